@@ -1,0 +1,70 @@
+#include "core/array.h"
+
+#include "core/gpu.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64 };
+
+static bool belongs_to_cuda(const carom_array *array) { return array->device->is_gpu && array->space != CAROM_HOST; }
+
+carom_status carom_array_create_pitched(carom_device *dev, carom_space space, size_t width, size_t rows,
+                                        carom_array *array, carom_error *err) {
+    assert(rows > 0);
+    size_t pitch = (width / CACHE_LINE + 1) * CACHE_LINE;
+    *array = (carom_array){.width = width, .rows = rows, .pitch = pitch, .space = space, .device = dev};
+    if (belongs_to_cuda(array)) {
+        carom_gpu_allocate(array);
+    } else {
+        array->data = aligned_alloc(CACHE_LINE, pitch * rows);
+        if (array->data) memset(array->data, 0, pitch * rows);
+    }
+    if (!array->data)
+        return carom_fail(err, CAROM_RUN_FAILED, "%s has no room for %.3g GB more; use fewer particles",
+                          dev->is_gpu && space == CAROM_DEVICE ? "the GPU" : "the host", 1e-9 * (double)(pitch * rows));
+    if (space == CAROM_DEVICE) dev->bytes += array->pitch * rows;
+    if (dev->bytes > dev->peak_bytes) dev->peak_bytes = dev->bytes;
+    return CAROM_OK;
+}
+
+carom_status carom_array_create(carom_device *dev, carom_space space, size_t bytes, carom_array *array,
+                                carom_error *err) {
+    return carom_array_create_pitched(dev, space, bytes, 1, array, err);
+}
+
+carom_status carom_array_reserve(carom_device *dev, size_t bytes, carom_array *array, carom_error *err) {
+    if (array->data && array->width >= bytes) return CAROM_OK;
+    carom_array_destroy(array);
+    return carom_array_create(dev, CAROM_DEVICE, bytes, array, err);
+}
+
+void carom_array_destroy(carom_array *array) {
+    if (array->data) {
+        if (array->space == CAROM_DEVICE) array->device->bytes -= array->pitch * array->rows;
+        if (belongs_to_cuda(array))
+            carom_gpu_release(array);
+        else
+            free(array->data);
+    }
+    *array = (carom_array){0};
+}
+
+void carom_array_copy(const carom_array *to, const carom_array *from) {
+    assert(to->width == from->width && to->rows == from->rows);
+    if (from->width == 0) return;
+    carom_device *dev = to->device->is_gpu ? to->device : from->device;
+    if (dev->is_gpu) {
+        carom_gpu_copy(dev, to, from);
+        return;
+    }
+    for (size_t row = 0; row < from->rows; row++)
+        memcpy((char *)to->data + row * to->pitch, (const char *)from->data + row * from->pitch, from->width);
+}
+
+void carom_copy(carom_device *dev, void *to, const void *from, size_t bytes) {
+    carom_array target = {.data = to, .width = bytes, .rows = 1, .pitch = bytes, .device = dev}, source = target;
+    source.data = (void *)from;
+    carom_array_copy(&target, &source);
+}

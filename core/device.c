@@ -1,0 +1,99 @@
+#include "core/device.h"
+
+#include "core/gpu.h"
+
+#include <ctype.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static bool parse_gpu_index(const char *request, int *index) {
+    *index = 0;
+    if (strcmp(request, "gpu") == 0) return true;
+    if (strncmp(request, "gpu:", 4) != 0 || !isdigit((unsigned char)request[4]) || strlen(request) > 8) return false;
+    char *end;
+    *index = (int)strtol(request + 4, &end, 10);
+    return *end == '\0';
+}
+
+static void open_first_usable_gpu(carom_device *dev) {
+    carom_error why = {""};
+    int count = carom_gpu_count(&why);
+    for (int index = 0; index < count; index++)
+        if (carom_gpu_open(index, dev, &why) == CAROM_OK) return;
+    snprintf(dev->why_not_gpu, sizeof dev->why_not_gpu, "%.255s", why.message);
+}
+
+carom_status carom_device_open(const char *request, int threads, carom_device *dev, carom_error *err) {
+    *dev = (carom_device){.name = "cpu", .threads = threads > 0 ? threads : omp_get_max_threads()};
+    if (strcmp(request, "cpu") == 0) return CAROM_OK;
+    if (strcmp(request, "auto") == 0) {
+        open_first_usable_gpu(dev);
+        return CAROM_OK;
+    }
+    int index;
+    if (!parse_gpu_index(request, &index))
+        return carom_fail(err, CAROM_BAD_INPUT, "'%s' is not a device; use auto, cpu, gpu or gpu:N", request);
+    carom_error why = {""};
+    int count = carom_gpu_count(&why);
+    if (count > 0 && index >= count) carom_error_set(&why, "the last GPU here is gpu:%d", count - 1);
+    if (index < count && carom_gpu_open(index, dev, &why) == CAROM_OK) return CAROM_OK;
+    return carom_fail(err, CAROM_BAD_INPUT, "cannot use %s: %s; see `carom devices`, or use --device cpu", request,
+                      why.message);
+}
+
+void carom_device_close(carom_device *dev) {
+    if (dev->is_gpu) carom_gpu_close(dev);
+    dev->is_gpu = false;
+}
+
+void carom_device_enter(carom_device *dev) {
+    if (dev->is_gpu) carom_gpu_enter(dev);
+}
+
+carom_status carom_device_wait(carom_device *dev, carom_error *err) {
+    if (dev->is_gpu) carom_gpu_wait(dev);
+    if (!dev->fault) return CAROM_OK;
+    return carom_fail(err, CAROM_RUN_FAILED, "the GPU failed: %s; check it with nvidia-smi, or use --device cpu",
+                      dev->fault);
+}
+
+size_t carom_device_free_bytes(carom_device *dev) {
+    return dev->is_gpu ? carom_gpu_free_bytes(dev) : carom_host_free_bytes();
+}
+
+/* Lowers *bytes to the number that follows `label` at the start of a line of the file, if there is one. */
+static void lower_to_entry(size_t *bytes, const char *path, const char *label, size_t unit) {
+    FILE *file = fopen(path, "r");
+    if (!file) return;
+    char line[256];
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, strlen(label)) != 0) continue;
+        size_t value = strtoull(line + strlen(label), NULL, 10) * unit;
+        if (value > 0 && value < *bytes) *bytes = value;
+    }
+    fclose(file);
+}
+
+size_t carom_host_free_bytes(void) {
+    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    lower_to_entry(&bytes, "/proc/meminfo", "MemAvailable:", 1024);
+    lower_to_entry(&bytes, "/sys/fs/cgroup/memory.max", "", 1);
+    lower_to_entry(&bytes, "/sys/fs/cgroup/memory/memory.limit_in_bytes", "", 1);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < bytes) bytes = limit.rlim_cur;
+    return bytes;
+}
+
+bool carom_host_has_avx2(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && !getenv("CAROM_NO_AVX2");
+#else
+    return false;
+#endif
+}
+
+double carom_host_seconds(void) { return omp_get_wtime(); }

@@ -1,0 +1,80 @@
+#include "core/frame.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+size_t carom_frame_bytes_per_particle(void) {
+    size_t bytes = 0;
+#define ADD(name, type, elements) bytes += (elements) * sizeof(type);
+    CAROM_FRAME_ARRAYS(ADD)
+#undef ADD
+    return bytes;
+}
+
+/* A fresh block from calloc costs nothing until it is written, which the threads then do side by side. */
+static bool grow(void **array, size_t kept_bytes, size_t bytes) {
+    void *grown = calloc(bytes, 1);
+    if (!grown) return false;
+    if (kept_bytes) memcpy(grown, *array, kept_bytes);
+    free(*array);
+    *array = grown;
+    return true;
+}
+
+carom_status carom_frame_resize(carom_frame *frame, size_t count, carom_error *err) {
+    if (count > frame->capacity) {
+        size_t capacity = count > frame->capacity * 3 / 2 ? count : frame->capacity * 3 / 2;
+#define GROW(name, type, elements)                                                                                    \
+    if (!grow((void **)&frame->name, frame->count * (elements) * sizeof(type), capacity * (elements) * sizeof(type))) \
+        return carom_out_of_memory(err);
+        CAROM_FRAME_ARRAYS(GROW)
+#undef GROW
+        frame->capacity = capacity;
+    } else if (count < frame->count) {
+#define CLEAR(name, type, elements) \
+    memset(frame->name + count * (elements), 0, (frame->count - count) * (elements) * sizeof(type));
+        CAROM_FRAME_ARRAYS(CLEAR)
+#undef CLEAR
+    }
+    frame->count = count;
+    return CAROM_OK;
+}
+
+void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *from, size_t j) {
+#define COPY(name, type, elements) \
+    memmove(to->name + i * (elements), from->name + j * (elements), (elements) * sizeof(type));
+    CAROM_FRAME_ARRAYS(COPY)
+#undef COPY
+}
+
+void carom_frame_destroy(carom_frame *frame) {
+#define FREE(name, type, elements) free(frame->name);
+    CAROM_FRAME_ARRAYS(FREE)
+#undef FREE
+    *frame = (carom_frame){0};
+}
+
+/* The finaliser of SplitMix64. */
+static uint64_t mix(uint64_t x) {
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
+    return x ^ x >> 31;
+}
+
+static uint64_t hash_array(uint64_t row, const void *values, size_t count, size_t size) {
+    uint64_t sum = 0;
+    for (size_t k = 0; k < count; k++) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const char *)values + k * size, size);
+        sum += mix(mix(row << 56 | k) ^ bits);
+    }
+    return sum;
+}
+
+uint64_t carom_frame_hash(const carom_frame *frame) {
+    uint64_t sum = 0, row = 0;
+#define HASH(name, type, elements) sum += hash_array(++row, frame->name, frame->count * (elements), sizeof(type));
+    CAROM_FRAME_ARRAYS(HASH)
+#undef HASH
+    return sum;
+}

@@ -1,0 +1,35 @@
+/* core/frame.h: the particles at one moment, on the host, in double precision and in the order of their ids.
+ * Sources, files and engines exchange particles as frames. */
+#pragma once
+
+#include "core/box.h"
+#include "core/error.h"
+
+CAROM_BEGIN_C
+
+/* One row for each array: name, element type, elements a particle. The order is part of the state hash. */
+#define CAROM_FRAME_ARRAYS(X) \
+    X(position, double, 3)    \
+    X(velocity, double, 3)    \
+    X(image, int32_t, 3)      \
+    X(type, int32_t, 1)       \
+    X(mass, double, 1)        \
+    X(diameter, double, 1)
+
+typedef struct {
+    carom_box box;
+    size_t count, capacity;
+#define MEMBER(name, type, elements) type *name; /* NOLINT(bugprone-macro-parentheses) */
+    CAROM_FRAME_ARRAYS(MEMBER)
+#undef MEMBER
+} carom_frame;
+
+size_t carom_frame_bytes_per_particle(void);
+/* Keeps the particles that remain; new ones are zeroed. A zeroed frame is an empty one. */
+carom_status carom_frame_resize(carom_frame *frame, size_t count, carom_error *err);
+void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *from, size_t j);
+void carom_frame_destroy(carom_frame *frame);
+/* A wrapping sum of hashes of (array, id, value), so any order of work and any split gives the same. */
+uint64_t carom_frame_hash(const carom_frame *frame);
+
+CAROM_END_C

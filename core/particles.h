@@ -1,0 +1,66 @@
+/* core/particles.h: the particles of a time-stepped run, on the device, in whatever order the neighbour list chose.
+ * The table below drives allocation and reordering: a new array is one row. */
+#pragma once
+
+#include "core/array.h"
+#include "core/coordinates.h"
+#include "core/frame.h"
+
+/* Name, type, and whether a set of particles `p` needs the array. One that is not needed stays NULL. */
+#define CAROM_PARTICLE_ARRAYS(X)                                                       \
+    X(site, carom_site, true)                                                          \
+    X(anchor, carom_site, true) /* the place for which the neighbour list was built */ \
+    X(motion, carom_motion, true)                                                      \
+    X(image, carom_image, true)                                                        \
+    X(id, uint32_t, true)                                                              \
+    X(mass, double, p->common_mass < 0)                                                \
+    X(diameter, double, p->common_diameter < 0)
+
+enum { CAROM_MOST_PARTICLES = 2000000000 };
+
+typedef struct {
+    int count;
+    double common_mass, common_diameter;       /* negative where the particles differ */
+#define MEMBER(name, type, needed) type *name; /* NOLINT(bugprone-macro-parentheses) */
+    CAROM_PARTICLE_ARRAYS(MEMBER)
+#undef MEMBER
+    /* A step reads every `site` while it writes the next ones here; the two change roles on odd steps. */
+    carom_site *next_site;
+} carom_particles;
+
+CAROM_BEGIN_C
+
+/* Describes the particles of a frame, with no arrays yet. */
+carom_particles carom_particles_describe(const carom_frame *frame);
+/* Lays the table's arrays out from `base`, and returns the bytes that they take. With a NULL base it only counts. */
+size_t carom_particles_lay_out(carom_particles *p, void *base);
+
+/* `storage` owns the arrays of `p`. */
+carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, carom_particles *p,
+                                    carom_array *storage, carom_error *err);
+/* Fills a frame, whose box must be set. */
+carom_status carom_particles_download(carom_device *dev, carom_particles p, carom_frame *frame, carom_error *err);
+carom_status carom_particles_upload_velocities(carom_device *dev, carom_particles p, const carom_frame *frame,
+                                               carom_error *err);
+
+CAROM_END_C
+
+CAROM_INLINE carom_particles particles_at(carom_particles p, int64_t step) {
+    carom_site *even = p.site, *odd = p.next_site;
+    p.site = step & 1 ? odd : even;
+    p.next_site = step & 1 ? even : odd;
+    return p;
+}
+
+CAROM_INLINE void particles_copy(const carom_particles *to, int i, const carom_particles *p, int j) {
+#define COPY(name, type, needed) \
+    if (p->name) to->name[i] = p->name[j];
+    CAROM_PARTICLE_ARRAYS(COPY)
+#undef COPY
+}
+
+CAROM_INLINE double particle_mass(const carom_particles *p, int i) { return p->mass ? p->mass[i] : p->common_mass; }
+
+CAROM_INLINE double particle_diameter(const carom_particles *p, int i) {
+    return p->diameter ? p->diameter[i] : p->common_diameter;
+}

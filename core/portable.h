@@ -1,0 +1,76 @@
+/* core/portable.h: what lets one header serve both the C compiler and nvcc. */
+#pragma once
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define CAROM_INLINE static __device__ __forceinline__
+#define CAROM_BEGIN_C extern "C" {
+#define CAROM_END_C }
+#else
+#define CAROM_INLINE static inline __attribute__((always_inline))
+#define CAROM_BEGIN_C
+#define CAROM_END_C
+#endif
+
+#define CAROM_ALIGNED __attribute__((aligned(16)))
+#define CAROM_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CAROM_PI 3.14159265358979323846
+
+#ifdef CAROM_DOUBLE
+typedef double real;
+#define REAL_EPSILON DBL_EPSILON
+#define REAL_FUNCTION(name) name
+#else
+typedef float real;
+#define REAL_EPSILON FLT_EPSILON
+#define REAL_FUNCTION(name) name##f
+#endif
+
+CAROM_INLINE real real_sqrt(real x) { return REAL_FUNCTION(sqrt)(x); }
+CAROM_INLINE real real_abs(real x) { return REAL_FUNCTION(fabs)(x); }
+CAROM_INLINE real real_max(real a, real b) { return a > b ? a : b; }
+CAROM_INLINE int64_t real_round(real x) { return REAL_FUNCTION(llrint)(x); }
+
+/* In single precision the GPU's one-instruction forms are good to two units in the last place. */
+#if defined(__CUDACC__) && !defined(CAROM_DOUBLE)
+CAROM_INLINE real real_inverse(real x) { return __fdividef(1, x); }
+CAROM_INLINE real real_inverse_sqrt(real x) { return rsqrtf(x); }
+#else
+CAROM_INLINE real real_inverse(real x) { return 1 / x; }
+CAROM_INLINE real real_inverse_sqrt(real x) { return 1 / real_sqrt(x); }
+#endif
+
+typedef struct {
+    real x, y, z;
+} vec3;
+
+CAROM_INLINE vec3 vec3_of(real x, real y, real z) {
+    vec3 v = {x, y, z};
+    return v;
+}
+CAROM_INLINE vec3 vec3_scale(vec3 a, real s) { return vec3_of(a.x * s, a.y * s, a.z * s); }
+CAROM_INLINE vec3 vec3_add_scaled(vec3 a, vec3 b, real s) {
+    return vec3_of(a.x + b.x * s, a.y + b.y * s, a.z + b.z * s);
+}
+CAROM_INLINE real vec3_dot(vec3 a, vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+
+/* Integer atomics only: their result does not depend on the order of arrival. */
+#ifdef __CUDACC__
+CAROM_INLINE int atomic_increment(int *at) { return atomicAdd(at, 1); }
+CAROM_INLINE void atomic_raise(int *at, int value) {
+    if (value > *at) atomicMax(at, value);
+}
+#else
+CAROM_INLINE int atomic_increment(int *at) { return __atomic_fetch_add(at, 1, __ATOMIC_RELAXED); }
+CAROM_INLINE void atomic_raise(int *at, int value) {
+    int seen = __atomic_load_n(at, __ATOMIC_RELAXED);
+    while (value > seen && !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+#endif

@@ -1,0 +1,90 @@
+/* core/simd.h: what the CPU's kernels need beyond plain loops. A file that uses the vector functions is compiled twice,
+ * for the baseline instruction set and for AVX2, and names what it exports through SIMD_NAME. */
+#pragma once
+
+#include "core/coordinates.h"
+#include "core/device.h"
+
+#ifdef CAROM_AVX2_VARIANT
+#define SIMD_NAME(name) name##_avx2
+#else
+#define SIMD_NAME(name) name##_baseline
+#endif
+
+enum { LANES = 8 };
+/* Threads take particles in chunks of this many. Sums are made chunk by chunk, so they do not depend on the threads. */
+enum { CHUNK = 128 };
+
+static inline int chunks_of(int particles) { return (particles + CHUNK - 1) / CHUNK; }
+
+static inline int chunk_end(int chunk, int particles) {
+    return particles - chunk * CHUNK < CHUNK ? particles : (chunk + 1) * CHUNK;
+}
+
+static inline int threads_for(const carom_device *dev, int particles) {
+    int useful = particles / (2 * CHUNK) + 1;
+    return dev->threads < useful ? dev->threads : useful;
+}
+
+typedef struct __attribute__((aligned(32))) {
+    coord x[LANES], y[LANES], z[LANES], tag[LANES];
+} site_lanes;
+
+CAROM_INLINE carom_site lanes_site(const site_lanes *lanes, int lane) {
+    return (carom_site){lanes->x[lane], lanes->y[lane], lanes->z[lane], lanes->tag[lane]};
+}
+
+#if defined(__AVX2__) && !defined(CAROM_DOUBLE)
+#include <immintrin.h>
+
+CAROM_INLINE __m256i load_two_sites(const carom_site *low, const carom_site *high) {
+    return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+}
+
+/* Whole sites and a transpose: several times as fast as the gather instruction. */
+CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
+    const uint32_t *j = (const uint32_t *)at;
+    __m256i a = load_two_sites(sites + j[0], sites + j[4]), b = load_two_sites(sites + j[1], sites + j[5]);
+    __m256i c = load_two_sites(sites + j[2], sites + j[6]), d = load_two_sites(sites + j[3], sites + j[7]);
+    __m256i ab_xy = _mm256_unpacklo_epi32(a, b), cd_xy = _mm256_unpacklo_epi32(c, d);
+    __m256i ab_zt = _mm256_unpackhi_epi32(a, b), cd_zt = _mm256_unpackhi_epi32(c, d);
+    _mm256_store_si256((__m256i *)lanes->x, _mm256_unpacklo_epi64(ab_xy, cd_xy));
+    _mm256_store_si256((__m256i *)lanes->y, _mm256_unpackhi_epi64(ab_xy, cd_xy));
+    _mm256_store_si256((__m256i *)lanes->z, _mm256_unpacklo_epi64(ab_zt, cd_zt));
+    _mm256_store_si256((__m256i *)lanes->tag, _mm256_unpackhi_epi64(ab_zt, cd_zt));
+}
+
+/* Entry m lists the set bits of m, a byte each. */
+#define SET_BIT(m, bit) (((m) >> (bit) & 1) * ((uint64_t)(bit) << 8 * __builtin_popcount((m) & ((1 << (bit)) - 1))))
+#define SET_BITS(m) \
+    (SET_BIT(m, 1) | SET_BIT(m, 2) | SET_BIT(m, 3) | SET_BIT(m, 4) | SET_BIT(m, 5) | SET_BIT(m, 6) | SET_BIT(m, 7))
+#define SET_BITS_4(m) SET_BITS(m), SET_BITS((m) + 1), SET_BITS((m) + 2), SET_BITS((m) + 3)
+#define SET_BITS_16(m) SET_BITS_4(m), SET_BITS_4((m) + 4), SET_BITS_4((m) + 8), SET_BITS_4((m) + 12)
+#define SET_BITS_64(m) SET_BITS_16(m), SET_BITS_16((m) + 16), SET_BITS_16((m) + 32), SET_BITS_16((m) + 48)
+static const uint64_t SET_BITS_OF[256] = {SET_BITS_64(0), SET_BITS_64(64), SET_BITS_64(128), SET_BITS_64(192)};
+
+/* Packs the values whose `keep` is -1 (not 0) into `out`, and returns how many. It may write all LANES places. */
+CAROM_INLINE int lanes_pack(int *out, const int *values, const int *keep) {
+    unsigned mask = (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_loadu_si256((const __m256i *)keep)));
+    __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&SET_BITS_OF[mask]));
+    _mm256_storeu_si256((__m256i *)out,
+                        _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)values), order));
+    return __builtin_popcount(mask);
+}
+
+#else
+
+CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
+    for (int lane = 0; lane < LANES; lane++) {
+        carom_site site = sites[at[lane]];
+        lanes->x[lane] = site.x, lanes->y[lane] = site.y, lanes->z[lane] = site.z, lanes->tag[lane] = site.tag;
+    }
+}
+
+CAROM_INLINE int lanes_pack(int *out, const int *values, const int *keep) {
+    int count = 0;
+    for (int lane = 0; lane < LANES; lane++) out[count] = values[lane], count -= keep[lane];
+    return count;
+}
+
+#endif
