@@ -1,0 +1,75 @@
+/* integrators/drift.h: moving a particle through one step, with reflection at the faces of non-periodic axes. */
+#pragma once
+
+#include "core/coordinates.h"
+
+typedef struct {
+    bool reflects;
+    vec3 normal;
+    real length_per_coord; /* along the normal */
+} carom_faces;
+
+typedef struct {
+    carom_matrix to_fine; /* from a length to the finest steps of the coordinates */
+    real step_length;     /* a step moves a particle by this times its velocity */
+    double radius_per_diameter;
+    bool reflects;
+    carom_faces faces[3];
+} carom_drift;
+
+CAROM_BEGIN_C
+/* Kernels measure lengths in `unit`. */
+carom_drift carom_drift_of(const carom_box *box, double unit, double dt);
+CAROM_END_C
+
+/* Mirrors a move and its velocity at the faces that the particle's surface would cross. One that starts overlapping a
+ * face goes no deeper. Returns false if it bounces more often than any sound time step allows. */
+CAROM_INLINE bool drift_reflect(const carom_drift *drift, carom_site site, real radius, vec3 *move, vec3 *velocity) {
+    enum { MOST_BOUNCES = 64 };
+    const coord at[3] = {site.x, site.y, site.z};
+    for (int pass = 0; pass < MOST_BOUNCES; pass++) {
+        bool bounced = false;
+        for (int axis = 0; axis < 3; axis++) {
+            const carom_faces *faces = &drift->faces[axis];
+            if (!faces->reflects) continue;
+            const real along = vec3_dot(*move, faces->normal);
+            /* Rounding can leave a point just outside a face, so the distances are signed; halving keeps them in range.
+             */
+            const coord half = at[axis] / 2;
+            const real to_face = 2 * (along > 0 ? coord_difference(COORD_QUARTER / 2 * 3, half)
+                                                : coord_difference(half, COORD_QUARTER / 2));
+            const real beyond = real_abs(along) - real_max(0, to_face * faces->length_per_coord - radius);
+            if (!(beyond > 0)) continue;
+            *move = vec3_add_scaled(*move, faces->normal, along > 0 ? -2 * beyond : 2 * beyond);
+            *velocity = vec3_add_scaled(*velocity, faces->normal, -2 * vec3_dot(*velocity, faces->normal));
+            bounced = true;
+        }
+        if (!bounced) return true;
+    }
+    return false;
+}
+
+CAROM_INLINE coord drift_along(int axis, coord from, real fine_steps, coord old_fine, coord *new_fine,
+                               carom_image *image) {
+    const int64_t steps = real_round(fine_steps) + (int64_t)(old_fine >> (axis * FINE_BITS) & FINE_MASK);
+    const coord_delta whole = (coord_delta)(steps >> FINE_BITS);
+    const coord to = from + (coord)whole;
+    *new_fine |= ((coord)steps & FINE_MASK) << (axis * FINE_BITS);
+    /* Coordinates wrap by themselves; they did if they moved against the sign of the step. */
+    if ((to < from) != (whole < 0)) image->along[axis] += whole < 0 ? -1 : 1;
+    return to;
+}
+
+/* Returns false, with the site unchanged, if the move is too long or not a number. */
+CAROM_INLINE bool drift_site(const carom_drift *drift, vec3 move, carom_site *site, coord *fine, carom_image *image) {
+    const vec3 steps = matrix_apply(drift->to_fine, move, true);
+    /* Just under half a period, where a signed difference ends. */
+    const real most = (real)1.999 * (real)COORD_QUARTER * (1 << FINE_BITS);
+    if (!(real_abs(steps.x) < most && real_abs(steps.y) < most && real_abs(steps.z) < most)) return false;
+    const coord old_fine = *fine;
+    *fine = 0;
+    site->x = drift_along(0, site->x, steps.x, old_fine, fine, image);
+    site->y = drift_along(1, site->y, steps.y, old_fine, fine, image);
+    site->z = drift_along(2, site->z, steps.z, old_fine, fine, image);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* integrators/rounds.h: queueing rounds, each a rebuild and some steps (see core/clock.h), on either back end. */
+#pragma once
+
+#include "core/graph.h"
+#include "integrators/verlet.h"
+
+enum { MOST_ROUND_STEPS = 64 };
+
+typedef struct {
+    carom_graph *graphs[MOST_ROUND_STEPS / 2 + 1]; /* by half the number of steps */
+    double lifetime;                               /* of recent lists, in steps */
+    carom_tick seen;                               /* when `lifetime` was last brought up to date */
+} carom_rounds;
+
+/* Queues work toward the target of `clock`, which is the host's copy. The work may stop short of it. */
+void carom_rounds_queue(carom_rounds *rounds, carom_list *list, const carom_verlet *verlet, const carom_clock *clock);
+/* Queues the SUMS of the present state, which must have a valid list, into memory that the device can write. */
+void carom_rounds_observe(carom_device *dev, const carom_verlet *verlet, double *sums);
+/* Call it whenever the list's or the step's arguments change, and to free the graphs at the end. */
+void carom_rounds_forget(carom_rounds *rounds);

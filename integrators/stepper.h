@@ -1,0 +1,63 @@
+/* integrators/stepper.h: the engine for time-stepped particles. It owns their state, on one device.
+ * Its course depends on the steps at which it is configured, and not on how its advance is divided or observed. */
+#pragma once
+
+#include "integrators/rounds.h"
+
+typedef struct {
+    double dt;
+    carom_pair_set pairs; /* borrowed during the call only */
+    carom_thermostat_method thermostat;
+    double tau;
+    uint64_t seed;
+} carom_stepper_def;
+
+/* Gives the thermostat's temperature at a step. */
+typedef struct {
+    carom_status (*at)(void *context, int64_t step, double *temperature, carom_error *err);
+    void *context;
+    bool varies;
+} carom_temperature;
+
+/* Totals in the scene's units, with tail corrections. Tensors run xx, yy, zz, xy, xz, yz. */
+typedef struct {
+    double potential_energy, kinetic_energy, momentum[3], pressure[6];
+} carom_totals;
+
+/* Other files may read these members, but only stepper.c writes them. */
+typedef struct {
+    carom_device *device;
+    carom_box box;
+    carom_stepper_def def;
+    int64_t population[CAROM_MOST_TYPES];
+    carom_verlet verlet;
+    carom_pair_table pairs;
+    carom_list list;
+    carom_rounds rounds;
+    carom_clock *clock; /* the host's copy, up to date between calls */
+    int64_t configured_at;
+    carom_tick reviewed;     /* the clock at the last review of the skin */
+    bool is_observed;        /* the sums and the spare array describe the present state */
+    double bath_filled_with; /* the temperature of every row of the bath; negative if they differ */
+    carom_array particles, device_clock, host_clock, device_bath, host_bath, scaling, kicks, partials, sums;
+} carom_stepper;
+
+/* A new stepper is at step 0, and must be configured before anything else. On failure *stepper is NULL. */
+carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, carom_stepper **stepper,
+                                  carom_error *err);
+/* The cutoffs must not exceed half the width of a periodic axis. */
+carom_status carom_stepper_configure(carom_stepper *stepper, const carom_stepper_def *def, carom_error *err);
+/* After a failure the stepper can only be destroyed. */
+carom_status carom_stepper_advance(carom_stepper *stepper, int64_t target, carom_temperature temperature,
+                                   carom_error *err);
+carom_status carom_stepper_observe(carom_stepper *stepper, carom_totals *totals, carom_error *err);
+carom_status carom_stepper_read(carom_stepper *stepper, carom_frame *frame, carom_error *err);
+carom_status carom_stepper_set_velocities(carom_stepper *stepper, const carom_frame *frame, carom_error *err);
+void carom_stepper_destroy(carom_stepper *stepper); /* accepts NULL */
+
+static inline int64_t stepper_step(const carom_stepper *stepper) { return stepper->clock->tick[0].step; }
+
+/* d (N - 1) where momentum is conserved, else d N. */
+double carom_stepper_degrees(const carom_box *box, carom_thermostat_method thermostat, double particles);
+/* The device memory that a stepper is expected to take. */
+double carom_stepper_bytes(const carom_box *box, const carom_stepper_def *def, double particles);

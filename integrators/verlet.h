@@ -1,0 +1,130 @@
+/* integrators/verlet.h: velocity Verlet for one particle, arranged so that a step is a single pass.
+ * The closing half kick of a step needs the next step's forces. So the stored velocity lags by that kick, and a pass
+ * does: forces, closing kick, thermostat, opening kick, drift. Observing adds the closing kick to a copy.
+ * A thermostat that scales needs the total kinetic energy midway, and splits the pass in two. */
+#pragma once
+
+#include "forces/pairs.h"
+#include "integrators/drift.h"
+#include "integrators/thermostat.h"
+#include "neighbour/list.h"
+
+enum { BATH_STEPS = 1024 };
+
+/* Sums over all particles, as kernels make them. Tensors run xx, yy, zz, xy, xz, yz. */
+enum { SUM_ENERGY = 0, SUM_VIRIAL = 1, SUM_KINETIC = 7, SUM_MOMENTUM = 13, SUMS = 16 };
+
+/* What the kernels of a step read. Every pointer is to device memory. */
+typedef struct {
+    carom_clock *clock;
+    carom_particles particles;
+    carom_rows rows;
+    carom_pairs pairs;
+    carom_matrix to_length;
+    carom_drift drift;
+    carom_thermostat thermostat;
+    const carom_bath *bath; /* for step s, bath[s % BATH_STEPS] */
+    carom_scaling *scaling;
+    real half_kick;      /* half a step changes momentum by this times the force */
+    int64_t closed_at;   /* at this step the stored velocities do not lag */
+    carom_motion *kicks; /* the half kicks, between the two parts of a split pass */
+    double *partials;    /* room for the sums of each block or chunk */
+    int team_log2;       /* GPU: threads that share a particle */
+} carom_verlet;
+
+/* One particle, as a pass holds it. */
+typedef struct {
+    carom_site site;
+    carom_motion motion;
+    double mass;
+} verlet_particle;
+
+CAROM_INLINE verlet_particle verlet_load(const carom_particles *p, int i) {
+    verlet_particle particle = {site_load(p->site + i), p->motion[i], particle_mass(p, i)};
+    return particle;
+}
+
+CAROM_INLINE vec3 verlet_half_kick(const carom_verlet *v, verlet_particle particle, vec3 force) {
+    return vec3_scale(force, v->half_kick / (real)particle.mass);
+}
+
+CAROM_INLINE vec3 verlet_close(const carom_verlet *v, int64_t step, verlet_particle particle, vec3 kick) {
+    return step == v->closed_at ? motion_velocity(particle.motion)
+                                : vec3_add_scaled(motion_velocity(particle.motion), kick, 1);
+}
+
+/* Drifts with the given velocity, stores the particle, and tells the clock if it has strayed or run away. */
+CAROM_INLINE void verlet_drift(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                               verlet_particle particle, vec3 velocity) {
+    const carom_site anchor = site_load(p->anchor + i);
+    vec3 move = vec3_scale(velocity, v->drift.step_length);
+    bool is_sound = true;
+    if (v->drift.reflects) {
+        real radius = (real)(particle_diameter(p, i) * v->drift.radius_per_diameter);
+        is_sound = drift_reflect(&v->drift, particle.site, radius, &move, &velocity);
+    }
+    if (!is_sound || !drift_site(&v->drift, move, &particle.site, &particle.motion.fine, p->image + i))
+        clock_mark_failed(v->clock, step + 1, p->id[i]);
+    p->next_site[i] = particle.site;
+    p->motion[i] = motion_of(velocity, particle.motion.fine);
+    const vec3 strayed = site_separation(v->to_length, particle.site, anchor, true);
+    if (vec3_dot(strayed, strayed) > v->rows.leash2) clock_mark_stale(v->clock, step + 1);
+}
+
+CAROM_INLINE void verlet_whole_pass(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                                    verlet_particle particle, vec3 force) {
+    const vec3 kick = verlet_half_kick(v, particle, force);
+    vec3 velocity = verlet_close(v, step, particle, kick);
+    if (v->thermostat.method == CAROM_LANGEVIN)
+        velocity = langevin_velocity(&v->thermostat, v->bath[step % BATH_STEPS].noise, step, p->id[i], velocity,
+                                     (real)particle.mass);
+    verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, kick, 1));
+}
+
+/* Returns twice the particle's kinetic energy. */
+CAROM_INLINE double verlet_first_part(const carom_verlet *v, int64_t step, int i, verlet_particle particle,
+                                      vec3 force) {
+    const vec3 kick = verlet_half_kick(v, particle, force), velocity = verlet_close(v, step, particle, kick);
+    const double x = velocity.x, y = velocity.y, z = velocity.z;
+    v->kicks[i] = motion_of(kick, 0);
+    return particle.mass * (x * x + y * y + z * z);
+}
+
+CAROM_INLINE void verlet_between_parts(const carom_verlet *v, int64_t step, double twice_kinetic) {
+    scaling_update(&v->thermostat, v->scaling, v->bath[step % BATH_STEPS].temperature, step, twice_kinetic);
+}
+
+CAROM_INLINE void verlet_second_part(const carom_verlet *v, const carom_particles *p, int64_t step, int i) {
+    const verlet_particle particle = verlet_load(p, i);
+    const vec3 kick = motion_velocity(v->kicks[i]), velocity = verlet_close(v, step, particle, kick);
+    const vec3 change = vec3_add_scaled(kick, velocity, v->scaling->stretch);
+    verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, change, 1));
+}
+
+/* Adds a particle to the sums, and leaves its present velocity in the spare array of sites, which is no state. */
+CAROM_INLINE void verlet_observe(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                                 verlet_particle particle, pair_sum pairs, double *sums) {
+    const vec3 velocity = verlet_close(v, step, particle, verlet_half_kick(v, particle, pairs.force));
+    ((carom_motion *)p->next_site)[i] = motion_of(velocity, particle.motion.fine);
+    const double x = velocity.x, y = velocity.y, z = velocity.z, m = particle.mass;
+    const double kinetic[6] = {m * x * x, m * y * y, m * z * z, m * x * y, m * x * z, m * y * z};
+    sums[SUM_ENERGY] += (double)pairs.energy;
+    for (int k = 0; k < 6; k++) sums[SUM_VIRIAL + k] += (double)pairs.virial[k], sums[SUM_KINETIC + k] += kinetic[k];
+    sums[SUM_MOMENTUM] += m * x, sums[SUM_MOMENTUM + 1] += m * y, sums[SUM_MOMENTUM + 2] += m * z;
+    const real potential = pairs.energy + pairs.virial[0] + pairs.virial[1] + pairs.virial[2];
+    if (!(fabs((double)potential + x + y + z) <= DBL_MAX)) clock_mark_failed(v->clock, step, p->id[i]);
+}
+
+CAROM_BEGIN_C
+
+/* The CPU's back ends: one step, and the SUMS of the present state. */
+void carom_verlet_step_baseline(carom_device *dev, const carom_verlet *verlet);
+void carom_verlet_step_avx2(carom_device *dev, const carom_verlet *verlet);
+void carom_verlet_observe_baseline(carom_device *dev, const carom_verlet *verlet, double *sums);
+void carom_verlet_observe_avx2(carom_device *dev, const carom_verlet *verlet, double *sums);
+
+/* The GPU's. It queues an even number of steps, which must follow a queued rebuild. */
+void carom_verlet_steps_gpu(carom_device *dev, const carom_verlet *verlet, int steps);
+void carom_verlet_observe_gpu(carom_device *dev, const carom_verlet *verlet, double *sums);
+
+CAROM_END_C

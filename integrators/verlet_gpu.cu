@@ -1,0 +1,105 @@
+#include "core/reduce.cuh"
+#include "forces/pair_sum_gpu.cuh"
+#include "integrators/verlet.h"
+
+/* `turn` counts the steps that were queued since the round's rebuild. */
+CAROM_INLINE carom_tick tick_of_turn(const carom_verlet *v, int turn) {
+    return turn == 0 ? clock_after_rebuild(v->clock, v->rows.capacity) : v->clock->tick[turn & 1];
+}
+
+/* Hands the clock on to the next turn, and says whether this one takes a step. */
+CAROM_INLINE bool take_turn(const carom_verlet *v, int turn, int64_t *step) {
+    carom_tick tick = tick_of_turn(v, turn);
+    const bool is_due = clock_wants_step(v->clock, tick);
+    *step = tick.step;
+    tick.step += is_due;
+    if (thread_index() == 0) v->clock->tick[~turn & 1] = tick;
+    return is_due;
+}
+
+template <carom_pair_kind KIND>
+static __global__ void __launch_bounds__(BLOCK) step_kernel(const __grid_constant__ carom_verlet v, int turn) {
+    int64_t step;
+    if (!take_turn(&v, turn, &step)) return;
+    const carom_particles p = particles_at(v.particles, step);
+    const team t = team_of_thread(p.count, v.team_log2);
+    const pair_sum pairs =
+        pair_sum_gpu<KIND, false>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
+    if (t.leads) verlet_whole_pass(&v, &p, step, t.i, verlet_load(&p, t.i), pairs.force);
+}
+
+template <carom_pair_kind KIND>
+static __global__ void __launch_bounds__(BLOCK) first_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
+    const carom_tick tick = tick_of_turn(&v, turn);
+    if (!clock_wants_step(v.clock, tick)) return;
+    const carom_particles p = particles_at(v.particles, tick.step);
+    const team t = team_of_thread(p.count, v.team_log2);
+    const pair_sum pairs =
+        pair_sum_gpu<KIND, false>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
+    double twice_kinetic[1] = {t.leads ? verlet_first_part(&v, tick.step, t.i, verlet_load(&p, t.i), pairs.force) : 0};
+    sum_over_block(twice_kinetic);
+    if (threadIdx.x == 0) v.partials[blockIdx.x] = twice_kinetic[0];
+}
+
+/* A kernel of its own, as its double-precision functions would cost the force loop its registers. */
+static __global__ void between_parts_kernel(const __grid_constant__ carom_verlet v, int turn, unsigned blocks) {
+    const carom_tick tick = tick_of_turn(&v, turn);
+    if (!clock_wants_step(v.clock, tick)) return;
+    double twice_kinetic[1];
+    sum_of_partials(twice_kinetic, v.partials, blocks);
+    if (threadIdx.x == 0) verlet_between_parts(&v, tick.step, twice_kinetic[0]);
+}
+
+static __global__ void second_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
+    int64_t step;
+    if (!take_turn(&v, turn, &step)) return;
+    const carom_particles p = particles_at(v.particles, step);
+    if (thread_index() < p.count) verlet_second_part(&v, &p, step, thread_index());
+}
+
+template <carom_pair_kind KIND>
+static __global__ void __launch_bounds__(BLOCK) observe_kernel(const __grid_constant__ carom_verlet v) {
+    const int64_t step = v.clock->tick[0].step;
+    const carom_particles p = particles_at(v.particles, step);
+    const team t = team_of_thread(p.count, v.team_log2);
+    const pair_sum pairs = pair_sum_gpu<KIND, true>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
+    double sums[SUMS] = {};
+    if (t.leads) verlet_observe(&v, &p, step, t.i, verlet_load(&p, t.i), pairs, sums);
+    sum_over_block(sums);
+    if (threadIdx.x != 0) return;
+#pragma unroll
+    for (int k = 0; k < SUMS; k++) v.partials[(size_t)k * gridDim.x + blockIdx.x] = sums[k];
+}
+
+/* A block for each sum. */
+static __global__ void totals_kernel(const double *partials, unsigned blocks, double *sums) {
+    double total[1];
+    sum_of_partials(total, partials + (size_t)blockIdx.x * blocks, blocks);
+    if (threadIdx.x == 0) sums[blockIdx.x] = total[0];
+}
+
+#define FOR_KIND(kernel, kind)                         \
+    ((kind) == PAIRS_PLAIN     ? kernel<PAIRS_PLAIN>   \
+     : (kind) == PAIRS_UNIFORM ? kernel<PAIRS_UNIFORM> \
+                               : kernel<PAIRS_TABLE>)/* NOLINT(bugprone-macro-parentheses) */
+
+static size_t team_threads(const carom_verlet *v) { return (size_t)v->particles.count << v->team_log2; }
+
+void carom_verlet_steps_gpu(carom_device *dev, const carom_verlet *verlet, int steps) {
+    const size_t threads = team_threads(verlet);
+    for (int turn = 0; turn < steps; turn++) {
+        if (thermostat_scales(verlet->thermostat.method)) {
+            launch(dev, FOR_KIND(first_part_kernel, verlet->pairs.kind), threads, *verlet, turn);
+            launch(dev, between_parts_kernel, BLOCK, *verlet, turn, blocks_for(threads));
+            launch(dev, second_part_kernel, (size_t)verlet->particles.count, *verlet, turn);
+        } else {
+            launch(dev, FOR_KIND(step_kernel, verlet->pairs.kind), threads, *verlet, turn);
+        }
+    }
+}
+
+void carom_verlet_observe_gpu(carom_device *dev, const carom_verlet *verlet, double *sums) {
+    const size_t threads = team_threads(verlet);
+    launch(dev, FOR_KIND(observe_kernel, verlet->pairs.kind), threads, *verlet);
+    launch(dev, totals_kernel, (size_t)SUMS * BLOCK, (const double *)verlet->partials, blocks_for(threads), sums);
+}

@@ -1,0 +1,39 @@
+/* neighbour/reorder.h: the passes that set the anchors and sort the particles by cell, for one particle each. */
+#pragma once
+
+#include "neighbour/list.h"
+
+CAROM_INLINE carom_site anchor_ahead(const carom_rebuild *r, carom_tick tick, carom_site site, vec3 velocity) {
+    /* The best anchor is where the particle will be midway through the list's life, which the last list foretells. */
+    real lead = tick.built_at < 0 ? 0 : (real)0.55 * (real)(tick.step - tick.built_at);
+    vec3 ahead = vec3_scale(velocity, (lead < r->most_lead ? lead : r->most_lead) * r->step_length);
+    real ahead2 = vec3_dot(ahead, ahead), most2 = (real)0.98 * r->rows.leash2;
+    if (ahead2 > most2) ahead = vec3_scale(ahead, real_sqrt(most2 / ahead2));
+    /* Rounding toward zero cannot carry the anchor out of range, but for the shear of a tilted box. */
+    vec3 shift = matrix_apply(r->metric.to_coord, ahead, true);
+    site.x += (coord)(coord_delta)shift.x, site.y += (coord)(coord_delta)shift.y, site.z += (coord)(coord_delta)shift.z;
+    return site;
+}
+
+CAROM_INLINE void reorder_count(const carom_rebuild *r, carom_tick tick, int i) {
+    carom_particles p = particles_at(r->particles, tick.step);
+    carom_site anchor = anchor_ahead(r, tick, p.site[i], motion_velocity(p.motion[i]));
+    grid_place place = grid_locate(&r->grid, anchor);
+    uint32_t row = grid_row(&r->grid, place, 0, 0);
+    anchor.tag = row;
+    p.anchor[i] = anchor;
+    sort_count(r->sort, i, grid_row_start(&r->grid, row) + grid_cell_along(&r->grid, place.key_x, 0));
+}
+
+CAROM_INLINE void reorder_enter(const carom_rebuild *r, int i) { sort_enter(r->sort, i, r->particles.id[i]); }
+
+CAROM_INLINE void reorder_move(const carom_rebuild *r, carom_tick tick, int i) {
+    carom_particles p = particles_at(r->particles, tick.step);
+    particles_copy(&r->sorted, sort_destination(r->sort, i, p.id[i]), &p, i);
+}
+
+/* Copying back keeps every pointer fixed, as a CUDA graph needs, and frees the memory that the rows share. */
+CAROM_INLINE void reorder_return(const carom_rebuild *r, carom_tick tick, int i) {
+    carom_particles p = particles_at(r->particles, tick.step);
+    particles_copy(&p, i, &r->sorted, i);
+}

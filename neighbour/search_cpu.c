@@ -1,0 +1,129 @@
+/* The CPU's search for neighbours. A few particles that lie close together in one row share one pool of candidates,
+ * which is laid out once for vector instructions; each of them then tests the whole pool without a branch. */
+#include "core/simd.h"
+#include "neighbour/list.h"
+
+#include <string.h>
+
+enum { POOL = 1024 };
+
+typedef struct {
+    site_lanes sites[POOL / LANES];
+    int index[POOL + 2 * LANES];
+    int count;
+} pool;
+
+CAROM_INLINE int keep_near(const carom_rebuild *r, const pool *candidates, int i, int *near, bool tilted) {
+    const carom_site me = r->particles.anchor[i];
+    const carom_matrix to_length = r->metric.to_length;
+    const real reach2 = r->reach2;
+    int found = 0;
+    for (int k = 0, count = candidates->count; k < count; k += LANES) {
+        const site_lanes *sites = &candidates->sites[k / LANES];
+        const int *index = candidates->index + k;
+        int keep[LANES];
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            vec3 d =
+                matrix_apply(to_length,
+                             vec3_of(coord_difference(me.x, sites->x[lane]), coord_difference(me.y, sites->y[lane]),
+                                     coord_difference(me.z, sites->z[lane])),
+                             tilted);
+            keep[lane] = -((vec3_dot(d, d) < reach2) & (index[lane] != i));
+        }
+        found += lanes_pack(near + found, index, keep);
+    }
+    return found;
+}
+
+/* Adds to the rows of the particles from `first` up to `last` whatever the pool holds for them, and empties it.
+ * A row that overflows goes on being counted, so that the list knows how far to grow. */
+static void drain(const carom_rebuild *r, pool *candidates, int first, int last) {
+    int *padding = candidates->index + candidates->count, near[POOL + LANES];
+    for (int lane = 0; lane < LANES; lane++) padding[lane] = first;
+    for (int k = 0; k < candidates->count; k += LANES)
+        lanes_gather(&candidates->sites[k / LANES], r->particles.anchor, candidates->index + k);
+    for (int i = first; i < last; i++) {
+        for (int lane = 0; lane < LANES; lane++) padding[lane] = i;
+        int found =
+            r->metric.tilted ? keep_near(r, candidates, i, near, true) : keep_near(r, candidates, i, near, false);
+        int *length = &r->rows.lengths[i];
+        if (*length + found <= r->rows.capacity)
+            memcpy(rows_of_cpu(&r->rows, i) + *length, near, (size_t)found * sizeof(int));
+        *length += found;
+    }
+    candidates->count = 0;
+}
+
+static void add_run(const carom_rebuild *r, pool *candidates, grid_run run, int first, int last) {
+    const bool is_plain = !r->grid.hashed_starts && !run.jump;
+    if (is_plain && run.count <= 2 * LANES && candidates->count + run.count <= POOL) {
+        for (int k = 0; k < 2 * LANES; k++) candidates->index[candidates->count + k] = run.begin + k;
+        candidates->count += run.count;
+        return;
+    }
+    for (int k = 0; k < run.count; k++) {
+        if (candidates->count == POOL) drain(r, candidates, first, last);
+        int j = grid_run_at(run, k);
+        candidates->index[candidates->count] = j;
+        candidates->count += is_plain || r->particles.anchor[j].tag == run.row;
+    }
+}
+
+/* The keys of x that a group of particles spans. */
+typedef struct {
+    int first, last;
+    uint32_t low, high;
+} group;
+
+static group group_from(const carom_rebuild *r, int first, int end, uint32_t half_chord) {
+    const carom_grid *grid = &r->grid;
+    const carom_site *anchor = r->particles.anchor;
+    /* A wider group shares more, but tests more in vain; and its search may not come round to where it began. */
+    const int64_t room = ((int64_t)1 << 32) - 2 * (int64_t)half_chord - ((int64_t)2 << 32) / grid->cells[0];
+    const uint32_t widest = grid->cells[0] == 1 ? UINT32_MAX : room > half_chord * 0.75 ? half_chord / 4 * 3 : 0;
+    const uint32_t key = grid_key(grid, anchor[first].x, 0);
+    group g = {first, first + 1, key, key};
+    for (; g.last < end && anchor[g.last].tag == anchor[first].tag; g.last++) {
+        uint32_t next = grid_key(grid, anchor[g.last].x, 0);
+        uint32_t low = next < g.low ? next : g.low, high = next > g.high ? next : g.high;
+        if (high - low > widest) break;
+        g.low = low, g.high = high;
+    }
+    return g;
+}
+
+/* Returns the length of the longest row. */
+static int search_chunk(const carom_rebuild *r, int begin, int end) {
+    const carom_grid *grid = &r->grid;
+    const uint32_t half_chord = grid_half_chord(grid, grid->reach2);
+    pool candidates;
+    candidates.count = 0;
+    memset(r->rows.lengths + begin, 0, (size_t)(end - begin) * sizeof(int));
+    for (int first = begin; first < end;) {
+        const group g = group_from(r, first, end, half_chord);
+        const grid_place place = grid_locate(grid, r->particles.anchor[first]);
+        for (int dz = -grid->span_z; dz <= grid->span_z; dz++)
+            for (int dy = -grid->span_y; dy <= grid->span_y; dy++) {
+                uint32_t row = grid_row(grid, place, dy, dz);
+                grid_run run = grid_run_between(grid, r->sort.starts, row, g.low - half_chord, g.high + half_chord);
+                add_run(r, &candidates, run, g.first, g.last);
+            }
+        drain(r, &candidates, g.first, g.last);
+        first = g.last;
+    }
+    int longest = 0;
+    for (int i = begin; i < end; i++) {
+        int length = r->rows.lengths[i], *row = rows_of_cpu(&r->rows, i);
+        if (length > longest) longest = length;
+        for (int k = length; k % LIST_WORD_CPU && k < r->rows.capacity; k++) row[k] = i;
+    }
+    return longest;
+}
+
+void SIMD_NAME(carom_list_search)(carom_device *dev, const carom_rebuild *rebuild) {
+    const int count = rebuild->particles.count;
+#pragma omp parallel for schedule(guided) num_threads(threads_for(dev, count))
+    for (int chunk = 0; chunk < chunks_of(count); chunk++)
+        atomic_raise(&rebuild->clock->longest_row, search_chunk(rebuild, chunk * CHUNK, chunk_end(chunk, count)));
+}

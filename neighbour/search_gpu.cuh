@@ -1,0 +1,128 @@
+/* neighbour/search_gpu.cuh: the GPU's search for neighbours, in two arrangements that write the same rows.
+ * GENERAL kernels also serve tilted boxes and sparse grids. A row that overflows goes on being counted, so that the
+ * list knows how far to grow. */
+#pragma once
+
+#include "core/launch.cuh"
+#include "neighbour/list.h"
+
+template <bool GENERAL>
+CAROM_INLINE bool is_near(const carom_rebuild *r, carom_site me, carom_site other, uint32_t row) {
+    vec3 d = site_separation(r->metric.to_length, me, other, GENERAL);
+    return (vec3_dot(d, d) < r->reach2) & (!GENERAL || other.tag == row);
+}
+
+/* A thread's neighbours wait in a ring in shared memory until the whole warp has a word to write, so that the writes
+ * coalesce. */
+enum { RING = 32 };
+
+typedef struct {
+    int *ring; /* slot k is ring[k % RING * BLOCK] */
+    int i, found, written;
+} row_writer;
+
+CAROM_INLINE int *ring_slot(const row_writer *w, int k) { return w->ring + (k & (RING - 1)) * BLOCK; }
+
+CAROM_INLINE void write_word(const carom_rows *rows, row_writer *w) {
+    const int *slot = ring_slot(w, w->written);
+    int4 word = make_int4(slot[0], slot[BLOCK], slot[2 * BLOCK], slot[3 * BLOCK]);
+    if (w->written < rows->capacity) __stcs((int4 *)&rows->entries[rows_index_gpu(rows, w->i, w->written)], word);
+    w->written += LIST_WORD_GPU;
+}
+
+CAROM_INLINE int least_in_warp(unsigned members, int value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(members, value);
+#else
+    for (int offset = WARP / 2; offset > 0; offset /= 2) {
+        int other = __shfl_xor_sync(members, value, offset);
+        if (members >> (threadIdx.x % WARP ^ offset) & 1) value = min(value, other);
+    }
+    return value;
+#endif
+}
+
+template <bool GENERAL>
+CAROM_INLINE void search_range(const carom_rebuild *r, carom_site me, uint32_t row, int begin, int end, row_writer *w) {
+    for (int j = begin; j < end; j += LIST_WORD_GPU) {
+        /* Reading a few places past the end is safe, as every particle array is padded. */
+        carom_site others[LIST_WORD_GPU];
+#pragma unroll
+        for (int q = 0; q < LIST_WORD_GPU; q++) others[q] = site_load(r->particles.anchor + j + q);
+#pragma unroll
+        for (int q = 0; q < LIST_WORD_GPU; q++) {
+            *ring_slot(w, w->found) = j + q;
+            w->found += is_near<GENERAL>(r, me, others[q], row) & (j + q < end) & (j + q != w->i);
+        }
+        if (w->found - w->written > RING - LIST_WORD_GPU) write_word(&r->rows, w);
+    }
+}
+
+template <bool GENERAL>
+static __global__ void __launch_bounds__(BLOCK) search_by_thread_kernel(const __grid_constant__ carom_rebuild r) {
+    __shared__ int rings[RING * BLOCK];
+    if (!clock_wants_rebuild(r.clock, r.clock->tick[0])) return;
+    const int i = thread_index();
+    const unsigned members = __ballot_sync(WHOLE_WARP, i < r.particles.count);
+    if (i >= r.particles.count) return;
+    const carom_site me = site_load(r.particles.anchor + i);
+    const grid_place place = grid_locate(&r.grid, me);
+    row_writer w = {rings + threadIdx.x, i, 0, 0};
+    for (int dz = -r.grid.span_z; dz <= r.grid.span_z; dz++)
+        for (int dy = -r.grid.span_y; dy <= r.grid.span_y; dy++) {
+            const grid_run run = grid_run_near(&r.grid, r.sort.starts, place, dy, dz);
+            const int end = run.begin + run.count;
+            search_range<GENERAL>(&r, me, run.row, run.begin, min(end, run.seam), &w);
+            if (end > run.seam) search_range<GENERAL>(&r, me, run.row, run.seam - run.jump, end - run.jump, &w);
+            const int ready = least_in_warp(members, w.found);
+            while (w.written + LIST_WORD_GPU <= ready) write_word(&r.rows, &w);
+        }
+    for (int k = w.found; k % LIST_WORD_GPU; k++) *ring_slot(&w, k) = i;
+    while (w.written < w.found) write_word(&r.rows, &w);
+    r.rows.lengths[i] = w.found;
+    atomic_raise(&r.clock->longest_row, w.found);
+}
+
+/* A warp a particle and a lane a row of cells: each lane counts its neighbours, learns where they go, and writes them.
+ */
+template <bool GENERAL>
+static __global__ void __launch_bounds__(BLOCK) search_by_warp_kernel(const __grid_constant__ carom_rebuild r) {
+    const int i = thread_index() / WARP, lane = (int)threadIdx.x % WARP;
+    if (!clock_wants_rebuild(r.clock, r.clock->tick[0]) || i >= r.particles.count) return;
+    const carom_site me = site_load(r.particles.anchor + i);
+    const int dy = lane % 5 - 2, dz = lane / 5 - 2;
+    grid_run run = {0, 0, INT32_MAX, 0, 0};
+    if (abs(dy) <= r.grid.span_y && abs(dz) <= r.grid.span_z)
+        run = grid_run_near(&r.grid, r.sort.starts, grid_locate(&r.grid, me), dy, dz);
+    const auto holds = [&](int k) {
+        const int j = grid_run_at(run, k);
+        return is_near<GENERAL>(&r, me, site_load(r.particles.anchor + j), run.row) & (j != i);
+    };
+
+    /* The first 32 answers are remembered. Only a crowded row has more, and tests those twice. */
+    const int remembered = min(run.count, 32);
+    unsigned hits = 0;
+#pragma unroll 4
+    for (int k = 0; k < remembered; k++) hits |= (unsigned)holds(k) << k;
+    int found = __popc(hits);
+    for (int k = remembered; k < run.count; k++) found += holds(k);
+
+    int through_mine = found;
+    for (int offset = 1; offset < WARP; offset *= 2) {
+        int before = __shfl_up_sync(WHOLE_WARP, through_mine, offset);
+        if (lane >= offset) through_mine += before;
+    }
+    const int length = __shfl_sync(WHOLE_WARP, through_mine, WARP - 1);
+    if (lane == 0) {
+        r.rows.lengths[i] = length;
+        atomic_raise(&r.clock->longest_row, length);
+    }
+    if (length > r.rows.capacity) return;
+
+    int at = through_mine - found;
+    for (; hits; hits &= hits - 1)
+        r.rows.entries[rows_index_gpu(&r.rows, i, at++)] = grid_run_at(run, __ffs((int)hits) - 1);
+    for (int k = remembered; k < run.count; k++)
+        if (holds(k)) r.rows.entries[rows_index_gpu(&r.rows, i, at++)] = grid_run_at(run, k);
+    if (lane < (-length & (LIST_WORD_GPU - 1))) r.rows.entries[rows_index_gpu(&r.rows, i, length + lane)] = i;
+}

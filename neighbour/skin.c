@@ -1,0 +1,57 @@
+#include "neighbour/skin.h"
+
+enum { FIRST_REVIEW = 200, REVIEW_PERIOD = 1600 };
+
+/* Costs are in units of one listed pair in one step, fitted to the melt. */
+typedef struct {
+    double per_particle;    /* what a step costs beside the pairs */
+    double rebuild_ratio;   /* a rebuild over a step */
+    double rebuild_latency; /* what a rebuild costs however few the particles are */
+} cost_model;
+
+static const cost_model CPU_COSTS = {25, 4, 0}, GPU_COSTS = {20, 4.5, 1.2e7};
+
+static double widest_skin(const carom_box *box, double cutoff) {
+    double widest = cutoff;
+    for (int axis = 0; axis < box->dimensions; axis++) {
+        /* An anchor's offset must fit a signed coordinate. */
+        widest = fmin(widest, carom_box_width(box, axis) / 2);
+        /* In a tilted box, the image within half an edge is the nearest only out to half the width. */
+        if (box->periodic[axis] && carom_box_is_tilted(box))
+            widest = fmin(widest, fmax(0, 0.9999 * carom_box_width(box, axis) / 2 - cutoff));
+    }
+    return widest;
+}
+
+double carom_skin_initial(const carom_box *box, double cutoff) { return fmin(0.15 * cutoff, widest_skin(box, cutoff)); }
+
+int64_t carom_skin_next_review(int64_t since, int64_t step) {
+    int64_t age = FIRST_REVIEW;
+    while (age < REVIEW_PERIOD && since + age <= step) age *= 2;
+    return since + (since + age > step ? age : ((step - since) / REVIEW_PERIOD + 1) * REVIEW_PERIOD);
+}
+
+static double cost_per_step(const carom_list *list, carom_list_record record, double skin) {
+    const carom_list_def *def = &list->def;
+    const cost_model costs = list->device->is_gpu ? GPU_COSTS : CPU_COSTS;
+    const double count = list->rebuild.particles.count;
+    double pairs =
+        0.85 * record.longest_row * pow((def->cutoff + skin) / (def->cutoff + def->skin), def->box.dimensions);
+    double step = fmin(pairs, count) + costs.per_particle;
+    double lifetime = fmax(1, (double)record.steps / ((double)record.rebuilds + 0.5) * skin / def->skin);
+    return step + (costs.rebuild_ratio * step + costs.rebuild_latency / count) / lifetime;
+}
+
+double carom_skin_review(const carom_list *list, carom_list_record record) {
+    const carom_list_def *def = &list->def;
+    /* With no rebuild there is nothing to go by, and little to gain. */
+    if (def->skin == 0 || record.rebuilds == 0 || record.longest_row == 0) return def->skin;
+    const double widest = widest_skin(&def->box, def->cutoff);
+    double best = def->skin, least = 0.99 * cost_per_step(list, record, def->skin);
+    for (int rung = -8; rung <= 8; rung++) {
+        double skin = fmin(widest, fmax(0.02 * def->cutoff, def->skin * exp2(rung / 8.0)));
+        double cost = cost_per_step(list, record, skin);
+        if (cost < least) best = skin, least = cost;
+    }
+    return best;
+}

@@ -1,0 +1,17 @@
+/* neighbour/skin.h: choosing the skin. A wider one means fewer rebuilds but more pairs in each step.
+ * The choice rests on counts and a cost model, never on timing, so that a run repeats to the bit. */
+#pragma once
+
+#include "neighbour/list.h"
+
+/* What the lists since the last review were like. */
+typedef struct {
+    int64_t steps, rebuilds;
+    int longest_row;
+} carom_list_record;
+
+double carom_skin_initial(const carom_box *box, double cutoff);
+/* The first step after `step` at which to review the skin of a list that was configured at step `since`. */
+int64_t carom_skin_next_review(int64_t since, int64_t step);
+/* Returns the list's own skin unless another promises a clear gain. */
+double carom_skin_review(const carom_list *list, carom_list_record record);
