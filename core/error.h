@@ -13,7 +13,7 @@ void carom_error_prefix(carom_error *err, const char *format, ...) CAROM_PRINTF(
 CAROM_END_C
 
 /* A macro, so that the compiler and the analyser see which status comes back. */
-#define carom_fail(err, status, ...) (carom_error_set(err, __VA_ARGS__), status)
+#define carom_fail(err, status, ...) (carom_error_set(err, __VA_ARGS__), (carom_status)(status))
 #define carom_out_of_memory(err) carom_fail(err, CAROM_RUN_FAILED, "the host is out of memory; use a smaller scene")
 
 #define TRY(call)                              \

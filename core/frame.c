@@ -21,16 +21,21 @@ static bool grow(void **array, size_t kept_bytes, size_t bytes) {
     return true;
 }
 
-carom_status carom_frame_resize(carom_frame *frame, size_t count, carom_error *err) {
-    if (count > frame->capacity) {
-        size_t capacity = count > frame->capacity * 3 / 2 ? count : frame->capacity * 3 / 2;
+carom_status carom_frame_reserve(carom_frame *frame, size_t capacity, carom_error *err) {
+    if (capacity <= frame->capacity) return CAROM_OK;
 #define GROW(name, type, elements)                                                                                    \
     if (!grow((void **)&frame->name, frame->count * (elements) * sizeof(type), capacity * (elements) * sizeof(type))) \
         return carom_out_of_memory(err);
-        CAROM_FRAME_ARRAYS(GROW)
+    CAROM_FRAME_ARRAYS(GROW)
 #undef GROW
-        frame->capacity = capacity;
-    } else if (count < frame->count) {
+    frame->capacity = capacity;
+    return CAROM_OK;
+}
+
+carom_status carom_frame_resize(carom_frame *frame, size_t count, carom_error *err) {
+    const size_t grown = frame->capacity * 3 / 2;
+    if (count > frame->capacity) TRY(carom_frame_reserve(frame, count > grown ? count : grown, err));
+    if (count < frame->count) {
 #define CLEAR(name, type, elements) \
     memset(frame->name + count * (elements), 0, (frame->count - count) * (elements) * sizeof(type));
         CAROM_FRAME_ARRAYS(CLEAR)

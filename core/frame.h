@@ -25,6 +25,7 @@ typedef struct {
 } carom_frame;
 
 size_t carom_frame_bytes_per_particle(void);
+carom_status carom_frame_reserve(carom_frame *frame, size_t capacity, carom_error *err);
 /* Keeps the particles that remain; new ones are zeroed. A zeroed frame is an empty one. */
 carom_status carom_frame_resize(carom_frame *frame, size_t count, carom_error *err);
 void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *from, size_t j);

@@ -1,0 +1,84 @@
+#include "core/shape.h"
+
+#include "core/vector.h"
+
+/* Rodrigues' formula. */
+static void rotate(const double axis[3], double angle, double v[3]) {
+    double across[3];
+    vector_cross(axis, v, across);
+    const double along = vector_dot(axis, v) * (1 - cos(angle));
+    for (int k = 0; k < 3; k++) v[k] = v[k] * cos(angle) + across[k] * sin(angle) + axis[k] * along;
+}
+
+static bool any_contains(const carom_shape *shapes, int count, const carom_box *box, const double point[3]) {
+    for (int k = 0; k < count; k++)
+        if (carom_shape_contains(&shapes[k], box, point)) return true;
+    return false;
+}
+
+/* `offset` is from the centre, in the shape's own frame. */
+static bool primitive_contains(const carom_shape *s, const double offset[3]) {
+    const double along = vector_dot(offset, s->axis), length2 = vector_dot(offset, offset);
+    const double across2 = length2 - along * along, beyond = fmax(0, fabs(along) - s->half_length);
+    double radius = s->radii[0];
+    switch (s->kind) {
+    case SHAPE_PLANE: return along <= 0;
+    case SHAPE_SPHERE: return length2 <= radius * radius;
+    case SHAPE_CAPSULE: return across2 + beyond * beyond <= radius * radius;
+    case SHAPE_BLOCK:
+        return fabs(offset[0]) <= s->half_size[0] && fabs(offset[1]) <= s->half_size[1] &&
+               fabs(offset[2]) <= s->half_size[2];
+    default:
+        if (s->kind == SHAPE_CONE) radius += (s->radii[1] - radius) * (along / s->half_length + 1) / 2;
+        return beyond == 0 && across2 <= radius * radius;
+    }
+}
+
+bool carom_shape_contains(const carom_shape *shape, const carom_box *box, const double point[3]) {
+    double offset[3], turned[3] = {point[0], point[1], point[2]};
+    vector_difference(point, shape->center, offset);
+    if (shape->kind != SHAPE_PLANE) carom_box_nearest_image(box, offset);
+    /* Inside a rotated shape's frame the box's edges mean nothing, so its parts and cuts do not wrap again. */
+    carom_box within = *box;
+    if (shape->is_rotated) {
+        rotate(shape->rotation_axis, -shape->rotation_angle, offset);
+        for (int k = 0; k < 3; k++) turned[k] = shape->center[k] + offset[k], within.periodic[k] = false;
+    }
+    const bool is_inside = shape->kind == SHAPE_UNION ? any_contains(shape->parts, shape->part_count, &within, turned)
+                                                      : primitive_contains(shape, offset);
+    return (is_inside && !any_contains(shape->cuts, shape->cut_count, &within, turned)) != shape->is_hollow;
+}
+
+/* How far a primitive reaches from its centre along an axis, before it is rotated. */
+static double half_extent(const carom_shape *s, int axis) {
+    const double along = fabs(s->axis[axis]), radius = fmax(s->radii[0], s->radii[1]);
+    const double by_length = along > 0 ? along * s->half_length : 0;
+    switch (s->kind) {
+    case SHAPE_PLANE: return HUGE_VAL;
+    case SHAPE_BLOCK: return s->half_size[axis];
+    case SHAPE_SPHERE:
+    case SHAPE_CAPSULE: return by_length + radius;
+    default: return by_length + radius * sqrt(fmax(0, 1 - along * along));
+    }
+}
+
+static void unrotated_bounds(const carom_shape *shape, double low[3], double high[3]) {
+    for (int k = 0; k < 3; k++) {
+        const double half = shape->kind == SHAPE_UNION ? -HUGE_VAL : half_extent(shape, k);
+        low[k] = shape->center[k] - half, high[k] = shape->center[k] + half;
+    }
+    for (int part = 0; part < shape->part_count; part++) {
+        double part_low[3], part_high[3];
+        carom_shape_bounds(&shape->parts[part], part_low, part_high);
+        for (int k = 0; k < 3; k++) low[k] = fmin(low[k], part_low[k]), high[k] = fmax(high[k], part_high[k]);
+    }
+}
+
+void carom_shape_bounds(const carom_shape *shape, double low[3], double high[3]) {
+    unrotated_bounds(shape, low, high);
+    if (!shape->is_rotated && !shape->is_hollow) return;
+    double corner[3];
+    for (int k = 0; k < 3; k++) corner[k] = fmax(high[k] - shape->center[k], shape->center[k] - low[k]);
+    const double reach = shape->is_hollow ? HUGE_VAL : vector_length(corner);
+    for (int k = 0; k < 3; k++) low[k] = shape->center[k] - reach, high[k] = shape->center[k] + reach;
+}

@@ -1,0 +1,49 @@
+#include "io/records.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+carom_status carom_records_open(carom_records *file, const char *path, carom_error *err) {
+    *file = (carom_records){.stream = fopen(path, "we"), .path = path};
+    if (file->stream) return CAROM_OK;
+    return carom_fail(err, CAROM_BAD_INPUT, "cannot write %s: %s; choose another folder with -o", path,
+                      strerror(errno));
+}
+
+carom_status carom_records_commit(carom_records *file, carom_error *err) {
+    if (fflush(file->stream) == 0 && !ferror(file->stream)) {
+        file->committed = ftello(file->stream);
+        return CAROM_OK;
+    }
+    const int cause = errno;
+    carom_records_close(file);
+    const bool is_whole = truncate(file->path, file->committed) == 0;
+    return carom_fail(err, CAROM_RUN_FAILED, "cannot write %s: %s%s; make room, or choose another folder with -o",
+                      file->path, strerror(cause), is_whole ? "" : " (it may end in part of a record)");
+}
+
+void carom_records_close(carom_records *file) {
+    if (file->stream) fclose(file->stream);
+    file->stream = NULL;
+}
+
+carom_status carom_folder_create(const char *path, carom_error *err) {
+    char partial[PATH_MAX];
+    const size_t length = strlen(path);
+    if (length == 0 || length >= sizeof partial)
+        return carom_fail(err, CAROM_BAD_INPUT, "the folder's name is empty or too long; give another with -o");
+    for (size_t end = 1; end <= length; end++) {
+        if (path[end] != '/' && end < length) continue;
+        snprintf(partial, sizeof partial, "%.*s", (int)end, path);
+        struct stat found;
+        if (mkdir(partial, 0777) == 0) continue;
+        const int cause = errno;
+        if (stat(partial, &found) == 0 && S_ISDIR(found.st_mode)) continue;
+        return carom_fail(err, CAROM_BAD_INPUT, "cannot make the folder %s: %s; choose another with -o", partial,
+                          strerror(cause));
+    }
+    return CAROM_OK;
+}

@@ -1,0 +1,158 @@
+#include "io/xyz_header.h"
+
+#include "core/vector.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const struct {
+    const char *name;
+    xyz_quantity quantity;
+    int width;
+} KNOWN_COLUMNS[] = {
+    {"species", XYZ_SPECIES, 1},    {"type", XYZ_TYPE, 1},
+    {"Z", XYZ_ATOMIC_NUMBER, 1},    {"pos", XYZ_POSITION, 3},
+    {"positions", XYZ_POSITION, 3}, {"velo", XYZ_VELOCITY, 3},
+    {"vel", XYZ_VELOCITY, 3},       {"velocities", XYZ_VELOCITY, 3},
+    {"momenta", XYZ_MOMENTUM, 3},   {"map_shift", XYZ_IMAGE, 3},
+    {"mass", XYZ_MASS, 1},          {"masses", XYZ_MASS, 1},
+    {"radius", XYZ_RADIUS, 1},      {"id", XYZ_ID, 1},
+};
+
+/* Each points into the line, or is NULL. */
+typedef struct {
+    char *lattice, *origin, *pbc, *dimensions, *properties;
+} header_values;
+
+/* Cuts out the value at *cursor, which may stand in quotes or brackets. */
+static char *cut_value(char **cursor) {
+    char *value = *cursor + strspn(*cursor, " \t"), *end = value;
+    const char opener = *value;
+    if (opener == '"' || opener == '\'') {
+        for (end = ++value; *end && *end != opener; end++) end += *end == '\\' && end[1];
+    } else {
+        for (int depth = 0; *end && (depth > 0 || !strchr(" \t", *end)); end++)
+            depth += (*end == '[' || *end == '{') - (*end == ']' || *end == '}');
+    }
+    *cursor = *end ? end + 1 : end;
+    *end = '\0';
+    return value;
+}
+
+static header_values split_pairs(char *cursor) {
+    header_values values = {0};
+    const struct {
+        const char *key;
+        char **value;
+    } keys[] = {{"Lattice", &values.lattice},
+                {"Origin", &values.origin},
+                {"pbc", &values.pbc},
+                {"Dimensions", &values.dimensions},
+                {"Properties", &values.properties}};
+    while (*(cursor += strspn(cursor, " \t"))) {
+        const char *key = cursor;
+        const size_t length = strcspn(key, " \t=");
+        cursor += length;
+        cursor += strspn(cursor, " \t");
+        if (*cursor != '=') continue;
+        cursor++;
+        char *value = cut_value(&cursor);
+        for (size_t k = 0; k < COUNT_OF(keys); k++)
+            if (strlen(keys[k].key) == length && strncasecmp(key, keys[k].key, length) == 0) *keys[k].value = value;
+    }
+    return values;
+}
+
+static char *without_brackets(char *value) {
+    for (char *at = value; (at = strpbrk(at, "[]{},"));) *at = ' ';
+    return value;
+}
+
+static carom_status read_numbers(const carom_lines *lines, char *value, const char *key, int count, double *numbers,
+                                 carom_error *err) {
+    char *cursor = without_brackets(value), *word;
+    int found = 0;
+    while ((word = carom_lines_word(&cursor)) && found < count && carom_lines_number(word, &numbers[found])) found++;
+    if (found == count && !word) return CAROM_OK;
+    return lines_fail(err, lines, word ? word : value, "%s needs %d numbers; write them in quotes, with spaces between",
+                      key, count);
+}
+
+static carom_status read_pbc(const carom_lines *lines, char *value, bool periodic[3], carom_error *err) {
+    char *cursor = without_brackets(value), *word;
+    int found = 0;
+    while ((word = carom_lines_word(&cursor)) && found < 3 && *word && strchr("TtFf10", *word))
+        periodic[found++] = strchr("Tt1", *word);
+    if (found == 3 && !word) return CAROM_OK;
+    return lines_fail(err, lines, value, "pbc needs a T or an F for each axis; write it as pbc=\"T T F\"");
+}
+
+static carom_status read_properties(const carom_lines *lines, char *value, xyz_header *header, carom_error *err) {
+    for (char *cursor = value; cursor;) {
+        const char *name = strsep(&cursor, ":"), *kind = strsep(&cursor, ":"), *count = strsep(&cursor, ":");
+        char *end = NULL;
+        const long width = count ? strtol(count, &end, 10) : 0;
+        if (width < 1 || *end || strlen(kind) != 1 || !strchr("SRIL", *kind) ||
+            width > XYZ_MOST_COLUMNS - header->columns)
+            return lines_fail(err, lines, name,
+                              "cannot read the property '%.40s'; write it as name:kind:columns, like pos:R:3", name);
+        for (size_t k = 0; k < COUNT_OF(KNOWN_COLUMNS); k++) {
+            if (strcmp(name, KNOWN_COLUMNS[k].name) != 0) continue;
+            if (width != KNOWN_COLUMNS[k].width)
+                return lines_fail(err, lines, name, "'%s' has %ld columns; give it %d", name, width,
+                                  KNOWN_COLUMNS[k].width);
+            if (header->column_of[KNOWN_COLUMNS[k].quantity] >= 0)
+                return lines_fail(err, lines, name, "'%s' repeats an earlier property; keep one of them", name);
+            header->column_of[KNOWN_COLUMNS[k].quantity] = header->columns;
+        }
+        header->columns += (int)width;
+    }
+    if (header->column_of[XYZ_POSITION] >= 0) return CAROM_OK;
+    return lines_fail(err, lines, value, "Properties names no positions; add pos:R:3");
+}
+
+static carom_status read_lattice(const carom_lines *lines, char *value, xyz_header *header, carom_snapshot *snapshot,
+                                 carom_error *err) {
+    carom_box *box = &snapshot->frame.box;
+    double edges[9], *a = edges, *b = edges + 3, *c = edges + 6, (*axes)[3] = header->axes;
+    TRY(read_numbers(lines, value, "Lattice", 9, edges, err));
+    snapshot->was_rotated = a[1] != 0 || a[2] != 0 || b[2] != 0 || a[0] < 0 || b[1] < 0;
+    if (snapshot->was_rotated) {
+        memcpy(axes[0], a, sizeof axes[0]);
+        vector_cross(a, b, axes[2]);
+        vector_normalise(axes[0]), vector_normalise(axes[2]);
+        vector_cross(axes[2], axes[0], axes[1]);
+        double *turned[] = {a, b, c, box->origin};
+        for (size_t k = 0; k < COUNT_OF(turned); k++) vector_project((const double (*)[3])axes, turned[k]);
+    }
+    if (box->dimensions == 2) c[0] = c[1] = 0, c[2] = 1, box->origin[2] = 0, box->periodic[2] = false;
+    if (!(a[0] > 0 && b[1] > 0 && c[2] > 0))
+        return lines_fail(err, lines, value,
+                          "the Lattice is flat or left-handed; give three edges with a positive triple product");
+    box->size[0] = a[0], box->size[1] = b[1], box->size[2] = c[2];
+    box->tilt[0] = b[0] / b[1], box->tilt[1] = c[0] / c[2], box->tilt[2] = c[1] / c[2];
+    snapshot->has_box = true;
+    return CAROM_OK;
+}
+
+carom_status carom_xyz_read_header(carom_lines *lines, xyz_header *header, carom_snapshot *snapshot, carom_error *err) {
+    const header_values values = split_pairs(lines->text);
+    *header = (xyz_header){.is_plain = !values.properties};
+    for (int k = 0; k < XYZ_QUANTITIES; k++) header->column_of[k] = -1;
+    if (header->is_plain)
+        header->column_of[XYZ_SPECIES] = 0, header->column_of[XYZ_POSITION] = 1, header->columns = 4;
+    else
+        TRY(read_properties(lines, values.properties, header, err));
+    snapshot->has_masses = header->column_of[XYZ_MASS] >= 0;
+    snapshot->has_diameters = header->column_of[XYZ_RADIUS] >= 0;
+    snapshot->holds_momenta = header->column_of[XYZ_MOMENTUM] >= 0 && header->column_of[XYZ_VELOCITY] < 0;
+
+    carom_box *box = &snapshot->frame.box;
+    *box = (carom_box){.dimensions = values.dimensions && strcmp(values.dimensions, "2") == 0 ? 2 : 3,
+                       .periodic = {true, true, true}};
+    if (!values.lattice) return CAROM_OK;
+    if (values.origin) TRY(read_numbers(lines, values.origin, "Origin", 3, box->origin, err));
+    if (values.pbc) TRY(read_pbc(lines, values.pbc, box->periodic, err));
+    return read_lattice(lines, values.lattice, header, snapshot, err);
+}
