@@ -1,0 +1,78 @@
+/* The functions of carom.h that work on a simulation. */
+#include "simulation/simulation.h"
+#include "simulation/spelling.h"
+
+#include <locale.h>
+#include <string.h>
+
+/* The caller may have chosen a locale with a decimal comma, or another GPU. */
+static locale_t enter(carom_simulation *sim) {
+    if (sim) carom_device_enter(&sim->device);
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return plain ? uselocale(plain) : (locale_t)0;
+}
+
+static carom_status leave(locale_t callers, carom_status status) {
+    if (callers) freelocale(uselocale(callers));
+    return status;
+}
+
+const char *carom_version(void) { return CAROM_VERSION; }
+
+carom_status carom_simulation_create(const carom_scene *scene, const char *device, carom_simulation **simulation,
+                                     carom_error *error) {
+    const locale_t callers = enter(NULL);
+    carom_status status = carom_simulation_prepare(scene, device, 0, simulation, error);
+    if (status == CAROM_OK) status = carom_simulation_load(*simulation, error);
+    if (status != CAROM_OK) carom_simulation_destroy(*simulation), *simulation = NULL;
+    return leave(callers, status);
+}
+
+carom_status carom_simulation_record(carom_simulation *simulation, const char *folder, carom_error *error) {
+    if (simulation->has_written || simulation->recorder.files || simulation->outcome != RUN_GOING)
+        return carom_fail(
+            error, CAROM_BAD_INPUT,
+            "the run has begun, or is being recorded; call carom_simulation_record once, before advancing");
+    return carom_recorder_open(&simulation->recorder, &simulation->plan, folder, false, error);
+}
+
+carom_status carom_simulation_advance(carom_simulation *simulation, int64_t steps, carom_error *error) {
+    if (steps < 0) return carom_fail(error, CAROM_BAD_INPUT, "a run cannot go back; give 0 steps or more");
+    const locale_t callers = enter(simulation);
+    return leave(callers, carom_simulation_run(simulation, steps, error));
+}
+
+int carom_simulation_ended(const carom_simulation *simulation) { return simulation->outcome != RUN_GOING; }
+
+carom_status carom_simulation_measure(carom_simulation *simulation, const char *column, double *value,
+                                      carom_error *error) {
+    int index = 0;
+    while (index < THERMO_COLUMNS && strcmp(column, carom_thermo_names[index]) != 0) index++;
+    if (index == THERMO_COLUMNS) {
+        carom_spelling spelling = {.word = column};
+        carom_spelling_offer_all(&spelling, carom_thermo_names);
+        return carom_fail(error, CAROM_BAD_INPUT, "there is no thermo column '%.80s'; %s", column,
+                          carom_spelling_advice(&spelling, ""));
+    }
+    double row[THERMO_COLUMNS];
+    const locale_t callers = enter(simulation);
+    TRY(leave(callers, carom_simulation_thermo(simulation, row, error)));
+    *value = row[index];
+    return CAROM_OK;
+}
+
+carom_status carom_simulation_read(carom_simulation *simulation, const char *quantity, double *values, size_t capacity,
+                                   carom_error *error) {
+    const bool is_position = strcmp(quantity, "position") == 0;
+    const size_t count = 3 * simulation->particles;
+    if (!is_position && strcmp(quantity, "velocity") != 0)
+        return carom_fail(error, CAROM_BAD_INPUT, "cannot read '%.80s'; ask for \"position\" or \"velocity\"",
+                          quantity);
+    if (capacity < count)
+        return carom_fail(error, CAROM_BAD_INPUT, "there is room for %zu numbers; give room for %zu", capacity, count);
+    const locale_t callers = enter(simulation);
+    TRY(leave(callers, carom_simulation_fetch(simulation, error)));
+    if (count > 0)
+        memcpy(values, is_position ? simulation->frame.position : simulation->frame.velocity, count * sizeof *values);
+    return CAROM_OK;
+}

@@ -1,0 +1,104 @@
+#include "simulation/initial.h"
+
+#include "core/vector.h"
+#include "simulation/placing.h"
+#include "simulation/velocities.h"
+
+/* Kernels hold masses and the squares of velocities in single precision. */
+static const double LIGHTEST = 1e-36, HEAVIEST = 1e36, FASTEST = 1e18;
+
+carom_needs carom_initial_needs(const carom_plan *plan) {
+    carom_needs needs = {0};
+    for (int k = 0; k < plan->source_count; k++) needs.particles += plan->sources[k].expected;
+    needs.host_bytes = needs.particles * (double)carom_frame_bytes_per_particle();
+    for (int k = 0; k < plan->stage_count; k++)
+        needs.device_bytes =
+            fmax(needs.device_bytes, carom_stepper_bytes(&plan->box, &plan->stages[k].def, needs.particles));
+    return needs;
+}
+
+static carom_status check_memory(const carom_plan *plan, carom_device *dev, carom_needs needs, carom_error *err) {
+    const carom_node *at = carom_node_get(plan->root, "particles");
+    const struct {
+        const char *place;
+        double needed, available;
+    } pools[] = {
+        {dev->name, dev->is_gpu ? needs.device_bytes : 0, (double)carom_device_free_bytes(dev)},
+        {"the host", needs.host_bytes + (dev->is_gpu ? 0 : needs.device_bytes), (double)carom_host_free_bytes()}};
+    for (size_t k = 0; k < COUNT_OF(pools); k++)
+        if (!(pools[k].needed <= pools[k].available))
+            return node_fail(err, at,
+                             "%.3g particles need %.3g GB of memory, and %s has %.3g GB free; use at most about %.2g "
+                             "particles, or a larger machine",
+                             needs.particles, 1e-9 * pools[k].needed, pools[k].place, 1e-9 * pools[k].available,
+                             0.95 * needs.particles * pools[k].available / pools[k].needed);
+    if (needs.particles <= CAROM_MOST_PARTICLES) return CAROM_OK;
+    return node_fail(err, at, "the scene has %.3g particles; use at most %d", needs.particles, CAROM_MOST_PARTICLES);
+}
+
+static carom_status check_traits(const carom_source *source, const carom_frame *frame, size_t first, size_t end,
+                                 carom_error *err) {
+    double narrowest = HUGE_VAL;
+    for (int axis = 0; axis < frame->box.dimensions; axis++)
+        if (!frame->box.periodic[axis]) narrowest = fmin(narrowest, carom_box_width(&frame->box, axis));
+    for (size_t i = first; i < end; i++) {
+        if (!(frame->mass[i] >= LIGHTEST && frame->mass[i] <= HEAVIEST))
+            return node_fail(
+                err, source->node,
+                "particle %zu has a mass of %g; choose units, or a diameter, that put it between %g and %g", i - first,
+                frame->mass[i], LIGHTEST, HEAVIEST);
+        if (frame->diameter[i] >= narrowest)
+            return node_fail(
+                err, source->node,
+                "a particle of diameter %g has no room between reflecting faces %g apart; give it a smaller `diameter`",
+                frame->diameter[i], narrowest);
+    }
+    return CAROM_OK;
+}
+
+static carom_status set_velocities(carom_plan *plan, int index, carom_draw draw, carom_frame *frame, carom_error *err) {
+    const carom_source *source = &plan->sources[index];
+    const double count = (double)(draw.end - draw.first), all = (double)frame->count;
+    /* Each source takes its share of the degrees of freedom, so sources at one temperature add up to just that. */
+    const double degrees = carom_stepper_degrees(&plan->box, plan->stages[0].def.thermostat, all) * count / all;
+    if (source_has(source, "temperature")) carom_velocities_thermal(frame, draw, degrees * source->given.temperature);
+    if (source_has(source, "speed")) carom_velocities_of_speed(frame, draw, source->given.speed);
+    if (count == 1 && source->given.temperature > 0)
+        carom_plan_warn(plan, source->node->place,
+                        "a lone particle with no net momentum is at rest; give it a `speed`");
+    for (size_t i = draw.first; i < draw.end; i++) {
+        const double *point = frame->position + 3 * i;
+        double *v = frame->velocity + 3 * i;
+        for (int k = 0; k < 3 && source->given.velocity; k++) v[k] += carom_formula_evaluate(&source->flow[k], point);
+        if (!(vector_dot(v, v) < FASTEST * FASTEST))
+            return node_fail(err, source->given.velocity ? source->given.velocity : source->node,
+                             "the speed at (%g, %g, %g) is %g; keep it finite, and below %g", point[0], point[1],
+                             point[2], vector_length(v), FASTEST);
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_frame *frame, carom_error *err) {
+    const carom_needs needs = carom_initial_needs(plan);
+    TRY(check_memory(plan, dev, needs, err));
+    frame->box = plan->box;
+    TRY(carom_frame_reserve(frame, (size_t)(1.05 * needs.particles) + 1, err));
+    size_t *starts;
+    TRY_TAKE(&plan->arena, starts, plan->source_count + 1, err);
+    for (int k = 0; k < plan->source_count; k++) {
+        carom_source *source = &plan->sources[k];
+        TRY(carom_source_place(plan, k, starts, frame, err));
+        starts[k + 1] = frame->count;
+        TRY(check_traits(source, frame, starts[k], starts[k + 1], err));
+        if (starts[k + 1] == starts[k] && (source->kind == SOURCE_LATTICE || source->expected > 0))
+            return node_fail(err, source->node,
+                             "the source gives no particle; see that its region lies in the box, and that there is "
+                             "room for the `diameter`");
+        if (source->snapshot) carom_frame_destroy(&source->snapshot->frame);
+    }
+    for (int k = 0; k < plan->source_count; k++) {
+        const carom_draw draw = {starts[k], starts[k + 1], plan->seed, RANDOM_VELOCITY, k, dev->threads};
+        TRY(set_velocities(plan, k, draw, frame, err));
+    }
+    return CAROM_OK;
+}

@@ -1,0 +1,14 @@
+/* simulation/initial.h: from a plan to its first frame, if there is memory for the run. */
+#pragma once
+
+#include "simulation/plan.h"
+
+typedef struct {
+    double particles;
+    double host_bytes, device_bytes; /* on the CPU, both come out of the host's memory */
+} carom_needs;
+
+/* An estimate, which allocates nothing. It takes the particles to be spread evenly. */
+carom_needs carom_initial_needs(const carom_plan *plan);
+/* Fills a zeroed frame, which the caller destroys after a failure too. It may add warnings to the plan. */
+carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_frame *frame, carom_error *err);

@@ -1,0 +1,22 @@
+/* simulation/occupancy.h: finding whether a new particle would overlap any of a run of particles in a frame.
+ * Its cells are hashed, so its size follows the particles and not the box. */
+#pragma once
+
+#include "core/arena.h"
+#include "core/frame.h"
+
+typedef struct {
+    size_t first;     /* the particles that it can hold are the frame's from here on */
+    int64_t cells[3]; /* along each axis */
+    size_t mask;      /* one less than the buckets */
+    uint32_t *head;   /* for each bucket, one more than its newest member's offset from `first`, or 0 */
+    uint32_t *next;   /* the same for each member */
+} carom_occupancy;
+
+/* `contact` is the largest distance at which a member and a new particle can touch. */
+carom_status carom_occupancy_create(carom_arena *arena, const carom_box *box, size_t first, size_t count,
+                                    double contact, carom_occupancy *occupancy, carom_error *err);
+void carom_occupancy_add(carom_occupancy *occupancy, const carom_frame *frame, size_t i);
+/* Touching is no overlap. */
+bool carom_occupancy_overlaps(const carom_occupancy *occupancy, const carom_frame *frame, const double point[3],
+                              double diameter);

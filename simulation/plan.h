@@ -1,0 +1,85 @@
+/* simulation/plan.h: all that a scene asks for, read and checked for every stage before anything runs. */
+#pragma once
+
+#include "integrators/stepper.h"
+#include "simulation/keys.h"
+#include "simulation/scene.h"
+#include "simulation/schedule.h"
+#include "simulation/source.h"
+
+typedef struct {
+    double mass, density, diameter; /* each is negative unless given */
+    const carom_node *node;         /* NULL unless the scene declares the type */
+    bool is_used;                   /* by some source */
+} carom_type;
+
+typedef enum { OUTPUT_THERMO, OUTPUT_TRAJECTORY } carom_output_kind;
+
+typedef struct {
+    carom_output_kind kind;
+    const char *file;
+} carom_output;
+
+typedef struct {
+    const char *name;
+    const carom_node *node;
+    int64_t steps;
+    carom_stepper_def def;
+    bool reconfigures;   /* `def` differs from the stage before */
+    carom_formula bath;  /* the thermostat's temperature, of t and t_stage */
+    carom_formula until; /* of the thermo columns, t and t_stage; its node is NULL without one */
+    bool scales_velocities, redraws_velocities;
+    double velocity_scale, redrawn_temperature;
+    carom_schedule *schedules; /* one for each output */
+} carom_stage;
+
+enum { MOST_WARNINGS = 32 };
+
+typedef struct {
+    carom_arena arena;
+    const char *path;
+    carom_node *root; /* a copy of the scene, with its defaults filled in */
+    uint64_t seed;
+    carom_box box;
+    const char *type_names[CAROM_MOST_TYPES + 1];
+    carom_type types[CAROM_MOST_TYPES];
+    carom_source *sources;
+    carom_stage *stages;
+    carom_output *outputs; /* at least one is thermo */
+    int type_count, source_count, stage_count, output_count;
+    const char *warnings[MOST_WARNINGS];
+    int warning_count;
+} carom_plan;
+
+/* Fills a zeroed plan, which keeps nothing of the scene's. Destroy it after a failure too. */
+carom_status carom_plan_read(carom_plan *plan, const carom_scene *scene, carom_error *err);
+void carom_plan_destroy(carom_plan *plan);
+void carom_plan_warn(carom_plan *plan, carom_place place, const char *format, ...) CAROM_PRINTF(3, 4);
+
+/* The thermostat's temperature, if it is one that the thermostat can hold. */
+carom_status carom_stage_temperature(const carom_stage *stage, double t, double t_stage, double *temperature,
+                                     carom_error *err);
+
+/* The parts of carom_plan_read, in their order. Files come first, as they may decide the dimensions and the types. */
+carom_status carom_plan_open_sources(carom_plan *plan, carom_reader *reader, carom_node *particles, carom_error *err);
+carom_status carom_plan_find_dimensions(carom_plan *plan, carom_reader *reader, carom_error *err);
+carom_status carom_plan_read_types(carom_plan *plan, carom_reader *reader, carom_error *err);
+carom_status carom_plan_read_sources(carom_plan *plan, carom_reader *reader, carom_error *err);
+carom_status carom_plan_check_types(carom_plan *plan, carom_error *err);
+carom_status carom_plan_read_box(carom_plan *plan, carom_reader *reader, carom_error *err);
+carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, carom_error *err);
+/* `last_use` gets, for each parameter that a stage uses, the number of the last such stage, from 1. */
+carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last_use, carom_error *err);
+
+/* What those call. */
+carom_status carom_plan_find_type(const carom_plan *plan, const char *name, carom_place place, int *type,
+                                  carom_error *err);
+carom_status carom_plan_read_shape(carom_reader *reader, carom_node *node, carom_shape *shape, carom_error *err);
+carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_pair_set *pairs,
+                                    carom_error *err);
+carom_status carom_plan_read_dynamics(carom_reader *reader, carom_node *dynamics, carom_stage *stage, carom_error *err);
+carom_status carom_plan_read_schedules(carom_plan *plan, carom_reader *reader, carom_node *outputs, carom_stage *stage,
+                                       carom_error *err);
+
+/* The diameter that a particle of a type has, unless its source or file says otherwise. */
+static inline double type_diameter(const carom_type *type) { return type->diameter < 0 ? 1 : type->diameter; }

@@ -1,0 +1,203 @@
+#include "io/xyz.h"
+#include "simulation/lattice.h"
+#include "simulation/sections.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LATTICE = 1 << SOURCE_LATTICE, POSITIONS = 1 << SOURCE_POSITIONS, FROM_FILE = 1 << SOURCE_FILE };
+#define SOURCE_KEY(member, kind) KEY(carom_source_keys, member, kind)
+
+/* The first rows are in the order of carom_source_kind. */
+static const carom_key SOURCE_KEYS[] = {
+    {SOURCE_KEY(lattice, KEY_CHOICE), .choices = carom_lattice_names, .group = 1, .required = true,
+     .doc = "A crystal, with its sites centred in their cells. A `hex` cell is a rectangle with two sites. Sites that "
+            "would overlap a reflecting face or an earlier source's particle stay empty."},
+    {SOURCE_KEY(random, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
+     .doc = "So many particles at random, with no overlap of diameters. It can fill about 0.33 of a volume, or 0.5 of "
+            "an area."},
+    {SOURCE_KEY(positions, KEY_LIST), .form = "list of vectors", .group = 1, .required = true,
+     .doc = "A particle at each."},
+    {SOURCE_KEY(file, KEY_TEXT), .group = 1, .required = true,
+     .doc = "A plain or extended [XYZ file](files.md#reading-xyz), relative to the scene."},
+    {SOURCE_KEY(cells, KEY_COUNTS), .range = POSITIVE, .only = LATTICE,
+     .doc = "Alone, they stretch to the box. Without them the lattice fills the box or the region from its low corner, "
+            "with whole cells across a periodic axis."},
+    {SOURCE_KEY(density, KEY_NUMBER), .range = POSITIVE, .group = 2, .only = LATTICE, .doc = "Particles per volume."},
+    {SOURCE_KEY(packing, KEY_NUMBER), .range = POSITIVE, .group = 2, .only = LATTICE,
+     .doc = "The share of the volume that the particles fill."},
+    {SOURCE_KEY(spacing, KEY_NUMBER), .range = POSITIVE, .group = 2, .only = LATTICE,
+     .doc = "Between nearest neighbours."},
+    {SOURCE_KEY(frame, KEY_INTEGER), .fallback = "-1", .only = FROM_FILE,
+     .doc = "Counted from 0, or from the end if negative."},
+    {SOURCE_KEY(replicate, KEY_COUNTS), .range = POSITIVE, .only = FROM_FILE,
+     .doc = "Copies along the edges of the file's box."},
+    {SOURCE_KEY(region, KEY_MAP), .doc = "A [shape](#shapes). Only particles whose centres lie in it are made."},
+    {SOURCE_KEY(type, KEY_OTHER), .form = "name, or shares as `{A: 0.8, B: 0.2}`",
+     .doc = "Shares give exact counts, shuffled. Default: the file's, or the first type."},
+    {SOURCE_KEY(diameter, KEY_OTHER), .form = "number, or a [map](#diameter)", .doc = "Replaces the type's."},
+    {SOURCE_KEY(temperature, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 3,
+     .doc = "Maxwell velocities with no net momentum, scaled to this temperature exactly."},
+    {SOURCE_KEY(speed, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 3, .doc = "This speed, in random directions."},
+    {SOURCE_KEY(velocities, KEY_LIST), .form = "list of vectors", .group = 3, .only = POSITIONS,
+     .doc = "One for each position."},
+    {SOURCE_KEY(velocity, KEY_LIST), .form = "vector; may use `x`, `y`, `z`",
+     .doc = "Added to the velocities above, or to the file's."},
+};
+static const char *const SOURCE_NAMES[] = {"lattice", "random", "positions", "file", NULL};
+const carom_section carom_source_section = {
+    "particles", "a source of particles",
+    "A list of sources. Every output keeps their order, and within a file the order of its ids.", KEYS(SOURCE_KEYS),
+    SOURCE_NAMES};
+
+static const carom_key DIAMETER_KEYS[] = {{.name = "uniform",
+                                           .kind = KEY_LIST,
+                                           .form = "`[low, high]`",
+                                           .required = true,
+                                           .doc = "One diameter is drawn from each of N equal parts of the range, and "
+                                                  "they are shuffled; so `packing` is met closely."}};
+const carom_section carom_diameter_section = {"diameter", "'diameter'", NULL, KEYS(DIAMETER_KEYS)};
+
+static void release_snapshot(void *snapshot) { carom_frame_destroy(&((carom_snapshot *)snapshot)->frame); }
+
+static carom_status create_snapshot(carom_plan *plan, carom_source *source, carom_error *err) {
+    source->snapshot = carom_arena_take_object(&plan->arena, sizeof *source->snapshot, release_snapshot);
+    return source->snapshot ? CAROM_OK : carom_out_of_memory(err);
+}
+
+/* Replaces the path in the scene by an absolute one, so that the saved scene runs from its own folder. */
+static carom_status open_file(carom_plan *plan, carom_node *file, const char **shown, FILE **stream, carom_error *err) {
+    const char *slash = strrchr(plan->path, '/');
+    const int folder = slash && *file->text != '/' ? (int)(slash - plan->path) + 1 : 0;
+    *shown = carom_arena_print(&plan->arena, "%.*s%s", folder, plan->path, file->text);
+    if (!*shown) return carom_out_of_memory(err);
+    char absolute[PATH_MAX];
+    struct stat found;
+    const bool exists = realpath(*shown, absolute) && stat(absolute, &found) == 0;
+    if (exists && !S_ISREG(found.st_mode)) return node_fail(err, file, "%s is not a file; name an XYZ file", *shown);
+    if (exists && !(file->text = carom_arena_print(&plan->arena, "%s", absolute))) return carom_out_of_memory(err);
+    *stream = exists ? fopen(absolute, "re") : NULL;
+    return *stream ? CAROM_OK
+                   : node_fail(err, file, "cannot read %s: %s; give the path from the scene's folder", *shown,
+                               strerror(errno));
+}
+
+static carom_status load_file(carom_plan *plan, carom_reader *reader, carom_source *source, carom_node *file,
+                              carom_error *err) {
+    const carom_node *frame = carom_node_get(source->node, "frame");
+    int64_t index = -1;
+    if (frame && frame->kind != NODE_NULL) TRY(carom_read_integer(reader, frame, "frame", ANY_VALUE, &index, err));
+    TRY(create_snapshot(plan, source, err));
+    const char *shown;
+    FILE *stream;
+    TRY(open_file(plan, file, &shown, &stream, err));
+    const carom_status status = carom_xyz_read(stream, shown, index, source->snapshot, err);
+    fclose(stream);
+    if (source->snapshot->was_rotated)
+        carom_plan_warn(plan, file->place,
+                        "%s was turned, so that its box's first edge lies along x and its second in the xy plane",
+                        shown);
+    if (source->snapshot->lacks_final_newline)
+        carom_plan_warn(plan, file->place, "%s ends without a newline; see that it is not cut off", shown);
+    return status;
+}
+
+carom_status carom_plan_open_sources(carom_plan *plan, carom_reader *reader, carom_node *particles, carom_error *err) {
+    TRY_TAKE(&plan->arena, plan->sources, particles->count, err);
+    plan->source_count = particles->count;
+    for (int k = 0; k < particles->count; k++) {
+        plan->sources[k].node = particles->items[k];
+        carom_node *file = carom_node_get(particles->items[k], "file");
+        if (file && file->kind == NODE_TEXT) TRY(load_file(plan, reader, &plan->sources[k], file, err));
+    }
+    return CAROM_OK;
+}
+
+static carom_status read_shares(carom_plan *plan, carom_reader *reader, carom_source *source, carom_error *err) {
+    const carom_node *node = source->given.type;
+    if (!node) node = carom_node_put(&plan->arena, source->node, "type", NODE_TEXT, plan->type_names[0]);
+    if (!node) return carom_out_of_memory(err);
+    if (node->kind == NODE_LIST)
+        return node_fail(err, node, "'type' is a list; give a name, or shares as {A: 0.8, B: 0.2}");
+    TRY_TAKE(&plan->arena, source->shares, plan->type_count, err);
+    const bool is_name = node->kind == NODE_TEXT;
+    double total = 0;
+    for (int k = 0; k < (is_name ? 1 : node->count); k++) {
+        const carom_node *item = is_name ? node : node->items[k];
+        int type;
+        TRY(carom_plan_find_type(plan, is_name ? item->text : item->key, is_name ? item->place : item->key_place, &type,
+                                 err));
+        source->shares[type] = 1;
+        if (!is_name) TRY(carom_read_number(reader, item, item->key, NOT_NEGATIVE, &source->shares[type], err));
+        total += source->shares[type];
+        plan->types[type].is_used = true;
+    }
+    if (total == 0) return node_fail(err, node, "the shares add up to 0; give one that is positive");
+    for (int type = 0; type < plan->type_count; type++) source->shares[type] /= total;
+    return CAROM_OK;
+}
+
+static carom_status read_diameter(carom_reader *reader, carom_node *node, double range[2], carom_error *err) {
+    if (node->kind != NODE_MAP) {
+        TRY(carom_read_number(reader, node, "diameter", NOT_NEGATIVE, &range[0], err));
+        range[1] = range[0];
+        return CAROM_OK;
+    }
+    carom_node *uniform = NULL;
+    TRY(carom_keys_read(reader, node, &carom_diameter_section, (void *)&uniform, err));
+    TRY(carom_read_numbers(reader, uniform, "uniform", NOT_NEGATIVE, 2, range, err));
+    return range[0] <= range[1] ? CAROM_OK
+                                : node_fail(err, uniform, "the range of diameters runs downward; write [low, high]");
+}
+
+static carom_status read_positions(carom_plan *plan, carom_reader *reader, carom_source *source, carom_error *err) {
+    const carom_node *positions = source->given.positions, *velocities = source->given.velocities;
+    if (velocities) TRY(carom_expect_list(velocities, "velocities", positions->count, err));
+    TRY(create_snapshot(plan, source, err));
+    carom_frame *frame = &source->snapshot->frame;
+    TRY(carom_frame_resize(frame, (size_t)positions->count, err));
+    for (size_t i = 0; i < frame->count; i++) {
+        TRY(carom_read_numbers(reader, positions->items[i], "position", ANY_VALUE, reader->dimensions,
+                               frame->position + 3 * i, err));
+        if (velocities)
+            TRY(carom_read_numbers(reader, velocities->items[i], "velocity", ANY_VALUE, reader->dimensions,
+                                   frame->velocity + 3 * i, err));
+    }
+    return CAROM_OK;
+}
+
+static carom_status read_flow(carom_reader *reader, carom_source *source, carom_error *err) {
+    static const char *const PLACE[] = {"x", "y", "z", NULL};
+    TRY(carom_expect_list(source->given.velocity, "velocity", reader->dimensions, err));
+    for (int k = 0; k < reader->dimensions; k++)
+        TRY(carom_formula_compile(&reader->scope, source->given.velocity->items[k], PLACE, &source->flow[k], err));
+    return CAROM_OK;
+}
+
+static carom_status read_source(carom_plan *plan, carom_reader *reader, carom_source *source, carom_error *err) {
+    carom_source_keys *given = &source->given;
+    *given = (carom_source_keys){.replicate = {1, 1, 1}};
+    TRY(carom_keys_read(reader, source->node, &carom_source_section, given, err));
+    while (!source_has(source, SOURCE_NAMES[source->kind])) source->kind++;
+    if (source->kind == SOURCE_LATTICE) TRY(carom_lattice_check(source, reader->dimensions, err));
+    if (source->kind == SOURCE_POSITIONS) TRY(read_positions(plan, reader, source, err));
+    if (source_has(source, "replicate") && !source->snapshot->has_box)
+        return key_fail(err, carom_node_get(source->node, "replicate"),
+                        "the file has no box to replicate; add a Lattice to its second line");
+    if (!source->type_of_species) TRY(read_shares(plan, reader, source, err));
+    if (given->diameter) TRY(read_diameter(reader, given->diameter, source->diameters, err));
+    if (given->velocity) TRY(read_flow(reader, source, err));
+    if (!given->region) return CAROM_OK;
+    carom_shape *region;
+    TRY_TAKE(&plan->arena, region, 1, err);
+    source->region = region;
+    return carom_plan_read_shape(reader, given->region, region, err);
+}
+
+carom_status carom_plan_read_sources(carom_plan *plan, carom_reader *reader, carom_error *err) {
+    for (int k = 0; k < plan->source_count; k++) TRY(read_source(plan, reader, &plan->sources[k], err));
+    return CAROM_OK;
+}

@@ -1,0 +1,178 @@
+#include "analysis/thermo.h"
+#include "simulation/plan.h"
+#include "simulation/sections.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    int64_t steps;
+    double time, scale_velocities, temperature;
+    carom_node *set, *until;
+} stage_keys;
+
+static const carom_key STAGE_KEYS[] = {
+    {KEY(stage_keys, steps, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
+     .doc = "Its length. With 0 it only evaluates the state."},
+    {KEY(stage_keys, time, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 1, .required = true,
+     .doc = "Its duration, rounded to the nearest step."},
+    {KEY(stage_keys, name, KEY_TEXT), .doc = "For the summary. Default: `stage1`, `stage2`, ..."},
+    {KEY(stage_keys, set, KEY_MAP),
+     .doc =
+         "Changes that last from here on, as with `--set`: a parameter, or a path into `forces` or `dynamics`, or an "
+         "output's `every` or `interval`. `null` removes a key."},
+    {KEY(stage_keys, until, KEY_OTHER), .form = "formula of [thermo columns](#thermo-columns)",
+     .doc = "Ends the stage early when it is true. It is tested every 100 steps of the stage."},
+    {KEY(stage_keys, scale_velocities, KEY_NUMBER), .group = 2,
+     .doc = "Multiplies all velocities as the stage begins."},
+    {KEY(stage_keys, temperature, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 2,
+     .doc = "Draws all velocities afresh as the stage begins."},
+};
+const carom_section carom_stage_section = {"run", "a stage", "A list of stages, run one after another.",
+                                           KEYS(STAGE_KEYS)};
+
+static bool starts_with_part(const char *path, const char *part) {
+    const size_t length = strlen(part);
+    return strncmp(path, part, length) == 0 && (path[length] == '.' || !path[length]);
+}
+
+/* The index of the parameter that a stage sets by this key, or -1. */
+static int parameter_set_by(const carom_plan *plan, const char *key) {
+    static const char PREFIX[] = "parameters.";
+    return carom_node_find(carom_node_get(plan->root, "parameters"),
+                           strncmp(key, PREFIX, strlen(PREFIX)) ? key : key + strlen(PREFIX));
+}
+
+static carom_status check_settable(const carom_plan *plan, const carom_node *change, carom_error *err) {
+    const char *key = change->key;
+    if (parameter_set_by(plan, key) >= 0)
+        return change->kind != NODE_NULL
+                   ? CAROM_OK
+                   : node_fail(err, change, "a stage cannot remove a parameter; give '%s' a value", key);
+    if (starts_with_part(key, "output")) {
+        const char *rest = strchr(key, '.') ? strchr(strchr(key, '.') + 1, '.') : NULL;
+        if (rest && (starts_with_part(rest + 1, "every") || starts_with_part(rest + 1, "interval"))) return CAROM_OK;
+        return key_fail(err, change,
+                        "a stage can change only how often an output is written; set a path like output.0.every");
+    }
+    static const char *const FIXED[] = {"carom", "seed", "parameters", "box", "types", "particles", "run"};
+    for (size_t k = 0; k < COUNT_OF(FIXED); k++)
+        if (starts_with_part(key, FIXED[k]))
+            return key_fail(
+                err, change,
+                "'%.80s' belongs to the initial state, which a stage cannot change; change it at the top level", key);
+    return CAROM_OK;
+}
+
+static carom_status apply_changes(carom_plan *plan, const carom_node *stage, carom_node **root, carom_error *err) {
+    const carom_node *set = carom_node_get(stage, "set");
+    for (int k = 0; set && set->kind == NODE_MAP && k < set->count; k++) {
+        TRY(check_settable(plan, set->items[k], err));
+        TRY(carom_scene_assign(&plan->arena, root, set->items[k], err));
+    }
+    return CAROM_OK;
+}
+
+static carom_status read_until(carom_reader *reader, const carom_node *until, carom_stage *stage, carom_error *err) {
+    const char *variables[THERMO_COLUMNS + 3] = {[THERMO_COLUMNS] = "t", "t_stage"};
+    for (int k = 0; k < THERMO_COLUMNS; k++) variables[k] = carom_thermo_names[k];
+    if (until->kind != NODE_TEXT)
+        return node_fail(err, until, "'until' is %s; give a formula, such as \"temperature < 0.5\"",
+                         carom_node_describe(until));
+    return carom_formula_compile(&reader->scope, until, variables, &stage->until, err);
+}
+
+static carom_status name_stage(carom_plan *plan, int index, carom_node *node, carom_error *err) {
+    const carom_node *name =
+        carom_node_put(&plan->arena, node, "name", NODE_TEXT, carom_arena_print(&plan->arena, "stage%d", index + 1));
+    if (!name) return carom_out_of_memory(err);
+    plan->stages[index].name = name->text;
+    return CAROM_OK;
+}
+
+static bool same_pair(const carom_pair_def *a, const carom_pair_def *b) {
+    return a->potential == b->potential && a->shift == b->shift && a->between[0] == b->between[0] &&
+           a->between[1] == b->between[1] && a->epsilon == b->epsilon && a->sigma == b->sigma &&
+           a->cutoff == b->cutoff && a->tail == b->tail;
+}
+
+static bool same_def(const carom_stepper_def *a, const carom_stepper_def *b) {
+    bool same =
+        a->dt == b->dt && a->thermostat == b->thermostat && a->tau == b->tau && a->pairs.count == b->pairs.count;
+    for (int k = 0; same && k < a->pairs.count; k++) same = same_pair(&a->pairs.entries[k], &b->pairs.entries[k]);
+    return same;
+}
+
+static carom_status read_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, int index,
+                               carom_node *node, carom_error *err) {
+    carom_stage *stage = &plan->stages[index];
+    stage_keys keys = {0};
+    stage->node = node;
+    stage->def.seed = plan->seed;
+    TRY(carom_keys_read(reader, node, &carom_stage_section, &keys, err));
+    TRY(name_stage(plan, index, node, err));
+    TRY(carom_plan_read_forces(plan, reader, carom_node_get(root, "forces"), &stage->def.pairs, err));
+    TRY(carom_plan_read_dynamics(reader, carom_node_get(root, "dynamics"), stage, err));
+    const double steps = (double)keys.steps + round(keys.time / stage->def.dt);
+    if (steps > 1e15)
+        return node_fail(err, node, "the stage has %.3g steps; shorten it, or check the units of dt", steps);
+    if (steps == 0 && keys.time > 0)
+        carom_plan_warn(plan, node->place, "the stage's time is under half a step, so it takes none");
+    stage->steps = (int64_t)steps;
+    stage->reconfigures = index == 0 || !same_def(&stage->def, &stage[-1].def);
+    stage->scales_velocities = carom_node_get(node, "scale_velocities"), stage->velocity_scale = keys.scale_velocities;
+    stage->redraws_velocities = carom_node_get(node, "temperature"), stage->redrawn_temperature = keys.temperature;
+    if (keys.until) TRY(read_until(reader, keys.until, stage, err));
+    return carom_plan_read_schedules(plan, reader, carom_node_get(root, "output"), stage, err);
+}
+
+/* Finds a temperature that is out of range before the run reaches it, for as long as the times are known. */
+static carom_status check_temperatures(const carom_plan *plan, carom_error *err) {
+    enum { SAMPLES = 256 };
+    double start = 0, temperature;
+    bool knows_start = true;
+    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        const bool is_known = !stage->bath.parser || knows_start;
+        const int64_t last = stage->until.node || stage->steps == 0 ? 0 : stage->steps - 1;
+        for (int k = 0; k <= SAMPLES && stage->bath.node && is_known; k++) {
+            const int64_t step = last * k / SAMPLES;
+            const double elapsed = (double)step * stage->def.dt;
+            TRY(carom_stage_temperature(stage, start + elapsed, elapsed, &temperature, err));
+        }
+        start += (double)stage->steps * stage->def.dt;
+        knows_start &= !stage->until.node;
+    }
+    return CAROM_OK;
+}
+
+static carom_status check_changes_matter(const carom_plan *plan, const int *last_use, carom_error *err) {
+    for (int index = 0; index < plan->stage_count; index++) {
+        const carom_node *set = carom_node_get(plan->stages[index].node, "set");
+        for (int k = 0; set && k < set->count; k++) {
+            const int parameter = parameter_set_by(plan, set->items[k]->key);
+            if (parameter >= 0 && last_use[parameter] <= index)
+                return key_fail(err, set->items[k],
+                                "no stage from here on uses '%s'; use it in `forces` or `dynamics`, or remove it here",
+                                set->items[k]->key);
+        }
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last_use, carom_error *err) {
+    if (run->count == 0) return node_fail(err, run, "'run' has no stage; add one, such as {steps: 1000}");
+    TRY_TAKE(&plan->arena, plan->stages, run->count, err);
+    plan->stage_count = run->count;
+    carom_node *root = plan->root;
+    for (int index = 0; index < run->count; index++) {
+        TRY(apply_changes(plan, run->items[index], &root, err));
+        carom_reader reader = {.dimensions = plan->box.dimensions};
+        const carom_node *parameters = carom_node_get(root, "parameters");
+        TRY(carom_scope_create(&plan->arena, parameters, &reader.scope, err));
+        TRY(read_stage(plan, &reader, root, index, run->items[index], err));
+        for (int k = 0; parameters && k < parameters->count; k++)
+            if (reader.scope.of[k].state == PARAMETER_USED) last_use[k] = index + 1;
+    }
+    TRY(check_changes_matter(plan, last_use, err));
+    return check_temperatures(plan, err);
+}

@@ -1,0 +1,95 @@
+#include "simulation/recorder.h"
+
+#include "simulation/yaml_text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char SAVED_SCENE_HEADING[] = "# The scene as it ran, with defaults and overrides filled in.\n";
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool is_saved_scene(const char *path) {
+    char line[sizeof SAVED_SCENE_HEADING] = "";
+    FILE *stream = fopen(path, "re");
+    if (!stream) return false;
+    const bool is_ours = fgets(line, sizeof line, stream) && strcmp(line, SAVED_SCENE_HEADING) == 0;
+    fclose(stream);
+    return is_ours;
+}
+
+static carom_status claim(carom_plan *plan, const char *folder, const char *name, bool overwrites, const char **path,
+                          carom_error *err) {
+    *path = carom_arena_print(&plan->arena, "%s/%s", folder, name);
+    if (!*path) return carom_out_of_memory(err);
+    if (access(*path, F_OK) != 0) return CAROM_OK;
+    bool is_input = is_same_file(*path, plan->path) && !is_saved_scene(*path);
+    for (int k = 0; k < plan->source_count; k++)
+        is_input |= plan->sources[k].kind == SOURCE_FILE && is_same_file(*path, plan->sources[k].given.file);
+    if (is_input)
+        return carom_fail(err, CAROM_BAD_INPUT,
+                          "the run would write over %s, which it reads; choose another folder with -o", *path);
+    if (overwrites) return CAROM_OK;
+    return carom_fail(err, CAROM_BAD_INPUT,
+                      "%s already holds results (%s); choose another folder with -o, or pass --overwrite", folder,
+                      name);
+}
+
+static carom_status save_scene(const carom_plan *plan, const char *path, carom_error *err) {
+    carom_records file;
+    TRY(carom_records_open(&file, path, err));
+    fputs(SAVED_SCENE_HEADING, file.stream);
+    const bool is_written = carom_yaml_write(file.stream, plan->root);
+    const carom_status status = carom_records_commit(&file, err);
+    carom_records_close(&file);
+    return status != CAROM_OK || is_written
+               ? status
+               : carom_fail(err, CAROM_BAD_INPUT, "cannot save the scene as %s; give its paths in UTF-8", path);
+}
+
+static carom_status open_outputs(carom_recorder *recorder, const carom_plan *plan, carom_error *err) {
+    for (int k = 0; k < recorder->count; k++) {
+        carom_records *file = &recorder->files[k];
+        TRY(carom_records_open(file, file->path, err));
+        if (plan->outputs[k].kind != OUTPUT_THERMO) continue;
+        for (int column = 0; column < THERMO_COLUMNS; column++)
+            fprintf(file->stream, "%s%c", carom_thermo_names[column], column + 1 < THERMO_COLUMNS ? ',' : '\n');
+        TRY(carom_records_commit(file, err));
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_recorder_open(carom_recorder *recorder, carom_plan *plan, const char *folder, bool overwrites,
+                                 carom_error *err) {
+    carom_recorder opened = {.count = plan->output_count};
+    const char *scene_path;
+    TRY_TAKE(&plan->arena, opened.files, opened.count, err);
+    TRY(carom_folder_create(folder, err));
+    TRY(claim(plan, folder, "summary.json", overwrites, &opened.summary_path, err));
+    TRY(claim(plan, folder, "scene.yaml", overwrites, &scene_path, err));
+    for (int k = 0; k < opened.count; k++)
+        TRY(claim(plan, folder, plan->outputs[k].file, overwrites, &opened.files[k].path, err));
+    /* An earlier summary must not speak for this run, should it be killed. */
+    unlink(opened.summary_path);
+    TRY(save_scene(plan, scene_path, err));
+    const carom_status status = open_outputs(&opened, plan, err);
+    if (status == CAROM_OK)
+        *recorder = opened;
+    else
+        carom_recorder_close(&opened);
+    return status;
+}
+
+void carom_recorder_close(carom_recorder *recorder) {
+    for (int k = 0; k < recorder->count; k++) carom_records_close(&recorder->files[k]);
+}
+
+void carom_recorder_print_row(FILE *stream, const double row[THERMO_COLUMNS]) {
+    for (int column = 0; column < THERMO_COLUMNS; column++)
+        fprintf(stream, "%.15g%c", row[column], column + 1 < THERMO_COLUMNS ? ',' : '\n');
+}

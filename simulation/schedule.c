@@ -1,0 +1,19 @@
+#include "simulation/schedule.h"
+
+#include <math.h>
+
+static int64_t next_in_decades(int64_t per_decade, int64_t step) {
+    for (int64_t k = (int64_t)((double)per_decade * log10(fmax(1, (double)step)));; k++) {
+        const int64_t due = llround(pow(10, (double)k / (double)per_decade));
+        if (due > step) return due;
+    }
+}
+
+int64_t carom_schedule_next(carom_schedule schedule, carom_moment start, double dt, int64_t step) {
+    if (schedule.kind == AT_ENDS_ONLY) return INT64_MAX;
+    if (schedule.kind == EVERY_LOG) return next_in_decades(schedule.every, step);
+    int64_t counted = schedule.kind == EVERY_OF_RUN ? step : step - start.step;
+    /* Counting as if dt had always been the present one keeps the outputs at multiples of the interval. */
+    if (schedule.kind == EVERY_OF_TIME) counted += llround(fmod(start.time / dt, (double)schedule.every));
+    return step + schedule.every - counted % schedule.every;
+}

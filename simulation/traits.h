@@ -1,0 +1,9 @@
+/* simulation/traits.h: giving a source's particles their types, diameters and masses. */
+#pragma once
+
+#include "simulation/plan.h"
+
+/* For the frame's particles from `first` on, which hold whatever their file said. */
+void carom_traits_assign(const carom_plan *plan, int index, carom_frame *frame, size_t first);
+/* The largest diameter that a lattice or a random source can give. */
+double carom_traits_largest_diameter(const carom_plan *plan, const carom_source *source);
