@@ -1,0 +1,122 @@
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/timing.h"
+#include "simulation/spelling.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef enum { BY_NAME, ON_GPUS, EVERYWHERE } when_run;
+
+typedef struct {
+    const char *name;
+    int cells;
+    when_run when;
+    bool is_one_core;
+    const char *purpose;
+} bench_case;
+
+static const bench_case CASES[] = {
+    {"melt-4k", 10, EVERYWHERE, false, "4,000 particles"},
+    {"melt-32k", 20, EVERYWHERE, false, "32,000"},
+    {"melt-1m", 64, ON_GPUS, false, "1,048,576; by default on a GPU only"},
+    {"melt-8m", 128, ON_GPUS, false, "8,388,608; by default on a GPU only"},
+    {"melt-100m", 293, BY_NAME, false, "100,615,028; only when named"},
+    {"melt-core", 20, EVERYWHERE, true, "32,000 on one CPU core, beside LAMMPS if `lmp` is on the PATH"},
+};
+
+/* LAMMPS's own default, and one near its best for the melt. */
+static const double LAMMPS_SKINS[] = {0.3, 0.5};
+
+void cli_print_bench_cases(void) {
+    puts("\nCases:");
+    for (size_t k = 0; k < COUNT_OF(CASES); k++) printf("  %-18s %s\n", CASES[k].name, CASES[k].purpose);
+}
+
+static carom_status find_case(const char *name, const bench_case **found, carom_error *err) {
+    carom_spelling spelling = {.word = name};
+    for (*found = CASES; *found < CASES + COUNT_OF(CASES); ++*found) {
+        if (strcmp(name, (*found)->name) == 0) return CAROM_OK;
+        carom_spelling_offer(&spelling, (*found)->name);
+    }
+    return carom_fail(err, CAROM_BAD_INPUT, "there is no case '%.80s'; use one of %s", name, spelling.known);
+}
+
+static json_t *rate_as_json(cli_rate rate) {
+    return json_pack("{sf sf sf}", "median", rate.median, "least", rate.least, "most", rate.most);
+}
+
+static void compare_with_lammps(const bench_case *c, const cli_timing *ours, bool prints, json_t *peers) {
+    for (size_t k = 0; k < COUNT_OF(LAMMPS_SKINS); k++) {
+        cli_rate rate;
+        if (!cli_time_lammps(c->cells, LAMMPS_SKINS[k], &rate)) {
+            fputs("LAMMPS was not timed: no `lmp` with its OPT package ran from the PATH.\n", stderr);
+            return;
+        }
+        json_array_append_new(peers, json_pack("{ss sf so}", "name", "LAMMPS lj/cut/opt", "skin", LAMMPS_SKINS[k],
+                                               "particle_steps_per_second", rate_as_json(rate)));
+        if (prints)
+            printf("  LAMMPS, skin %.1f     %9.4g (%.4g to %.4g): Carom is %.2f times as fast\n", LAMMPS_SKINS[k],
+                   1e-6 * rate.median, 1e-6 * rate.least, 1e-6 * rate.most, ours->rate.median / rate.median);
+    }
+}
+
+static carom_status run_case(const bench_case *c, const cli_options *options, json_t *results, carom_error *err) {
+    cli_timing t;
+    TRY(cli_time_melt(c->cells, c->is_one_core ? "cpu" : options->device, c->is_one_core ? 1 : options->threads, &t,
+                      err));
+    if (!t.passes)
+        return carom_fail(
+            err, CAROM_RUN_FAILED,
+            "%s failed its check, with a drift of %.2g and a pressure of %.4g, so its rate is withheld; run the tests",
+            c->name, t.drift, t.pressure);
+    if (!options->json)
+        printf("%-10s %10zu %9.4g (%.4g to %.4g); drift %.1e, pressure %.3f; %.0f bytes each; skin %.2f lasts %.1f "
+               "steps\n",
+               c->name, t.particles, 1e-6 * t.rate.median, 1e-6 * t.rate.least, 1e-6 * t.rate.most, t.drift, t.pressure,
+               t.bytes_per_particle, t.skin, t.steps_per_list);
+    fflush(stdout);
+    json_t *peers = json_array();
+    if (c->is_one_core) compare_with_lammps(c, &t, !options->json, peers);
+    json_array_append_new(results,
+                          json_pack("{ss ss si sI so sf sf sf so}", "case", c->name, "device", t.device, "threads",
+                                    t.threads, "particles", (json_int_t)t.particles, "particle_steps_per_second",
+                                    rate_as_json(t.rate), "energy_drift", t.drift, "pressure", t.pressure,
+                                    "bytes_per_particle", t.bytes_per_particle, "peers", peers));
+    return CAROM_OK;
+}
+
+static carom_status run_cases(const cli_options *options, json_t *results, carom_error *err) {
+    const bench_case *c;
+    for (int k = 0; k < options->operand_count; k++) TRY(find_case(options->operands[k], &c, err));
+    carom_device dev;
+    TRY(carom_device_open(options->device, options->threads, &dev, err));
+    const when_run least = dev.is_gpu ? ON_GPUS : EVERYWHERE;
+    if (!options->quiet) {
+        fputs("Timing on ", stderr);
+        cli_print_device(stderr, &dev);
+        fputs(".\n", stderr);
+    }
+    carom_device_close(&dev);
+    if (!options->json)
+        puts("case        particles  million particle-steps a second: the median of five (and the spread); checks");
+    for (int k = 0; k < options->operand_count; k++) {
+        TRY(find_case(options->operands[k], &c, err));
+        TRY(run_case(c, options, results, err));
+    }
+    for (size_t k = 0; k < COUNT_OF(CASES) && options->operand_count == 0; k++)
+        if (CASES[k].when >= least) TRY(run_case(&CASES[k], options, results, err));
+    return CAROM_OK;
+}
+
+int cli_bench(const cli_options *options, carom_error *err) {
+    json_t *results = json_array();
+    const carom_status status = run_cases(options, results, err);
+    if (options->json && json_array_size(results) > 0) {
+        json_dumpf(results, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+        putchar('\n');
+    }
+    json_decref(results);
+    return (int)status;
+}

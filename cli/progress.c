@@ -1,0 +1,62 @@
+#include "cli/progress.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 20 };
+static const double SECONDS_BETWEEN_BARS = 0.2, SECONDS_BETWEEN_LINES = 10;
+
+void cli_print_device(FILE *stream, const carom_device *dev) {
+    if (dev->is_gpu)
+        fprintf(stream, "gpu:%d, %s", dev->index, dev->name);
+    else
+        fprintf(stream, "the cpu, with %d thread%s", dev->threads, dev->threads > 1 ? "s" : "");
+    if (*dev->why_not_gpu) fprintf(stream, " (no GPU: %s)", dev->why_not_gpu);
+}
+
+cli_progress cli_progress_begin(const carom_simulation *sim, const char *folder) {
+    fprintf(stderr, "Running %zu particles on ", sim->particles);
+    cli_print_device(stderr, &sim->device);
+    fprintf(stderr, ".\nResults go to %s\n", folder);
+    return (cli_progress){.is_terminal = isatty(STDERR_FILENO), .told_at = carom_host_seconds()};
+}
+
+static double millions_a_second(const carom_simulation *sim, const carom_stage_record *record) {
+    return record->steps > 0 ? 1e-6 * (double)record->steps * (double)sim->particles / record->wall_seconds : 0;
+}
+
+static void tell_stage_done(const carom_simulation *sim, int stage) {
+    const carom_stage_record *record = &sim->records[stage];
+    fprintf(stderr,
+            "%s: %" PRId64 " steps in %.2f s, %.4g million particle-steps/s; mean temperature %.5g, pressure %.5g\n",
+            sim->plan.stages[stage].name, record->steps, record->wall_seconds, millions_a_second(sim, record),
+            average_mean(&record->averages[THERMO_temperature]), average_mean(&record->averages[THERMO_pressure]));
+}
+
+static void tell_stage_going(const cli_progress *progress, const carom_simulation *sim) {
+    const carom_stage *stage = &sim->plan.stages[sim->stage];
+    const carom_stage_record *record = &sim->records[sim->stage];
+    double steps_left = -(double)record->steps;
+    for (int k = sim->stage; k < sim->plan.stage_count; k++) steps_left += (double)sim->plan.stages[k].steps;
+    const double done = (double)record->steps / (double)stage->steps,
+                 seconds = steps_left * record->wall_seconds / (double)record->steps;
+    fprintf(stderr, "%.16s: ", stage->name);
+    for (int k = 0; k < BAR_WIDTH && progress->is_terminal; k++) fputc(k < done * BAR_WIDTH ? '#' : '.', stderr);
+    fprintf(stderr, "%3.0f%%, %.4g M/s, %.0f:%02.0f:%02.0f left%s", floor(100 * done), millions_a_second(sim, record),
+            floor(seconds / 3600), floor(fmod(seconds, 3600) / 60), floor(fmod(seconds, 60)),
+            progress->is_terminal ? "" : "\n");
+}
+
+void cli_progress_update(cli_progress *progress, const carom_simulation *sim) {
+    const int stages_done = sim->stage + (sim->outcome == RUN_FINISHED);
+    const double now = carom_host_seconds();
+    const bool is_due =
+        now - progress->told_at > (progress->is_terminal ? SECONDS_BETWEEN_BARS : SECONDS_BETWEEN_LINES);
+    if (!is_due && progress->stages_told == stages_done && sim->outcome == RUN_GOING) return;
+    if (progress->shows_bar) fputs("\r\033[K", stderr);
+    while (progress->stages_told < stages_done) tell_stage_done(sim, progress->stages_told++);
+    const bool is_going = is_due && sim->outcome == RUN_GOING && sim->records[sim->stage].steps > 0;
+    if (is_going) tell_stage_going(progress, sim);
+    progress->shows_bar = is_going && progress->is_terminal;
+    progress->told_at = now;
+}
