@@ -1,0 +1,37 @@
+/* tests/support.h: what the C tests share. They run from the project's root, as `test_NAME DEVICE [FILTER]`. */
+#pragma once
+
+#include "simulation/simulation.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { EXIT_SKIPPED = 77 };
+
+extern carom_device device;
+extern const char *device_request;
+extern carom_error failure;
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+/* A NaN fails. */
+#define CHECK_NEAR(got, want, tolerance) check_near(got, want, tolerance, #got, __FILE__, __LINE__)
+#define CHECK_OK(call) check_ok(call, __FILE__, __LINE__)
+#define RUN_TESTS(tests) (begin_tests(argc, argv) ? end_tests(cmocka_run_group_tests(tests, NULL, NULL)) : EXIT_SKIPPED)
+
+void check_near(double got, double want, double tolerance, const char *what, const char *file, int line);
+void check_ok(carom_status status, const char *file, int line);
+bool begin_tests(int argc, char **argv);
+int end_tests(int failures);
+
+/* A simulation on the device under test, of a scene given without its `carom: 1`. */
+carom_simulation *simulate(const char *format, ...) CAROM_PRINTF(1, 2);
+/* Has a new simulation's GPU choose its kernels as if the particles filled it many times over. */
+void seem_small(carom_simulation *sim);
+/* Runs to the end, and returns the simulation. */
+carom_simulation *finish(carom_simulation *sim);
+double measure(carom_simulation *sim, const char *column);
+const carom_frame *present_frame(carom_simulation *sim);
+/* Reads the next row of a table under tests/reference, passing over comments and the heading. */
+bool next_reference_row(FILE *table, char line[256], char **fields, int count);

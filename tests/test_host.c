@@ -1,0 +1,67 @@
+/* What runs on the host alone. */
+#include "tests/support.h"
+
+TEST(philox_gives_the_published_answer) {
+    /* From the known-answer file of Random123. */
+    carom_random stream = {{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, {0xa4093822, 0x299f31d0}};
+    const uint32_t expected[] = {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1};
+    const random_bits bits = random_draw(&stream);
+    assert_memory_equal(bits.word, expected, sizeof expected);
+}
+
+TEST(chi_squared_has_its_mean_and_variance) {
+    enum { DRAWS = 200000 };
+    const double degrees[] = {1, 2, 5, 3000};
+    for (size_t k = 0; k < COUNT_OF(degrees); k++) {
+        const double n = degrees[k];
+        double sum = 0, squares = 0;
+        for (int step = 0; step < DRAWS; step++) {
+            carom_random stream = random_stream(1, RANDOM_BUSSI, step, 0);
+            const double deviation = random_chi_squared(&stream, n) - n;
+            sum += deviation, squares += deviation * deviation;
+        }
+        /* Four standard errors; the excess kurtosis is 12 / n. */
+        CHECK_NEAR(sum / DRAWS, 0, 4 * sqrt(2 * n / DRAWS));
+        CHECK_NEAR(squares / DRAWS, 2 * n, 4 * 2 * n * sqrt((2 + 12 / n) / DRAWS));
+    }
+}
+
+TEST(block_averaging_finds_the_error_of_a_correlated_series) {
+    enum { VALUES = 1 << 18 };
+    const double memory = 0.95;
+    carom_average average = {0};
+    double value = 0;
+    for (int step = 0; step < VALUES; step++) {
+        carom_random stream = random_stream(1, RANDOM_LANGEVIN, step, 0);
+        value = memory * value + (double)random_normal_vector(&stream, 2).x;
+        carom_average_add(&average, 7 + value);
+    }
+    /* Exact for this process, and six times the naive estimate. About a hundred blocks estimate it to 7%. */
+    const double error = 1 / (1 - memory) / sqrt(VALUES);
+    CHECK_NEAR(carom_average_error(&average), error, 0.2 * error);
+    CHECK_NEAR(average_mean(&average), 7, 4 * error);
+}
+
+TEST(the_hash_sees_every_value_and_its_place) {
+    carom_frame frame = {0};
+    CHECK_OK(carom_frame_resize(&frame, 2, &failure));
+    frame.position[0] = 1;
+    const uint64_t hash = carom_frame_hash(&frame);
+    frame.position[0] = 0, frame.position[3] = 1;
+    assert_int_not_equal(carom_frame_hash(&frame), hash);
+    frame.position[3] = 0, frame.velocity[0] = 1;
+    assert_int_not_equal(carom_frame_hash(&frame), hash);
+    frame.velocity[0] = 0, frame.position[0] = nextafter(1, 2);
+    assert_int_not_equal(carom_frame_hash(&frame), hash);
+    carom_frame_destroy(&frame);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(philox_gives_the_published_answer),
+        cmocka_unit_test(chi_squared_has_its_mean_and_variance),
+        cmocka_unit_test(block_averaging_finds_the_error_of_a_correlated_series),
+        cmocka_unit_test(the_hash_sees_every_value_and_its_place),
+    };
+    return RUN_TESTS(tests);
+}
