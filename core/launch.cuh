@@ -6,6 +6,10 @@
 enum { BLOCK = 128, WARP = 32 };
 #define WHOLE_WARP 0xffffffffU
 
+/* For kernels that gather. Asking for only eight blocks to a multiprocessor leaves the registers to keep four loads in
+ * flight; left to itself, the compiler saves registers and waits for each load in turn. */
+#define GATHERING_KERNEL static __global__ void __launch_bounds__(BLOCK, 8)
+
 static inline cudaStream_t stream_of(const carom_device *dev) { return (cudaStream_t)dev->stream; }
 
 /* Keeps the first failure for carom_device_wait. */

@@ -51,11 +51,13 @@ CAROM_INLINE pair_sum pair_sum_gpu(const carom_pairs *pairs, const carom_rows *r
             const int others[LIST_WORD_GPU] = {ahead.x, ahead.y, ahead.z, ahead.w};
             word += stride;
             if (k + t.size < words) ahead = __ldcs(word);
+            carom_site other[LIST_WORD_GPU];
+#pragma unroll
+            for (int q = 0; q < LIST_WORD_GPU; q++) other[q] = site_load(sites + others[q]);
 #pragma unroll
             for (int q = 0; q < LIST_WORD_GPU; q++) {
-                const carom_site other = site_load(sites + others[q]);
-                const vec3 d = site_separation(to_length, me, other, KIND != PAIRS_PLAIN);
-                add_pair<KIND, MEASURES>(&sum, pairs, terms, d, other.tag, others[q] != t.i);
+                const vec3 d = site_separation(to_length, me, other[q], KIND != PAIRS_PLAIN);
+                add_pair<KIND, MEASURES>(&sum, pairs, terms, d, other[q].tag, others[q] != t.i);
             }
         }
     }

@@ -32,7 +32,7 @@ double carom_stepper_bytes(const carom_box *box, const carom_stepper_def *def, d
 
 /* When particles are few, several threads share each, until the GPU has about this many to a multiprocessor. */
 static int team_log2_of(const carom_device *dev, int particles) {
-    enum { BUSY_THREADS = 1024, LARGEST_TEAM_LOG2 = 3 };
+    enum { BUSY_THREADS = 512, LARGEST_TEAM_LOG2 = 3 };
     int log2 = 0;
     while (log2 < LARGEST_TEAM_LOG2 && (int64_t)particles << (log2 + 1) <= (int64_t)BUSY_THREADS * dev->multiprocessors)
         log2++;

@@ -17,8 +17,7 @@ CAROM_INLINE bool take_turn(const carom_verlet *v, int turn, int64_t *step) {
     return is_due;
 }
 
-template <carom_pair_kind KIND>
-static __global__ void __launch_bounds__(BLOCK) step_kernel(const __grid_constant__ carom_verlet v, int turn) {
+template <carom_pair_kind KIND> GATHERING_KERNEL step_kernel(const __grid_constant__ carom_verlet v, int turn) {
     int64_t step;
     if (!take_turn(&v, turn, &step)) return;
     const carom_particles p = particles_at(v.particles, step);
@@ -28,8 +27,7 @@ static __global__ void __launch_bounds__(BLOCK) step_kernel(const __grid_constan
     if (t.leads) verlet_whole_pass(&v, &p, step, t.i, verlet_load(&p, t.i), pairs.force);
 }
 
-template <carom_pair_kind KIND>
-static __global__ void __launch_bounds__(BLOCK) first_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
+template <carom_pair_kind KIND> GATHERING_KERNEL first_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
     const carom_tick tick = tick_of_turn(&v, turn);
     if (!clock_wants_step(v.clock, tick)) return;
     const carom_particles p = particles_at(v.particles, tick.step);
@@ -57,8 +55,7 @@ static __global__ void second_part_kernel(const __grid_constant__ carom_verlet v
     if (thread_index() < p.count) verlet_second_part(&v, &p, step, thread_index());
 }
 
-template <carom_pair_kind KIND>
-static __global__ void __launch_bounds__(BLOCK) observe_kernel(const __grid_constant__ carom_verlet v) {
+template <carom_pair_kind KIND> GATHERING_KERNEL observe_kernel(const __grid_constant__ carom_verlet v) {
     const int64_t step = v.clock->tick[0].step;
     const carom_particles p = particles_at(v.particles, step);
     const team t = team_of_thread(p.count, v.team_log2);

@@ -58,8 +58,7 @@ CAROM_INLINE void search_range(const carom_rebuild *r, carom_site me, uint32_t r
     }
 }
 
-template <bool GENERAL>
-static __global__ void __launch_bounds__(BLOCK) search_by_thread_kernel(const __grid_constant__ carom_rebuild r) {
+template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_constant__ carom_rebuild r) {
     __shared__ int rings[RING * BLOCK];
     if (!clock_wants_rebuild(r.clock, r.clock->tick[0])) return;
     const int i = thread_index();
@@ -85,8 +84,7 @@ static __global__ void __launch_bounds__(BLOCK) search_by_thread_kernel(const __
 
 /* A warp a particle and a lane a row of cells: each lane counts its neighbours, learns where they go, and writes them.
  */
-template <bool GENERAL>
-static __global__ void __launch_bounds__(BLOCK) search_by_warp_kernel(const __grid_constant__ carom_rebuild r) {
+template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_constant__ carom_rebuild r) {
     const int i = thread_index() / WARP, lane = (int)threadIdx.x % WARP;
     if (!clock_wants_rebuild(r.clock, r.clock->tick[0]) || i >= r.particles.count) return;
     const carom_site me = site_load(r.particles.anchor + i);

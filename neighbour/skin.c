@@ -9,7 +9,10 @@ typedef struct {
     double rebuild_latency; /* what a rebuild costs however few the particles are */
 } cost_model;
 
-static const cost_model CPU_COSTS = {25, 4, 0}, GPU_COSTS = {20, 4.5, 1.2e7};
+static const cost_model CPU_COSTS = {25, 4, 0}, GPU_COSTS = {20, 3.8, 4e6};
+
+/* Measured: a list lasts as this power of its skin. */
+static const double LIFETIME_POWER = 0.8;
 
 static double widest_skin(const carom_box *box, double cutoff) {
     double widest = cutoff;
@@ -23,7 +26,7 @@ static double widest_skin(const carom_box *box, double cutoff) {
     return widest;
 }
 
-double carom_skin_initial(const carom_box *box, double cutoff) { return fmin(0.15 * cutoff, widest_skin(box, cutoff)); }
+double carom_skin_initial(const carom_box *box, double cutoff) { return fmin(0.12 * cutoff, widest_skin(box, cutoff)); }
 
 int64_t carom_skin_next_review(int64_t since, int64_t step) {
     int64_t age = FIRST_REVIEW;
@@ -38,7 +41,8 @@ static double cost_per_step(const carom_list *list, carom_list_record record, do
     double pairs =
         0.85 * record.longest_row * pow((def->cutoff + skin) / (def->cutoff + def->skin), def->box.dimensions);
     double step = fmin(pairs, count) + costs.per_particle;
-    double lifetime = fmax(1, (double)record.steps / ((double)record.rebuilds + 0.5) * skin / def->skin);
+    double lifetime =
+        fmax(1, (double)record.steps / ((double)record.rebuilds + 0.5) * pow(skin / def->skin, LIFETIME_POWER));
     return step + (costs.rebuild_ratio * step + costs.rebuild_latency / count) / lifetime;
 }
 
