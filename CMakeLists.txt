@@ -65,6 +65,8 @@ install(TARGETS carom carom_program)
 install(DIRECTORY scenes DESTINATION ${CMAKE_INSTALL_DATADIR}/carom)
 
 if(CAROM_TESTS)
+    add_executable(write_reference scripts/write_reference.c)
+    target_link_libraries(write_reference PRIVATE carom_internal)
     enable_testing()
     add_subdirectory(tests)
 endif()

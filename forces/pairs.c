@@ -36,14 +36,14 @@ double carom_pair_longest_cutoff(carom_pair_set set) {
 
 static double power_of_two_near(double value) { return exp2(floor(log2(value))); }
 
-static void choose_units(carom_pair_table *table, carom_pair_set set, const carom_box *box) {
+void carom_pair_units(carom_pair_set set, const carom_box *box, double *length, double *energy) {
     double sigma = 0, epsilon = 0;
     for (int slot = 0; slot < slots_of(set); slot++) {
         const carom_pair_def *pair = acting_in(set, slot);
         if (pair) sigma = fmax(sigma, pair->sigma), epsilon = fmax(epsilon, pair->epsilon);
     }
-    table->length_unit = power_of_two_near(sigma > 0 ? sigma : box->size[0]);
-    table->energy_unit = epsilon > 0 ? power_of_two_near(epsilon) : table->length_unit;
+    *length = power_of_two_near(sigma > 0 ? sigma : box->size[0]);
+    *energy = epsilon > 0 ? power_of_two_near(epsilon) : *length;
 }
 
 static carom_lj term_of(const carom_pair_table *table, const carom_pair_def *pair) {
@@ -86,7 +86,7 @@ carom_status carom_pair_table_fill(carom_pair_table *table, carom_device *dev, c
     TRY(carom_array_reserve(dev, bytes, &table->storage, err));
     carom_lj *terms = calloc(bytes, 1);
     if (!terms) return carom_out_of_memory(err);
-    choose_units(table, set, box);
+    carom_pair_units(set, box, &table->length_unit, &table->energy_unit);
     table->tail_energy = table->tail_pressure = 0;
     const int type_pairs = set.types * set.types;
     int layers = 1;

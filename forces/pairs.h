@@ -52,6 +52,8 @@ double carom_pair_cutoff(const carom_pair_def *pair);
 const carom_pair_def *carom_pair_between(carom_pair_set set, int potential, int a, int b);
 /* The longest among the entries that hold and have any strength; 0 if there is none. */
 double carom_pair_longest_cutoff(carom_pair_set set);
+/* The units that a table of these pairs would have. */
+void carom_pair_units(carom_pair_set set, const carom_box *box, double *length, double *energy);
 
 /* Fills a table, or fills it anew; a zeroed table is a valid start. `population` counts the particles of each type. */
 carom_status carom_pair_table_fill(carom_pair_table *table, carom_device *dev, carom_pair_set set, const carom_box *box,

@@ -103,6 +103,21 @@ static bool same_def(const carom_stepper_def *a, const carom_stepper_def *b) {
     return same;
 }
 
+/* Kernels hold dt / sigma and dt epsilon / sigma in single precision. */
+static carom_status check_scales(const carom_plan *plan, const carom_stepper_def *def, const carom_node *dt,
+                                 carom_error *err) {
+    double length, energy;
+    carom_pair_units(def->pairs, &plan->box, &length, &energy);
+    const double scales[] = {def->dt / length, def->dt * energy / length};
+    for (size_t k = 0; k < COUNT_OF(scales); k++)
+        if (scales[k] < 1e-36 || scales[k] > 1e36)
+            return node_fail(
+                err, dt,
+                "dt is %g, out of all scale with the lengths and energies; see that all are in one set of units",
+                def->dt);
+    return CAROM_OK;
+}
+
 static carom_status read_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, int index,
                                carom_node *node, carom_error *err) {
     carom_stage *stage = &plan->stages[index];
@@ -113,6 +128,7 @@ static carom_status read_stage(carom_plan *plan, carom_reader *reader, const car
     TRY(name_stage(plan, index, node, err));
     TRY(carom_plan_read_forces(plan, reader, carom_node_get(root, "forces"), &stage->def.pairs, err));
     TRY(carom_plan_read_dynamics(reader, carom_node_get(root, "dynamics"), stage, err));
+    TRY(check_scales(plan, &stage->def, carom_node_get(carom_node_get(root, "dynamics"), "dt"), err));
     const double steps = (double)keys.steps + round(keys.time / stage->def.dt);
     if (steps > 1e15)
         return node_fail(err, node, "the stage has %.3g steps; shorten it, or check the units of dt", steps);

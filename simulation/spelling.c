@@ -28,7 +28,7 @@ void carom_spelling_offer(carom_spelling *s, const char *known) {
     const size_t used = strlen(s->known), length = strlen(s->word);
     snprintf(s->known + used, sizeof s->known - used, "%s%s", s->offered++ ? ", " : "", known);
     int distance = edits_between(s->word, known);
-    if (length >= 3 && strncmp(s->word, known, length) == 0) distance = least(distance, 1);
+    if (length >= 2 && strncmp(s->word, known, length) == 0) distance = 0;
     if ((size_t)distance <= (length + 1) / 3 && (!s->closest || distance < s->distance))
         s->closest = known, s->distance = distance;
 }

@@ -1,0 +1,96 @@
+"""The shipped scenes do what their comments say, and the commands, the example and the docs hold."""
+
+import json
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from ase.neighborlist import neighbor_list
+
+
+def test_every_scene_checks_without_a_warning(carom, root):
+    scenes = sorted((root / "scenes").glob("*.yaml"))
+    assert scenes
+    for scene in scenes:
+        process = carom("check", scene)
+        assert "memory" in process.stdout
+        assert process.stderr == ""
+
+
+@pytest.mark.long
+def test_the_melt_follows_the_log_of_lammps(carom, root):
+    thermo = carom.run_file(root / "scenes/melt.yaml").thermo()
+    # At step 100, from other random velocities; seeds differ by 0.003 in temperature.
+    assert thermo["temperature"][1] == pytest.approx(0.7574531, abs=0.01)
+    assert thermo["total_energy"][1] / 32000 == pytest.approx(-4.6223613, abs=3e-4)
+
+
+@pytest.mark.long
+def test_the_crystal_melts(carom, root):
+    def sixfold_order(frame):
+        bonds = neighbor_list("D", frame, 1.5)
+        return abs(np.exp(6j * np.arctan2(bonds[:, 1], bonds[:, 0])).mean())
+
+    frames = carom.run_file(root / "scenes/crystal-2d.yaml").frames("crystal.xyz")
+    assert sixfold_order(frames[2]) > 0.7
+    assert sixfold_order(frames[-1]) < 0.2
+
+
+@pytest.mark.long
+def test_the_mixture_separates(carom, root):
+    results = carom.run_file(root / "scenes/mixture.yaml")
+    is_a = np.array([line[0] == "A" for line in (results.folder / "mixture.xyz").read_text().splitlines()[2:6914]])
+
+    def share_of_unlike_neighbours(frame):
+        i, j = neighbor_list("ij", frame, 1.5)
+        return (is_a[i] != is_a[j]).mean()
+
+    frames = results.frames("mixture.xyz")
+    assert share_of_unlike_neighbours(frames[1]) > 0.4
+    assert share_of_unlike_neighbours(frames[-1]) < 0.2
+
+
+@pytest.mark.long
+def test_the_droplet_rounds(carom, root):
+    def cubic_moment(frame):
+        liquid = frame.positions[np.bincount(neighbor_list("i", frame, 1.5), minlength=len(frame)) >= 6]
+        squares = (liquid - liquid.mean(axis=0)) ** 2
+        return (squares**2).sum() / (squares.sum(axis=1) ** 2).sum()
+
+    frames = carom.run_file(root / "scenes/droplet.yaml").frames("droplet.xyz")
+    # Exact for a cube, and for a ball.
+    assert cubic_moment(frames[0]) == pytest.approx(9 / 19, abs=0.01)
+    assert cubic_moment(frames[-1]) == pytest.approx(3 / 5, abs=0.01)
+
+
+def test_help_version_and_devices(carom):
+    for command in ["run", "check", "bench", "devices"]:
+        assert command in carom("--help").stdout
+        assert f"Usage: carom {command}" in carom(command, "--help").stdout
+    assert re.fullmatch(r"carom \d+\.\d+\.\d+\n", carom("--version").stdout)
+    assert re.search(r"^cpu .*\ngpu", carom("devices").stdout, re.MULTILINE)
+
+
+@pytest.mark.long
+def test_bench_reports_its_checks(carom):
+    (case,) = json.loads(carom("bench", "melt-4k", "--json").stdout)
+    assert case["particles"] == 4000
+    assert case["particle_steps_per_second"].keys() == {"median", "least", "most"}
+    assert abs(case["energy_drift"]) < 1e-4
+
+
+def test_the_example_uses_the_shared_library(carom, root):
+    command = [carom.program.parent / "carom_example", root / "scenes/melt.yaml", "cells=4"]
+    assert subprocess.check_output(command, text=True).splitlines()[-1].startswith("step 1000: temperature 0.")
+
+
+def test_the_library_exports_its_header_and_no_more(carom, root):
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", carom.program.parent / "libcarom.so"], text=True)
+    declared = re.findall(r"^CAROM_API [^(]*?(\w+)\(", (root / "include/carom.h").read_text(), re.MULTILINE)
+    assert sorted(re.findall(r" [TDBR] ([a-z]\w+)", symbols)) == sorted(declared)
+
+
+def test_the_reference_page_is_current(carom, root):
+    written = subprocess.check_output([carom.program.parent / "write_reference"], text=True)
+    assert (root / "docs/scene-reference.md").read_text() == written
