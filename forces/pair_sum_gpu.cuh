@@ -43,7 +43,7 @@ CAROM_INLINE pair_sum pair_sum_gpu(const carom_pairs *pairs, const carom_rows *r
     const int words = (rows->lengths[t.i] + LIST_WORD_GPU - 1) / LIST_WORD_GPU;
     const size_t stride = rows->stride * (size_t)t.size;
     for (int layer = 0; layer < (KIND == PAIRS_TABLE ? pairs->layers : 1); layer++) {
-        const carom_lj *terms = pairs->terms + (layer * pairs->types + (int)me.tag) * pairs->types;
+        const carom_lj *terms = &pairs->terms[(size_t)(layer * pairs->types + (int)me.tag) * pairs->types];
         const int4 *word = (const int4 *)rows->entries + rows->stride * (size_t)t.member + t.i;
         /* Each word is fetched a turn ahead, and marked as read once, so that it does not evict the sites. */
         int4 ahead = t.member < words ? __ldcs(word) : int4{};

@@ -73,22 +73,22 @@ static bool same_term(carom_lj a, carom_lj b) {
            a.force_shift == b.force_shift && a.energy_shift == b.energy_shift;
 }
 
-static carom_pair_kind kind_of(const carom_lj *terms, int layers, int types, const carom_box *box) {
+static carom_pair_kind kind_of(const carom_lj *terms, int layers, int type_pairs, const carom_box *box) {
     if (layers > 1) return PAIRS_TABLE;
-    for (int k = 1; k < types * types; k++)
+    for (int k = 1; k < type_pairs; k++)
         if (!same_term(terms[k], terms[0])) return PAIRS_TABLE;
     return terms[0].force_shift != 0 || carom_box_is_tilted(box) ? PAIRS_UNIFORM : PAIRS_PLAIN;
 }
 
 carom_status carom_pair_table_fill(carom_pair_table *table, carom_device *dev, carom_pair_set set, const carom_box *box,
                                    const int64_t *population, carom_error *err) {
-    const size_t bytes = (size_t)slots_of(set) * sizeof(carom_lj);
+    const int type_pairs = set.types * set.types;
+    const size_t bytes = (size_t)type_pairs * sizeof(carom_lj[CAROM_POTENTIALS]);
     TRY(carom_array_reserve(dev, bytes, &table->storage, err));
-    carom_lj *terms = calloc(bytes, 1);
+    carom_lj *terms = calloc((size_t)type_pairs, sizeof(carom_lj[CAROM_POTENTIALS]));
     if (!terms) return carom_out_of_memory(err);
     carom_pair_units(set, box, &table->length_unit, &table->energy_unit);
     table->tail_energy = table->tail_pressure = 0;
-    const int type_pairs = set.types * set.types;
     int layers = 1;
     for (int slot = 0; slot < slots_of(set); slot++) {
         const carom_pair_def *pair = acting_in(set, slot);
@@ -103,7 +103,7 @@ carom_status carom_pair_table_fill(carom_pair_table *table, carom_device *dev, c
                      (double)population[slot / set.types % set.types] * (double)population[slot % set.types]);
     }
     table->pairs =
-        (carom_pairs){kind_of(terms, layers, set.types, box), terms[0], table->storage.data, layers, set.types};
+        (carom_pairs){kind_of(terms, layers, type_pairs, box), terms[0], table->storage.data, layers, set.types};
     carom_copy(dev, table->storage.data, terms, bytes);
     carom_status status = carom_device_wait(dev, err);
     free(terms);

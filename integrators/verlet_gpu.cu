@@ -75,10 +75,19 @@ static __global__ void totals_kernel(const double *partials, unsigned blocks, do
     if (threadIdx.x == 0) sums[blockIdx.x] = total[0];
 }
 
-#define FOR_KIND(kernel, kind)                         \
-    ((kind) == PAIRS_PLAIN     ? kernel<PAIRS_PLAIN>   \
-     : (kind) == PAIRS_UNIFORM ? kernel<PAIRS_UNIFORM> \
-                               : kernel<PAIRS_TABLE>)/* NOLINT(bugprone-macro-parentheses) */
+/* The three kernels that sum forces, specialised for one kind of pairs. */
+typedef struct {
+    void (*step)(carom_verlet, int), (*first_part)(carom_verlet, int), (*observe)(carom_verlet);
+} force_kernels;
+
+template <carom_pair_kind KIND> static force_kernels kernels_of(void) {
+    return {step_kernel<KIND>, first_part_kernel<KIND>, observe_kernel<KIND>};
+}
+
+static force_kernels kernels_for(const carom_verlet *v) {
+    const force_kernels by_kind[] = {kernels_of<PAIRS_PLAIN>(), kernels_of<PAIRS_UNIFORM>(), kernels_of<PAIRS_TABLE>()};
+    return by_kind[v->pairs.kind];
+}
 
 static size_t team_threads(const carom_verlet *v) { return (size_t)v->particles.count << v->team_log2; }
 
@@ -86,17 +95,17 @@ void carom_verlet_steps_gpu(carom_device *dev, const carom_verlet *verlet, int s
     const size_t threads = team_threads(verlet);
     for (int turn = 0; turn < steps; turn++) {
         if (thermostat_scales(verlet->thermostat.method)) {
-            launch(dev, FOR_KIND(first_part_kernel, verlet->pairs.kind), threads, *verlet, turn);
+            launch(dev, kernels_for(verlet).first_part, threads, *verlet, turn);
             launch(dev, between_parts_kernel, BLOCK, *verlet, turn, blocks_for(threads));
             launch(dev, second_part_kernel, (size_t)verlet->particles.count, *verlet, turn);
         } else {
-            launch(dev, FOR_KIND(step_kernel, verlet->pairs.kind), threads, *verlet, turn);
+            launch(dev, kernels_for(verlet).step, threads, *verlet, turn);
         }
     }
 }
 
 void carom_verlet_observe_gpu(carom_device *dev, const carom_verlet *verlet, double *sums) {
     const size_t threads = team_threads(verlet);
-    launch(dev, FOR_KIND(observe_kernel, verlet->pairs.kind), threads, *verlet);
+    launch(dev, kernels_for(verlet).observe, threads, *verlet);
     launch(dev, totals_kernel, (size_t)SUMS * BLOCK, (const double *)verlet->partials, blocks_for(threads), sums);
 }

@@ -36,7 +36,7 @@ static carom_status allocate_rows(carom_list *list, int capacity, carom_error *e
     TRY(carom_array_reserve(list->device, row_bytes > sort_bytes ? row_bytes : sort_bytes, &list->entries, err));
     r->rows.entries = list->entries.data;
     carom_particles_lay_out(&r->sorted, list->entries.data);
-    r->sort.bucket = r->rows.entries + sorted_bytes / sizeof(int);
+    r->sort.bucket = (void *)((char *)list->entries.data + sorted_bytes);
     r->sort.arrival = r->sort.bucket + count;
     r->sort.members = (uint32_t *)(r->sort.arrival + count);
     return CAROM_OK;

@@ -81,7 +81,8 @@ static group group_from(const carom_rebuild *r, int first, int end, uint32_t hal
     const carom_site *anchor = r->particles.anchor;
     /* A wider group shares more, but tests more in vain; and its search may not come round to where it began. */
     const int64_t room = ((int64_t)1 << 32) - 2 * (int64_t)half_chord - ((int64_t)2 << 32) / grid->cells[0];
-    const uint32_t widest = grid->cells[0] == 1 ? UINT32_MAX : room > half_chord * 0.75 ? half_chord / 4 * 3 : 0;
+    const uint32_t wanted = half_chord / 4 * 3;
+    const uint32_t widest = grid->cells[0] == 1 ? UINT32_MAX : room > wanted ? wanted : 0;
     const uint32_t key = grid_key(grid, anchor[first].x, 0);
     group g = {first, first + 1, key, key};
     for (; g.last < end && anchor[g.last].tag == anchor[first].tag; g.last++) {

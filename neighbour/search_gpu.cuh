@@ -21,12 +21,15 @@ typedef struct {
     int i, found, written;
 } row_writer;
 
-CAROM_INLINE int *ring_slot(const row_writer *w, int k) { return w->ring + (k & (RING - 1)) * BLOCK; }
+CAROM_INLINE int *ring_slot(const row_writer *w, int k) {
+    const int slot = (k & (RING - 1)) * BLOCK;
+    return w->ring + slot;
+}
 
 CAROM_INLINE void write_word(const carom_rows *rows, row_writer *w) {
-    const int *slot = ring_slot(w, w->written);
-    int4 word = make_int4(slot[0], slot[BLOCK], slot[2 * BLOCK], slot[3 * BLOCK]);
-    if (w->written < rows->capacity) __stcs((int4 *)&rows->entries[rows_index_gpu(rows, w->i, w->written)], word);
+    const int (*slots)[BLOCK] = (const int (*)[BLOCK])ring_slot(w, w->written);
+    const int4 word = make_int4(*slots[0], *slots[1], *slots[2], *slots[3]);
+    if (w->written < rows->capacity) *(int4 *)&rows->entries[rows_index_gpu(rows, w->i, w->written)] = word;
     w->written += LIST_WORD_GPU;
 }
 

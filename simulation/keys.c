@@ -174,7 +174,7 @@ carom_status carom_keys_read(carom_reader *reader, carom_node *map, const carom_
     for (size_t k = 0; k < section->count; k++) {
         const carom_key *key = &section->keys[k];
         const carom_node *item = carom_node_get(map, key->name);
-        if (key->only && !(key->only >> variant & 1)) {
+        if (section->variants && key->only && !(key->only >> variant & 1)) {
             /* A default that was filled in under another variant asks for nothing. */
             if (!item || (key->fallback && strcmp(item->text, key->fallback) == 0)) continue;
             return key_fail(err, item, "'%s' has no use with '%s'; remove it", key->name, section->variants[variant]);

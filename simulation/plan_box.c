@@ -121,7 +121,7 @@ carom_status carom_plan_read_box(carom_plan *plan, carom_reader *reader, carom_e
     box_keys keys = {0};
     TRY(read_keys(plan, reader, &keys, err));
     carom_box *box = &plan->box;
-    const int d = reader->dimensions;
+    const int d = reader->dimensions == 2 ? 2 : 3;
     *box = (carom_box){.dimensions = d, .size = {1, 1, 1}, .periodic = {true, true, d == 3}};
     TRY(keys.size ? carom_read_numbers(reader, keys.size, "size", POSITIVE, d, box->size, err)
                   : take_box_from_source(plan, err));

@@ -78,7 +78,8 @@ static carom_status open_file(carom_plan *plan, carom_node *file, const char **s
     struct stat found;
     const bool exists = realpath(*shown, absolute) && stat(absolute, &found) == 0;
     if (exists && !S_ISREG(found.st_mode)) return node_fail(err, file, "%s is not a file; name an XYZ file", *shown);
-    if (exists && !(file->text = carom_arena_print(&plan->arena, "%s", absolute))) return carom_out_of_memory(err);
+    if (exists) file->text = carom_arena_print(&plan->arena, "%s", absolute);
+    if (!file->text) return carom_out_of_memory(err);
     *stream = exists ? fopen(absolute, "re") : NULL;
     return *stream ? CAROM_OK
                    : node_fail(err, file, "cannot read %s: %s; give the path from the scene's folder", *shown,

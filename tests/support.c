@@ -70,6 +70,12 @@ const carom_frame *present_frame(carom_simulation *sim) {
     return &sim->frame;
 }
 
+FILE *open_reference(const char *path) {
+    FILE *table = fopen(path, "r");
+    if (!table) fail_msg("cannot read %s; run the test from the project's root", path);
+    return table;
+}
+
 bool next_reference_row(FILE *table, char line[256], char **fields, int count) {
     while (fgets(line, 256, table)) {
         if (!isdigit((unsigned char)*line)) continue;

@@ -33,5 +33,6 @@ void seem_small(carom_simulation *sim);
 carom_simulation *finish(carom_simulation *sim);
 double measure(carom_simulation *sim, const char *column);
 const carom_frame *present_frame(carom_simulation *sim);
+FILE *open_reference(const char *path);
 /* Reads the next row of a table under tests/reference, passing over comments and the heading. */
 bool next_reference_row(FILE *table, char line[256], char **fields, int count);

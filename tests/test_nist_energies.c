@@ -17,8 +17,7 @@ static carom_simulation *evaluate(const char *configuration, const char *cutoff,
 
 TEST(energies_virials_and_tails_match_to_the_digits_given) {
     enum { CONFIGURATION, PARTICLES, SIDE, SCHEME, CUTOFF, ENERGY, VIRIAL, TAIL, FIELDS };
-    FILE *table = fopen("tests/reference/nist-lj-energies.csv", "r");
-    assert_non_null(table);
+    FILE *table = open_reference("tests/reference/nist-lj-energies.csv");
     char line[256], *row[FIELDS];
     int rows = 0;
     for (; next_reference_row(table, line, row, FIELDS); rows++) {

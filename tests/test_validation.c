@@ -9,8 +9,7 @@ static const carom_average *last_average(const carom_simulation *sim, int column
 
 TEST(nist_states_of_the_gas_and_the_liquid) {
     enum { TEMPERATURE, DENSITY, ENERGY, ENERGY_ERROR, PRESSURE, FIELDS };
-    FILE *table = fopen("tests/reference/nist-lj-states.csv", "r");
-    assert_non_null(table);
+    FILE *table = open_reference("tests/reference/nist-lj-states.csv");
     char line[256], *row[FIELDS];
     int rows = 0;
     for (; next_reference_row(table, line, row, FIELDS); rows++) {

@@ -51,6 +51,8 @@ def test_a_mixture_in_a_tilted_box_follows_lammps(carom):
     # Rounding grows by chaos, and by pairs that cross the unshifted cutoff a step apart, each a kick of 2e-4.
     unwrapped = last.positions + last.arrays["map_shift"] @ last.cell[:]
     assert unwrapped == pytest.approx(np.loadtxt(carom.folder / "out.dump", skiprows=9)[:, 1:], abs=5e-4)
-    columns = ["temperature", "potential_energy", "pressure"] + [f"pressure_{k}" for k in ["xx", "yy", "zz", "xy", "xz", "yz"]]
+    columns = ["temperature", "potential_energy", "pressure"] + [
+        f"pressure_{k}" for k in ["xx", "yy", "zz", "xy", "xz", "yz"]
+    ]
     ours = [results.thermo()[column][-1] for column in columns]
     assert ours == pytest.approx(np.loadtxt(carom.folder / "thermo.txt"), rel=2e-5, abs=2e-4)
