@@ -47,10 +47,10 @@ int cli_check(const cli_options *options, carom_error *err) {
     printf("summary.json, scene.yaml\ndevice     ");
     cli_print_device(stdout, &sim->device);
     if (sim->device.is_gpu)
-        printf("\nmemory     about %.1f MB on the GPU, and %.1f MB on the host\n", 1e-6 * needs.device_bytes,
-               1e-6 * needs.host_bytes);
+        printf("\nmemory     about %.0f MB on the GPU, and %.0f MB on the host\n", ceil(1e-6 * needs.device_bytes),
+               ceil(1e-6 * needs.host_bytes));
     else
-        printf("\nmemory     about %.1f MB\n", 1e-6 * (needs.device_bytes + needs.host_bytes));
+        printf("\nmemory     about %.0f MB\n", ceil(1e-6 * (needs.device_bytes + needs.host_bytes)));
     carom_simulation_destroy(sim);
     return 0;
 }

@@ -10,6 +10,7 @@ static double common_value(const double *values, size_t count) {
 
 carom_particles carom_particles_describe(const carom_frame *frame) {
     return (carom_particles){.count = (int)frame->count,
+                             .reflects = !carom_box_is_periodic(&frame->box),
                              .common_mass = common_value(frame->mass, frame->count),
                              .common_diameter = common_value(frame->diameter, frame->count)};
 }

@@ -6,12 +6,18 @@
 #include "core/coordinates.h"
 #include "core/frame.h"
 
+/* How far through its last step a particle bounced off a face of each axis; 0 if it did not. */
+typedef struct {
+    real at[3];
+} carom_bounce;
+
 /* Name, type, and whether a set of particles `p` needs the array. One that is not needed stays NULL. */
 #define CAROM_PARTICLE_ARRAYS(X)                                                       \
     X(site, carom_site, true)                                                          \
     X(anchor, carom_site, true) /* the place for which the neighbour list was built */ \
     X(motion, carom_motion, true)                                                      \
     X(image, carom_image, true)                                                        \
+    X(bounce, carom_bounce, p->reflects)                                               \
     X(id, uint32_t, true)                                                              \
     X(mass, double, p->common_mass < 0)                                                \
     X(diameter, double, p->common_diameter < 0)
@@ -20,6 +26,7 @@ enum { CAROM_MOST_PARTICLES = 2000000000 };
 
 typedef struct {
     int count;
+    bool reflects;                             /* at some face of the box */
     double common_mass, common_diameter;       /* negative where the particles differ */
 #define MEMBER(name, type, needed) type *name; /* NOLINT(bugprone-macro-parentheses) */
     CAROM_PARTICLE_ARRAYS(MEMBER)

@@ -20,10 +20,22 @@ template <int N> CAROM_INLINE void sum_over_block(double (&values)[N]) {
     }
 }
 
-/* One block adds up what the blocks of an earlier kernel left. Its thread 0 gets the total. */
-CAROM_INLINE void sum_of_partials(double (&total)[1], const double *partials, unsigned count) {
-    total[0] = 0;
+/* Leaves the block's total of sum k at partials[k * blocks + block]. */
+template <int N> CAROM_INLINE void store_partials(double (&values)[N], double *partials) {
+    sum_over_block(values);
+    if (threadIdx.x != 0) return;
+#pragma unroll
+    for (int k = 0; k < N; k++) partials[(size_t)k * gridDim.x + blockIdx.x] = values[k];
+}
+
+/* One block adds up what the blocks of an earlier kernel stored. Its thread 0 gets the totals. */
+template <int N> CAROM_INLINE void sum_of_partials(double (&totals)[N], const double *partials, unsigned blocks) {
+#pragma unroll
+    for (int k = 0; k < N; k++) totals[k] = 0;
 #pragma unroll 8
-    for (unsigned k = threadIdx.x; k < count; k += BLOCK) total[0] += partials[k];
-    sum_over_block(total);
+    for (unsigned block = threadIdx.x; block < blocks; block += BLOCK) {
+#pragma unroll
+        for (int k = 0; k < N; k++) totals[k] += partials[(size_t)k * blocks + block];
+    }
+    sum_over_block(totals);
 }

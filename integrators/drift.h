@@ -1,7 +1,7 @@
 /* integrators/drift.h: moving a particle through one step, with reflection at the faces of non-periodic axes. */
 #pragma once
 
-#include "core/coordinates.h"
+#include "core/particles.h"
 
 typedef struct {
     bool reflects;
@@ -22,9 +22,20 @@ CAROM_BEGIN_C
 carom_drift carom_drift_of(const carom_box *box, double unit, double dt);
 CAROM_END_C
 
+/* In a step the particle follows x(s) = (along - bend) s + bend s^2, for s from 0 to 1, and passes `gap`. Returns that
+ * s. */
+CAROM_INLINE real drift_impact(real along, real bend, real gap) {
+    const real start = along - bend, speed = real_sqrt(real_max(0, start * start + 4 * bend * gap));
+    return start > 0 ? 2 * gap / (start + speed) : (speed - start) / (2 * bend);
+}
+
 /* Mirrors a move and its velocity at the faces that the particle's surface would cross. One that starts overlapping a
- * face goes no deeper. Returns false if it bounces more often than any sound time step allows. */
-CAROM_INLINE bool drift_reflect(const carom_drift *drift, carom_site site, real radius, vec3 *move, vec3 *velocity) {
+ * face goes no deeper. Returns false if it bounces more often than any sound time step allows.
+ * A plain mirror would heat a confined fluid. So the first bounce at a face follows the parabola that the half `kick`
+ * implies, and the kicks along the normal are weighted so that their work is the mean force times the true
+ * displacement: by 2 s - 1 before a bounce at s, and by 1 - 2 s after it (drift_closing_kick). */
+CAROM_INLINE bool drift_reflect(const carom_drift *drift, carom_site site, real radius, vec3 kick, vec3 *move,
+                                vec3 *velocity, carom_bounce *bounce) {
     enum { MOST_BOUNCES = 64 };
     const coord at[3] = {site.x, site.y, site.z};
     for (int pass = 0; pass < MOST_BOUNCES; pass++) {
@@ -38,15 +49,29 @@ CAROM_INLINE bool drift_reflect(const carom_drift *drift, carom_site site, real 
             const coord half = at[axis] / 2;
             const real to_face = 2 * (along > 0 ? coord_difference(COORD_QUARTER / 2 * 3, half)
                                                 : coord_difference(half, COORD_QUARTER / 2));
-            const real beyond = real_abs(along) - real_max(0, to_face * faces->length_per_coord - radius);
-            if (!(beyond > 0)) continue;
-            *move = vec3_add_scaled(*move, faces->normal, along > 0 ? -2 * beyond : 2 * beyond);
-            *velocity = vec3_add_scaled(*velocity, faces->normal, -2 * vec3_dot(*velocity, faces->normal));
+            const real gap = real_max(0, to_face * faces->length_per_coord - radius), approach = real_abs(along);
+            if (!(approach > gap)) continue;
+            const vec3 outward = vec3_scale(faces->normal, along > 0 ? 1 : -1);
+            const real push = pass == 0 ? vec3_dot(kick, outward) : 0, bend = push * drift->step_length;
+            const real s = drift_impact(approach, bend, gap);
+            /* What is left of the step is flown at the speed of impact, reversed. */
+            *move = vec3_add_scaled(*move, outward, -2 * (approach - gap - bend * (1 - s) * (1 - s)));
+            *velocity = vec3_add_scaled(*velocity, outward, -2 * (vec3_dot(*velocity, outward) + push * (s - 1)));
+            if (pass == 0) bounce->at[axis] = s;
             bounced = true;
         }
         if (!bounced) return true;
     }
     return false;
+}
+
+CAROM_INLINE vec3 drift_closing_kick(const carom_drift *drift, carom_bounce bounce, vec3 kick) {
+    vec3 weighted = kick;
+    for (int axis = 0; axis < 3; axis++) {
+        const vec3 normal = drift->faces[axis].normal;
+        weighted = vec3_add_scaled(weighted, normal, -2 * bounce.at[axis] * vec3_dot(kick, normal));
+    }
+    return weighted;
 }
 
 CAROM_INLINE coord drift_along(int axis, coord from, real fine_steps, coord old_fine, coord *new_fine,

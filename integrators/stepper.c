@@ -23,7 +23,7 @@ static carom_list_def list_def_of(const carom_box *box, const carom_stepper_def 
 }
 
 double carom_stepper_bytes(const carom_box *box, const carom_stepper_def *def, double particles) {
-    carom_particles sample = {.count = 1 << 20};
+    carom_particles sample = {.count = 1 << 20, .reflects = !carom_box_is_periodic(box)};
     const carom_list_def list = list_def_of(box, def, 1);
     double each = (double)carom_particles_lay_out(&sample, NULL) / sample.count + (double)sizeof(double[SUMS]) / CHUNK;
     if (thermostat_scales(def->thermostat)) each += sizeof(carom_motion);
@@ -65,7 +65,7 @@ carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, c
     if (!s) return carom_out_of_memory(err);
     s->device = dev;
     s->box = frame->box;
-    for (size_t i = 0; i < frame->count; i++) s->population[frame->type[i]]++;
+    for (size_t i = 0; i < frame->count; i++) s->population[frame->type[i]]++, s->mass += frame->mass[i];
     carom_status status = allocate(s, frame, err);
     if (status != CAROM_OK) {
         carom_stepper_destroy(s);
@@ -177,6 +177,7 @@ static carom_thermostat thermostat_of(const carom_stepper *s) {
                               .seed = def->seed,
                               .dimensions = s->box.dimensions,
                               .degrees = carom_stepper_degrees(&s->box, def->thermostat, s->verlet.particles.count),
+                              .inverse_mass = carom_box_is_periodic(&s->box) && s->mass > 0 ? 1 / s->mass : 0,
                               .dt_over_tau = dt_over_tau,
                               .decay = exp(-dt_over_tau),
                               .friction = (real)-expm1(-dt_over_tau)};

@@ -30,6 +30,7 @@ typedef struct {
     carom_box box;
     carom_stepper_def def;
     int64_t population[CAROM_MOST_TYPES];
+    double mass; /* of all particles */
     carom_verlet verlet;
     carom_pair_table pairs;
     carom_list list;

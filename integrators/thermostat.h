@@ -6,12 +6,15 @@
 
 typedef enum { CAROM_NO_THERMOSTAT, CAROM_LANGEVIN, CAROM_BUSSI, CAROM_NOSE_HOOVER } carom_thermostat_method;
 enum { CHAIN_LENGTH = 3 };
+/* What a thermostat that scales must know: the momentum, and twice the kinetic energy. */
+enum { SCALING_SUMS = 4 };
 
 typedef struct {
     carom_thermostat_method method;
     uint64_t seed;
     int dimensions;
-    double degrees; /* of freedom */
+    double degrees;      /* of freedom */
+    double inverse_mass; /* of all particles together where momentum is conserved, else 0 */
     double dt_over_tau;
     double decay;  /* exp(-dt / tau) */
     real friction; /* 1 - decay, which stays accurate in single precision where tau is long */
@@ -23,10 +26,12 @@ typedef struct {
     real noise; /* Langevin: sqrt(temperature (1 - decay^2)) */
 } carom_bath;
 
-/* The state of the thermostats that scale all velocities by one factor. */
+/* The state of the thermostats that scale all velocities by one factor. They scale about the centre of mass, or they
+ * could blow rounding in the momentum up into a flow. */
 typedef struct {
     double chain[CHAIN_LENGTH]; /* Nose-Hoover: the frictions, times tau */
     real stretch;               /* this step's factor, less 1 */
+    vec3 flow;                  /* the velocity of the centre of mass */
 } carom_scaling;
 
 static inline bool thermostat_scales(carom_thermostat_method method) {
@@ -75,11 +80,16 @@ CAROM_INLINE double nose_hoover_factor(const carom_thermostat *t, double *chain,
 }
 
 CAROM_INLINE void scaling_update(const carom_thermostat *t, carom_scaling *scaling, double temperature, int64_t step,
-                                 double twice_kinetic) {
+                                 const double *sums) {
     carom_scaling next = *scaling;
+    const double twice_kinetic =
+        sums[3] - (sums[0] * sums[0] + sums[1] * sums[1] + sums[2] * sums[2]) * t->inverse_mass;
+    next.flow = vec3_of((real)(sums[0] * t->inverse_mass), (real)(sums[1] * t->inverse_mass),
+                        (real)(sums[2] * t->inverse_mass));
     double factor = 1;
-    /* Particles at rest cannot be scaled. A sum that is not finite is left to the drift, which names the particle. */
-    if (t->degrees > 0 && twice_kinetic > 0 && twice_kinetic <= DBL_MAX) {
+    /* Particles at rest, or flying as one, cannot be scaled. A sum that is not finite is left to the drift, which names
+     * the particle. */
+    if (t->degrees > 0 && twice_kinetic > (double)REAL_EPSILON * sums[3] && twice_kinetic <= DBL_MAX) {
         const double heat = twice_kinetic / (t->degrees * temperature);
         factor = t->method == CAROM_BUSSI ? bussi_factor(t, step, heat) : nose_hoover_factor(t, next.chain, heat);
     }

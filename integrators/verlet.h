@@ -48,20 +48,24 @@ CAROM_INLINE vec3 verlet_half_kick(const carom_verlet *v, verlet_particle partic
     return vec3_scale(force, v->half_kick / (real)particle.mass);
 }
 
-CAROM_INLINE vec3 verlet_close(const carom_verlet *v, int64_t step, verlet_particle particle, vec3 kick) {
-    return step == v->closed_at ? motion_velocity(particle.motion)
-                                : vec3_add_scaled(motion_velocity(particle.motion), kick, 1);
+CAROM_INLINE vec3 verlet_close(const carom_verlet *v, int64_t step, int i, verlet_particle particle, vec3 kick) {
+    if (step == v->closed_at) return motion_velocity(particle.motion);
+    if (v->drift.reflects) kick = drift_closing_kick(&v->drift, v->particles.bounce[i], kick);
+    return vec3_add_scaled(motion_velocity(particle.motion), kick, 1);
 }
 
-/* Drifts with the given velocity, stores the particle, and tells the clock if it has strayed or run away. */
+/* Drifts with a velocity that includes the opening kick, stores the particle, and tells the clock if it has strayed or
+ * run away. */
 CAROM_INLINE void verlet_drift(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
-                               verlet_particle particle, vec3 velocity) {
+                               verlet_particle particle, vec3 velocity, vec3 kick) {
     const carom_site anchor = site_load(p->anchor + i);
     vec3 move = vec3_scale(velocity, v->drift.step_length);
     bool is_sound = true;
     if (v->drift.reflects) {
         real radius = (real)(particle_diameter(p, i) * v->drift.radius_per_diameter);
-        is_sound = drift_reflect(&v->drift, particle.site, radius, &move, &velocity);
+        carom_bounce bounce = {{0, 0, 0}};
+        is_sound = drift_reflect(&v->drift, particle.site, radius, kick, &move, &velocity, &bounce);
+        p->bounce[i] = bounce;
     }
     if (!is_sound || !drift_site(&v->drift, move, &particle.site, &particle.motion.fine, p->image + i))
         clock_mark_failed(v->clock, step + 1, p->id[i]);
@@ -74,37 +78,38 @@ CAROM_INLINE void verlet_drift(const carom_verlet *v, const carom_particles *p, 
 CAROM_INLINE void verlet_whole_pass(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
                                     verlet_particle particle, vec3 force) {
     const vec3 kick = verlet_half_kick(v, particle, force);
-    vec3 velocity = verlet_close(v, step, particle, kick);
+    vec3 velocity = verlet_close(v, step, i, particle, kick);
     if (v->thermostat.method == CAROM_LANGEVIN)
         velocity = langevin_velocity(&v->thermostat, v->bath[step % BATH_STEPS].noise, step, p->id[i], velocity,
                                      (real)particle.mass);
-    verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, kick, 1));
+    verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, kick, 1), kick);
 }
 
-/* Returns twice the particle's kinetic energy. */
-CAROM_INLINE double verlet_first_part(const carom_verlet *v, int64_t step, int i, verlet_particle particle,
-                                      vec3 force) {
-    const vec3 kick = verlet_half_kick(v, particle, force), velocity = verlet_close(v, step, particle, kick);
+/* Adds the particle to the SCALING_SUMS. */
+CAROM_INLINE void verlet_first_part(const carom_verlet *v, int64_t step, int i, verlet_particle particle, vec3 force,
+                                    double *sums) {
+    const vec3 kick = verlet_half_kick(v, particle, force), velocity = verlet_close(v, step, i, particle, kick);
     const double x = velocity.x, y = velocity.y, z = velocity.z;
     v->kicks[i] = motion_of(kick, 0);
-    return particle.mass * (x * x + y * y + z * z);
+    const double m = particle.mass;
+    sums[0] += m * x, sums[1] += m * y, sums[2] += m * z, sums[3] += m * (x * x + y * y + z * z);
 }
 
-CAROM_INLINE void verlet_between_parts(const carom_verlet *v, int64_t step, double twice_kinetic) {
-    scaling_update(&v->thermostat, v->scaling, v->bath[step % BATH_STEPS].temperature, step, twice_kinetic);
+CAROM_INLINE void verlet_between_parts(const carom_verlet *v, int64_t step, const double *sums) {
+    scaling_update(&v->thermostat, v->scaling, v->bath[step % BATH_STEPS].temperature, step, sums);
 }
 
 CAROM_INLINE void verlet_second_part(const carom_verlet *v, const carom_particles *p, int64_t step, int i) {
     const verlet_particle particle = verlet_load(p, i);
-    const vec3 kick = motion_velocity(v->kicks[i]), velocity = verlet_close(v, step, particle, kick);
-    const vec3 change = vec3_add_scaled(kick, velocity, v->scaling->stretch);
-    verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, change, 1));
+    const vec3 kick = motion_velocity(v->kicks[i]), velocity = verlet_close(v, step, i, particle, kick);
+    const vec3 change = vec3_add_scaled(kick, vec3_add_scaled(velocity, v->scaling->flow, -1), v->scaling->stretch);
+    verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, change, 1), kick);
 }
 
 /* Adds a particle to the sums, and leaves its present velocity in the spare array of sites, which is no state. */
 CAROM_INLINE void verlet_observe(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
                                  verlet_particle particle, pair_sum pairs, double *sums) {
-    const vec3 velocity = verlet_close(v, step, particle, verlet_half_kick(v, particle, pairs.force));
+    const vec3 velocity = verlet_close(v, step, i, particle, verlet_half_kick(v, particle, pairs.force));
     ((carom_motion *)p->next_site)[i] = motion_of(velocity, particle.motion.fine);
     const double x = velocity.x, y = velocity.y, z = velocity.z, m = particle.mass;
     const double kinetic[6] = {m * x * x, m * y * y, m * z * z, m * x * y, m * x * z, m * y * z};

@@ -18,7 +18,7 @@ CAROM_INLINE void pass_over_chunk(const carom_verlet *shared, int chunk, pass_ki
     }
     for (int i = begin; i < end; i++) {
         if (pass == WHOLE_PASS) verlet_whole_pass(&v, &p, step, i, verlet_load(&p, i), forces[i - begin]);
-        if (pass == FIRST_PART) sums[0] += verlet_first_part(&v, step, i, verlet_load(&p, i), forces[i - begin]);
+        if (pass == FIRST_PART) verlet_first_part(&v, step, i, verlet_load(&p, i), forces[i - begin], sums);
     }
     for (int k = 0; k < SUMS && pass != WHOLE_PASS; k++) v.partials[(size_t)chunk * SUMS + (size_t)k] = sums[k];
 }
@@ -59,7 +59,9 @@ void SIMD_NAME(carom_verlet_step)(carom_device *dev, const carom_verlet *verlet)
     carom_tick *tick = &verlet->clock->tick[0];
     if (thermostat_scales(verlet->thermostat.method)) {
         for_each_chunk(dev, verlet, first_part);
-        verlet_between_parts(verlet, tick->step, total_of(verlet, 0));
+        double sums[SCALING_SUMS];
+        for (int k = 0; k < SCALING_SUMS; k++) sums[k] = total_of(verlet, k);
+        verlet_between_parts(verlet, tick->step, sums);
         for_each_chunk(dev, verlet, second_part);
     } else {
         for_each_chunk(dev, verlet, whole_pass);

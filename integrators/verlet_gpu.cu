@@ -34,18 +34,18 @@ template <carom_pair_kind KIND> GATHERING_KERNEL first_part_kernel(const __grid_
     const team t = team_of_thread(p.count, v.team_log2);
     const pair_sum pairs =
         pair_sum_gpu<KIND, false>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
-    double twice_kinetic[1] = {t.leads ? verlet_first_part(&v, tick.step, t.i, verlet_load(&p, t.i), pairs.force) : 0};
-    sum_over_block(twice_kinetic);
-    if (threadIdx.x == 0) v.partials[blockIdx.x] = twice_kinetic[0];
+    double sums[SCALING_SUMS] = {};
+    if (t.leads) verlet_first_part(&v, tick.step, t.i, verlet_load(&p, t.i), pairs.force, sums);
+    store_partials(sums, v.partials);
 }
 
 /* A kernel of its own, as its double-precision functions would cost the force loop its registers. */
 static __global__ void between_parts_kernel(const __grid_constant__ carom_verlet v, int turn, unsigned blocks) {
     const carom_tick tick = tick_of_turn(&v, turn);
     if (!clock_wants_step(v.clock, tick)) return;
-    double twice_kinetic[1];
-    sum_of_partials(twice_kinetic, v.partials, blocks);
-    if (threadIdx.x == 0) verlet_between_parts(&v, tick.step, twice_kinetic[0]);
+    double sums[SCALING_SUMS];
+    sum_of_partials(sums, v.partials, blocks);
+    if (threadIdx.x == 0) verlet_between_parts(&v, tick.step, sums);
 }
 
 static __global__ void second_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
@@ -62,10 +62,7 @@ template <carom_pair_kind KIND> GATHERING_KERNEL observe_kernel(const __grid_con
     const pair_sum pairs = pair_sum_gpu<KIND, true>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
     double sums[SUMS] = {};
     if (t.leads) verlet_observe(&v, &p, step, t.i, verlet_load(&p, t.i), pairs, sums);
-    sum_over_block(sums);
-    if (threadIdx.x != 0) return;
-#pragma unroll
-    for (int k = 0; k < SUMS; k++) v.partials[(size_t)k * gridDim.x + blockIdx.x] = sums[k];
+    store_partials(sums, v.partials);
 }
 
 /* A block for each sum. */

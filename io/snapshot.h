@@ -13,7 +13,7 @@ typedef struct {
     bool has_box, has_masses, has_diameters;
     bool holds_momenta; /* in place of velocities */
     bool was_rotated;   /* to bring the box's first edge along x and its second into the xy plane */
-    bool lacks_final_newline;
+    bool has_unnamed_columns, lacks_final_newline;
 } carom_snapshot;
 
 /* A type's name must be one word in every format. */

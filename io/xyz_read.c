@@ -55,13 +55,15 @@ static carom_status seek_frame(carom_lines *lines, int64_t index, carom_error *e
     return skip_frames(lines, index < 0 ? frames + index : index, &frames, err);
 }
 
-static carom_status split_row(carom_lines *lines, const xyz_header *header, char **words, carom_error *err) {
+static carom_status split_row(carom_lines *lines, const xyz_header *header, char **words, bool *has_more,
+                              carom_error *err) {
     char *cursor = lines->text;
     int found = 0;
     while (found < header->columns && (words[found] = carom_lines_word(&cursor))) found++;
     if (found < header->columns)
         return lines_fail(err, lines, cursor, "the row has %d of its %d columns; %s", found, header->columns,
                           lines->has_newline ? "complete it" : "the file is cut off, so copy it again");
+    *has_more |= !is_blank(cursor);
     if (header->is_plain || is_blank(cursor)) return CAROM_OK;
     return lines_fail(err, lines, cursor, "the row has more than its %d columns; name them all in Properties",
                       header->columns);
@@ -113,7 +115,7 @@ static carom_status read_row(carom_lines *lines, const xyz_header *header, carom
     const size_t i = number->row;
     char *words[XYZ_MOST_COLUMNS];
     double image[3] = {0}, radius = 0, *position = frame->position + 3 * i, *velocity = frame->velocity + 3 * i;
-    TRY(split_row(lines, header, words, err));
+    TRY(split_row(lines, header, words, &snapshot->has_unnamed_columns, err));
     TRY(read_type(lines, header, words, snapshot, &frame->type[i], err));
     TRY(read_values(lines, header, words, XYZ_POSITION, 3, position, err));
     TRY(read_values(lines, header, words, snapshot->holds_momenta ? XYZ_MOMENTUM : XYZ_VELOCITY, 3, velocity, err));

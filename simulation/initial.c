@@ -78,6 +78,15 @@ static carom_status set_velocities(carom_plan *plan, int index, carom_draw draw,
     return CAROM_OK;
 }
 
+static void warn_if_nothing_to_scale(carom_plan *plan, const carom_frame *frame) {
+    const carom_stage *stage = &plan->stages[0];
+    if (!thermostat_scales(stage->def.thermostat) || stage->redraws_velocities) return;
+    for (size_t k = 0; k < 3 * frame->count; k++)
+        if (frame->velocity[k] != 0) return;
+    carom_plan_warn(plan, stage->bath.node->place,
+                    "this thermostat scales velocities, and all start at 0; give the particles a `temperature`");
+}
+
 carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_frame *frame, carom_error *err) {
     const carom_needs needs = carom_initial_needs(plan);
     TRY(check_memory(plan, dev, needs, err));
@@ -100,5 +109,6 @@ carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_fram
         const carom_draw draw = {starts[k], starts[k + 1], plan->seed, RANDOM_VELOCITY, k, dev->threads};
         TRY(set_velocities(plan, k, draw, frame, err));
     }
+    warn_if_nothing_to_scale(plan, frame);
     return CAROM_OK;
 }

@@ -57,22 +57,34 @@ carom_status carom_lattice_cell(const carom_plan *plan, const carom_source *sour
     return CAROM_OK;
 }
 
-/* How many cells fill the span along an axis. A periodic axis takes no more than fit whole, so its seam has no overlap.
- */
-static double cells_to_fill(const carom_source *source, int axis, bool is_periodic) {
-    const double covering = ceil((source->span.high[axis] - source->span.low[axis]) / source->cell[axis] - SLACK);
-    return fmax(0, is_periodic ? fmin(covering, floor((1 + SLACK) / source->cell[axis])) : covering);
+/* Sets how many cells fill the span along an axis. Across a periodic seam, whole cells fit as they do anywhere; the
+ * sites of a part of a cell are kept only if they stay a neighbour's distance from the first layer. */
+static void fill_axis(carom_plan *plan, carom_source *source, int axis) {
+    const carom_lattice *lattice = &carom_lattices[source->given.lattice];
+    const double covering = (source->span.high[axis] - source->span.low[axis]) / source->cell[axis];
+    const double in_box = 1 / source->cell[axis], whole = floor(in_box * (1 + SLACK));
+    source->cells[axis] = source->reach[axis] = fmax(0, ceil(covering - SLACK));
+    if (!plan->box.periodic[axis] || source->cells[axis] <= whole) return;
+    const double nearest = lattice->nearest / (axis == 1 ? lattice->aspect : 1);
+    source->reach[axis] = fmax(whole, in_box + lattice->basis[0][axis] - nearest + SLACK);
+    source->cells[axis] = ceil(source->reach[axis]);
+    if (in_box - whole > 0.005 * in_box)
+        carom_plan_warn(plan, source->node->place,
+                        "the box is %.4g cells long in %c, which leaves a gap at its faces and lowers the density; "
+                        "make it a multiple of %.8g, or give `cells` alone",
+                        in_box, "xyz"[axis], source->cell[axis] * plan->box.size[axis]);
 }
 
-carom_status carom_lattice_lay_out(const carom_plan *plan, carom_source *source, carom_error *err) {
+carom_status carom_lattice_lay_out(carom_plan *plan, carom_source *source, carom_error *err) {
     const carom_box *box = &plan->box;
     const carom_node *cells = carom_node_get(source->node, "cells");
     double edges[3] = {0};
     if (has_own_scale(&source->given)) TRY(carom_lattice_cell(plan, source, edges, err));
-    source->cell[2] = source->cells[2] = 1;
+    source->cell[2] = source->cells[2] = source->reach[2] = 1;
     for (int axis = 0; axis < box->dimensions; axis++) {
         source->cell[axis] = edges[axis] > 0 ? edges[axis] / box->size[axis] : 1 / source->given.cells[axis];
-        source->cells[axis] = cells ? source->given.cells[axis] : cells_to_fill(source, axis, box->periodic[axis]);
+        source->cells[axis] = source->reach[axis] = source->given.cells[axis];
+        if (!cells) fill_axis(plan, source, axis);
         const double length = source->cells[axis] * source->cell[axis];
         if (cells && length > 1 + SLACK)
             return node_fail(err, cells,

@@ -17,4 +17,4 @@ carom_status carom_lattice_check(const carom_source *source, int dimensions, car
 /* The edges of one cell, for a source with a density, a packing or a spacing. */
 carom_status carom_lattice_cell(const carom_plan *plan, const carom_source *source, double edges[3], carom_error *err);
 /* Sets the source's cells, and narrows its span to them. */
-carom_status carom_lattice_lay_out(const carom_plan *plan, carom_source *source, carom_error *err);
+carom_status carom_lattice_lay_out(carom_plan *plan, carom_source *source, carom_error *err);

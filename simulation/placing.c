@@ -57,16 +57,54 @@ static double share_in_region(const carom_box *box, const carom_source *source) 
     return (double)inside / SAMPLES;
 }
 
-carom_status carom_source_lay_out(const carom_plan *plan, carom_source *source, carom_error *err) {
+/* The parts of a union may lie far apart, with nothing to place between them. */
+static int separate_parts(const carom_shape *region) {
+    return region && !region->is_rotated && !region->is_hollow ? region->part_count : 0;
+}
+
+static double sites_near_parts(const carom_box *box, const carom_source *source) {
+    double sites = 0;
+    for (int part = 0; part < separate_parts(source->region); part++) {
+        const carom_span span = span_of_region(box, &source->region->parts[part]);
+        double cells = 1;
+        for (int k = 0; k < box->dimensions; k++) cells *= (span.high[k] - span.low[k]) / source->cell[k] + 1;
+        sites += cells * carom_lattices[source->given.lattice].sites;
+    }
+    return sites > 0 ? sites : HUGE_VAL;
+}
+
+/* Whether a slice of cells across an axis, and what lies across the later axes, may reach the region. */
+static bool may_hold_sites(const carom_box *box, const carom_source *source, const int64_t cell[3], int first_axis) {
+    const int parts = separate_parts(source->region);
+    for (int part = 0; part < parts; part++) {
+        const carom_span span = span_of_region(box, &source->region->parts[part]);
+        bool meets = true;
+        for (int k = first_axis; k < box->dimensions; k++) {
+            const double past_low = source->span.low[k] + (double)(cell[k] + 1) * source->cell[k] - span.low[k];
+            meets &= past_low - floor(past_low) <= span.high[k] - span.low[k] + source->cell[k];
+        }
+        if (meets) return true;
+    }
+    return parts == 0;
+}
+
+carom_status carom_source_lay_out(carom_plan *plan, carom_source *source, carom_error *err) {
     const double *copies = source->given.replicate;
     source->span = span_of_region(&plan->box, source->region);
     source->expected = (double)source->given.random;
     if (source->snapshot) source->expected = (double)source->snapshot->frame.count * copies[0] * copies[1] * copies[2];
+    for (int k = 0; k < plan->box.dimensions && source->snapshot && source->snapshot->has_box; k++) {
+        const double length = source->snapshot->frame.box.size[k] * copies[k];
+        if (plan->box.periodic[k] && length > plan->box.size[k] * (1 + 1e-6))
+            carom_plan_warn(plan, source->node->place,
+                            "the file fills %g along %c, and is folded into a box of %g, where particles may overlap",
+                            length, "xyz"[k], plan->box.size[k]);
+    }
     if (source->kind != SOURCE_LATTICE) return CAROM_OK;
     TRY(carom_lattice_lay_out(plan, source, err));
     const double sites =
         source->cells[0] * source->cells[1] * source->cells[2] * carom_lattices[source->given.lattice].sites;
-    source->expected = sites * share_in_region(&plan->box, source);
+    source->expected = fmin(sites * share_in_region(&plan->box, source), sites_near_parts(&plan->box, source));
     return CAROM_OK;
 }
 
@@ -110,8 +148,13 @@ static carom_status place_cell(placer *p, const int64_t cell[3], double diameter
     const carom_lattice *lattice = &carom_lattices[source->given.lattice];
     for (int site = 0; site < lattice->sites; site++) {
         double point[3];
-        for (int k = 0; k < 3; k++)
-            point[k] = source->span.low[k] + ((double)cell[k] + lattice->basis[site][k]) * source->cell[k];
+        bool is_reached = true;
+        for (int k = 0; k < 3; k++) {
+            const double along = (double)cell[k] + lattice->basis[site][k];
+            is_reached &= along <= source->reach[k];
+            point[k] = source->span.low[k] + along * source->cell[k];
+        }
+        if (!is_reached) continue;
         point_at(&p->frame->box, point);
         if (!is_in_region(&p->frame->box, source, point) || !clears_earlier(p, point, diameter)) continue;
         if (!clears_faces(p, point, diameter)) {
@@ -128,10 +171,14 @@ static carom_status place_lattice(placer *p, carom_error *err) {
     const double diameter = carom_traits_largest_diameter(p->plan, p->source), *cells = p->source->cells;
     size_t lost_to_faces = 0;
     int64_t cell[3];
-    for (cell[2] = 0; (double)cell[2] < cells[2] && p->source->expected > 0; cell[2]++)
-        for (cell[1] = 0; (double)cell[1] < cells[1]; cell[1]++)
+    for (cell[2] = 0; (double)cell[2] < cells[2] && p->source->expected > 0; cell[2]++) {
+        if (!may_hold_sites(&p->frame->box, p->source, cell, 2)) continue;
+        for (cell[1] = 0; (double)cell[1] < cells[1]; cell[1]++) {
+            if (!may_hold_sites(&p->frame->box, p->source, cell, 1)) continue;
             for (cell[0] = 0; (double)cell[0] < cells[0]; cell[0]++)
                 TRY(place_cell(p, cell, diameter, &lost_to_faces, err));
+        }
+    }
     if (lost_to_faces > 0 && source_has(p->source, "cells"))
         carom_plan_warn(p->plan, p->source->node->place,
                         "%zu sites stay empty, as their particles would overlap a reflecting face", lost_to_faces);

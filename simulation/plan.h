@@ -13,6 +13,8 @@ typedef struct {
     bool is_used;                   /* by some source */
 } carom_type;
 
+#define DEFAULT_THERMO_FILE "thermo.csv"
+
 typedef enum { OUTPUT_THERMO, OUTPUT_TRAJECTORY } carom_output_kind;
 
 typedef struct {

@@ -25,7 +25,7 @@ static const carom_key THERMOSTAT_KEYS[] = {
     {KEY(dynamics_keys, method, KEY_CHOICE), .choices = THERMOSTATS, .required = true,
      .doc =
          "`langevin` adds friction and noise to each particle. `bussi` and `nose_hoover` (a chain of three) scale all "
-         "velocities together, and conserve a total momentum of zero."},
+         "velocities together; in a periodic box, about the centre of mass, which keeps its own velocity."},
     {KEY(dynamics_keys, temperature, KEY_OTHER), .form = "number; may use `t`, `t_stage`", .required = true,
      .doc = "An energy, as Boltzmann's constant is 1. Only `langevin` accepts 0."},
     {KEY(dynamics_keys, tau, KEY_NUMBER), .range = POSITIVE, .required = true,

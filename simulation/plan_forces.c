@@ -99,6 +99,14 @@ static carom_status check_coverage(const carom_plan *plan, const carom_node *for
     return CAROM_OK;
 }
 
+static void warn_of_unequal_cutoffs(carom_plan *plan, const carom_node *forces, carom_pair_set set, const bool *holds) {
+    for (int k = 0; k < set.count; k++)
+        if (holds[k] && set.entries[k].epsilon > 0 &&
+            carom_pair_longest_cutoff(set) > 4 * carom_pair_cutoff(&set.entries[k]))
+            carom_plan_warn(plan, forces->place,
+                            "the cutoffs differ widely, and every pair costs as much as one with the longest");
+}
+
 carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_pair_set *pairs,
                                     carom_error *err) {
     *pairs = (carom_pair_set){.types = plan->type_count};
@@ -112,6 +120,7 @@ carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, caro
     for (int k = 0; k < forces->count; k++) TRY(read_entry(plan, reader, forces->items[k], &entries[k], err));
     pairs->entries = entries, pairs->count = forces->count;
     TRY(check_coverage(plan, forces, *pairs, holds, err));
+    warn_of_unequal_cutoffs(plan, forces, *pairs, holds);
     for (int k = 0; k < forces->count; k++) {
         if (holds[k])
             TRY(check_fits_box(plan, forces->items[k], &entries[k], err));

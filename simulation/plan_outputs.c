@@ -60,7 +60,7 @@ carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, car
         TRY(read_file_name(plan, carom_node_get(outputs->items[k], OUTPUT_KEYS[kind].name), kind, err));
         has_thermo |= kind == OUTPUT_THERMO;
     }
-    if (!has_thermo) plan->outputs[plan->output_count++] = (carom_output){OUTPUT_THERMO, "thermo.csv"};
+    if (!has_thermo) plan->outputs[plan->output_count++] = (carom_output){OUTPUT_THERMO, DEFAULT_THERMO_FILE};
     return CAROM_OK;
 }
 

@@ -25,7 +25,7 @@ static const carom_key SOURCE_KEYS[] = {
      .doc = "A plain or extended [XYZ file](files.md#reading-xyz), relative to the scene."},
     {SOURCE_KEY(cells, KEY_COUNTS), .range = POSITIVE, .only = LATTICE,
      .doc = "Alone, they stretch to the box. Without them the lattice fills the box or the region from its low corner, "
-            "with whole cells across a periodic axis."},
+            "and leaves a gap at periodic faces rather than an overlap."},
     {SOURCE_KEY(density, KEY_NUMBER), .range = POSITIVE, .group = 2, .only = LATTICE, .doc = "Particles per volume."},
     {SOURCE_KEY(packing, KEY_NUMBER), .range = POSITIVE, .group = 2, .only = LATTICE,
      .doc = "The share of the volume that the particles fill."},
@@ -101,6 +101,11 @@ static carom_status load_file(carom_plan *plan, carom_reader *reader, carom_sour
         carom_plan_warn(plan, file->place,
                         "%s was turned, so that its box's first edge lies along x and its second in the xy plane",
                         shown);
+    if (source->snapshot->has_unnamed_columns)
+        carom_plan_warn(plan, file->place,
+                        "%s has more than four columns, and is read as species, x, y and z; name them with Properties "
+                        "in its second line",
+                        shown);
     if (source->snapshot->lacks_final_newline)
         carom_plan_warn(plan, file->place, "%s ends without a newline; see that it is not cut off", shown);
     return status;
@@ -137,7 +142,11 @@ static carom_status read_shares(carom_plan *plan, carom_reader *reader, carom_so
         plan->types[type].is_used = true;
     }
     if (total == 0) return node_fail(err, node, "the shares add up to 0; give one that is positive");
-    for (int type = 0; type < plan->type_count; type++) source->shares[type] /= total;
+    bool are_fractions = true;
+    for (int type = 0; type < plan->type_count; type++)
+        are_fractions &= source->shares[type] < 1, source->shares[type] /= total;
+    if (are_fractions && fabs(total - 1) > 1e-3)
+        carom_plan_warn(plan, node->place, "the shares add up to %g, and are scaled to 1", total);
     return CAROM_OK;
 }
 

@@ -68,6 +68,9 @@ static carom_status apply_changes(carom_plan *plan, const carom_node *stage, car
     const carom_node *set = carom_node_get(stage, "set");
     for (int k = 0; set && set->kind == NODE_MAP && k < set->count; k++) {
         TRY(check_settable(plan, set->items[k], err));
+        if (stage == carom_node_get(plan->root, "run")->items[0] && set->items[k]->kind == NODE_NULL)
+            carom_plan_warn(plan, set->items[k]->key_place, "the first stage removes '%s', so no stage uses it",
+                            set->items[k]->key);
         TRY(carom_scene_assign(&plan->arena, root, set->items[k], err));
     }
     return CAROM_OK;

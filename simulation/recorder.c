@@ -23,15 +23,37 @@ static bool is_saved_scene(const char *path) {
     return is_ours;
 }
 
+static bool is_input(const carom_plan *plan, const char *path) {
+    bool is_read = is_same_file(path, plan->path) && !is_saved_scene(path);
+    for (int k = 0; k < plan->source_count; k++)
+        is_read |= plan->sources[k].kind == SOURCE_FILE && is_same_file(path, plan->sources[k].given.file);
+    return is_read;
+}
+
+/* What the earlier run wrote must not pass for this run's. Its saved scene says what that was. */
+static void remove_earlier_outputs(carom_plan *plan, const char *folder, const char *scene_path) {
+    carom_scene *earlier;
+    if (!is_saved_scene(scene_path) || carom_scene_open(scene_path, &earlier, NULL) != CAROM_OK) return;
+    const carom_node *outputs = carom_node_get(earlier->root, "output");
+    bool names_thermo = false;
+    for (int k = 0; k <= (outputs ? outputs->count : 0); k++) {
+        const carom_node *entry = outputs && k < outputs->count ? outputs->items[k] : NULL,
+                         *thermo = carom_node_get(entry, "thermo");
+        const carom_node *file = thermo ? thermo : carom_node_get(entry, "trajectory");
+        names_thermo |= thermo != NULL;
+        const char *name = file ? file->text : entry || names_thermo ? "" : DEFAULT_THERMO_FILE;
+        const char *path = carom_arena_print(&plan->arena, "%s/%s", folder, name);
+        if (path && *name && !strchr(name, '/') && !is_input(plan, path)) unlink(path);
+    }
+    carom_scene_destroy(earlier);
+}
+
 static carom_status claim(carom_plan *plan, const char *folder, const char *name, bool overwrites, const char **path,
                           carom_error *err) {
     *path = carom_arena_print(&plan->arena, "%s/%s", folder, name);
     if (!*path) return carom_out_of_memory(err);
     if (access(*path, F_OK) != 0) return CAROM_OK;
-    bool is_input = is_same_file(*path, plan->path) && !is_saved_scene(*path);
-    for (int k = 0; k < plan->source_count; k++)
-        is_input |= plan->sources[k].kind == SOURCE_FILE && is_same_file(*path, plan->sources[k].given.file);
-    if (is_input)
+    if (is_input(plan, *path))
         return carom_fail(err, CAROM_BAD_INPUT,
                           "the run would write over %s, which it reads; choose another folder with -o", *path);
     if (overwrites) return CAROM_OK;
@@ -74,7 +96,7 @@ carom_status carom_recorder_open(carom_recorder *recorder, carom_plan *plan, con
     TRY(claim(plan, folder, "scene.yaml", overwrites, &scene_path, err));
     for (int k = 0; k < opened.count; k++)
         TRY(claim(plan, folder, plan->outputs[k].file, overwrites, &opened.files[k].path, err));
-    /* An earlier summary must not speak for this run, should it be killed. */
+    remove_earlier_outputs(plan, folder, scene_path);
     unlink(opened.summary_path);
     TRY(save_scene(plan, scene_path, err));
     const carom_status status = open_outputs(&opened, plan, err);

@@ -104,6 +104,9 @@ static carom_status assign_within(carom_arena *arena, carom_node *parent, char *
         int index;
         TRY(find_part(parent, part, value, &index, err));
         if (value->kind == NODE_NULL && (!path || index < 0)) return remove_part(parent, index, part, value, err);
+        if (index < 0 && path && parent->kind == NODE_LIST)
+            return key_fail(err, value, "the list has no entry %s; count from 0, or add the entry whole, as a map",
+                            part);
         const bool is_new = index < 0 || parent->items[index]->kind == NODE_NULL;
         carom_node *child;
         if (path && is_new)

@@ -33,6 +33,7 @@ typedef struct {
     carom_formula flow[3];     /* `velocity`, of x, y and z */
     carom_span span;           /* holds all that it may place */
     double cell[3], cells[3];  /* of a lattice: one cell as fractions of the box, and how many */
+    double reach[3];           /* in cells: sites further from the low corner stay empty */
     double expected;           /* about how many particles it gives */
 } carom_source;
 

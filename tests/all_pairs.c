@@ -33,6 +33,13 @@ static void *fetch(carom_arena *arena, const carom_stepper *stepper, const void 
     return copy;
 }
 
+/* A quick way out for most pairs. */
+static bool are_far_apart(const double *a, const double *b, const double limits[3]) {
+    bool far = false;
+    for (int k = 0; k < 3; k++) far |= fabs(fabs(a[k] - b[k]) - 0.5) < 0.5 - limits[k];
+    return far;
+}
+
 void check_list_holds_every_pair(carom_stepper *stepper, const carom_frame *frame, carom_pair_set pairs) {
     carom_arena arena = {0};
     const size_t count = frame->count;
@@ -42,6 +49,9 @@ void check_list_holds_every_pair(carom_stepper *stepper, const carom_frame *fram
     rows.entries = fetch(&arena, stepper, rows.entries, stepper->list.entries.width);
     bool *is_listed = carom_arena_take(&arena, count + 1, sizeof *is_listed);
     const double cutoff = carom_pair_longest_cutoff(pairs);
+    double *fractions = carom_arena_take(&arena, 3 * count + 1, sizeof *fractions), limits[3];
+    for (size_t i = 0; i < count; i++) carom_box_to_fractions(&frame->box, frame->position + 3 * i, fractions + 3 * i);
+    for (int k = 0; k < 3; k++) limits[k] = 1.01 * cutoff / carom_box_width(&frame->box, k);
     for (int i = 0; i < (int)count; i++) {
         memset(is_listed, 0, count * sizeof *is_listed);
         assert_in_range(lengths[i], 0, rows.capacity);
@@ -54,7 +64,8 @@ void check_list_holds_every_pair(carom_stepper *stepper, const carom_frame *fram
         }
         double d[3];
         for (size_t j = 0; j < count; j++)
-            if (j != id[i] && !is_listed[j] && !(distance(frame, id[i], j, d) >= cutoff))
+            if (!are_far_apart(fractions + 3 * (size_t)id[i], fractions + 3 * j, limits) && j != id[i] &&
+                !is_listed[j] && !(distance(frame, id[i], j, d) >= cutoff))
                 fail_msg("at step %d the list lacks the pair %u, %zu", (int)stepper_step(stepper), id[i], j);
     }
     carom_arena_destroy(&arena);

@@ -84,6 +84,28 @@ TEST(a_gas_stays_within_a_tilted_closed_box) {
     carom_simulation_destroy(sim);
 }
 
+TEST(reflecting_faces_do_not_heat_a_fluid) {
+    carom_simulation *sim = simulate(
+        "box: {size: [8, 8, 8], periodic: false}\nparticles: [{random: 200, temperature: 2}]\n"
+        "forces: [{pair: wca, epsilon: 1, sigma: 1}]\ndynamics: {method: verlet, dt: 0.005}\nrun: [{steps: 3000}]");
+    const double energy = measure(sim, "total_energy");
+    /* A periodic box strays by 1e-3, and a plain mirror by over 1e-2. */
+    CHECK_NEAR(measure(finish(sim), "total_energy"), energy, 2e-3 * energy);
+    carom_simulation_destroy(sim);
+}
+
+TEST(thermostats_that_scale_keep_the_momentum) {
+    for (size_t k = 2; k < COUNT_OF(THERMOSTATS); k++) {
+        carom_simulation *sim = finish(
+            simulate("particles: [{lattice: fcc, cells: [4, 4, 4], density: 0.8, temperature: 0.5, velocity: [0.01, "
+                     "0, 0]}]\n" LJ "dynamics: {method: verlet, dt: 0.005, thermostat: %s}\nrun: [{steps: 1000}]",
+                     THERMOSTATS[k]));
+        CHECK_NEAR(measure(sim, "momentum_x"), 2.56, 1e-3);
+        CHECK_NEAR(measure(sim, "temperature"), 1, 0.5);
+        carom_simulation_destroy(sim);
+    }
+}
+
 TEST(a_dimer_of_unequal_masses_swings_with_its_period) {
     /* About the minimum the stiffness is 72 / 2^(1/3), and the reduced mass is 3/4. Half a period reverses the motion.
      */
@@ -175,6 +197,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(free_flight_wraps_and_counts_its_images),
         cmocka_unit_test(a_face_reflects_the_surface_of_a_particle),
         cmocka_unit_test(a_gas_stays_within_a_tilted_closed_box),
+        cmocka_unit_test(reflecting_faces_do_not_heat_a_fluid),
+        cmocka_unit_test(thermostats_that_scale_keep_the_momentum),
         cmocka_unit_test(a_dimer_of_unequal_masses_swings_with_its_period),
         cmocka_unit_test(reversed_velocities_retrace_the_run),
         cmocka_unit_test(langevin_friction_is_mass_over_tau),

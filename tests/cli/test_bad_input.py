@@ -154,3 +154,21 @@ def test_a_source_that_does_not_fit(carom, box, source, words):
 def test_a_fault_in_the_command(carom, arguments, words):
     (carom.folder / "s.yaml").write_text(SCENE)
     assert words in carom(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("parameters.unused=1", "nothing uses the parameter"),
+        ("particles.0.type={A: 0.8}", "add up to 0.8"),
+        ("particles=[{file: in.xyz}]", "more than four columns"),
+        ("particles=[{file: in.xyz, replicate: [2, 1, 1]}]", "is folded"),
+        ("run.0.set={forces: null}", "no stage uses it"),
+        ("T=0", "give the particles a `temperature`"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(carom, change, words):
+    bath = BATH + "{method: bussi, temperature: 1, tau: 1}"
+    (carom.folder / "s.yaml").write_text(SCENE.replace(DT, bath) + "box: {size: [7, 7, 7]}")
+    (carom.folder / "in.xyz").write_text('1\nLattice="7 0 0 0 7 0 0 0 7"\n1 2 3 4 5\n')
+    assert words in carom("check", "s.yaml", "--set", change).stderr

@@ -158,8 +158,16 @@ def test_a_signal_stops_the_run_cleanly(carom, liquid, number):
         assert b"Running 500 particles" in process.stderr.readline()
         time.sleep(0.2)
         process.send_signal(number)
+        process.send_signal(number)
         assert process.wait(timeout=60) == 75
     summary = json.loads((carom.folder / "o/summary.json").read_text())
     assert summary["status"] == "stopped"
     last_row = (carom.folder / "o/thermo.csv").read_text().splitlines()[-1]
     assert int(last_row.split(",")[0]) == summary["stages"][0]["steps"]
+
+
+def test_overwriting_removes_the_earlier_results_and_nothing_else(carom):
+    carom("run", carom.scene(**GAS), "-o", "o")
+    (carom.folder / "o/notes.txt").touch()
+    carom("run", carom.scene(**GAS, output="[{thermo: t.csv}]"), "-o", "o", "--overwrite")
+    assert {path.name for path in (carom.folder / "o").iterdir()} == {"notes.txt", "scene.yaml", "summary.json", "t.csv"}

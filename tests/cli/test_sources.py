@@ -139,3 +139,16 @@ def test_formulas(carom, formula, value):
         parameters="{b: 2*a, a: 3}", box="{size: [9, 9]}", particles=f"[{{positions: [['{formula}', b]]}}]"
     )
     assert frame.positions[0, 0] == pytest.approx(value, abs=1e-9)
+
+
+def test_a_lattice_that_does_not_fit_fills_what_it_can_and_says_so(carom):
+    results = carom.run(box="{size: [10, 10, 10]}", particles="[{lattice: fcc, density: 0.8}]")
+    assert "lowers the density" in results.stderr
+    assert len(results.frames()[0]) == (11**3 + 1) / 2
+    assert neighbor_list("d", results.frames()[0], 1.5).min() == pytest.approx(5 ** (1 / 3) / 2**0.5)
+
+
+def test_distant_parts_of_a_union_are_placed_whole(carom):
+    parts = [f"{{block: {{min: [{a}, {a}, {a}], max: [{a + 4}, {a + 4}, {a + 4}]}}}}" for a in [-2, 5000]]
+    source = f"[{{lattice: sc, spacing: 1, region: {{union: [{', '.join(parts)}]}}}}]"
+    assert len(carom.first_frame(box="{size: [1e4, 1e4, 1e4]}", particles=source)) == 128
