@@ -22,7 +22,7 @@ find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 target_include_directories(carom_flags SYSTEM INTERFACE ${RANDOM123_INCLUDE})
 target_link_libraries(carom_flags INTERFACE OpenMP::OpenMP_C PkgConfig::LIBRARIES m)
 
-set(folders core neighbour forces integrators analysis io simulation)
+set(folders core neighbour forces integrators collisions analysis io simulation)
 list(TRANSFORM folders APPEND "/*.c" OUTPUT_VARIABLE c_patterns)
 list(TRANSFORM folders APPEND "/*.cu" OUTPUT_VARIABLE cuda_patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${c_patterns})
@@ -30,6 +30,10 @@ if(CAROM_WITH_CUDA)
     file(GLOB cuda_sources CONFIGURE_DEPENDS ${cuda_patterns})
     list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
 endif()
+# Events must give the same bits on every processor.
+file(GLOB exact_sources collisions/*.c collisions/*.cu)
+set_source_files_properties(${exact_sources} PROPERTIES COMPILE_OPTIONS
+    "$<IF:$<COMPILE_LANGUAGE:CUDA>,--fmad=false,-ffp-contract=off>")
 add_library(carom_objects OBJECT ${sources} ${cuda_sources})
 target_link_libraries(carom_objects PRIVATE carom_flags)
 
@@ -57,6 +61,8 @@ set_target_properties(carom_program PROPERTIES OUTPUT_NAME carom)
 target_link_libraries(carom_program PRIVATE carom_internal)
 include(cmake/embed.cmake)
 carom_embed(carom_program scenes/melt.yaml MELT_SCENE)
+carom_embed(carom_program scenes/hard-spheres.yaml SPHERES_SCENE)
+carom_embed(carom_program scenes/sinai.yaml SINAI_SCENE)
 
 add_executable(carom_example examples/melt.c)
 target_link_libraries(carom_example PRIVATE carom carom_warnings)

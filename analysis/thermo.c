@@ -1,22 +1,88 @@
 #include "analysis/thermo.h"
 
+#include <string.h>
+
 #define NAME(name, doc) #name,
 const char *const carom_thermo_names[THERMO_COLUMNS + 1] = {CAROM_THERMO_COLUMNS(NAME) NULL};
+static const char *const EVENT_NAMES[] = {CAROM_EVENT_COLUMNS(NAME)};
 
-carom_status carom_thermo_measure(carom_stepper *stepper, double time, double row[THERMO_COLUMNS], carom_error *err) {
-    carom_totals totals;
-    TRY(carom_stepper_observe(stepper, &totals, err));
-    const double degrees = stepper->verlet.thermostat.degrees;
-    row[THERMO_step] = (double)stepper_step(stepper);
-    row[THERMO_time] = time;
-    row[THERMO_particles] = stepper->verlet.particles.count;
-    row[THERMO_temperature] = degrees > 0 ? 2 * totals.kinetic_energy / degrees : 0;
-    row[THERMO_kinetic_energy] = totals.kinetic_energy;
-    row[THERMO_potential_energy] = totals.potential_energy;
-    row[THERMO_total_energy] = totals.kinetic_energy + totals.potential_energy;
-    row[THERMO_pressure] = (totals.pressure[0] + totals.pressure[1] + totals.pressure[2]) / stepper->box.dimensions;
-    row[THERMO_volume] = carom_box_volume(&stepper->box);
-    for (int k = 0; k < 3; k++) row[THERMO_momentum_x + k] = totals.momentum[k];
-    for (int k = 0; k < 6; k++) row[THERMO_pressure_xx + k] = totals.pressure[k];
-    return CAROM_OK;
+static bool add_column(carom_columns *columns, int tally, bool is_rate, const char *name) {
+    columns->names[columns->count] = name;
+    columns->sources[columns->count++] = (carom_column_source){tally, is_rate};
+    return name;
+}
+
+carom_status carom_columns_create(carom_arena *arena, const carom_columns_def *def, carom_columns *columns,
+                                  carom_error *err) {
+    const int most = THERMO_COLUMNS + (int)COUNT_OF(EVENT_NAMES) + def->walls.count * (4 + def->types);
+    *columns = (carom_columns){.has_events = def->has_events};
+    TRY_TAKE(arena, columns->names, most + 3, err);
+    TRY_TAKE(arena, columns->sources, most, err);
+    bool ok = true;
+    for (int k = 0; k < THERMO_COLUMNS; k++) add_column(columns, NOT_TALLIED, false, carom_thermo_names[k]);
+    for (size_t k = 0; k < COUNT_OF(EVENT_NAMES) && def->has_events; k++)
+        add_column(columns, NOT_TALLIED, false, EVENT_NAMES[k]);
+    for (int wall = 0; wall < def->walls.count; wall++) {
+        const char *name = def->walls.each[wall].name;
+        const int first = TALLY_WALLS + wall * (3 + def->types);
+        for (int k = 0; k < 3; k++)
+            ok &= add_column(columns, first + k, true, carom_arena_print(arena, "%s.force_%c", name, "xyz"[k]));
+        if (!def->absorbs[wall]) continue;
+        ok &= add_column(columns, SUM_OF_NEXT, false, carom_arena_print(arena, "%s.absorbed", name));
+        for (int type = 0; type < def->types; type++)
+            ok &= add_column(columns, first + 3 + type, false,
+                             carom_arena_print(arena, "%s.absorbed.%s", name, def->type_names[type]));
+    }
+    return ok ? CAROM_OK : carom_out_of_memory(err);
+}
+
+static void fill_tallied(const carom_columns *columns, const double *tallies, const carom_mark *since, double elapsed,
+                         double *row) {
+    double following = 0;
+    for (int k = columns->count - 1; k >= THERMO_COLUMNS; k--) {
+        const carom_column_source source = columns->sources[k];
+        if (source.tally == SUM_OF_NEXT) row[k] = following;
+        if (source.tally >= 0 && !source.is_rate) row[k] = tallies[source.tally];
+        if (source.is_rate) row[k] = elapsed > 0 ? (tallies[source.tally] - since->tallies[source.tally]) / elapsed : 0;
+        following = source.tally >= 0 && !source.is_rate ? following + row[k] : 0;
+    }
+}
+
+void carom_thermo_fill(const carom_columns *columns, const carom_reading *now, const carom_mark *since, double *row) {
+    const carom_totals *totals = &now->totals;
+    const double elapsed = now->time - since->time, volume = carom_box_volume(now->box);
+    double *tensor = row + THERMO_pressure_xx;
+    for (int k = 0; k < 6; k++) {
+        tensor[k] = totals->pressure[k];
+        if (now->is_of_events && elapsed > 0)
+            tensor[k] = (tensor[k] + since->kinetic_pressure[k]) / 2 +
+                        (now->tallies[TALLY_VIRIAL + k] - since->tallies[TALLY_VIRIAL + k]) / (elapsed * volume);
+    }
+    row[THERMO_step] = (double)now->step;
+    row[THERMO_time] = now->time;
+    row[THERMO_particles] = totals->particles;
+    row[THERMO_temperature] = totals->degrees > 0 ? 2 * totals->kinetic_energy / totals->degrees : 0;
+    row[THERMO_kinetic_energy] = totals->kinetic_energy;
+    row[THERMO_potential_energy] = totals->potential_energy;
+    row[THERMO_total_energy] = totals->kinetic_energy + totals->potential_energy;
+    row[THERMO_pressure] = (tensor[0] + tensor[1] + tensor[2]) / now->box->dimensions;
+    row[THERMO_volume] = volume;
+    for (int k = 0; k < 3; k++) row[THERMO_momentum_x + k] = totals->momentum[k];
+    fill_tallied(columns, now->tallies, since, elapsed, row);
+    if (!columns->has_events) return;
+    row[THERMO_packing] = totals->filled_volume / volume;
+    row[THERMO_collisions] = now->tallies[TALLY_PAIR_HALVES] / 2;
+    row[THERMO_wall_collisions] = now->tallies[TALLY_WALL_COLLISIONS];
+}
+
+bool carom_thermo_is_mean(const carom_columns *columns, bool is_of_events, int column) {
+    const bool is_pressure =
+        column == THERMO_pressure || (column >= THERMO_pressure_xx && column <= THERMO_pressure_yz);
+    return columns->sources[column].is_rate || (is_pressure && is_of_events);
+}
+
+void carom_mark_set(carom_mark *mark, const carom_reading *now, int tally_length) {
+    mark->time = now->time;
+    memcpy(mark->kinetic_pressure, now->totals.pressure, sizeof mark->kinetic_pressure);
+    memcpy(mark->tallies, now->tallies, (size_t)tally_length * sizeof *mark->tallies);
 }

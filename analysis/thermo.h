@@ -1,18 +1,22 @@
 /* analysis/thermo.h: the thermo columns. Their names and order are public: append only. */
 #pragma once
 
-#include "integrators/stepper.h"
+#include "core/arena.h"
+#include "core/tally.h"
+#include "core/totals.h"
+#include "core/walls.h"
 
 #define CAROM_THERMO_COLUMNS(X)                                                                                        \
     X(step, "Steps since the start of the run.")                                                                       \
     X(time, "Time since the start of the run.")                                                                        \
     X(particles, "Their number, N.")                                                                                   \
     X(temperature, "Twice the kinetic energy over the degrees of freedom: d (N - 1) where momentum is conserved, and " \
-                   "d N with a reflecting face or a Langevin thermostat.")                                             \
+                   "d N with a wall, gravity, or a Langevin or Andersen thermostat.")                                  \
     X(kinetic_energy, "The total, not per particle; so too the other energies.")                                       \
-    X(potential_energy, "With any tail correction.")                                                                   \
+    X(potential_energy, "Of pairs, with any tail correction; of wells; and of gravity, from the point 0.")             \
     X(total_energy, "Kinetic and potential. What a thermostat holds is not counted.")                                  \
-    X(pressure, "The mean of the tensor's diagonal; positive in compression.")                                         \
+    X(pressure,                                                                                                        \
+      "The mean of the tensor's diagonal; positive in compression. Under `events`, the mean since the last row.")      \
     X(volume, "Of the box; its area in two dimensions.")                                                               \
     X(momentum_x, "The total momentum.")                                                                               \
     X(momentum_y, "")                                                                                                  \
@@ -24,14 +28,62 @@
     X(pressure_xz, "")                                                                                                 \
     X(pressure_yz, "")
 
-enum {
-#define ENUMERATE(name, doc) THERMO_##name,
-    CAROM_THERMO_COLUMNS(ENUMERATE)
-#undef ENUMERATE
-        THERMO_COLUMNS
-};
+/* These follow if any stage uses `events`. */
+#define CAROM_EVENT_COLUMNS(X)                                                               \
+    X(packing, "The share of the volume that the particles fill.")                           \
+    X(collisions, "Of pairs, since the start of the run, with those at the edges of wells.") \
+    X(wall_collisions, "Since the start of the run.")
 
-/* Ends with NULL. */
+#define ENUMERATE(name, doc) THERMO_##name,
+enum { CAROM_THERMO_COLUMNS(ENUMERATE) CAROM_EVENT_COLUMNS(ENUMERATE) };
+enum { THERMO_COLUMNS = THERMO_packing };
+#undef ENUMERATE
+
+/* Those that every run has. Ends with NULL. */
 extern const char *const carom_thermo_names[THERMO_COLUMNS + 1];
 
-carom_status carom_thermo_measure(carom_stepper *stepper, double time, double row[THERMO_COLUMNS], carom_error *err);
+enum { NOT_TALLIED = -1, SUM_OF_NEXT = -2 };
+
+typedef struct {
+    int tally;    /* its place in a row of tallies, or one of the two above */
+    bool is_rate; /* per time since the last row */
+} carom_column_source;
+
+/* The columns of one run. */
+typedef struct {
+    int count;
+    const char **names; /* with room for three more, which are NULL */
+    carom_column_source *sources;
+    bool has_events;
+} carom_columns;
+
+typedef struct {
+    bool has_events;
+    carom_wall_set walls;
+    const bool *absorbs; /* for each wall, in any stage */
+    const char *const *type_names;
+    int types;
+} carom_columns_def;
+
+/* The particles at one moment. */
+typedef struct {
+    int64_t step;
+    double time;
+    bool is_of_events;
+    const carom_box *box;
+    carom_totals totals;
+    const double *tallies;
+} carom_reading;
+
+/* An earlier reading, from which means over time are taken. */
+typedef struct {
+    double time, kinetic_pressure[6];
+    double *tallies;
+} carom_mark;
+
+carom_status carom_columns_create(carom_arena *arena, const carom_columns_def *def, carom_columns *columns,
+                                  carom_error *err);
+void carom_thermo_fill(const carom_columns *columns, const carom_reading *now, const carom_mark *since, double *row);
+/* Whether a column is a mean over time, and so says nothing in a row at the time of its mark. */
+bool carom_thermo_is_mean(const carom_columns *columns, bool is_of_events, int column);
+void carom_mark_set(carom_mark *mark, const carom_reading *now, int tally_length);

@@ -11,19 +11,28 @@ typedef enum { BY_NAME, ON_GPUS, EVERYWHERE } when_run;
 
 typedef struct {
     const char *name;
-    int cells;
+    cli_timer time;
+    int size;
     when_run when;
     bool is_one_core;
     const char *purpose;
 } bench_case;
 
 static const bench_case CASES[] = {
-    {"melt-4k", 10, EVERYWHERE, false, "4,000 particles"},
-    {"melt-32k", 20, EVERYWHERE, false, "32,000"},
-    {"melt-1m", 64, ON_GPUS, false, "1,048,576; by default on a GPU only"},
-    {"melt-8m", 128, ON_GPUS, false, "8,388,608; by default on a GPU only"},
-    {"melt-100m", 293, BY_NAME, false, "100,615,028; only when named"},
-    {"melt-core", 20, EVERYWHERE, true, "32,000 on one CPU core, beside LAMMPS if `lmp` is on the PATH"},
+    {"melt-4k", cli_time_melt, 10, EVERYWHERE, false, "The Lennard-Jones melt, 4,000 particles"},
+    {"melt-32k", cli_time_melt, 20, EVERYWHERE, false, "32,000"},
+    {"melt-1m", cli_time_melt, 64, ON_GPUS, false, "1,048,576; by default on a GPU only"},
+    {"melt-8m", cli_time_melt, 128, ON_GPUS, false, "8,388,608; by default on a GPU only"},
+    {"melt-100m", cli_time_melt, 293, BY_NAME, false, "100,615,028; only when named"},
+    {"melt-core", cli_time_melt, 20, EVERYWHERE, true, "32,000 on one CPU core, beside LAMMPS if `lmp` is on the PATH"},
+    {"spheres-4k", cli_time_dense_spheres, 10, EVERYWHERE, false, "Hard spheres at a packing of 0.45, 4,000"},
+    {"spheres-32k", cli_time_dense_spheres, 20, ON_GPUS, false, "32,000; by default on a GPU only"},
+    {"spheres-1m", cli_time_dense_spheres, 64, ON_GPUS, false, "1,048,576; by default on a GPU only"},
+    {"spheres-8m", cli_time_dense_spheres, 128, BY_NAME, false, "8,388,608; only when named"},
+    {"spheres-core", cli_time_dense_spheres, 20, EVERYWHERE, true, "32,000 on one CPU core"},
+    {"thin-1m", cli_time_thin_spheres, 64, ON_GPUS, false, "1,048,576 at a packing of 0.30; by default on a GPU only"},
+    {"sinai-10m", cli_time_billiard, 10000000, ON_GPUS, false,
+     "Ten million points in a Sinai billiard; by default on a GPU only"},
 };
 
 /* LAMMPS's own default, and one near its best for the melt. */
@@ -50,7 +59,7 @@ static json_t *rate_as_json(cli_rate rate) {
 static void compare_with_lammps(const bench_case *c, const cli_timing *ours, bool prints, json_t *peers) {
     for (size_t k = 0; k < COUNT_OF(LAMMPS_SKINS); k++) {
         cli_rate rate;
-        if (!cli_time_lammps(c->cells, LAMMPS_SKINS[k], &rate)) {
+        if (!cli_time_lammps(c->size, LAMMPS_SKINS[k], &rate)) {
             fputs("LAMMPS was not timed: no `lmp` with its OPT package ran from the PATH.\n", stderr);
             return;
         }
@@ -64,8 +73,7 @@ static void compare_with_lammps(const bench_case *c, const cli_timing *ours, boo
 
 static carom_status run_case(const bench_case *c, const cli_options *options, json_t *results, carom_error *err) {
     cli_timing t;
-    TRY(cli_time_melt(c->cells, c->is_one_core ? "cpu" : options->device, c->is_one_core ? 1 : options->threads, &t,
-                      err));
+    TRY(c->time(c->size, c->is_one_core ? "cpu" : options->device, c->is_one_core ? 1 : options->threads, &t, err));
     if (!t.passes)
         return carom_fail(
             err, CAROM_RUN_FAILED,

@@ -25,6 +25,11 @@ static void print_particles(const carom_plan *plan, const carom_frame *frame) {
 }
 
 static void print_stage(const carom_stage *stage) {
+    if (stage->method == METHOD_EVENTS) {
+        printf("stage      %s: events for a time of %s%g\n", stage->name, stage->until.node ? "up to " : "",
+               stage->duration);
+        return;
+    }
     const double cutoff = carom_pair_longest_cutoff(stage->def.pairs);
     printf("stage      %s: %s%" PRId64 " steps of %g, time %g", stage->name, stage->until.node ? "up to " : "",
            stage->steps, stage->def.dt, (double)stage->steps * stage->def.dt);
@@ -37,10 +42,12 @@ int cli_check(const cli_options *options, carom_error *err) {
     carom_simulation *sim;
     TRY(cli_prepare(options, &sim, err));
     const carom_plan *plan = &sim->plan;
-    const carom_needs needs = carom_initial_needs(plan);
+    const carom_needs needs = carom_initial_needs(plan, sim->device.is_gpu);
     printf("%s is valid.\n", plan->path);
-    print_particles(plan, &sim->frame);
+    print_particles(plan, &sim->engines.frame);
     print_box(&plan->box);
+    for (int k = 0; k < plan->walls.count; k++)
+        printf("%s%s%s", k ? ", " : "walls      ", plan->walls.each[k].name, k + 1 < plan->walls.count ? "" : "\n");
     for (int k = 0; k < plan->stage_count; k++) print_stage(&plan->stages[k]);
     printf("output     ");
     for (int k = 0; k < plan->output_count; k++) printf("%s, ", plan->outputs[k].file);

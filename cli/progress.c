@@ -1,6 +1,5 @@
 #include "cli/progress.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 20 };
@@ -21,28 +20,37 @@ cli_progress cli_progress_begin(const carom_simulation *sim, const char *folder)
     return (cli_progress){.is_terminal = isatty(STDERR_FILENO), .told_at = carom_host_seconds()};
 }
 
-static double millions_a_second(const carom_simulation *sim, const carom_stage_record *record) {
-    return record->steps > 0 ? 1e-6 * (double)record->steps * (double)sim->particles / record->wall_seconds : 0;
+static double millions_a_second(const carom_stage_record *record) {
+    const double work = record->particle_steps + record->collisions;
+    return work > 0 ? 1e-6 * work / record->wall_seconds : 0;
 }
 
-static void tell_stage_done(const carom_simulation *sim, int stage) {
-    const carom_stage_record *record = &sim->records[stage];
-    fprintf(stderr,
-            "%s: %" PRId64 " steps in %.2f s, %.4g million particle-steps/s; mean temperature %.5g, pressure %.5g\n",
-            sim->plan.stages[stage].name, record->steps, record->wall_seconds, millions_a_second(sim, record),
+static void tell_stage_done(const cli_progress *progress, const carom_simulation *sim, int index) {
+    const carom_stage *stage = &sim->plan.stages[index];
+    const carom_stage_record *record = &sim->records[index];
+    const bool is_of_events = stage->method == METHOD_EVENTS;
+    if (record->has_jammed)
+        fprintf(stderr, "%s: the particles jammed at a packing of %.5f, so the stage ends after a time of %g\n",
+                stage->name, record->jammed_packing, record->time);
+    if (progress->is_quiet) return;
+    fprintf(stderr, "%s: %.0f %s in %.2f s, %.4g million %s/s; mean temperature %.5g, pressure %.5g\n", stage->name,
+            is_of_events ? record->collisions : (double)record->steps, is_of_events ? "collisions" : "steps",
+            record->wall_seconds, millions_a_second(record), is_of_events ? "collisions" : "particle-steps",
             average_mean(&record->averages[THERMO_temperature]), average_mean(&record->averages[THERMO_pressure]));
+    if (record->spared > 0)
+        fprintf(stderr, "%s: %.3g%% of them came within the contact time of another, and were elastic\n", stage->name,
+                100 * record->spared / record->collisions);
 }
 
 static void tell_stage_going(const cli_progress *progress, const carom_simulation *sim) {
-    const carom_stage *stage = &sim->plan.stages[sim->stage];
+    const carom_stage *stage = present_stage(sim);
     const carom_stage_record *record = &sim->records[sim->stage];
-    double steps_left = -(double)record->steps;
-    for (int k = sim->stage; k < sim->plan.stage_count; k++) steps_left += (double)sim->plan.stages[k].steps;
-    const double done = (double)record->steps / (double)stage->steps,
-                 seconds = steps_left * record->wall_seconds / (double)record->steps;
+    double time_left = -record->time;
+    for (int k = sim->stage; k < sim->plan.stage_count; k++) time_left += sim->plan.stages[k].duration;
+    const double done = record->time / stage->duration, seconds = time_left * record->wall_seconds / record->time;
     fprintf(stderr, "%.16s: ", stage->name);
     for (int k = 0; k < BAR_WIDTH && progress->is_terminal; k++) fputc(k < done * BAR_WIDTH ? '#' : '.', stderr);
-    fprintf(stderr, "%3.0f%%, %.4g M/s, %.0f:%02.0f:%02.0f left%s", floor(100 * done), millions_a_second(sim, record),
+    fprintf(stderr, "%3.0f%%, %.4g M/s, %.0f:%02.0f:%02.0f left%s", floor(100 * done), millions_a_second(record),
             floor(seconds / 3600), floor(fmod(seconds, 3600) / 60), floor(fmod(seconds, 60)),
             progress->is_terminal ? "" : "\n");
 }
@@ -54,8 +62,9 @@ void cli_progress_update(cli_progress *progress, const carom_simulation *sim) {
         now - progress->told_at > (progress->is_terminal ? SECONDS_BETWEEN_BARS : SECONDS_BETWEEN_LINES);
     if (!is_due && progress->stages_told == stages_done && sim->outcome == RUN_GOING) return;
     if (progress->shows_bar) fputs("\r\033[K", stderr);
-    while (progress->stages_told < stages_done) tell_stage_done(sim, progress->stages_told++);
-    const bool is_going = is_due && sim->outcome == RUN_GOING && sim->records[sim->stage].steps > 0;
+    while (progress->stages_told < stages_done) tell_stage_done(progress, sim, progress->stages_told++);
+    const bool is_going =
+        is_due && sim->outcome == RUN_GOING && sim->records[sim->stage].time > 0 && !progress->is_quiet;
     if (is_going) tell_stage_going(progress, sim);
     progress->shows_bar = is_going && progress->is_terminal;
     progress->told_at = now;

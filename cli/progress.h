@@ -4,6 +4,7 @@
 #include "simulation/simulation.h"
 
 typedef struct {
+    bool is_quiet; /* it then tells only of a jam */
     bool is_terminal, shows_bar;
     int stages_told; /* whose closing line has been printed */
     double told_at;

@@ -2,7 +2,6 @@
 #include "cli/progress.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -43,26 +42,24 @@ static carom_status run_in_slices(carom_simulation *sim, cli_progress *progress,
         const double began = carom_host_seconds();
         status = is_asked_to_stop ? carom_simulation_stop(sim, err) : carom_simulation_run(sim, steps, err);
         const double seconds = carom_host_seconds() - began;
-        if (seconds < SLICE_SECONDS / 2) steps *= 2;
+        if (seconds < SLICE_SECONDS / 2 && steps < INT32_MAX) steps *= 2;
         if (seconds > 2 * SLICE_SECONDS && steps > 1) steps /= 2;
-        if (progress) cli_progress_update(progress, sim);
+        cli_progress_update(progress, sim);
     }
     return status;
 }
 
 static int run(const cli_options *options, carom_simulation *sim, carom_error *err) {
     char chosen[PATH_MAX];
-    TRY(carom_simulation_load(sim, err));
+    sim->patience = SLICE_SECONDS;
     catch_signals();
     if (!options->folder) TRY(default_folder(options, chosen, err));
     const char *folder = options->folder ? options->folder : chosen;
     TRY(carom_recorder_open(&sim->recorder, &sim->plan, folder, options->overwrite, err));
-    cli_progress progress;
-    if (!options->quiet) progress = cli_progress_begin(sim, folder);
-    TRY(run_in_slices(sim, options->quiet ? NULL : &progress, err));
+    cli_progress progress = options->quiet ? (cli_progress){.is_quiet = true} : cli_progress_begin(sim, folder);
+    TRY(run_in_slices(sim, &progress, err));
     if (sim->outcome == RUN_FINISHED) return 0;
-    carom_error_set(err, "stopped by a signal at step %" PRId64 "; the results so far are in %s",
-                    stepper_step(sim->stepper), folder);
+    carom_error_set(err, "stopped by a signal at time %g; the results so far are in %s", sim->engines.now.time, folder);
     return EXIT_STOPPED;
 }
 

@@ -1,11 +1,11 @@
-/* cli/timing.h: timing the melt, in Carom and in LAMMPS. docs/performance.md gives the method. */
+/* cli/timing.h: timing shipped scenes in Carom, and the melt in LAMMPS. docs/performance.md gives the method. */
 #pragma once
 
 #include "core/device.h"
 
 enum { TIMING_REPEATS = 5 };
 
-/* In particle-steps a second. */
+/* In particle-steps or collisions a second. */
 typedef struct {
     double median, least, most;
 } cli_rate;
@@ -15,13 +15,22 @@ typedef struct {
     int threads;
     size_t particles;
     cli_rate rate;
-    double drift;    /* of the energy of a particle, in 1,000 steps */
+    double drift;    /* of the energy of a particle: in 1,000 steps, or over all the collisions */
     double pressure; /* the mean */
-    bool passes;     /* those two are what the melt should give */
-    double bytes_per_particle, steps_per_list, skin;
+    bool passes;     /* those two are what they should be */
+    double bytes_per_particle;
 } cli_timing;
 
 cli_rate cli_rate_of(double rates[TIMING_REPEATS]);
-carom_status cli_time_melt(int cells, const char *device, int threads, cli_timing *timing, carom_error *err);
+/* `size` is the cells along a side, or the points of the billiard. */
+typedef carom_status (*cli_timer)(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+carom_status cli_time_melt(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+carom_status cli_time_dense_spheres(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+carom_status cli_time_thin_spheres(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+carom_status cli_time_billiard(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+/* For those: a simulation of a scene's text, with a size and some overrides, which end with NULL. */
+carom_status cli_timing_create(const char *text, const char *size_key, int size, const char *const *overrides,
+                               const char *device, int threads, carom_simulation **sim, carom_error *err);
+cli_timing cli_timing_of(const carom_simulation *sim, double rates[TIMING_REPEATS]);
 /* On one core, with checked lists. Returns false if no `lmp` on the PATH completes the run. */
 bool cli_time_lammps(int cells, double skin, cli_rate *rate);

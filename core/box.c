@@ -26,6 +26,13 @@ void carom_box_normal(const carom_box *box, int axis, double normal[3]) {
     for (int k = 0; k < 3; k++) normal[k] /= length;
 }
 
+double carom_box_narrowest_period(const carom_box *box) {
+    double narrowest = HUGE_VAL;
+    for (int axis = 0; axis < 3; axis++)
+        if (box->periodic[axis]) narrowest = fmin(narrowest, carom_box_width(box, axis));
+    return narrowest;
+}
+
 void carom_box_to_edges(const carom_box *box, const double vector[3], double edges[3]) {
     double z = vector[2], y = vector[1] - box->tilt[2] * z, x = vector[0] - box->tilt[0] * y - box->tilt[1] * z;
     edges[0] = x / box->size[0], edges[1] = y / box->size[1], edges[2] = z / box->size[2];

@@ -20,6 +20,8 @@ bool carom_box_is_periodic(const carom_box *box); /* on every axis */
 /* The distance between the two faces across an axis, and their unit normal. */
 double carom_box_width(const carom_box *box, int axis);
 void carom_box_normal(const carom_box *box, int axis, double normal[3]);
+/* The least width across a periodic axis; infinite if there is none. */
+double carom_box_narrowest_period(const carom_box *box);
 
 /* Between a vector and its components along the edges. The arrays may be the same. */
 void carom_box_to_edges(const carom_box *box, const double vector[3], double edges[3]);

@@ -52,6 +52,26 @@ void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *fro
 #undef COPY
 }
 
+carom_status carom_frame_copy(carom_frame *to, const carom_frame *from, carom_error *err) {
+    TRY(carom_frame_resize(to, from->count, err));
+    to->box = from->box;
+    if (from->count == 0) return CAROM_OK;
+#define COPY(name, type, elements) memcpy(to->name, from->name, from->count *(elements) * sizeof(type));
+    CAROM_FRAME_ARRAYS(COPY)
+#undef COPY
+    return CAROM_OK;
+}
+
+carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err) {
+    size_t kept = 0;
+    for (size_t i = 0; i < frame->count; i++) {
+        if (frame->mass[i] == 0) continue;
+        if (kept < i) carom_frame_copy_particle(frame, kept, frame, i);
+        kept++;
+    }
+    return carom_frame_resize(frame, kept, err);
+}
+
 void carom_frame_destroy(carom_frame *frame) {
 #define FREE(name, type, elements) free(frame->name);
     CAROM_FRAME_ARRAYS(FREE)

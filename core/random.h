@@ -19,6 +19,8 @@ typedef enum {
     RANDOM_REDRAWN_VELOCITY,
     RANDOM_LANGEVIN,
     RANDOM_BUSSI,
+    RANDOM_WAIT,
+    RANDOM_REBOUND,
 } carom_purpose;
 
 typedef struct {

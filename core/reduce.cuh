@@ -28,6 +28,9 @@ template <int N> CAROM_INLINE void store_partials(double (&values)[N], double *p
     for (int k = 0; k < N; k++) partials[(size_t)k * gridDim.x + blockIdx.x] = values[k];
 }
 
+/* Queues the second stage for `count` sums, into memory that the device can write. */
+void carom_total_partials(carom_device *dev, const double *partials, unsigned blocks, int count, double *sums);
+
 /* One block adds up what the blocks of an earlier kernel stored. Its thread 0 gets the totals. */
 template <int N> CAROM_INLINE void sum_of_partials(double (&totals)[N], const double *partials, unsigned blocks) {
 #pragma unroll

@@ -2,12 +2,23 @@
 
 #include "core/vector.h"
 
-/* Rodrigues' formula. */
-static void rotate(const double axis[3], double angle, double v[3]) {
-    double across[3];
-    vector_cross(axis, v, across);
-    const double along = vector_dot(axis, v) * (1 - cos(angle));
-    for (int k = 0; k < 3; k++) v[k] = v[k] * cos(angle) + across[k] * sin(angle) + axis[k] * along;
+int64_t carom_shape_copies(const carom_shape *shape) {
+    int64_t copies = 1;
+    for (int k = 0; k < shape->repeats; k++) copies *= shape->repeat_count[k];
+    return copies;
+}
+
+void carom_shape_shift_of_copy(const carom_shape *shape, int64_t copy, double shift[3]) {
+    shift[0] = shift[1] = shift[2] = 0;
+    for (int k = 0; k < shape->repeats; copy /= shape->repeat_count[k++])
+        for (int axis = 0; axis < 3; axis++)
+            shift[axis] += (double)(copy % shape->repeat_count[k]) * shape->repeat_step[k][axis];
+}
+
+double carom_shape_count_primitives(const carom_shape *shape) {
+    double each = shape->kind != SHAPE_UNION;
+    for (int k = 0; k < shape->part_count; k++) each += carom_shape_count_primitives(&shape->parts[k]);
+    return each * (double)carom_shape_copies(shape);
 }
 
 static bool any_contains(const carom_shape *shapes, int count, const carom_box *box, const double point[3]) {
@@ -34,19 +45,30 @@ static bool primitive_contains(const carom_shape *s, const double offset[3]) {
     }
 }
 
-bool carom_shape_contains(const carom_shape *shape, const carom_box *box, const double point[3]) {
+/* For the first copy, and before `hollow`. */
+static bool first_contains(const carom_shape *shape, const carom_box *box, const double point[3]) {
     double offset[3], turned[3] = {point[0], point[1], point[2]};
     vector_difference(point, shape->center, offset);
     if (shape->kind != SHAPE_PLANE) carom_box_nearest_image(box, offset);
     /* Inside a rotated shape's frame the box's edges mean nothing, so its parts and cuts do not wrap again. */
     carom_box within = *box;
     if (shape->is_rotated) {
-        rotate(shape->rotation_axis, -shape->rotation_angle, offset);
+        vector_rotate(shape->rotation_axis, -shape->rotation_angle, offset);
         for (int k = 0; k < 3; k++) turned[k] = shape->center[k] + offset[k], within.periodic[k] = false;
     }
     const bool is_inside = shape->kind == SHAPE_UNION ? any_contains(shape->parts, shape->part_count, &within, turned)
                                                       : primitive_contains(shape, offset);
-    return (is_inside && !any_contains(shape->cuts, shape->cut_count, &within, turned)) != shape->is_hollow;
+    return is_inside && !any_contains(shape->cuts, shape->cut_count, &within, turned);
+}
+
+bool carom_shape_contains(const carom_shape *shape, const carom_box *box, const double point[3]) {
+    for (int64_t copy = 0; copy < carom_shape_copies(shape); copy++) {
+        double moved[3];
+        carom_shape_shift_of_copy(shape, copy, moved);
+        vector_difference(point, moved, moved);
+        if (first_contains(shape, box, moved)) return !shape->is_hollow;
+    }
+    return shape->is_hollow;
 }
 
 /* How far a primitive reaches from its centre along an axis, before it is rotated. */
@@ -74,11 +96,20 @@ static void unrotated_bounds(const carom_shape *shape, double low[3], double hig
     }
 }
 
-void carom_shape_bounds(const carom_shape *shape, double low[3], double high[3]) {
+static void first_bounds(const carom_shape *shape, double low[3], double high[3]) {
     unrotated_bounds(shape, low, high);
     if (!shape->is_rotated && !shape->is_hollow) return;
     double corner[3];
     for (int k = 0; k < 3; k++) corner[k] = fmax(high[k] - shape->center[k], shape->center[k] - low[k]);
     const double reach = shape->is_hollow ? HUGE_VAL : vector_length(corner);
     for (int k = 0; k < 3; k++) low[k] = shape->center[k] - reach, high[k] = shape->center[k] + reach;
+}
+
+void carom_shape_bounds(const carom_shape *shape, double low[3], double high[3]) {
+    first_bounds(shape, low, high);
+    for (int k = 0; k < shape->repeats; k++)
+        for (int axis = 0; axis < 3; axis++) {
+            const double last = (double)(shape->repeat_count[k] - 1) * shape->repeat_step[k][axis];
+            low[axis] += fmin(0, last), high[axis] += fmax(0, last);
+        }
 }

@@ -22,12 +22,23 @@ struct carom_shape {
     double half_length;  /* along the axis; infinite in an endless cylinder */
     double half_size[3]; /* of a block */
     bool is_rotated, is_hollow;
+    bool is_shell;                           /* only its curved surface is solid; for walls alone */
     double rotation_axis[3], rotation_angle; /* about the centre, in radians; it turns parts and cuts too */
     const carom_shape *parts, *cuts;
     int part_count, cut_count;
+    int repeats; /* the directions in which it is copied, after it is rotated */
+    int64_t repeat_count[3];
+    double repeat_step[3][3];
 };
 
+CAROM_BEGIN_C
+
+int64_t carom_shape_copies(const carom_shape *shape);
+void carom_shape_shift_of_copy(const carom_shape *shape, int64_t copy, double shift[3]);
+double carom_shape_count_primitives(const carom_shape *shape);
 /* The surface counts as inside. */
 bool carom_shape_contains(const carom_shape *shape, const carom_box *box, const double point[3]);
 /* Cartesian bounds, which may be infinite and need not be tight. */
 void carom_shape_bounds(const carom_shape *shape, double low[3], double high[3]);
+
+CAROM_END_C

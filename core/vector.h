@@ -31,3 +31,11 @@ static inline void vector_project(const double axes[3][3], double a[3]) {
     const double given[3] = {a[0], a[1], a[2]};
     for (int k = 0; k < 3; k++) a[k] = vector_dot(axes[k], given);
 }
+
+/* Rodrigues' formula. */
+static inline void vector_rotate(const double axis[3], double angle, double v[3]) {
+    double across[3];
+    vector_cross(axis, v, across);
+    const double along = vector_dot(axis, v) * (1 - cos(angle));
+    for (int k = 0; k < 3; k++) v[k] = v[k] * cos(angle) + across[k] * sin(angle) + axis[k] * along;
+}

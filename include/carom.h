@@ -39,8 +39,8 @@ CAROM_API carom_status carom_simulation_create(const carom_scene *scene, const c
 /* Has the scene's outputs written into `folder`, which must hold no results. Call it before the first step;
  * without it, no file is written. */
 CAROM_API carom_status carom_simulation_record(carom_simulation *simulation, const char *folder, carom_error *error);
-/* Runs the scene's stages for `steps` more steps, or to their end if that comes first. How a run is divided into
- * calls does not change it. */
+/* Runs the scene's stages for `steps` more steps, or to their end if that comes first. Under `events` a step is a
+ * hundredth of the stage. How a run is divided into calls does not change it. */
 CAROM_API carom_status carom_simulation_advance(carom_simulation *simulation, int64_t steps, carom_error *error);
 /* Nonzero once the last stage has ended, or the run has failed. */
 CAROM_API int carom_simulation_ended(const carom_simulation *simulation);
@@ -48,7 +48,7 @@ CAROM_API int carom_simulation_ended(const carom_simulation *simulation);
 CAROM_API carom_status carom_simulation_measure(carom_simulation *simulation, const char *column, double *value,
                                                 carom_error *error);
 /* Copies "position" or "velocity" into `values`, which has room for `capacity` numbers: three a particle (z is 0 in
- * two dimensions), in the order of the scene's sources. */
+ * two dimensions), in the order of the scene's sources. The absorbed are left out. */
 CAROM_API carom_status carom_simulation_read(carom_simulation *simulation, const char *quantity, double *values,
                                              size_t capacity, carom_error *error);
 CAROM_API void carom_simulation_destroy(carom_simulation *simulation); /* accepts NULL */

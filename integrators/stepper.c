@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-double carom_stepper_degrees(const carom_box *box, carom_thermostat_method thermostat, double particles) {
-    const bool keeps_momentum = carom_box_is_periodic(box) && thermostat != CAROM_LANGEVIN;
+double carom_stepper_degrees(const carom_box *box, const carom_stepper_def *def, double particles) {
+    const bool keeps_momentum = carom_box_is_periodic(box) && def->thermostat != CAROM_LANGEVIN;
     return box->dimensions * fmax(0, particles - keeps_momentum);
 }
 
@@ -39,10 +39,12 @@ static int team_log2_of(const carom_device *dev, int particles) {
     return log2;
 }
 
-static carom_status allocate(carom_stepper *s, const carom_frame *frame, carom_error *err) {
+static carom_status allocate(carom_stepper *s, const carom_frame *frame, int64_t step, carom_error *err) {
     carom_device *dev = s->device;
     carom_verlet *v = &s->verlet;
     TRY(carom_particles_create(dev, frame, &v->particles, &s->particles, err));
+    v->particles = particles_at(v->particles, step);
+    v->closed_at = step;
     v->team_log2 = team_log2_of(dev, v->particles.count);
     const size_t groups = (size_t)chunks_of(v->particles.count << v->team_log2) + 1;
     TRY(carom_array_create(dev, CAROM_DEVICE, groups * sizeof(double[SUMS]), &s->partials, err));
@@ -55,18 +57,22 @@ static carom_status allocate(carom_stepper *s, const carom_frame *frame, carom_e
     v->clock = s->device_clock.data, v->bath = s->device_bath.data;
     v->scaling = s->scaling.data, v->partials = s->partials.data;
     s->clock = s->host_clock.data;
-    *s->clock = (carom_clock){.stale_at = {-1, -1}, .failed_at = CAROM_NEVER};
+    *s->clock = (carom_clock){.tick = {{.step = step}}, .stale_at = {-1, -1}, .failed_at = CAROM_NEVER};
     return CAROM_OK;
 }
 
-carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, carom_stepper **stepper,
-                                  carom_error *err) {
+carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, int64_t step, carom_tallies *tallies,
+                                  carom_stepper **stepper, carom_error *err) {
     carom_stepper *s = *stepper = calloc(1, sizeof *s);
     if (!s) return carom_out_of_memory(err);
     s->device = dev;
     s->box = frame->box;
-    for (size_t i = 0; i < frame->count; i++) s->population[frame->type[i]]++, s->mass += frame->mass[i];
-    carom_status status = allocate(s, frame, err);
+    s->tallies = tallies;
+    for (size_t i = 0; i < frame->count; i++) {
+        s->population[frame->type[i]]++, s->mass += frame->mass[i];
+        s->filled_volume += carom_ball_volume(s->box.dimensions, frame->diameter[i]);
+    }
+    carom_status status = allocate(s, frame, step, err);
     if (status != CAROM_OK) {
         carom_stepper_destroy(s);
         *stepper = NULL;
@@ -176,7 +182,7 @@ static carom_thermostat thermostat_of(const carom_stepper *s) {
     return (carom_thermostat){.method = def->thermostat,
                               .seed = def->seed,
                               .dimensions = s->box.dimensions,
-                              .degrees = carom_stepper_degrees(&s->box, def->thermostat, s->verlet.particles.count),
+                              .degrees = carom_stepper_degrees(&s->box, def, s->verlet.particles.count),
                               .inverse_mass = carom_box_is_periodic(&s->box) && s->mass > 0 ? 1 / s->mass : 0,
                               .dt_over_tau = dt_over_tau,
                               .decay = exp(-dt_over_tau),
@@ -246,6 +252,9 @@ carom_status carom_stepper_advance(carom_stepper *s, int64_t target, carom_tempe
 carom_status carom_stepper_observe(carom_stepper *s, carom_totals *totals, carom_error *err) {
     TRY(observe(s, err));
     const double *sums = s->sums.data, per_listing = s->pairs.energy_unit / 2;
+    totals->particles = s->verlet.particles.count;
+    totals->degrees = s->verlet.thermostat.degrees;
+    totals->filled_volume = s->filled_volume;
     totals->potential_energy = sums[SUM_ENERGY] * per_listing + s->pairs.tail_energy;
     totals->kinetic_energy = (sums[SUM_KINETIC] + sums[SUM_KINETIC + 1] + sums[SUM_KINETIC + 2]) / 2;
     for (int k = 0; k < 3; k++) totals->momentum[k] = sums[SUM_MOMENTUM + k];

@@ -2,6 +2,8 @@
  * Its course depends on the steps at which it is configured, and not on how its advance is divided or observed. */
 #pragma once
 
+#include "core/tally.h"
+#include "core/totals.h"
 #include "integrators/rounds.h"
 
 typedef struct {
@@ -19,11 +21,6 @@ typedef struct {
     bool varies;
 } carom_temperature;
 
-/* Totals in the scene's units, with tail corrections. Tensors run xx, yy, zz, xy, xz, yz. */
-typedef struct {
-    double potential_energy, kinetic_energy, momentum[3], pressure[6];
-} carom_totals;
-
 /* Other files may read these members, but only stepper.c writes them. */
 typedef struct {
     carom_device *device;
@@ -31,6 +28,8 @@ typedef struct {
     carom_stepper_def def;
     int64_t population[CAROM_MOST_TYPES];
     double mass; /* of all particles */
+    double filled_volume;
+    carom_tallies *tallies;
     carom_verlet verlet;
     carom_pair_table pairs;
     carom_list list;
@@ -43,9 +42,10 @@ typedef struct {
     carom_array particles, device_clock, host_clock, device_bath, host_bath, scaling, kicks, partials, sums;
 } carom_stepper;
 
-/* A new stepper is at step 0, and must be configured before anything else. On failure *stepper is NULL. */
-carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, carom_stepper **stepper,
-                                  carom_error *err);
+/* A new stepper is at `step`, and must be configured before anything else. It borrows the tallies. On failure *stepper
+ * is NULL. */
+carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, int64_t step, carom_tallies *tallies,
+                                  carom_stepper **stepper, carom_error *err);
 /* The cutoffs must not exceed half the width of a periodic axis. */
 carom_status carom_stepper_configure(carom_stepper *stepper, const carom_stepper_def *def, carom_error *err);
 /* After a failure the stepper can only be destroyed. */
@@ -59,6 +59,6 @@ void carom_stepper_destroy(carom_stepper *stepper); /* accepts NULL */
 static inline int64_t stepper_step(const carom_stepper *stepper) { return stepper->clock->tick[0].step; }
 
 /* d (N - 1) where momentum is conserved, else d N. */
-double carom_stepper_degrees(const carom_box *box, carom_thermostat_method thermostat, double particles);
+double carom_stepper_degrees(const carom_box *box, const carom_stepper_def *def, double particles);
 /* The device memory that a stepper is expected to take. */
 double carom_stepper_bytes(const carom_box *box, const carom_stepper_def *def, double particles);

@@ -65,13 +65,6 @@ template <carom_pair_kind KIND> GATHERING_KERNEL observe_kernel(const __grid_con
     store_partials(sums, v.partials);
 }
 
-/* A block for each sum. */
-static __global__ void totals_kernel(const double *partials, unsigned blocks, double *sums) {
-    double total[1];
-    sum_of_partials(total, partials + (size_t)blockIdx.x * blocks, blocks);
-    if (threadIdx.x == 0) sums[blockIdx.x] = total[0];
-}
-
 /* The three kernels that sum forces, specialised for one kind of pairs. */
 typedef struct {
     void (*step)(carom_verlet, int), (*first_part)(carom_verlet, int), (*observe)(carom_verlet);
@@ -104,5 +97,5 @@ void carom_verlet_steps_gpu(carom_device *dev, const carom_verlet *verlet, int s
 void carom_verlet_observe_gpu(carom_device *dev, const carom_verlet *verlet, double *sums) {
     const size_t threads = team_threads(verlet);
     launch(dev, kernels_for(verlet).observe, threads, *verlet);
-    launch(dev, totals_kernel, (size_t)SUMS * BLOCK, (const double *)verlet->partials, blocks_for(threads), sums);
+    carom_total_partials(dev, verlet->partials, blocks_for(threads), SUMS, sums);
 }

@@ -27,7 +27,8 @@ static void print_form(const carom_key *key) {
                                         [KEY_LIST] = "list",
                                         [KEY_MAP] = "map",
                                         [KEY_OTHER] = ""};
-    static const char *const RANGES[] = {[ANY_VALUE] = "", [NOT_NEGATIVE] = " ≥ 0", [POSITIVE] = " > 0"};
+    static const char *const RANGES[] = {
+        [ANY_VALUE] = "", [NOT_NEGATIVE] = " ≥ 0", [POSITIVE] = " > 0", [FRACTION] = " from 0 to 1"};
     printf("%s%s", key->form ? key->form : KINDS[key->kind], RANGES[key->range]);
     for (int k = 0; key->choices && key->choices[k]; k++) printf("%s`%s`", k ? ", " : "", key->choices[k]);
 }
@@ -73,5 +74,10 @@ int main(void) {
     puts("\n## Thermo columns\n\n| Column | Meaning |\n|---|---|");
 #define PRINT_COLUMN(name, doc) printf("| `%s` | %s |\n", #name, doc);
     CAROM_THERMO_COLUMNS(PRINT_COLUMN)
+    puts("\nIf any stage uses `events`:\n\n| Column | Meaning |\n|---|---|");
+    CAROM_EVENT_COLUMNS(PRINT_COLUMN)
+    puts("\nFor each wall, the faces of the box too:\n\n| Column | Meaning |\n|---|---|\n"
+         "| `NAME.force_x`, `_y`, `_z` | The mean force on it since the last row; 0 in the first row |\n"
+         "| `NAME.absorbed`, `NAME.absorbed.TYPE` | Since the start of the run, if it absorbs in any stage |");
     return 0;
 }

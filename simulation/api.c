@@ -22,10 +22,7 @@ const char *carom_version(void) { return CAROM_VERSION; }
 carom_status carom_simulation_create(const carom_scene *scene, const char *device, carom_simulation **simulation,
                                      carom_error *error) {
     const locale_t callers = enter(NULL);
-    carom_status status = carom_simulation_prepare(scene, device, 0, simulation, error);
-    if (status == CAROM_OK) status = carom_simulation_load(*simulation, error);
-    if (status != CAROM_OK) carom_simulation_destroy(*simulation), *simulation = NULL;
-    return leave(callers, status);
+    return leave(callers, carom_simulation_prepare(scene, device, 0, simulation, error));
 }
 
 carom_status carom_simulation_record(carom_simulation *simulation, const char *folder, carom_error *error) {
@@ -46,33 +43,34 @@ int carom_simulation_ended(const carom_simulation *simulation) { return simulati
 
 carom_status carom_simulation_measure(carom_simulation *simulation, const char *column, double *value,
                                       carom_error *error) {
+    const carom_columns *columns = &simulation->plan.columns;
     int index = 0;
-    while (index < THERMO_COLUMNS && strcmp(column, carom_thermo_names[index]) != 0) index++;
-    if (index == THERMO_COLUMNS) {
+    while (index < columns->count && strcmp(column, columns->names[index]) != 0) index++;
+    if (index == columns->count) {
         carom_spelling spelling = {.word = column};
-        carom_spelling_offer_all(&spelling, carom_thermo_names);
+        for (int k = 0; k < columns->count; k++) carom_spelling_offer(&spelling, columns->names[k]);
         return carom_fail(error, CAROM_BAD_INPUT, "there is no thermo column '%.80s'; %s", column,
                           carom_spelling_advice(&spelling, ""));
     }
-    double row[THERMO_COLUMNS];
+
     const locale_t callers = enter(simulation);
-    TRY(leave(callers, carom_simulation_thermo(simulation, row, error)));
-    *value = row[index];
+    TRY(leave(callers, carom_simulation_thermo(simulation, error)));
+    *value = simulation->row[index];
     return CAROM_OK;
 }
 
 carom_status carom_simulation_read(carom_simulation *simulation, const char *quantity, double *values, size_t capacity,
                                    carom_error *error) {
     const bool is_position = strcmp(quantity, "position") == 0;
-    const size_t count = 3 * simulation->particles;
     if (!is_position && strcmp(quantity, "velocity") != 0)
         return carom_fail(error, CAROM_BAD_INPUT, "cannot read '%.80s'; ask for \"position\" or \"velocity\"",
                           quantity);
-    if (capacity < count)
-        return carom_fail(error, CAROM_BAD_INPUT, "there is room for %zu numbers; give room for %zu", capacity, count);
     const locale_t callers = enter(simulation);
     TRY(leave(callers, carom_simulation_fetch(simulation, error)));
-    if (count > 0)
-        memcpy(values, is_position ? simulation->frame.position : simulation->frame.velocity, count * sizeof *values);
+    const carom_frame *frame = &simulation->engines.frame;
+    const size_t count = 3 * frame->count;
+    if (capacity < count)
+        return carom_fail(error, CAROM_BAD_INPUT, "there is room for %zu numbers; give room for %zu", capacity, count);
+    if (count > 0) memcpy(values, is_position ? frame->position : frame->velocity, count * sizeof *values);
     return CAROM_OK;
 }

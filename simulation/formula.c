@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_FORMULA = 2000, LONGEST_NAME = 64, MOST_NESTED_PARAMETERS = 100 };
-static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+enum { LONGEST_FORMULA = 2000, LONGEST_NAME = 160, MOST_NESTED_PARAMETERS = 100 };
+static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
 
 carom_status carom_scope_create(carom_arena *arena, const carom_node *parameters, carom_scope *scope,
                                 carom_error *err) {
@@ -36,6 +36,11 @@ carom_status carom_scope_parameter(carom_scope *scope, int index, double *value,
     }
     *value = parameter->value;
     return CAROM_OK;
+}
+
+bool carom_is_identifier(const char *name) {
+    return isalpha((unsigned char)*name) && !name[strspn(name, NAME_CHARACTERS)] && !strchr(name, '.') &&
+           strlen(name) <= 64;
 }
 
 static bool is_plain_number(const char *text, double *value) {
@@ -72,6 +77,7 @@ static muParserHandle_t create_parser(carom_arena *arena) {
     muParserHandle_t *slot = (muParserHandle_t *)carom_arena_take_object(arena, sizeof *slot, release_parser);
     if (!slot) return NULL;
     muParserHandle_t parser = *slot = mupCreate(muBASETYPE_FLOAT);
+    mupDefineNameChars(parser, NAME_CHARACTERS);
     mupDefineConst(parser, "pi", CAROM_PI);
     const struct {
         const char *name;
@@ -120,7 +126,7 @@ static carom_status bind_names(carom_scope *scope, const char *const *variables,
                                carom_formula *formula, carom_error *err) {
     for (const char *at = formula->node->text; *at;) {
         const size_t length = strspn(at, NAME_CHARACTERS);
-        const bool is_number = isdigit((unsigned char)*at) || (at > formula->node->text && at[-1] == '.');
+        const bool is_number = isdigit((unsigned char)*at) || *at == '.';
         char name[LONGEST_NAME + 1];
         snprintf(name, sizeof name, "%.*s", (int)length, at);
         at += length ? length : 1;

@@ -25,6 +25,9 @@ typedef struct {
 carom_status carom_scope_create(carom_arena *arena, const carom_node *parameters, carom_scope *scope, carom_error *err);
 carom_status carom_scope_parameter(carom_scope *scope, int index, double *value, carom_error *err);
 
+/* A letter, and then letters, digits and underscores. */
+bool carom_is_identifier(const char *name);
+
 /* `variables` ends with NULL, or is NULL. The formula lives as long as the scope's arena. */
 carom_status carom_formula_compile(carom_scope *scope, const carom_node *node, const char *const *variables,
                                    carom_formula *formula, carom_error *err);

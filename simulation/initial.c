@@ -1,19 +1,28 @@
 #include "simulation/initial.h"
 
+#include "collisions/overlap.h"
 #include "core/vector.h"
+#include "simulation/engines.h"
 #include "simulation/placing.h"
+#include "simulation/traits.h"
 #include "simulation/velocities.h"
 
 /* Kernels hold masses and the squares of velocities in single precision. */
 static const double LIGHTEST = 1e-36, HEAVIEST = 1e36, FASTEST = 1e18;
 
-carom_needs carom_initial_needs(const carom_plan *plan) {
+carom_needs carom_initial_needs(const carom_plan *plan, bool is_gpu) {
     carom_needs needs = {0};
     for (int k = 0; k < plan->source_count; k++) needs.particles += plan->sources[k].expected;
     needs.host_bytes = needs.particles * (double)carom_frame_bytes_per_particle();
-    for (int k = 0; k < plan->stage_count; k++)
+    bool are_points = true;
+    for (int k = 0; k < plan->source_count; k++)
+        are_points &= plan->sources[k].shares && carom_traits_largest_diameter(plan, &plan->sources[k]) == 0;
+    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
         needs.device_bytes =
-            fmax(needs.device_bytes, carom_stepper_bytes(&plan->box, &plan->stages[k].def, needs.particles));
+            fmax(needs.device_bytes, stage->method == METHOD_EVENTS
+                                         ? carom_events_bytes(is_gpu, are_points, needs.particles)
+                                         : carom_stepper_bytes(&plan->box, &stage->def, needs.particles));
+    if (plan->columns.has_events) needs.host_bytes += needs.host_bytes + needs.particles * sizeof(carom_flight);
     return needs;
 }
 
@@ -60,7 +69,7 @@ static carom_status set_velocities(carom_plan *plan, int index, carom_draw draw,
     const carom_source *source = &plan->sources[index];
     const double count = (double)(draw.end - draw.first), all = (double)frame->count;
     /* Each source takes its share of the degrees of freedom, so sources at one temperature add up to just that. */
-    const double degrees = carom_stepper_degrees(&plan->box, plan->stages[0].def.thermostat, all) * count / all;
+    const double degrees = carom_stage_degrees(&plan->stages[0], &plan->box, all) * count / all;
     if (source_has(source, "temperature")) carom_velocities_thermal(frame, draw, degrees * source->given.temperature);
     if (source_has(source, "speed")) carom_velocities_of_speed(frame, draw, source->given.speed);
     if (count == 1 && source->given.temperature > 0)
@@ -87,8 +96,26 @@ static void warn_if_nothing_to_scale(carom_plan *plan, const carom_frame *frame)
                     "this thermostat scales velocities, and all start at 0; give the particles a `temperature`");
 }
 
+static carom_status check_hard_start(const carom_plan *plan, const carom_device *dev, const carom_frame *frame,
+                                     carom_error *err) {
+    const carom_node *at = carom_node_get(plan->root, "particles");
+    const double width = carom_box_narrowest_period(&plan->box);
+    double largest = 0;
+    for (size_t i = 0; i < frame->count; i++) largest = larger(largest, frame->diameter[i]);
+    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        const double reach = largest * fmax(1, stage->events.well_range);
+        if (stage->method == METHOD_EVENTS && 2.02 * reach > width)
+            return node_fail(err, at, "particles meet at %g, and the box is only %g wide; enlarge it to %g or more",
+                             reach, width, 2.02 * reach);
+    }
+    if (plan->stages[0].method != METHOD_EVENTS) return CAROM_OK;
+    const carom_status status = carom_overlap_refuse(frame, plan->walls, dev->threads, err);
+    if (status == CAROM_BAD_INPUT) carom_place_prefix(at->place, err);
+    return status;
+}
+
 carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_frame *frame, carom_error *err) {
-    const carom_needs needs = carom_initial_needs(plan);
+    const carom_needs needs = carom_initial_needs(plan, dev->is_gpu);
     TRY(check_memory(plan, dev, needs, err));
     frame->box = plan->box;
     TRY(carom_frame_reserve(frame, (size_t)(1.05 * needs.particles) + 1, err));
@@ -110,5 +137,5 @@ carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_fram
         TRY(set_velocities(plan, k, draw, frame, err));
     }
     warn_if_nothing_to_scale(plan, frame);
-    return CAROM_OK;
+    return check_hard_start(plan, dev, frame, err);
 }

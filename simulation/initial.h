@@ -9,6 +9,6 @@ typedef struct {
 } carom_needs;
 
 /* An estimate, which allocates nothing. It takes the particles to be spread evenly. */
-carom_needs carom_initial_needs(const carom_plan *plan);
+carom_needs carom_initial_needs(const carom_plan *plan, bool is_gpu);
 /* Fills a zeroed frame, which the caller destroys after a failure too. It may add warnings to the plan. */
 carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_frame *frame, carom_error *err);

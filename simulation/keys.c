@@ -17,6 +17,8 @@ carom_status carom_read_number(carom_reader *reader, const carom_node *node, con
         return node_fail(err, node, "'%s' is %g, and must be positive; give a value above 0", name, *value);
     if (range == NOT_NEGATIVE && *value < 0)
         return node_fail(err, node, "'%s' is %g, and cannot be negative; give 0 or more", name, *value);
+    if (range == FRACTION && (*value < 0 || *value > 1))
+        return node_fail(err, node, "'%s' is %g; give a value from 0 to 1", name, *value);
     if (fabs(*value) > LARGEST || (range != ANY_VALUE && *value != 0 && *value < 1 / LARGEST))
         return node_fail(err, node, "'%s' is %g, which is out of range; choose units in which it is nearer to 1", name,
                          *value);
@@ -92,6 +94,7 @@ static carom_status expect_kind(const carom_node *node, const char *name, carom_
 static carom_status read_value(carom_reader *reader, carom_node *node, const carom_key *key, void *out,
                                carom_error *err) {
     void *to = (char *)out + key->offset;
+    node->is_used = true;
     switch (key->kind) {
     case KEY_NUMBER: return carom_read_number(reader, node, key->name, key->range, to, err);
     case KEY_INTEGER: return carom_read_integer(reader, node, key->name, key->range, to, err);
@@ -109,8 +112,11 @@ static carom_status read_value(carom_reader *reader, carom_node *node, const car
 
 static carom_status check_known(const carom_node *item, const carom_section *section, carom_error *err) {
     carom_spelling spelling = {.word = item->key};
-    for (size_t k = 0; k < section->count; k++)
-        if (strcmp(item->key, section->keys[k].name) == 0) return CAROM_OK;
+    for (const carom_section *s = section; s; s = s->beside)
+        for (size_t k = 0; k < s->count; k++) {
+            if (strcmp(item->key, s->keys[k].name) == 0) return CAROM_OK;
+            carom_spelling_offer(&spelling, s->keys[k].name);
+        }
     /* Between braces, a comma inside a value starts a new key. */
     const bool is_bare = item->kind == NODE_NULL && !*item->text;
     if (is_bare && isdigit((unsigned char)*item->key) && !strchr(item->key, ')'))
@@ -119,7 +125,7 @@ static carom_status check_known(const carom_node *item, const carom_section *sec
         return key_fail(err, item, "a comma makes a key of '%.40s'; put the formula in quotes", item->key);
     if (is_bare && strchr(item->key, ':'))
         return key_fail(err, item, "'%.40s' reads as one word; put a space after the colon", item->key);
-    for (size_t k = 0; k < section->count; k++) carom_spelling_offer(&spelling, section->keys[k].name);
+
     return key_fail(err, item, "unknown key '%.80s' in %s; %s", item->key, section->noun,
                     carom_spelling_advice(&spelling, ""));
 }
@@ -176,13 +182,24 @@ carom_status carom_keys_read(carom_reader *reader, carom_node *map, const carom_
         const carom_node *item = carom_node_get(map, key->name);
         if (section->variants && key->only && !(key->only >> variant & 1)) {
             /* A default that was filled in under another variant asks for nothing. */
-            if (!item || (key->fallback && strcmp(item->text, key->fallback) == 0)) continue;
+            if (!item || section->keeps_idle_keys || (key->fallback && strcmp(item->text, key->fallback) == 0))
+                continue;
             return key_fail(err, item, "'%s' has no use with '%s'; remove it", key->name, section->variants[variant]);
         }
         int given = -1;
         if (key->group) TRY(check_group(map, section, key, &given, err));
         TRY(read_key(reader, map, section, key, out, err));
         if (k == 0 && section->variants) variant = key->group ? given : *(const int *)((const char *)out + key->offset);
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_keys_check_used(const carom_node *map, const carom_section *section, carom_error *err) {
+    for (size_t k = 0; k < section->count; k++) {
+        const carom_node *item = carom_node_get(map, section->keys[k].name);
+        if (!item || item->is_used || !section->keys[k].only) continue;
+        return key_fail(err, item, "no stage uses '%s', which is for `%s`; remove it", item->key,
+                        section->variants[__builtin_ctz(section->keys[k].only)]);
     }
     return CAROM_OK;
 }

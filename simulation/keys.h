@@ -17,7 +17,7 @@ typedef enum {
     KEY_OTHER, /* of several forms, which the caller tells apart */
 } carom_key_kind;
 
-typedef enum { ANY_VALUE, NOT_NEGATIVE, POSITIVE } carom_range;
+typedef enum { ANY_VALUE, NOT_NEGATIVE, POSITIVE, FRACTION } carom_range;
 
 typedef struct {
     const char *name;
@@ -33,7 +33,7 @@ typedef struct {
     const char *doc;
 } carom_key;
 
-typedef struct {
+typedef struct carom_section {
     const char *title; /* of its part of the reference page */
     const char *noun;  /* for one such map in messages */
     const char *doc;
@@ -42,6 +42,8 @@ typedef struct {
     /* A map's variant is the value of its first key, if that is a choice in no group. Otherwise it is the row of the
      * key that it has from group 1. */
     const char *const *variants;
+    bool keeps_idle_keys; /* those of other variants, which some stage must use: see carom_keys_check_used */
+    const struct carom_section *beside; /* whose keys the map may have too, for the caller to read */
 } carom_section;
 
 #define KEY(type, member, key_kind) .name = #member, .offset = offsetof(type, member), .kind = (key_kind)
@@ -50,11 +52,15 @@ typedef struct {
 typedef struct {
     carom_scope scope;
     int dimensions;
+    bool reads_walls;
 } carom_reader;
 
 /* Fills `out`, and leaves its members for absent keys. It adds defaults to the map, and drops keys set to null. */
 carom_status carom_keys_read(carom_reader *reader, carom_node *map, const carom_section *section, void *out,
                              carom_error *err);
+
+/* Fails if a map has a key that belongs to one variant, and was never read. */
+carom_status carom_keys_check_used(const carom_node *map, const carom_section *section, carom_error *err);
 
 /* For the values that a caller reads itself. `name` is for messages. */
 carom_status carom_read_number(carom_reader *reader, const carom_node *node, const char *name, carom_range range,

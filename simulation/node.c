@@ -24,6 +24,7 @@ bool carom_node_append(carom_arena *arena, carom_node *parent, carom_node *item)
 carom_node *carom_node_copy(carom_arena *arena, const carom_node *node, bool is_deep) {
     carom_node *copy = carom_node_create(arena, node->kind, node->text, node->place);
     if (!copy) return NULL;
+    copy->is_used = node->is_used;
     copy->key = node->key, copy->key_place = node->key_place;
     for (int k = 0; k < node->count; k++)
         if (!carom_node_append(arena, copy, is_deep ? carom_node_copy(arena, node->items[k], true) : node->items[k]))

@@ -17,6 +17,7 @@ struct carom_node {
     const char *text; /* empty in a list or a map */
     const char *key;  /* in its map; NULL elsewhere */
     carom_place place, key_place;
+    bool is_used; /* it has been read for its meaning */
     carom_node **items;
     int count, capacity;
 };

@@ -1,7 +1,7 @@
 #include "simulation/placing.h"
 
+#include "neighbour/occupancy.h"
 #include "simulation/lattice.h"
-#include "simulation/occupancy.h"
 #include "simulation/traits.h"
 
 #include <stdlib.h>
@@ -59,7 +59,7 @@ static double share_in_region(const carom_box *box, const carom_source *source) 
 
 /* The parts of a union may lie far apart, with nothing to place between them. */
 static int separate_parts(const carom_shape *region) {
-    return region && !region->is_rotated && !region->is_hollow ? region->part_count : 0;
+    return region && !region->is_rotated && !region->is_hollow && !region->repeats ? region->part_count : 0;
 }
 
 static double sites_near_parts(const carom_box *box, const carom_source *source) {
@@ -116,6 +116,7 @@ typedef struct {
     carom_frame *frame;
     size_t first;
     carom_arena scratch;
+    carom_wall_table walls;
     carom_occupancy *earlier; /* one for each source, as their sizes may differ widely */
 } placer;
 
@@ -134,6 +135,11 @@ static carom_status index_earlier_sources(placer *p, const size_t *starts, carom
 
 static bool clears_faces(const placer *p, const double point[3], double diameter) {
     return carom_box_clearance(&p->frame->box, point) >= diameter / 2 * (1 - 1e-9);
+}
+
+static bool clears_walls(const placer *p, const double point[3], double diameter) {
+    return carom_walls_clearance(&p->walls.walls, &p->frame->box, point, NULL) >=
+           fmax(diameter / 2 * (1 - 1e-9), p->walls.walls.least_radius);
 }
 
 static bool clears_earlier(const placer *p, const double point[3], double diameter) {
@@ -156,7 +162,9 @@ static carom_status place_cell(placer *p, const int64_t cell[3], double diameter
         }
         if (!is_reached) continue;
         point_at(&p->frame->box, point);
-        if (!is_in_region(&p->frame->box, source, point) || !clears_earlier(p, point, diameter)) continue;
+        if (!is_in_region(&p->frame->box, source, point) || !clears_walls(p, point, diameter) ||
+            !clears_earlier(p, point, diameter))
+            continue;
         if (!clears_faces(p, point, diameter)) {
             ++*lost_to_faces;
             continue;
@@ -201,7 +209,9 @@ static bool find_room(const placer *p, const carom_occupancy *own, size_t i, int
     carom_random stream = random_stream(p->plan->seed, RANDOM_POSITION, p->index, (uint32_t)(i - p->first));
     for (int draw = 0; draw < MOST_DRAWS && tries > 0; draw++) {
         random_point(box, p->source->span, &stream, point);
-        if (!is_in_region(box, p->source, point) || !clears_faces(p, point, diameter)) continue;
+        if (!is_in_region(box, p->source, point) || !clears_faces(p, point, diameter) ||
+            !clears_walls(p, point, diameter))
+            continue;
         if (!carom_occupancy_overlaps(own, p->frame, point, diameter) && clears_earlier(p, point, diameter))
             return true;
         tries--;
@@ -275,8 +285,12 @@ static carom_status place_given(placer *p, carom_error *err) {
     return CAROM_OK;
 }
 
-static carom_status place(placer *p, const size_t *starts, carom_error *err) {
+static carom_status place(placer *p, carom_device *host, const size_t *starts, carom_error *err) {
     if (p->source->snapshot) return place_given(p, err);
+    const carom_plan *plan = p->plan;
+    const carom_wall_set shaped = {plan->walls.each + plan->face_count, plan->walls.count - plan->face_count};
+    TRY(carom_wall_table_fill(&p->walls, host, shaped, &plan->box, carom_traits_largest_diameter(plan, p->source) / 2,
+                              err));
     TRY(index_earlier_sources(p, starts, err));
     return p->source->kind == SOURCE_LATTICE ? place_lattice(p, err) : place_at_random(p, err);
 }
@@ -284,7 +298,9 @@ static carom_status place(placer *p, const size_t *starts, carom_error *err) {
 carom_status carom_source_place(carom_plan *plan, int index, const size_t *starts, carom_frame *frame,
                                 carom_error *err) {
     placer p = {.plan = plan, .source = &plan->sources[index], .index = index, .frame = frame, .first = frame->count};
-    const carom_status status = place(&p, starts, err);
+    carom_device host = {0};
+    const carom_status status = place(&p, &host, starts, err);
+    carom_wall_table_destroy(&p.walls);
     carom_arena_destroy(&p.scratch);
     return status;
 }

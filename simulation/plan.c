@@ -13,7 +13,7 @@ enum { FORMAT_VERSION = 1 };
 
 typedef struct {
     int64_t carom, seed;
-    carom_node *parameters, *box, *types, *particles, *forces, *dynamics, *run, *output;
+    carom_node *parameters, *box, *types, *particles, *walls, *forces, *dynamics, *run, *output;
 } scene_keys;
 
 static const carom_key SCENE_KEYS[] = {
@@ -25,6 +25,7 @@ static const carom_key SCENE_KEYS[] = {
     {KEY(scene_keys, types, KEY_MAP),
      .doc = "From each name to a [type](#types). Without it there is one, `A`, or a file's own."},
     {KEY(scene_keys, particles, KEY_LIST), .required = true, .doc = "The [sources](#particles) of the particles."},
+    {KEY(scene_keys, walls, KEY_MAP), .doc = "See [walls](#walls)."},
     {KEY(scene_keys, forces, KEY_LIST), .doc = "See [forces](#forces). Without it the particles fly free."},
     {KEY(scene_keys, dynamics, KEY_MAP), .doc = "See [dynamics](#dynamics). Every stage needs it."},
     {KEY(scene_keys, run, KEY_LIST), .required = true, .doc = "The [stages](#run), such as `[{steps: 1000}]`."},
@@ -32,7 +33,7 @@ static const carom_key SCENE_KEYS[] = {
 };
 const carom_section carom_scene_section = {"The top level", "the scene", NULL, KEYS(SCENE_KEYS)};
 
-/* The format keeps these for the walls, the fluid and the viewer, and their columns. */
+/* The format keeps these for variables, for columns that not every run has, and for the fluid and the viewer. */
 static const char *const RESERVED_NAMES[] = {"t",
                                              "t_stage",
                                              "x",
@@ -40,7 +41,7 @@ static const char *const RESERVED_NAMES[] = {"t",
                                              "z",
                                              "r",
                                              "pi",
-                                             "walls",
+
                                              "fluid",
                                              "view",
                                              "packing",
@@ -79,9 +80,7 @@ static bool is_among(const char *name, const char *const *names) {
 
 static carom_status check_parameter_name(const carom_node *parameter, carom_error *err) {
     const char *name = parameter->key;
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || name[length] == '_') length++;
-    if (name[length] || length > 64 || !isalpha((unsigned char)*name))
+    if (!carom_is_identifier(name))
         return key_fail(err, parameter,
                         "'%.80s' cannot name a parameter; use a letter, and then letters, digits and '_'%s", name,
                         isdigit((unsigned char)*name) ? ", and write decimals with a point, as 1.5" : "");
@@ -135,6 +134,7 @@ static carom_status read_initial_state(carom_plan *plan, carom_reader *reader, c
     TRY(carom_plan_read_sources(plan, reader, err));
     TRY(carom_plan_check_types(plan, err));
     TRY(carom_plan_read_box(plan, reader, err));
+    TRY(carom_plan_read_walls(plan, reader, err));
     for (int k = 0; k < plan->source_count; k++) TRY(carom_source_lay_out(plan, &plan->sources[k], err));
     return CAROM_OK;
 }

@@ -1,6 +1,8 @@
 /* simulation/plan.h: all that a scene asks for, read and checked for every stage before anything runs. */
 #pragma once
 
+#include "analysis/thermo.h"
+#include "collisions/engine.h"
 #include "integrators/stepper.h"
 #include "simulation/keys.h"
 #include "simulation/scene.h"
@@ -22,12 +24,17 @@ typedef struct {
     const char *file;
 } carom_output;
 
+typedef enum { METHOD_VERLET, METHOD_EVENTS } carom_method;
+
 typedef struct {
     const char *name;
     const carom_node *node;
+    carom_method method;
     int64_t steps;
+    double duration;
+    carom_events_def events;
     carom_stepper_def def;
-    bool reconfigures;   /* `def` differs from the stage before */
+    bool reconfigures;   /* its method or `def` differs from the stage before */
     carom_formula bath;  /* the thermostat's temperature, of t and t_stage */
     carom_formula until; /* of the thermo columns, t and t_stage; its node is NULL without one */
     bool scales_velocities, redraws_velocities;
@@ -45,6 +52,9 @@ typedef struct {
     carom_box box;
     const char *type_names[CAROM_MOST_TYPES + 1];
     carom_type types[CAROM_MOST_TYPES];
+    carom_wall_set walls; /* the faces, and then the named ones; each stage has their surfaces */
+    int face_count;
+    carom_columns columns;
     carom_source *sources;
     carom_stage *stages;
     carom_output *outputs; /* at least one is thermo */
@@ -69,6 +79,7 @@ carom_status carom_plan_read_types(carom_plan *plan, carom_reader *reader, carom
 carom_status carom_plan_read_sources(carom_plan *plan, carom_reader *reader, carom_error *err);
 carom_status carom_plan_check_types(carom_plan *plan, carom_error *err);
 carom_status carom_plan_read_box(carom_plan *plan, carom_reader *reader, carom_error *err);
+carom_status carom_plan_read_walls(carom_plan *plan, carom_reader *reader, carom_error *err);
 carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, carom_error *err);
 /* `last_use` gets, for each parameter that a stage uses, the number of the last such stage, from 1. */
 carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last_use, carom_error *err);
@@ -77,8 +88,12 @@ carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last
 carom_status carom_plan_find_type(const carom_plan *plan, const char *name, carom_place place, int *type,
                                   carom_error *err);
 carom_status carom_plan_read_shape(carom_reader *reader, carom_node *node, carom_shape *shape, carom_error *err);
-carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_pair_set *pairs,
+carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_stage *stage,
                                     carom_error *err);
+carom_status carom_plan_read_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
+                                      double restitution, carom_wall_set *set, carom_error *err);
+/* Whether a path such as walls.floor.temperature leads to what a stage may change. */
+bool carom_plan_is_surface_path(const carom_plan *plan, const char *path);
 carom_status carom_plan_read_dynamics(carom_reader *reader, carom_node *dynamics, carom_stage *stage, carom_error *err);
 carom_status carom_plan_read_schedules(carom_plan *plan, carom_reader *reader, carom_node *outputs, carom_stage *stage,
                                        carom_error *err);

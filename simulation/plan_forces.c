@@ -27,9 +27,17 @@ static const carom_key FORCE_KEYS[] = {
      .doc = "Narrows the entry to one pair of types, where it replaces an earlier entry of the same potential."},
 };
 const carom_section carom_force_section = {
-    "forces", "a force",
+    "forces",
+    "a force",
     "A list. Different potentials add up. Nothing is mixed: every pair of types needs an entry that covers it.",
-    KEYS(FORCE_KEYS), POTENTIALS};
+    KEYS(FORCE_KEYS),
+    POTENTIALS,
+    .beside = &carom_gravity_section};
+
+static const carom_key GRAVITY_KEYS[] = {
+    {.name = "gravity", .kind = KEY_VECTOR, .required = true, .doc = "An acceleration of every particle."}};
+const carom_section carom_gravity_section = {
+    "gravity", "'gravity'", "An entry of `forces`, and the only one that acts under `events`.", KEYS(GRAVITY_KEYS)};
 
 static carom_status read_entry(carom_plan *plan, carom_reader *reader, carom_node *node, carom_pair_def *pair,
                                carom_error *err) {
@@ -107,12 +115,8 @@ static void warn_of_unequal_cutoffs(carom_plan *plan, const carom_node *forces, 
                             "the cutoffs differ widely, and every pair costs as much as one with the longest");
 }
 
-carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_pair_set *pairs,
-                                    carom_error *err) {
-    *pairs = (carom_pair_set){.types = plan->type_count};
-    if (forces && forces->kind != NODE_LIST)
-        return node_fail(err, forces, "'forces' is %s; give a list", carom_node_describe(forces));
-    if (!forces || forces->count == 0) return CAROM_OK;
+static carom_status read_pairs(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_pair_set *pairs,
+                               carom_error *err) {
     carom_pair_def *entries;
     bool *holds;
     TRY_TAKE(&plan->arena, entries, forces->count, err);
@@ -128,4 +132,23 @@ carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, caro
             carom_plan_warn(plan, forces->items[k]->place, "later entries replace this one for every pair of types");
     }
     return CAROM_OK;
+}
+
+carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_stage *stage,
+                                    carom_error *err) {
+    stage->def.pairs = (carom_pair_set){.types = plan->type_count};
+    if (!forces) return CAROM_OK;
+    if (forces->kind != NODE_LIST)
+        return node_fail(err, forces, "'forces' is %s; give a list", carom_node_describe(forces));
+    carom_node pairs = {.kind = NODE_LIST, .place = forces->place};
+    for (int k = 0; k < forces->count; k++) {
+        double gravity[3] = {0};
+        if (carom_node_get(forces->items[k], "gravity"))
+            TRY(carom_keys_read(reader, forces->items[k], &carom_gravity_section, gravity, err));
+        else if (!carom_node_append(&plan->arena, &pairs, forces->items[k]))
+            return carom_out_of_memory(err);
+        for (int axis = 0; axis < 3; axis++) stage->events.gravity[axis] += gravity[axis];
+    }
+    return pairs.count > 0 && stage->method == METHOD_VERLET ? read_pairs(plan, reader, &pairs, &stage->def.pairs, err)
+                                                             : CAROM_OK;
 }

@@ -20,7 +20,7 @@ static const carom_key OUTPUT_KEYS[] = {
     {KEY(output_keys, every, KEY_OTHER), .form = "whole number, or a [map](#every)", .group = 2,
      .doc = "In steps, counted from the start of the run."},
     {KEY(output_keys, interval, KEY_NUMBER), .range = POSITIVE, .group = 2,
-     .doc = "In time, rounded to a whole number of steps."},
+     .doc = "In time; under `verlet`, rounded to a whole number of steps."},
 };
 const carom_section carom_output_section = {"output", "an output",
                                             "A list. Each is also written at the start and the end of the run, once; "
@@ -64,12 +64,16 @@ carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, car
     return CAROM_OK;
 }
 
-static carom_status read_schedule(carom_reader *reader, carom_node *node, double dt, carom_schedule *schedule,
-                                  carom_error *err) {
+static carom_status read_schedule(carom_reader *reader, carom_node *node, const carom_stage *stage,
+                                  carom_schedule *schedule, carom_error *err) {
     output_keys keys = {0};
     TRY(carom_keys_read(reader, node, &carom_output_section, &keys, err));
     if (keys.interval > 0)
-        *schedule = (carom_schedule){EVERY_OF_TIME, llround(fmin(fmax(1, keys.interval / dt), 1e18))};
+        *schedule =
+            (carom_schedule){EVERY_OF_TIME, llround(fmin(fmax(1, keys.interval / stage->def.dt), 1e18)), keys.interval};
+    if (keys.every && stage->method == METHOD_EVENTS)
+        return key_fail(err, keys.every, "`every` counts steps, and the stage '%s' has none; use `interval`",
+                        stage->name);
     if (!keys.every) return CAROM_OK;
     schedule->kind = keys.every->kind == NODE_MAP ? EVERY_LOG : EVERY_OF_RUN;
     if (schedule->kind == EVERY_OF_RUN)
@@ -85,8 +89,7 @@ carom_status carom_plan_read_schedules(carom_plan *plan, carom_reader *reader, c
     TRY_TAKE(&plan->arena, stage->schedules, plan->output_count + 1, err);
     const int named = outputs ? outputs->count : 0;
     /* An entry that a stage's `set` has added names no file, and so fails here. */
-    for (int k = 0; k < named; k++)
-        TRY(read_schedule(reader, outputs->items[k], stage->def.dt, &stage->schedules[k], err));
+    for (int k = 0; k < named; k++) TRY(read_schedule(reader, outputs->items[k], stage, &stage->schedules[k], err));
     const int64_t every = (stage->steps + DEFAULT_ROWS_A_STAGE / 2) / DEFAULT_ROWS_A_STAGE;
     stage->schedules[named] = (carom_schedule){EVERY_OF_STAGE, every > 0 ? every : 1};
     return CAROM_OK;

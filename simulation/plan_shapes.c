@@ -41,8 +41,8 @@ const carom_section carom_block_section = {"block", "a block", NULL, KEYS(BLOCK_
 const carom_section carom_rotation_section = {"rotate", "'rotate'", NULL, KEYS(ROTATION_KEYS)};
 
 typedef struct {
-    carom_node *primitive, *parts, *rotate, *minus;
-    bool hollow;
+    carom_node *primitive, *parts, *rotate, *minus, *repeat, *count, *step;
+    bool hollow, shell;
 } shape_keys;
 
 #define PRIMITIVE(key, text)                    \
@@ -70,11 +70,42 @@ static const carom_key SHAPE_KEYS[] = {
     {KEY(shape_keys, minus, KEY_LIST), .doc = "Shapes to cut out."},
     {KEY(shape_keys, rotate, KEY_OTHER), .form = "degrees in 2D; a [map](#rotate) in 3D",
      .doc = "Turns the shape, with its cuts, about its centre. A union's centre is the mean of its parts'."},
+    {KEY(shape_keys, repeat, KEY_MAP), .doc = "An [array](#repeat) of copies of the turned shape."},
+    {KEY(shape_keys, shell, KEY_BOOLEAN), .fallback = "false",
+     .doc = "For a round wall: only its curved surface is solid, as in a funnel."},
     {KEY(shape_keys, hollow, KEY_BOOLEAN), .fallback = "false",
      .doc = "Applied last: the shape is all that lies outside."},
 };
 const carom_section carom_shape_section = {"Shapes", "a shape", "Every shape but a plane wraps across periodic faces.",
                                            KEYS(SHAPE_KEYS)};
+
+static const carom_key REPEAT_KEYS[] = {
+    {KEY(shape_keys, count, KEY_LIST), .form = "one to three whole numbers", .required = true,
+     .doc = "The copies in each direction, with the first."},
+    {KEY(shape_keys, step, KEY_LIST), .form = "as many numbers or vectors", .required = true,
+     .doc = "From one copy to the next. The numbers are along x, y and z in turn."},
+};
+const carom_section carom_repeat_section = {"repeat", "'repeat'", NULL, KEYS(REPEAT_KEYS)};
+
+static carom_status read_repeat(carom_reader *reader, carom_node *node, carom_shape *shape, carom_error *err) {
+    enum { MOST_COPIES = 1000000 };
+    shape_keys keys = {0};
+    TRY(carom_keys_read(reader, node, &carom_repeat_section, &keys, err));
+    if (keys.count->count < 1 || keys.count->count > reader->dimensions)
+        TRY(carom_expect_list(keys.count, "count", reader->dimensions, err));
+    TRY(carom_expect_list(keys.step, "step", keys.count->count, err));
+    for (int k = 0; k < 3 && k < keys.count->count; k++) {
+        const carom_node *step = keys.step->items[k];
+        TRY(carom_read_integer(reader, keys.count->items[k], "count", POSITIVE, &shape->repeat_count[k], err));
+        if (shape->repeat_count[k] > MOST_COPIES / carom_shape_copies(shape))
+            return node_fail(err, keys.count, "that is over %d copies; use fewer", MOST_COPIES);
+        TRY(step->kind == NODE_LIST
+                ? carom_read_numbers(reader, step, "step", ANY_VALUE, reader->dimensions, shape->repeat_step[k], err)
+                : carom_read_number(reader, step, "step", ANY_VALUE, &shape->repeat_step[k][k], err));
+        shape->repeats++;
+    }
+    return CAROM_OK;
+}
 
 static carom_status set_direction(const carom_node *map, const char *key, const double given[3], double direction[3],
                                   carom_error *err) {
@@ -140,9 +171,13 @@ static carom_status read_rotation(carom_reader *reader, carom_node *node, carom_
 carom_status carom_plan_read_shape(carom_reader *reader, carom_node *node, carom_shape *shape, carom_error *err) {
     shape_keys keys = {0};
     TRY(carom_keys_read(reader, node, &carom_shape_section, &keys, err));
-    *shape = (carom_shape){.is_hollow = keys.hollow};
+    *shape = (carom_shape){.is_hollow = keys.hollow, .is_shell = keys.shell};
     while (!carom_node_get(node, SHAPE_KEYS[shape->kind].name)) shape->kind++;
     TRY(keys.parts ? read_union(reader, keys.parts, shape, err) : read_primitive(reader, keys.primitive, shape, err));
+    if (keys.shell && (!reader->reads_walls || shape->kind == SHAPE_PLANE || shape->kind >= SHAPE_BLOCK))
+        return key_fail(err, carom_node_get(node, "shell"), "only a round wall can be a shell; remove the key%s",
+                        reader->reads_walls ? "" : ", or cut the region with `minus`");
+    if (keys.repeat) TRY(read_repeat(reader, keys.repeat, shape, err));
     if (keys.minus) TRY(read_shapes(reader, keys.minus, &shape->cuts, &shape->cut_count, err));
     return keys.rotate ? read_rotation(reader, keys.rotate, shape, err) : CAROM_OK;
 }

@@ -15,7 +15,7 @@ enum { LATTICE = 1 << SOURCE_LATTICE, POSITIONS = 1 << SOURCE_POSITIONS, FROM_FI
 static const carom_key SOURCE_KEYS[] = {
     {SOURCE_KEY(lattice, KEY_CHOICE), .choices = carom_lattice_names, .group = 1, .required = true,
      .doc = "A crystal, with its sites centred in their cells. A `hex` cell is a rectangle with two sites. Sites that "
-            "would overlap a reflecting face or an earlier source's particle stay empty."},
+            "would overlap a wall or an earlier source's particle stay empty."},
     {SOURCE_KEY(random, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
      .doc = "So many particles at random, with no overlap of diameters. It can fill about 0.33 of a volume, or 0.5 of "
             "an area."},

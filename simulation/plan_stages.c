@@ -13,16 +13,17 @@ typedef struct {
 
 static const carom_key STAGE_KEYS[] = {
     {KEY(stage_keys, steps, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
-     .doc = "Its length. With 0 it only evaluates the state."},
+     .doc = "Its length. With 0 it only evaluates the state. `events` has no steps."},
     {KEY(stage_keys, time, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 1, .required = true,
-     .doc = "Its duration, rounded to the nearest step."},
+     .doc = "Its duration; under `verlet`, rounded to the nearest step."},
     {KEY(stage_keys, name, KEY_TEXT), .doc = "For the summary. Default: `stage1`, `stage2`, ..."},
     {KEY(stage_keys, set, KEY_MAP),
      .doc =
-         "Changes that last from here on, as with `--set`: a parameter, or a path into `forces` or `dynamics`, or an "
-         "output's `every` or `interval`. `null` removes a key."},
+         "Changes that last from here on, as with `--set`: a parameter, a path into `forces` or `dynamics`, a wall's "
+         "key other than its shape, or an output's `every` or `interval`. `null` removes a key."},
     {KEY(stage_keys, until, KEY_OTHER), .form = "formula of [thermo columns](#thermo-columns)",
-     .doc = "Ends the stage early when it is true. It is tested every 100 steps of the stage."},
+     .doc = "Ends the stage early when it is true. It is tested every 100 steps of the stage; under `events`, every "
+            "hundredth of it."},
     {KEY(stage_keys, scale_velocities, KEY_NUMBER), .group = 2,
      .doc = "Multiplies all velocities as the stage begins."},
     {KEY(stage_keys, temperature, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 2,
@@ -55,6 +56,10 @@ static carom_status check_settable(const carom_plan *plan, const carom_node *cha
         return key_fail(err, change,
                         "a stage can change only how often an output is written; set a path like output.0.every");
     }
+    if (starts_with_part(key, "walls") && !carom_plan_is_surface_path(plan, key))
+        return key_fail(err, change,
+                        "a stage can change a wall's surface, but not which walls there are or their shapes; set a "
+                        "path like walls.NAME.temperature");
     static const char *const FIXED[] = {"carom", "seed", "parameters", "box", "types", "particles", "run"};
     for (size_t k = 0; k < COUNT_OF(FIXED); k++)
         if (starts_with_part(key, FIXED[k]))
@@ -74,15 +79,6 @@ static carom_status apply_changes(carom_plan *plan, const carom_node *stage, car
         TRY(carom_scene_assign(&plan->arena, root, set->items[k], err));
     }
     return CAROM_OK;
-}
-
-static carom_status read_until(carom_reader *reader, const carom_node *until, carom_stage *stage, carom_error *err) {
-    const char *variables[THERMO_COLUMNS + 3] = {[THERMO_COLUMNS] = "t", "t_stage"};
-    for (int k = 0; k < THERMO_COLUMNS; k++) variables[k] = carom_thermo_names[k];
-    if (until->kind != NODE_TEXT)
-        return node_fail(err, until, "'until' is %s; give a formula, such as \"temperature < 0.5\"",
-                         carom_node_describe(until));
-    return carom_formula_compile(&reader->scope, until, variables, &stage->until, err);
 }
 
 static carom_status name_stage(carom_plan *plan, int index, carom_node *node, carom_error *err) {
@@ -121,28 +117,82 @@ static carom_status check_scales(const carom_plan *plan, const carom_stepper_def
     return CAROM_OK;
 }
 
+static carom_status read_steps(carom_plan *plan, const carom_node *root, stage_keys keys, carom_stage *stage,
+                               carom_error *err) {
+    TRY(check_scales(plan, &stage->def, carom_node_get(carom_node_get(root, "dynamics"), "dt"), err));
+    const double steps = (double)keys.steps + round(keys.time / stage->def.dt);
+    if (steps > 1e15)
+        return node_fail(err, stage->node, "the stage has %.3g steps; shorten it, or check the units of dt", steps);
+    if (steps == 0 && keys.time > 0)
+        carom_plan_warn(plan, stage->node->place, "the stage's time is under half a step, so it takes none");
+    stage->steps = (int64_t)steps;
+    stage->duration = steps * stage->def.dt;
+    return CAROM_OK;
+}
+
+static carom_status read_duration(stage_keys keys, carom_stage *stage, carom_error *err) {
+    if (keys.steps > 0)
+        return key_fail(err, carom_node_get(stage->node, "steps"), "`events` has no steps; give the stage a `time`");
+    if (1 + stage->events.growth * keys.time <= 0)
+        return node_fail(err, stage->node, "the diameters would shrink to nothing; shorten the stage");
+    for (int k = 0; k < stage->events.walls.count && stage->events.well_range > 0; k++)
+        if (stage->events.walls.each[k].surface.absorbs)
+            return node_fail(err, stage->node,
+                             "the wall '%s' cannot absorb particles out of their wells; remove `absorb` or `well`",
+                             stage->events.walls.each[k].name);
+    stage->duration = keys.time;
+    return CAROM_OK;
+}
+
 static carom_status read_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, int index,
                                carom_node *node, carom_error *err) {
     carom_stage *stage = &plan->stages[index];
     stage_keys keys = {0};
     stage->node = node;
-    stage->def.seed = plan->seed;
+    stage->def.seed = stage->events.seed = plan->seed;
     TRY(carom_keys_read(reader, node, &carom_stage_section, &keys, err));
     TRY(name_stage(plan, index, node, err));
-    TRY(carom_plan_read_forces(plan, reader, carom_node_get(root, "forces"), &stage->def.pairs, err));
     TRY(carom_plan_read_dynamics(reader, carom_node_get(root, "dynamics"), stage, err));
-    TRY(check_scales(plan, &stage->def, carom_node_get(carom_node_get(root, "dynamics"), "dt"), err));
-    const double steps = (double)keys.steps + round(keys.time / stage->def.dt);
-    if (steps > 1e15)
-        return node_fail(err, node, "the stage has %.3g steps; shorten it, or check the units of dt", steps);
-    if (steps == 0 && keys.time > 0)
-        carom_plan_warn(plan, node->place, "the stage's time is under half a step, so it takes none");
-    stage->steps = (int64_t)steps;
-    stage->reconfigures = index == 0 || !same_def(&stage->def, &stage[-1].def);
+    TRY(carom_plan_read_forces(plan, reader, carom_node_get(root, "forces"), stage, err));
+    TRY(carom_plan_read_surfaces(plan, reader, carom_node_get(root, "walls"), stage->events.restitution,
+                                 &stage->events.walls, err));
+    TRY(stage->method == METHOD_EVENTS ? read_duration(keys, stage, err) : read_steps(plan, root, keys, stage, err));
+    stage->reconfigures = index == 0 || stage->method != stage[-1].method || !same_def(&stage->def, &stage[-1].def);
     stage->scales_velocities = carom_node_get(node, "scale_velocities"), stage->velocity_scale = keys.scale_velocities;
     stage->redraws_velocities = carom_node_get(node, "temperature"), stage->redrawn_temperature = keys.temperature;
-    if (keys.until) TRY(read_until(reader, keys.until, stage, err));
     return carom_plan_read_schedules(plan, reader, carom_node_get(root, "output"), stage, err);
+}
+
+/* Which columns there are depends on every stage. */
+static carom_status name_columns(carom_plan *plan, carom_error *err) {
+    bool *absorbs;
+    TRY_TAKE(&plan->arena, absorbs, plan->walls.count, err);
+    carom_columns_def def = {false, plan->walls, absorbs, plan->type_names, plan->type_count};
+    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        def.has_events |= stage->method == METHOD_EVENTS;
+        for (int k = 0; k < plan->walls.count; k++) absorbs[k] |= stage->events.walls.each[k].surface.absorbs;
+    }
+    return carom_columns_create(&plan->arena, &def, &plan->columns, err);
+}
+
+static carom_status read_until(carom_plan *plan, carom_reader *reader, carom_stage *stage, carom_error *err) {
+    const carom_node *until = carom_node_get(stage->node, "until");
+    if (!until) return CAROM_OK;
+    if (until->kind != NODE_TEXT)
+        return node_fail(err, until, "'until' is %s; give a formula, such as \"temperature < 0.5\"",
+                         carom_node_describe(until));
+    const char **variables = plan->columns.names;
+    variables[plan->columns.count] = "t", variables[plan->columns.count + 1] = "t_stage";
+    return carom_formula_compile(&reader->scope, until, variables, &stage->until, err);
+}
+
+static carom_status check_idle_keys(const carom_node *root, carom_error *err) {
+    const carom_node *forces = carom_node_get(root, "forces");
+    for (int k = 0; forces && k < forces->count; k++)
+        if (forces->items[k]->count == 0 || !forces->items[k]->items[0]->is_used)
+            return node_fail(err, forces->items[k],
+                             "no stage uses this force, as only `gravity` acts under `events`; remove it");
+    return carom_keys_check_used(carom_node_get(root, "dynamics"), &carom_dynamics_section, err);
 }
 
 /* Finds a temperature that is out of range before the run reaches it, for as long as the times are known. */
@@ -158,8 +208,8 @@ static carom_status check_temperatures(const carom_plan *plan, carom_error *err)
             const double elapsed = (double)step * stage->def.dt;
             TRY(carom_stage_temperature(stage, start + elapsed, elapsed, &temperature, err));
         }
-        start += (double)stage->steps * stage->def.dt;
-        knows_start &= !stage->until.node;
+        start += stage->duration;
+        knows_start &= !stage->until.node && stage->events.growth <= 0;
     }
     return CAROM_OK;
 }
@@ -180,17 +230,27 @@ static carom_status check_changes_matter(const carom_plan *plan, const int *last
 
 carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last_use, carom_error *err) {
     if (run->count == 0) return node_fail(err, run, "'run' has no stage; add one, such as {steps: 1000}");
+    struct {
+        carom_node *root;
+        carom_reader reader;
+    } *versions;
     TRY_TAKE(&plan->arena, plan->stages, run->count, err);
+    TRY_TAKE(&plan->arena, versions, run->count, err);
     plan->stage_count = run->count;
     carom_node *root = plan->root;
     for (int index = 0; index < run->count; index++) {
         TRY(apply_changes(plan, run->items[index], &root, err));
-        carom_reader reader = {.dimensions = plan->box.dimensions};
-        const carom_node *parameters = carom_node_get(root, "parameters");
-        TRY(carom_scope_create(&plan->arena, parameters, &reader.scope, err));
-        TRY(read_stage(plan, &reader, root, index, run->items[index], err));
-        for (int k = 0; parameters && k < parameters->count; k++)
-            if (reader.scope.of[k].state == PARAMETER_USED) last_use[k] = index + 1;
+        versions[index].root = root, versions[index].reader.dimensions = plan->box.dimensions;
+        TRY(carom_scope_create(&plan->arena, carom_node_get(root, "parameters"), &versions[index].reader.scope, err));
+        TRY(read_stage(plan, &versions[index].reader, root, index, run->items[index], err));
+    }
+    TRY(name_columns(plan, err));
+    for (int index = 0; index < run->count; index++) {
+        const carom_scope *scope = &versions[index].reader.scope;
+        TRY(read_until(plan, &versions[index].reader, &plan->stages[index], err));
+        TRY(check_idle_keys(versions[index].root, err));
+        for (int k = 0; scope->parameters && k < scope->parameters->count; k++)
+            if (scope->of[k].state == PARAMETER_USED) last_use[k] = index + 1;
     }
     TRY(check_changes_matter(plan, last_use, err));
     return check_temperatures(plan, err);

@@ -79,8 +79,8 @@ static carom_status open_outputs(carom_recorder *recorder, const carom_plan *pla
         carom_records *file = &recorder->files[k];
         TRY(carom_records_open(file, file->path, err));
         if (plan->outputs[k].kind != OUTPUT_THERMO) continue;
-        for (int column = 0; column < THERMO_COLUMNS; column++)
-            fprintf(file->stream, "%s%c", carom_thermo_names[column], column + 1 < THERMO_COLUMNS ? ',' : '\n');
+        for (int column = 0; column < plan->columns.count; column++)
+            fprintf(file->stream, "%s%c", plan->columns.names[column], column + 1 < plan->columns.count ? ',' : '\n');
         TRY(carom_records_commit(file, err));
     }
     return CAROM_OK;
@@ -111,7 +111,7 @@ void carom_recorder_close(carom_recorder *recorder) {
     for (int k = 0; k < recorder->count; k++) carom_records_close(&recorder->files[k]);
 }
 
-void carom_recorder_print_row(FILE *stream, const double row[THERMO_COLUMNS]) {
-    for (int column = 0; column < THERMO_COLUMNS; column++)
-        fprintf(stream, "%.15g%c", row[column], column + 1 < THERMO_COLUMNS ? ',' : '\n');
+void carom_recorder_print_row(FILE *stream, const double *row, int columns) {
+    for (int column = 0; column < columns; column++)
+        fprintf(stream, "%.15g%c", row[column], column + 1 < columns ? ',' : '\n');
 }

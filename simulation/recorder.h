@@ -16,4 +16,4 @@ typedef struct {
 carom_status carom_recorder_open(carom_recorder *recorder, carom_plan *plan, const char *folder, bool overwrites,
                                  carom_error *err);
 void carom_recorder_close(carom_recorder *recorder); /* accepts a zeroed one */
-void carom_recorder_print_row(FILE *stream, const double row[THERMO_COLUMNS]);
+void carom_recorder_print_row(FILE *stream, const double *row, int columns);

@@ -17,3 +17,16 @@ int64_t carom_schedule_next(carom_schedule schedule, carom_moment start, double 
     if (schedule.kind == EVERY_OF_TIME) counted += llround(fmod(start.time / dt, (double)schedule.every));
     return step + schedule.every - counted % schedule.every;
 }
+
+double carom_schedule_next_time(carom_schedule schedule, carom_moment start, double duration, double time) {
+    if (schedule.kind == AT_ENDS_ONLY || duration == 0) return HUGE_VAL;
+    if (schedule.kind == EVERY_OF_STAGE) {
+        int64_t parts = (int64_t)(time / duration * STAGE_PARTS);
+        while (parts < STAGE_PARTS && stage_part_time(duration, parts) <= time) parts++;
+        return stage_part_time(duration, parts);
+    }
+    /* What rounding has put just past the present, or just beside the end, belongs to them. */
+    const double rounding = 1e-9 * schedule.interval + 1e-14 * (start.time + time);
+    const double due = (floor((start.time + time + rounding) / schedule.interval) + 1) * schedule.interval - start.time;
+    return fabs(due - duration) < rounding ? duration : due;
+}

@@ -7,7 +7,8 @@ typedef enum { AT_ENDS_ONLY, EVERY_OF_RUN, EVERY_OF_TIME, EVERY_OF_STAGE, EVERY_
 
 typedef struct {
     carom_schedule_kind kind;
-    int64_t every; /* steps; for EVERY_LOG, outputs a decade */
+    int64_t every;   /* steps; for EVERY_LOG, outputs a decade */
+    double interval; /* for EVERY_OF_TIME under `events` */
 } carom_schedule;
 
 /* When a stage began. */
@@ -18,3 +19,13 @@ typedef struct {
 
 /* The first step after `step` at which it is due, or INT64_MAX. */
 int64_t carom_schedule_next(carom_schedule schedule, carom_moment start, double dt, int64_t step);
+
+/* Under `events` a stage has no steps, and is taken in this many parts. */
+enum { STAGE_PARTS = 100 };
+
+static inline double stage_part_time(double duration, int64_t parts) {
+    return parts < STAGE_PARTS ? duration * (double)parts / STAGE_PARTS : duration;
+}
+
+/* The same under `events`, in times from the start of the stage. It may be infinite. */
+double carom_schedule_next_time(carom_schedule schedule, carom_moment start, double duration, double time);

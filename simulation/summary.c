@@ -5,29 +5,36 @@
 
 static json_t *number_or_null(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
-static json_t *averages_of(const carom_stage_record *record) {
+static json_t *averages_of(const carom_columns *columns, const carom_stage_record *record) {
     json_t *averages = json_object();
-    for (int column = 0; column < THERMO_COLUMNS; column++) {
+    for (int column = 0; column < columns->count; column++) {
         const carom_average *average = &record->averages[column];
         if (average_count(average) == 0) continue;
-        json_object_set_new(averages, carom_thermo_names[column],
+        json_object_set_new(averages, columns->names[column],
                             json_pack("{so so}", "mean", number_or_null(average_mean(average)), "error",
                                       number_or_null(carom_average_error(average))));
     }
     return averages;
 }
 
+static json_t *rate_of(double count, const carom_stage_record *record) {
+    return number_or_null(count > 0 ? count / record->wall_seconds : 0);
+}
+
 static json_t *stages_of(const carom_simulation *sim) {
     json_t *stages = json_array();
     for (int k = 0; k < sim->stage + sim->stage_has_begun; k++) {
-        const carom_stage *stage = &sim->plan.stages[k];
         const carom_stage_record *record = &sim->records[k];
-        const double steps = (double)record->steps,
-                     rate = steps > 0 ? steps * (double)sim->particles / record->wall_seconds : 0;
-        json_array_append_new(stages, json_pack("{ss sI sf sf so so}", "name", stage->name, "steps",
-                                                (json_int_t)record->steps, "time", steps * stage->def.dt,
-                                                "wall_seconds", record->wall_seconds, "particle_steps_per_second",
-                                                number_or_null(rate), "averages", averages_of(record)));
+        json_t *stage = json_pack("{ss sI sf sf}", "name", sim->plan.stages[k].name, "steps", (json_int_t)record->steps,
+                                  "time", record->time, "wall_seconds", record->wall_seconds);
+        if (sim->plan.stages[k].method == METHOD_EVENTS)
+            json_object_update_new(stage, json_pack("{so sI sb}", "collisions_per_second",
+                                                    rate_of(record->collisions, record), "collisions_made_elastic",
+                                                    (json_int_t)record->spared, "jammed", record->has_jammed));
+        else
+            json_object_set_new(stage, "particle_steps_per_second", rate_of(record->particle_steps, record));
+        json_object_set_new(stage, "averages", averages_of(&sim->plan.columns, record));
+        json_array_append_new(stages, stage);
     }
     return stages;
 }

@@ -47,11 +47,7 @@ carom_simulation *simulate(const char *format, ...) {
     return sim;
 }
 
-void seem_small(carom_simulation *sim) {
-    carom_stepper_destroy(sim->stepper);
-    sim->device.multiprocessors = 0;
-    CHECK_OK(carom_simulation_load(sim, &failure));
-}
+void seem_small(carom_simulation *sim) { sim->device.multiprocessors = 0; }
 
 carom_simulation *finish(carom_simulation *sim) {
     CHECK_OK(carom_simulation_advance(sim, INT64_MAX, &failure));
@@ -67,7 +63,7 @@ double measure(carom_simulation *sim, const char *column) {
 
 const carom_frame *present_frame(carom_simulation *sim) {
     CHECK_OK(carom_simulation_fetch(sim, &failure));
-    return &sim->frame;
+    return &sim->engines.frame;
 }
 
 FILE *open_reference(const char *path) {

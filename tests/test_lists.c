@@ -24,10 +24,10 @@ static void judge(list_case c) {
         CHECK_OK(carom_simulation_advance(sim, 0, &failure));
         for (int step = 0; step < (c.steps ? c.steps : 40) && moves; step++) {
             CHECK_OK(carom_simulation_advance(sim, 1, &failure));
-            check_list_holds_every_pair(sim->stepper, present_frame(sim), pairs);
+            check_list_holds_every_pair(sim->engines.stepper, present_frame(sim), pairs);
         }
-        check_list_holds_every_pair(sim->stepper, moves ? present_frame(sim) : &sim->frame, pairs);
-        check_forces(sim->stepper, &sim->frame, pairs);
+        check_list_holds_every_pair(sim->engines.stepper, moves ? present_frame(sim) : &sim->engines.frame, pairs);
+        check_forces(sim->engines.stepper, &sim->engines.frame, pairs);
         carom_simulation_destroy(sim);
     }
 }

@@ -1,0 +1,56 @@
+/* collisions/crew.h: the threads that relax a window: all of a GPU's, in teams that share a particle; or one of the
+ * CPU's. */
+#pragma once
+
+#include "collisions/flight.h"
+
+typedef struct {
+    int member, size; /* the size is a power of two */
+    unsigned lanes;
+} team_place;
+
+#ifdef __CUDACC__
+#include "core/launch.cuh"
+
+#include <cooperative_groups.h>
+
+CAROM_INLINE int crew_size(void) { return (int)gridDim.x * BLOCK; }
+/* Neighbouring warps lie in different blocks, so that a little work spreads over all the multiprocessors. */
+CAROM_INLINE int crew_member(int work) {
+    if (work >= crew_size()) return thread_index();
+    return (int)((threadIdx.x / WARP * gridDim.x + blockIdx.x) * WARP + threadIdx.x % WARP);
+}
+CAROM_INLINE void crew_meet(void) { cooperative_groups::this_grid().sync(); }
+CAROM_INLINE unsigned crew_take_ticket(unsigned *counter) { return atomicAdd(counter, 1); }
+CAROM_INLINE bool crew_claim(int *flag) { return atomicExch(flag, 1) == 0; }
+CAROM_INLINE void crew_lower(uint64_t *at, uint64_t value) {
+    atomicMin((unsigned long long *)at, (unsigned long long)value);
+}
+CAROM_INLINE int lowest_bit(unsigned bits) { return __ffs((int)bits) - 1; }
+
+/* Teams grow as the work shrinks, since the late sweeps are all latency. */
+CAROM_INLINE team_place team_for(int particles) {
+    enum { LARGEST_TEAM = 8 };
+    int size = 1;
+    while (size < LARGEST_TEAM && particles <= crew_size() / (2 * size)) size *= 2;
+    const int member = (int)threadIdx.x & (size - 1);
+    return {member, size, ((1U << size) - 1) << (threadIdx.x % WARP - member)};
+}
+
+#define TEAM_SWAP(team, value, offset) __shfl_xor_sync((team).lanes, value, offset)
+CAROM_INLINE void team_meet(team_place team) { __syncwarp(team.lanes); }
+
+#else
+
+CAROM_INLINE int crew_size(void) { return 1; }
+CAROM_INLINE int crew_member(int work) { return 0 * work; }
+CAROM_INLINE void crew_meet(void) {}
+CAROM_INLINE unsigned crew_take_ticket(unsigned *counter) { return (*counter)++; }
+CAROM_INLINE bool crew_claim(int *flag) { return !__atomic_exchange_n(flag, 1, __ATOMIC_RELAXED); }
+CAROM_INLINE void crew_lower(uint64_t *at, uint64_t value) { *at = value < *at ? value : *at; }
+CAROM_INLINE int lowest_bit(unsigned bits) { return __builtin_ctz(bits); }
+CAROM_INLINE team_place team_for(int particles) { return (team_place){0 * particles, 1, 1}; }
+#define TEAM_SWAP(team, value, offset) (value)
+CAROM_INLINE void team_meet(team_place team) { (void)team; }
+
+#endif

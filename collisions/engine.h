@@ -1,0 +1,64 @@
+/* collisions/engine.h: the engine for event-driven particles. It owns their state, on one device.
+ * Time runs in epochs, whose lengths follow from the state alone. Between two, the host brings every flight up to date,
+ * wraps it into the box and sets the clock back to 0, so that neither times nor positions lose their digits. */
+#pragma once
+
+#include "collisions/course.h"
+#include "core/frame.h"
+#include "core/totals.h"
+
+typedef struct {
+    double restitution;
+    double contact_time;       /* 0 to have it chosen */
+    double growth, growth_age; /* diameters scale by 1 + growth * age, and the frame's have this age */
+    double well_range, well_depth;
+    double bath_temperature, bath_tau;
+    double gravity[3];
+    carom_wall_set walls; /* borrowed for the engine's life */
+    uint64_t seed;
+    int occasion; /* keeps its random numbers apart from those of other engines of the run */
+} carom_events_def;
+
+/* Other files may read these members, but only engine.c writes them. */
+typedef struct {
+    carom_events_def def;
+    carom_frame frame;     /* at the start of the epoch, by id; the absorbed have a mass of 0 */
+    carom_flight *fetched; /* room for the flights on the host */
+    carom_tallies *tallies;
+    carom_course course;
+    const carom_scheduler *scheduler;
+    void *scheduling;
+    carom_wall_table walls;
+    int64_t epochs;
+    double epoch_start;       /* from the engine's creation */
+    double growth_allowance;  /* the most by which diameters may grow in this epoch, as a share of themselves */
+    double collisions_before; /* this epoch */
+    double well_pairs_before; /* what the tally's count of them is to be added to */
+    double fall_before;       /* the work of gravity in crossing periodic faces, in earlier epochs */
+    bool is_jammed;
+    carom_array flights, bodies, types, well_partners, partials, sums;
+} carom_events;
+
+/* It borrows the tallies, which must have a place for each wall and type. With a NULL scheduler, the best is chosen.
+ * The particles must not overlap: see collisions/overlap.h. On failure *events is NULL. */
+carom_status carom_events_create(carom_device *dev, const carom_frame *frame, const carom_events_def *def,
+                                 carom_tallies *tallies, const carom_scheduler *scheduler, carom_events **events,
+                                 carom_error *err);
+/* Advances to a time since its creation, and collects the tallies. It stops short if the particles jam, or soon after
+ * carom_host_seconds has passed the deadline. How an advance is divided does not change the trajectory. */
+carom_status carom_events_advance(carom_events *events, double target, double deadline, carom_error *err);
+/* The pressure is the kinetic part alone; the tallies hold the rest. */
+carom_status carom_events_observe(carom_events *events, carom_totals *totals, carom_error *err);
+/* The absorbed are left out. */
+carom_status carom_events_read(carom_events *events, carom_frame *frame, carom_error *err);
+void carom_events_destroy(carom_events *events); /* accepts NULL */
+
+static inline bool events_have_reached(const carom_events *e, double time) {
+    return e->course.now >= time - e->epoch_start;
+}
+static inline double events_time(const carom_events *e) { return e->epoch_start + e->course.now; }
+
+/* d (N - 1) where momentum is conserved, else d N. */
+double carom_events_degrees(const carom_events_def *def, const carom_box *box, double particles);
+/* The device memory that an engine is expected to take. */
+double carom_events_bytes(bool is_gpu, bool are_points, double particles);

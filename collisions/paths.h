@@ -1,0 +1,246 @@
+/* collisions/paths.h: tracing one particle through a window, and comparing two particles' paths. */
+#pragma once
+
+#include "collisions/crew.h"
+#include "collisions/own_rules.h"
+#include "collisions/pair_rules.h"
+#include "collisions/window.h"
+
+/* The window as one thread knows it. Whatever lies at or after `end` means nothing. */
+typedef struct {
+    double start, end;
+    double middle; /* the balls are centred on where the first flights are then */
+    uint64_t *horizon;
+    unsigned woken, changed; /* the counters, when this sweep's lists were begun */
+} window_view;
+
+CAROM_INLINE int path_events(int path) { return path >> 1; }
+
+CAROM_INLINE carom_flight *path_flight(const carom_window *w, int i, int path, int k) {
+    return k == 0 ? &w->first[i]
+                  : &w->later[(size_t)((path & 1) * w->most_events + k - 1) * (size_t)w->count + (size_t)i];
+}
+
+/* The order of the event that ends flight k. */
+CAROM_INLINE event_order path_end_of(const carom_window *w, int i, int path, int k, double end) {
+    if (k == path_events(path)) return order_of_time(end);
+    const event_order order = flight_order(path_flight(w, i, path, k + 1));
+    return order.t < end ? order : order_of_time(end);
+}
+
+/* The next event of flight k of a path with another flight. */
+CAROM_INLINE pair_event path_next_event(const carom_window *w, int i, int path, int k, const carom_flight *own,
+                                        const carom_flight *other, double start) {
+    const carom_rules *r = &w->rules;
+    const encounter e = encounter_of(r, own, other, start);
+    well_side side = well_side_of(r, e);
+    for (; side == ON_WELL_EDGE && k > 0; k--) {
+        const carom_flight *f = path_flight(w, i, path, k);
+        if (flight_kind(f) >= EVENT_ENTERED && flight_partner(f) == other->id)
+            side = flight_kind(f) <= EVENT_HELD_IN ? INSIDE_WELL : OUTSIDE_WELL;
+    }
+    pair_event event =
+        pair_next_event(r, e, side == ON_WELL_EDGE ? well_slot(r, own->id, other->id) > 0 : side == INSIDE_WELL);
+    if (flight_is_over(r, own) || flight_is_over(r, other)) event.t = HUGE_VAL;
+    return event;
+}
+
+CAROM_INLINE coord tag_of_radius(real radius) {
+    coord tag;
+    memcpy(&tag, &radius, sizeof tag);
+    return tag;
+}
+
+CAROM_INLINE real ball_radius(carom_site ball) {
+    real radius;
+    memcpy(&radius, &ball.tag, sizeof radius);
+    return radius;
+}
+
+/* The radius about `center` that holds a particle on a flight from `from` to `to`, in the kernels' unit. */
+CAROM_INLINE real swept_radius(const carom_window *w, const carom_flight *f, dvec center, double from, double to) {
+    const carom_rules *r = &w->rules;
+    const dvec a = dvec_less(flight_position(r, f, from), center), b = dvec_less(flight_position(r, f, to), center);
+    const double sag = r->has_gravity ? dvec_length(r->gravity) * (to - from) * (to - from) / 8 : 0;
+    return (real)((sqrt(larger(dvec_dot(a, a), dvec_dot(b, b))) + sag + window_radius(r, f->id, to) + w->slack) /
+                  w->unit);
+}
+
+/* Ends the window before a flight can take its particle beyond what the list covers. */
+CAROM_INLINE void mind_leash(const carom_window *w, const window_view *view, int i, const carom_flight *f,
+                             double from) {
+    const carom_rules *r = &w->rules;
+    if (flight_is_over(r, f)) return;
+    const vec3 offset =
+        site_separation(w->to_length, site_of_point(&r->torus, flight_position(r, f, from)), w->listed.anchor[i], true);
+    const double room = larger(0, w->leash - (double)real_sqrt(vec3_dot(offset, offset)) * w->unit);
+    const double speed = dvec_length(flight_velocity(r, f, from)),
+                 fall = r->has_gravity ? dvec_length(r->gravity) / 2 : 0, time = view->end - from;
+    if ((speed + fall * time) * time <= room) return;
+    crew_lower(view->horizon, bits_of_double(time_after(from, first_closing(room, -speed, -fall))));
+    w->state->is_stale = 1;
+}
+
+/* A member's share of a row comes in batches of 32 entries: this is entry `bit` of the batch that begins at `first`. */
+CAROM_INLINE int batch_entry(team_place team, int first, int bit) {
+    return first + bit / LIST_WORD_GPU * LIST_WORD_GPU * team.size + bit % LIST_WORD_GPU;
+}
+
+typedef struct CAROM_ALIGNED {
+    int entries[LIST_WORD_GPU];
+} row_word;
+
+/* A bit for each neighbour in a batch whose ball meets the given one. */
+CAROM_INLINE unsigned batch_candidates(const carom_window *w, team_place team, int i, int first, int length,
+                                       carom_site ball) {
+    unsigned bits = 0;
+    for (int bit = 0; bit < 32 && batch_entry(team, first, bit) < length; bit += LIST_WORD_GPU) {
+        const row_word word = *(const row_word *)window_word(w, i, batch_entry(team, first, bit));
+        carom_site others[LIST_WORD_GPU];
+        for (int q = 0; q < LIST_WORD_GPU; q++) others[q] = w->balls[word.entries[q]];
+        for (int q = 0; q < LIST_WORD_GPU; q++) {
+            const vec3 d = site_separation(w->to_length, ball, others[q], true);
+            const real reach = ball_radius(ball) + ball_radius(others[q]);
+            bits |= (unsigned)((vec3_dot(d, d) < reach * reach) & (word.entries[q] != i)) << (bit + q);
+        }
+    }
+    return bits;
+}
+
+typedef struct {
+    event_order order;
+    int partner, flight; /* the partner is -1 if there is none */
+    int kind;
+} meeting;
+
+/* A particle partway through its trace. */
+typedef struct {
+    int i, path;
+    carom_flight flight;
+    carom_site ball;
+    /* The last two neighbours whose paths lack a collision that we had with them, and so mean nothing after it. */
+    int distrusted[2];
+} tracer;
+
+CAROM_INLINE void meet_path(const carom_window *w, const window_view *view, const tracer *me, int j, meeting *first) {
+    const int path = w->path[j];
+    for (int k = 0; k <= path_events(path); k++) {
+        const carom_flight other = *path_flight(w, j, path, k);
+        const event_order until = path_end_of(w, j, path, k, view->end);
+        if (other.t >= first->order.t) return;
+        if (until.t <= me->flight.t) continue;
+        const pair_event event =
+            path_next_event(w, me->i, me->path, path_events(me->path), &me->flight, &other, view->start);
+        const event_order order = order_of(event.t, me->flight.id, other.id);
+        if (is_before(until, order) || !is_before(order, first->order)) continue;
+        first->order = order, first->partner = j, first->flight = k, first->kind = (int)event.kind;
+    }
+}
+
+CAROM_INLINE meeting first_meeting(const carom_window *w, const window_view *view, team_place team, const tracer *me) {
+    meeting first = {order_of_time(view->end), -1, 0, 0};
+    const int length = w->rows.lengths[me->i];
+    for (int batch = team.member * LIST_WORD_GPU; batch < length; batch += 32 * team.size)
+        for (unsigned bits = batch_candidates(w, team, me->i, batch, length, me->ball); bits; bits &= bits - 1) {
+            const int j = *window_word(w, me->i, batch_entry(team, batch, lowest_bit(bits)));
+            if (j != me->distrusted[0] && j != me->distrusted[1]) meet_path(w, view, me, j, &first);
+        }
+    for (int offset = 1; offset < team.size; offset *= 2) {
+        const meeting other = {{TEAM_SWAP(team, first.order.t, offset), TEAM_SWAP(team, first.order.ids, offset)},
+                               TEAM_SWAP(team, first.partner, offset),
+                               TEAM_SWAP(team, first.flight, offset),
+                               TEAM_SWAP(team, first.kind, offset)};
+        if (is_before(other.order, first.order)) first = other;
+    }
+    return first;
+}
+
+/* Moves the tracer on to its next flight. Returns false if it has none in the window. */
+CAROM_INLINE bool trace_one_event(const carom_window *w, const window_view *view, team_place team, tracer *me) {
+    const meeting first = first_meeting(w, view, team, me);
+    const own_event own = own_next_event(&w->rules, &me->flight, first.order.t);
+    if (is_before(order_of(own.t, me->flight.id, NO_PARTNER), first.order)) {
+        me->flight = own_outcome(&w->rules, &me->flight, own);
+        return true;
+    }
+    if (first.partner < 0) return false;
+    const int path = w->path[first.partner];
+    const pair_event event = {first.order.t, (carom_event_kind)first.kind};
+    const carom_flight other = *path_flight(w, first.partner, path, first.flight);
+    if (is_before(first.order, path_end_of(w, first.partner, path, first.flight, view->end)))
+        me->distrusted[1] = me->distrusted[0], me->distrusted[0] = first.partner;
+    me->flight = pair_outcome(&w->rules, &me->flight, &other, event);
+    return true;
+}
+
+/* Works out a particle's path against its neighbours' paths of the last sweep. It writes only what is the particle's
+ * own. */
+CAROM_INLINE void path_trace(const carom_window *w, const window_view *view, team_place team, int i) {
+    const int old = w->path[i];
+    tracer me = {i, (old & 1) ^ 1, w->first[i], w->balls[i], {-1, -1}};
+    bool differs = false;
+    while (trace_one_event(w, view, team, &me)) {
+        if (path_events(me.path) == w->most_events) {
+            crew_lower(view->horizon, bits_of_double(me.flight.t));
+            break;
+        }
+        me.path += 2;
+        const int k = path_events(me.path);
+        differs = differs || k > path_events(old) || !flights_are_same(&me.flight, path_flight(w, i, old, k));
+        const dvec center = flight_position(&w->rules, &w->first[i], view->middle);
+        me.ball.tag =
+            tag_of_radius(real_max(ball_radius(me.ball), swept_radius(w, &me.flight, center, me.flight.t, view->end)));
+        if (team.member == 0) {
+            *path_flight(w, i, me.path, k) = me.flight;
+            if (differs) mind_leash(w, view, i, &me.flight, me.flight.t);
+        }
+        team_meet(team);
+    }
+    if (team.member != 0) return;
+    w->is_queued[i] = 0;
+    if (!differs && path_events(me.path) == path_events(old)) return;
+    w->next[i] = me.path;
+    w->balls[i].tag = me.ball.tag;
+    w->changed[crew_take_ticket(&w->state->changed) - view->changed] = i;
+}
+
+/* True if two paths meet exactly where both record it, with the outcomes that they record, and nowhere else. */
+CAROM_INLINE bool paths_agree(const carom_window *w, const window_view *view, int i, int j) {
+    const int path_i = w->next[i], path_j = w->next[j];
+    for (int k_i = 0, k_j = 0;;) {
+        const carom_flight a = *path_flight(w, i, path_i, k_i), b = *path_flight(w, j, path_j, k_j);
+        const event_order end_i = path_end_of(w, i, path_i, k_i, view->end),
+                          end_j = path_end_of(w, j, path_j, k_j, view->end);
+        const bool i_goes_on = !is_before(end_j, end_i), j_goes_on = !is_before(end_i, end_j);
+        const event_order until = i_goes_on ? end_i : end_j;
+        const pair_event event = path_next_event(w, i, path_i, k_i, &a, &b, view->start);
+        const event_order order = order_of(event.t, a.id, b.id);
+        if (is_before(order, until)) return false;
+        if (until.t >= view->end) return true;
+        if (until.ids == order.ids) {
+            if (!i_goes_on || !j_goes_on || event.t != until.t) return false;
+            const carom_flight next_a = pair_outcome(&w->rules, &a, &b, event),
+                               next_b = pair_outcome(&w->rules, &b, &a, event);
+            if (!flights_are_same(&next_a, path_flight(w, i, path_i, k_i + 1)) ||
+                !flights_are_same(&next_b, path_flight(w, j, path_j, k_j + 1)))
+                return false;
+        }
+        k_i += i_goes_on, k_j += j_goes_on;
+    }
+}
+
+CAROM_INLINE void wake(const carom_window *w, const window_view *view, int i) {
+    if (crew_claim(&w->is_queued[i])) w->active[crew_take_ticket(&w->state->woken) - view->woken] = i;
+}
+
+/* Adopts a particle's changed path, and wakes it and each neighbour whose path disagrees with it. */
+CAROM_INLINE void path_compare(const carom_window *w, const window_view *view, team_place team, int i) {
+    const int length = w->rows.lengths[i];
+    const carom_site ball = w->balls[i];
+    if (team.member == 0) w->path[i] = w->next[i];
+    for (int batch = team.member * LIST_WORD_GPU; batch < length; batch += 32 * team.size)
+        for (unsigned bits = batch_candidates(w, team, i, batch, length, ball); bits; bits &= bits - 1) {
+            const int j = *window_word(w, i, batch_entry(team, batch, lowest_bit(bits)));
+            if (!paths_agree(w, view, i, j)) wake(w, view, i), wake(w, view, j);
+        }
+}

@@ -1,0 +1,107 @@
+/* collisions/relax.h: relaxing one window after another to its fixed point. Every thread of the crew runs this. */
+#pragma once
+
+#include "collisions/paths.h"
+
+enum { SWEEPS_OF_PATIENCE = 32 };
+
+CAROM_INLINE void particle_open(const carom_window *w, const window_view *view, int i) {
+    const carom_flight f = w->first[i];
+    const dvec center = flight_position(&w->rules, &f, view->middle);
+    carom_site ball = site_of_point(&w->rules.torus, center);
+    ball.tag = tag_of_radius(flight_is_over(&w->rules, &f) ? 0 : swept_radius(w, &f, center, view->start, view->end));
+    w->balls[i] = ball;
+    mind_leash(w, view, i, &f, view->start);
+}
+
+/* Keeps the events before the end of the window, and forgets the rest. */
+CAROM_INLINE void particle_close(const carom_window *w, double end, int i, int64_t *tally) {
+    const int path = w->path[i];
+    if (path == 0) return;
+    carom_flight f = w->first[i];
+    for (int k = 1; k <= path_events(path) && path_flight(w, i, path, k)->t < end; k++) {
+        const carom_flight next = *path_flight(w, i, path, k);
+        tally_event(&w->rules, tally, &f, &next);
+        well_record(&w->rules, &next);
+        f = next;
+    }
+    w->first[i] = f;
+    w->path[i] = w->next[i] = 0;
+}
+
+typedef struct {
+    int sweeps, busy; /* busy counts the particles that had an event in the first sweep */
+    bool is_stale;
+} window_report;
+
+CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view *view) {
+    window_report report = {0, 0, false};
+    for (int active = w->count; active > 0; report.sweeps++) {
+        view->end = smaller(view->end, double_of_bits(*(volatile uint64_t *)view->horizon));
+        team_place team = team_for(active);
+        /* Teammates may have seen the horizon fall at different moments. */
+        for (int offset = 1; offset < team.size; offset *= 2)
+            view->end = smaller(view->end, TEAM_SWAP(team, view->end, offset));
+        for (int k = crew_member(active * team.size) / team.size; k < active; k += crew_size() / team.size)
+            path_trace(w, view, team, report.sweeps == 0 ? k : w->active[k]);
+        crew_meet();
+        /* Nothing that is read here is written before the crew next meets, so all threads decide alike. */
+        const int changed = (int)(w->state->changed - view->changed);
+        view->changed += (unsigned)changed;
+        view->end = smaller(view->end, double_of_bits(*view->horizon));
+        report.is_stale = w->state->is_stale;
+        if (report.sweeps == 0) report.busy = changed;
+        if ((report.sweeps + 1) % SWEEPS_OF_PATIENCE == 0)
+            view->end = time_after(view->start, (view->end - view->start) / 2);
+        team = team_for(changed);
+        for (int k = crew_member(changed * team.size) / team.size; k < changed; k += crew_size() / team.size)
+            path_compare(w, view, team, w->changed[k]);
+        crew_meet();
+        active = (int)(w->state->woken - view->woken);
+        view->woken += (unsigned)active;
+    }
+    return report;
+}
+
+/* A longer window spreads the fixed costs over more events, until chains of collisions make it take too many sweeps. */
+CAROM_INLINE double next_length(const carom_window *w, double length, double tried, double achieved,
+                                window_report report) {
+    double wanted = smaller(1.5 * length, tried * w->share * w->count / larger(0.5, report.busy));
+    if (achieved < tried) wanted = smaller(wanted, report.is_stale ? larger(0.9 * length, achieved) : 0.8 * achieved);
+    if (report.sweeps > SWEEPS_OF_PATIENCE / 2) wanted = smaller(wanted, 0.8 * length);
+    if (tried < length && achieved == tried) wanted = smaller(wanted, length);
+    return larger(larger(wanted, length / 2), w->instant);
+}
+
+CAROM_INLINE void window_relax(const carom_window *w) {
+    window_state state = *w->state;
+    const int member = crew_member(w->count);
+    window_view view = {state.now, state.now, 0, NULL, state.woken, state.changed};
+    crew_meet();
+    for (int window = 0; window < w->most_windows && view.end < w->target && !state.is_stale; window++) {
+        view.start = view.end;
+        view.end = smaller(w->target, time_after(view.start, state.length));
+        view.middle = (view.start + view.end) / 2;
+        view.horizon = &w->state->horizon[window & 1];
+        const double tried = view.end - view.start;
+        for (int i = member; i < w->count; i += crew_size()) particle_open(w, &view, i);
+        crew_meet();
+        if (member == 0) w->state->horizon[~window & 1] = bits_of_double(HUGE_VAL);
+        const window_report report = sweep_to_agreement(w, &view);
+        for (int i = member; i < w->count; i += crew_size())
+            particle_close(w, view.end, i, tally_row(&w->rules.tally, member));
+        state.length =
+            next_length(w, view.end < w->target ? tried : state.length, tried, view.end - view.start, report);
+        state.is_stale = report.is_stale;
+        state.windows++, state.sweeps += report.sweeps;
+        state.instant_windows = view.end - view.start < w->instant ? state.instant_windows + 1 : 0;
+    }
+    if (member != 0) return;
+    enum { SAMPLES = 16 };
+    w->state->listed = 0;
+    for (int k = 0; k < SAMPLES; k++) w->state->listed += w->rows.lengths[(int64_t)w->count * k / SAMPLES];
+    w->state->listed /= SAMPLES;
+    w->state->now = view.end, w->state->length = state.length;
+    w->state->windows = state.windows, w->state->sweeps = state.sweeps,
+    w->state->instant_windows = state.instant_windows;
+}

@@ -1,0 +1,27 @@
+/* simulation/engines.h: whichever engine the present stage uses, and handing the particles from one to the next. */
+#pragma once
+
+#include "analysis/thermo.h"
+#include "simulation/plan.h"
+
+/* At most one of the two engines exists. Before the first, the particles are in `frame`. */
+typedef struct {
+    carom_device *device;
+    carom_stepper *stepper;
+    carom_events *events;
+    const carom_scheduler *scheduler; /* NULL but in tests */
+    carom_tallies tallies;
+    carom_frame frame; /* then room for reading */
+    carom_moment now;
+    double growth, growth_since;
+} carom_engines;
+
+/* Readies the engine of stage `index`, and makes the stage's change to the velocities. */
+carom_status carom_engines_begin_stage(carom_engines *engines, const carom_plan *plan, int index, carom_error *err);
+carom_status carom_engines_observe(carom_engines *engines, carom_reading *reading, carom_error *err);
+/* Brings `frame` up to date. */
+carom_status carom_engines_fetch(carom_engines *engines, carom_error *err);
+void carom_engines_destroy(carom_engines *engines);
+
+/* What the temperature counts in a stage. */
+double carom_stage_degrees(const carom_stage *stage, const carom_box *box, double particles);

@@ -1,0 +1,99 @@
+#include "simulation/legs.h"
+
+#include "simulation/outputs.h"
+
+enum { UNTIL_PERIOD = 100 };
+
+static carom_status test_until(carom_simulation *sim, bool *holds, carom_error *err) {
+    const carom_formula *until = &present_stage(sim)->until;
+    const int count = sim->plan.columns.count;
+    TRY(carom_outputs_measure(sim, sim->plan.output_count, true, err));
+    sim->row[count] = sim->engines.now.time, sim->row[count + 1] = sim->records[sim->stage].time;
+    const double result = carom_formula_evaluate(until, sim->row);
+    *holds = result != 0;
+    if (!isnan(result)) return CAROM_OK;
+    carom_error_set(err, "'until' is not a number at time %g; write a comparison, such as \"temperature < 0.5\"",
+                    sim->engines.now.time);
+    carom_place_prefix(until->node->place, err);
+    return CAROM_RUN_FAILED;
+}
+
+static void move_to(carom_simulation *sim, int64_t steps, double time) {
+    carom_stage_record *record = &sim->records[sim->stage];
+    if (steps != record->steps || time != record->time) carom_outputs_outdate(sim);
+    record->steps = steps, record->time = time;
+    sim->engines.now = (carom_moment){sim->start.step + steps, sim->start.time + time};
+}
+
+static int64_t next_step_due(const carom_simulation *sim, int output, int64_t step) {
+    return carom_schedule_next(present_stage(sim)->schedules[output], sim->start, present_stage(sim)->def.dt, step);
+}
+
+static carom_status bath_temperature(void *context, int64_t step, double *temperature, carom_error *err) {
+    const carom_simulation *sim = context;
+    const double elapsed = (double)(step - sim->start.step) * present_stage(sim)->def.dt;
+    return carom_stage_temperature(present_stage(sim), sim->start.time + elapsed, elapsed, temperature, err) == CAROM_OK
+               ? CAROM_OK
+               : CAROM_RUN_FAILED;
+}
+
+static carom_status take_steps(carom_simulation *sim, int64_t limit, bool *ends_stage, carom_error *err) {
+    const carom_stage *stage = present_stage(sim);
+    carom_stepper *stepper = sim->engines.stepper;
+    const int64_t from = stepper_step(stepper), end = sim->start.step + stage->steps;
+    const carom_schedule tests = {stage->until.node ? EVERY_OF_STAGE : AT_ENDS_ONLY, UNTIL_PERIOD};
+    const int64_t test = carom_schedule_next(tests, sim->start, stage->def.dt, from);
+    int64_t target = limit < stage->steps ? sim->start.step + limit : end;
+    if (test < target) target = test;
+    for (int k = 0; k < sim->plan.output_count; k++)
+        if (next_step_due(sim, k, from) < target) target = next_step_due(sim, k, from);
+    const carom_status status = carom_stepper_advance(
+        stepper, target, (carom_temperature){bath_temperature, sim, stage->bath.parser != NULL}, err);
+    sim->position = stepper_step(stepper) - sim->start.step;
+    sim->records[sim->stage].particle_steps += (double)(stepper_step(stepper) - from) * stepper->verlet.particles.count;
+    move_to(sim, sim->position, (double)sim->position * stage->def.dt);
+    TRY(status);
+    for (int k = 0; k < sim->plan.output_count; k++)
+        if (next_step_due(sim, k, from) == target) TRY(carom_outputs_write(sim, k, err));
+    *ends_stage = target == end;
+    return target == test && target < end ? test_until(sim, ends_stage, err) : CAROM_OK;
+}
+
+static double next_time_due(const carom_simulation *sim, int output, double from) {
+    return carom_schedule_next_time(present_stage(sim)->schedules[output], sim->start, present_stage(sim)->duration,
+                                    from);
+}
+
+static carom_status run_events(carom_simulation *sim, double target, carom_error *err) {
+    carom_stage_record *record = &sim->records[sim->stage];
+    carom_events *events = sim->engines.events;
+    const double *tallies = sim->engines.tallies.totals;
+    record->collisions -= tallies[TALLY_PAIR_HALVES] / 2 + tallies[TALLY_WALL_COLLISIONS],
+        record->spared -= tallies[TALLY_ELASTIC_HALVES] / 2;
+    const carom_status status = carom_events_advance(events, target, carom_host_seconds() + sim->patience, err);
+    record->collisions += tallies[TALLY_PAIR_HALVES] / 2 + tallies[TALLY_WALL_COLLISIONS],
+        record->spared += tallies[TALLY_ELASTIC_HALVES] / 2;
+    record->has_jammed = events->is_jammed;
+    move_to(sim, 0, events_have_reached(events, target) ? target : fmin(events_time(events), nextafter(target, 0)));
+    return status;
+}
+
+static carom_status take_events(carom_simulation *sim, bool *ends_stage, carom_error *err) {
+    const carom_stage *stage = present_stage(sim);
+    carom_stage_record *record = &sim->records[sim->stage];
+    const double from = record->time, part = stage_part_time(stage->duration, sim->position + 1);
+    double target = part;
+    for (int k = 0; k < sim->plan.output_count; k++) target = fmin(target, next_time_due(sim, k, from));
+    TRY(run_events(sim, target, err));
+    *ends_stage = record->has_jammed;
+    if (record->time < target) return CAROM_OK;
+    for (int k = 0; k < sim->plan.output_count; k++)
+        if (next_time_due(sim, k, from) == target) TRY(carom_outputs_write(sim, k, err));
+    if (target < part) return CAROM_OK;
+    *ends_stage |= ++sim->position == STAGE_PARTS || stage->duration == 0;
+    return stage->until.node && !*ends_stage ? test_until(sim, ends_stage, err) : CAROM_OK;
+}
+
+carom_status carom_leg_take(carom_simulation *sim, int64_t limit, bool *ends_stage, carom_error *err) {
+    return sim->engines.events ? take_events(sim, ends_stage, err) : take_steps(sim, limit, ends_stage, err);
+}

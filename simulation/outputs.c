@@ -1,0 +1,96 @@
+#include "simulation/outputs.h"
+
+#include "io/xyz.h"
+
+carom_status carom_outputs_create(carom_simulation *sim, carom_error *err) {
+    carom_plan *plan = &sim->plan;
+    TRY_TAKE(&plan->arena, sim->row, plan->columns.count + 2, err);
+    TRY_TAKE(&plan->arena, sim->records, plan->stage_count, err);
+    for (int k = 0; k < plan->stage_count; k++)
+        TRY_TAKE(&plan->arena, sim->records[k].averages, plan->columns.count, err);
+    TRY_TAKE(&plan->arena, sim->outputs, plan->output_count + 1, err);
+    for (int k = 0; k <= plan->output_count; k++) {
+        TRY_TAKE(&plan->arena, sim->outputs[k].mark.tallies, tally_length(plan->walls.count, plan->type_count), err);
+        TRY_TAKE(&plan->arena, sim->outputs[k].mark_before.tallies, tally_length(plan->walls.count, plan->type_count),
+                 err);
+    }
+    return CAROM_OK;
+}
+
+int carom_outputs_first_thermo(const carom_plan *plan) {
+    int output = 0;
+    while (plan->outputs[output].kind != OUTPUT_THERMO) output++;
+    return output;
+}
+
+static void set_mark(carom_simulation *sim, int output, const carom_reading *reading) {
+    carom_output_state *state = &sim->outputs[output];
+    const carom_mark spare = state->mark_before;
+    state->mark_before = state->mark, state->mark = spare;
+    carom_mark_set(&state->mark, reading, tally_length(sim->plan.walls.count, sim->plan.type_count));
+}
+
+carom_status carom_outputs_measure(carom_simulation *sim, int output, bool marks, carom_error *err) {
+    carom_reading reading;
+    TRY(carom_engines_observe(&sim->engines, &reading, err));
+    carom_output_state *state = &sim->outputs[output];
+    /* At the time of a row, its own means still stand. */
+    const bool repeats = !marks && reading.time == state->mark.time;
+    carom_thermo_fill(&sim->plan.columns, &reading, repeats ? &state->mark_before : &state->mark, sim->row);
+    if (marks) set_mark(sim, output, &reading);
+    return CAROM_OK;
+}
+
+carom_status carom_outputs_mark_all(carom_simulation *sim, carom_error *err) {
+    carom_reading reading;
+    TRY(carom_engines_observe(&sim->engines, &reading, err));
+    for (int k = 0; k <= sim->plan.output_count; k++) set_mark(sim, k, &reading), set_mark(sim, k, &reading);
+    return CAROM_OK;
+}
+
+static carom_status write_row(carom_simulation *sim, int output, carom_records *file, carom_error *err) {
+    const carom_columns *columns = &sim->plan.columns;
+
+    const bool spans_time = sim->engines.now.time > sim->outputs[output].mark.time;
+    TRY(carom_outputs_measure(sim, output, true, err));
+    for (int k = 0; k < columns->count && output == carom_outputs_first_thermo(&sim->plan); k++)
+        if (spans_time || !carom_thermo_is_mean(columns, sim->engines.events, k))
+            carom_average_add(&sim->records[sim->stage].averages[k], sim->row[k]);
+    if (file) carom_recorder_print_row(file->stream, sim->row, columns->count);
+    return CAROM_OK;
+}
+
+carom_status carom_outputs_write(carom_simulation *sim, int output, carom_error *err) {
+    if (sim->outputs[output].is_current) return CAROM_OK;
+    sim->outputs[output].is_current = true;
+    carom_records *file = sim->recorder.files ? &sim->recorder.files[output] : NULL;
+    carom_engines *engines = &sim->engines;
+    if (sim->plan.outputs[output].kind == OUTPUT_THERMO) {
+        TRY(write_row(sim, output, file, err));
+    } else if (file) {
+        TRY(carom_engines_fetch(engines, err));
+        carom_xyz_write(file->stream, &engines->frame, sim->plan.type_names, engines->now.step, engines->now.time);
+    }
+    return file ? carom_records_commit(file, err) : CAROM_OK;
+}
+
+carom_status carom_outputs_write_all(carom_simulation *sim, carom_error *err) {
+    for (int k = 0; k < sim->plan.output_count; k++) TRY(carom_outputs_write(sim, k, err));
+    return CAROM_OK;
+}
+
+void carom_outputs_outdate(carom_simulation *sim) {
+    for (int k = 0; k < sim->plan.output_count; k++) sim->outputs[k].is_current = false;
+}
+
+carom_status carom_outputs_complete_averages(carom_simulation *sim, carom_error *err) {
+    carom_average *averages = sim->records[sim->stage].averages;
+    bool is_measured = false;
+    for (int k = 0; k < sim->plan.columns.count; k++) {
+        if (average_count(&averages[k]) > 0) continue;
+        if (!is_measured) TRY(carom_outputs_measure(sim, carom_outputs_first_thermo(&sim->plan), false, err));
+        is_measured = true;
+        carom_average_add(&averages[k], sim->row[k]);
+    }
+    return CAROM_OK;
+}
