@@ -80,16 +80,16 @@ static carom_status run_case(const bench_case *c, const cli_options *options, js
             "%s failed its check, with a drift of %.2g and a pressure of %.4g, so its rate is withheld; run the tests",
             c->name, t.drift, t.pressure);
     if (!options->json)
-        printf("%-10s %10zu %9.4g (%.4g to %.4g); drift %.1e, pressure %.3f; %.0f bytes each; skin %.2f lasts %.1f "
-               "steps\n",
-               c->name, t.particles, 1e-6 * t.rate.median, 1e-6 * t.rate.least, 1e-6 * t.rate.most, t.drift, t.pressure,
-               t.bytes_per_particle, t.skin, t.steps_per_list);
+        printf("%-12s %9zu %9.4g (%.4g to %.4g); drift %.1e, pressure %.3f; %.0f bytes each\n", c->name, t.particles,
+               1e-6 * t.rate.median, 1e-6 * t.rate.least, 1e-6 * t.rate.most, t.drift, t.pressure,
+               t.bytes_per_particle);
     fflush(stdout);
     json_t *peers = json_array();
-    if (c->is_one_core) compare_with_lammps(c, &t, !options->json, peers);
+    if (c->is_one_core && c->time == cli_time_melt) compare_with_lammps(c, &t, !options->json, peers);
     json_array_append_new(results,
                           json_pack("{ss ss si sI so sf sf sf so}", "case", c->name, "device", t.device, "threads",
-                                    t.threads, "particles", (json_int_t)t.particles, "particle_steps_per_second",
+                                    t.threads, "particles", (json_int_t)t.particles,
+                                    c->time == cli_time_melt ? "particle_steps_per_second" : "collisions_per_second",
                                     rate_as_json(t.rate), "energy_drift", t.drift, "pressure", t.pressure,
                                     "bytes_per_particle", t.bytes_per_particle, "peers", peers));
     return CAROM_OK;
@@ -108,7 +108,8 @@ static carom_status run_cases(const cli_options *options, json_t *results, carom
     }
     carom_device_close(&dev);
     if (!options->json)
-        puts("case        particles  million particle-steps a second: the median of five (and the spread); checks");
+        puts("case         particles  million particle-steps or collisions a second: the median of five (and the "
+             "spread); checks");
     for (int k = 0; k < options->operand_count; k++) {
         TRY(find_case(options->operands[k], &c, err));
         TRY(run_case(c, options, results, err));

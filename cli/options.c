@@ -21,7 +21,7 @@ static const struct {
 } COMMANDS[] = {
     {"run", " SCENE", "Run a scene, and write its results into a folder"},
     {"check", " SCENE", "Validate a scene, and say what it holds and needs; run nothing"},
-    {"bench", " [CASE...]", "Measure the speed of the standard melt"},
+    {"bench", " [CASE...]", "Measure the speed of standard scenes"},
     {"devices", "", "Say what this build can use on this machine, and why not if not"},
 };
 

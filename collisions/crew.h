@@ -14,10 +14,10 @@ typedef struct {
 
 #include <cooperative_groups.h>
 
-CAROM_INLINE int crew_size(void) { return (int)gridDim.x * BLOCK; }
+CAROM_INLINE int crew_size(void) { return (int)(gridDim.x * blockDim.x); }
 /* Neighbouring warps lie in different blocks, so that a little work spreads over all the multiprocessors. */
 CAROM_INLINE int crew_member(int work) {
-    if (work >= crew_size()) return thread_index();
+    if (work >= crew_size()) return (int)(blockIdx.x * blockDim.x + threadIdx.x);
     return (int)((threadIdx.x / WARP * gridDim.x + blockIdx.x) * WARP + threadIdx.x % WARP);
 }
 CAROM_INLINE void crew_meet(void) { cooperative_groups::this_grid().sync(); }
@@ -26,6 +26,7 @@ CAROM_INLINE bool crew_claim(int *flag) { return atomicExch(flag, 1) == 0; }
 CAROM_INLINE void crew_lower(uint64_t *at, uint64_t value) {
     atomicMin((unsigned long long *)at, (unsigned long long)value);
 }
+CAROM_INLINE void fetch_ahead(const void *at) { asm volatile("prefetch.global.L1 [%0];" ::"l"(at)); }
 CAROM_INLINE int lowest_bit(unsigned bits) { return __ffs((int)bits) - 1; }
 
 /* Teams grow as the work shrinks, since the late sweeps are all latency. */
@@ -38,7 +39,9 @@ CAROM_INLINE team_place team_for(int particles) {
 }
 
 #define TEAM_SWAP(team, value, offset) __shfl_xor_sync((team).lanes, value, offset)
-CAROM_INLINE void team_meet(team_place team) { __syncwarp(team.lanes); }
+CAROM_INLINE void team_meet(team_place team) {
+    if (team.size > 1) __syncwarp(team.lanes);
+}
 
 #else
 
@@ -48,6 +51,7 @@ CAROM_INLINE void crew_meet(void) {}
 CAROM_INLINE unsigned crew_take_ticket(unsigned *counter) { return (*counter)++; }
 CAROM_INLINE bool crew_claim(int *flag) { return !__atomic_exchange_n(flag, 1, __ATOMIC_RELAXED); }
 CAROM_INLINE void crew_lower(uint64_t *at, uint64_t value) { *at = value < *at ? value : *at; }
+CAROM_INLINE void fetch_ahead(const void *at) { __builtin_prefetch(at); }
 CAROM_INLINE int lowest_bit(unsigned bits) { return __builtin_ctz(bits); }
 CAROM_INLINE team_place team_for(int particles) { return (team_place){0 * particles, 1, 1}; }
 #define TEAM_SWAP(team, value, offset) (value)

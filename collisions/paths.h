@@ -11,6 +11,7 @@ typedef struct {
     double start, end;
     double middle; /* the balls are centred on where the first flights are then */
     uint64_t *horizon;
+    bool is_first_sweep;
     unsigned woken, changed; /* the counters, when this sweep's lists were begun */
 } window_view;
 
@@ -94,6 +95,8 @@ typedef struct CAROM_ALIGNED {
 CAROM_INLINE unsigned batch_candidates(const carom_window *w, team_place team, int i, int first, int length,
                                        carom_site ball) {
     unsigned bits = 0;
+    for (int bit = LIST_WORD_GPU; bit < 32 && batch_entry(team, first, bit) < length; bit += LIST_WORD_GPU)
+        fetch_ahead(window_word(w, i, batch_entry(team, first, bit)));
     for (int bit = 0; bit < 32 && batch_entry(team, first, bit) < length; bit += LIST_WORD_GPU) {
         const row_word word = *(const row_word *)window_word(w, i, batch_entry(team, first, bit));
         carom_site others[LIST_WORD_GPU];
@@ -101,7 +104,9 @@ CAROM_INLINE unsigned batch_candidates(const carom_window *w, team_place team, i
         for (int q = 0; q < LIST_WORD_GPU; q++) {
             const vec3 d = site_separation(w->to_length, ball, others[q], true);
             const real reach = ball_radius(ball) + ball_radius(others[q]);
-            bits |= (unsigned)((vec3_dot(d, d) < reach * reach) & (word.entries[q] != i)) << (bit + q);
+            const bool meets = (vec3_dot(d, d) < reach * reach) & (word.entries[q] != i);
+            bits |= (unsigned)meets << (bit + q);
+            if (meets) fetch_ahead(&w->first[word.entries[q]]), fetch_ahead(&w->first[word.entries[q]].id);
         }
     }
     return bits;
@@ -118,12 +123,14 @@ typedef struct {
     int i, path;
     carom_flight flight;
     carom_site ball;
-    /* The last two neighbours whose paths lack a collision that we had with them, and so mean nothing after it. */
-    int distrusted[2];
+    /* A bit for each of its events that the partner's path lacks. That path means nothing from then on. */
+    unsigned unanswered;
 } tracer;
 
 CAROM_INLINE void meet_path(const carom_window *w, const window_view *view, const tracer *me, int j, meeting *first) {
-    const int path = w->path[j];
+    const int path = view->is_first_sweep ? 0 : w->path[j];
+    for (unsigned bits = me->unanswered; bits; bits &= bits - 1)
+        if (flight_partner(path_flight(w, me->i, me->path, lowest_bit(bits))) == w->first[j].id) return;
     for (int k = 0; k <= path_events(path); k++) {
         const carom_flight other = *path_flight(w, j, path, k);
         const event_order until = path_end_of(w, j, path, k, view->end);
@@ -143,7 +150,7 @@ CAROM_INLINE meeting first_meeting(const carom_window *w, const window_view *vie
     for (int batch = team.member * LIST_WORD_GPU; batch < length; batch += 32 * team.size)
         for (unsigned bits = batch_candidates(w, team, me->i, batch, length, me->ball); bits; bits &= bits - 1) {
             const int j = *window_word(w, me->i, batch_entry(team, batch, lowest_bit(bits)));
-            if (j != me->distrusted[0] && j != me->distrusted[1]) meet_path(w, view, me, j, &first);
+            meet_path(w, view, me, j, &first);
         }
     for (int offset = 1; offset < team.size; offset *= 2) {
         const meeting other = {{TEAM_SWAP(team, first.order.t, offset), TEAM_SWAP(team, first.order.ids, offset)},
@@ -164,11 +171,11 @@ CAROM_INLINE bool trace_one_event(const carom_window *w, const window_view *view
         return true;
     }
     if (first.partner < 0) return false;
-    const int path = w->path[first.partner];
+    const int path = view->is_first_sweep ? 0 : w->path[first.partner];
     const pair_event event = {first.order.t, (carom_event_kind)first.kind};
     const carom_flight other = *path_flight(w, first.partner, path, first.flight);
     if (is_before(first.order, path_end_of(w, first.partner, path, first.flight, view->end)))
-        me->distrusted[1] = me->distrusted[0], me->distrusted[0] = first.partner;
+        me->unanswered |= 2U << path_events(me->path);
     me->flight = pair_outcome(&w->rules, &me->flight, &other, event);
     return true;
 }
@@ -176,8 +183,8 @@ CAROM_INLINE bool trace_one_event(const carom_window *w, const window_view *view
 /* Works out a particle's path against its neighbours' paths of the last sweep. It writes only what is the particle's
  * own. */
 CAROM_INLINE void path_trace(const carom_window *w, const window_view *view, team_place team, int i) {
-    const int old = w->path[i];
-    tracer me = {i, (old & 1) ^ 1, w->first[i], w->balls[i], {-1, -1}};
+    const int old = view->is_first_sweep ? 0 : w->path[i];
+    tracer me = {i, (old & 1) ^ 1, w->first[i], w->balls[i], 0};
     bool differs = false;
     while (trace_one_event(w, view, team, &me)) {
         if (path_events(me.path) == w->most_events) {
@@ -195,9 +202,12 @@ CAROM_INLINE void path_trace(const carom_window *w, const window_view *view, tea
             if (differs) mind_leash(w, view, i, &me.flight, me.flight.t);
         }
         team_meet(team);
+        /* Comparing finds any later collision, and wakes the particle then; only its own events have to be sought now.
+         */
+        if (view->is_first_sweep && !w->rules.is_general) break;
     }
     if (team.member != 0) return;
-    w->is_queued[i] = 0;
+    if (!view->is_first_sweep) w->is_queued[i] = 0;
     if (!differs && path_events(me.path) == path_events(old)) return;
     w->next[i] = me.path;
     w->balls[i].tag = me.ball.tag;
@@ -207,7 +217,16 @@ CAROM_INLINE void path_trace(const carom_window *w, const window_view *view, tea
 /* True if two paths meet exactly where both record it, with the outcomes that they record, and nowhere else. */
 CAROM_INLINE bool paths_agree(const carom_window *w, const window_view *view, int i, int j) {
     const int path_i = w->next[i], path_j = w->next[j];
-    for (int k_i = 0, k_j = 0;;) {
+    int k_i = 0, k_j = 0;
+    if (view->is_first_sweep && !w->rules.is_general) {
+        /* Each has just found its first event among first flights, so only what follows that event is in doubt. */
+        const event_order own = path_end_of(w, i, path_i, 0, view->end),
+                          other = path_end_of(w, j, path_j, 0, view->end);
+        if (own.t >= view->end) return true;
+        if (own.ids == order_of(0, w->first[i].id, w->first[j].id).ids && own.ids != other.ids) return false;
+        k_i = 1, k_j = !is_before(own, other);
+    }
+    for (;;) {
         const carom_flight a = *path_flight(w, i, path_i, k_i), b = *path_flight(w, j, path_j, k_j);
         const event_order end_i = path_end_of(w, i, path_i, k_i, view->end),
                           end_j = path_end_of(w, j, path_j, k_j, view->end);

@@ -1,6 +1,5 @@
 #include "collisions/points.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -25,8 +24,7 @@ static void follow(carom_device *dev, const carom_points *points) {
     }
 #endif
 #pragma omp parallel for schedule(dynamic, 64) num_threads(dev->threads) if (points->count > 64)
-    for (int i = 0; i < points->count; i++)
-        points_follow(points, i, tally_row(&points->rules.tally, omp_get_thread_num()));
+    for (int i = 0; i < points->count; i++) points_follow(points, i);
 }
 
 static carom_status advance(void *self, double target, double deadline, carom_error *err) {

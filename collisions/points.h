@@ -19,7 +19,8 @@ CAROM_BEGIN_C
 void carom_points_follow_gpu(carom_device *dev, const carom_points *points);
 CAROM_END_C
 
-CAROM_INLINE void points_follow(const carom_points *p, int i, int64_t *tally) {
+CAROM_INLINE void points_follow(const carom_points *p, int i) {
+    int64_t *tally = tally_own_row(&p->rules.tally);
     carom_flight f = p->flights[i];
     for (int instant_events = 0; instant_events < MOST_INSTANT_EVENTS;) {
         const own_event event = own_next_event(&p->rules, &f, p->target);

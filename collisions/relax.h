@@ -38,6 +38,7 @@ CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view
     window_report report = {0, 0, false};
     for (int active = w->count; active > 0; report.sweeps++) {
         view->end = smaller(view->end, double_of_bits(*(volatile uint64_t *)view->horizon));
+        view->is_first_sweep = report.sweeps == 0;
         team_place team = team_for(active);
         /* Teammates may have seen the horizon fall at different moments. */
         for (int offset = 1; offset < team.size; offset *= 2)
@@ -66,7 +67,7 @@ CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view
 /* A longer window spreads the fixed costs over more events, until chains of collisions make it take too many sweeps. */
 CAROM_INLINE double next_length(const carom_window *w, double length, double tried, double achieved,
                                 window_report report) {
-    double wanted = smaller(1.5 * length, tried * w->share * w->count / larger(0.5, report.busy));
+    double wanted = smaller(1.5 * length, tried * larger(w->share * w->count, 16) / larger(0.5, report.busy));
     if (achieved < tried) wanted = smaller(wanted, report.is_stale ? larger(0.9 * length, achieved) : 0.8 * achieved);
     if (report.sweeps > SWEEPS_OF_PATIENCE / 2) wanted = smaller(wanted, 0.8 * length);
     if (tried < length && achieved == tried) wanted = smaller(wanted, length);
@@ -76,7 +77,7 @@ CAROM_INLINE double next_length(const carom_window *w, double length, double tri
 CAROM_INLINE void window_relax(const carom_window *w) {
     window_state state = *w->state;
     const int member = crew_member(w->count);
-    window_view view = {state.now, state.now, 0, NULL, state.woken, state.changed};
+    window_view view = {state.now, state.now, 0, NULL, true, state.woken, state.changed};
     crew_meet();
     for (int window = 0; window < w->most_windows && view.end < w->target && !state.is_stale; window++) {
         view.start = view.end;
@@ -84,12 +85,15 @@ CAROM_INLINE void window_relax(const carom_window *w) {
         view.middle = (view.start + view.end) / 2;
         view.horizon = &w->state->horizon[window & 1];
         const double tried = view.end - view.start;
-        for (int i = member; i < w->count; i += crew_size()) particle_open(w, &view, i);
+        for (int i = member; i < w->count; i += crew_size()) {
+            if (i + crew_size() < w->count) fetch_ahead(&w->first[i + crew_size()]);
+            particle_open(w, &view, i);
+        }
         crew_meet();
         if (member == 0) w->state->horizon[~window & 1] = bits_of_double(HUGE_VAL);
         const window_report report = sweep_to_agreement(w, &view);
         for (int i = member; i < w->count; i += crew_size())
-            particle_close(w, view.end, i, tally_row(&w->rules.tally, member));
+            particle_close(w, view.end, i, tally_own_row(&w->rules.tally));
         state.length =
             next_length(w, view.end < w->target ? tried : state.length, tried, view.end - view.start, report);
         state.is_stale = report.is_stale;

@@ -3,8 +3,10 @@
 
 #include <stdlib.h>
 
-enum { LISTED_NEIGHBOURS = 20, WINDOWS_A_LAUNCH = 64, MOST_INSTANT_WINDOWS = 20000 };
-static const double BUSY_SHARE = 0.4;
+enum { LISTED_NEIGHBOURS = 20, WINDOWS_A_LAUNCH = 64, MOST_INSTANT_WINDOWS = 5000 };
+/* Where the particles fill the GPU many times over, sweeps cost more than the waits between them, and shorter windows
+ * need fewer. */
+static double busy_share_for(int count) { return count < 300000 ? 0.33 : 0.2; }
 
 typedef struct {
     carom_course *course;
@@ -113,7 +115,7 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
                         .first = c->flights,
                         .listed = {.count = c->count},
                         .instant = STUCK_SHARE * c->crossing,
-                        .share = BUSY_SHARE,
+                        .share = busy_share_for(c->count),
                         .most_windows = WINDOWS_A_LAUNCH};
     TRY(carom_array_create(c->device, CAROM_DEVICE, 2 * (size_t)w->most_events * count * sizeof *w->later, &s->later,
                            err));

@@ -1,7 +1,11 @@
 #include "collisions/relax.h"
 
+/* One block to a multiprocessor: a block that waits for the rest of the grid slows any other beside it. */
+enum { LARGEST_CREW_BLOCK = 512 };
+
 template <bool GENERAL>
-static __global__ void __launch_bounds__(BLOCK, 4) relax_kernel(const __grid_constant__ carom_window shared) {
+static __global__ void __launch_bounds__(LARGEST_CREW_BLOCK, 1)
+    relax_kernel(const __grid_constant__ carom_window shared) {
     carom_window w = shared;
     w.rules = rules_specialised(w.rules, GENERAL);
     window_relax(&w);
@@ -18,10 +22,9 @@ void carom_window_pass_gpu(carom_device *dev, const carom_window *w, window_pass
 void carom_window_relax_gpu(carom_device *dev, const carom_window *w) {
     enum { THREADS_A_PARTICLE = 8 };
     const void *kernel = w->rules.is_general ? (const void *)relax_kernel<true> : (const void *)relax_kernel<false>;
-    int resident = 1;
-    succeeded(dev, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, BLOCK, 0));
-    const unsigned blocks =
-        min(blocks_for((size_t)w->count * THREADS_A_PARTICLE), (unsigned)max(1, resident * dev->multiprocessors));
+    const size_t warps = (size_t)w->count * THREADS_A_PARTICLE / WARP + 1;
+    const unsigned blocks = (unsigned)min(warps, (size_t)dev->multiprocessors);
+    const unsigned threads = (unsigned)min((warps + blocks - 1) / blocks * WARP, (size_t)LARGEST_CREW_BLOCK);
     void *arguments[] = {(void *)w};
-    succeeded(dev, cudaLaunchCooperativeKernel(kernel, blocks, BLOCK, arguments, 0, stream_of(dev)));
+    succeeded(dev, cudaLaunchCooperativeKernel(kernel, blocks, threads, arguments, 0, stream_of(dev)));
 }

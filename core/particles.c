@@ -8,9 +8,9 @@ static double common_value(const double *values, size_t count) {
     return count ? values[0] : 1;
 }
 
-carom_particles carom_particles_describe(const carom_frame *frame) {
+carom_particles carom_particles_describe(const carom_frame *frame, bool reflects) {
     return (carom_particles){.count = (int)frame->count,
-                             .reflects = !carom_box_is_periodic(&frame->box),
+                             .reflects = reflects,
                              .common_mass = common_value(frame->mass, frame->count),
                              .common_diameter = common_value(frame->diameter, frame->count)};
 }
@@ -88,9 +88,9 @@ static void decode(const carom_particles *p, int i, carom_frame *frame) {
     frame->diameter[id] = particle_diameter(p, i);
 }
 
-carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, carom_particles *p,
+carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, bool reflects, carom_particles *p,
                                     carom_array *storage, carom_error *err) {
-    *p = carom_particles_describe(frame);
+    *p = carom_particles_describe(frame, reflects);
     TRY(carom_array_create(dev, CAROM_DEVICE, carom_particles_lay_out(p, NULL), storage, err));
     carom_particles_lay_out(p, storage->data);
     staging stage = {0};

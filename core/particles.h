@@ -26,7 +26,7 @@ enum { CAROM_MOST_PARTICLES = 2000000000 };
 
 typedef struct {
     int count;
-    bool reflects;                             /* at some face of the box */
+    bool reflects;                             /* at some wall */
     double common_mass, common_diameter;       /* negative where the particles differ */
 #define MEMBER(name, type, needed) type *name; /* NOLINT(bugprone-macro-parentheses) */
     CAROM_PARTICLE_ARRAYS(MEMBER)
@@ -38,12 +38,12 @@ typedef struct {
 CAROM_BEGIN_C
 
 /* Describes the particles of a frame, with no arrays yet. */
-carom_particles carom_particles_describe(const carom_frame *frame);
+carom_particles carom_particles_describe(const carom_frame *frame, bool reflects);
 /* Lays the table's arrays out from `base`, and returns the bytes that they take. With a NULL base it only counts. */
 size_t carom_particles_lay_out(carom_particles *p, void *base);
 
 /* `storage` owns the arrays of `p`. */
-carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, carom_particles *p,
+carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, bool reflects, carom_particles *p,
                                     carom_array *storage, carom_error *err);
 /* Fills a frame, whose box must be set. */
 carom_status carom_particles_download(carom_device *dev, carom_particles p, carom_frame *frame, carom_error *err);

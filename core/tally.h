@@ -6,6 +6,10 @@
 #include "core/array.h"
 #include "core/torus.h"
 
+#ifndef __CUDACC__
+#include <omp.h>
+#endif
+
 enum {
     TALLY_PAIR_HALVES,
     TALLY_ELASTIC_HALVES,
@@ -23,6 +27,7 @@ typedef struct {
 
 typedef struct {
     carom_tally tally;
+    int walls;
     double *totals; /* laid out as a row, in the scene's units, since the tallies were created */
     carom_array rows, fetched, zeros, storage;
 } carom_tallies;
@@ -41,8 +46,13 @@ void carom_tallies_destroy(carom_tallies *tallies); /* accepts zeroed ones */
 
 CAROM_END_C
 
-/* On the CPU, each thread must have a row of its own. */
-CAROM_INLINE int64_t *tally_row(const carom_tally *tally, int thread) {
+/* On the CPU, each thread has a row to itself. */
+CAROM_INLINE int64_t *tally_own_row(const carom_tally *tally) {
+#ifdef __CUDACC__
+    const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+#else
+    const int thread = omp_get_thread_num();
+#endif
     return tally->rows + (size_t)(thread & tally->row_mask) * (size_t)tally->row_length;
 }
 

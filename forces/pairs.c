@@ -10,7 +10,7 @@ const carom_pair_def *carom_pair_between(carom_pair_set set, int potential, int 
     for (int k = set.count - 1; k >= 0; k--) {
         const carom_pair_def *pair = &set.entries[k];
         const int first = pair->between[0], second = pair->between[1];
-        if (pair->potential != potential) continue;
+        if (pair->potential != potential || (set.last_is_inert && (a == set.types - 1 || b == set.types - 1))) continue;
         if (first == CAROM_EVERY_TYPE || (first == a && second == b) || (first == b && second == a)) return pair;
     }
     return NULL;

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     const carom_pair_def *entries;
     int count, types;
+    bool last_is_inert; /* no force acts on the last type */
 } carom_pair_set;
 
 /* Kernels are specialised for these, from the fastest to the most general. */

@@ -7,11 +7,11 @@ carom_drift carom_drift_of(const carom_box *box, double unit, double dt) {
                          .step_length = (real)(dt / unit),
                          .radius_per_diameter = 0.5 / unit,
                          .reflects = !carom_box_is_periodic(box)};
-    for (int axis = 0; axis < box->dimensions; axis++) {
+    for (int axis = 0, walls = 0; axis < box->dimensions; walls += box->periodic[axis++] ? 0 : 2) {
         double normal[3];
         carom_box_normal(box, axis, normal);
         drift.faces[axis] =
-            (carom_faces){!box->periodic[axis], vec3_of((real)normal[0], (real)normal[1], (real)normal[2]),
+            (carom_faces){!box->periodic[axis], walls, vec3_of((real)normal[0], (real)normal[1], (real)normal[2]),
                           (real)(carom_box_width(box, axis) / unit / (2 * (double)COORD_QUARTER))};
     }
     return drift;

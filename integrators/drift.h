@@ -2,9 +2,11 @@
 #pragma once
 
 #include "core/particles.h"
+#include "core/tally.h"
 
 typedef struct {
     bool reflects;
+    int low_wall; /* the number of the low face among the walls; the high one follows */
     vec3 normal;
     real length_per_coord; /* along the normal */
 } carom_faces;
@@ -34,8 +36,8 @@ CAROM_INLINE real drift_impact(real along, real bend, real gap) {
  * A plain mirror would heat a confined fluid. So the first bounce at a face follows the parabola that the half `kick`
  * implies, and the kicks along the normal are weighted so that their work is the mean force times the true
  * displacement: by 2 s - 1 before a bounce at s, and by 1 - 2 s after it (drift_closing_kick). */
-CAROM_INLINE bool drift_reflect(const carom_drift *drift, carom_site site, real radius, vec3 kick, vec3 *move,
-                                vec3 *velocity, carom_bounce *bounce) {
+CAROM_INLINE bool drift_reflect(const carom_drift *drift, const carom_tally *tally, carom_site site, double mass,
+                                real radius, vec3 kick, vec3 *move, vec3 *velocity, carom_bounce *bounce) {
     enum { MOST_BOUNCES = 64 };
     const coord at[3] = {site.x, site.y, site.z};
     for (int pass = 0; pass < MOST_BOUNCES; pass++) {
@@ -56,8 +58,13 @@ CAROM_INLINE bool drift_reflect(const carom_drift *drift, carom_site site, real 
             const real s = drift_impact(approach, bend, gap);
             /* What is left of the step is flown at the speed of impact, reversed. */
             *move = vec3_add_scaled(*move, outward, -2 * (approach - gap - bend * (1 - s) * (1 - s)));
-            *velocity = vec3_add_scaled(*velocity, outward, -2 * (vec3_dot(*velocity, outward) + push * (s - 1)));
+            const real arriving = vec3_dot(*velocity, outward);
+            *velocity = vec3_add_scaled(*velocity, outward, -2 * (arriving + push * (s - 1)));
             if (pass == 0) bounce->at[axis] = s;
+            tally_wall(tally, tally_own_row(tally), faces->low_wall + (along > 0),
+                       dvec_scale(dvec_of((double)outward.x, (double)outward.y, (double)outward.z),
+                                  2 * mass * (double)(arriving + push * (2 * s - 1))),
+                       -1);
             bounced = true;
         }
         if (!bounced) return true;

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 double carom_stepper_degrees(const carom_box *box, const carom_stepper_def *def, double particles) {
-    const bool keeps_momentum = carom_box_is_periodic(box) && def->thermostat != CAROM_LANGEVIN;
+    const bool keeps_momentum =
+        def->walls.count == 0 && def->thermostat != CAROM_LANGEVIN && dvec_length(dvec_from(def->gravity)) == 0;
     return box->dimensions * fmax(0, particles - keeps_momentum);
 }
 
@@ -23,10 +24,10 @@ static carom_list_def list_def_of(const carom_box *box, const carom_stepper_def 
 }
 
 double carom_stepper_bytes(const carom_box *box, const carom_stepper_def *def, double particles) {
-    carom_particles sample = {.count = 1 << 20, .reflects = !carom_box_is_periodic(box)};
+    carom_particles sample = {.count = 1 << 20, .reflects = def->walls.count > 0};
     const carom_list_def list = list_def_of(box, def, 1);
     double each = (double)carom_particles_lay_out(&sample, NULL) / sample.count + (double)sizeof(double[SUMS]) / CHUNK;
-    if (thermostat_scales(def->thermostat)) each += sizeof(carom_motion);
+    if (thermostat_scales(def->thermostat) || !def->has_only_plain_faces) each += sizeof(carom_motion);
     return particles * each + carom_list_bytes(&list, particles);
 }
 
@@ -42,7 +43,7 @@ static int team_log2_of(const carom_device *dev, int particles) {
 static carom_status allocate(carom_stepper *s, const carom_frame *frame, int64_t step, carom_error *err) {
     carom_device *dev = s->device;
     carom_verlet *v = &s->verlet;
-    TRY(carom_particles_create(dev, frame, &v->particles, &s->particles, err));
+    TRY(carom_particles_create(dev, frame, s->tallies->walls > 0, &v->particles, &s->particles, err));
     v->particles = particles_at(v->particles, step);
     v->closed_at = step;
     v->team_log2 = team_log2_of(dev, v->particles.count);
@@ -70,7 +71,7 @@ carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, i
     s->tallies = tallies;
     for (size_t i = 0; i < frame->count; i++) {
         s->population[frame->type[i]]++, s->mass += frame->mass[i];
-        s->filled_volume += carom_ball_volume(s->box.dimensions, frame->diameter[i]);
+        s->largest_diameter = larger(s->largest_diameter, frame->diameter[i]);
     }
     carom_status status = allocate(s, frame, step, err);
     if (status != CAROM_OK) {
@@ -85,6 +86,7 @@ void carom_stepper_destroy(carom_stepper *s) {
     carom_array *arrays[] = {&s->particles, &s->device_clock, &s->host_clock, &s->device_bath, &s->host_bath,
                              &s->scaling,   &s->kicks,        &s->partials,   &s->sums,        &s->pairs.storage};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
+    carom_wall_table_destroy(&s->walls);
     carom_rounds_forget(&s->rounds);
     carom_list_destroy(&s->list);
     free(s);
@@ -183,10 +185,30 @@ static carom_thermostat thermostat_of(const carom_stepper *s) {
                               .seed = def->seed,
                               .dimensions = s->box.dimensions,
                               .degrees = carom_stepper_degrees(&s->box, def, s->verlet.particles.count),
-                              .inverse_mass = carom_box_is_periodic(&s->box) && s->mass > 0 ? 1 / s->mass : 0,
+                              .inverse_mass = def->walls.count == 0 && s->mass > 0 ? 1 / s->mass : 0,
                               .dt_over_tau = dt_over_tau,
                               .decay = exp(-dt_over_tau),
                               .friction = (real)-expm1(-dt_over_tau)};
+}
+
+static carom_status configure_surroundings(carom_stepper *s, const carom_stepper_def *def, carom_error *err) {
+    carom_verlet *v = &s->verlet;
+    const carom_wall_set shaped = def->has_only_plain_faces ? (carom_wall_set){0} : def->walls;
+    TRY(carom_wall_table_fill(&s->walls, s->device, shaped, &s->box, s->largest_diameter / 2, err));
+    v->confinement = (carom_confinement){carom_torus_of(&s->box), s->walls.walls, def->dt, def->seed};
+    v->absorbed_tag = def->pairs.last_is_inert ? (coord)def->pairs.types - 1 : (coord)-1;
+    const dvec g = dvec_from(def->gravity);
+    const dmatrix edges = v->confinement.torus.from_edges;
+    v->fall = vec3_of_dvec(dvec_scale(g, def->dt / 2));
+    v->fall_work =
+        dvec_of(g.x * edges.xx, g.x * edges.xy + g.y * edges.yy, g.x * edges.xz + g.y * edges.yz + g.z * edges.zz);
+    v->fall_to_origin = dvec_dot(g, dvec_from(s->box.origin));
+    /* A sound step moves a particle by about a hundredth of the length in which things change. */
+    const double length =
+        s->largest_diameter > 0 ? fmin(s->largest_diameter, s->pairs.length_unit) : s->pairs.length_unit;
+    carom_tallies_scale(s->tallies, (s->mass > 0 ? s->mass / v->particles.count : 1) * 1e-3 * length / def->dt, length);
+    v->tally = s->tallies->tally;
+    return CAROM_OK;
 }
 
 carom_status carom_stepper_configure(carom_stepper *s, const carom_stepper_def *def, carom_error *err) {
@@ -199,9 +221,10 @@ carom_status carom_stepper_configure(carom_stepper *s, const carom_stepper_def *
     s->def.pairs = (carom_pair_set){0};
     s->configured_at = stepper_step(s);
     s->bath_filled_with = -1;
-    if (thermostat_scales(def->thermostat))
+    if (thermostat_scales(def->thermostat) || !def->has_only_plain_faces)
         TRY(carom_array_reserve(s->device, (size_t)v->particles.count * sizeof *v->kicks, &s->kicks, err));
     TRY(carom_pair_table_fill(&s->pairs, s->device, def->pairs, &s->box, s->population, err));
+    TRY(configure_surroundings(s, def, err));
     const double unit = s->pairs.length_unit;
     v->kicks = s->kicks.data;
     v->pairs = s->pairs.pairs;
@@ -245,6 +268,7 @@ static carom_status advance(carom_stepper *s, int64_t target, carom_temperature 
 carom_status carom_stepper_advance(carom_stepper *s, int64_t target, carom_temperature temperature, carom_error *err) {
     carom_trace_begin("advance");
     carom_status status = advance(s, target, temperature, err);
+    if (status == CAROM_OK && s->tallies->walls > 0) status = carom_tallies_collect(s->tallies, err);
     carom_trace_end();
     return status;
 }
@@ -252,10 +276,10 @@ carom_status carom_stepper_advance(carom_stepper *s, int64_t target, carom_tempe
 carom_status carom_stepper_observe(carom_stepper *s, carom_totals *totals, carom_error *err) {
     TRY(observe(s, err));
     const double *sums = s->sums.data, per_listing = s->pairs.energy_unit / 2;
-    totals->particles = s->verlet.particles.count;
-    totals->degrees = s->verlet.thermostat.degrees;
-    totals->filled_volume = s->filled_volume;
-    totals->potential_energy = sums[SUM_ENERGY] * per_listing + s->pairs.tail_energy;
+    totals->particles = sums[SUM_COUNT];
+    totals->degrees = carom_stepper_degrees(&s->box, &s->def, sums[SUM_COUNT]);
+    totals->filled_volume = sums[SUM_VOLUME] * carom_ball_volume(s->box.dimensions, 1);
+    totals->potential_energy = sums[SUM_ENERGY] * per_listing + s->pairs.tail_energy - sums[SUM_FALL];
     totals->kinetic_energy = (sums[SUM_KINETIC] + sums[SUM_KINETIC + 1] + sums[SUM_KINETIC + 2]) / 2;
     for (int k = 0; k < 3; k++) totals->momentum[k] = sums[SUM_MOMENTUM + k];
     for (int k = 0; k < 6; k++)
@@ -267,7 +291,11 @@ carom_status carom_stepper_observe(carom_stepper *s, carom_totals *totals, carom
 carom_status carom_stepper_read(carom_stepper *s, carom_frame *frame, carom_error *err) {
     TRY(observe(s, err));
     frame->box = s->box;
-    return carom_particles_download(s->device, observed_particles(s), frame, err);
+    TRY(carom_particles_download(s->device, observed_particles(s), frame, err));
+    if (s->verlet.absorbed_tag == (coord)-1) return CAROM_OK;
+    for (size_t i = 0; i < frame->count; i++)
+        if ((coord)frame->type[i] == s->verlet.absorbed_tag) frame->mass[i] = 0;
+    return carom_frame_drop_massless(frame, err);
 }
 
 carom_status carom_stepper_set_velocities(carom_stepper *s, const carom_frame *frame, carom_error *err) {

@@ -12,6 +12,9 @@ typedef struct {
     carom_thermostat_method thermostat;
     double tau;
     uint64_t seed;
+    double gravity[3];
+    carom_wall_set walls; /* the faces first; borrowed during the call only */
+    bool has_only_plain_faces;
 } carom_stepper_def;
 
 /* Gives the thermostat's temperature at a step. */
@@ -26,9 +29,11 @@ typedef struct {
     carom_device *device;
     carom_box box;
     carom_stepper_def def;
-    int64_t population[CAROM_MOST_TYPES];
+    int64_t population[CAROM_MOST_TYPES + 1];
     double mass; /* of all particles */
-    double filled_volume;
+    double largest_diameter;
+
+    carom_wall_table walls;
     carom_tallies *tallies;
     carom_verlet verlet;
     carom_pair_table pairs;
@@ -52,7 +57,9 @@ carom_status carom_stepper_configure(carom_stepper *stepper, const carom_stepper
 carom_status carom_stepper_advance(carom_stepper *stepper, int64_t target, carom_temperature temperature,
                                    carom_error *err);
 carom_status carom_stepper_observe(carom_stepper *stepper, carom_totals *totals, carom_error *err);
+/* The absorbed are left out. */
 carom_status carom_stepper_read(carom_stepper *stepper, carom_frame *frame, carom_error *err);
+/* None may have been absorbed. */
 carom_status carom_stepper_set_velocities(carom_stepper *stepper, const carom_frame *frame, carom_error *err);
 void carom_stepper_destroy(carom_stepper *stepper); /* accepts NULL */
 

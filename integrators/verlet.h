@@ -1,10 +1,12 @@
 /* integrators/verlet.h: velocity Verlet for one particle, arranged so that a step is a single pass.
  * The closing half kick of a step needs the next step's forces. So the stored velocity lags by that kick, and a pass
  * does: forces, closing kick, thermostat, opening kick, drift. Observing adds the closing kick to a copy.
- * A thermostat that scales needs the total kinetic energy midway, and splits the pass in two. */
+ * A thermostat that scales needs the total kinetic energy midway, and splits the pass in two. So do
+ * walls other than plain faces, which would cost the force loop its registers. */
 #pragma once
 
 #include "forces/pairs.h"
+#include "integrators/confine.h"
 #include "integrators/drift.h"
 #include "integrators/thermostat.h"
 #include "neighbour/list.h"
@@ -12,7 +14,7 @@
 enum { BATH_STEPS = 1024 };
 
 /* Sums over all particles, as kernels make them. Tensors run xx, yy, zz, xy, xz, yz. */
-enum { SUM_ENERGY = 0, SUM_VIRIAL = 1, SUM_KINETIC = 7, SUM_MOMENTUM = 13, SUMS = 16 };
+enum { SUM_ENERGY = 0, SUM_VIRIAL = 1, SUM_KINETIC = 7, SUM_MOMENTUM = 13, SUM_COUNT = 16, SUM_VOLUME, SUM_FALL, SUMS };
 
 /* What the kernels of a step read. Every pointer is to device memory. */
 typedef struct {
@@ -22,6 +24,12 @@ typedef struct {
     carom_pairs pairs;
     carom_matrix to_length;
     carom_drift drift;
+    carom_confinement confinement;
+    carom_tally tally;
+    coord absorbed_tag; /* the type that the absorbed take, which no force acts on; they fly on through all walls */
+    vec3 fall;          /* half a step of gravity changes velocity by this */
+    dvec fall_work;     /* what gravity does on a unit mass along each edge of the box */
+    double fall_to_origin;
     carom_thermostat thermostat;
     const carom_bath *bath; /* for step s, bath[s % BATH_STEPS] */
     carom_scaling *scaling;
@@ -39,34 +47,32 @@ typedef struct {
     double mass;
 } verlet_particle;
 
+static inline bool verlet_is_split(const carom_verlet *v) {
+    return thermostat_scales(v->thermostat.method) || v->confinement.walls.starts;
+}
+
 CAROM_INLINE verlet_particle verlet_load(const carom_particles *p, int i) {
     verlet_particle particle = {site_load(p->site + i), p->motion[i], particle_mass(p, i)};
     return particle;
 }
 
 CAROM_INLINE vec3 verlet_half_kick(const carom_verlet *v, verlet_particle particle, vec3 force) {
-    return vec3_scale(force, v->half_kick / (real)particle.mass);
+    return vec3_add_scaled(v->fall, force, v->half_kick / (real)particle.mass);
 }
 
 CAROM_INLINE vec3 verlet_close(const carom_verlet *v, int64_t step, int i, verlet_particle particle, vec3 kick) {
     if (step == v->closed_at) return motion_velocity(particle.motion);
-    if (v->drift.reflects) kick = drift_closing_kick(&v->drift, v->particles.bounce[i], kick);
+    if (v->confinement.walls.starts)
+        kick = vec3_add_scaled(kick, confined_kick_lost(v->particles.bounce[i], kick), -1);
+    else if (v->drift.reflects)
+        kick = drift_closing_kick(&v->drift, v->particles.bounce[i], kick);
     return vec3_add_scaled(motion_velocity(particle.motion), kick, 1);
 }
 
-/* Drifts with a velocity that includes the opening kick, stores the particle, and tells the clock if it has strayed or
- * run away. */
-CAROM_INLINE void verlet_drift(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
-                               verlet_particle particle, vec3 velocity, vec3 kick) {
+/* Moves and stores the particle, and tells the clock if it has strayed or run away. */
+CAROM_INLINE void verlet_move(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                              verlet_particle particle, vec3 move, vec3 velocity, bool is_sound) {
     const carom_site anchor = site_load(p->anchor + i);
-    vec3 move = vec3_scale(velocity, v->drift.step_length);
-    bool is_sound = true;
-    if (v->drift.reflects) {
-        real radius = (real)(particle_diameter(p, i) * v->drift.radius_per_diameter);
-        carom_bounce bounce = {{0, 0, 0}};
-        is_sound = drift_reflect(&v->drift, particle.site, radius, kick, &move, &velocity, &bounce);
-        p->bounce[i] = bounce;
-    }
     if (!is_sound || !drift_site(&v->drift, move, &particle.site, &particle.motion.fine, p->image + i))
         clock_mark_failed(v->clock, step + 1, p->id[i]);
     p->next_site[i] = particle.site;
@@ -75,13 +81,52 @@ CAROM_INLINE void verlet_drift(const carom_verlet *v, const carom_particles *p, 
     if (vec3_dot(strayed, strayed) > v->rows.leash2) clock_mark_stale(v->clock, step + 1);
 }
 
+/* `velocity` includes the opening kick. */
+CAROM_INLINE void verlet_drift(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                               verlet_particle particle, vec3 velocity, vec3 kick) {
+    vec3 move = vec3_scale(velocity, v->drift.step_length);
+    bool is_sound = true;
+    if (v->drift.reflects) {
+        const real radius = (real)(particle_diameter(p, i) * v->drift.radius_per_diameter);
+        carom_bounce bounce = {{0, 0, 0}};
+        is_sound =
+            drift_reflect(&v->drift, &v->tally, particle.site, particle.mass, radius, kick, &move, &velocity, &bounce);
+        p->bounce[i] = bounce;
+    }
+    verlet_move(v, p, step, i, particle, move, velocity, is_sound);
+}
+
+/* `velocity` does not include the opening kick. */
+CAROM_INLINE void verlet_drift_confined(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                                        verlet_particle particle, vec3 velocity, vec3 kick) {
+    const carom_confinement *c = &v->confinement;
+    if (particle.site.tag == v->absorbed_tag) {
+        velocity = motion_velocity(particle.motion);
+        verlet_move(v, p, step, i, particle, vec3_scale(velocity, v->drift.step_length), velocity, true);
+        return;
+    }
+    const carom_ball ball = {
+        dmatrix_apply(c->torus.from_edges, site_fractions(&c->torus, particle.site, particle.motion.fine)),
+        dvec_of_vec3(velocity), dvec_scale(dvec_of_vec3(kick), 2 / c->dt), particle_diameter(p, i) / 2, 0};
+    const confined_drift drift = confine(c, &v->tally, ball, particle.mass, (int)particle.site.tag,
+                                         random_stream(c->seed, RANDOM_REBOUND, step, p->id[i]));
+    if (drift.is_absorbed) particle.site.tag = v->absorbed_tag;
+    p->bounce[i] = drift.bounce;
+    verlet_move(v, p, step, i, particle, vec3_of_dvec(dvec_scale(drift.move, 2 * v->drift.radius_per_diameter)),
+                drift.velocity, drift.is_sound);
+}
+
+CAROM_INLINE vec3 verlet_langevin(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                                  verlet_particle particle, vec3 velocity) {
+    if (v->thermostat.method != CAROM_LANGEVIN) return velocity;
+    return langevin_velocity(&v->thermostat, v->bath[step % BATH_STEPS].noise, step, p->id[i], velocity,
+                             (real)particle.mass);
+}
+
 CAROM_INLINE void verlet_whole_pass(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
                                     verlet_particle particle, vec3 force) {
-    const vec3 kick = verlet_half_kick(v, particle, force);
-    vec3 velocity = verlet_close(v, step, i, particle, kick);
-    if (v->thermostat.method == CAROM_LANGEVIN)
-        velocity = langevin_velocity(&v->thermostat, v->bath[step % BATH_STEPS].noise, step, p->id[i], velocity,
-                                     (real)particle.mass);
+    const vec3 kick = verlet_half_kick(v, particle, force),
+               velocity = verlet_langevin(v, p, step, i, particle, verlet_close(v, step, i, particle, kick));
     verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, kick, 1), kick);
 }
 
@@ -96,14 +141,20 @@ CAROM_INLINE void verlet_first_part(const carom_verlet *v, int64_t step, int i, 
 }
 
 CAROM_INLINE void verlet_between_parts(const carom_verlet *v, int64_t step, const double *sums) {
-    scaling_update(&v->thermostat, v->scaling, v->bath[step % BATH_STEPS].temperature, step, sums);
+    if (v->thermostat.method == CAROM_BUSSI || v->thermostat.method == CAROM_NOSE_HOOVER)
+        scaling_update(&v->thermostat, v->scaling, v->bath[step % BATH_STEPS].temperature, step, sums);
 }
 
-CAROM_INLINE void verlet_second_part(const carom_verlet *v, const carom_particles *p, int64_t step, int i) {
+CAROM_INLINE void verlet_second_part(const carom_verlet *v, const carom_particles *p, int64_t step, int i,
+                                     bool is_confined) {
     const verlet_particle particle = verlet_load(p, i);
     const vec3 kick = motion_velocity(v->kicks[i]), velocity = verlet_close(v, step, i, particle, kick);
-    const vec3 change = vec3_add_scaled(kick, vec3_add_scaled(velocity, v->scaling->flow, -1), v->scaling->stretch);
-    verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, change, 1), kick);
+    const vec3 change = vec3_scale(vec3_add_scaled(velocity, v->scaling->flow, -1), v->scaling->stretch);
+    if (is_confined)
+        verlet_drift_confined(v, p, step, i, particle,
+                              verlet_langevin(v, p, step, i, particle, vec3_add_scaled(velocity, change, 1)), kick);
+    else
+        verlet_drift(v, p, step, i, particle, vec3_add_scaled(velocity, vec3_add_scaled(change, kick, 1), 1), kick);
 }
 
 /* Adds a particle to the sums, and leaves its present velocity in the spare array of sites, which is no state. */
@@ -111,7 +162,18 @@ CAROM_INLINE void verlet_observe(const carom_verlet *v, const carom_particles *p
                                  verlet_particle particle, pair_sum pairs, double *sums) {
     const vec3 velocity = verlet_close(v, step, i, particle, verlet_half_kick(v, particle, pairs.force));
     ((carom_motion *)p->next_site)[i] = motion_of(velocity, particle.motion.fine);
-    const double x = velocity.x, y = velocity.y, z = velocity.z, m = particle.mass;
+    if (particle.site.tag == v->absorbed_tag) {
+        ((carom_motion *)p->next_site)[i] = particle.motion;
+        return;
+    }
+    const double x = velocity.x, y = velocity.y, z = velocity.z, m = particle.mass, diameter = particle_diameter(p, i);
+    sums[SUM_COUNT] += 1, sums[SUM_VOLUME] += diameter * diameter * (v->thermostat.dimensions == 3 ? diameter : 1);
+    if (vec3_dot(v->fall, v->fall) > 0) {
+        const int32_t *image = p->image[i].along;
+        const dvec edges = dvec_add_scaled(site_fractions(&v->confinement.torus, particle.site, particle.motion.fine),
+                                           dvec_of(image[0], image[1], image[2]), 1);
+        sums[SUM_FALL] += m * (v->fall_to_origin + dvec_dot(v->fall_work, edges));
+    }
     const double kinetic[6] = {m * x * x, m * y * y, m * z * z, m * x * y, m * x * z, m * y * z};
     sums[SUM_ENERGY] += (double)pairs.energy;
     for (int k = 0; k < 6; k++) sums[SUM_VIRIAL + k] += (double)pairs.virial[k], sums[SUM_KINETIC + k] += kinetic[k];

@@ -39,7 +39,8 @@ static void second_part(const carom_verlet *shared, int chunk) {
     const carom_verlet v = *shared;
     const int64_t step = v.clock->tick[0].step;
     const carom_particles p = particles_at(v.particles, step);
-    for (int i = chunk * CHUNK; i < chunk_end(chunk, p.count); i++) verlet_second_part(&v, &p, step, i);
+    for (int i = chunk * CHUNK; i < chunk_end(chunk, p.count); i++)
+        verlet_second_part(&v, &p, step, i, v.confinement.walls.starts);
 }
 
 static void for_each_chunk(carom_device *dev, const carom_verlet *v, void (*body)(const carom_verlet *, int)) {
@@ -57,7 +58,7 @@ static double total_of(const carom_verlet *v, int sum) {
 
 void SIMD_NAME(carom_verlet_step)(carom_device *dev, const carom_verlet *verlet) {
     carom_tick *tick = &verlet->clock->tick[0];
-    if (thermostat_scales(verlet->thermostat.method)) {
+    if (verlet_is_split(verlet)) {
         for_each_chunk(dev, verlet, first_part);
         double sums[SCALING_SUMS];
         for (int k = 0; k < SCALING_SUMS; k++) sums[k] = total_of(verlet, k);

@@ -48,11 +48,11 @@ static __global__ void between_parts_kernel(const __grid_constant__ carom_verlet
     if (threadIdx.x == 0) verlet_between_parts(&v, tick.step, sums);
 }
 
-static __global__ void second_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
+template <bool CONFINED> static __global__ void second_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
     int64_t step;
     if (!take_turn(&v, turn, &step)) return;
     const carom_particles p = particles_at(v.particles, step);
-    if (thread_index() < p.count) verlet_second_part(&v, &p, step, thread_index());
+    if (thread_index() < p.count) verlet_second_part(&v, &p, step, thread_index(), CONFINED);
 }
 
 template <carom_pair_kind KIND> GATHERING_KERNEL observe_kernel(const __grid_constant__ carom_verlet v) {
@@ -84,10 +84,12 @@ static size_t team_threads(const carom_verlet *v) { return (size_t)v->particles.
 void carom_verlet_steps_gpu(carom_device *dev, const carom_verlet *verlet, int steps) {
     const size_t threads = team_threads(verlet);
     for (int turn = 0; turn < steps; turn++) {
-        if (thermostat_scales(verlet->thermostat.method)) {
+        if (verlet_is_split(verlet)) {
             launch(dev, kernels_for(verlet).first_part, threads, *verlet, turn);
-            launch(dev, between_parts_kernel, BLOCK, *verlet, turn, blocks_for(threads));
-            launch(dev, second_part_kernel, (size_t)verlet->particles.count, *verlet, turn);
+            if (thermostat_scales(verlet->thermostat.method))
+                launch(dev, between_parts_kernel, BLOCK, *verlet, turn, blocks_for(threads));
+            launch(dev, verlet->confinement.walls.starts ? second_part_kernel<true> : second_part_kernel<false>,
+                   (size_t)verlet->particles.count, *verlet, turn);
         } else {
             launch(dev, kernels_for(verlet).step, threads, *verlet, turn);
         }

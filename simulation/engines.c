@@ -54,16 +54,18 @@ carom_status carom_engines_begin_stage(carom_engines *e, const carom_plan *plan,
     const bool changes_velocities = stage->scales_velocities || stage->redraws_velocities;
     if (stage->events.growth != e->growth) e->growth = stage->events.growth, e->growth_since = e->now.time;
     if (!e->tallies.totals) TRY(carom_tallies_create(&e->tallies, e->device, plan->walls.count, plan->type_count, err));
-    if (stage->method == METHOD_EVENTS || !e->stepper || changes_velocities) TRY(carom_engines_fetch(e, err));
+    /* A stepper carries those that it has absorbed, so a new one takes over from it. */
+    const bool keeps_stepper = stage->method == METHOD_VERLET && e->stepper && !stage[-1].def.pairs.last_is_inert;
+    if (!keeps_stepper || changes_velocities) TRY(carom_engines_fetch(e, err));
     change_velocities(e, plan, index);
     if (stage->method == METHOD_EVENTS) return begin_events(e, plan, index, err);
-    if (!e->stepper) {
+    if (!keeps_stepper) {
         drop_engine(e);
         TRY(carom_stepper_create(e->device, &e->frame, e->now.step, &e->tallies, &e->stepper, err));
     } else if (changes_velocities) {
         TRY(carom_stepper_set_velocities(e->stepper, &e->frame, err));
     }
-    return stage->reconfigures ? carom_stepper_configure(e->stepper, &stage->def, err) : CAROM_OK;
+    return stage->reconfigures || !keeps_stepper ? carom_stepper_configure(e->stepper, &stage->def, err) : CAROM_OK;
 }
 
 void carom_engines_destroy(carom_engines *e) {

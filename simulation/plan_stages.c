@@ -98,6 +98,8 @@ static bool same_pair(const carom_pair_def *a, const carom_pair_def *b) {
 static bool same_def(const carom_stepper_def *a, const carom_stepper_def *b) {
     bool same =
         a->dt == b->dt && a->thermostat == b->thermostat && a->tau == b->tau && a->pairs.count == b->pairs.count;
+    same &= a->has_only_plain_faces && b->has_only_plain_faces;
+    for (int k = 0; k < 3; k++) same &= a->gravity[k] == b->gravity[k];
     for (int k = 0; same && k < a->pairs.count; k++) same = same_pair(&a->pairs.entries[k], &b->pairs.entries[k]);
     return same;
 }
@@ -117,6 +119,28 @@ static carom_status check_scales(const carom_plan *plan, const carom_stepper_def
     return CAROM_OK;
 }
 
+/* Gives the stepper the stage's gravity and walls. */
+static carom_status adopt_surroundings(const carom_plan *plan, carom_stage *stage, carom_error *err) {
+    carom_stepper_def *def = &stage->def;
+    memcpy(def->gravity, stage->events.gravity, sizeof def->gravity);
+    def->walls = stage->events.walls;
+    def->has_only_plain_faces = def->walls.count == plan->face_count;
+    for (int k = 0; k < def->walls.count; k++) {
+        const carom_surface *surface = &def->walls.each[k].surface;
+        def->has_only_plain_faces &=
+            surface->restitution == 1 && surface->temperature < 0 && !surface->slides && !surface->absorbs;
+        def->pairs.last_is_inert |= surface->absorbs;
+    }
+    if (!def->pairs.last_is_inert) return CAROM_OK;
+    def->pairs.types++;
+    bool needs_count = thermostat_scales(def->thermostat);
+    for (int k = 0; k < def->pairs.count; k++) needs_count |= def->pairs.entries[k].tail;
+    if (!needs_count) return CAROM_OK;
+    return node_fail(err, stage->node,
+                     "a wall absorbs particles, and `bussi`, `nose_hoover` and `tail` need their number fixed; use "
+                     "`langevin`, and no `tail`");
+}
+
 static carom_status read_steps(carom_plan *plan, const carom_node *root, stage_keys keys, carom_stage *stage,
                                carom_error *err) {
     TRY(check_scales(plan, &stage->def, carom_node_get(carom_node_get(root, "dynamics"), "dt"), err));
@@ -127,7 +151,7 @@ static carom_status read_steps(carom_plan *plan, const carom_node *root, stage_k
         carom_plan_warn(plan, stage->node->place, "the stage's time is under half a step, so it takes none");
     stage->steps = (int64_t)steps;
     stage->duration = steps * stage->def.dt;
-    return CAROM_OK;
+    return adopt_surroundings(plan, stage, err);
 }
 
 static carom_status read_duration(stage_keys keys, carom_stage *stage, carom_error *err) {

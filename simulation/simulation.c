@@ -58,8 +58,10 @@ static carom_status begin_stage(carom_simulation *sim, carom_error *err) {
     sim->stage_has_begun = true;
     TRY(carom_engines_begin_stage(&sim->engines, &sim->plan, sim->stage, err));
     if (is_changed) carom_outputs_outdate(sim);
-    /* A mean over time must not reach back into another stage. */
-    return stage->method == METHOD_EVENTS || sim->plan.walls.count > 0 ? carom_outputs_mark_all(sim, err) : CAROM_OK;
+    /* A mean over time must not reach back to another engine. */
+    return stage->method == METHOD_EVENTS || (sim->stage > 0 && stage[-1].method == METHOD_EVENTS)
+               ? carom_outputs_mark_all(sim, err)
+               : CAROM_OK;
 }
 
 static carom_status check_final_overlap(carom_simulation *sim, carom_error *err) {

@@ -7,6 +7,7 @@
 carom_device device;
 const char *device_request;
 carom_error failure;
+static const char *device_name;
 
 void check_near(double got, double want, double tolerance, const char *what, const char *file, int line) {
     if (fabs(got - want) <= tolerance) return;
@@ -21,7 +22,8 @@ void check_ok(carom_status status, const char *file, int line) {
 }
 
 bool begin_tests(int argc, char **argv) {
-    device_request = argc > 1 ? argv[1] : "cpu";
+    device_name = argc > 1 ? argv[1] : "cpu";
+    device_request = strcmp(device_name, "windows") == 0 ? "cpu" : device_name;
     if (argc > 2) cmocka_set_test_filter(argv[2]);
     if (carom_device_open(device_request, 0, &device, &failure) == CAROM_OK) return true;
     printf("skipped: %s\n", failure.message);
@@ -44,6 +46,7 @@ carom_simulation *simulate(const char *format, ...) {
     CHECK_OK(carom_scene_parse(text, strlen(text), "test.yaml", &scene, &failure));
     CHECK_OK(carom_simulation_create(scene, device_request, &sim, &failure));
     carom_scene_destroy(scene);
+    if (strcmp(device_name, "windows") == 0) sim->engines.scheduler = &carom_window_scheduler;
     return sim;
 }
 
@@ -59,6 +62,10 @@ double measure(carom_simulation *sim, const char *column) {
     double value = nan("");
     CHECK_OK(carom_simulation_measure(sim, column, &value, &failure));
     return value;
+}
+
+const carom_average *last_average(const carom_simulation *sim, int column) {
+    return &sim->records[sim->plan.stage_count - 1].averages[column];
 }
 
 const carom_frame *present_frame(carom_simulation *sim) {

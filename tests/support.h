@@ -1,4 +1,5 @@
-/* tests/support.h: what the C tests share. They run from the project's root, as `test_NAME DEVICE [FILTER]`. */
+/* tests/support.h: what the C tests share. They run from the project's root, as `test_NAME DEVICE [FILTER]`.
+ * The device `windows` is the CPU with the GPU's scheduler of events. */
 #pragma once
 
 #include "simulation/simulation.h"
@@ -32,6 +33,7 @@ void seem_small(carom_simulation *sim);
 /* Runs to the end, and returns the simulation. */
 carom_simulation *finish(carom_simulation *sim);
 double measure(carom_simulation *sim, const char *column);
+const carom_average *last_average(const carom_simulation *sim, int column);
 const carom_frame *present_frame(carom_simulation *sim);
 FILE *open_reference(const char *path);
 /* Reads the next row of a table under tests/reference, passing over comments and the heading. */

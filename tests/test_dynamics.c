@@ -94,6 +94,41 @@ TEST(reflecting_faces_do_not_heat_a_fluid) {
     carom_simulation_destroy(sim);
 }
 
+TEST(a_container_under_gravity_keeps_the_energy_and_bears_the_weight) {
+    const char *const walls[] = {"", "bowl: {sphere: {center: [4, 4, 4], radius: 4}, hollow: true}"};
+    for (size_t k = 0; k < COUNT_OF(walls); k++) {
+        carom_simulation *sim =
+            simulate("box: {size: [8, 8, 8], periodic: false}\nwalls: {%s}\nparticles: [{random: 90, temperature: 2}]\n"
+                     "forces: [{pair: wca, epsilon: 1, sigma: 1}, {gravity: [0, 0, -0.5]}]\ndynamics: {method: verlet, "
+                     "dt: 0.005}\nrun: [{time: 8}]\noutput: [{thermo: t.csv}]",
+                     walls[k]);
+        const double energy = measure(sim, "total_energy");
+        CHECK_NEAR(measure(finish(sim), "total_energy"), energy, 2e-3 * energy);
+        const double force =
+            measure(sim, "z_min.force_z") + measure(sim, "z_max.force_z") + (k ? measure(sim, "bowl.force_z") : 0);
+        CHECK_NEAR(force, -45 - measure(sim, "momentum_z") / 8, 0.05);
+        carom_simulation_destroy(sim);
+    }
+}
+
+TEST(walls_reflect_and_absorb_stepped_particles) {
+    /* The first glances off the disk as in test_events.c. The second is absorbed, and so never meets the third. */
+    carom_simulation *sim = finish(simulate("box: {size: [20, 20]}\nparticles: [{positions: [[2, 5.6], [5, 15], [11, "
+                                            "15]], velocities: [[1, 0], [3, 0], [0, 0]]}]\n"
+                                            "walls: {disk: {sphere: {center: [5.4, 5], radius: 0.5}}, sink: {block: "
+                                            "{min: [7, 14], max: [8, 16]}, absorb: true}}\n"
+                                            "forces: [{pair: wca, epsilon: 1, sigma: 1}]\ndynamics: {method: verlet, "
+                                            "dt: 0.03}\nrun: [{time: 2.1}, {time: 0.9}]"));
+    const carom_frame *frame = present_frame(sim);
+    assert_int_equal(frame->count, 2);
+    CHECK_NEAR(frame->velocity[1], 0.96, 1e-5);
+    CHECK_NEAR(frame->position[0], 4.6 - 0.4 * 0.28, 1e-5);
+    CHECK_NEAR(frame->position[3], 11, 1e-6);
+    CHECK_NEAR(measure(sim, "sink.absorbed"), 1, 0);
+    CHECK_NEAR(measure(sim, "kinetic_energy"), 0.5, 1e-6);
+    carom_simulation_destroy(sim);
+}
+
 TEST(thermostats_that_scale_keep_the_momentum) {
     for (size_t k = 2; k < COUNT_OF(THERMOSTATS); k++) {
         carom_simulation *sim = finish(
@@ -198,6 +233,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_face_reflects_the_surface_of_a_particle),
         cmocka_unit_test(a_gas_stays_within_a_tilted_closed_box),
         cmocka_unit_test(reflecting_faces_do_not_heat_a_fluid),
+        cmocka_unit_test(a_container_under_gravity_keeps_the_energy_and_bears_the_weight),
+        cmocka_unit_test(walls_reflect_and_absorb_stepped_particles),
         cmocka_unit_test(thermostats_that_scale_keep_the_momentum),
         cmocka_unit_test(a_dimer_of_unequal_masses_swings_with_its_period),
         cmocka_unit_test(reversed_velocities_retrace_the_run),

@@ -3,10 +3,6 @@
 
 #include <stdlib.h>
 
-static const carom_average *last_average(const carom_simulation *sim, int column) {
-    return &sim->records[sim->plan.stage_count - 1].averages[column];
-}
-
 TEST(nist_states_of_the_gas_and_the_liquid) {
     enum { TEMPERATURE, DENSITY, ENERGY, ENERGY_ERROR, PRESSURE, FIELDS };
     FILE *table = open_reference("tests/reference/nist-lj-states.csv");
