@@ -29,13 +29,13 @@ CAROM_INLINE void crew_lower(uint64_t *at, uint64_t value) {
 CAROM_INLINE void fetch_ahead(const void *at) { asm volatile("prefetch.global.L1 [%0];" ::"l"(at)); }
 CAROM_INLINE int lowest_bit(unsigned bits) { return __ffs((int)bits) - 1; }
 
-/* Teams grow as the work shrinks, since the late sweeps are all latency. */
+/* Teams grow as the work shrinks, since the late sweeps are all latency, and teams in one warp wait for each other. */
 CAROM_INLINE team_place team_for(int particles) {
-    enum { LARGEST_TEAM = 8 };
+
     int size = 1;
-    while (size < LARGEST_TEAM && particles <= crew_size() / (2 * size)) size *= 2;
+    while (size < WARP && particles <= crew_size() / (2 * size)) size *= 2;
     const int member = (int)threadIdx.x & (size - 1);
-    return {member, size, ((1U << size) - 1) << (threadIdx.x % WARP - member)};
+    return {member, size, WHOLE_WARP >> (WARP - size) << (threadIdx.x % WARP - member)};
 }
 
 #define TEAM_SWAP(team, value, offset) __shfl_xor_sync((team).lanes, value, offset)

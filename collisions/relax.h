@@ -29,6 +29,12 @@ CAROM_INLINE void particle_close(const carom_window *w, double end, int i, int64
     w->path[i] = w->next[i] = 0;
 }
 
+/* A thread's next particle starts on its way from memory while it works on this one. */
+CAROM_INLINE void fetch_particle_ahead(const carom_window *w, int i) {
+    fetch_ahead(&w->rows.lengths[i]), fetch_ahead(&w->balls[i]), fetch_ahead(window_word(w, i, 0)),
+        fetch_ahead(&w->first[i]);
+}
+
 typedef struct {
     int sweeps, busy; /* busy counts the particles that had an event in the first sweep */
     bool is_stale;
@@ -43,8 +49,10 @@ CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view
         /* Teammates may have seen the horizon fall at different moments. */
         for (int offset = 1; offset < team.size; offset *= 2)
             view->end = smaller(view->end, TEAM_SWAP(team, view->end, offset));
-        for (int k = crew_member(active * team.size) / team.size; k < active; k += crew_size() / team.size)
+        for (int k = crew_member(active * team.size) / team.size; k < active; k += crew_size() / team.size) {
+            if (report.sweeps == 0 && k + crew_size() < active) fetch_particle_ahead(w, k + crew_size());
             path_trace(w, view, team, report.sweeps == 0 ? k : w->active[k]);
+        }
         crew_meet();
         /* Nothing that is read here is written before the crew next meets, so all threads decide alike. */
         const int changed = (int)(w->state->changed - view->changed);
@@ -55,8 +63,10 @@ CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view
         if ((report.sweeps + 1) % SWEEPS_OF_PATIENCE == 0)
             view->end = time_after(view->start, (view->end - view->start) / 2);
         team = team_for(changed);
-        for (int k = crew_member(changed * team.size) / team.size; k < changed; k += crew_size() / team.size)
+        for (int k = crew_member(changed * team.size) / team.size; k < changed; k += crew_size() / team.size) {
+            if (k + crew_size() < changed) fetch_particle_ahead(w, w->changed[k + crew_size()]);
             path_compare(w, view, team, w->changed[k]);
+        }
         crew_meet();
         active = (int)(w->state->woken - view->woken);
         view->woken += (unsigned)active;
@@ -92,8 +102,11 @@ CAROM_INLINE void window_relax(const carom_window *w) {
         crew_meet();
         if (member == 0) w->state->horizon[~window & 1] = bits_of_double(HUGE_VAL);
         const window_report report = sweep_to_agreement(w, &view);
-        for (int i = member; i < w->count; i += crew_size())
+        for (int i = member; i < w->count; i += crew_size()) {
+            const int next = i + crew_size(), path = next < w->count ? w->path[next] : 0;
+            if (path != 0) fetch_ahead(&w->first[next]), fetch_ahead(path_flight(w, next, path, 1));
             particle_close(w, view.end, i, tally_own_row(&w->rules.tally));
+        }
         state.length =
             next_length(w, view.end < w->target ? tried : state.length, tried, view.end - view.start, report);
         state.is_stale = report.is_stale;

@@ -20,7 +20,7 @@ void carom_window_pass_gpu(carom_device *dev, const carom_window *w, window_pass
 }
 
 void carom_window_relax_gpu(carom_device *dev, const carom_window *w) {
-    enum { THREADS_A_PARTICLE = 8 };
+    enum { THREADS_A_PARTICLE = 16 };
     const void *kernel = w->rules.is_general ? (const void *)relax_kernel<true> : (const void *)relax_kernel<false>;
     const size_t warps = (size_t)w->count * THREADS_A_PARTICLE / WARP + 1;
     const unsigned blocks = (unsigned)min(warps, (size_t)dev->multiprocessors);
