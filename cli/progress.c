@@ -29,7 +29,12 @@ static void tell_stage_done(const cli_progress *progress, const carom_simulation
     const carom_stage *stage = &sim->plan.stages[index];
     const carom_stage_record *record = &sim->records[index];
     const bool is_of_events = stage->method == METHOD_EVENTS;
-    if (record->has_jammed)
+    if (record->has_jammed && stage->events.growth <= 0)
+        fprintf(stderr,
+                "%s: collisions go on while time does not, so the stage ends jammed; look for particles wedged between "
+                "each other or walls\n",
+                stage->name);
+    else if (record->has_jammed)
         fprintf(stderr, "%s: the particles jammed at a packing of %.5f, so the stage ends after a time of %g\n",
                 stage->name, record->jammed_packing, record->time);
     if (progress->is_quiet) return;

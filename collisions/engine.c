@@ -61,6 +61,7 @@ static carom_status begin_epoch(carom_events *e, carom_scales scales, carom_erro
     rules->growth = e->def.growth / (1 + e->def.growth * (e->def.growth_age + e->epoch_start));
     rules->seed = e->def.seed + ((uint64_t)e->epochs++ << 20 | (uint64_t)e->def.occasion) * 0x9e3779b97f4a7c15U;
     c->now = 0;
+    e->thermal_speed = scales.thermal_speed;
     c->crossing = scales.length / scales.speed;
     c->length =
         fmin((scales.largest > 0 ? EPOCH : EPOCH_OF_POINTS) * c->crossing, e->growth_allowance / fabs(rules->growth));
@@ -104,10 +105,11 @@ static void mind_growth(carom_events *e, carom_scales scales) {
     const double rate = (collisions_so_far(e) - e->collisions_before) / fmax(1, scales.count) / e->course.length;
     const double compressibility =
         rate > 0 && e->def.growth > 0
-            ? 0.3 * rate * scales.length / fmax(scales.thermal_speed, e->def.growth * scales.length)
+            ? 0.3 * rate * scales.length /
+                  fmax(fmin(scales.thermal_speed, e->thermal_speed), e->def.growth * scales.length)
             : 0;
     e->is_jammed = compressibility > JAMMED_COMPRESSIBILITY;
-    e->growth_allowance = fmin(fmin(3 * e->growth_allowance, 0.05), 0.25 / compressibility);
+    e->growth_allowance = fmin(fmin(3 * e->growth_allowance, 0.05), 0.1 / compressibility);
 }
 
 static carom_status turn_epoch(carom_events *e, carom_error *err) {

@@ -32,6 +32,7 @@ typedef struct {
     int64_t epochs;
     double epoch_start;       /* from the engine's creation */
     double growth_allowance;  /* the most by which diameters may grow in this epoch, as a share of themselves */
+    double thermal_speed;     /* at the start of this epoch */
     double collisions_before; /* this epoch */
     double well_pairs_before; /* what the tally's count of them is to be added to */
     double fall_before;       /* the work of gravity in crossing periodic faces, in earlier epochs */

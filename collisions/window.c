@@ -98,7 +98,7 @@ static int most_events_for(double count) { return count < 4e6 ? 12 : 6; }
 
 double carom_window_bytes(double count) {
     carom_particles sample = {.count = 1 << 20};
-    const double rows = 3 * LISTED_NEIGHBOURS * sizeof(int),
+    const double rows = 3.0 * LISTED_NEIGHBOURS * sizeof(int),
                  stand_ins = (double)carom_particles_lay_out(&sample, NULL) / sample.count;
     return count * (2.0 * most_events_for(count) * sizeof(carom_flight) + 5 * sizeof(int) + stand_ins + rows);
 }

@@ -151,9 +151,14 @@ CAROM_INLINE dvec contact_rebound(carom_contact contact, carom_ball ball, double
         tangent = dvec_add_scaled(contact.slip, dvec_add_scaled(drawn, n, -dvec_dot(drawn, n)), spread);
         leaving = spread * sqrt(2 * exact_exponential(&stream));
     } else if (contact.surface->slides) {
-        tangent = dvec_less(dvec_scale(contact.slip, 2), tangent);
+        tangent = dvec_add_scaled(contact.slip, dvec_less(contact.slip, tangent), restitution);
     }
-    const double angle = contact.probe.curvature > 0 ? 1e-5 : 1e-12, speed2 = dvec_dot(ball.v, ball.v);
+    const double speed2 = dvec_dot(ball.v, ball.v);
+    double angle = contact.probe.curvature > 0 ? 1e-5 : 1e-12;
+    /* What loses its normal speed to a hollow wall slides along it, and hops against the curve as it would against
+     * gravity. */
+    if (contact.surface->restitution < 1)
+        angle = larger(angle, smaller(0.1, contact.probe.curvature * sqrt(speed2) * hop / 2));
     if (leaving * leaving < angle * angle * speed2 || leaving < 0) {
         if (speed2 > 0)
             tangent = dvec_scale(tangent, sqrt(1 - angle * angle + smaller(angle * angle, leaving * leaving / speed2)));

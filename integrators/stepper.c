@@ -99,7 +99,7 @@ static carom_status fetch_clock(carom_stepper *s, carom_error *err) {
     return carom_fail(
         err, CAROM_RUN_FAILED,
         "the run blew up at step %" PRId64 ": particle %d (counting from 0) met a force that is not finite, "
-        "or would cross half the box in one step; %s",
+        "would cross half the box in one step, or is wedged between walls; %s",
         s->clock->failed_at, s->clock->culprit,
         s->clock->failed_at <= 1 ? "see that no particles start on top of each other, and that dt suits their speed"
                                  : "lower dt, and see that no particles start too close together");

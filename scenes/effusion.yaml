@@ -7,7 +7,7 @@ box: {size: [102, 100], periodic: false}
 types: {light: {mass: 1, diameter: 0.05}, heavy: {mass: 4, diameter: 0.05}}
 
 particles:
-  - {random: 20000, type: {light: 0.5, heavy: 0.5}, temperature: 1, region: {block: {min: [0, 0], max: [100, 100]}}}
+  - {random: 5000, type: {light: 0.5, heavy: 0.5}, temperature: 1, region: {block: {min: [0, 0], max: [100, 100]}}}
 
 walls:
   partition: {block: {min: [100, 0], max: [100.01, 49]}, repeat: {count: [1, 2], step: [0, 51]}}

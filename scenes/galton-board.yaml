@@ -19,7 +19,7 @@ walls:
 forces:
   - {gravity: [0, -1]}
 
-dynamics: {method: events, restitution: 0.5}
+dynamics: {method: events, restitution: 0.5, contact_time: 0.002}
 
 run:
   - {time: 1000, until: particles == 0}

@@ -112,6 +112,7 @@ static carom_status read_value(carom_reader *reader, carom_node *node, const car
 
 static carom_status check_known(const carom_node *item, const carom_section *section, carom_error *err) {
     carom_spelling spelling = {.word = item->key};
+    const char *noun = section->noun;
     for (const carom_section *s = section; s; s = s->beside)
         for (size_t k = 0; k < s->count; k++) {
             if (strcmp(item->key, s->keys[k].name) == 0) return CAROM_OK;
@@ -126,8 +127,7 @@ static carom_status check_known(const carom_node *item, const carom_section *sec
     if (is_bare && strchr(item->key, ':'))
         return key_fail(err, item, "'%.40s' reads as one word; put a space after the colon", item->key);
 
-    return key_fail(err, item, "unknown key '%.80s' in %s; %s", item->key, section->noun,
-                    carom_spelling_advice(&spelling, ""));
+    return key_fail(err, item, "unknown key '%.80s' in %s; %s", item->key, noun, carom_spelling_advice(&spelling, ""));
 }
 
 static carom_status check_items(carom_node *map, const carom_section *section, carom_error *err) {

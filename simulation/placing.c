@@ -79,7 +79,7 @@ static bool may_hold_sites(const carom_box *box, const carom_source *source, con
     for (int part = 0; part < parts; part++) {
         const carom_span span = span_of_region(box, &source->region->parts[part]);
         bool meets = true;
-        for (int k = first_axis; k < box->dimensions; k++) {
+        for (int k = first_axis; k < (box->dimensions == 2 ? 2 : 3); k++) {
             const double past_low = source->span.low[k] + (double)(cell[k] + 1) * source->cell[k] - span.low[k];
             meets &= past_low - floor(past_low) <= span.high[k] - span.low[k] + source->cell[k];
         }
@@ -93,7 +93,7 @@ carom_status carom_source_lay_out(carom_plan *plan, carom_source *source, carom_
     source->span = span_of_region(&plan->box, source->region);
     source->expected = (double)source->given.random;
     if (source->snapshot) source->expected = (double)source->snapshot->frame.count * copies[0] * copies[1] * copies[2];
-    for (int k = 0; k < plan->box.dimensions && source->snapshot && source->snapshot->has_box; k++) {
+    for (int k = 0; k < 3 && source->snapshot && source->snapshot->has_box; k++) {
         const double length = source->snapshot->frame.box.size[k] * copies[k];
         if (plan->box.periodic[k] && length > plan->box.size[k] * (1 + 1e-6))
             carom_plan_warn(plan, source->node->place,
@@ -261,8 +261,13 @@ static carom_status place_copy(placer *p, const double shift[3], carom_error *er
         if (!(fabs(fractions[0]) + fabs(fractions[1]) + fabs(fractions[2]) < 1e9))
             return node_fail(err, at, "particle %zu lies a billion boxes away; check the units", j);
         carom_box_wrap(&frame->box, point, frame->image + 3 * i);
+        int wall = 0;
         if (!is_in_region(&frame->box, p->source, point))
             TRY(carom_frame_resize(frame, i, err));
+        else if (carom_walls_clearance(&p->walls.walls, &frame->box, point, &wall) < -p->walls.walls.least_radius)
+            return node_fail(err, at,
+                             "particle %zu lies inside the wall '%s'; move it, or leave it out with a `region`", j,
+                             p->plan->walls.each[p->plan->face_count + wall].name);
         else if (carom_box_clearance(&frame->box, point) < -1e-9 * frame->box.size[0])
             return node_fail(
                 err, at,
@@ -286,11 +291,12 @@ static carom_status place_given(placer *p, carom_error *err) {
 }
 
 static carom_status place(placer *p, carom_device *host, const size_t *starts, carom_error *err) {
-    if (p->source->snapshot) return place_given(p, err);
+
     const carom_plan *plan = p->plan;
     const carom_wall_set shaped = {plan->walls.each + plan->face_count, plan->walls.count - plan->face_count};
-    TRY(carom_wall_table_fill(&p->walls, host, shaped, &plan->box, carom_traits_largest_diameter(plan, p->source) / 2,
-                              err));
+    TRY(carom_wall_table_fill(&p->walls, host, shaped, &plan->box,
+                              p->source->snapshot ? 0 : carom_traits_largest_diameter(plan, p->source) / 2, err));
+    if (p->source->snapshot) return place_given(p, err);
     TRY(index_earlier_sources(p, starts, err));
     return p->source->kind == SOURCE_LATTICE ? place_lattice(p, err) : place_at_random(p, err);
 }

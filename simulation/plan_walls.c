@@ -19,7 +19,7 @@ static const carom_key WALL_KEYS[] = {
     {KEY(wall_keys, velocity, KEY_VECTOR),
      .doc =
          "Of its surface, which slides in place. Such a wall is rough: unless it is thermal, it reverses a particle's "
-         "tangential velocity relative to its own."},
+         "tangential velocity relative to its own, and scales that by the restitution."},
     {KEY(wall_keys, angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
      .doc = "The same for a turning surface, in radians per time, about the centre of each of its shapes."},
 };
@@ -164,7 +164,15 @@ carom_status carom_plan_read_surfaces(carom_plan *plan, carom_reader *reader, co
     TRY_TAKE(&plan->arena, walls, plan->walls.count, err);
     for (int k = 0; k < plan->walls.count; k++) {
         walls[k] = plan->walls.each[k];
-        TRY(read_surface(reader, carom_node_get(named, walls[k].name), restitution, &walls[k].surface, err));
+        carom_node *node = carom_node_get(named, walls[k].name);
+        TRY(read_surface(reader, node, restitution, &walls[k].surface, err));
+        const dvec velocity = walls[k].surface.velocity;
+        if (node && walls[k].shape.kind == SHAPE_PLANE && !walls[k].shape.is_rotated &&
+            fabs(dvec_dot(velocity, dvec_from(walls[k].shape.axis))) > 1e-9 * dvec_length(velocity))
+            return key_fail(err, node,
+                            "the surface of '%s' slides in place, and cannot move along its normal; give a `velocity` "
+                            "within the plane",
+                            walls[k].name);
     }
     *set = (carom_wall_set){walls, plan->walls.count};
     return CAROM_OK;

@@ -174,6 +174,28 @@ TEST(the_floor_bears_the_weight_of_a_sediment) {
     carom_simulation_destroy(sim);
 }
 
+TEST(a_ball_slides_round_an_inelastic_container) {
+    const char *const methods[] = {"events", "verlet, dt: 0.005"};
+    for (size_t k = 0; k < COUNT_OF(methods); k++) {
+        carom_simulation *sim = finish(simulate(CLOSED "particles: [{positions: [[5, 1.5]], velocity: [10, 0]}]\n"
+                                                       "walls: {w: {sphere: {center: [5, 5], radius: 4}, hollow: true, "
+                                                       "restitution: 0}}\ndynamics: {method: %s}\nrun: [{time: 0.35}]",
+                                                methods[k]));
+        /* One radian round. Each hop of angle a loses a^2 of the speed, and a step's hop is 0.007. */
+        check_vector(present_frame(sim)->position, 5 + 3.5 * sin(1), 5 - 3.5 * cos(1), 0, 0.02);
+        assert_true(measure(sim, "kinetic_energy") <= 50);
+        carom_simulation_destroy(sim);
+    }
+}
+
+TEST(a_growing_disk_jams_in_its_box) {
+    carom_simulation *sim = finish(simulate(CLOSED "particles: [{positions: [[3, 4]], velocity: [1, 0.3]}]\ndynamics: "
+                                                   "{method: events, growth: 1}\nrun: [{time: 20}]"));
+    assert_true(sim->records[0].has_jammed);
+    CHECK_NEAR(measure(sim, "packing"), CAROM_PI / 4, 1e-3);
+    carom_simulation_destroy(sim);
+}
+
 TEST(a_wedged_ball_ends_its_stage) {
     carom_simulation *sim = finish(simulate("box: {size: [4, 9]}\nparticles: [{positions: [[0.5, 1], [1.5, 1], [2.5, "
                                             "1], [3.5, 1]], velocity: [x < 1, 0]}]" EVENTS "run: [{time: 1}]"));
@@ -235,6 +257,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(grazing_and_touching_starts_keep_their_energy),
         cmocka_unit_test(very_inelastic_grains_do_not_collapse),
         cmocka_unit_test(the_floor_bears_the_weight_of_a_sediment),
+        cmocka_unit_test(a_ball_slides_round_an_inelastic_container),
+        cmocka_unit_test(a_growing_disk_jams_in_its_box),
         cmocka_unit_test(a_wedged_ball_ends_its_stage),
         cmocka_unit_test(walls_absorb_and_count_by_type),
         cmocka_unit_test(outputs_and_slices_do_not_change_a_run),

@@ -170,4 +170,9 @@ def test_overwriting_removes_the_earlier_results_and_nothing_else(carom):
     carom("run", carom.scene(**GAS), "-o", "o")
     (carom.folder / "o/notes.txt").touch()
     carom("run", carom.scene(**GAS, output="[{thermo: t.csv}]"), "-o", "o", "--overwrite")
-    assert {path.name for path in (carom.folder / "o").iterdir()} == {"notes.txt", "scene.yaml", "summary.json", "t.csv"}
+    assert {path.name for path in (carom.folder / "o").iterdir()} == {
+        "notes.txt",
+        "scene.yaml",
+        "summary.json",
+        "t.csv",
+    }
