@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 enum { LISTED_NEIGHBOURS = 20, WINDOWS_A_LAUNCH = 64, MOST_INSTANT_WINDOWS = 5000 };
-/* Where the particles fill the GPU many times over, sweeps cost more than the waits between them, and shorter windows
- * need fewer. */
-static double busy_share_for(int count) { return count < 300000 ? 0.33 : 0.2; }
+/* Where the particles fill the GPU many times over, the sweeps cost more than the waits between them and the rebuilds,
+ * so shorter windows and shorter rows pay. */
+static bool are_many(int count) { return count >= 300000; }
 
 typedef struct {
     carom_course *course;
@@ -51,7 +51,8 @@ static carom_status set_skin(windows *s, double skin, carom_error *err) {
 
 /* The mean density says little where the particles have gathered, so the skin follows the length of the rows. */
 static carom_status review_skin(windows *s, carom_error *err) {
-    const int wanted = s->course->box.dimensions == 3 ? LISTED_NEIGHBOURS : LISTED_NEIGHBOURS / 2;
+    const int in_space = are_many(s->course->count) ? 16 : LISTED_NEIGHBOURS;
+    const int wanted = s->course->box.dimensions == 3 ? in_space : LISTED_NEIGHBOURS / 2;
     if (s->state->listed > 2 * wanted && s->skin > s->course->reach / 2) return set_skin(s, 0.7 * s->skin, err);
     return s->list.device ? CAROM_OK : set_skin(s, s->skin > 0 ? s->skin : carom_course_skin(s->course, wanted), err);
 }
@@ -115,7 +116,7 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
                         .first = c->flights,
                         .listed = {.count = c->count},
                         .instant = STUCK_SHARE * c->crossing,
-                        .share = busy_share_for(c->count),
+                        .share = are_many(c->count) ? 0.17 : 0.33,
                         .most_windows = WINDOWS_A_LAUNCH};
     TRY(carom_array_create(c->device, CAROM_DEVICE, 2 * (size_t)w->most_events * count * sizeof *w->later, &s->later,
                            err));

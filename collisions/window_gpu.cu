@@ -1,5 +1,7 @@
 #include "collisions/relax.h"
 
+#include <algorithm>
+
 /* One block to a multiprocessor: a block that waits for the rest of the grid slows any other beside it. */
 enum { LARGEST_CREW_BLOCK = 512 };
 
@@ -23,8 +25,8 @@ void carom_window_relax_gpu(carom_device *dev, const carom_window *w) {
     enum { THREADS_A_PARTICLE = 16 };
     const void *kernel = w->rules.is_general ? (const void *)relax_kernel<true> : (const void *)relax_kernel<false>;
     const size_t warps = (size_t)w->count * THREADS_A_PARTICLE / WARP + 1;
-    const unsigned blocks = (unsigned)min(warps, (size_t)dev->multiprocessors);
-    const unsigned threads = (unsigned)min((warps + blocks - 1) / blocks * WARP, (size_t)LARGEST_CREW_BLOCK);
+    const unsigned blocks = (unsigned)std::min(warps, (size_t)dev->multiprocessors);
+    const unsigned threads = (unsigned)std::min((warps + blocks - 1) / blocks * WARP, (size_t)LARGEST_CREW_BLOCK);
     void *arguments[] = {(void *)w};
     succeeded(dev, cudaLaunchCooperativeKernel(kernel, blocks, threads, arguments, 0, stream_of(dev)));
 }
