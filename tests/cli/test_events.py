@@ -71,7 +71,9 @@ def test_the_galton_board_heaps_its_balls_in_the_middle(carom, root):
     thermo = carom.run_file(root / "scenes/galton-board.yaml").thermo()
     counts = [thermo[f"{name}.absorbed"][-1] for name in ["far_left", "left", "middle", "right", "far_right"]]
     assert sum(counts) == 300
-    assert counts[0] < counts[1] < counts[2] > counts[3] > counts[4]
+    # The three inner bins span 0.4 of the board. Both bounds are three standard errors.
+    assert sum(counts[1:4]) > 0.4 * 300 + 3 * np.sqrt(300 * 0.4 * 0.6)
+    assert abs(sum(counts[:2]) - sum(counts[3:])) < 3 * np.sqrt(300 - counts[2])
 
 
 @pytest.mark.long
