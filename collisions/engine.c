@@ -17,12 +17,6 @@ static double collisions_so_far(const carom_events *e) {
     return e->tallies->totals[TALLY_PAIR_HALVES] + e->tallies->totals[TALLY_WALL_COLLISIONS];
 }
 
-static carom_status upload(carom_events *e, carom_array *array, const void *from, size_t bytes, carom_error *err) {
-    TRY(carom_array_reserve(e->course.device, bytes, array, err));
-    carom_copy(e->course.device, array->data, from, bytes);
-    return carom_device_wait(e->course.device, err);
-}
-
 /* The frame's particles go to the device as flights from time 0. */
 static carom_status upload_epoch(carom_events *e, carom_scales scales, carom_error *err) {
     const carom_frame *frame = &e->frame;
@@ -32,14 +26,15 @@ static carom_status upload_epoch(carom_events *e, carom_scales scales, carom_err
         bodies[i] = (carom_body){frame->diameter[i], frame->mass[i]};
         if (frame->mass[i] > 0) rules->common = bodies[i];
     }
-    if (!scales.is_uniform) TRY(upload(e, &e->bodies, bodies, frame->count * sizeof *bodies, err));
+    if (!scales.is_uniform)
+        TRY(carom_array_upload(e->course.device, &e->bodies, bodies, frame->count * sizeof *bodies, err));
     rules->bodies = scales.is_uniform ? NULL : e->bodies.data;
     size_t count = 0;
     for (size_t i = 0; i < frame->count; i++)
         if (frame->mass[i] > 0)
             e->fetched[count++] = (carom_flight){0, dvec_less(dvec_from(frame->position + 3 * i), rules->origin),
                                                  dvec_from(frame->velocity + 3 * i), (uint32_t)i, 0};
-    TRY(upload(e, &e->flights, e->fetched, count * sizeof *e->fetched, err));
+    TRY(carom_array_upload(e->course.device, &e->flights, e->fetched, count * sizeof *e->fetched, err));
     e->course.flights = e->flights.data, e->course.count = (int)count;
     return CAROM_OK;
 }
@@ -153,8 +148,8 @@ static carom_status list_wells(carom_events *e, carom_scales scales, carom_error
     carom_status status =
         carom_overlap_list_wells(&e->frame, rules->well_range, rules->well_slots, partners, &e->well_pairs_before, err);
     if (status == CAROM_OK)
-        status =
-            upload(e, &e->well_partners, partners, e->frame.count * (size_t)rules->well_slots * sizeof *partners, err);
+        status = carom_array_upload(e->course.device, &e->well_partners, partners,
+                                    e->frame.count * (size_t)rules->well_slots * sizeof *partners, err);
     free(partners);
     rules->well_partners = e->well_partners.data;
     e->well_pairs_before -= e->tallies->totals[TALLY_WELL_HALVES] / 2;
@@ -193,7 +188,7 @@ static carom_status set_up(carom_events *e, const carom_frame *frame, carom_erro
         e->scheduler = scales.largest == 0 ? &carom_points_scheduler
                        : dev->is_gpu       ? &carom_window_scheduler
                                            : &carom_calendar_scheduler;
-    TRY(upload(e, &e->types, frame->type, frame->count * sizeof *frame->type, err));
+    TRY(carom_array_upload(e->course.device, &e->types, frame->type, frame->count * sizeof *frame->type, err));
     e->course.rules.types = e->types.data;
     TRY(carom_array_create(dev, CAROM_DEVICE, (frame->count / 128 + 1) * sizeof(double[FLIGHT_SUMS]), &e->partials,
                            err));

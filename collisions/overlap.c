@@ -5,12 +5,6 @@
 /* Positions that come from single precision, or from a file of six digits, touch only to about this. */
 static const double ROUNDING = 2e-6;
 
-static double largest_diameter(const carom_frame *frame) {
-    double largest = 0;
-    for (size_t i = 0; i < frame->count; i++) largest = larger(largest, frame->diameter[i]);
-    return largest;
-}
-
 static carom_status index_frame(carom_arena *arena, const carom_frame *frame, double distance,
                                 carom_occupancy *occupancy, carom_error *err) {
     TRY(carom_occupancy_create(arena, &frame->box, 0, frame->count, distance, occupancy, err));
@@ -59,7 +53,7 @@ static void search_all(const carom_frame *frame, const carom_occupancy *occupanc
 
 carom_status carom_overlap_find(const carom_frame *frame, carom_wall_set walls, int threads, carom_overlap *deepest,
                                 carom_error *err) {
-    const double largest = largest_diameter(frame);
+    const double largest = carom_frame_largest_diameter(frame, 0, frame->count);
     carom_device host = {.threads = threads};
     carom_wall_table table = {0};
     carom_arena arena = {0};
@@ -112,7 +106,8 @@ carom_status carom_overlap_list_wells(const carom_frame *frame, double range, in
                                       double *pairs, carom_error *err) {
     carom_arena arena = {0};
     carom_occupancy occupancy;
-    const carom_status status = index_frame(&arena, frame, range * largest_diameter(frame), &occupancy, err);
+    const carom_status status =
+        index_frame(&arena, frame, range * carom_frame_largest_diameter(frame, 0, frame->count), &occupancy, err);
     *pairs = 0;
     for (size_t i = 0; i < frame->count && status == CAROM_OK; i++) {
         well_search s = {frame, i, range, partners + i * (size_t)slots, slots};

@@ -40,6 +40,13 @@ carom_status carom_array_reserve(carom_device *dev, size_t bytes, carom_array *a
     return carom_array_create(dev, CAROM_DEVICE, bytes, array, err);
 }
 
+carom_status carom_array_upload(carom_device *dev, carom_array *array, const void *from, size_t bytes,
+                                carom_error *err) {
+    TRY(carom_array_reserve(dev, bytes, array, err));
+    carom_copy(dev, array->data, from, bytes);
+    return carom_device_wait(dev, err);
+}
+
 void carom_array_destroy(carom_array *array) {
     if (array->data) {
         if (array->space == CAROM_DEVICE) array->device->bytes -= array->pitch * array->rows;

@@ -72,6 +72,13 @@ carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err) {
     return carom_frame_resize(frame, kept, err);
 }
 
+double carom_frame_largest_diameter(const carom_frame *frame, size_t first, size_t end) {
+    double largest = 0;
+    for (size_t i = first; i < end; i++)
+        if (frame->diameter[i] > largest) largest = frame->diameter[i];
+    return largest;
+}
+
 void carom_frame_destroy(carom_frame *frame) {
 #define FREE(name, type, elements) free(frame->name);
     CAROM_FRAME_ARRAYS(FREE)

@@ -32,6 +32,8 @@ void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *fro
 carom_status carom_frame_copy(carom_frame *to, const carom_frame *from, carom_error *err);
 /* Engines mark an absorbed particle with a mass of 0. The others keep their order. */
 carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err);
+/* Among the particles from `first` up to `end`; 0 if there are none. */
+double carom_frame_largest_diameter(const carom_frame *frame, size_t first, size_t end);
 void carom_frame_destroy(carom_frame *frame);
 /* A wrapping sum of hashes of (array, id, value), so any order of work and any split gives the same. */
 uint64_t carom_frame_hash(const carom_frame *frame);

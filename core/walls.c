@@ -91,12 +91,6 @@ static void file_pieces(filing *f, size_t pieces) {
     }
 }
 
-static carom_status upload(carom_device *dev, carom_array *array, const void *from, size_t bytes, carom_error *err) {
-    TRY(carom_array_reserve(dev, bytes, array, err));
-    carom_copy(dev, array->data, from, bytes);
-    return carom_device_wait(dev, err);
-}
-
 static carom_status fill(carom_wall_table *table, carom_device *dev, carom_wall_set set, filing *f,
                          double largest_radius, carom_arena *scratch, carom_error *err) {
     const size_t count = carom_wall_pieces(set, f->box, NULL);
@@ -119,10 +113,10 @@ static carom_status fill(carom_wall_table *table, carom_device *dev, carom_wall_
     TRY_TAKE(scratch, f->entries, starts[cells], err);
     file_pieces(f, count);
 
-    TRY(upload(dev, &table->pieces, pieces, count * sizeof *pieces, err));
-    TRY(upload(dev, &table->surfaces, surfaces, (size_t)set.count * sizeof *surfaces, err));
-    TRY(upload(dev, &table->entries, f->entries, (size_t)starts[cells] * sizeof *f->entries, err));
-    TRY(upload(dev, &table->starts, starts, (cells + 1) * sizeof *starts, err));
+    TRY(carom_array_upload(dev, &table->pieces, pieces, count * sizeof *pieces, err));
+    TRY(carom_array_upload(dev, &table->surfaces, surfaces, (size_t)set.count * sizeof *surfaces, err));
+    TRY(carom_array_upload(dev, &table->entries, f->entries, (size_t)starts[cells] * sizeof *f->entries, err));
+    TRY(carom_array_upload(dev, &table->starts, starts, (cells + 1) * sizeof *starts, err));
     table->walls = f->walls;
     table->walls.pieces = table->pieces.data, table->walls.surfaces = table->surfaces.data;
     table->walls.entries = table->entries.data, table->walls.starts = table->starts.data;

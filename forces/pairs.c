@@ -84,7 +84,6 @@ carom_status carom_pair_table_fill(carom_pair_table *table, carom_device *dev, c
                                    const int64_t *population, carom_error *err) {
     const int type_pairs = set.types * set.types;
     const size_t bytes = (size_t)type_pairs * sizeof(carom_lj[CAROM_POTENTIALS]);
-    TRY(carom_array_reserve(dev, bytes, &table->storage, err));
     carom_lj *terms = calloc((size_t)type_pairs, sizeof(carom_lj[CAROM_POTENTIALS]));
     if (!terms) return carom_out_of_memory(err);
     carom_pair_units(set, box, &table->length_unit, &table->energy_unit);
@@ -102,10 +101,9 @@ carom_status carom_pair_table_fill(carom_pair_table *table, carom_device *dev, c
             add_tail(table, pair, box,
                      (double)population[slot / set.types % set.types] * (double)population[slot % set.types]);
     }
+    const carom_status status = carom_array_upload(dev, &table->storage, terms, bytes, err);
     table->pairs =
         (carom_pairs){kind_of(terms, layers, type_pairs, box), terms[0], table->storage.data, layers, set.types};
-    carom_copy(dev, table->storage.data, terms, bytes);
-    carom_status status = carom_device_wait(dev, err);
     free(terms);
     return status;
 }

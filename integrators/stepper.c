@@ -69,10 +69,8 @@ carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, i
     s->device = dev;
     s->box = frame->box;
     s->tallies = tallies;
-    for (size_t i = 0; i < frame->count; i++) {
-        s->population[frame->type[i]]++, s->mass += frame->mass[i];
-        s->largest_diameter = larger(s->largest_diameter, frame->diameter[i]);
-    }
+    for (size_t i = 0; i < frame->count; i++) s->population[frame->type[i]]++, s->mass += frame->mass[i];
+    s->largest_diameter = carom_frame_largest_diameter(frame, 0, frame->count);
     carom_status status = allocate(s, frame, step, err);
     if (status != CAROM_OK) {
         carom_stepper_destroy(s);

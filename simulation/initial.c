@@ -100,8 +100,7 @@ static carom_status check_hard_start(const carom_plan *plan, const carom_device 
                                      carom_error *err) {
     const carom_node *at = carom_node_get(plan->root, "particles");
     const double width = carom_box_narrowest_period(&plan->box);
-    double largest = 0;
-    for (size_t i = 0; i < frame->count; i++) largest = larger(largest, frame->diameter[i]);
+    const double largest = carom_frame_largest_diameter(frame, 0, frame->count);
     for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         const double reach = largest * fmax(1, stage->events.well_range);
         if (stage->method == METHOD_EVENTS && 2.02 * reach > width)

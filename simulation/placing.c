@@ -124,8 +124,7 @@ static carom_status index_earlier_sources(placer *p, const size_t *starts, carom
     const double own = carom_traits_largest_diameter(p->plan, p->source);
     TRY_TAKE(&p->scratch, p->earlier, p->index, err);
     for (int k = 0; k < p->index; k++) {
-        double largest = 0;
-        for (size_t i = starts[k]; i < starts[k + 1]; i++) largest = fmax(largest, p->frame->diameter[i]);
+        const double largest = carom_frame_largest_diameter(p->frame, starts[k], starts[k + 1]);
         TRY(carom_occupancy_create(&p->scratch, &p->frame->box, starts[k], starts[k + 1] - starts[k],
                                    (own + largest) / 2, &p->earlier[k], err));
         for (size_t i = starts[k]; i < starts[k + 1]; i++) carom_occupancy_add(&p->earlier[k], p->frame, i);
