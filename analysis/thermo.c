@@ -1,10 +1,13 @@
 #include "analysis/thermo.h"
 
+#include "lattice/step.h"
+
 #include <string.h>
 
 #define NAME(name, doc) #name,
 const char *const carom_thermo_names[THERMO_COLUMNS + 1] = {CAROM_THERMO_COLUMNS(NAME) NULL};
 static const char *const EVENT_NAMES[] = {CAROM_EVENT_COLUMNS(NAME)};
+static const char *const FLUID_NAMES[] = {CAROM_FLUID_COLUMNS(NAME)};
 
 static bool add_column(carom_columns *columns, int tally, bool is_rate, const char *name) {
     columns->names[columns->count] = name;
@@ -12,12 +15,27 @@ static bool add_column(carom_columns *columns, int tally, bool is_rate, const ch
     return name;
 }
 
+static bool add_fluid_columns(carom_arena *arena, const carom_columns_def *def, carom_columns *columns) {
+    static const char *const LOAD_NAMES[LOADS] = {"force_x",  "force_y",  "force_z",  "torque_x",
+                                                  "torque_y", "torque_z", "flow_rate"};
+    bool ok = true;
+    for (int k = 0; k <= THERMO_time; k++) add_column(columns, NOT_TALLIED, false, carom_thermo_names[k]);
+    for (int k = 0; k < FLUID_COLUMNS; k++) add_column(columns, k, false, FLUID_NAMES[k]);
+    for (int wall = 0; wall < def->walls.count; wall++)
+        for (int k = 0; k < LOADS; k++)
+            if (k < LOAD_TORQUE || (k == LOAD_FLOW ? def->of_walls[wall].has_flow : def->of_walls[wall].has_torque))
+                ok &= add_column(columns, FLUID_COLUMNS + wall * LOADS + k, false,
+                                 carom_arena_print(arena, "%s.%s", def->walls.each[wall].name, LOAD_NAMES[k]));
+    return ok;
+}
+
 carom_status carom_columns_create(carom_arena *arena, const carom_columns_def *def, carom_columns *columns,
                                   carom_error *err) {
-    const int most = THERMO_COLUMNS + (int)COUNT_OF(EVENT_NAMES) + def->walls.count * (4 + def->types);
+    const int most = THERMO_COLUMNS + (int)COUNT_OF(EVENT_NAMES) + def->walls.count * (LOADS + def->types);
     *columns = (carom_columns){.has_events = def->has_events};
     TRY_TAKE(arena, columns->names, most + 3, err);
     TRY_TAKE(arena, columns->sources, most, err);
+    if (def->has_fluid) return add_fluid_columns(arena, def, columns) ? CAROM_OK : carom_out_of_memory(err);
     bool ok = true;
     for (int k = 0; k < THERMO_COLUMNS; k++) add_column(columns, NOT_TALLIED, false, carom_thermo_names[k]);
     for (size_t k = 0; k < COUNT_OF(EVENT_NAMES) && def->has_events; k++)
@@ -27,7 +45,7 @@ carom_status carom_columns_create(carom_arena *arena, const carom_columns_def *d
         const int first = TALLY_WALLS + wall * (3 + def->types);
         for (int k = 0; k < 3; k++)
             ok &= add_column(columns, first + k, true, carom_arena_print(arena, "%s.force_%c", name, "xyz"[k]));
-        if (!def->absorbs[wall]) continue;
+        if (!def->of_walls[wall].absorbs) continue;
         ok &= add_column(columns, SUM_OF_NEXT, false, carom_arena_print(arena, "%s.absorbed", name));
         for (int type = 0; type < def->types; type++)
             ok &= add_column(columns, first + 3 + type, false,
@@ -73,6 +91,12 @@ void carom_thermo_fill(const carom_columns *columns, const carom_reading *now, c
     row[THERMO_packing] = totals->filled_volume / volume;
     row[THERMO_collisions] = now->tallies[TALLY_PAIR_HALVES] / 2;
     row[THERMO_wall_collisions] = now->tallies[TALLY_WALL_COLLISIONS];
+}
+
+void carom_thermo_fill_fluid(const carom_columns *columns, int64_t step, double time, const double *values,
+                             double *row) {
+    row[THERMO_step] = (double)step, row[THERMO_time] = time;
+    for (int k = THERMO_time + 1; k < columns->count; k++) row[k] = values[columns->sources[k].tally];
 }
 
 bool carom_thermo_is_mean(const carom_columns *columns, bool is_of_events, int column) {

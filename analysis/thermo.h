@@ -34,18 +34,30 @@
     X(collisions, "Of pairs, since the start of the run, with those at the edges of wells.") \
     X(wall_collisions, "Since the start of the run.")
 
+/* With a fluid, these follow `step` and `time`. */
+#define CAROM_FLUID_COLUMNS(X)                                                                                         \
+    X(fluid_mass, "Of the cells that are not solid; per unit depth in two dimensions, as are all the fluid's totals.") \
+    X(fluid_kinetic_energy, "The total.")                                                                              \
+    X(fluid_momentum_x, "The total. Over the density and the box's volume, it is the superficial velocity.")           \
+    X(fluid_momentum_y, "")                                                                                            \
+    X(fluid_momentum_z, "")                                                                                            \
+    X(fluid_max_speed, "Of any cell.")
+
+#define ENUMERATE(name, doc) FLUID_##name,
+enum { CAROM_FLUID_COLUMNS(ENUMERATE) FLUID_COLUMNS };
+#undef ENUMERATE
 #define ENUMERATE(name, doc) THERMO_##name,
 enum { CAROM_THERMO_COLUMNS(ENUMERATE) CAROM_EVENT_COLUMNS(ENUMERATE) };
 enum { THERMO_COLUMNS = THERMO_packing };
 #undef ENUMERATE
 
-/* Those that every run has. Ends with NULL. */
+/* Those that every run of particles has. Ends with NULL. */
 extern const char *const carom_thermo_names[THERMO_COLUMNS + 1];
 
 enum { NOT_TALLIED = -1, SUM_OF_NEXT = -2 };
 
 typedef struct {
-    int tally;    /* its place in a row of tallies, or one of the two above */
+    int tally;    /* its place in a row of tallies or of the fluid's values, or one of the two above */
     bool is_rate; /* per time since the last row */
 } carom_column_source;
 
@@ -57,12 +69,18 @@ typedef struct {
     bool has_events;
 } carom_columns;
 
+/* What a wall does in any stage. */
+typedef struct {
+    bool absorbs, has_torque, has_flow;
+} carom_wall_columns;
+
 typedef struct {
     bool has_events;
     carom_wall_set walls;
-    const bool *absorbs; /* for each wall, in any stage */
+    const carom_wall_columns *of_walls;
     const char *const *type_names;
     int types;
+    bool has_fluid;
 } carom_columns_def;
 
 /* The particles at one moment. */
@@ -84,6 +102,9 @@ typedef struct {
 carom_status carom_columns_create(carom_arena *arena, const carom_columns_def *def, carom_columns *columns,
                                   carom_error *err);
 void carom_thermo_fill(const carom_columns *columns, const carom_reading *now, const carom_mark *since, double *row);
+/* `values` are the fluid's own columns, and then LOADS for each wall. */
+void carom_thermo_fill_fluid(const carom_columns *columns, int64_t step, double time, const double *values,
+                             double *row);
 /* Whether a column is a mean over time, and so says nothing in a row at the time of its mark. */
 bool carom_thermo_is_mean(const carom_columns *columns, bool is_of_events, int column);
 void carom_mark_set(carom_mark *mark, const carom_reading *now, int tally_length);

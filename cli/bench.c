@@ -16,7 +16,10 @@ typedef struct {
     when_run when;
     bool is_one_core;
     const char *purpose;
+    const cli_flow_case *flow; /* in place of `time` and `size` */
 } bench_case;
+
+#define FLOW(...) (&(const cli_flow_case){__VA_ARGS__})
 
 static const bench_case CASES[] = {
     {"melt-4k", cli_time_melt, 10, EVERYWHERE, false, "The Lennard-Jones melt, 4,000 particles"},
@@ -33,6 +36,24 @@ static const bench_case CASES[] = {
     {"thin-1m", cli_time_thin_spheres, 64, ON_GPUS, false, "1,048,576 at a packing of 0.30; by default on a GPU only"},
     {"sinai-10m", cli_time_billiard, 10000000, ON_GPUS, false,
      "Ten million points in a Sinai billiard; by default on a GPU only"},
+    {"fluid-128", NULL, 0, EVERYWHERE, false, "A fluid in a periodic box of 128^3 cells", FLOW({128, 128, 128})},
+    {"fluid-core", NULL, 0, EVERYWHERE, true, "The same on one CPU core, beside its copy bandwidth",
+     FLOW({128, 128, 128})},
+    {"fluid-512", NULL, 0, ON_GPUS, false, "512^3; this and the next five by default on a GPU only",
+     FLOW({512, 512, 512})},
+    {"fluid-half", NULL, 0, ON_GPUS, false, "512^3 in half", FLOW({512, 512, 512}, true)},
+    {"fluid-2d", NULL, 0, ON_GPUS, false, "8192^2", FLOW({8192, 8192})},
+    {"fluid-odd", NULL, 0, ON_GPUS, false, "301 x 257 x 999", FLOW({301, 257, 999})},
+    {"cavity-512", NULL, 0, ON_GPUS, false, "512^3, closed, with a sliding lid",
+     FLOW({512, 512, 512}, false, FLOW_CAVITY)},
+    {"channel-512", NULL, 0, ON_GPUS, false, "512^3, with an inflow, an open end and a sphere",
+     FLOW({512, 512, 512}, false, FLOW_CHANNEL)},
+    {"fluid-500", NULL, 0, BY_NAME, false, "500^3; this and the rest only when named", FLOW({500, 500, 500})},
+    {"fluid-2d-half", NULL, 0, BY_NAME, false, "8192^2 in half", FLOW({8192, 8192}, true)},
+    {"cavity-half", NULL, 0, BY_NAME, false, "The cavity in half", FLOW({512, 512, 512}, true, FLOW_CAVITY)},
+    {"channel-half", NULL, 0, BY_NAME, false, "The channel in half", FLOW({512, 512, 512}, true, FLOW_CHANNEL)},
+    {"fluid-huge", NULL, 0, BY_NAME, false, "1152^3 in half: 1.53 billion cells, 61 GB",
+     FLOW({1152, 1152, 1152}, true)},
 };
 
 /* LAMMPS's own default, and one near its best for the melt. */
@@ -71,7 +92,32 @@ static void compare_with_lammps(const bench_case *c, const cli_timing *ours, boo
     }
 }
 
+static carom_status run_flow_case(const bench_case *c, const cli_options *options, json_t *results, carom_error *err) {
+    cli_flow_timing t;
+    TRY(cli_time_flow(c->flow, c->is_one_core ? "cpu" : options->device, c->is_one_core ? 1 : options->threads, &t,
+                      err));
+    if (!t.passes)
+        return carom_fail(err, CAROM_RUN_FAILED,
+                          "%s failed its check, with the %s out by %.2g, so its rate is withheld; run the tests",
+                          c->name, t.checked, t.error);
+    json_t *result = json_pack("{ss ss si sI so ss sf sf}", "case", c->name, "device", t.device, "threads", t.threads,
+                               "cells", (json_int_t)t.cells, "cell_updates_per_second", rate_as_json(t.rate), "checked",
+                               t.checked, "relative_error", t.error, "bytes_per_cell", t.bytes_per_cell);
+    json_array_append_new(results, result);
+    if (!options->json)
+        printf("%-13s %10zu %9.5g (%.5g to %.5g); %s out by %.1e; %.1f bytes each\n", c->name, t.cells,
+               1e-6 * t.rate.median, 1e-6 * t.rate.least, 1e-6 * t.rate.most, t.checked, t.error, t.bytes_per_cell);
+    const double bandwidth = c->is_one_core ? cli_time_copy() : 0;
+    if (bandwidth > 0) json_object_set_new(result, "copied_bytes_per_second", json_real(bandwidth));
+    if (bandwidth > 0 && !options->json)
+        printf("  a copy reads and writes %.3g GB/s: Carom is %.2f times as fast as that moves 19 populations\n",
+               1e-9 * bandwidth, t.rate.median * sizeof(float[2][19]) / bandwidth);
+    fflush(stdout);
+    return CAROM_OK;
+}
+
 static carom_status run_case(const bench_case *c, const cli_options *options, json_t *results, carom_error *err) {
+    if (c->flow) return run_flow_case(c, options, results, err);
     cli_timing t;
     TRY(c->time(c->size, c->is_one_core ? "cpu" : options->device, c->is_one_core ? 1 : options->threads, &t, err));
     if (!t.passes)
@@ -80,7 +126,7 @@ static carom_status run_case(const bench_case *c, const cli_options *options, js
             "%s failed its check, with a drift of %.2g and a pressure of %.4g, so its rate is withheld; run the tests",
             c->name, t.drift, t.pressure);
     if (!options->json)
-        printf("%-12s %9zu %9.4g (%.4g to %.4g); drift %.1e, pressure %.3f; %.0f bytes each\n", c->name, t.particles,
+        printf("%-13s %10zu %9.4g (%.4g to %.4g); drift %.1e, pressure %.3f; %.0f bytes each\n", c->name, t.particles,
                1e-6 * t.rate.median, 1e-6 * t.rate.least, 1e-6 * t.rate.most, t.drift, t.pressure,
                t.bytes_per_particle);
     fflush(stdout);
@@ -108,8 +154,8 @@ static carom_status run_cases(const cli_options *options, json_t *results, carom
     }
     carom_device_close(&dev);
     if (!options->json)
-        puts("case         particles  million particle-steps or collisions a second: the median of five (and the "
-             "spread); checks");
+        puts("case                size  million particle-steps, collisions or cell updates a second: the median of "
+             "five (and the spread); checks");
     for (int k = 0; k < options->operand_count; k++) {
         TRY(find_case(options->operands[k], &c, err));
         TRY(run_case(c, options, results, err));

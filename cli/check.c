@@ -6,7 +6,7 @@
 static void print_box(const carom_box *box) {
     printf("box        ");
     for (int k = 0; k < box->dimensions; k++)
-        printf("%s%.6g%s", k ? " x " : "", box->size[k], box->periodic[k] ? "" : " (reflecting)");
+        printf("%s%.6g%s", k ? " x " : "", box->size[k], box->periodic[k] ? "" : " (bounded)");
     printf("%s; volume %.6g\n", carom_box_is_tilted(box) ? ", tilted" : "", carom_box_volume(box));
 }
 
@@ -24,6 +24,42 @@ static void print_particles(const carom_plan *plan, const carom_frame *frame) {
     printf(")\ndensity    %.6g; packing %.6g\n", (double)frame->count / volume, filled / volume);
 }
 
+static void print_cells(const carom_flow *flow) {
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    const size_t cells = layout_cells(layout), solids = cells - flow->outline.fluid_cells;
+    printf("fluid      ");
+    for (int k = 0; k < layout->box.dimensions; k++) printf("%s%d", k ? " x " : "", layout->size[k]);
+    printf(" = %zu cells of side %g, in %s", cells, layout->spacing, layout->is_half ? "half" : "float");
+    if (solids > 0) printf("; %zu are solid, a volume of %.6g", solids, (double)solids * layout_cell_volume(layout));
+    putchar('\n');
+}
+
+/* Returns the length for the Reynolds number: the narrowest obstacle, or else the narrowest side. */
+static double print_obstacles(const carom_flow *flow) {
+    const carom_plan *plan = flow->plan;
+    double length = HUGE_VAL;
+    for (int k = 0; k < plan->box.dimensions; k++)
+        if (!plan->box.periodic[k] || carom_box_is_periodic(&plan->box)) length = fmin(length, plan->box.size[k]);
+    for (int wall = plan->face_count; wall < plan->walls.count; wall++) {
+        const double width = carom_flow_obstacle_width(flow, wall);
+        if (isinf(width)) continue;
+        printf("obstacle   %s: %.4g cells across\n", plan->walls.each[wall].name, width / plan->fluid.layout.spacing);
+        length = fmin(length, width);
+    }
+    return length;
+}
+
+static void print_flow_numbers(const carom_flow *flow, int index, double length) {
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    const carom_fluid_def *def = &flow->plan->stages[index].fluid.def;
+    const carom_flow_scales *scales = &flow->scales[index];
+    const bool is_guess = flow->plan->stages[index].fluid.speed == 0 && scales->expected > scales->imposed;
+    printf("           at a speed of %s%.4g: Reynolds number %.4g over a length of %.4g, Mach number %.3g; relaxation "
+           "time %.5g\n",
+           is_guess ? "at most about " : "", scales->expected, scales->expected * length / def->viscosity, length,
+           scales->expected * def->dt / (SOUND_SPEED * layout->spacing), fluid_relaxation_time(layout, def));
+}
+
 static void print_stage(const carom_stage *stage) {
     if (stage->method == METHOD_EVENTS) {
         printf("stage      %s: events for a time of %s%g\n", stage->name, stage->until.node ? "up to " : "",
@@ -31,8 +67,8 @@ static void print_stage(const carom_stage *stage) {
         return;
     }
     const double cutoff = carom_pair_longest_cutoff(stage->def.pairs);
-    printf("stage      %s: %s%" PRId64 " steps of %g, time %g", stage->name, stage->until.node ? "up to " : "",
-           stage->steps, stage->def.dt, (double)stage->steps * stage->def.dt);
+    printf("stage      %s: %s%" PRId64 " steps of %g, time %g", stage->name, stage_may_end_early(stage) ? "up to " : "",
+           stage->steps, stage->dt, stage->duration);
     if (cutoff > 0) printf(", cutoff %g", cutoff);
     if (stage->bath.node) printf(", thermostat at %s", stage->bath.node->text);
     putchar('\n');
@@ -42,13 +78,21 @@ int cli_check(const cli_options *options, carom_error *err) {
     carom_simulation *sim;
     TRY(cli_prepare(options, &sim, err));
     const carom_plan *plan = &sim->plan;
-    const carom_needs needs = carom_initial_needs(plan, sim->device.is_gpu);
+    const carom_flow *flow = plan_has_fluid(plan) ? &sim->engines.flow : NULL;
+    const carom_needs needs = flow ? carom_flow_needs(flow) : carom_initial_needs(plan, sim->device.is_gpu);
     printf("%s is valid.\n", plan->path);
-    print_particles(plan, &sim->engines.frame);
+    if (flow)
+        print_cells(flow);
+    else
+        print_particles(plan, &sim->engines.frame);
     print_box(&plan->box);
     for (int k = 0; k < plan->walls.count; k++)
         printf("%s%s%s", k ? ", " : "walls      ", plan->walls.each[k].name, k + 1 < plan->walls.count ? "" : "\n");
-    for (int k = 0; k < plan->stage_count; k++) print_stage(&plan->stages[k]);
+    const double length = flow ? print_obstacles(flow) : 0;
+    for (int k = 0; k < plan->stage_count; k++) {
+        print_stage(&plan->stages[k]);
+        if (flow) print_flow_numbers(flow, k, length);
+    }
     printf("output     ");
     for (int k = 0; k < plan->output_count; k++) printf("%s, ", plan->outputs[k].file);
     printf("summary.json, scene.yaml\ndevice     ");

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "simulation/simulation.h"
+#include "cli/progress.h"
 
 carom_status cli_prepare(const cli_options *options, carom_simulation **simulation, carom_error *err) {
     carom_scene *scene;
@@ -12,7 +12,6 @@ carom_status cli_prepare(const cli_options *options, carom_simulation **simulati
         status = carom_simulation_prepare(scene, options->device, options->threads, simulation, err);
     carom_scene_destroy(scene);
     TRY(status);
-    for (int k = 0; k < (*simulation)->plan.warning_count; k++)
-        fprintf(stderr, "%s\n", (*simulation)->plan.warnings[k]);
+    cli_print_warnings(&(*simulation)->plan, 0);
     return CAROM_OK;
 }

@@ -13,15 +13,21 @@ void cli_print_device(FILE *stream, const carom_device *dev) {
     if (*dev->why_not_gpu) fprintf(stream, " (no GPU: %s)", dev->why_not_gpu);
 }
 
+void cli_print_warnings(const carom_plan *plan, int first) {
+    for (int k = first; k < plan->warning_count; k++) fprintf(stderr, "%s\n", plan->warnings[k]);
+}
+
 cli_progress cli_progress_begin(const carom_simulation *sim, const char *folder) {
-    fprintf(stderr, "Running %zu particles on ", sim->particles);
+    const bool has_fluid = plan_has_fluid(&sim->plan);
+    fprintf(stderr, "Running %zu %s on ", has_fluid ? layout_cells(&sim->plan.fluid.layout) : sim->particles,
+            has_fluid ? "cells" : "particles");
     cli_print_device(stderr, &sim->device);
     fprintf(stderr, ".\nResults go to %s\n", folder);
     return (cli_progress){.is_terminal = isatty(STDERR_FILENO), .told_at = carom_host_seconds()};
 }
 
 static double millions_a_second(const carom_stage_record *record) {
-    const double work = record->particle_steps + record->collisions;
+    const double work = record->particle_steps + record->collisions + record->cell_updates;
     return work > 0 ? 1e-6 * work / record->wall_seconds : 0;
 }
 
@@ -38,6 +44,12 @@ static void tell_stage_done(const cli_progress *progress, const carom_simulation
         fprintf(stderr, "%s: the particles jammed at a packing of %.5f, so the stage ends after a time of %g\n",
                 stage->name, record->jammed_packing, record->time);
     if (progress->is_quiet) return;
+    if (stage->method == METHOD_FLUID) {
+        fprintf(stderr, "%s: %.0f steps in %.2f s, %.4g million cell updates/s%s\n", stage->name, (double)record->steps,
+                record->wall_seconds, millions_a_second(record),
+                stage->fluid.steady > 0 && record->steps < stage->steps ? "; the flow is steady" : "");
+        return;
+    }
     fprintf(stderr, "%s: %.0f %s in %.2f s, %.4g million %s/s; mean temperature %.5g, pressure %.5g\n", stage->name,
             is_of_events ? record->collisions : (double)record->steps, is_of_events ? "collisions" : "steps",
             record->wall_seconds, millions_a_second(record), is_of_events ? "collisions" : "particle-steps",

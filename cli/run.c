@@ -57,7 +57,10 @@ static int run(const cli_options *options, carom_simulation *sim, carom_error *e
     const char *folder = options->folder ? options->folder : chosen;
     TRY(carom_recorder_open(&sim->recorder, &sim->plan, folder, options->overwrite, err));
     cli_progress progress = options->quiet ? (cli_progress){.is_quiet = true} : cli_progress_begin(sim, folder);
-    TRY(run_in_slices(sim, &progress, err));
+    const int warnings_told = sim->plan.warning_count;
+    const carom_status status = run_in_slices(sim, &progress, err);
+    cli_print_warnings(&sim->plan, warnings_told);
+    TRY(status);
     if (sim->outcome == RUN_FINISHED) return 0;
     carom_error_set(err, "stopped by a signal at time %g; the results so far are in %s", sim->engines.now.time, folder);
     return EXIT_STOPPED;

@@ -5,7 +5,7 @@
 
 enum { TIMING_REPEATS = 5 };
 
-/* In particle-steps or collisions a second. */
+/* In particle-steps, collisions or cell updates a second. */
 typedef struct {
     double median, least, most;
 } cli_rate;
@@ -28,6 +28,29 @@ carom_status cli_time_melt(int size, const char *device, int threads, cli_timing
 carom_status cli_time_dense_spheres(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
 carom_status cli_time_thin_spheres(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
 carom_status cli_time_billiard(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+
+typedef struct {
+    int cells[3]; /* the last is 0 in two dimensions */
+    bool is_half;
+    enum { FLOW_PERIODIC, FLOW_CAVITY, FLOW_CHANNEL } walls;
+} cli_flow_case;
+
+typedef struct {
+    char device[sizeof((carom_device){0}).name];
+    int threads;
+    size_t cells;
+    cli_rate rate;
+    const char *checked; /* the quantity whose relative error is given */
+    double error;
+    bool passes;
+    double bytes_per_cell;
+} cli_flow_timing;
+
+carom_status cli_time_flow(const cli_flow_case *flow, const char *device, int threads, cli_flow_timing *timing,
+                           carom_error *err);
+/* The bytes a second that one core reads and writes in a large copy; 0 if there is no memory for it. */
+double cli_time_copy(void);
+
 /* For those: a simulation of a scene's text, with a size and some overrides, which end with NULL. */
 carom_status cli_timing_create(const char *text, const char *size_key, int size, const char *const *overrides,
                                const char *device, int threads, carom_simulation **sim, carom_error *err);

@@ -22,7 +22,7 @@ carom_status carom_array_create_pitched(carom_device *dev, carom_space space, si
         if (array->data) memset(array->data, 0, pitch * rows);
     }
     if (!array->data)
-        return carom_fail(err, CAROM_RUN_FAILED, "%s has no room for %.3g GB more; use fewer particles",
+        return carom_fail(err, CAROM_RUN_FAILED, "%s has no room for %.3g GB more; use a smaller scene",
                           dev->is_gpu && space == CAROM_DEVICE ? "the GPU" : "the host", 1e-9 * (double)(pitch * rows));
     if (space == CAROM_DEVICE) dev->bytes += array->pitch * rows;
     if (dev->bytes > dev->peak_bytes) dev->peak_bytes = dev->bytes;

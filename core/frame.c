@@ -1,5 +1,7 @@
 #include "core/frame.h"
 
+#include "core/hash.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,19 +88,12 @@ void carom_frame_destroy(carom_frame *frame) {
     *frame = (carom_frame){0};
 }
 
-/* The finaliser of SplitMix64. */
-static uint64_t mix(uint64_t x) {
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
-    return x ^ x >> 31;
-}
-
 static uint64_t hash_array(uint64_t row, const void *values, size_t count, size_t size) {
     uint64_t sum = 0;
     for (size_t k = 0; k < count; k++) {
         uint64_t bits = 0;
         memcpy(&bits, (const char *)values + k * size, size);
-        sum += mix(mix(row << 56 | k) ^ bits);
+        sum += hash_entry(row, k, bits);
     }
     return sum;
 }

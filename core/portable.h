@@ -11,10 +11,12 @@
 #define CAROM_INLINE static __device__ __forceinline__
 #define CAROM_BEGIN_C extern "C" {
 #define CAROM_END_C }
+#define UNROLLED _Pragma("unroll")
 #else
 #define CAROM_INLINE static inline __attribute__((always_inline))
 #define CAROM_BEGIN_C
 #define CAROM_END_C
+#define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
 #define CAROM_ALIGNED __attribute__((aligned(16)))
@@ -54,11 +56,17 @@ CAROM_INLINE vec3 vec3_of(real x, real y, real z) {
     vec3 v = {x, y, z};
     return v;
 }
+CAROM_INLINE vec3 vec3_from(const double v[3], double scale) {
+    return vec3_of((real)(v[0] * scale), (real)(v[1] * scale), (real)(v[2] * scale));
+}
 CAROM_INLINE vec3 vec3_scale(vec3 a, real s) { return vec3_of(a.x * s, a.y * s, a.z * s); }
 CAROM_INLINE vec3 vec3_add_scaled(vec3 a, vec3 b, real s) {
     return vec3_of(a.x + b.x * s, a.y + b.y * s, a.z + b.z * s);
 }
 CAROM_INLINE real vec3_dot(vec3 a, vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+CAROM_INLINE vec3 vec3_cross(vec3 a, vec3 b) {
+    return vec3_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
 
 /* Integer atomics only: their result does not depend on the order of arrival. */
 #ifdef __CUDACC__
@@ -66,11 +74,25 @@ CAROM_INLINE int atomic_increment(int *at) { return atomicAdd(at, 1); }
 CAROM_INLINE void atomic_raise(int *at, int value) {
     if (value > *at) atomicMax(at, value);
 }
+CAROM_INLINE void atomic_lower(uint64_t *at, uint64_t value) {
+    if (value < *at) atomicMin((unsigned long long *)at, (unsigned long long)value);
+}
+CAROM_INLINE void atomic_add(uint64_t *at, uint64_t amount) {
+    if (amount != 0) atomicAdd((unsigned long long *)at, (unsigned long long)amount);
+}
 #else
 CAROM_INLINE int atomic_increment(int *at) { return __atomic_fetch_add(at, 1, __ATOMIC_RELAXED); }
 CAROM_INLINE void atomic_raise(int *at, int value) {
     int seen = __atomic_load_n(at, __ATOMIC_RELAXED);
     while (value > seen && !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
+}
+CAROM_INLINE void atomic_lower(uint64_t *at, uint64_t value) {
+    uint64_t seen = __atomic_load_n(at, __ATOMIC_RELAXED);
+    while (value < seen && !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+CAROM_INLINE void atomic_add(uint64_t *at, uint64_t amount) {
+    if (amount != 0) __atomic_fetch_add(at, amount, __ATOMIC_RELAXED);
 }
 #endif

@@ -3,13 +3,18 @@
 
 #include "core/launch.cuh"
 
+/* Every lane must call it. Lane 0 gets the total. */
+template <typename Number> CAROM_INLINE Number sum_over_warp(Number value) {
+    for (int offset = WARP / 2; offset > 0; offset /= 2) value += __shfl_down_sync(WHOLE_WARP, value, offset);
+    return value;
+}
+
 /* Every thread of the block must call it, once in a kernel. Thread 0 gets the totals. */
 template <int N> CAROM_INLINE void sum_over_block(double (&values)[N]) {
     __shared__ double of_warp[N][BLOCK / WARP];
 #pragma unroll
     for (int k = 0; k < N; k++) {
-        for (int offset = WARP / 2; offset > 0; offset /= 2)
-            values[k] += __shfl_down_sync(WHOLE_WARP, values[k], offset);
+        values[k] = sum_over_warp(values[k]);
         if (threadIdx.x % WARP == 0) of_warp[k][threadIdx.x / WARP] = values[k];
     }
     __syncthreads();

@@ -77,6 +77,7 @@ static double half_extent(const carom_shape *s, int axis) {
     const double by_length = along > 0 ? along * s->half_length : 0;
     switch (s->kind) {
     case SHAPE_PLANE: return HUGE_VAL;
+    case SHAPE_MESH:
     case SHAPE_BLOCK: return s->half_size[axis];
     case SHAPE_SPHERE:
     case SHAPE_CAPSULE: return by_length + radius;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/box.h"
+#include "core/mesh.h"
 
 typedef enum {
     SHAPE_PLANE,
@@ -10,6 +11,7 @@ typedef enum {
     SHAPE_CONE,
     SHAPE_CAPSULE,
     SHAPE_BLOCK,
+    SHAPE_MESH,
     SHAPE_UNION
 } carom_shape_kind;
 
@@ -17,10 +19,11 @@ typedef struct carom_shape carom_shape;
 struct carom_shape {
     carom_shape_kind kind;
     double center[3];
-    double axis[3];      /* a unit vector: a plane's normal, or what the shape is round about */
-    double radii[2];     /* at the two ends; equal but for a cone */
-    double half_length;  /* along the axis; infinite in an endless cylinder */
-    double half_size[3]; /* of a block */
+    double axis[3];         /* a unit vector: a plane's normal, or what the shape is round about */
+    double radii[2];        /* at the two ends; equal but for a cone */
+    double half_length;     /* along the axis; infinite in an endless cylinder */
+    double half_size[3];    /* of a block, or of a mesh's bounds */
+    const carom_mesh *mesh; /* about the centre; for the fluid alone */
     bool is_rotated, is_hollow;
     bool is_shell;                           /* only its curved surface is solid; for walls alone */
     double rotation_axis[3], rotation_angle; /* about the centre, in radians; it turns parts and cuts too */

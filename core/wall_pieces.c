@@ -85,6 +85,7 @@ static void add_shape(collection *c, const carom_shape *shape, const pose *outer
             piece.axis = dvec_scale(piece.axis, shape->is_hollow ? -1 : 1);
             add(c, piece, PIECE_HALF_SPACE);
             break;
+        case SHAPE_MESH: break;
         case SHAPE_BLOCK: add_block(c, shape, &p, piece); break;
         default: add_round(c, shape, piece);
         }
@@ -96,4 +97,11 @@ size_t carom_wall_pieces(carom_wall_set set, const carom_box *box, carom_piece *
     collection c = {.pieces = pieces, .dimensions = box->dimensions};
     for (c.wall = 0; c.wall < set.count; c.wall++) add_shape(&c, &set.each[c.wall].shape, &from_origin);
     return c.count;
+}
+
+bool carom_wall_slides_in_place(const carom_wall *wall, const double velocity[3], const double spin[3]) {
+    if (wall->shape.kind != SHAPE_PLANE || wall->shape.is_rotated) return true;
+    const dvec normal = dvec_from(wall->shape.axis), v = dvec_from(velocity), w = dvec_from(spin);
+    return fabs(dvec_dot(v, normal)) <= 1e-9 * dvec_length(v) &&
+           dvec_length(dvec_cross(w, normal)) <= 1e-9 * dvec_length(w);
 }

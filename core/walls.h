@@ -61,6 +61,9 @@ void carom_wall_table_destroy(carom_wall_table *table);
  * radius it may be too large, or infinite. `point` is in the scene's coordinates; `wall` may be NULL. */
 double carom_walls_clearance(const carom_walls *walls, const carom_box *box, const double point[3], int *wall);
 
+/* False if the wall is a plane, and the motion would carry its surface out of that. */
+bool carom_wall_slides_in_place(const carom_wall *wall, const double velocity[3], const double spin[3]);
+
 /* Counts the pieces of all walls and, unless `pieces` is NULL, makes them. */
 size_t carom_wall_pieces(carom_wall_set set, const carom_box *box, carom_piece *pieces);
 

@@ -71,13 +71,19 @@ int main(void) {
     fputs(INTRODUCTION, stdout);
 #define PRINT_SECTION(name) print_section(&carom_##name##_section);
     CAROM_SECTIONS(PRINT_SECTION)
-    puts("\n## Thermo columns\n\n| Column | Meaning |\n|---|---|");
+    puts("\n## Thermo columns\n\nEvery run has `step` and `time`. With particles:\n\n| Column | Meaning |\n|---|---|");
 #define PRINT_COLUMN(name, doc) printf("| `%s` | %s |\n", #name, doc);
     CAROM_THERMO_COLUMNS(PRINT_COLUMN)
     puts("\nIf any stage uses `events`:\n\n| Column | Meaning |\n|---|---|");
     CAROM_EVENT_COLUMNS(PRINT_COLUMN)
+    puts("\nWith a fluid:\n\n| Column | Meaning |\n|---|---|");
+    CAROM_FLUID_COLUMNS(PRINT_COLUMN)
     puts("\nFor each wall, the faces of the box too:\n\n| Column | Meaning |\n|---|---|\n"
-         "| `NAME.force_x`, `_y`, `_z` | The mean force on it since the last row; 0 in the first row |\n"
+         "| `NAME.force_x`, `_y`, `_z` | The force on it. From particles, the mean since the last row, and 0 in the "
+         "first; from a fluid, the present one |\n"
+         "| `NAME.torque_x`, `_y`, `_z` | The fluid's torque on it, unless it is a plane that does not turn. Each "
+         "copy's is about its own centre |\n"
+         "| `NAME.flow_rate` | At an inflow or an open face: the mass that leaves per time, over the density |\n"
          "| `NAME.absorbed`, `NAME.absorbed.TYPE` | Since the start of the run, if it absorbs in any stage |");
     return 0;
 }

@@ -51,6 +51,7 @@ static carom_status begin_events(carom_engines *e, const carom_plan *plan, int i
 
 carom_status carom_engines_begin_stage(carom_engines *e, const carom_plan *plan, int index, carom_error *err) {
     const carom_stage *stage = &plan->stages[index];
+    if (stage->method == METHOD_FLUID) return carom_flow_begin_stage(&e->flow, index, e->now, err);
     const bool changes_velocities = stage->scales_velocities || stage->redraws_velocities;
     if (stage->events.growth != e->growth) e->growth = stage->events.growth, e->growth_since = e->now.time;
     if (!e->tallies.totals) TRY(carom_tallies_create(&e->tallies, e->device, plan->walls.count, plan->type_count, err));
@@ -70,6 +71,7 @@ carom_status carom_engines_begin_stage(carom_engines *e, const carom_plan *plan,
 
 void carom_engines_destroy(carom_engines *e) {
     drop_engine(e);
+    carom_flow_destroy(&e->flow);
     carom_tallies_destroy(&e->tallies);
     carom_frame_destroy(&e->frame);
 }

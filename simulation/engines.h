@@ -2,13 +2,14 @@
 #pragma once
 
 #include "analysis/thermo.h"
-#include "simulation/plan.h"
+#include "simulation/flow.h"
 
-/* At most one of the two engines exists. Before the first, the particles are in `frame`. */
+/* At most one of the engines exists. Before the first, the particles are in `frame`. */
 typedef struct {
     carom_device *device;
     carom_stepper *stepper;
     carom_events *events;
+    carom_flow flow;
     const carom_scheduler *scheduler; /* NULL but in tests */
     carom_tallies tallies;
     carom_frame frame; /* then room for reading */

@@ -11,6 +11,9 @@
 enum { LONGEST_FORMULA = 2000, LONGEST_NAME = 160, MOST_NESTED_PARAMETERS = 100 };
 static const char NAME_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
 
+const char *const carom_time_variables[] = {"t", "t_stage", NULL}, *const carom_place_variables[] = {"x", "y", "z",
+                                                                                                     NULL};
+
 carom_status carom_scope_create(carom_arena *arena, const carom_node *parameters, carom_scope *scope,
                                 carom_error *err) {
     *scope = (carom_scope){.arena = arena, .parameters = parameters};

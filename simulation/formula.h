@@ -28,6 +28,9 @@ carom_status carom_scope_parameter(carom_scope *scope, int index, double *value,
 /* A letter, and then letters, digits and underscores. */
 bool carom_is_identifier(const char *name);
 
+/* t and t_stage; x, y and z. */
+extern const char *const carom_time_variables[], *const carom_place_variables[];
+
 /* `variables` ends with NULL, or is NULL. The formula lives as long as the scope's arena. */
 carom_status carom_formula_compile(carom_scope *scope, const carom_node *node, const char *const *variables,
                                    carom_formula *formula, carom_error *err);

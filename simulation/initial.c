@@ -12,37 +12,24 @@ static const double LIGHTEST = 1e-36, HEAVIEST = 1e36, FASTEST = 1e18;
 
 carom_needs carom_initial_needs(const carom_plan *plan, bool is_gpu) {
     carom_needs needs = {0};
-    for (int k = 0; k < plan->source_count; k++) needs.particles += plan->sources[k].expected;
-    needs.host_bytes = needs.particles * (double)carom_frame_bytes_per_particle();
+    for (int k = 0; k < plan->source_count; k++) needs.count += plan->sources[k].expected;
+    needs.host_bytes = needs.count * (double)carom_frame_bytes_per_particle();
     bool are_points = true;
     for (int k = 0; k < plan->source_count; k++)
         are_points &= plan->sources[k].shares && carom_traits_largest_diameter(plan, &plan->sources[k]) == 0;
     for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
-        needs.device_bytes =
-            fmax(needs.device_bytes, stage->method == METHOD_EVENTS
-                                         ? carom_events_bytes(is_gpu, are_points, needs.particles)
-                                         : carom_stepper_bytes(&plan->box, &stage->def, needs.particles));
-    if (plan->columns.has_events) needs.host_bytes += needs.host_bytes + needs.particles * sizeof(carom_flight);
+        needs.device_bytes = fmax(needs.device_bytes, stage->method == METHOD_EVENTS
+                                                          ? carom_events_bytes(is_gpu, are_points, needs.count)
+                                                          : carom_stepper_bytes(&plan->box, &stage->def, needs.count));
+    if (plan->columns.has_events) needs.host_bytes += needs.host_bytes + needs.count * sizeof(carom_flight);
     return needs;
 }
 
 static carom_status check_memory(const carom_plan *plan, carom_device *dev, carom_needs needs, carom_error *err) {
     const carom_node *at = carom_node_get(plan->root, "particles");
-    const struct {
-        const char *place;
-        double needed, available;
-    } pools[] = {
-        {dev->name, dev->is_gpu ? needs.device_bytes : 0, (double)carom_device_free_bytes(dev)},
-        {"the host", needs.host_bytes + (dev->is_gpu ? 0 : needs.device_bytes), (double)carom_host_free_bytes()}};
-    for (size_t k = 0; k < COUNT_OF(pools); k++)
-        if (!(pools[k].needed <= pools[k].available))
-            return node_fail(err, at,
-                             "%.3g particles need %.3g GB of memory, and %s has %.3g GB free; use at most about %.2g "
-                             "particles, or a larger machine",
-                             needs.particles, 1e-9 * pools[k].needed, pools[k].place, 1e-9 * pools[k].available,
-                             0.95 * needs.particles * pools[k].available / pools[k].needed);
-    if (needs.particles <= CAROM_MOST_PARTICLES) return CAROM_OK;
-    return node_fail(err, at, "the scene has %.3g particles; use at most %d", needs.particles, CAROM_MOST_PARTICLES);
+    TRY(carom_needs_check(needs, dev, at, "particles", "", err));
+    if (needs.count <= CAROM_MOST_PARTICLES) return CAROM_OK;
+    return node_fail(err, at, "the scene has %.3g particles; use at most %d", needs.count, CAROM_MOST_PARTICLES);
 }
 
 static carom_status check_traits(const carom_source *source, const carom_frame *frame, size_t first, size_t end,
@@ -117,7 +104,7 @@ carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_fram
     const carom_needs needs = carom_initial_needs(plan, dev->is_gpu);
     TRY(check_memory(plan, dev, needs, err));
     frame->box = plan->box;
-    TRY(carom_frame_reserve(frame, (size_t)(1.05 * needs.particles) + 1, err));
+    TRY(carom_frame_reserve(frame, (size_t)(1.05 * needs.count) + 1, err));
     size_t *starts;
     TRY_TAKE(&plan->arena, starts, plan->source_count + 1, err);
     for (int k = 0; k < plan->source_count; k++) {

@@ -3,11 +3,6 @@
 
 #include "simulation/plan.h"
 
-typedef struct {
-    double particles;
-    double host_bytes, device_bytes; /* on the CPU, both come out of the host's memory */
-} carom_needs;
-
 /* An estimate, which allocates nothing. It takes the particles to be spread evenly. */
 carom_needs carom_initial_needs(const carom_plan *plan, bool is_gpu);
 /* Fills a zeroed frame, which the caller destroys after a failure too. It may add warnings to the plan. */

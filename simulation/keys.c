@@ -55,6 +55,15 @@ carom_status carom_read_numbers(carom_reader *reader, const carom_node *node, co
     return CAROM_OK;
 }
 
+carom_status carom_read_formulas(carom_reader *reader, const carom_node *node, const char *name,
+                                 const char *const *variables, carom_formula formulas[3], carom_error *err) {
+    if (!node) return CAROM_OK;
+    TRY(carom_expect_list(node, name, reader->dimensions, err));
+    for (int k = 0; k < reader->dimensions; k++)
+        TRY(carom_formula_compile(&reader->scope, node->items[k], variables, &formulas[k], err));
+    return CAROM_OK;
+}
+
 carom_status carom_read_boolean(const carom_node *node, const char *name, bool *value, carom_error *err) {
     *value = strcasecmp(node->text, "true") == 0;
     if (*value || strcasecmp(node->text, "false") == 0) return CAROM_OK;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "simulation/formula.h"
+#include "simulation/inputs.h"
 
 typedef enum {
     KEY_NUMBER,  /* into a double */
@@ -53,6 +54,7 @@ typedef struct {
     carom_scope scope;
     int dimensions;
     bool reads_walls;
+    carom_inputs *meshes; /* NULL where a shape cannot be one */
 } carom_reader;
 
 /* Fills `out`, and leaves its members for absent keys. It adds defaults to the map, and drops keys set to null. */
@@ -69,5 +71,8 @@ carom_status carom_read_integer(carom_reader *reader, const carom_node *node, co
                                 int64_t *value, carom_error *err);
 carom_status carom_read_numbers(carom_reader *reader, const carom_node *node, const char *name, carom_range range,
                                 int count, double *values, carom_error *err);
+/* One for each dimension. Without a node they are left as they are. */
+carom_status carom_read_formulas(carom_reader *reader, const carom_node *node, const char *name,
+                                 const char *const *variables, carom_formula formulas[3], carom_error *err);
 carom_status carom_read_boolean(const carom_node *node, const char *name, bool *value, carom_error *err);
 carom_status carom_expect_list(const carom_node *node, const char *name, int count, carom_error *err);

@@ -6,6 +6,12 @@ enum { UNTIL_PERIOD = 100 };
 
 static carom_status test_until(carom_simulation *sim, bool *holds, carom_error *err) {
     const carom_formula *until = &present_stage(sim)->until;
+    if (!until->node) {
+        double *change = &sim->records[sim->stage].change;
+        TRY(carom_fluid_change(sim->engines.flow.fluid, change, err));
+        *holds = *change < present_stage(sim)->fluid.steady;
+        return CAROM_OK;
+    }
     const int count = sim->plan.columns.count;
     TRY(carom_outputs_measure(sim, sim->plan.output_count, true, err));
     sim->row[count] = sim->engines.now.time, sim->row[count + 1] = sim->records[sim->stage].time;
@@ -26,33 +32,45 @@ static void move_to(carom_simulation *sim, int64_t steps, double time) {
 }
 
 static int64_t next_step_due(const carom_simulation *sim, int output, int64_t step) {
-    return carom_schedule_next(present_stage(sim)->schedules[output], sim->start, present_stage(sim)->def.dt, step);
+    return carom_schedule_next(present_stage(sim)->schedules[output], sim->start, present_stage(sim)->dt, step);
 }
 
 static carom_status bath_temperature(void *context, int64_t step, double *temperature, carom_error *err) {
     const carom_simulation *sim = context;
-    const double elapsed = (double)(step - sim->start.step) * present_stage(sim)->def.dt;
+    const double elapsed = (double)(step - sim->start.step) * present_stage(sim)->dt;
     return carom_stage_temperature(present_stage(sim), sim->start.time + elapsed, elapsed, temperature, err) == CAROM_OK
                ? CAROM_OK
                : CAROM_RUN_FAILED;
 }
 
+static carom_status step_to(carom_simulation *sim, int64_t target, carom_error *err) {
+    carom_stage_record *record = &sim->records[sim->stage];
+    carom_stepper *stepper = sim->engines.stepper;
+    carom_flow *flow = &sim->engines.flow;
+    const carom_temperature bath = {bath_temperature, sim, present_stage(sim)->bath.parser != NULL};
+    const carom_status status =
+        stepper ? carom_stepper_advance(stepper, target, bath, err) : carom_flow_advance(flow, target, err);
+    const int64_t reached = stepper ? stepper_step(stepper) : flow->fluid->step;
+    const double steps = (double)(reached - sim->engines.now.step);
+    if (stepper)
+        record->particle_steps += steps * stepper->verlet.particles.count;
+    else
+        record->cell_updates += steps * (double)layout_cells(&flow->fluid->layout);
+    sim->position = reached - sim->start.step;
+    move_to(sim, sim->position, (double)sim->position * present_stage(sim)->dt);
+    return status;
+}
+
 static carom_status take_steps(carom_simulation *sim, int64_t limit, bool *ends_stage, carom_error *err) {
     const carom_stage *stage = present_stage(sim);
-    carom_stepper *stepper = sim->engines.stepper;
-    const int64_t from = stepper_step(stepper), end = sim->start.step + stage->steps;
-    const carom_schedule tests = {stage->until.node ? EVERY_OF_STAGE : AT_ENDS_ONLY, UNTIL_PERIOD};
-    const int64_t test = carom_schedule_next(tests, sim->start, stage->def.dt, from);
+    const int64_t from = sim->engines.now.step, end = sim->start.step + stage->steps;
+    const carom_schedule tests = {stage_may_end_early(stage) ? EVERY_OF_STAGE : AT_ENDS_ONLY, UNTIL_PERIOD};
+    const int64_t test = carom_schedule_next(tests, sim->start, stage->dt, from);
     int64_t target = limit < stage->steps ? sim->start.step + limit : end;
     if (test < target) target = test;
     for (int k = 0; k < sim->plan.output_count; k++)
         if (next_step_due(sim, k, from) < target) target = next_step_due(sim, k, from);
-    const carom_status status = carom_stepper_advance(
-        stepper, target, (carom_temperature){bath_temperature, sim, stage->bath.parser != NULL}, err);
-    sim->position = stepper_step(stepper) - sim->start.step;
-    sim->records[sim->stage].particle_steps += (double)(stepper_step(stepper) - from) * stepper->verlet.particles.count;
-    move_to(sim, sim->position, (double)sim->position * stage->def.dt);
-    TRY(status);
+    TRY(step_to(sim, target, err));
     for (int k = 0; k < sim->plan.output_count; k++)
         if (next_step_due(sim, k, from) == target) TRY(carom_outputs_write(sim, k, err));
     *ends_stage = target == end;

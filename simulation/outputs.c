@@ -1,6 +1,7 @@
 #include "simulation/outputs.h"
 
 #include "io/xyz.h"
+#include "simulation/flow_outputs.h"
 
 carom_status carom_outputs_create(carom_simulation *sim, carom_error *err) {
     carom_plan *plan = &sim->plan;
@@ -31,6 +32,13 @@ static void set_mark(carom_simulation *sim, int output, const carom_reading *rea
 }
 
 carom_status carom_outputs_measure(carom_simulation *sim, int output, bool marks, carom_error *err) {
+    carom_engines *engines = &sim->engines;
+    if (engines->flow.fluid) {
+        TRY(carom_flow_observe(&engines->flow, err));
+        carom_thermo_fill_fluid(&sim->plan.columns, engines->now.step, engines->now.time, engines->flow.values,
+                                sim->row);
+        return CAROM_OK;
+    }
     carom_reading reading;
     TRY(carom_engines_observe(&sim->engines, &reading, err));
     carom_output_state *state = &sim->outputs[output];
@@ -65,8 +73,14 @@ carom_status carom_outputs_write(carom_simulation *sim, int output, carom_error 
     sim->outputs[output].is_current = true;
     carom_records *file = sim->recorder.files ? &sim->recorder.files[output] : NULL;
     carom_engines *engines = &sim->engines;
-    if (sim->plan.outputs[output].kind == OUTPUT_THERMO) {
+    const carom_output_kind kind = sim->plan.outputs[output].kind;
+    if (kind == OUTPUT_FIELDS)
+        return file ? carom_flow_write_fields(&engines->flow, output, engines->now.time, &sim->recorder, err)
+                    : CAROM_OK;
+    if (kind == OUTPUT_THERMO) {
         TRY(write_row(sim, output, file, err));
+    } else if (file && kind == OUTPUT_PROBE) {
+        TRY(carom_flow_write_probes(&engines->flow, output, engines->now.time, file->stream, err));
     } else if (file) {
         TRY(carom_engines_fetch(engines, err));
         carom_xyz_write(file->stream, &engines->frame, sim->plan.type_names, engines->now.step, engines->now.time);

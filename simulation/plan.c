@@ -13,7 +13,7 @@ enum { FORMAT_VERSION = 1 };
 
 typedef struct {
     int64_t carom, seed;
-    carom_node *parameters, *box, *types, *particles, *walls, *forces, *dynamics, *run, *output;
+    carom_node *parameters, *box, *types, *particles, *walls, *forces, *dynamics, *fluid, *run, *output;
 } scene_keys;
 
 static const carom_key SCENE_KEYS[] = {
@@ -24,40 +24,24 @@ static const carom_key SCENE_KEYS[] = {
     {KEY(scene_keys, box, KEY_MAP), .doc = "See [box](#box)."},
     {KEY(scene_keys, types, KEY_MAP),
      .doc = "From each name to a [type](#types). Without it there is one, `A`, or a file's own."},
-    {KEY(scene_keys, particles, KEY_LIST), .required = true, .doc = "The [sources](#particles) of the particles."},
+    {KEY(scene_keys, particles, KEY_LIST), .doc = "The [sources](#particles) of the particles."},
     {KEY(scene_keys, walls, KEY_MAP), .doc = "See [walls](#walls)."},
     {KEY(scene_keys, forces, KEY_LIST), .doc = "See [forces](#forces). Without it the particles fly free."},
-    {KEY(scene_keys, dynamics, KEY_MAP), .doc = "See [dynamics](#dynamics). Every stage needs it."},
+    {KEY(scene_keys, dynamics, KEY_MAP), .doc = "See [dynamics](#dynamics). Particles need it in every stage."},
+    {KEY(scene_keys, fluid, KEY_MAP), .doc = "See [fluid](#fluid). A scene needs either this or `particles`."},
     {KEY(scene_keys, run, KEY_LIST), .required = true, .doc = "The [stages](#run), such as `[{steps: 1000}]`."},
     {KEY(scene_keys, output, KEY_LIST), .doc = "See [output](#output)."},
 };
 const carom_section carom_scene_section = {"The top level", "the scene", NULL, KEYS(SCENE_KEYS)};
 
-/* The format keeps these for variables, for columns that not every run has, and for the fluid and the viewer. */
-static const char *const RESERVED_NAMES[] = {"t",
-                                             "t_stage",
-                                             "x",
-                                             "y",
-                                             "z",
-                                             "r",
-                                             "pi",
-
-                                             "fluid",
-                                             "view",
-                                             "packing",
-                                             "rotational_energy",
-                                             "angular_momentum_x",
-                                             "angular_momentum_y",
-                                             "angular_momentum_z",
-                                             "collisions",
-                                             "wall_collisions",
-                                             "fluid_mass",
-                                             "fluid_kinetic_energy",
-                                             "fluid_momentum_x",
-                                             "fluid_momentum_y",
-                                             "fluid_momentum_z",
-                                             "fluid_max_speed",
-                                             NULL};
+/* The format keeps these for variables, for the viewer, and for columns that not every run has. */
+#define NAME(name, doc) #name,
+/* clang-format off */
+static const char *const RESERVED_NAMES[] = {
+    "t", "t_stage", "x", "y", "z", "r", "pi", "view",
+    "rotational_energy", "angular_momentum_x", "angular_momentum_y", "angular_momentum_z",
+    CAROM_EVENT_COLUMNS(NAME) CAROM_FLUID_COLUMNS(NAME) NULL};
+/* clang-format on */
 
 void carom_plan_warn(carom_plan *plan, carom_place place, const char *format, ...) {
     carom_error warning;
@@ -128,6 +112,7 @@ static bool own_strings(carom_arena *arena, carom_node *node, const char *scene_
 
 static carom_status read_initial_state(carom_plan *plan, carom_reader *reader, carom_node *particles,
                                        carom_error *err) {
+    if (!particles) return node_fail(err, plan->root, "the scene has nothing to simulate; add `particles` or `fluid`");
     TRY(carom_plan_open_sources(plan, reader, particles, err));
     TRY(carom_plan_find_dimensions(plan, reader, err));
     TRY(carom_plan_read_types(plan, reader, err));
@@ -153,7 +138,9 @@ carom_status carom_plan_read(carom_plan *plan, const carom_scene *scene, carom_e
     scene_keys keys = {0};
     TRY(carom_keys_read(&reader, plan->root, &carom_scene_section, &keys, err));
     plan->seed = (uint64_t)keys.seed;
-    TRY(read_initial_state(plan, &reader, keys.particles, err));
+    plan->inputs = (carom_inputs){&plan->arena, plan->path};
+    TRY(keys.fluid ? carom_plan_read_fluid(plan, &reader, keys.fluid, err)
+                   : read_initial_state(plan, &reader, keys.particles, err));
     TRY(carom_plan_read_outputs(plan, &reader, err));
 
     int *last_use;

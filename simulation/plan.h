@@ -4,7 +4,8 @@
 #include "analysis/thermo.h"
 #include "collisions/engine.h"
 #include "integrators/stepper.h"
-#include "simulation/keys.h"
+#include "simulation/fluid_plan.h"
+#include "simulation/needs.h"
 #include "simulation/scene.h"
 #include "simulation/schedule.h"
 #include "simulation/source.h"
@@ -17,21 +18,24 @@ typedef struct {
 
 #define DEFAULT_THERMO_FILE "thermo.csv"
 
-typedef enum { OUTPUT_THERMO, OUTPUT_TRAJECTORY } carom_output_kind;
+typedef enum { OUTPUT_THERMO, OUTPUT_TRAJECTORY, OUTPUT_FIELDS, OUTPUT_PROBE, OUTPUT_KINDS } carom_output_kind;
 
 typedef struct {
     carom_output_kind kind;
     const char *file;
+    double *points; /* three numbers each */
+    size_t point_count;
 } carom_output;
 
-typedef enum { METHOD_VERLET, METHOD_EVENTS } carom_method;
+typedef enum { METHOD_VERLET, METHOD_EVENTS, METHOD_FLUID } carom_method;
 
 typedef struct {
     const char *name;
     const carom_node *node;
     carom_method method;
     int64_t steps;
-    double duration;
+    double dt, duration;
+    carom_fluid_stage fluid;
     carom_events_def events;
     carom_stepper_def def;
     bool reconfigures;   /* its method or `def` differs from the stage before */
@@ -48,12 +52,14 @@ typedef struct {
     carom_arena arena;
     const char *path;
     carom_node *root; /* a copy of the scene, with its defaults filled in */
+    carom_inputs inputs;
     uint64_t seed;
     carom_box box;
     const char *type_names[CAROM_MOST_TYPES + 1];
     carom_type types[CAROM_MOST_TYPES];
     carom_wall_set walls; /* the faces, and then the named ones; each stage has their surfaces */
     int face_count;
+    carom_fluid_plan fluid;
     carom_columns columns;
     carom_source *sources;
     carom_stage *stages;
@@ -80,9 +86,14 @@ carom_status carom_plan_read_sources(carom_plan *plan, carom_reader *reader, car
 carom_status carom_plan_check_types(carom_plan *plan, carom_error *err);
 carom_status carom_plan_read_box(carom_plan *plan, carom_reader *reader, carom_error *err);
 carom_status carom_plan_read_walls(carom_plan *plan, carom_reader *reader, carom_error *err);
+/* In place of all those. */
+carom_status carom_plan_read_fluid(carom_plan *plan, carom_reader *reader, carom_node *node, carom_error *err);
 carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, carom_error *err);
 /* `last_use` gets, for each parameter that a stage uses, the number of the last such stage, from 1. */
 carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last_use, carom_error *err);
+
+/* The node that names the file in an entry of `output`, or NULL. */
+const carom_node *carom_output_file_node(const carom_node *entry, carom_output_kind *kind);
 
 /* What those call. */
 carom_status carom_plan_find_type(const carom_plan *plan, const char *name, carom_place place, int *type,
@@ -92,11 +103,26 @@ carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, caro
                                     carom_error *err);
 carom_status carom_plan_read_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
                                       double restitution, carom_wall_set *set, carom_error *err);
+carom_status carom_plan_check_wall_keys(const carom_plan *plan, carom_reader *reader, carom_node *node,
+                                        carom_error *err);
+carom_status carom_plan_read_fluid_stage(carom_plan *plan, carom_reader *reader, const carom_node *root,
+                                         carom_stage *stage, carom_error *err);
+carom_status carom_plan_read_fluid_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
+                                            carom_stage *stage, carom_error *err);
+/* For what follows `fluid.` in a path. */
+bool carom_plan_is_initial_fluid_key(const char *key);
+/* In any stage of a fluid. */
+bool carom_plan_wall_turns(const carom_plan *plan, int wall);
 /* Whether a path such as walls.floor.temperature leads to what a stage may change. */
 bool carom_plan_is_surface_path(const carom_plan *plan, const char *path);
 carom_status carom_plan_read_dynamics(carom_reader *reader, carom_node *dynamics, carom_stage *stage, carom_error *err);
 carom_status carom_plan_read_schedules(carom_plan *plan, carom_reader *reader, carom_node *outputs, carom_stage *stage,
                                        carom_error *err);
+
+static inline bool stage_may_end_early(const carom_stage *stage) {
+    return stage->until.node || stage->fluid.steady > 0;
+}
+static inline bool plan_has_fluid(const carom_plan *plan) { return plan->fluid.node != NULL; }
 
 /* The diameter that a particle of a type has, unless its source or file says otherwise. */
 static inline double type_diameter(const carom_type *type) { return type->diameter < 0 ? 1 : type->diameter; }

@@ -15,9 +15,10 @@ static const carom_key BOX_KEYS[] = {
     {KEY(box_keys, origin, KEY_OTHER), .form = "vector, or one number",
      .doc = "The low corner. Default: 0, or the file's."},
     {KEY(box_keys, periodic, KEY_OTHER), .form = "switch, or one for each axis",
-     .doc = "A face that is not periodic reflects a particle when its surface touches. Default: true, or the file's."},
+     .doc = "A face that is not periodic is a [wall](#walls). Default: true, or the file's."},
     {KEY(box_keys, tilt, KEY_LIST), .form = "`[xy, xz, yz]`; `[xy]` in 2D",
-     .doc = "The edges are (Lx, 0, 0), (xy Ly, Ly, 0) and (xz Lz, yz Lz, Lz). A lattice is sheared with them. Default: "
+     .doc = "The edges are (Lx, 0, 0), (xy Ly, Ly, 0) and (xz Lz, yz Lz, Lz). For particles only; a lattice is sheared "
+            "with them. Default: "
             "0, or the file's."},
 };
 const carom_section carom_box_section = {"box", "'box'", NULL, KEYS(BOX_KEYS)};
@@ -133,6 +134,6 @@ carom_status carom_plan_read_box(carom_plan *plan, carom_reader *reader, carom_e
             return node_fail(err, carom_node_get(plan->root, "box"),
                              "the origin is so far out that positions would lose their digits; move it nearer to 0");
     const bool is_filled = fill_in(plan, "origin", d, box->origin) && fill_in(plan, "periodic", d, NULL) &&
-                           fill_in(plan, "tilt", d == 3 ? 3 : 1, box->tilt);
+                           (plan_has_fluid(plan) || fill_in(plan, "tilt", d == 3 ? 3 : 1, box->tilt));
     return is_filled ? CAROM_OK : carom_out_of_memory(err);
 }

@@ -68,7 +68,6 @@ carom_status carom_stage_temperature(const carom_stage *stage, double t, double 
 }
 
 static carom_status read_thermostat(carom_reader *reader, carom_node *node, carom_stage *stage, carom_error *err) {
-    static const char *const TIMES[] = {"t", "t_stage", NULL};
     dynamics_keys keys = {0};
     TRY(carom_keys_read(reader, node, &carom_thermostat_section, &keys, err));
     if ((keys.method == ANDERSEN) != (stage->method == METHOD_EVENTS))
@@ -88,7 +87,7 @@ static carom_status read_thermostat(carom_reader *reader, carom_node *node, caro
         return node_fail(err, carom_node_get(node, "tau"),
                          "a Nose-Hoover chain with tau %g is unstable at this dt; give %g or more", keys.tau,
                          4 * stage->def.dt);
-    return carom_formula_compile(&reader->scope, keys.temperature, TIMES, &stage->bath, err);
+    return carom_formula_compile(&reader->scope, keys.temperature, carom_time_variables, &stage->bath, err);
 }
 
 static carom_status read_well(carom_reader *reader, carom_node *node, carom_events_def *def, carom_error *err) {
@@ -110,7 +109,7 @@ carom_status carom_plan_read_dynamics(carom_reader *reader, carom_node *dynamics
     dynamics_keys keys = {.restitution = 1};
     TRY(carom_keys_read(reader, dynamics, &carom_dynamics_section, &keys, err));
     stage->method = (carom_method)keys.method;
-    stage->def.dt = keys.dt;
+    stage->dt = stage->def.dt = keys.dt;
     stage->events.restitution = keys.restitution, stage->events.contact_time = keys.contact_time,
     stage->events.growth = keys.growth;
     if (keys.well) TRY(read_well(reader, keys.well, &stage->events, err));

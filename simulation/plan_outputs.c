@@ -3,13 +3,17 @@
 
 #include <string.h>
 
-enum { DEFAULT_ROWS_A_STAGE = 100, MOST_A_DECADE = 100000 };
+enum { DEFAULT_ROWS_A_STAGE = 100, MOST_A_DECADE = 100000, MOST_ON_A_LINE = 1000000 };
 
 typedef struct {
-    const char *thermo, *trajectory;
-    carom_node *every;
-    double interval;
+    const char *thermo, *trajectory, *fields, *probe;
+    carom_node *every, *points, *line;
+    double interval, from[3], to[3];
+    int64_t count;
 } output_keys;
+
+static const char *const KINDS[] = {"thermo", "trajectory", "fields", "probe"};
+static const char *const ENDINGS[] = {".csv", ".xyz", ".pvd", ".csv"};
 
 static const carom_key OUTPUT_KEYS[] = {
     {KEY(output_keys, thermo, KEY_TEXT), .form = "`NAME.csv`", .group = 1, .required = true,
@@ -17,16 +21,24 @@ static const carom_key OUTPUT_KEYS[] = {
             "names none, `thermo.csv` gets about 100 rows a stage."},
     {KEY(output_keys, trajectory, KEY_TEXT), .form = "`NAME.xyz`", .group = 1, .required = true,
      .doc = "Frames of [extended XYZ](files.md#trajectories)."},
+    {KEY(output_keys, fields, KEY_TEXT), .form = "`NAME.pvd`", .group = 1, .required = true,
+     .doc = "The fluid's velocity and pressure in every cell, [for ParaView](files.md#fields)."},
+    {KEY(output_keys, probe, KEY_TEXT), .form = "`NAME.csv`", .group = 1, .required = true,
+     .doc = "The same [at some points](files.md#probes)."},
+    {KEY(output_keys, points, KEY_LIST), .form = "list of vectors", .group = 3, .only = 1 << OUTPUT_PROBE,
+     .doc = "The points."},
+    {KEY(output_keys, line, KEY_MAP), .group = 3, .only = 1 << OUTPUT_PROBE,
+     .doc = "Even steps along a [line](#line)."},
     {KEY(output_keys, every, KEY_OTHER), .form = "whole number, or a [map](#every)", .group = 2,
      .doc = "In steps, counted from the start of the run."},
     {KEY(output_keys, interval, KEY_NUMBER), .range = POSITIVE, .group = 2,
-     .doc = "In time; under `verlet`, rounded to a whole number of steps."},
+     .doc = "In time; except under `events`, rounded to a whole number of steps."},
 };
 const carom_section carom_output_section = {"output", "an output",
                                             "A list. Each is also written at the start and the end of the run, once; "
                                             "with neither `every` nor `interval`, only then. "
                                             "Output never changes the course of a run.",
-                                            KEYS(OUTPUT_KEYS)};
+                                            KEYS(OUTPUT_KEYS), .variants = KINDS};
 
 static const carom_key EVERY_KEYS[] = {{.name = "log",
                                         .kind = KEY_INTEGER,
@@ -35,8 +47,66 @@ static const carom_key EVERY_KEYS[] = {{.name = "log",
                                         .doc = "So many outputs in each decade of steps."}};
 const carom_section carom_every_section = {"every", "'every'", NULL, KEYS(EVERY_KEYS)};
 
+static const carom_key LINE_KEYS[] = {
+    {KEY(output_keys, from, KEY_VECTOR), .required = true, .doc = "The first point."},
+    {KEY(output_keys, to, KEY_VECTOR), .required = true, .doc = "The last."},
+    {KEY(output_keys, count, KEY_INTEGER), .range = POSITIVE, .required = true, .doc = "The number of points."}};
+const carom_section carom_line_section = {"line", "'line'", NULL, KEYS(LINE_KEYS)};
+
+static carom_status check_in_box(const carom_box *box, const carom_node *node, const double point[3],
+                                 carom_error *err) {
+    for (int k = 0; k < box->dimensions; k++)
+        if (fabs((point[k] - box->origin[k]) / box->size[k] - 0.5) > 0.5 + 1e-9)
+            return node_fail(err, node, "the point lies outside the box; keep its %c between %g and %g", "xyz"[k],
+                             box->origin[k], box->origin[k] + box->size[k]);
+    return CAROM_OK;
+}
+
+static carom_status read_line(carom_plan *plan, carom_reader *reader, carom_node *node, carom_output *output,
+                              carom_error *err) {
+    output_keys keys = {0};
+    TRY(carom_keys_read(reader, node, &carom_line_section, &keys, err));
+    if (keys.count < 2 || keys.count > MOST_ON_A_LINE)
+        return node_fail(err, carom_node_get(node, "count"), "a line has from 2 to %d points; give such a count",
+                         MOST_ON_A_LINE);
+    TRY(check_in_box(&plan->box, carom_node_get(node, "from"), keys.from, err));
+    TRY(check_in_box(&plan->box, carom_node_get(node, "to"), keys.to, err));
+    output->point_count = (size_t)keys.count;
+    TRY_TAKE(&plan->arena, output->points, 3 * output->point_count, err);
+    for (size_t point = 0; point < output->point_count; point++) {
+        const double along = (double)point / (double)(keys.count - 1);
+        for (size_t k = 0; k < 3; k++)
+            output->points[3 * point + k] = keys.from[k] + along * (keys.to[k] - keys.from[k]);
+    }
+    return CAROM_OK;
+}
+
+static carom_status read_points(carom_plan *plan, carom_reader *reader, const carom_node *entry, output_keys keys,
+                                carom_output *output, carom_error *err) {
+    if (keys.line) return read_line(plan, reader, keys.line, output, err);
+    if (!keys.points || keys.points->count == 0)
+        return node_fail(err, entry, "the probe has no point; add `points: [[...]]`, or `line: {from, to, count}`");
+    output->point_count = (size_t)keys.points->count;
+    TRY_TAKE(&plan->arena, output->points, 3 * output->point_count, err);
+    for (size_t k = 0; k < output->point_count; k++) {
+        const carom_node *point = keys.points->items[k];
+        TRY(carom_read_numbers(reader, point, "points", ANY_VALUE, reader->dimensions, output->points + 3 * k, err));
+        TRY(check_in_box(&plan->box, point, output->points + 3 * k, err));
+    }
+    return CAROM_OK;
+}
+
+const carom_node *carom_output_file_node(const carom_node *entry, carom_output_kind *kind) {
+    for (*kind = OUTPUT_THERMO; *kind < OUTPUT_KINDS; ++*kind)
+        if (carom_node_get(entry, KINDS[*kind])) return carom_node_get(entry, KINDS[*kind]);
+    return NULL;
+}
+
 static carom_status read_file_name(carom_plan *plan, const carom_node *node, carom_output_kind kind, carom_error *err) {
-    const char *name = node->text, *ending = kind == OUTPUT_THERMO ? ".csv" : ".xyz", *dot = strrchr(name, '.');
+    const char *name = node->text, *ending = ENDINGS[kind], *dot = strrchr(name, '.');
+    if (kind != OUTPUT_THERMO && (kind == OUTPUT_TRAJECTORY) == plan_has_fluid(plan))
+        return key_fail(err, node, "'%s' is for %s, and the scene has none; write `%s` instead", node->key,
+                        plan_has_fluid(plan) ? "particles" : "a fluid", plan_has_fluid(plan) ? "fields" : "trajectory");
     if (!dot || strcmp(dot, ending) != 0)
         return node_fail(err, node, "cannot write '%.80s' as %s; end its name with %s", name, node->key, ending);
     if (strchr(name, '/') || strlen(name) > 200)
@@ -53,13 +123,19 @@ carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, car
     carom_node *outputs = carom_node_get(plan->root, "output");
     TRY_TAKE(&plan->arena, plan->outputs, (outputs ? outputs->count : 0) + 1, err);
     bool has_thermo = false;
+    const carom_node *usurper = NULL;
     for (int k = 0; outputs && k < outputs->count; k++) {
         output_keys keys = {0};
         TRY(carom_keys_read(reader, outputs->items[k], &carom_output_section, &keys, err));
-        const carom_output_kind kind = keys.thermo ? OUTPUT_THERMO : OUTPUT_TRAJECTORY;
-        TRY(read_file_name(plan, carom_node_get(outputs->items[k], OUTPUT_KEYS[kind].name), kind, err));
+        carom_output_kind kind;
+        const carom_node *file = carom_output_file_node(outputs->items[k], &kind);
+        TRY(read_file_name(plan, file, kind, err));
+        if (keys.probe) TRY(read_points(plan, reader, outputs->items[k], keys, &plan->outputs[k], err));
+        if (kind != OUTPUT_THERMO && strcmp(file->text, DEFAULT_THERMO_FILE) == 0) usurper = file;
         has_thermo |= kind == OUTPUT_THERMO;
     }
+    if (!has_thermo && usurper)
+        return node_fail(err, usurper, "the thermo columns go to that file; choose another name");
     if (!has_thermo) plan->outputs[plan->output_count++] = (carom_output){OUTPUT_THERMO, DEFAULT_THERMO_FILE};
     return CAROM_OK;
 }
@@ -70,7 +146,7 @@ static carom_status read_schedule(carom_reader *reader, carom_node *node, const 
     TRY(carom_keys_read(reader, node, &carom_output_section, &keys, err));
     if (keys.interval > 0)
         *schedule =
-            (carom_schedule){EVERY_OF_TIME, llround(fmin(fmax(1, keys.interval / stage->def.dt), 1e18)), keys.interval};
+            (carom_schedule){EVERY_OF_TIME, llround(fmin(fmax(1, keys.interval / stage->dt), 1e18)), keys.interval};
     if (keys.every && stage->method == METHOD_EVENTS)
         return key_fail(err, keys.every, "`every` counts steps, and the stage '%s' has none; use `interval`",
                         stage->name);

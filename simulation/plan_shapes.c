@@ -1,12 +1,15 @@
 #include "core/vector.h"
+#include "io/stl.h"
 #include "simulation/plan.h"
 #include "simulation/sections.h"
 
 #include <string.h>
 
 typedef struct {
-    double center[3], point[3], normal[3], axis[3], from[3], to[3], min[3], max[3], radius, length, angle;
+    double center[3], point[3], normal[3], axis[3], from[3], to[3], min[3], max[3], translate[3], radius, length, angle,
+        scale;
     carom_node *radii;
+    const char *file;
 } measures;
 
 #define VECTOR(member, text) {KEY(measures, member, KEY_VECTOR), .required = true, .doc = (text)}
@@ -28,6 +31,12 @@ static const carom_key CONE_KEYS[] = {
 static const carom_key CAPSULE_KEYS[] = {VECTOR(from, "The centre of one round end."),
                                          VECTOR(to, "The centre of the other."), RADIUS};
 static const carom_key BLOCK_KEYS[] = {VECTOR(min, "The low corner."), VECTOR(max, "The high corner.")};
+static const carom_key MESH_KEYS[] = {
+    {KEY(measures, file, KEY_TEXT), .required = true,
+     .doc = "An [STL file](files.md#meshes), from the scene's folder. In 2D the mesh is cut half way up its z."},
+    {KEY(measures, scale, KEY_NUMBER), .range = POSITIVE, .fallback = "1",
+     .doc = "Multiplies the file's coordinates; 0.001 takes millimetres to metres."},
+    {KEY(measures, translate, KEY_VECTOR), .doc = "Is added to them after that. Default: 0."}};
 static const carom_key ROTATION_KEYS[] = {VECTOR(axis, "The direction to turn about."),
                                           {KEY(measures, angle, KEY_NUMBER), .required = true,
                                            .doc = "In degrees, anticlockwise as seen from the axis's tip."}};
@@ -38,6 +47,7 @@ const carom_section carom_cylinder_section = {"cylinder", "a cylinder", NULL, KE
 const carom_section carom_cone_section = {"cone", "a cone", NULL, KEYS(CONE_KEYS)};
 const carom_section carom_capsule_section = {"capsule", "a capsule", NULL, KEYS(CAPSULE_KEYS)};
 const carom_section carom_block_section = {"block", "a block", NULL, KEYS(BLOCK_KEYS)};
+const carom_section carom_mesh_section = {"mesh", "a mesh", NULL, KEYS(MESH_KEYS)};
 const carom_section carom_rotation_section = {"rotate", "'rotate'", NULL, KEYS(ROTATION_KEYS)};
 
 typedef struct {
@@ -61,6 +71,7 @@ static const carom_key SHAPE_KEYS[] = {
     PRIMITIVE("cone", "A [cone](#cone) with flat ends; a trapezium in 2D."),
     PRIMITIVE("capsule", "A [capsule](#capsule); a stadium in 2D."),
     PRIMITIVE("block", "A [block](#block) along the axes."),
+    PRIMITIVE("mesh", "The inside of a closed [mesh](#mesh). Its centre is that of its bounds."),
     {.name = "union",
      .offset = offsetof(shape_keys, parts),
      .kind = KEY_LIST,
@@ -114,9 +125,34 @@ static carom_status set_direction(const carom_node *map, const char *key, const 
     return node_fail(err, carom_node_get(map, key), "'%s' has no direction; give a vector that is not zero", key);
 }
 
+static void release_mesh(void *mesh) { carom_mesh_destroy(mesh); }
+
+static carom_status read_mesh(carom_reader *reader, carom_node *map, carom_shape *shape, carom_error *err) {
+    if (!reader->meshes)
+        return key_fail(err, map, "only a fluid's wall can be a mesh; build this shape from the simple ones");
+    measures m = {0};
+    TRY(carom_keys_read(reader, map, &carom_mesh_section, &m, err));
+    carom_mesh *mesh = carom_arena_take_object(reader->scope.arena, sizeof *mesh, release_mesh);
+    if (!mesh) return carom_out_of_memory(err);
+    const char *shown;
+    FILE *stream;
+    TRY(carom_inputs_open(reader->meshes, carom_node_get(map, "file"), &shown, &stream, err));
+    const carom_status status = carom_stl_read(stream, shown, mesh, err);
+    fclose(stream);
+    TRY(status);
+    carom_mesh_center(mesh, m.scale, shape->center);
+    shape->mesh = mesh;
+    for (int k = 0; k < 3; k++) {
+        shape->center[k] = k < reader->dimensions ? shape->center[k] + m.translate[k] : 0;
+        shape->half_size[k] = k < reader->dimensions ? mesh->high[k] : 0;
+    }
+    return CAROM_OK;
+}
+
 static carom_status read_primitive(carom_reader *reader, carom_node *map, carom_shape *shape, carom_error *err) {
     const carom_section *const sections[] = {&carom_plane_section, &carom_sphere_section,  &carom_cylinder_section,
                                              &carom_cone_section,  &carom_capsule_section, &carom_block_section};
+    if (shape->kind == SHAPE_MESH) return read_mesh(reader, map, shape, err);
     measures m = {.length = HUGE_VAL};
     TRY(carom_keys_read(reader, map, sections[shape->kind], &m, err));
     /* The keys of other shapes are zero. */

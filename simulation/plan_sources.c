@@ -2,11 +2,7 @@
 #include "simulation/lattice.h"
 #include "simulation/sections.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { LATTICE = 1 << SOURCE_LATTICE, POSITIONS = 1 << SOURCE_POSITIONS, FROM_FILE = 1 << SOURCE_FILE };
 #define SOURCE_KEY(member, kind) KEY(carom_source_keys, member, kind)
@@ -68,24 +64,6 @@ static carom_status create_snapshot(carom_plan *plan, carom_source *source, caro
     return source->snapshot ? CAROM_OK : carom_out_of_memory(err);
 }
 
-/* Replaces the path in the scene by an absolute one, so that the saved scene runs from its own folder. */
-static carom_status open_file(carom_plan *plan, carom_node *file, const char **shown, FILE **stream, carom_error *err) {
-    const char *slash = strrchr(plan->path, '/');
-    const int folder = slash && *file->text != '/' ? (int)(slash - plan->path) + 1 : 0;
-    *shown = carom_arena_print(&plan->arena, "%.*s%s", folder, plan->path, file->text);
-    if (!*shown) return carom_out_of_memory(err);
-    char absolute[PATH_MAX];
-    struct stat found;
-    const bool exists = realpath(*shown, absolute) && stat(absolute, &found) == 0;
-    if (exists && !S_ISREG(found.st_mode)) return node_fail(err, file, "%s is not a file; name an XYZ file", *shown);
-    if (exists) file->text = carom_arena_print(&plan->arena, "%s", absolute);
-    if (!file->text) return carom_out_of_memory(err);
-    *stream = exists ? fopen(absolute, "re") : NULL;
-    return *stream ? CAROM_OK
-                   : node_fail(err, file, "cannot read %s: %s; give the path from the scene's folder", *shown,
-                               strerror(errno));
-}
-
 static carom_status load_file(carom_plan *plan, carom_reader *reader, carom_source *source, carom_node *file,
                               carom_error *err) {
     const carom_node *frame = carom_node_get(source->node, "frame");
@@ -94,7 +72,7 @@ static carom_status load_file(carom_plan *plan, carom_reader *reader, carom_sour
     TRY(create_snapshot(plan, source, err));
     const char *shown;
     FILE *stream;
-    TRY(open_file(plan, file, &shown, &stream, err));
+    TRY(carom_inputs_open(&plan->inputs, file, &shown, &stream, err));
     const carom_status status = carom_xyz_read(stream, shown, index, source->snapshot, err);
     fclose(stream);
     if (source->snapshot->was_rotated)
@@ -179,14 +157,6 @@ static carom_status read_positions(carom_plan *plan, carom_reader *reader, carom
     return CAROM_OK;
 }
 
-static carom_status read_flow(carom_reader *reader, carom_source *source, carom_error *err) {
-    static const char *const PLACE[] = {"x", "y", "z", NULL};
-    TRY(carom_expect_list(source->given.velocity, "velocity", reader->dimensions, err));
-    for (int k = 0; k < reader->dimensions; k++)
-        TRY(carom_formula_compile(&reader->scope, source->given.velocity->items[k], PLACE, &source->flow[k], err));
-    return CAROM_OK;
-}
-
 static carom_status read_source(carom_plan *plan, carom_reader *reader, carom_source *source, carom_error *err) {
     carom_source_keys *given = &source->given;
     *given = (carom_source_keys){.replicate = {1, 1, 1}};
@@ -199,7 +169,8 @@ static carom_status read_source(carom_plan *plan, carom_reader *reader, carom_so
                         "the file has no box to replicate; add a Lattice to its second line");
     if (!source->type_of_species) TRY(read_shares(plan, reader, source, err));
     if (given->diameter) TRY(read_diameter(reader, given->diameter, source->diameters, err));
-    if (given->velocity) TRY(read_flow(reader, source, err));
+    if (given->velocity)
+        TRY(carom_read_formulas(reader, source->given.velocity, "velocity", carom_place_variables, source->flow, err));
     if (!given->region) return CAROM_OK;
     carom_shape *region;
     TRY_TAKE(&plan->arena, region, 1, err);

@@ -15,22 +15,30 @@ static const carom_key STAGE_KEYS[] = {
     {KEY(stage_keys, steps, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
      .doc = "Its length. With 0 it only evaluates the state. `events` has no steps."},
     {KEY(stage_keys, time, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 1, .required = true,
-     .doc = "Its duration; under `verlet`, rounded to the nearest step."},
+     .doc = "Its duration; except under `events`, rounded to the nearest step."},
     {KEY(stage_keys, name, KEY_TEXT), .doc = "For the summary. Default: `stage1`, `stage2`, ..."},
     {KEY(stage_keys, set, KEY_MAP),
-     .doc =
-         "Changes that last from here on, as with `--set`: a parameter, a path into `forces` or `dynamics`, a wall's "
-         "key other than its shape, or an output's `every` or `interval`. `null` removes a key."},
-    {KEY(stage_keys, until, KEY_OTHER), .form = "formula of [thermo columns](#thermo-columns)",
+     .doc = "Changes that last from here on, as with `--set`: a parameter, a path into `forces`, `dynamics` or "
+            "`fluid`, a wall's "
+            "key other than its shape, or an output's `every` or `interval`. `null` removes a key."},
+    {KEY(stage_keys, until, KEY_OTHER), .form = "formula of [thermo columns](#thermo-columns), or a [map](#until)",
      .doc = "Ends the stage early when it is true. It is tested every 100 steps of the stage; under `events`, every "
             "hundredth of it."},
     {KEY(stage_keys, scale_velocities, KEY_NUMBER), .group = 2,
-     .doc = "Multiplies all velocities as the stage begins."},
+     .doc = "Multiplies the particles' velocities as the stage begins."},
     {KEY(stage_keys, temperature, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 2,
-     .doc = "Draws all velocities afresh as the stage begins."},
+     .doc = "Draws them afresh as the stage begins."},
 };
 const carom_section carom_stage_section = {"run", "a stage", "A list of stages, run one after another.",
                                            KEYS(STAGE_KEYS)};
+
+static const carom_key STEADY_KEYS[] = {
+    {.name = "steady",
+     .kind = KEY_NUMBER,
+     .range = POSITIVE,
+     .required = true,
+     .doc = "Ends the stage when the relative L2 change of the fluid's velocity since the last test is below this."}};
+const carom_section carom_steady_section = {"until", "'until'", NULL, KEYS(STEADY_KEYS)};
 
 static bool starts_with_part(const char *path, const char *part) {
     const size_t length = strlen(part);
@@ -61,12 +69,15 @@ static carom_status check_settable(const carom_plan *plan, const carom_node *cha
                         "a stage can change a wall's surface, but not which walls there are or their shapes; set a "
                         "path like walls.NAME.temperature");
     static const char *const FIXED[] = {"carom", "seed", "parameters", "box", "types", "particles", "run"};
-    for (size_t k = 0; k < COUNT_OF(FIXED); k++)
-        if (starts_with_part(key, FIXED[k]))
-            return key_fail(
-                err, change,
-                "'%.80s' belongs to the initial state, which a stage cannot change; change it at the top level", key);
-    return CAROM_OK;
+    const bool is_of_fluid = starts_with_part(key, "fluid");
+    if (plan_has_fluid(plan) ? starts_with_part(key, "forces") || starts_with_part(key, "dynamics") : is_of_fluid)
+        return key_fail(err, change, "the scene has no %s; remove this", is_of_fluid ? "fluid" : "particles");
+    bool is_fixed = is_of_fluid && carom_plan_is_initial_fluid_key(strchr(key, '.') ? strchr(key, '.') + 1 : "");
+    for (size_t k = 0; k < COUNT_OF(FIXED); k++) is_fixed |= starts_with_part(key, FIXED[k]);
+    if (!is_fixed) return CAROM_OK;
+    return key_fail(err, change,
+                    "'%.80s' belongs to the initial state, which a stage cannot change; change it at the top level",
+                    key);
 }
 
 static carom_status apply_changes(carom_plan *plan, const carom_node *stage, carom_node **root, carom_error *err) {
@@ -141,17 +152,15 @@ static carom_status adopt_surroundings(const carom_plan *plan, carom_stage *stag
                      "`langevin`, and no `tail`");
 }
 
-static carom_status read_steps(carom_plan *plan, const carom_node *root, stage_keys keys, carom_stage *stage,
-                               carom_error *err) {
-    TRY(check_scales(plan, &stage->def, carom_node_get(carom_node_get(root, "dynamics"), "dt"), err));
-    const double steps = (double)keys.steps + round(keys.time / stage->def.dt);
+static carom_status count_steps(carom_plan *plan, stage_keys keys, carom_stage *stage, carom_error *err) {
+    const double steps = (double)keys.steps + round(keys.time / stage->dt);
     if (steps > 1e15)
         return node_fail(err, stage->node, "the stage has %.3g steps; shorten it, or check the units of dt", steps);
     if (steps == 0 && keys.time > 0)
         carom_plan_warn(plan, stage->node->place, "the stage's time is under half a step, so it takes none");
     stage->steps = (int64_t)steps;
-    stage->duration = steps * stage->def.dt;
-    return adopt_surroundings(plan, stage, err);
+    stage->duration = steps * stage->dt;
+    return CAROM_OK;
 }
 
 static carom_status read_duration(stage_keys keys, carom_stage *stage, carom_error *err) {
@@ -168,40 +177,69 @@ static carom_status read_duration(stage_keys keys, carom_stage *stage, carom_err
     return CAROM_OK;
 }
 
+static carom_status read_particle_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, stage_keys keys,
+                                        carom_stage *stage, carom_error *err) {
+    stage->def.seed = stage->events.seed = plan->seed;
+    TRY(carom_plan_read_dynamics(reader, carom_node_get(root, "dynamics"), stage, err));
+    TRY(carom_plan_read_forces(plan, reader, carom_node_get(root, "forces"), stage, err));
+    TRY(carom_plan_read_surfaces(plan, reader, carom_node_get(root, "walls"), stage->events.restitution,
+                                 &stage->events.walls, err));
+    if (stage->method == METHOD_EVENTS) {
+        TRY(read_duration(keys, stage, err));
+    } else {
+        TRY(check_scales(plan, &stage->def, carom_node_get(carom_node_get(root, "dynamics"), "dt"), err));
+        TRY(count_steps(plan, keys, stage, err));
+        TRY(adopt_surroundings(plan, stage, err));
+    }
+    stage->reconfigures =
+        stage == plan->stages || stage->method != stage[-1].method || !same_def(&stage->def, &stage[-1].def);
+    return CAROM_OK;
+}
+
+static carom_status read_fluid_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, stage_keys keys,
+                                     carom_stage *stage, carom_error *err) {
+    if (stage->scales_velocities || stage->redraws_velocities)
+        return node_fail(err, stage->node, "'%s' is for particles, and the scene has none; remove it",
+                         stage->scales_velocities ? "scale_velocities" : "temperature");
+    TRY(carom_plan_read_fluid_stage(plan, reader, root, stage, err));
+    return count_steps(plan, keys, stage, err);
+}
+
 static carom_status read_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, int index,
                                carom_node *node, carom_error *err) {
     carom_stage *stage = &plan->stages[index];
     stage_keys keys = {0};
     stage->node = node;
-    stage->def.seed = stage->events.seed = plan->seed;
     TRY(carom_keys_read(reader, node, &carom_stage_section, &keys, err));
     TRY(name_stage(plan, index, node, err));
-    TRY(carom_plan_read_dynamics(reader, carom_node_get(root, "dynamics"), stage, err));
-    TRY(carom_plan_read_forces(plan, reader, carom_node_get(root, "forces"), stage, err));
-    TRY(carom_plan_read_surfaces(plan, reader, carom_node_get(root, "walls"), stage->events.restitution,
-                                 &stage->events.walls, err));
-    TRY(stage->method == METHOD_EVENTS ? read_duration(keys, stage, err) : read_steps(plan, root, keys, stage, err));
-    stage->reconfigures = index == 0 || stage->method != stage[-1].method || !same_def(&stage->def, &stage[-1].def);
     stage->scales_velocities = carom_node_get(node, "scale_velocities"), stage->velocity_scale = keys.scale_velocities;
     stage->redraws_velocities = carom_node_get(node, "temperature"), stage->redrawn_temperature = keys.temperature;
+    TRY((plan_has_fluid(plan) ? read_fluid_stage : read_particle_stage)(plan, reader, root, keys, stage, err));
     return carom_plan_read_schedules(plan, reader, carom_node_get(root, "output"), stage, err);
 }
 
 /* Which columns there are depends on every stage. */
 static carom_status name_columns(carom_plan *plan, carom_error *err) {
-    bool *absorbs;
-    TRY_TAKE(&plan->arena, absorbs, plan->walls.count, err);
-    carom_columns_def def = {false, plan->walls, absorbs, plan->type_names, plan->type_count};
+    carom_wall_columns *walls;
+    TRY_TAKE(&plan->arena, walls, plan->walls.count, err);
+    carom_columns_def def = {false, plan->walls, walls, plan->type_names, plan->type_count, plan_has_fluid(plan)};
     for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         def.has_events |= stage->method == METHOD_EVENTS;
-        for (int k = 0; k < plan->walls.count; k++) absorbs[k] |= stage->events.walls.each[k].surface.absorbs;
+        for (int k = 0; k < plan->walls.count; k++) {
+            const carom_fluid_surface *surface = def.has_fluid ? &stage->fluid.def.surfaces[k] : NULL;
+            walls[k].absorbs |= !surface && stage->events.walls.each[k].surface.absorbs;
+            walls[k].has_torque |= surface && (surface->turns || plan->walls.each[k].shape.kind != SHAPE_PLANE);
+            walls[k].has_flow |= surface && surface->kind >= SURFACE_INFLOW;
+        }
     }
     return carom_columns_create(&plan->arena, &def, &plan->columns, err);
 }
 
 static carom_status read_until(carom_plan *plan, carom_reader *reader, carom_stage *stage, carom_error *err) {
-    const carom_node *until = carom_node_get(stage->node, "until");
+    carom_node *until = carom_node_get(stage->node, "until");
     if (!until) return CAROM_OK;
+    if (until->kind == NODE_MAP && plan_has_fluid(plan))
+        return carom_keys_read(reader, until, &carom_steady_section, &stage->fluid.steady, err);
     if (until->kind != NODE_TEXT)
         return node_fail(err, until, "'until' is %s; give a formula, such as \"temperature < 0.5\"",
                          carom_node_describe(until));
@@ -229,7 +267,7 @@ static carom_status check_temperatures(const carom_plan *plan, carom_error *err)
         const int64_t last = stage->until.node || stage->steps == 0 ? 0 : stage->steps - 1;
         for (int k = 0; k <= SAMPLES && stage->bath.node && is_known; k++) {
             const int64_t step = last * k / SAMPLES;
-            const double elapsed = (double)step * stage->def.dt;
+            const double elapsed = (double)step * stage->dt;
             TRY(carom_stage_temperature(stage, start + elapsed, elapsed, &temperature, err));
         }
         start += stage->duration;
@@ -244,9 +282,10 @@ static carom_status check_changes_matter(const carom_plan *plan, const int *last
         for (int k = 0; set && k < set->count; k++) {
             const int parameter = parameter_set_by(plan, set->items[k]->key);
             if (parameter >= 0 && last_use[parameter] <= index)
-                return key_fail(err, set->items[k],
-                                "no stage from here on uses '%s'; use it in `forces` or `dynamics`, or remove it here",
-                                set->items[k]->key);
+                return key_fail(
+                    err, set->items[k],
+                    "no stage from here on uses '%s'; use it in a key that a stage can set, or remove it here",
+                    set->items[k]->key);
         }
     }
     return CAROM_OK;

@@ -4,32 +4,6 @@
 
 #include <string.h>
 
-typedef struct {
-    double restitution, temperature, velocity[3];
-    carom_node *angular_velocity;
-    bool absorb;
-} wall_keys;
-
-static const carom_key WALL_KEYS[] = {
-    {KEY(wall_keys, restitution, KEY_NUMBER), .range = FRACTION, .group = 1,
-     .doc = "Of the normal velocity. Default: the dynamics'."},
-    {KEY(wall_keys, temperature, KEY_NUMBER), .range = POSITIVE, .group = 1,
-     .doc = "A thermal wall: particles leave it as from a gas at this temperature that moves with its surface."},
-    {KEY(wall_keys, absorb, KEY_BOOLEAN), .group = 1, .doc = "Removes and counts the particles that touch it."},
-    {KEY(wall_keys, velocity, KEY_VECTOR),
-     .doc =
-         "Of its surface, which slides in place. Such a wall is rough: unless it is thermal, it reverses a particle's "
-         "tangential velocity relative to its own, and scales that by the restitution."},
-    {KEY(wall_keys, angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
-     .doc = "The same for a turning surface, in radians per time, about the centre of each of its shapes."},
-};
-const carom_section carom_wall_section = {
-    "walls", "a wall",
-    "A map from names to walls. Each has the keys of a [shape](#shapes), except `minus`, and these. The faces of a "
-    "non-periodic axis are walls already, named `x_min`, `x_max`, ... `z_max`: name one, with no shape, to give it "
-    "these keys.",
-    KEYS(WALL_KEYS), .beside = &carom_shape_section};
-
 static const char *const FACE_NAMES[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max"};
 
 static int face_named(const char *name) {
@@ -51,15 +25,18 @@ static carom_shape shape_of_face(const carom_box *box, int face) {
 /* A map with those of a wall's keys that describe its shape. */
 static carom_node *shape_part(carom_arena *arena, const carom_node *wall) {
     carom_node *part = carom_node_copy(arena, wall, false);
-    for (size_t k = 0; k < COUNT_OF(WALL_KEYS) && part; k++)
-        if (carom_node_get(part, WALL_KEYS[k].name)) carom_node_remove(part, carom_node_find(part, WALL_KEYS[k].name));
+    for (size_t k = 0; k < carom_wall_section.count && part; k++) {
+        const int index = carom_node_find(part, carom_wall_section.keys[k].name);
+        if (index >= 0) carom_node_remove(part, index);
+    }
     return part;
 }
 
 static carom_status check_solid(const carom_shape *shape, const carom_node *node, bool is_part, carom_error *err) {
     if (shape->cut_count > 0)
-        return node_fail(err, node,
-                         "a wall cannot be cut with `minus`; build it from a `union` of shapes around the opening");
+        return node_fail(
+            err, node,
+            "a wall for particles cannot be cut with `minus`; build it from a `union` of shapes around the opening");
     if (shape->is_hollow && (is_part || shape->is_shell || shape->part_count > 0 || carom_shape_copies(shape) > 1))
         return node_fail(err, node,
                          "a hollow wall must be one simple shape; remove `hollow`, or use `shell` for a thin one");
@@ -67,7 +44,7 @@ static carom_status check_solid(const carom_shape *shape, const carom_node *node
     return CAROM_OK;
 }
 
-/* A particle that wraps across a periodic face must not find itself inside a plane. */
+/* What wraps across a periodic face must not find itself inside a plane. */
 static carom_status check_planes(const carom_plan *plan, carom_arena *arena, const carom_wall *wall,
                                  const carom_node *node, carom_error *err) {
     enum { MOST_PIECES = 1000000 };
@@ -108,26 +85,8 @@ static carom_status read_shape(carom_plan *plan, carom_reader *reader, carom_nod
     reader->reads_walls = true;
     TRY(carom_plan_read_shape(reader, part, &wall->shape, err));
     reader->reads_walls = false;
-    TRY(check_solid(&wall->shape, node, false, err));
+    if (!plan_has_fluid(plan)) TRY(check_solid(&wall->shape, node, false, err));
     return check_planes(plan, &plan->arena, wall, node, err);
-}
-
-static carom_status read_surface(carom_reader *reader, carom_node *node, double restitution, carom_surface *surface,
-                                 carom_error *err) {
-    wall_keys keys = {.restitution = restitution, .temperature = -1};
-    double spin[3] = {0};
-    if (node) TRY(carom_keys_read(reader, node, &carom_wall_section, &keys, err));
-    if (keys.angular_velocity && reader->dimensions == 2)
-        TRY(carom_read_number(reader, keys.angular_velocity, "angular_velocity", ANY_VALUE, &spin[2], err));
-    if (keys.angular_velocity && reader->dimensions == 3)
-        TRY(carom_read_numbers(reader, keys.angular_velocity, "angular_velocity", ANY_VALUE, 3, spin, err));
-    *surface = (carom_surface){keys.restitution,
-                               keys.temperature,
-                               dvec_from(keys.velocity),
-                               dvec_from(spin),
-                               keys.angular_velocity || carom_node_get(node, "velocity"),
-                               keys.absorb};
-    return CAROM_OK;
 }
 
 static carom_status check_name(const carom_node *node, carom_error *err) {
@@ -140,6 +99,9 @@ static carom_status check_name(const carom_node *node, carom_error *err) {
 
 carom_status carom_plan_read_walls(carom_plan *plan, carom_reader *reader, carom_error *err) {
     carom_node *named = carom_node_get(plan->root, "walls");
+    enum { MOST_WALLS = 10000 };
+    if (named && named->count > MOST_WALLS)
+        return key_fail(err, named, "there are over %d walls; gather them with `union` or `repeat`", MOST_WALLS);
     carom_wall *walls;
     TRY_TAKE(&plan->arena, walls, 6 + (named ? named->count : 0), err);
     int count = 0;
@@ -150,41 +112,10 @@ carom_status carom_plan_read_walls(carom_plan *plan, carom_reader *reader, carom
     for (int k = 0; named && k < named->count; k++) {
         carom_wall wall = {named->items[k]->key};
         TRY(check_name(named->items[k], err));
-        TRY(read_surface(reader, named->items[k], 1, &wall.surface, err));
+        TRY(carom_plan_check_wall_keys(plan, reader, named->items[k], err));
         TRY(read_shape(plan, reader, named->items[k], &wall, err));
         if (face_named(wall.name) < 0) walls[count++] = wall;
     }
     plan->walls = (carom_wall_set){walls, count};
     return CAROM_OK;
-}
-
-carom_status carom_plan_read_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
-                                      double restitution, carom_wall_set *set, carom_error *err) {
-    carom_wall *walls;
-    TRY_TAKE(&plan->arena, walls, plan->walls.count, err);
-    for (int k = 0; k < plan->walls.count; k++) {
-        walls[k] = plan->walls.each[k];
-        carom_node *node = carom_node_get(named, walls[k].name);
-        TRY(read_surface(reader, node, restitution, &walls[k].surface, err));
-        const dvec velocity = walls[k].surface.velocity;
-        if (node && walls[k].shape.kind == SHAPE_PLANE && !walls[k].shape.is_rotated &&
-            fabs(dvec_dot(velocity, dvec_from(walls[k].shape.axis))) > 1e-9 * dvec_length(velocity))
-            return key_fail(err, node,
-                            "the surface of '%s' slides in place, and cannot move along its normal; give a `velocity` "
-                            "within the plane",
-                            walls[k].name);
-    }
-    *set = (carom_wall_set){walls, plan->walls.count};
-    return CAROM_OK;
-}
-
-bool carom_plan_is_surface_path(const carom_plan *plan, const char *path) {
-    const char *name = strchr(path, '.'), *key = name ? strchr(name + 1, '.') : NULL;
-    bool is_wall = false, is_key = false;
-    for (int k = 0; k < plan->walls.count && key; k++)
-        is_wall |= strlen(plan->walls.each[k].name) == (size_t)(key - name - 1) &&
-                   strncmp(name + 1, plan->walls.each[k].name, (size_t)(key - name - 1)) == 0;
-    for (size_t k = 0; k < COUNT_OF(WALL_KEYS) && key; k++)
-        is_key |= strncmp(key + 1, WALL_KEYS[k].name, strlen(WALL_KEYS[k].name)) == 0;
-    return is_wall && is_key;
 }

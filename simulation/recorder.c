@@ -25,8 +25,8 @@ static bool is_saved_scene(const char *path) {
 
 static bool is_input(const carom_plan *plan, const char *path) {
     bool is_read = is_same_file(path, plan->path) && !is_saved_scene(path);
-    for (int k = 0; k < plan->source_count; k++)
-        is_read |= plan->sources[k].kind == SOURCE_FILE && is_same_file(path, plan->sources[k].given.file);
+    for (int k = 0; plan->inputs.opened && k < plan->inputs.opened->count; k++)
+        is_read |= is_same_file(path, plan->inputs.opened->items[k]->text);
     return is_read;
 }
 
@@ -37,13 +37,15 @@ static void remove_earlier_outputs(carom_plan *plan, const char *folder, const c
     const carom_node *outputs = carom_node_get(earlier->root, "output");
     bool names_thermo = false;
     for (int k = 0; k <= (outputs ? outputs->count : 0); k++) {
-        const carom_node *entry = outputs && k < outputs->count ? outputs->items[k] : NULL,
-                         *thermo = carom_node_get(entry, "thermo");
-        const carom_node *file = thermo ? thermo : carom_node_get(entry, "trajectory");
-        names_thermo |= thermo != NULL;
+        const carom_node *entry = outputs && k < outputs->count ? outputs->items[k] : NULL;
+        carom_output_kind kind;
+        const carom_node *file = carom_output_file_node(entry, &kind);
+        names_thermo |= kind == OUTPUT_THERMO;
         const char *name = file ? file->text : entry || names_thermo ? "" : DEFAULT_THERMO_FILE;
         const char *path = carom_arena_print(&plan->arena, "%s/%s", folder, name);
-        if (path && *name && !strchr(name, '/') && !is_input(plan, path)) unlink(path);
+        if (!path || !*name || strchr(name, '/') || is_input(plan, path)) continue;
+        unlink(path);
+        if (kind == OUTPUT_FIELDS && strlen(name) >= strlen(".pvd")) carom_vtk_remove_frames(path);
     }
     carom_scene_destroy(earlier);
 }
@@ -77,9 +79,14 @@ static carom_status save_scene(const carom_plan *plan, const char *path, carom_e
 static carom_status open_outputs(carom_recorder *recorder, const carom_plan *plan, carom_error *err) {
     for (int k = 0; k < recorder->count; k++) {
         carom_records *file = &recorder->files[k];
+        const carom_output_kind kind = plan->outputs[k].kind;
+        if (kind == OUTPUT_FIELDS) {
+            TRY(carom_vtk_open(&recorder->series[k], file->path, err));
+            continue;
+        }
         TRY(carom_records_open(file, file->path, err));
-        if (plan->outputs[k].kind != OUTPUT_THERMO) continue;
-        for (int column = 0; column < plan->columns.count; column++)
+        if (kind == OUTPUT_PROBE) fputs("time,x,y,z,velocity_x,velocity_y,velocity_z,pressure\n", file->stream);
+        for (int column = 0; kind == OUTPUT_THERMO && column < plan->columns.count; column++)
             fprintf(file->stream, "%s%c", plan->columns.names[column], column + 1 < plan->columns.count ? ',' : '\n');
         TRY(carom_records_commit(file, err));
     }
@@ -91,6 +98,7 @@ carom_status carom_recorder_open(carom_recorder *recorder, carom_plan *plan, con
     carom_recorder opened = {.count = plan->output_count};
     const char *scene_path;
     TRY_TAKE(&plan->arena, opened.files, opened.count, err);
+    TRY_TAKE(&plan->arena, opened.series, opened.count, err);
     TRY(carom_folder_create(folder, err));
     TRY(claim(plan, folder, "summary.json", overwrites, &opened.summary_path, err));
     TRY(claim(plan, folder, "scene.yaml", overwrites, &scene_path, err));
@@ -107,8 +115,14 @@ carom_status carom_recorder_open(carom_recorder *recorder, carom_plan *plan, con
     return status;
 }
 
+carom_status carom_recorder_wait(carom_recorder *recorder, carom_error *err) {
+    for (int k = 0; k < recorder->count; k++) TRY(carom_vtk_wait(&recorder->series[k], err));
+    return CAROM_OK;
+}
+
 void carom_recorder_close(carom_recorder *recorder) {
-    for (int k = 0; k < recorder->count; k++) carom_records_close(&recorder->files[k]);
+    for (int k = 0; k < recorder->count; k++)
+        carom_records_close(&recorder->files[k]), carom_vtk_close(&recorder->series[k]);
 }
 
 void carom_recorder_print_row(FILE *stream, const double *row, int columns) {

@@ -12,8 +12,8 @@
 enum { FEWEST_EVENTS_FOR_GPU = 500 };
 
 static carom_status open_device(carom_simulation *sim, const char *request, int threads, carom_error *err) {
-    bool prefers_cpu =
-        strcmp(request, "auto") == 0 && carom_initial_needs(&sim->plan, false).particles < FEWEST_EVENTS_FOR_GPU;
+    bool prefers_cpu = strcmp(request, "auto") == 0 && !plan_has_fluid(&sim->plan) &&
+                       carom_initial_needs(&sim->plan, false).count < FEWEST_EVENTS_FOR_GPU;
     for (int k = 0; k < sim->plan.stage_count; k++) prefers_cpu &= sim->plan.stages[k].method == METHOD_EVENTS;
     TRY(carom_device_open(prefers_cpu ? "cpu" : request, threads, &sim->device, err));
     if (prefers_cpu)
@@ -28,7 +28,8 @@ static carom_status prepare(carom_simulation *sim, const carom_scene *scene, con
     TRY(open_device(sim, device, threads, err));
     sim->engines.device = &sim->device;
     sim->patience = HUGE_VAL;
-    TRY(carom_initial_frame(&sim->plan, &sim->device, &sim->engines.frame, err));
+    TRY(plan_has_fluid(&sim->plan) ? carom_flow_prepare(&sim->engines.flow, &sim->plan, &sim->device, err)
+                                   : carom_initial_frame(&sim->plan, &sim->device, &sim->engines.frame, err));
     sim->particles = sim->engines.frame.count;
     return carom_outputs_create(sim, err);
 }
@@ -56,6 +57,7 @@ static carom_status begin_stage(carom_simulation *sim, carom_error *err) {
     const carom_stage *stage = present_stage(sim);
     const bool is_changed = stage->reconfigures || stage->scales_velocities || stage->redraws_velocities;
     sim->stage_has_begun = true;
+    TRY(carom_recorder_wait(&sim->recorder, err));
     TRY(carom_engines_begin_stage(&sim->engines, &sim->plan, sim->stage, err));
     if (is_changed) carom_outputs_outdate(sim);
     /* A mean over time must not reach back to another engine. */
@@ -76,10 +78,27 @@ static carom_status check_final_overlap(carom_simulation *sim, carom_error *err)
 static carom_status conclude(carom_simulation *sim, carom_outcome outcome, carom_error *err) {
     if (sim->recorder.files || sim->engines.events) TRY(carom_engines_fetch(&sim->engines, err));
     if (sim->engines.events) TRY(check_final_overlap(sim, err));
+    TRY(carom_recorder_wait(&sim->recorder, err));
     sim->outcome = outcome;
     if (!sim->recorder.files) return CAROM_OK;
-    const uint64_t hash = carom_frame_hash(&sim->engines.frame);
+    uint64_t hash = carom_frame_hash(&sim->engines.frame);
+    if (sim->engines.flow.fluid) TRY(carom_fluid_hash(sim->engines.flow.fluid, &hash, err));
     return carom_summary_write(sim, &hash, err);
+}
+
+static carom_status review_flow(carom_simulation *sim, carom_error *err) {
+    const carom_stage *stage = present_stage(sim);
+    const carom_stage_record *record = &sim->records[sim->stage];
+    carom_fluid_totals totals;
+    TRY(carom_fluid_total(sim->engines.flow.fluid, &totals, err));
+    carom_flow_review(&sim->engines.flow, sim->stage, totals.max_speed);
+    if (stage->fluid.steady > 0 && record->steps == stage->steps &&
+        !(record->change > 0 && record->change < stage->fluid.steady))
+        carom_plan_warn(
+            &sim->plan, stage->node->place,
+            "'%s' ended before the flow was steady, with a last change of %.2g; lengthen it, or loosen `steady`",
+            stage->name, record->change);
+    return CAROM_OK;
 }
 
 static carom_status end_stage(carom_simulation *sim, carom_error *err) {
@@ -89,6 +108,7 @@ static carom_status end_stage(carom_simulation *sim, carom_error *err) {
     if (is_last || present_stage(sim)->duration == 0 || record->has_jammed) TRY(carom_outputs_write_all(sim, err));
     TRY(carom_outputs_complete_averages(sim, err));
     if (record->has_jammed) record->jammed_packing = sim->row[THERMO_packing];
+    if (sim->engines.flow.fluid && record->steps > 0) TRY(review_flow(sim, err));
     if (is_last) return conclude(sim, RUN_FINISHED, err);
     sim->start = sim->engines.now;
     sim->stage++;

@@ -12,7 +12,8 @@ typedef enum { RUN_GOING, RUN_FINISHED, RUN_STOPPED, RUN_FAILED } carom_outcome;
 typedef struct {
     int64_t steps;
     double time, wall_seconds;
-    double particle_steps;
+    double particle_steps, cell_updates;
+    double change;             /* of the fluid's velocity, at the last test of steadiness */
     double collisions, spared; /* of pairs and at walls; and those of them that the contact time made elastic */
     bool has_jammed;
     double jammed_packing;

@@ -31,6 +31,8 @@ static json_t *stages_of(const carom_simulation *sim) {
             json_object_update_new(stage, json_pack("{so sI sb}", "collisions_per_second",
                                                     rate_of(record->collisions, record), "collisions_made_elastic",
                                                     (json_int_t)record->spared, "jammed", record->has_jammed));
+        else if (sim->plan.stages[k].method == METHOD_FLUID)
+            json_object_set_new(stage, "cell_updates_per_second", rate_of(record->cell_updates, record));
         else
             json_object_set_new(stage, "particle_steps_per_second", rate_of(record->particle_steps, record));
         json_object_set_new(stage, "averages", averages_of(&sim->plan.columns, record));
@@ -49,6 +51,10 @@ carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *st
                                 "state_hash", state_hash ? hash : NULL, "stages", stages_of(sim));
     if (!summary) return carom_out_of_memory(err);
     if (sim->outcome == RUN_FAILED) json_object_set_new(summary, "error", json_string(sim->failure.message));
+    json_t *warnings = json_array();
+    for (int k = 0; k < sim->plan.warning_count; k++)
+        json_array_append_new(warnings, json_string(sim->plan.warnings[k]));
+    json_object_set_new(summary, "warnings", warnings);
     carom_records file;
     carom_status status = carom_records_open(&file, sim->recorder.summary_path, err);
     if (status == CAROM_OK) {

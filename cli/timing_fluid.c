@@ -1,0 +1,108 @@
+#include "cli/timing.h"
+#include "embedded_wave_scene.h"
+#include "simulation/simulation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROW_STEPS = 100, MOST_OVERRIDES = 12 };
+#define INFLOW "0.05"
+
+static carom_status create(const cli_flow_case *flow, const char *device, int threads, carom_simulation **sim,
+                           carom_error *err) {
+    char ny[32], nz[32];
+    snprintf(ny, sizeof ny, "ny=%d", flow->cells[1]), snprintf(nz, sizeof nz, "nz=%d", flow->cells[2]);
+    const char *overrides[MOST_OVERRIDES] = {"run=[{steps: 1e12}]",
+                                             flow->is_half ? "fluid.storage=half" : "fluid.storage=float", ny};
+    const char *const plane[] = {"box.size=[nx, ny]", "kz=0", "fluid.velocity.2=null", NULL}, *const volume[] = {nz,
+                                                                                                                 NULL};
+    const char *const cavity[] = {nz, "box.periodic=false", "fluid.velocity=null",
+                                  "walls={z_max: {velocity: [0.05, 0, 0]}}", NULL};
+    const char *const channel[] = {nz, "box.periodic=false", "fluid.velocity=[" INFLOW ", 0, 0]",
+                                   "walls={x_min: {inflow: [" INFLOW ", 0, 0]}, x_max: {pressure: 0}, "
+                                   "ball: {sphere: {center: [nx/3, ny/2, nz/2], radius: ny/8}}}",
+                                   NULL};
+    const char *const *more = flow->walls == FLOW_CAVITY    ? cavity
+                              : flow->walls == FLOW_CHANNEL ? channel
+                              : flow->cells[2]              ? volume
+                                                            : plane;
+    for (int k = 3; *more; k++) overrides[k] = *more++;
+    return cli_timing_create(WAVE_SCENE, "nx", flow->cells[0], overrides, device, threads, sim, err);
+}
+
+static carom_status take_row(carom_simulation *sim, carom_error *err) {
+    TRY(carom_simulation_run(sim, ROW_STEPS, err));
+    return carom_simulation_thermo(sim, err);
+}
+
+/* `first` holds the fluid's own values at `first_time`. */
+static void check(const cli_flow_case *flow, const carom_simulation *sim, const double *first, double first_time,
+                  cli_flow_timing *timing) {
+    const double *values = sim->engines.flow.values;
+    if (flow->walls == FLOW_CAVITY) {
+        timing->checked = "mass", timing->error = values[FLUID_fluid_mass] / first[FLUID_fluid_mass] - 1;
+    } else if (flow->walls == FLOW_CHANNEL) {
+        const double outflow = values[FLUID_COLUMNS + LOADS + LOAD_FLOW];
+        timing->checked = "outflow", timing->error = outflow / -values[FLUID_COLUMNS + LOAD_FLOW] - 1;
+    } else {
+        double k2 = 0;
+        for (int k = 0; k < 3 && flow->cells[k]; k++)
+            k2 += pow(2 * CAROM_PI * ceil(flow->cells[k] / 128.0) / flow->cells[k], 2);
+        const double decay = log(first[FLUID_fluid_kinetic_energy] / values[FLUID_fluid_kinetic_energy]) /
+                             (sim->engines.now.time - first_time);
+        timing->checked = "viscosity", timing->error = decay / (2 * k2 * sim->plan.stages[0].fluid.def.viscosity) - 1;
+    }
+    /* The channel is still settling, and sound carries a little of its flow. */
+    const double tolerances[] = {[FLOW_PERIODIC] = 0.01, [FLOW_CAVITY] = 1e-6, [FLOW_CHANNEL] = 0.02};
+    timing->passes = fabs(timing->error) <= tolerances[flow->walls];
+}
+
+static carom_status time_flow(const cli_flow_case *flow, carom_simulation *sim, cli_flow_timing *timing,
+                              carom_error *err) {
+    TRY(take_row(sim, err));
+    double first[FLUID_COLUMNS], rates[TIMING_REPEATS];
+    memcpy(first, sim->engines.flow.values, sizeof first);
+    const double first_time = sim->engines.now.time;
+    const size_t cells = layout_cells(&sim->plan.fluid.layout);
+    for (int k = 0; k < TIMING_REPEATS; k++) {
+        const double began = carom_host_seconds();
+        for (double rows = 0, seconds = 0; seconds < 1;) {
+            TRY(take_row(sim, err));
+            seconds = carom_host_seconds() - began;
+            rates[k] = ++rows * ROW_STEPS * (double)cells / seconds;
+        }
+    }
+    *timing = (cli_flow_timing){.threads = sim->device.threads,
+                                .cells = cells,
+                                .rate = cli_rate_of(rates),
+                                .bytes_per_cell = (double)sim->device.peak_bytes / (double)cells};
+    snprintf(timing->device, sizeof timing->device, "%s", sim->device.name);
+    check(flow, sim, first, first_time, timing);
+    return CAROM_OK;
+}
+
+carom_status cli_time_flow(const cli_flow_case *flow, const char *device, int threads, cli_flow_timing *timing,
+                           carom_error *err) {
+    carom_simulation *sim;
+    carom_status status = create(flow, device, threads, &sim, err);
+    if (status == CAROM_OK) status = time_flow(flow, sim, timing, err);
+    carom_simulation_destroy(sim);
+    return status;
+}
+
+double cli_time_copy(void) {
+    const size_t bytes = (size_t)1 << 28;
+    char *buffers = malloc(2 * bytes);
+    if (!buffers) return 0;
+    memset(buffers, 1, 2 * bytes);
+    /* Through a pointer that the compiler cannot see into, or it would drop a copy that nothing reads. */
+    void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+    double rates[TIMING_REPEATS];
+    for (int k = 0; k < TIMING_REPEATS; k++) {
+        const double began = carom_host_seconds();
+        copy(buffers + bytes, buffers, bytes);
+        rates[k] = 2 * (double)bytes / (carom_host_seconds() - began);
+    }
+    free(buffers);
+    return cli_rate_of(rates).median;
+}

@@ -1,0 +1,133 @@
+#include "io/vtk.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void name_frame(const char *path, size_t frame, char name[PATH_MAX]) {
+    snprintf(name, PATH_MAX, "%.*s_%06zu.vti", (int)(strlen(path) - strlen(".pvd")), path, frame);
+}
+
+static void print_heading(FILE *stream, const carom_vtk_image *image, size_t cells) {
+    char extent[64];
+    snprintf(extent, sizeof extent, "0 %d 0 %d 0 %d", image->size[0], image->size[1],
+             image->dimensions == 3 ? image->size[2] : 0);
+    const size_t pressure_at = sizeof(uint64_t) + cells * sizeof(float[3]);
+    fprintf(
+        stream,
+        "<?xml version=\"1.0\"?>\n"
+        "<VTKFile type=\"ImageData\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
+        "<ImageData WholeExtent=\"%s\" Origin=\"%.17g %.17g %.17g\" Spacing=\"%.17g %.17g %.17g\">\n"
+        "<FieldData><DataArray type=\"Float64\" Name=\"TimeValue\" NumberOfTuples=\"1\" format=\"ascii\">%.15g"
+        "</DataArray></FieldData>\n"
+        "<Piece Extent=\"%s\"><CellData Scalars=\"pressure\" Vectors=\"velocity\">\n"
+        "<DataArray type=\"Float32\" Name=\"velocity\" NumberOfComponents=\"3\" format=\"appended\" offset=\"0\"/>\n"
+        "<DataArray type=\"Float32\" Name=\"pressure\" format=\"appended\" offset=\"%zu\"/>\n"
+        "<DataArray type=\"UInt8\" Name=\"solid\" format=\"appended\" offset=\"%zu\"/>\n"
+        "</CellData></Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">_",
+        extent, image->origin[0], image->origin[1], image->origin[2], image->spacing, image->spacing, image->spacing,
+        image->time, extent, pressure_at, pressure_at + sizeof(uint64_t) + cells * sizeof(float));
+}
+
+static void write_block(FILE *stream, const void *values, uint64_t bytes) {
+    fwrite(&bytes, sizeof bytes, 1, stream);
+    if (values) fwrite(values, 1, bytes, stream);
+}
+
+static void print_frame(FILE *stream, const carom_vtk_series *series) {
+    const carom_vtk_image *image = &series->image;
+    const size_t cells = (size_t)image->size[0] * (size_t)image->size[1] * (size_t)image->size[2];
+    print_heading(stream, image, cells);
+    write_block(stream, image->velocity, cells * sizeof(float[3]));
+    write_block(stream, image->pressure, cells * sizeof(float));
+    write_block(stream, NULL, cells);
+    for (size_t k = 0; k < cells; k++) putc_unlocked(image->marks && image->marks[k] == image->solid_mark, stream);
+    fputs("\n</AppendedData>\n</VTKFile>\n", stream);
+}
+
+static void print_collection(FILE *stream, const carom_vtk_series *series) {
+    const char *slash = strrchr(series->path, '/');
+    fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n", stream);
+    for (size_t frame = 0; frame < series->times.count; frame++) {
+        char name[PATH_MAX];
+        name_frame(slash ? slash + 1 : series->path, frame, name);
+        fprintf(stream, "<DataSet timestep=\"%.15g\" part=\"0\" file=\"", series->times.items[frame]);
+        for (const char *letter = name; *letter; letter++)
+            if (strchr("&<>\"", *letter))
+                fprintf(stream, "&#%d;", *letter);
+            else
+                fputc(*letter, stream);
+        fputs("\"/>\n", stream);
+    }
+    fputs("</Collection>\n</VTKFile>\n", stream);
+}
+
+/* The file appears whole, or not at all. */
+static carom_status write_whole(const char *path, void (*print)(FILE *, const carom_vtk_series *),
+                                const carom_vtk_series *series, carom_error *err) {
+    char partial[PATH_MAX + 8];
+    snprintf(partial, sizeof partial, "%s.part", path);
+    FILE *stream = fopen(partial, "we");
+    bool is_written = stream;
+    if (stream) {
+        print(stream, series);
+        is_written = !ferror(stream);
+        is_written &= fclose(stream) == 0;
+    }
+    if (is_written && rename(partial, path) == 0) return CAROM_OK;
+    const int cause = errno;
+    unlink(partial);
+    return carom_fail(err, CAROM_RUN_FAILED, "cannot write %s: %s; make room, or choose another folder with -o", path,
+                      strerror(cause));
+}
+
+static void *write_last_frame(void *context) {
+    carom_vtk_series *series = context;
+    /* A new thread has the program's locale, which may have a decimal comma. */
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (plain) uselocale(plain);
+    char name[PATH_MAX];
+    name_frame(series->path, series->times.count - 1, name);
+    series->status = write_whole(name, print_frame, series, &series->error);
+    if (series->status == CAROM_OK)
+        series->status = write_whole(series->path, print_collection, series, &series->error);
+    if (plain) freelocale(uselocale(LC_GLOBAL_LOCALE));
+    return NULL;
+}
+
+carom_status carom_vtk_open(carom_vtk_series *series, const char *path, carom_error *err) {
+    *series = (carom_vtk_series){.path = path};
+    return write_whole(path, print_collection, series, err);
+}
+
+carom_status carom_vtk_write(carom_vtk_series *series, const carom_vtk_image *image, carom_error *err) {
+    series->image = *image;
+    if (!APPEND(series->times, image->time)) return carom_out_of_memory(err);
+    series->is_writing = pthread_create(&series->writer, NULL, write_last_frame, series) == 0;
+    return series->is_writing ? CAROM_OK
+                              : carom_fail(err, CAROM_RUN_FAILED,
+                                           "cannot start a thread to write %s; use fewer --threads", series->path);
+}
+
+carom_status carom_vtk_wait(carom_vtk_series *series, carom_error *err) {
+    if (series->is_writing) pthread_join(series->writer, NULL);
+    series->is_writing = false;
+    return series->status == CAROM_OK ? CAROM_OK : carom_fail(err, series->status, "%s", series->error.message);
+}
+
+void carom_vtk_close(carom_vtk_series *series) {
+    carom_vtk_wait(series, NULL);
+    free(series->times.items);
+    *series = (carom_vtk_series){0};
+}
+
+void carom_vtk_remove_frames(const char *path) {
+    char name[PATH_MAX];
+    size_t frame = 0;
+    do name_frame(path, frame++, name);
+    while (unlink(name) == 0);
+}

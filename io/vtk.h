@@ -1,0 +1,37 @@
+/* io/vtk.h: a series of VTK ImageData frames (.vti), listed in a ParaView collection (.pvd).
+ * A thread writes each frame while the run goes on. The collection is replaced whole, once a frame is complete. */
+#pragma once
+
+#include "core/error.h"
+#include "core/growing.h"
+
+#include <pthread.h>
+
+/* Values of cells, with x running fastest. */
+typedef struct {
+    int dimensions, size[3];
+    double origin[3], spacing, time;
+    const float *velocity, *pressure; /* three and one for each cell */
+    const uint8_t *marks;             /* may be NULL */
+    uint8_t solid_mark;
+} carom_vtk_image;
+
+typedef struct {
+    const char *path; /* of the collection; the frames of NAME.pvd are NAME_000000.vti, ... beside it */
+    GROWING(double) times;
+    carom_vtk_image image;
+    pthread_t writer;
+    bool is_writing;
+    carom_status status;
+    carom_error error;
+} carom_vtk_series;
+
+/* Starts an empty collection. It borrows `path`. */
+carom_status carom_vtk_open(carom_vtk_series *series, const char *path, carom_error *err);
+/* Call carom_vtk_wait before this, and before changing the image's arrays. */
+carom_status carom_vtk_write(carom_vtk_series *series, const carom_vtk_image *image, carom_error *err);
+/* Returns when the last frame is written, with any failure of that. */
+carom_status carom_vtk_wait(carom_vtk_series *series, carom_error *err);
+void carom_vtk_close(carom_vtk_series *series); /* accepts a zeroed one */
+/* Removes a collection's frames. */
+void carom_vtk_remove_frames(const char *path);

@@ -1,0 +1,134 @@
+/* The CPU's bulk step. A thread marches a tile through the layers: planes of z, or in two dimensions rows of y. It
+ * expands each row once into populations, which wait in its cache until the rows around them have come. */
+#include "core/simd.h"
+#include "lattice/denormals.h"
+#include "lattice/step.h"
+
+#include <omp.h>
+
+enum { SPAN = 128, ROWS = 16, MARGIN = LANES, SLOTS = 3 };
+
+/* Cell x of the tile is at MARGIN + x. */
+typedef real population_row[DIRECTIONS][MARGIN + SPAN + MARGIN];
+typedef population_row population_layer[ROWS + 2];
+
+typedef struct {
+    int x, width, row, rows, layer, layers;
+} tile;
+
+/* The rows that hold the populations bound for the layer before, for the same one, and for the next. */
+typedef struct {
+    population_row *bound[3];
+} row_slots;
+
+#ifndef CAROM_AVX2_VARIANT
+size_t carom_bulk_scratch_bytes(void) { return SLOTS * sizeof(population_layer); }
+#endif
+
+CAROM_INLINE int climb(int d, int i) { return direction_along(i, d - 1); }
+
+/* Those that climb wait two layers, and those that sink wait for none, so they can share less of the cache. */
+CAROM_INLINE population_row *slot_of(population_layer *scratch, int climbing, int count, int row) {
+    return &scratch[count % (climbing + 2)][row];
+}
+
+CAROM_INLINE void expand_cell(int d, bool half, real unit, const char *from, row_slots slots, int place) {
+    real m[MOMENTS], f[DIRECTIONS];
+    load_cell(d, half, from, m);
+    expand(d, unit, m, f);
+    UNROLLED
+    for (int i = 0; i < directions_in(d); i++) (*slots.bound[climb(d, i) + 1])[i][place] = f[i];
+}
+
+CAROM_INLINE void expand_row(int d, bool half, const carom_step *step, tile t, carom_cell first, row_slots slots) {
+    const char *row = step->from + cell_offset(d, half, &step->cells, first);
+    const real unit = unit_of(half, step->collision);
+    for (int x = 0; x < t.width; x += LANES) {
+        const char *from = row + column_offset(d, half, t.x + x);
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++)
+            expand_cell(d, half, unit, from + (size_t)lane * word_bytes(half), slots, MARGIN + x + lane);
+    }
+    for (int x = -1; x <= t.width; x += t.width + 1)
+        expand_cell(d, half, unit, row + column_offset(d, half, wrapped(t.x + x, step->cells.size[0])), slots,
+                    MARGIN + x);
+}
+
+CAROM_INLINE int gather_cell(int d, bool half, bool has_eddies, carom_collision rule, carom_step_drive drive,
+                             row_slots slots, int place, int x, int y, int z, char *to) {
+    real f[DIRECTIONS], m[MOMENTS];
+    UNROLLED
+    for (int i = 0; i < directions_in(d); i++)
+        f[i] = slots.bound[climb(d, i) + 1][d == 3 ? -direction_along(i, 1) : 0][i][place - direction_along(i, 0)];
+    contract(d, f, m);
+    return !finish_cell(d, half, has_eddies, rule, drive, cell_of(x, y, z), m, to);
+}
+
+CAROM_INLINE void gather_row(int d, bool half, bool has_eddies, const carom_step *step, tile t, carom_cell first,
+                             row_slots slots) {
+    char *row = step->to + cell_offset(d, half, &step->cells, first);
+    const carom_collision rule = step->collision;
+    const carom_step_drive drive = *step->drive;
+    int failed[SPAN], any_failed = 0;
+    for (int x = 0; x < t.width; x += LANES) {
+        char *to = row + column_offset(d, half, t.x + x);
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++)
+            failed[x + lane] = gather_cell(d, half, has_eddies, rule, drive, slots, MARGIN + x + lane, t.x + x + lane,
+                                           first.y, first.z, to + (size_t)lane * word_bytes(half));
+    }
+    for (int x = 0; x < t.width; x++) any_failed |= failed[x];
+    for (int x = 0; x < t.width && any_failed; x++)
+        if (failed[x])
+            abandon_cell(d, half, step, cell_of(t.x + x, first.y, first.z), row + column_offset(d, half, t.x + x));
+}
+
+CAROM_INLINE carom_cell first_of_row(int d, const int size[3], int row, int layer) {
+    return d == 3 ? cell_of(0, wrapped(row, size[1]), wrapped(layer, size[2])) : cell_of(0, wrapped(layer, size[1]), 0);
+}
+
+CAROM_INLINE void march(int d, bool half, const carom_step *step, tile t, population_layer *scratch) {
+    const int ring = d == 3;
+    for (int count = 0; count < t.layers + 2; count++)
+        for (int row = 0; row < t.rows + 2 * ring; row++) {
+            const row_slots sent = {
+                {slot_of(scratch, -1, count, row), slot_of(scratch, 0, count, row), slot_of(scratch, 1, count, row)}};
+            expand_row(d, half, step, t, first_of_row(d, step->cells.size, t.row + row - ring, t.layer + count - 1),
+                       sent);
+            if (count < 2 || row < 2 * ring) continue;
+            const row_slots arriving = {{slot_of(scratch, -1, count, row - ring),
+                                         slot_of(scratch, 0, count - 1, row - ring),
+                                         slot_of(scratch, 1, count - 2, row - ring)}};
+            const carom_cell first = first_of_row(d, step->cells.size, t.row + row - 2 * ring, t.layer + count - 2);
+            if (step->collision.eddy > 0)
+                gather_row(d, half, true, step, t, first, arriving);
+            else
+                gather_row(d, half, false, step, t, first, arriving);
+        }
+}
+
+/* Where part `k` begins, of `parts` that are as even as can be. */
+static int part_start(int length, int parts, int k) { return (int)((int64_t)length * k / parts); }
+
+void SIMD_NAME(carom_bulk_cpu)(const carom_step *step, int threads, void *scratch) {
+    const int *size = step->cells.size, d = step->cells.dimensions, rows = d == 3 ? size[1] : 1, layers = size[d - 1];
+    const int spans = (size[0] + SPAN - 1) / SPAN, bands = (rows + ROWS - 1) / ROWS;
+    const int slabs = threads < layers ? threads : layers;
+#pragma omp parallel num_threads(threads)
+    {
+        const unsigned mode = denormals_flush();
+        population_layer *own = (population_layer *)scratch + (size_t)omp_get_thread_num() * SLOTS;
+#pragma omp for collapse(3) schedule(static) nowait
+        for (int slab = 0; slab < slabs; slab++)
+            for (int band = 0; band < bands; band++)
+                for (int span = 0; span < spans; span++) {
+                    const int x = span * SPAN, row = part_start(rows, bands, band);
+                    const int layer = part_start(layers, slabs, slab);
+                    const tile t = {x,     size[0] - x < SPAN ? size[0] - x : SPAN,
+                                    row,   part_start(rows, bands, band + 1) - row,
+                                    layer, part_start(layers, slabs, slab + 1) - layer};
+                    WITH_STORAGE(step->cells, march, step, t, own);
+                }
+        denormals_restore(mode);
+    }
+}

@@ -1,0 +1,196 @@
+/* The GPU's bulk step. Threads march through the layers, so that each cell is read once, and populations exist only in
+ * registers and shared memory. */
+#include "core/launch.cuh"
+#include "lattice/step.h"
+
+#include <algorithm>
+#include <stdlib.h>
+#include <type_traits>
+
+static int knob(const char *name, int fallback) { return getenv(name) ? atoi(getenv(name)) : fallback; }
+
+/* A cell's words on their way from memory, which nothing waits for until they are unpacked. */
+template <int D, bool HALF> struct fetched_cell {
+    static constexpr int WORDS = (D == 2 ? JZ : MOMENTS) / (HALF ? 2 : 1);
+    std::conditional_t<HALF, uint32_t, real> words[WORDS];
+};
+
+template <int D, bool HALF> CAROM_INLINE void fetch(fetched_cell<D, HALF> &cell, const char *at) {
+    UNROLLED
+    for (int k = 0; k < cell.WORDS; k++) cell.words[k] = __ldg((decltype(&cell.words[0]))at + k * GROUP);
+}
+
+template <int D, bool HALF>
+CAROM_INLINE void expand_fetched(const carom_step &step, const fetched_cell<D, HALF> &cell, real f[DIRECTIONS]) {
+    real m[MOMENTS];
+    UNROLLED
+    for (int k = 0; k < cell.WORDS; k++) {
+        if constexpr (HALF)
+            unpack_pair(cell.words[k], m + 2 * k);
+        else
+            m[k] = cell.words[k];
+    }
+    expand(D, unit_of(HALF, step.collision), m, f);
+}
+
+/* The populations that have reached a thread's column, and wait for the layer that they are bound for. */
+struct waiting_populations {
+    real now[DIRECTIONS], next[DIRECTIONS];
+};
+
+/* Takes those from a new layer, and gives all that arrive in the layer before it. */
+template <int D>
+CAROM_INLINE void pass_on(waiting_populations &waiting, const real fresh[DIRECTIONS], real arriving[DIRECTIONS]) {
+    UNROLLED
+    for (int i = 0; i < directions_in(D); i++) {
+        const int climb = direction_along(i, D - 1);
+        arriving[i] = climb < 0 ? fresh[i] : waiting.now[i];
+        waiting.now[i] = climb > 0 ? waiting.next[i] : fresh[i];
+        waiting.next[i] = fresh[i];
+    }
+}
+
+template <int D, bool HALF>
+CAROM_INLINE void settle(const carom_step &step, carom_step_drive drive, const real f[DIRECTIONS], carom_cell at,
+                         char *to) {
+    real m[MOMENTS];
+    contract(D, f, m);
+    const bool is_sound = step.collision.eddy > 0 ? finish_cell(D, HALF, true, step.collision, drive, at, m, to)
+                                                  : finish_cell(D, HALF, false, step.collision, drive, at, m, to);
+    if (!is_sound) abandon_cell(D, HALF, &step, at, to);
+}
+
+/* In two dimensions a thread reads its neighbours along x for itself, out of the cache. */
+template <bool HALF> static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_step step, int depth) {
+    const int *size = step.cells.size, spans = (size[0] + BLOCK - 1) / BLOCK;
+    const int x = blockIdx.x % spans * BLOCK + threadIdx.x, first = blockIdx.x / spans * depth;
+    if (x >= size[0]) return;
+    const int end = min(first + depth, size[1]);
+    const carom_step_drive drive = *step.drive;
+    size_t columns[3];
+    fetched_cell<2, HALF> ahead[3];
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        columns[k] = column_offset(2, HALF, wrapped(x + k - 1, size[0]));
+        fetch(ahead[k], step.from + wrapped(first - 1, size[1]) * step.cells.pitch + columns[k]);
+    }
+    waiting_populations waiting = {};
+    for (int y = first - 1; y <= end; y++) {
+        real sent[3][DIRECTIONS], fresh[DIRECTIONS], arriving[DIRECTIONS];
+        UNROLLED
+        for (int k = 0; k < 3; k++) {
+            expand_fetched(step, ahead[k], sent[k]);
+            if (y < end) fetch(ahead[k], step.from + wrapped(y + 1, size[1]) * step.cells.pitch + columns[k]);
+        }
+        UNROLLED
+        for (int i = 0; i < directions_in(2); i++) fresh[i] = sent[1 - direction_along(i, 0)][i];
+        pass_on<2>(waiting, fresh, arriving);
+        if (y > first)
+            settle<2, HALF>(step, drive, arriving, cell_of(x, y - 1, 0),
+                            step.to + (y - 1) * step.cells.pitch + columns[1]);
+    }
+}
+
+/* The place in shared memory of each population that leaves its column. */
+enum { CROSSING = DIRECTIONS - 3 };
+CAROM_INLINE bool crosses(int i) { return direction_along(i, 0) != 0 || direction_along(i, 1) != 0; }
+CAROM_INLINE int crossing_slot(int i) { return i < 9 ? i - 1 : i - 3; }
+
+/* The first W * H threads own a tile of columns. The others feed it from the ring around it. */
+template <bool HALF, int W, int H, int RESIDENT, int AHEAD, int BUFFERS>
+static __global__ void __launch_bounds__((W + 2) * (H + 2), RESIDENT) volume_kernel(carom_step step, int depth) {
+    extern __shared__ real shared[];
+    const int t = threadIdx.x, ring = t - W * H, ends = ring - 2 * W;
+    const int tile_x = ring < 0 ? t % W + 1 : ends < 0 ? ring % W + 1 : ends % 2 * (W + 1);
+    const int tile_y = ring < 0 ? t / W + 1 : ends < 0 ? ring / W * (H + 1) : ends / 2;
+    const int *size = step.cells.size, spans = (size[0] + W - 1) / W, tiles = spans * ((size[1] + H - 1) / H);
+    const int x = blockIdx.x % spans * W + tile_x - 1, y = blockIdx.x % tiles / spans * H + tile_y - 1;
+    const int first = blockIdx.x / tiles * depth, end = min(first + depth, size[2]);
+    const bool writes = ring < 0 && x < size[0] && y < size[1];
+    /* A thread beyond the box's far ring repeats that ring's reads, which costs no memory traffic. */
+    const size_t layer = size[1] * step.cells.pitch;
+    const size_t column = cell_offset(3, HALF, &step.cells,
+                                      cell_of(wrapped(min(x, size[0]), size[0]), wrapped(min(y, size[1]), size[1]), 0));
+    const carom_step_drive drive = *step.drive;
+    fetched_cell<3, HALF> ahead[AHEAD];
+    UNROLLED
+    for (int k = 0; k < AHEAD; k++) fetch(ahead[k], step.from + wrapped(first - 1 + k, size[2]) * layer + column);
+    waiting_populations waiting = {};
+    for (int round = first - 1; round <= end; round += AHEAD) {
+        UNROLLED
+        for (int k = 0; k < AHEAD; k++) {
+            const int z = round + k;
+            if (z > end) break;
+            real(*crossing)[H + 2][W + 2] = (real(*)[H + 2][W + 2]) shared + (z + 1) % BUFFERS * CROSSING;
+            real f[DIRECTIONS], arriving[DIRECTIONS];
+            expand_fetched(step, ahead[k], f);
+            if (z + AHEAD <= end) fetch(ahead[k], step.from + wrapped(z + AHEAD, size[2]) * layer + column);
+            if (BUFFERS == 1) __syncthreads();
+            UNROLLED
+            for (int i = 0; i < DIRECTIONS; i++)
+                if (crosses(i)) crossing[crossing_slot(i)][tile_y][tile_x] = f[i];
+            __syncthreads();
+            if (!writes) continue;
+            UNROLLED
+            for (int i = 0; i < DIRECTIONS; i++)
+                if (crosses(i))
+                    f[i] = crossing[crossing_slot(i)][tile_y - direction_along(i, 1)][tile_x - direction_along(i, 0)];
+            pass_on<3>(waiting, f, arriving);
+            if (z > first)
+                settle<3, HALF>(step, drive, arriving, cell_of(x, y, z - 1), step.to + (z - 1) * layer + column);
+        }
+    }
+}
+
+/* A march reads two layers more than it writes, and the last wave of blocks may leave the GPU part idle. */
+static int best_depth(int layers, int64_t tiles, int64_t at_once, int deepest) {
+    int best = 1;
+    int64_t least = INT64_MAX;
+    for (int depth = std::min(layers, deepest); depth >= 1; depth--) {
+        const int64_t cost = (tiles * ((layers + depth - 1) / depth) + at_once - 1) / at_once * (depth + 2);
+        if (cost < least) best = depth, least = cost;
+    }
+    return best;
+}
+
+static void launch_march(carom_device *dev, void (*kernel)(carom_step, int), carom_step step, int64_t tiles,
+                         int threads, int resident, int deepest, size_t shared_bytes) {
+    const int layers = step.cells.size[step.cells.dimensions - 1];
+    int depth =
+        best_depth(layers, tiles, (int64_t)std::max(1, dev->multiprocessors) * resident, knob("DEEPEST", deepest));
+    void *arguments[] = {&step, &depth};
+    if (shared_bytes > 0)
+        succeeded(dev, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shared_bytes));
+    succeeded(dev, cudaLaunchKernel((const void *)kernel, (unsigned)(tiles * ((layers + depth - 1) / depth)), threads,
+                                    arguments, shared_bytes, stream_of(dev)));
+}
+
+template <int W, int H, int RESIDENT, int AHEAD, int BUFFERS>
+static void launch_volume(carom_device *dev, carom_step step) {
+    const int *size = step.cells.size, threads = (W + 2) * (H + 2);
+    launch_march(dev,
+                 step.cells.is_half ? volume_kernel<true, W, H, RESIDENT, AHEAD, BUFFERS>
+                                    : volume_kernel<false, W, H, RESIDENT, AHEAD, BUFFERS>,
+                 step, (int64_t)((size[0] + W - 1) / W) * ((size[1] + H - 1) / H), threads, RESIDENT, 64,
+                 sizeof(real) * BUFFERS * CROSSING * threads);
+}
+
+void carom_bulk_gpu(carom_device *dev, carom_step step) {
+    if (step.cells.dimensions == 2) {
+        launch_march(dev, step.cells.is_half ? plane_kernel<true> : plane_kernel<false>, step,
+                     (step.cells.size[0] + BLOCK - 1) / BLOCK, BLOCK, 8, 16, 0);
+        return;
+    }
+    switch (knob("TILE", 0)) {
+    case 0: return launch_volume<32, 8, 2, 1, 2>(dev, step);
+    case 1: return launch_volume<32, 8, 2, 2, 2>(dev, step);
+    case 2: return launch_volume<32, 8, 3, 1, 2>(dev, step);
+    case 3: return launch_volume<64, 8, 1, 1, 2>(dev, step);
+    case 4: return launch_volume<64, 8, 1, 2, 2>(dev, step);
+    case 5: return launch_volume<32, 16, 1, 2, 2>(dev, step);
+    case 6: return launch_volume<64, 4, 2, 1, 2>(dev, step);
+    case 7: return launch_volume<32, 12, 2, 1, 2>(dev, step);
+    case 8: return launch_volume<64, 12, 1, 1, 2>(dev, step);
+    case 9: return launch_volume<32, 8, 2, 2, 1>(dev, step);
+    }
+}

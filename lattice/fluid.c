@@ -1,0 +1,129 @@
+/* The fluid's memory and settings. */
+#include "lattice/fluid.h"
+
+#include <stdlib.h>
+
+static size_t row_bytes(const carom_fluid_layout *layout) {
+    return column_offset(layout->box.dimensions, layout->is_half, (layout->size[0] + GROUP - 1) / GROUP * GROUP);
+}
+
+double carom_fluid_bytes(const carom_fluid_layout *layout, bool has_walls, bool tests_steadiness) {
+    const double cells = (double)layout_cells(layout);
+    return 2 * (double)row_bytes(layout) * layout->size[1] * layout->size[2] +
+           sizeof(float[4]) * fmin(cells, STAGED_CELLS) +
+           cells * (has_walls + tests_steadiness * layout->box.dimensions * (double)sizeof(float));
+}
+
+double carom_outline_bytes(const carom_outline *outline) {
+    return (double)(outline->cell_count * sizeof *outline->cells + outline->link_count * sizeof *outline->links +
+                    outline->patch_count * sizeof *outline->patches);
+}
+
+static carom_status create_arrays(carom_fluid *f, carom_error *err) {
+    carom_device *dev = f->device;
+    const size_t cells = layout_cells(&f->layout), walls = (size_t)f->wall_count;
+    for (int k = 0; k < 2; k++)
+        TRY(carom_array_create_pitched(dev, CAROM_DEVICE, row_bytes(&f->layout), cells / (size_t)f->layout.size[0],
+                                       &f->moments[k], err));
+    const struct {
+        carom_array *on_device, *on_host;
+        size_t bytes;
+    } arrays[] = {
+        /* The drives have one more row, for observing. */
+        {&f->drives, &f->host_drives, (DRIVE_STEPS + 1) * sizeof(carom_step_drive)},
+        {&f->wall_drives, &f->host_wall_drives, (DRIVE_STEPS + 1) * walls * sizeof(carom_wall_drive)},
+        {&f->ledger, &f->host_ledger, sizeof(carom_ledger)},
+        {&f->result, &f->host_result, sizeof(carom_sweep_result)},
+        {&f->loads, &f->host_loads, LOAD_COPIES * walls * LOADS * sizeof(uint64_t)},
+        {&f->staging, NULL, (cells < STAGED_CELLS ? cells : STAGED_CELLS) * sizeof(float[4])},
+        {&f->partials, NULL, sizeof(double[SWEEP_PARTS][SWEPT_SUMS])},
+        {&f->scratch, NULL, dev->is_gpu ? 0 : (size_t)dev->threads * carom_bulk_scratch_bytes()},
+    };
+    for (size_t k = 0; k < COUNT_OF(arrays); k++) {
+        TRY(carom_array_create(dev, CAROM_DEVICE, arrays[k].bytes, arrays[k].on_device, err));
+        if (arrays[k].on_host) TRY(carom_array_create(dev, CAROM_PINNED, arrays[k].bytes, arrays[k].on_host, err));
+    }
+    const int *size = f->layout.size;
+    f->cells =
+        (carom_cells){f->layout.box.dimensions, {size[0], size[1], size[2]}, f->layout.is_half, f->moments[0].pitch};
+    return CAROM_OK;
+}
+
+carom_status carom_fluid_create(carom_device *dev, const carom_fluid_layout *layout, int wall_count,
+                                carom_fluid **fluid, carom_error *err) {
+    *fluid = calloc(1, sizeof **fluid);
+    if (!*fluid) return carom_out_of_memory(err);
+    **fluid = (carom_fluid){.device = dev, .layout = *layout, .wall_count = wall_count};
+    const carom_status status = create_arrays(*fluid, err);
+    if (status != CAROM_OK) carom_fluid_destroy(*fluid), *fluid = NULL;
+    return status;
+}
+
+void carom_fluid_drop_graphs(carom_fluid *f) {
+    for (size_t k = 0; k < COUNT_OF(f->graphs); k++) carom_graph_destroy(f->graphs[k]), f->graphs[k] = NULL;
+}
+
+carom_status carom_fluid_set_outline(carom_fluid *f, const carom_outline *outline, carom_error *err) {
+    carom_device *dev = f->device;
+    if (outline->kinds) TRY(carom_array_upload(dev, &f->kinds, outline->kinds, layout_cells(&f->layout), err));
+    TRY(carom_array_upload(dev, &f->boundary_cells, outline->cells, outline->cell_count * sizeof *outline->cells, err));
+    TRY(carom_array_upload(dev, &f->links, outline->links, outline->link_count * sizeof *outline->links, err));
+    TRY(carom_array_upload(dev, &f->patches, outline->patches, outline->patch_count * sizeof *outline->patches, err));
+    f->cells.kinds = f->kinds.data;
+    f->fluid_cells = outline->fluid_cells;
+    f->linked_at = f->step;
+    f->boundaries = (carom_boundaries){f->boundary_cells.data,
+                                       f->links.data,
+                                       f->patches.data,
+                                       (int)outline->cell_count,
+                                       {outline->faces[0], outline->faces[1], outline->faces[2]}};
+    return CAROM_OK;
+}
+
+static carom_collision collision_of(const carom_fluid_layout *layout, const carom_fluid_def *def) {
+    const double unit = layout->is_half ? def->range * def->dt / layout->spacing / HALF_RANGE : 1;
+    const double tau = fluid_relaxation_time(layout, def);
+    return (carom_collision){(real)unit, (real)tau, (real)(1 - 1 / tau),
+                             (real)(18 * sqrt(2) * def->smagorinsky * def->smagorinsky * unit),
+                             (real)pow(FLUID_SPEED_LIMIT / unit, 2)};
+}
+
+/* After a collision the viscous stress is in proportion to dt (tau - 1), so near a tau of 1 it says too little. */
+static carom_rescaling rescaling_between(carom_collision earlier, carom_collision later, double ratio_of_dt) {
+    const double velocity = ratio_of_dt * (double)earlier.unit / (double)later.unit;
+    const double before = (double)earlier.tau - 1, after = (double)later.tau - 1;
+    return (carom_rescaling){(real)(velocity * ratio_of_dt), (real)velocity,
+                             (real)(fabs(before) > 0.05 ? velocity * after / before : 0), earlier.unit};
+}
+
+carom_status carom_fluid_configure(carom_fluid *f, const carom_fluid_def *def, const carom_outline *outline,
+                                   carom_error *err) {
+    const carom_collision earlier = f->collision;
+    const double earlier_dt = f->def.dt;
+    if (def->absorbs_sound != f->def.absorbs_sound || def->dt != earlier_dt) f->linked_at = f->step;
+    f->def = *def, f->collision = collision_of(&f->layout, def);
+    if (earlier_dt > 0 && (def->dt != earlier_dt || f->collision.unit != earlier.unit))
+        carom_fluid_rescale(f, rescaling_between(earlier, f->collision, def->dt / earlier_dt));
+    const double count = 1 / (COUNTS_IN_ONE * (double)f->collision.unit);
+    const int *size = f->layout.size;
+    f->boundaries.leak_share = (real)(count / fmax(1, (double)outline->cells_at_solids));
+    f->boundaries.impedance = (real)(count / (2 * SOUND_SPEED * fmax(1, (double)outline->cells_at_open_faces)));
+    /* Only thin fluids need the lag, which slows the cells at a wall as a ninth more of their mass would. */
+    f->boundaries.lag = (real)(0.1 * fmin(1, fmax(0, (0.7 - (double)f->collision.tau) / 0.1)));
+    /* What changes faster than sound crosses the box is taken for sound. */
+    f->boundaries.sound_filter = def->absorbs_sound ? (real)(SOUND_SPEED / fmax(size[0], fmax(size[1], size[2]))) : 0;
+    carom_fluid_drop_graphs(f);
+    return carom_device_wait(f->device, err);
+}
+
+void carom_fluid_destroy(carom_fluid *f) {
+    if (!f) return;
+    carom_fluid_drop_graphs(f);
+    carom_array *const arrays[] = {
+        &f->moments[0],  &f->moments[1],       &f->kinds,       &f->boundary_cells, &f->links,
+        &f->patches,     &f->ledger,           &f->drives,      &f->wall_drives,    &f->scratch,
+        &f->staging,     &f->partials,         &f->result,      &f->loads,          &f->remembered,
+        &f->host_drives, &f->host_wall_drives, &f->host_ledger, &f->host_result,    &f->host_loads};
+    for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
+    free(f);
+}

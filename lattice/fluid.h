@@ -1,0 +1,108 @@
+/* lattice/fluid.h: the lattice-Boltzmann engine. Whatever passes in or out is in the scene's units. */
+#pragma once
+
+#include "core/array.h"
+#include "core/graph.h"
+#include "lattice/outline.h"
+#include "lattice/sweep.h"
+
+/* In cells a step. A run that is faster anywhere has gone unstable, or soon will. */
+#define FLUID_SPEED_LIMIT 0.5
+
+typedef struct {
+    double dt, viscosity, smagorinsky;
+    double range;       /* the highest speed that `half` holds */
+    bool absorbs_sound; /* each point of an open face does so for itself */
+    const carom_fluid_surface *surfaces;
+} carom_fluid_def;
+
+static inline double fluid_relaxation_time(const carom_fluid_layout *layout, const carom_fluid_def *def) {
+    return 0.5 + 3 * def->viscosity * def->dt / (layout->spacing * layout->spacing);
+}
+
+typedef struct {
+    double velocity[3], spin[3];
+    double level; /* an inflow's factor, or an open face's pressure */
+} carom_wall_motion;
+
+/* What drives the fluid after a number of steps, which need not be whole. */
+typedef struct {
+    carom_status (*acceleration)(const void *context, double step, double acceleration[3], carom_error *err);
+    carom_status (*wall)(const void *context, double step, int wall, carom_wall_motion *motion, carom_error *err);
+    const void *context;
+} carom_fluid_driver;
+
+/* Gives three velocities and a pressure for each of a run of cells. */
+typedef carom_status (*carom_fluid_source)(void *context, size_t first, size_t count, float *velocity, float *pressure,
+                                           carom_error *err);
+
+typedef struct {
+    double mass, kinetic_energy, momentum[3], max_speed;
+} carom_fluid_totals;
+
+/* The drives of so many steps lie on the device, at the step's number modulo this. A graph takes some of them. */
+enum { DRIVE_STEPS = 128, GRAPH_STEPS = 8 };
+
+typedef struct {
+    carom_device *device;
+    carom_fluid_layout layout;
+    carom_fluid_def def;
+    int wall_count;
+    size_t fluid_cells;
+    int64_t step, linked_at; /* the moments are in the buffer of the step's parity */
+    double acceleration[3];  /* in the last collision */
+    bool has_fault;          /* then `step` is that at whose end the fault showed */
+    carom_cell fault_cell;
+    carom_cells cells;
+    carom_collision collision;
+    carom_boundaries boundaries;
+    carom_array moments[2], kinds, boundary_cells, links, patches, ledger, drives, wall_drives, scratch;
+    carom_array staging, partials, result, loads, remembered;
+    carom_array host_drives, host_wall_drives, host_ledger, host_result, host_loads;
+    carom_graph *graphs[DRIVE_STEPS / GRAPH_STEPS];
+} carom_fluid;
+
+/* What it holds on the device, besides its outline. */
+double carom_fluid_bytes(const carom_fluid_layout *layout, bool has_walls, bool tests_steadiness);
+double carom_outline_bytes(const carom_outline *outline);
+
+/* Set its outline, configure it, and fill it, before anything else. On failure *fluid is NULL. */
+carom_status carom_fluid_create(carom_device *dev, const carom_fluid_layout *layout, int wall_count,
+                                carom_fluid **fluid, carom_error *err);
+/* A later outline must have the same solid cells. Configure the fluid after it. */
+carom_status carom_fluid_set_outline(carom_fluid *fluid, const carom_outline *outline, carom_error *err);
+/* It borrows the surfaces. A change of the time step keeps the velocity and the pressure. */
+carom_status carom_fluid_configure(carom_fluid *fluid, const carom_fluid_def *def, const carom_outline *outline,
+                                   carom_error *err);
+carom_status carom_fluid_fill(carom_fluid *fluid, carom_fluid_driver driver, carom_fluid_source source, void *context,
+                              carom_error *err);
+/* Stops early, and sets has_fault, if a cell goes out of bounds. Nothing may then be read. */
+carom_status carom_fluid_advance(carom_fluid *fluid, int64_t target, carom_fluid_driver driver, carom_error *err);
+void carom_fluid_destroy(carom_fluid *fluid); /* accepts NULL */
+
+/* None of these changes the course of the run. */
+carom_status carom_fluid_total(carom_fluid *fluid, carom_fluid_totals *totals, carom_error *err);
+/* LOADS numbers for each wall, with the flow as a volume per time. */
+carom_status carom_fluid_loads(carom_fluid *fluid, carom_fluid_driver driver, double *loads, carom_error *err);
+/* The relative L2 change of the velocity since the last call; that of the first call means nothing. */
+carom_status carom_fluid_change(carom_fluid *fluid, double *change, carom_error *err);
+/* Reads the cells whose indices are listed on the device, or all. Solid ones give 0. */
+carom_status carom_fluid_read(carom_fluid *fluid, const size_t *listed, size_t count, float *velocity, float *pressure,
+                              carom_error *err);
+carom_status carom_fluid_hash(carom_fluid *fluid, uint64_t *hash, carom_error *err);
+
+/* What the engine's own files share. */
+enum { STAGED_CELLS = 1 << 18, LOAD_COPIES = 32 };
+void carom_fluid_rescale(carom_fluid *fluid, carom_rescaling rescaling);
+void carom_fluid_drop_graphs(carom_fluid *fluid);
+
+/* The scene's velocity and pressure for a moment of 1. */
+static inline double fluid_velocity_unit(const carom_fluid *fluid) {
+    return (double)fluid->collision.unit * fluid->layout.spacing / fluid->def.dt;
+}
+
+static inline double fluid_pressure_unit(const carom_fluid *fluid) {
+    return fluid_velocity_unit(fluid) * fluid->layout.density * fluid->layout.spacing / (3 * fluid->def.dt);
+}
+
+static inline size_t fluid_staged_cells(const carom_fluid *fluid) { return fluid->staging.width / sizeof(float[4]); }

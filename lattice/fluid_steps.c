@@ -1,0 +1,145 @@
+/* Taking the fluid's steps, and measuring what a step gives the walls. */
+#include "lattice/fluid.h"
+
+/* With more cells than this, a launch costs nothing beside its kernel. */
+enum { MOST_CELLS_FOR_GRAPHS = 1 << 24, CELLS_FOR_A_THREAD = 4096, OBSERVING_ROW = DRIVE_STEPS };
+
+static carom_status drive_walls(carom_fluid *f, carom_fluid_driver driver, double step, int row, carom_error *err) {
+    carom_wall_drive *drives = (carom_wall_drive *)f->host_wall_drives.data + (size_t)row * (size_t)f->wall_count;
+    const double per_velocity = 1 / fluid_velocity_unit(f);
+    for (int wall = 0; wall < f->wall_count; wall++) {
+        const carom_fluid_surface surface = f->def.surfaces[wall];
+        carom_wall_motion motion = {0};
+        if (surface.moves || surface.kind >= SURFACE_INFLOW) TRY(driver.wall(driver.context, step, wall, &motion, err));
+        drives[wall] = (carom_wall_drive){
+            surface.kind, vec3_from(motion.velocity, per_velocity),
+            vec3_from(motion.spin, per_velocity * f->layout.spacing),
+            (real)(surface.kind == SURFACE_OPEN ? motion.level / fluid_pressure_unit(f) : motion.level * per_velocity)};
+    }
+    return CAROM_OK;
+}
+
+static void send_rows(carom_fluid *f, const carom_array *to, const carom_array *from, int first, int count) {
+    const size_t row = from->width / (DRIVE_STEPS + 1), start = (size_t)first * row;
+    carom_copy(f->device, (char *)to->data + start, (const char *)from->data + start, (size_t)count * row);
+}
+
+/* Populations meet the walls half way through a step, and collide at its end. */
+static carom_status send_drives(carom_fluid *f, carom_fluid_driver driver, int steps, carom_error *err) {
+    const int first = (int)(f->step % DRIVE_STEPS);
+    for (int k = 0; k < steps; k++) {
+        const int64_t step = f->step + k;
+        TRY(drive_walls(f, driver, (double)step + 0.5, first + k, err));
+        TRY(driver.acceleration(driver.context, (double)step + 1, f->acceleration, err));
+        ((carom_step_drive *)f->host_drives.data)[first + k] =
+            (carom_step_drive){vec3_from(f->acceleration, f->def.dt / fluid_velocity_unit(f)),
+                               (uint32_t)hash_mix((uint64_t)step + 1), step == f->linked_at};
+    }
+    send_rows(f, &f->drives, &f->host_drives, first, steps);
+    send_rows(f, &f->wall_drives, &f->host_wall_drives, first, steps);
+    return CAROM_OK;
+}
+
+static carom_step step_of(const carom_fluid *f, int order, int row) {
+    return (carom_step){f->cells,
+                        f->collision,
+                        f->moments[order % 2].data,
+                        f->moments[1 - order % 2].data,
+                        (const carom_step_drive *)f->drives.data + row,
+                        (const carom_wall_drive *)f->wall_drives.data + (size_t)row * (size_t)f->wall_count,
+                        f->ledger.data,
+                        order};
+}
+
+static int useful_threads(const carom_fluid *f) {
+    const size_t useful = layout_cells(&f->layout) / CELLS_FOR_A_THREAD + 1;
+    return useful < (size_t)f->device->threads ? (int)useful : f->device->threads;
+}
+
+static void queue_step(carom_fluid *f, int row) {
+    const carom_step step = step_of(f, row, row);
+#ifdef CAROM_WITH_CUDA
+    if (f->device->is_gpu) {
+        carom_bulk_gpu(f->device, step);
+        if (f->boundaries.count > 0) carom_links_gpu(f->device, step, f->boundaries);
+        return;
+    }
+#endif
+    (carom_host_has_avx2() ? carom_bulk_cpu_avx2 : carom_bulk_cpu_baseline)(&step, useful_threads(f), f->scratch.data);
+    if (f->boundaries.count > 0)
+        (carom_host_has_avx2() ? carom_links_cpu_avx2 : carom_links_cpu_baseline)(&step, &f->boundaries,
+                                                                                  useful_threads(f));
+}
+
+/* Returns the number of steps queued. */
+static int queue_some(carom_fluid *f, int row, int end) {
+#ifdef CAROM_WITH_CUDA
+    if (f->device->is_gpu && layout_cells(&f->layout) <= MOST_CELLS_FOR_GRAPHS && row % GRAPH_STEPS == 0 &&
+        row + GRAPH_STEPS <= end) {
+        carom_graph **graph = &f->graphs[row / GRAPH_STEPS];
+        if (!*graph) {
+            carom_graph_begin(f->device);
+            for (int k = 0; k < GRAPH_STEPS; k++) queue_step(f, row + k);
+            *graph = carom_graph_end(f->device);
+        }
+        carom_graph_launch(f->device, *graph);
+        return GRAPH_STEPS;
+    }
+#endif
+    (void)end;
+    queue_step(f, row);
+    return 1;
+}
+
+carom_status carom_fluid_advance(carom_fluid *f, int64_t target, carom_fluid_driver driver, carom_error *err) {
+    carom_ledger *seen = f->host_ledger.data;
+    while (f->step < target && !f->has_fault) {
+        const int first = (int)(f->step % DRIVE_STEPS);
+        const int end = target - f->step < DRIVE_STEPS - first ? first + (int)(target - f->step) : DRIVE_STEPS;
+        TRY(send_drives(f, driver, end - first, err));
+        if (seen->fault != NO_FAULT) seen->fault = NO_FAULT, carom_array_copy(&f->ledger, &f->host_ledger);
+        for (int row = first; row < end;) row += queue_some(f, row, end);
+        carom_array_copy(&f->host_ledger, &f->ledger);
+        TRY(carom_device_wait(f->device, err));
+        f->has_fault = seen->fault != NO_FAULT;
+        f->step += (f->has_fault ? (int)(seen->fault >> FAULT_CELL_BITS) + 1 : end) - first;
+    }
+    if (f->has_fault) f->fault_cell = cell_at_index(f->layout.size, seen->fault % ((uint64_t)1 << FAULT_CELL_BITS));
+    return CAROM_OK;
+}
+
+static void queue_loads(carom_fluid *f, carom_loads loads) {
+    const carom_step step = step_of(f, (int)(f->step % DRIVE_STEPS), OBSERVING_ROW);
+#ifdef CAROM_WITH_CUDA
+    if (f->device->is_gpu) {
+        carom_loads_gpu(f->device, step, f->boundaries, loads);
+        return;
+    }
+#endif
+    (carom_host_has_avx2() ? carom_loads_cpu_avx2 : carom_loads_cpu_baseline)(&step, &f->boundaries, loads,
+                                                                              useful_threads(f));
+}
+
+carom_status carom_fluid_loads(carom_fluid *f, carom_fluid_driver driver, double *loads, carom_error *err) {
+    if (f->wall_count == 0) return CAROM_OK;
+    const int *size = f->layout.size, length = f->wall_count * LOADS;
+    const double longest_arm = size[0] + size[1] + size[2], dx = f->layout.spacing, dt = f->def.dt;
+    TRY(drive_walls(f, driver, (double)f->step, OBSERVING_ROW, err));
+    ((carom_step_drive *)f->host_drives.data)[OBSERVING_ROW].is_first = f->step == f->linked_at;
+    send_rows(f, &f->drives, &f->host_drives, OBSERVING_ROW, 1);
+    send_rows(f, &f->wall_drives, &f->host_wall_drives, OBSERVING_ROW, 1);
+    memset(f->host_loads.data, 0, f->host_loads.width);
+    carom_array_copy(&f->loads, &f->host_loads);
+    queue_loads(f, (carom_loads){f->loads.data, LOAD_COPIES, f->wall_count, (real)(1 / longest_arm)});
+    carom_array_copy(&f->host_loads, &f->loads);
+    TRY(carom_device_wait(f->device, err));
+    const double flow = layout_cell_volume(&f->layout) / dt / COUNTS_IN_ONE, force = flow * f->layout.density * dx / dt;
+    for (int k = 0; k < length; k++) {
+        uint64_t sum = 0;
+        for (int copy = 0; copy < LOAD_COPIES; copy++) sum += ((const uint64_t *)f->host_loads.data)[copy * length + k];
+        loads[k] = (double)(int64_t)sum * (k % LOADS == LOAD_FLOW    ? flow
+                                           : k % LOADS < LOAD_TORQUE ? force
+                                                                     : force * longest_arm * dx);
+    }
+    return CAROM_OK;
+}

@@ -1,0 +1,116 @@
+/* Filling, summing and reading the fluid's cells. */
+#include "lattice/fluid.h"
+
+static carom_sweep sweep_of(const carom_fluid *f, carom_sweep_job job) {
+    const double per_acceleration = f->def.dt / fluid_velocity_unit(f), *g = f->acceleration;
+    return (carom_sweep){.job = job,
+                         .cells = f->cells,
+                         .moments = f->moments[f->step % 2].data,
+                         .unit = f->collision.unit,
+                         .acceleration = vec3_from(g, per_acceleration),
+                         .count = layout_cells(&f->layout),
+                         .velocity = f->staging.data,
+                         .pressure = (float *)f->staging.data + 3 * fluid_staged_cells(f),
+                         .velocity_unit = fluid_velocity_unit(f),
+                         .pressure_unit = fluid_pressure_unit(f),
+                         .result = f->result.data,
+                         .partials = f->partials.data};
+}
+
+static void queue_sweep(carom_fluid *f, const carom_sweep *sweep) {
+#ifdef CAROM_WITH_CUDA
+    if (f->device->is_gpu) {
+        carom_sweep_gpu(f->device, *sweep);
+        return;
+    }
+#endif
+    carom_sweep_cpu(sweep, f->device->threads);
+}
+
+static carom_status sum_cells(carom_fluid *f, const carom_sweep *sweep, carom_sweep_result *result, carom_error *err) {
+    memset(f->host_result.data, 0, sizeof *result);
+    carom_array_copy(&f->result, &f->host_result);
+    queue_sweep(f, sweep);
+    carom_array_copy(&f->host_result, &f->result);
+    TRY(carom_device_wait(f->device, err));
+    memcpy(result, f->host_result.data, sizeof *result);
+    return CAROM_OK;
+}
+
+/* Moves a sweep on to the next run of cells that the staging array holds. Returns false after the last. */
+static bool stage_next(const carom_fluid *f, carom_sweep *sweep, size_t total) {
+    sweep->first += sweep->count;
+    sweep->count = total - sweep->first < fluid_staged_cells(f) ? total - sweep->first : fluid_staged_cells(f);
+    return sweep->count > 0;
+}
+
+static carom_status fill_through(carom_fluid *f, const carom_array *given, carom_fluid_source source, void *context,
+                                 carom_error *err) {
+    carom_sweep sweep = sweep_of(f, SWEEP_FILL);
+    for (sweep.count = 0; stage_next(f, &sweep, layout_cells(&f->layout));) {
+        TRY(source(context, sweep.first, sweep.count, given->data, (float *)given->data + 3 * fluid_staged_cells(f),
+                   err));
+        carom_array_copy(&f->staging, given);
+        queue_sweep(f, &sweep);
+        TRY(carom_device_wait(f->device, err));
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_fluid_fill(carom_fluid *f, carom_fluid_driver driver, carom_fluid_source source, void *context,
+                              carom_error *err) {
+    carom_array given;
+    TRY(driver.acceleration(driver.context, (double)f->step, f->acceleration, err));
+    TRY(carom_array_create(f->device, CAROM_PINNED, f->staging.width, &given, err));
+    const carom_status status = fill_through(f, &given, source, context, err);
+    carom_array_destroy(&given);
+    return status;
+}
+
+void carom_fluid_rescale(carom_fluid *f, carom_rescaling rescaling) {
+    carom_sweep sweep = sweep_of(f, SWEEP_RESCALE);
+    sweep.rescaling = rescaling;
+    queue_sweep(f, &sweep);
+}
+
+carom_status carom_fluid_total(carom_fluid *f, carom_fluid_totals *totals, carom_error *err) {
+    const carom_sweep sweep = sweep_of(f, SWEEP_TOTALS);
+    carom_sweep_result result;
+    TRY(sum_cells(f, &sweep, &result, err));
+    const double mass = f->layout.density * layout_cell_volume(&f->layout), unit = fluid_velocity_unit(f);
+    totals->mass = mass * ((double)f->fluid_cells + result.sums[SWEPT_DENSITY] * (double)f->collision.unit);
+    totals->kinetic_energy = mass * unit * unit * result.sums[SWEPT_SQUARES] / 2;
+    for (int k = 0; k < 3; k++) totals->momentum[k] = mass * unit * result.sums[SWEPT_MOMENTUM + k];
+    totals->max_speed = unit * sqrt((double)float_of_bits((uint32_t)result.top_speed2));
+    return CAROM_OK;
+}
+
+carom_status carom_fluid_change(carom_fluid *f, double *change, carom_error *err) {
+    carom_sweep sweep = sweep_of(f, SWEEP_CHANGE);
+    TRY(carom_array_reserve(f->device, sweep.count * (size_t)f->cells.dimensions * sizeof(float), &f->remembered, err));
+    sweep.velocity = f->remembered.data;
+    carom_sweep_result result;
+    TRY(sum_cells(f, &sweep, &result, err));
+    *change = result.sums[SWEPT_CHANGES] == 0 ? 0 : sqrt(result.sums[SWEPT_CHANGES] / result.sums[SWEPT_SQUARES]);
+    return CAROM_OK;
+}
+
+carom_status carom_fluid_read(carom_fluid *f, const size_t *listed, size_t count, float *velocity, float *pressure,
+                              carom_error *err) {
+    carom_sweep sweep = sweep_of(f, SWEEP_READ);
+    sweep.listed = listed;
+    for (sweep.count = 0; stage_next(f, &sweep, count);) {
+        queue_sweep(f, &sweep);
+        carom_copy(f->device, velocity + 3 * sweep.first, sweep.velocity, sweep.count * sizeof(float[3]));
+        carom_copy(f->device, pressure + sweep.first, sweep.pressure, sweep.count * sizeof(float));
+    }
+    return carom_device_wait(f->device, err);
+}
+
+carom_status carom_fluid_hash(carom_fluid *f, uint64_t *hash, carom_error *err) {
+    const carom_sweep sweep = sweep_of(f, SWEEP_HASH);
+    carom_sweep_result result;
+    TRY(sum_cells(f, &sweep, &result, err));
+    *hash = result.hash;
+    return CAROM_OK;
+}

@@ -1,0 +1,29 @@
+#include "core/reduce.cuh"
+#include "lattice/links.h"
+
+template <int D, bool HALF>
+static __global__ void __launch_bounds__(BLOCK, 4) links_kernel(carom_step step, carom_boundaries boundaries) {
+    const int index = thread_index();
+    mass_counts counts = {0, 0};
+    if (index == 0) ledger_clear_next(&step);
+    if (index < boundaries.count) counts = step_boundary_cell(D, HALF, &step, &boundaries, index);
+    counts.leaked = sum_over_warp(counts.leaked), counts.admitted = sum_over_warp(counts.admitted);
+    if (threadIdx.x % WARP == 0) ledger_add(&step, counts);
+}
+
+template <int D, bool HALF>
+static __global__ void loads_kernel(carom_step step, carom_boundaries boundaries, carom_loads loads) {
+    const int index = thread_index();
+    if (index < boundaries.count) load_walls(D, HALF, &step, &boundaries, index, loads, index);
+}
+
+#define LINKS_KERNEL(d, half, unused) links_kernel<d, half>
+#define LOADS_KERNEL(d, half, unused) loads_kernel<d, half>
+
+void carom_links_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries) {
+    launch(dev, WITH_STORAGE(step.cells, LINKS_KERNEL, 0), (size_t)boundaries.count, step, boundaries);
+}
+
+void carom_loads_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries, carom_loads loads) {
+    launch(dev, WITH_STORAGE(step.cells, LOADS_KERNEL, 0), (size_t)boundaries.count, step, boundaries, loads);
+}

@@ -1,0 +1,159 @@
+/* lattice/moments.h: the D2Q9 and D3Q19 models, written in moments, with cells and steps as units.
+ *
+ * A cell holds its density's excess over the fluid at rest, its momentum, and its second Hermite moments, all after the
+ * collision. Populations are excesses too. As in He and Luo's model (J. Stat. Phys. 88, 927), inertia uses the density
+ * at rest, so a steady flow has no error from compression. `d`, the dimensions, should be known to the compiler. */
+#pragma once
+
+#include "core/portable.h"
+
+/* Those of two dimensions come first, among the moments and among the directions. */
+enum { RHO, JX, JY, XX, YY, XY, JZ, ZZ, XZ, YZ, MOMENTS };
+enum { DIRECTIONS = 19 };
+#define SOUND_SPEED 0.57735026918962576
+
+CAROM_INLINE int moments_in(int d) { return d == 2 ? JZ : MOMENTS; }
+CAROM_INLINE int directions_in(int d) { return d == 2 ? 9 : DIRECTIONS; }
+
+/* After the direction of rest come x, y, x + y, x - y, z, x + z, x - z, y + z and y - z, each with its opposite. */
+CAROM_INLINE int direction_along(int i, int axis) {
+    const int forward = axis == 0 ? 0x028a2 : axis == 1 ? 0x28128 : 0x4ca00;
+    const int backward = axis == 0 ? 0x05144 : axis == 1 ? 0x500d0 : 0x33400;
+    return (forward >> i & 1) - (backward >> i & 1);
+}
+
+CAROM_INLINE int direction_opposite(int i) { return i % 2 ? i + 1 : i - 1; }
+
+CAROM_INLINE vec3 direction_vector(int i) {
+    return vec3_of((real)direction_along(i, 0), (real)direction_along(i, 1), (real)direction_along(i, 2));
+}
+
+/* Of a direction that moves. */
+CAROM_INLINE real direction_weight(int d, vec3 c) {
+    return vec3_dot(c, c) > 1 ? (real)(1.0 / 36) : d == 2 ? (real)(1.0 / 9) : (real)(1.0 / 18);
+}
+
+CAROM_INLINE vec3 momentum_of(int d, const real m[MOMENTS]) { return vec3_of(m[JX], m[JY], d == 3 ? m[JZ] : 0); }
+
+CAROM_INLINE void expand_pair(real *f, real even, real odd) { f[0] = even + odd, f[1] = even - odd; }
+
+/* What the four diagonals of the plane of axes a and b carry along each of them. */
+typedef struct {
+    real a, b;
+} diagonal_flux;
+
+/* The third moments follow from the lower ones by Malaspinas's recursion (arXiv:1505.06900). Without them a uniform
+ * flow is unstable wherever the Reynolds number of a cell passes about 40. */
+CAROM_INLINE diagonal_flux expand_diagonals(real *f, real even, real unit, real ja, real jb, real aa, real bb,
+                                            real ab) {
+    const real twelfth = (real)(1.0 / 12), ua = ja * (unit / 4), ub = jb * (unit / 4), viscous = 2 * (ab - 4 * ua * jb);
+    const diagonal_flux flux = {ja * twelfth + bb * ua + viscous * ub, jb * twelfth + aa * ub + viscous * ua};
+    expand_pair(f, even + ab / 4, flux.a + flux.b);
+    expand_pair(f + 2, even - ab / 4, flux.a - flux.b);
+    return flux;
+}
+
+/* The populations that have these moments, which count in multiples of `unit`. The rest population and the axes' odd
+ * parts are found by difference, so that the rounding of the weights cannot drain mass or momentum. */
+CAROM_INLINE void expand(int d, real unit, const real m[MOMENTS], real f[DIRECTIONS]) {
+    const real trace = d == 3 ? m[XX] + m[YY] + m[ZZ] : m[XX] + m[YY];
+    const real base = m[RHO] * (real)(1.0 / 36) - trace * (real)(1.0 / 24), share = d == 3 ? 2 : 4;
+    const real with_x = base + m[XX] / 8, with_y = base + m[YY] / 8, in_xy = with_x + m[YY] / 8;
+    const diagonal_flux xy = expand_diagonals(f + 5, in_xy, unit, m[JX], m[JY], m[XX], m[YY], m[XY]);
+    if (d == 2) {
+        expand_pair(f + 1, share * with_x, m[JX] / 2 - 2 * xy.a);
+        expand_pair(f + 3, share * with_y, m[JY] / 2 - 2 * xy.b);
+        f[0] = m[RHO] - 2 * share * (with_x + with_y) - 4 * in_xy;
+        return;
+    }
+    const real with_z = base + m[ZZ] / 8, in_xz = with_x + m[ZZ] / 8, in_yz = with_y + m[ZZ] / 8;
+    const diagonal_flux xz = expand_diagonals(f + 11, in_xz, unit, m[JX], m[JZ], m[XX], m[ZZ], m[XZ]);
+    const diagonal_flux yz = expand_diagonals(f + 15, in_yz, unit, m[JY], m[JZ], m[YY], m[ZZ], m[YZ]);
+    expand_pair(f + 1, share * with_x, m[JX] / 2 - 2 * (xy.a + xz.a));
+    expand_pair(f + 3, share * with_y, m[JY] / 2 - 2 * (xy.b + yz.a));
+    expand_pair(f + 9, share * with_z, m[JZ] / 2 - 2 * (xz.b + yz.b));
+    f[0] = m[RHO] - 2 * share * (with_x + with_y + with_z) - 4 * (in_xy + in_xz + in_yz);
+}
+
+/* What the four diagonals of the plane of axes a and b add to the moments. */
+typedef struct {
+    real all, a, b, ab;
+} diagonal_sums;
+
+CAROM_INLINE diagonal_sums sum_diagonals(const real *f) {
+    const real rising = f[0] + f[1], falling = f[2] + f[3], up = f[0] - f[1], down = f[2] - f[3];
+    diagonal_sums sums = {rising + falling, up + down, up - down, rising - falling};
+    return sums;
+}
+
+CAROM_INLINE void contract(int d, const real f[DIRECTIONS], real m[MOMENTS]) {
+    const diagonal_sums xy = sum_diagonals(f + 5);
+    const real on_x = f[1] + f[2], on_y = f[3] + f[4];
+    m[RHO] = f[0] + (on_x + on_y + xy.all);
+    m[JX] = f[1] - f[2] + xy.a, m[JY] = f[3] - f[4] + xy.b;
+    m[XX] = on_x + xy.all, m[YY] = on_y + xy.all, m[XY] = xy.ab;
+    if (d == 3) {
+        const diagonal_sums xz = sum_diagonals(f + 11), yz = sum_diagonals(f + 15);
+        m[ZZ] = f[9] + f[10] + xz.all + yz.all, m[XZ] = xz.ab, m[YZ] = yz.ab;
+        m[JX] += xz.a, m[JY] += yz.a, m[JZ] = f[9] - f[10] + xz.b + yz.b;
+        m[RHO] += m[ZZ], m[XX] += xz.all, m[YY] += yz.all;
+    }
+    const real third = m[RHO] * (real)(1.0 / 3);
+    m[XX] -= third, m[YY] -= third;
+    if (d == 3) m[ZZ] -= third;
+}
+
+/* Adds one more population, of velocity c, to what `contract` gave. */
+CAROM_INLINE void contract_one(int d, vec3 c, real f, real m[MOMENTS]) {
+    const real third = (real)(1.0 / 3);
+    m[RHO] += f, m[JX] += c.x * f, m[JY] += c.y * f;
+    m[XX] += (c.x * c.x - third) * f, m[YY] += (c.y * c.y - third) * f, m[XY] += c.x * c.y * f;
+    if (d == 3) m[JZ] += c.z * f, m[ZZ] += (c.z * c.z - third) * f, m[XZ] += c.x * c.z * f, m[YZ] += c.y * c.z * f;
+}
+
+/* Sets the second moments to the symmetric part of the product of two vectors. */
+CAROM_INLINE void outer_product(int d, vec3 a, vec3 b, real m[MOMENTS]) {
+    m[XX] = a.x * b.x, m[YY] = a.y * b.y, m[XY] = (a.x * b.y + a.y * b.x) / 2;
+    if (d == 3) m[ZZ] = a.z * b.z, m[XZ] = (a.x * b.z + a.z * b.x) / 2, m[YZ] = (a.y * b.z + a.z * b.y) / 2;
+}
+
+CAROM_INLINE bool is_stress(int k) { return k >= XX && k != JZ; }
+
+typedef struct {
+    real unit;    /* the moments are counted in multiples of this */
+    real tau;     /* the relaxation time */
+    real kept;    /* of the viscous stress in a collision: 1 - 1 / tau */
+    real eddy;    /* 18 sqrt(2) times the unit and the square of Smagorinsky's constant */
+    real fastest; /* the square of a momentum beyond which the run is lost */
+} carom_collision;
+
+/* Relaxes the stress and applies the acceleration g, to second order (Guo, Zheng and Shi, Phys. Rev. E 65, 046308).
+ * Returns false if the cell is too fast, or not a number. */
+CAROM_INLINE bool collide(int d, bool has_eddies, carom_collision rule, vec3 g, real m[MOMENTS]) {
+    const vec3 before = momentum_of(d, m), after = vec3_add_scaled(before, g, 1);
+    const vec3 u = vec3_scale(vec3_add_scaled(before, g, (real)0.5), rule.unit);
+    /* The equilibria half a step of the force before and after the cell's velocity, u. */
+    real arriving[MOMENTS], leaving[MOMENTS], size = 0;
+    outer_product(d, u, vec3_add_scaled(before, g, (real)-0.5), arriving);
+    outer_product(d, u, vec3_add_scaled(after, g, (real)0.5), leaving);
+    UNROLLED
+    for (int k = XX; k < moments_in(d); k++) {
+        if (!is_stress(k)) continue;
+        m[k] -= arriving[k];
+        size += (k == XY || k >= XZ ? 2 : 1) * m[k] * m[k];
+    }
+    const real kept =
+        has_eddies ? 1 - 2 * real_inverse(rule.tau + real_sqrt(rule.tau * rule.tau + rule.eddy * real_sqrt(size)))
+                   : rule.kept;
+    /* Eddy viscosity does nothing against noise in a smooth stream, so with it goes some viscosity of compression. */
+    const real trace = d == 3 ? m[XX] + m[YY] + m[ZZ] : m[XX] + m[YY];
+    const real calming = real_max(0, (real)-0.8 - kept) * trace * (real)(1.0 / d);
+    UNROLLED
+    for (int k = XX; k < moments_in(d); k++) {
+        if (is_stress(k)) m[k] = leaving[k] + kept * m[k];
+        if (has_eddies && (k == XX || k == YY || k == ZZ)) m[k] += calming;
+    }
+    m[JX] = after.x, m[JY] = after.y;
+    if (d == 3) m[JZ] = after.z;
+    return vec3_dot(after, after) < rule.fastest;
+}

@@ -1,0 +1,177 @@
+#include "lattice/outline.h"
+
+#include "core/vector.h"
+#include "lattice/cuts.h"
+#include "lattice/descent.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+typedef struct {
+    carom_cutter cutter;
+    carom_outline *outline;
+    carom_cut_lists *lists; /* one for each thread */
+    int threads;
+} survey;
+
+static bool mark_solids(void *context, const carom_region *region, carom_cell_block block) {
+    const survey *s = context;
+    const carom_fluid_layout *layout = s->cutter.def->layout;
+    for (int z = block.low[2]; z < block.end[2] && region->state != REGION_FLUID; z++)
+        for (int y = block.low[1]; y < block.end[1]; y++) {
+            uint8_t *row = s->outline->kinds + cell_index(layout->size, cell_of(0, y, z));
+            for (int x = block.low[0]; x < block.end[0]; x++) {
+                double center[3];
+                layout_point(layout, x, y, z, center);
+                if (region->state == REGION_SOLID || carom_region_contains(region, center)) row[x] = CELL_SOLID;
+            }
+        }
+    return true;
+}
+
+static bool is_outermost(const carom_fluid_layout *layout, int axis, int coordinate) {
+    return axis < layout->box.dimensions && (coordinate == 0 || coordinate == layout->size[axis] - 1);
+}
+
+/* Where there is only fluid, only the cells at the box's faces can have a cut link. */
+static bool cut_links(void *context, const carom_region *region, carom_cell_block block) {
+    const survey *s = context;
+    const carom_fluid_layout *layout = s->cutter.def->layout;
+    if (region->state == REGION_SOLID) return true;
+    carom_region near;
+    bool has_memory = carom_region_reserve(region, &near);
+    for (int z = block.low[2]; z < block.end[2]; z++)
+        for (int y = block.low[1]; y < block.end[1]; y++) {
+            const bool is_at_face = is_outermost(layout, 1, y) || is_outermost(layout, 2, z);
+            for (int x = block.low[0]; x < block.end[0] && has_memory; x++) {
+                if (region->state == REGION_FLUID && !is_at_face && !is_outermost(layout, 0, x))
+                    x = layout->size[0] - 1;
+                if (x >= block.end[0] || s->outline->kinds[cell_index(layout->size, cell_of(x, y, z))] == CELL_SOLID)
+                    continue;
+                carom_region_around(layout, region, (carom_cell_block){{x, y, z}, {x + 1, y + 1, z + 1}}, &near);
+                has_memory = carom_cut_cell(&s->cutter, &near, cell_of(x, y, z), &s->lists[omp_get_thread_num()]);
+            }
+        }
+    carom_region_destroy(&near);
+    return has_memory;
+}
+
+/* A cell in the lists of one of the threads. */
+typedef struct {
+    size_t index;
+    uint32_t list, place;
+} found_cell;
+
+static int by_index(const void *a, const void *b) {
+    const size_t first = ((const found_cell *)a)->index, second = ((const found_cell *)b)->index;
+    return (first > second) - (first < second);
+}
+
+static void append_cell(carom_outline *o, const carom_cut_lists *from, size_t place) {
+    const carom_boundary_cell cell = from->cells.items[place];
+    const size_t end_patch =
+        place + 1 < from->cells.count ? from->cells.items[place + 1].first_patch : from->patches.count;
+    o->cells[o->cell_count++] =
+        (carom_boundary_cell){cell.at, cell.cut, (uint32_t)o->link_count, (uint32_t)o->patch_count};
+    for (int k = 0; k < __builtin_popcount(cell.cut); k++)
+        o->links[o->link_count++] = from->links.items[cell.first_link + (size_t)k];
+    for (size_t k = cell.first_patch; k < end_patch; k++) o->patches[o->patch_count++] = from->patches.items[k];
+}
+
+/* In the order of the cells, neighbouring threads of a GPU read neighbouring memory. */
+static carom_status merge_lists(const survey *s, carom_error *err) {
+    size_t cells = 0, links = 0, patches = 0;
+    for (const carom_cut_lists *list = s->lists; list < s->lists + s->threads; list++)
+        cells += list->cells.count, links += list->links.count, patches += list->patches.count;
+    if (links > INT32_MAX)
+        return carom_fail(err, CAROM_BAD_INPUT, "the walls cut %.3g links, and at most %d fit; use fewer cells",
+                          (double)links, INT32_MAX);
+    carom_outline *o = s->outline;
+    o->cells = calloc(cells + 1, sizeof *o->cells), o->links = calloc(links + 1, sizeof *o->links);
+    o->patches = calloc(patches + 1, sizeof *o->patches);
+    found_cell *order = o->cells && o->links && o->patches ? calloc(cells + 1, sizeof *order) : NULL, *next = order;
+    if (!order) return carom_out_of_memory(err);
+    for (uint32_t list = 0; list < (uint32_t)s->threads; list++)
+        for (uint32_t place = 0; place < s->lists[list].cells.count; place++)
+            *next++ = (found_cell){cell_index(s->cutter.def->layout->size, s->lists[list].cells.items[place].at), list,
+                                   place};
+    qsort(order, cells, sizeof *order, by_index);
+    for (size_t k = 0; k < cells; k++) {
+        append_cell(o, &s->lists[order[k].list], order[k].place);
+        o->kinds[order[k].index] = CELL_BOUNDARY;
+    }
+    free(order);
+    return CAROM_OK;
+}
+
+static carom_status survey_cells(survey *s, const carom_solid *solid, carom_error *err) {
+    const carom_outline_def *def = s->cutter.def;
+    int *ranks = calloc((size_t)def->walls.count, sizeof *ranks);
+    s->lists = calloc((size_t)s->threads, sizeof *s->lists);
+    for (int k = 0; ranks && k < def->walls.count; k++) ranks[k] = carom_surface_rank(def->surfaces[k]);
+    s->cutter.ranks = ranks;
+    const bool is_found = ranks && s->lists && carom_descend(def->layout, &solid->whole, s->threads, mark_solids, s) &&
+                          carom_descend(def->layout, &solid->whole, s->threads, cut_links, s);
+    const carom_status status = is_found ? merge_lists(s, err) : carom_out_of_memory(err);
+    for (int k = 0; s->lists && k < s->threads; k++)
+        free(s->lists[k].cells.items), free(s->lists[k].links.items), free(s->lists[k].patches.items);
+    free(s->lists), free(ranks);
+    return status;
+}
+
+static carom_status give_inflow(const carom_outline_def *def, carom_cell at, int i, carom_link *link,
+                                carom_wall_extent *extent, carom_error *err) {
+    const vec3 c = direction_vector(i);
+    const double along[3] = {(double)c.x, (double)c.y, (double)c.z};
+    double point[3], velocity[3];
+    layout_point(def->layout, at.x - along[0] / 2, at.y - along[1] / 2, at.z - along[2] / 2, point);
+    TRY(def->inflow(def->context, link->wall, point, velocity, err));
+    link->value = (float)vector_dot(along, velocity);
+    extent->inflow_rate += 6 * (double)direction_weight(def->layout->box.dimensions, c) * vector_dot(along, velocity) *
+                           layout_cell_volume(def->layout) / def->layout->spacing;
+    return CAROM_OK;
+}
+
+static carom_status finish_links(const carom_outline_def *def, carom_outline *o, carom_error *err) {
+    for (const carom_boundary_cell *cell = o->cells; cell < o->cells + o->cell_count; cell++) {
+        carom_link *link = o->links + cell->first_link;
+        bool is_at_solid = false;
+        for (uint32_t left = cell->cut; left; left &= left - 1, link++) {
+            const int i = __builtin_ctz(left);
+            const carom_surface_kind kind = def->surfaces[link->wall].kind;
+            o->extents[link->wall].links++;
+            is_at_solid |= kind <= SURFACE_SLIP;
+            o->cells_at_open_faces += kind == SURFACE_OPEN && vec3_dot(direction_vector(i), direction_vector(i)) == 1;
+            if (kind == SURFACE_INFLOW) TRY(give_inflow(def, cell->at, i, link, &o->extents[link->wall], err));
+        }
+        o->cells_at_solids += is_at_solid;
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_outline_create(const carom_outline_def *def, const carom_solid *solid, int threads,
+                                  carom_outline *outline, carom_error *err) {
+    const carom_box *box = &def->layout->box;
+    const size_t cells = layout_cells(def->layout);
+    for (int k = 0, faces = 0; k < 3; k++) {
+        outline->faces[k] = k < box->dimensions && !box->periodic[k] ? faces : -1;
+        if (outline->faces[k] >= 0) faces += 2;
+    }
+    outline->fluid_cells = cells;
+    if (def->walls.count == 0) return CAROM_OK;
+    outline->kinds = calloc(cells, 1);
+    outline->extents = calloc((size_t)def->walls.count, sizeof *outline->extents);
+    if (!outline->kinds || !outline->extents) return carom_out_of_memory(err);
+    survey s = {{def, solid, outline}, outline, .threads = threads};
+    TRY(survey_cells(&s, solid, err));
+    size_t solids = 0;
+#pragma omp parallel for reduction(+ : solids) num_threads(threads)
+    for (size_t k = 0; k < cells; k++) solids += outline->kinds[k] == CELL_SOLID;
+    outline->fluid_cells -= solids;
+    return finish_links(def, outline, err);
+}
+
+void carom_outline_destroy(carom_outline *outline) {
+    free(outline->kinds), free(outline->cells), free(outline->links), free(outline->patches), free(outline->extents);
+    *outline = (carom_outline){0};
+}

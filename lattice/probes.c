@@ -1,0 +1,121 @@
+#include "lattice/probes.h"
+
+#include "core/vector.h"
+
+#include <stdlib.h>
+
+enum { WIDEST = 4, MOST_CELLS = WIDEST * WIDEST * WIDEST, TERMS = 4 };
+
+typedef struct {
+    int count;
+    size_t cells[MOST_CELLS];
+    double offsets[MOST_CELLS][3], weights[MOST_CELLS];
+} stencil;
+
+/* The fluid cells among the `width` nearest on each axis. */
+static void collect(const carom_fluid_layout *layout, const uint8_t *kinds, const double point[3], int width,
+                    stencil *s) {
+    const int d = layout->box.dimensions;
+    s->count = 0;
+    for (int corner = 0; corner < width * width * (d == 3 ? width : 1); corner++) {
+        int at[3] = {0};
+        double *offset = s->offsets[s->count];
+        bool is_in_box = true;
+        offset[2] = 0;
+        for (int k = 0, rest = corner; k < d; k++, rest /= width) {
+            const double place = (point[k] - layout->box.origin[k]) / layout->spacing - 0.5;
+            const int cell = (int)floor(place) + 1 - width / 2 + rest % width, size = layout->size[k];
+            offset[k] = cell - place, at[k] = (cell % size + size) % size;
+            is_in_box &= layout->box.periodic[k] || at[k] == cell;
+        }
+        s->cells[s->count] = cell_index(layout->size, cell_of(at[0], at[1], at[2]));
+        s->count += is_in_box && !(kinds && kinds[s->cells[s->count]] == CELL_SOLID);
+    }
+}
+
+/* Weighted least squares. The slopes are held back a little, so that too few cells give a mean and no wild guess. */
+static void fit_linear(stencil *s) {
+    double normal[TERMS][TERMS + 1] = {{[TERMS] = 1}};
+    for (int c = 0; c < s->count; c++) {
+        const double *o = s->offsets[c], basis[TERMS] = {1, o[0], o[1], o[2]};
+        s->weights[c] = exp(-1.5 * vector_dot(o, o));
+        for (int k = 0; k < TERMS * TERMS; k++)
+            normal[k / TERMS][k % TERMS] += s->weights[c] * basis[k / TERMS] * basis[k % TERMS];
+    }
+    for (int k = 1; k < TERMS; k++) normal[k][k] += 1e-7 * normal[0][0];
+    for (int pivot = 0; pivot < TERMS; pivot++)
+        for (int row = 0; row < TERMS; row++) {
+            const double factor = row == pivot ? 0 : normal[row][pivot] / normal[pivot][pivot];
+            for (int k = 0; k <= TERMS; k++) normal[row][k] -= factor * normal[pivot][k];
+        }
+    double solved[TERMS], spread = 0, total = 0, fitted[MOST_CELLS];
+    for (int k = 0; k < TERMS; k++) solved[k] = normal[k][TERMS] / normal[k][k];
+    for (int c = 0; c < s->count; c++) {
+        fitted[c] = s->weights[c] * (solved[0] + vector_dot(solved + 1, s->offsets[c]));
+        spread += fabs(fitted[c]), total += s->weights[c];
+    }
+    for (int c = 0; c < s->count; c++) s->weights[c] = spread < 10 ? fitted[c] : s->weights[c] / total;
+}
+
+static bool is_buried(const carom_fluid_layout *layout, const carom_solid *solid, const double point[3]) {
+    for (int side = 0; side < 2 * layout->box.dimensions; side++) {
+        double moved[3] = {point[0], point[1], point[2]};
+        moved[side / 2] += (side % 2 ? 1e-3 : -1e-3) * layout->spacing;
+        if (!carom_region_contains(&solid->whole, moved)) return false;
+    }
+    return true;
+}
+
+static void find_stencil(const carom_fluid_layout *layout, const carom_solid *solid, const uint8_t *kinds,
+                         const double point[3], stencil *s) {
+    collect(layout, kinds, point, 2, s);
+    if (s->count == 1 << layout->box.dimensions) {
+        for (int c = 0; c < s->count; c++)
+            s->weights[c] = (1 - fabs(s->offsets[c][0])) * (1 - fabs(s->offsets[c][1])) * (1 - fabs(s->offsets[c][2]));
+    } else if (is_buried(layout, solid, point)) {
+        s->count = 0;
+    } else {
+        collect(layout, kinds, point, WIDEST, s);
+        if (s->count > 0) fit_linear(s);
+    }
+}
+
+carom_status carom_probes_create(carom_probes *probes, const carom_fluid *fluid, const carom_solid *solid,
+                                 const carom_outline *outline, const double *points, size_t count, carom_error *err) {
+    probes->count = count;
+    probes->ends = calloc(count + 1, sizeof *probes->ends);
+    if (!probes->ends) return carom_out_of_memory(err);
+    for (size_t k = 0; k < count; k++) {
+        stencil s;
+        find_stencil(&fluid->layout, solid, outline->kinds, points + 3 * k, &s);
+        for (int c = 0; c < s.count; c++)
+            if (!APPEND(probes->cells, s.cells[c]) || !APPEND(probes->weights, s.weights[c]))
+                return carom_out_of_memory(err);
+        probes->ends[k] = probes->cells.count;
+    }
+    TRY(carom_array_upload(fluid->device, &probes->listed, probes->cells.items, probes->cells.count * sizeof(size_t),
+                           err));
+    return carom_array_create(fluid->device, CAROM_PINNED, probes->cells.count * sizeof(float[PROBE_VALUES]),
+                              &probes->samples, err);
+}
+
+carom_status carom_probes_read(carom_probes *probes, carom_fluid *fluid, carom_error *err) {
+    float *samples = probes->samples.data;
+    return carom_fluid_read(fluid, probes->listed.data, probes->cells.count, samples, samples + 3 * probes->cells.count,
+                            err);
+}
+
+void carom_probes_value(const carom_probes *probes, size_t point, double values[PROBE_VALUES]) {
+    const float *velocity = probes->samples.data, *pressure = velocity + 3 * probes->cells.count;
+    for (size_t k = 0; k < PROBE_VALUES; k++) {
+        values[k] = 0;
+        for (size_t c = point > 0 ? probes->ends[point - 1] : 0; c < probes->ends[point]; c++)
+            values[k] += probes->weights.items[c] * (double)(k < 3 ? velocity[3 * c + k] : pressure[c]);
+    }
+}
+
+void carom_probes_destroy(carom_probes *probes) {
+    free(probes->ends), free(probes->cells.items), free(probes->weights.items);
+    carom_array_destroy(&probes->listed), carom_array_destroy(&probes->samples);
+    *probes = (carom_probes){0};
+}

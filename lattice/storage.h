@@ -1,0 +1,120 @@
+/* lattice/storage.h: how the moments lie in memory.
+ *
+ * A row of cells along x is a row of a pitched array. It holds groups of 32 cells, and a group holds each of its words
+ * for all 32 in turn: a warp reads whole lines, and a cell's words are at offsets that the compiler knows. A word is a
+ * `real`, or in `half` two moments as 16-bit integers. */
+#pragma once
+
+#include "lattice/moments.h"
+
+#include <string.h>
+
+enum { GROUP = 32, HALF_RANGE = 32768 };
+typedef enum { CELL_BULK, CELL_BOUNDARY, CELL_SOLID } carom_cell_kind;
+
+typedef struct {
+    int dimensions, size[3];
+    bool is_half;
+    size_t pitch;
+    const uint8_t *kinds; /* a carom_cell_kind for each cell; NULL if all are bulk */
+} carom_cells;
+
+typedef struct {
+    int x, y, z;
+} carom_cell;
+
+CAROM_INLINE carom_cell cell_of(int x, int y, int z) {
+    carom_cell cell = {x, y, z};
+    return cell;
+}
+
+CAROM_INLINE size_t cell_index(const int size[3], carom_cell at) {
+    return ((size_t)at.z * (size_t)size[1] + (size_t)at.y) * (size_t)size[0] + (size_t)at.x;
+}
+
+CAROM_INLINE carom_cell cell_at_index(const int size[3], size_t index) {
+    const size_t row = index / (size_t)size[0];
+    return cell_of((int)(index % (size_t)size[0]), (int)(row % (size_t)size[1]), (int)(row / (size_t)size[1]));
+}
+
+CAROM_INLINE carom_cell_kind cell_kind(const carom_cells *cells, carom_cell at) {
+    return cells->kinds ? (carom_cell_kind)cells->kinds[cell_index(cells->size, at)] : CELL_BULK;
+}
+
+/* For a coordinate at most one period out. */
+CAROM_INLINE int wrapped(int coordinate, int size) {
+    return coordinate < 0 ? coordinate + size : coordinate >= size ? coordinate - size : coordinate;
+}
+
+CAROM_INLINE int words_in(int d, bool half) { return half ? moments_in(d) / 2 : moments_in(d); }
+CAROM_INLINE size_t word_bytes(bool half) { return half ? sizeof(uint32_t) : sizeof(real); }
+
+CAROM_INLINE size_t column_offset(int d, bool half, int x) {
+    return (size_t)((unsigned)x / GROUP * GROUP * (unsigned)words_in(d, half) + (unsigned)x % GROUP) * word_bytes(half);
+}
+
+CAROM_INLINE size_t cell_offset(int d, bool half, const carom_cells *cells, carom_cell at) {
+    return (size_t)(at.z * cells->size[1] + at.y) * cells->pitch + column_offset(d, half, at.x);
+}
+
+/* A float with these high bits counts whole numbers in its low 16, so adding one converts and rounds. */
+enum { COUNTING_BITS = 0x4b000000 };
+#define COUNTING_ZERO (8388608.0F + HALF_RANGE)
+
+CAROM_INLINE float float_of_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+CAROM_INLINE uint32_t bits_of_float(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+CAROM_INLINE void unpack_pair(uint32_t word, real *pair) {
+    pair[0] = (real)(float_of_bits(COUNTING_BITS | (word & 0xffff)) - COUNTING_ZERO);
+    pair[1] = (real)(float_of_bits(COUNTING_BITS | word >> 16) - COUNTING_ZERO);
+}
+
+CAROM_INLINE void load_cell(int d, bool half, const char *at, real m[MOMENTS]) {
+    UNROLLED
+    for (size_t k = 0; k < (size_t)words_in(d, half); k++) {
+        if (half)
+            unpack_pair(((const uint32_t *)at)[k * GROUP], m + 2 * k);
+        else
+            m[k] = ((const real *)at)[k * GROUP];
+    }
+}
+
+/* From -1/2 to 1/2, and the same for a cell and a step however the work is divided. Rounding to the nearest would lose
+ * every change under half a count, and with them a tenth of the viscosity; with this added, none is lost on average. */
+CAROM_INLINE float dither_of(uint32_t step_key, carom_cell at) {
+    uint32_t bits =
+        step_key + (uint32_t)at.x * 0x9e3779b1U + (uint32_t)at.y * 0x85ebca77U + (uint32_t)at.z * 0xc2b2ae3dU;
+    bits = (bits ^ bits >> 15) * 0x2c1b3c6dU;
+    return float_of_bits(0x3f800000U | bits >> 9) - 1.5F;
+}
+
+/* Returns false if a moment is beyond what `half` holds. */
+CAROM_INLINE bool store_cell(int d, bool half, char *at, const real m[MOMENTS], float dither) {
+    uint32_t seen = COUNTING_BITS;
+    UNROLLED
+    for (size_t k = 0; k < (size_t)words_in(d, half); k++) {
+        if (!half) {
+            ((real *)at)[k * GROUP] = m[k];
+            continue;
+        }
+        const uint32_t low = bits_of_float((float)m[2 * k] + dither + COUNTING_ZERO);
+        const uint32_t high = bits_of_float((float)m[2 * k + 1] + dither + COUNTING_ZERO);
+        ((uint32_t *)at)[k * GROUP] = (low & 0xffff) | high << 16;
+        seen |= low | high;
+    }
+    return seen >> 16 == COUNTING_BITS >> 16;
+}
+
+/* Calls a function whose first two arguments are the dimensions and whether the storage is `half`, as constants. */
+#define WITH_STORAGE(cells, function, ...)                                                                          \
+    ((cells).dimensions == 2 ? ((cells).is_half ? function(2, true, __VA_ARGS__) : function(2, false, __VA_ARGS__)) \
+                             : ((cells).is_half ? function(3, true, __VA_ARGS__) : function(3, false, __VA_ARGS__)))

@@ -1,0 +1,136 @@
+/* lattice/sweep.h: the passes over the cells that are not steps: filling, rescaling, summing and reading them. */
+#pragma once
+
+#include "core/device.h"
+#include "core/hash.h"
+#include "lattice/storage.h"
+
+typedef enum { SWEEP_FILL, SWEEP_RESCALE, SWEEP_READ, SWEEP_TOTALS, SWEEP_CHANGE, SWEEP_HASH } carom_sweep_job;
+
+/* What SWEEP_TOTALS and SWEEP_CHANGE add up, in the units of the moments. */
+enum { SWEPT_SQUARES, SWEPT_CHANGES, SWEPT_DENSITY = SWEPT_CHANGES, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
+/* The cells are summed in this many fixed parts, whatever the threads. */
+enum { SWEEP_PARTS = 2048 };
+
+typedef struct {
+    double sums[SWEPT_SUMS];
+    uint64_t hash;
+    int top_speed2; /* the bits of a float, which rise with it */
+} carom_sweep_result;
+
+/* How the moments change with the time step and the unit. */
+typedef struct {
+    real density, velocity, viscous_stress;
+    real earlier_unit;
+} carom_rescaling;
+
+typedef struct {
+    carom_sweep_job job;
+    carom_cells cells;
+    char *moments;
+    real unit;
+    vec3 acceleration;    /* of the last collision, whose second half the momentum holds */
+    size_t first, count;  /* a run of cells; or with `listed`, of its entries */
+    const size_t *listed; /* indices of cells */
+    /* Three and one for each cell of the run, in the scene's units. SWEEP_CHANGE keeps the velocities here, by axis. */
+    float *velocity, *pressure;
+    double velocity_unit, pressure_unit;
+    carom_rescaling rescaling;
+    carom_sweep_result *result; /* zeroed */
+    double *partials;           /* SWEPT_SUMS * SWEEP_PARTS */
+} carom_sweep;
+
+CAROM_BEGIN_C
+void carom_sweep_cpu(const carom_sweep *sweep, int threads);
+void carom_sweep_gpu(carom_device *dev, carom_sweep sweep);
+CAROM_END_C
+
+/* Stores a cell from its density, its velocity, and a viscous stress in its second moments. */
+CAROM_INLINE void store_flow(int d, bool half, const carom_sweep *s, carom_cell at, vec3 j, real m[MOMENTS]) {
+    real equilibrium[MOMENTS];
+    outer_product(d, j, vec3_scale(j, s->unit), equilibrium);
+    m[JX] = j.x, m[JY] = j.y, m[JZ] = j.z;
+    UNROLLED
+    for (int k = XX; k < moments_in(d); k++)
+        if (is_stress(k)) m[k] += equilibrium[k];
+    store_cell(d, half, s->moments + cell_offset(d, half, &s->cells, at), m, dither_of(0, at));
+}
+
+CAROM_INLINE void fill_cell(int d, bool half, const carom_sweep *s, carom_cell at, size_t k) {
+    real m[MOMENTS] = {(real)((double)s->pressure[k] / s->pressure_unit)};
+    const float *given = s->velocity + 3 * k;
+    const vec3 u = vec3_scale(vec3_of((real)given[0], (real)given[1], (real)given[2]), (real)(1 / s->velocity_unit));
+    store_flow(d, half, s, at, vec3_add_scaled(u, s->acceleration, (real)0.5), m);
+}
+
+CAROM_INLINE void rescale_cell(int d, bool half, const carom_sweep *s, carom_cell at, real m[MOMENTS]) {
+    const vec3 j = momentum_of(d, m);
+    real equilibrium[MOMENTS];
+    outer_product(d, j, vec3_scale(j, s->rescaling.earlier_unit), equilibrium);
+    m[RHO] *= s->rescaling.density;
+    UNROLLED
+    for (int k = XX; k < moments_in(d); k++)
+        if (is_stress(k)) m[k] = (m[k] - equilibrium[k]) * s->rescaling.viscous_stress;
+    store_flow(d, half, s, at, vec3_scale(j, s->rescaling.velocity), m);
+}
+
+CAROM_INLINE uint64_t hash_cell(int d, size_t index, const real m[MOMENTS]) {
+    enum { FIRST_ARRAY = 128 }; /* those of the particles count from 1 */
+    uint64_t sum = 0;
+    UNROLLED
+    for (int k = 0; k < moments_in(d); k++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &m[k], sizeof(real));
+        sum += hash_entry((uint64_t)FIRST_ARRAY + (uint64_t)k, index, bits);
+    }
+    return sum;
+}
+
+/* Does the job for entry k of the run, and adds to a thread's own result. */
+CAROM_INLINE void sweep_cell(int d, bool half, carom_sweep_job job, const carom_sweep *s, size_t k, carom_cell at,
+                             carom_sweep_result *own) {
+    if (job == SWEEP_FILL) {
+        fill_cell(d, half, s, at, k);
+        return;
+    }
+    real m[MOMENTS] = {0};
+    const bool is_fluid = cell_kind(&s->cells, at) != CELL_SOLID;
+    if (is_fluid) load_cell(d, half, s->moments + cell_offset(d, half, &s->cells, at), m);
+    const vec3 u = vec3_add_scaled(momentum_of(d, m), s->acceleration, is_fluid ? (real)-0.5 : 0);
+    const double along[3] = {(double)u.x, (double)u.y, (double)u.z};
+    const double square = along[0] * along[0] + along[1] * along[1] + along[2] * along[2];
+    own->sums[SWEPT_SQUARES] += square;
+    if (job == SWEEP_RESCALE) rescale_cell(d, half, s, at, m);
+    if (job == SWEEP_HASH && is_fluid) own->hash += hash_cell(d, s->first + k, m);
+    if (job == SWEEP_READ) s->pressure[k] = (float)((double)m[RHO] * s->pressure_unit);
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (job == SWEEP_READ) s->velocity[3 * k + axis] = (float)(along[axis] * s->velocity_unit);
+        if (job == SWEEP_TOTALS) own->sums[SWEPT_MOMENTUM + axis] += along[axis];
+        if (job != SWEEP_CHANGE || axis >= (size_t)d) continue;
+        float *kept = &s->velocity[axis * s->count + k];
+        const double change = (double)((float)along[axis] - *kept);
+        own->sums[SWEPT_CHANGES] += change * change;
+        *kept = (float)along[axis];
+    }
+    if (job != SWEEP_TOTALS) return;
+    own->sums[SWEPT_DENSITY] += (double)m[RHO];
+    const int bits = (int)bits_of_float((float)square);
+    if (bits > own->top_speed2) own->top_speed2 = bits;
+}
+
+/* Takes entries `begin`, `begin + stride`, ... below `end`. */
+CAROM_INLINE void sweep_part(int d, bool half, carom_sweep_job job, const carom_sweep *s, size_t begin, size_t end,
+                             int stride, carom_sweep_result *own) {
+    const int *size = s->cells.size;
+    carom_cell at = cell_at_index(size, s->first + begin);
+    for (size_t k = begin; k < end; k += (size_t)stride) {
+        sweep_cell(d, half, job, s, k, s->listed ? cell_at_index(size, s->listed[s->first + k]) : at, own);
+        for (at.x += stride; at.x >= size[0]; at.x -= size[0])
+            if (++at.y == size[1]) at.y = 0, at.z++;
+    }
+}
+
+CAROM_INLINE size_t sweep_part_start(const carom_sweep *s, int parts, int part) {
+    return s->count * (size_t)part / (size_t)parts;
+}

@@ -1,0 +1,150 @@
+#include "simulation/flow.h"
+
+static double time_of(const carom_flow *flow, double step, double times[2]) {
+    times[1] = (step - (double)flow->start.step) * flow->stage->dt;
+    return times[0] = flow->start.time + times[1];
+}
+
+static carom_status drive_acceleration(const void *context, double step, double acceleration[3], carom_error *err) {
+    const carom_flow *flow = context;
+    double times[2];
+    time_of(flow, step, times);
+    return carom_fluid_acceleration(&flow->stage->fluid, times, acceleration, err);
+}
+
+static carom_status drive_wall(const void *context, double step, int wall, carom_wall_motion *motion,
+                               carom_error *err) {
+    const carom_flow *flow = context;
+    double times[2];
+    time_of(flow, step, times);
+    return carom_fluid_wall_motion(&flow->stage->fluid, flow->plan->walls, wall, times, motion, err);
+}
+
+static carom_fluid_driver driver_of(const carom_flow *flow) {
+    return (carom_fluid_driver){drive_acceleration, drive_wall, flow};
+}
+
+static carom_status give_inflow(const void *stage, int wall, const double point[3], double velocity[3],
+                                carom_error *err) {
+    return carom_fluid_inflow(stage, wall, point, velocity, err);
+}
+
+static carom_status check_way_out(const carom_flow *flow, const carom_fluid_stage *stage, carom_error *err) {
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    double net = 0, gross = 0;
+    int widest = 0;
+    for (int face = 0; face < flow->plan->face_count; face++) {
+        const double rate = flow->outline.extents[face].inflow_rate;
+        net += rate, gross += fabs(rate);
+        if (fabs(rate) > fabs(flow->outline.extents[widest].inflow_rate)) widest = face;
+    }
+    /* A profile such as a sine has a rate of 0, but for rounding. */
+    const double least = 1e-9 * layout_cell_volume(layout) / stage->def.dt;
+    if (flow->outline.cells_at_open_faces > 0 || gross < least || fabs(net) < 0.01 * gross) return CAROM_OK;
+    return key_fail(err, stage->walls[widest].node,
+                    "the fluid that passes through '%s' has nowhere to %s; give another face `pressure: 0`, and keep "
+                    "it clear of walls",
+                    flow->plan->walls.each[widest].name, net > 0 ? "go" : "come from");
+}
+
+static carom_status find_outline(carom_flow *flow, const carom_fluid_stage *stage, carom_error *err) {
+    const carom_plan *plan = flow->plan;
+    const carom_outline_def def = {&plan->fluid.layout, plan->walls, stage->def.surfaces, give_inflow, stage};
+    carom_outline_destroy(&flow->outline);
+    TRY(carom_outline_create(&def, &flow->solid, flow->device->threads, &flow->outline, err));
+    if (flow->outline.fluid_cells > 0) return check_way_out(flow, stage, err);
+    return key_fail(err, carom_node_get(plan->root, "walls"),
+                    "the walls fill the whole box; see that each plane's normal points into the fluid, and that a "
+                    "container is `hollow`");
+}
+
+carom_needs carom_flow_needs(const carom_flow *flow) {
+    const carom_plan *plan = flow->plan;
+    bool tests_steadiness = false, writes_fields = false;
+    for (int k = 0; k < plan->stage_count; k++) tests_steadiness |= plan->stages[k].fluid.steady > 0;
+    for (int k = 0; k < plan->output_count; k++) writes_fields |= plan->outputs[k].kind == OUTPUT_FIELDS;
+    const double outline = carom_outline_bytes(&flow->outline), cells = (double)layout_cells(&plan->fluid.layout);
+    return (carom_needs){cells, outline + cells * ((plan->walls.count > 0) + writes_fields * (double)sizeof(float[4])),
+                         outline + carom_fluid_bytes(&plan->fluid.layout, plan->walls.count > 0, tests_steadiness)};
+}
+
+static carom_status check_memory(const carom_flow *flow, carom_error *err) {
+    return carom_needs_check(carom_flow_needs(flow), flow->device, flow->plan->fluid.node, "cells",
+                             flow->plan->fluid.layout.is_half ? "" : ", `storage: half`", err);
+}
+
+carom_status carom_flow_prepare(carom_flow *flow, carom_plan *plan, carom_device *dev, carom_error *err) {
+    *flow = (carom_flow){plan, dev};
+    bool *turns;
+    TRY_TAKE(&plan->arena, turns, plan->walls.count, err);
+    TRY_TAKE(&plan->arena, flow->values, FLUID_COLUMNS + plan->walls.count * LOADS, err);
+    TRY_TAKE(&plan->arena, flow->probes, plan->output_count, err);
+    for (int k = 0; k < plan->walls.count; k++) turns[k] = carom_plan_wall_turns(plan, k);
+    TRY(check_memory(flow, err));
+    TRY(carom_solid_create(&plan->fluid.layout, plan->walls, plan->face_count, turns, &flow->solid, err));
+    TRY(find_outline(flow, &plan->stages[0].fluid, err));
+    TRY(check_memory(flow, err));
+    TRY(carom_flow_find_scales(flow, err));
+    carom_flow_advise(flow);
+    return CAROM_OK;
+}
+
+carom_status carom_flow_begin_stage(carom_flow *flow, int index, carom_moment now, carom_error *err) {
+    const carom_plan *plan = flow->plan;
+    const carom_fluid_stage *stage = &plan->stages[index].fluid;
+    flow->stage = &plan->stages[index], flow->start = now;
+    if (index == 0) TRY(carom_fluid_create(flow->device, &plan->fluid.layout, plan->walls.count, &flow->fluid, err));
+    if (stage->relinks) TRY(find_outline(flow, stage, err));
+    if (index == 0 || stage->relinks) TRY(carom_fluid_set_outline(flow->fluid, &flow->outline, err));
+    TRY(carom_fluid_configure(flow->fluid, &stage->def, &flow->outline, err));
+    if (index == 0) TRY(carom_flow_fill(flow, driver_of(flow), err));
+    double change;
+    return stage->steady > 0 ? carom_fluid_change(flow->fluid, &change, err) : CAROM_OK;
+}
+
+static carom_status describe_fault(const carom_flow *flow, carom_error *err) {
+    const carom_fluid *fluid = flow->fluid;
+    const carom_fluid_stage *stage = &flow->stage->fluid;
+    double point[3], times[2];
+    layout_point(&fluid->layout, fluid->fault_cell.x, fluid->fault_cell.y, fluid->fault_cell.z, point);
+    char place[96];
+    snprintf(place, sizeof place, fluid->cells.dimensions == 3 ? "(%g, %g, %g)" : "(%g, %g)", point[0], point[1],
+             point[2]);
+    const bool is_thin = fluid_relaxation_time(&fluid->layout, &stage->def) < 0.55;
+    return carom_fail(
+        err, CAROM_RUN_FAILED,
+        "the flow went unstable at time %g (step %lld) at %s, where it passed a speed of %.3g%s; %s to shorten "
+        "the time step, and start the flow gently%s%s",
+        time_of(flow, (double)fluid->step, times), (long long)fluid->step, place,
+        fmin(FLUID_SPEED_LIMIT * fluid->layout.spacing / stage->def.dt,
+             fluid->layout.is_half ? stage->def.range : HUGE_VAL),
+        fluid->layout.is_half ? ", or the pressure that `half` holds" : "",
+        stage->speed > 0 ? "raise `speed`" : "change `dt` or `sound_speed`",
+        !is_thin                     ? ""
+        : stage->def.smagorinsky > 0 ? "; at this Reynolds number, use more cells or a higher `smagorinsky`"
+                                     : "; at this Reynolds number, use more cells or `smagorinsky: 0.15`",
+        fluid->layout.is_half ? "; or use `storage: float`" : "");
+}
+
+carom_status carom_flow_advance(carom_flow *flow, int64_t target, carom_error *err) {
+    TRY(carom_fluid_advance(flow->fluid, target, driver_of(flow), err));
+    return flow->fluid->has_fault ? describe_fault(flow, err) : CAROM_OK;
+}
+
+carom_status carom_flow_observe(carom_flow *flow, carom_error *err) {
+    carom_fluid_totals totals;
+    TRY(carom_fluid_total(flow->fluid, &totals, err));
+    double *values = flow->values;
+    values[FLUID_fluid_mass] = totals.mass, values[FLUID_fluid_kinetic_energy] = totals.kinetic_energy;
+    for (int k = 0; k < 3; k++) values[FLUID_fluid_momentum_x + k] = totals.momentum[k];
+    values[FLUID_fluid_max_speed] = totals.max_speed;
+    return carom_fluid_loads(flow->fluid, driver_of(flow), values + FLUID_COLUMNS, err);
+}
+
+void carom_flow_destroy(carom_flow *flow) {
+    for (int k = 0; flow->probes && k < flow->plan->output_count; k++) carom_probes_destroy(&flow->probes[k]);
+    carom_array_destroy(&flow->frame);
+    carom_fluid_destroy(flow->fluid);
+    carom_outline_destroy(&flow->outline);
+    carom_solid_destroy(&flow->solid);
+}

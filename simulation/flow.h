@@ -1,0 +1,49 @@
+/* simulation/flow.h: a plan's fluid, being run. */
+#pragma once
+
+#include "lattice/probes.h"
+#include "simulation/plan.h"
+
+/* The sizes of what drives one stage, as far as the scene tells them. */
+typedef struct {
+    double imposed;      /* the highest speed of a wall, an inflow or the initial state */
+    double driven;       /* a generous guess at the speed that forces and pressures bring about */
+    double expected;     /* from those two, and `speed` */
+    double acceleration; /* along the axes on which fluid can pass through */
+    double pressure;     /* the farthest from 0 that is given */
+} carom_flow_scales;
+
+typedef struct {
+    carom_plan *plan;
+    carom_device *device;
+    carom_solid solid;
+    carom_outline outline;
+    carom_flow_scales *scales; /* one for each stage */
+    carom_fluid *fluid;        /* NULL before the first stage */
+    const carom_stage *stage;
+    carom_moment start;   /* of that stage */
+    double *values;       /* as last observed: the fluid's own columns, and then LOADS for each wall */
+    carom_probes *probes; /* one for each output */
+    carom_array frame;    /* for the fields that are being written */
+} carom_flow;
+
+/* Finds the cells and links of the walls, on the host alone, and adds advice to the plan's warnings. Destroy the flow
+ * after a failure too. */
+carom_status carom_flow_prepare(carom_flow *flow, carom_plan *plan, carom_device *dev, carom_error *err);
+carom_needs carom_flow_needs(const carom_flow *flow);
+carom_status carom_flow_begin_stage(carom_flow *flow, int index, carom_moment now, carom_error *err);
+carom_status carom_flow_advance(carom_flow *flow, int64_t target, carom_error *err);
+carom_status carom_flow_observe(carom_flow *flow, carom_error *err);
+void carom_flow_destroy(carom_flow *flow); /* accepts a zeroed one */
+
+/* Its parts. */
+carom_status carom_flow_fill(carom_flow *flow, carom_fluid_driver driver, carom_error *err);
+/* The largest speed and pressure of the initial state; in a large one, of a sample. */
+carom_status carom_flow_survey_start(const carom_flow *flow, double *speed, double *pressure, carom_error *err);
+/* Fills in `scales`, and the stages' settings that follow from them. */
+carom_status carom_flow_find_scales(carom_flow *flow, carom_error *err);
+void carom_flow_advise(const carom_flow *flow);
+/* Warns if the speed that a stage reached shows that its results are poor. */
+void carom_flow_review(const carom_flow *flow, int index, double speed);
+/* The width of a wall's narrowest part that is neither flat nor thin by design; infinite if it has none. */
+double carom_flow_obstacle_width(const carom_flow *flow, int wall);

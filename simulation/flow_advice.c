@@ -1,0 +1,124 @@
+/* Warnings about a flow that its cells, its time step or its storage will not do justice to. */
+#include "simulation/flow.h"
+
+/* In cells a step, and in relaxation times and cells. docs/fluid.md gives the errors at each. */
+static const double FASTEST_SOUND = 0.2, LEAST_SLOW_TAU = 0.65, MOST_TAU = 1.25, FEWEST_ACROSS = 8,
+                    MOST_CELL_REYNOLDS = 30;
+/* `half` has noise of a few counts. Adding less than this share to a number rounds away 1% of it or more. */
+static const double FEWEST_COUNTS = 300, LEAST_SHARE = 50 * (double)REAL_EPSILON;
+
+static double middle_of(const double a[3]) { return fmax(fmin(a[0], a[1]), fmin(fmax(a[0], a[1]), a[2])); }
+
+static double width_of(const carom_shape *shape) {
+    double width = HUGE_VAL;
+    if (shape->kind == SHAPE_BLOCK || shape->kind == SHAPE_MESH) {
+        const double *half = shape->half_size;
+        width = 2 * (half[2] > 0 ? middle_of(half) : fmax(half[0], half[1]));
+    } else if (shape->kind != SHAPE_PLANE && shape->kind != SHAPE_UNION) {
+        width = 2 * fmax(shape->radii[0], shape->radii[1]);
+    }
+    for (int k = 0; k < shape->part_count; k++) width = fmin(width, width_of(&shape->parts[k]));
+    for (int k = 0; k < shape->cut_count; k++) width = fmin(width, width_of(&shape->cuts[k]));
+    return width;
+}
+
+double carom_flow_obstacle_width(const carom_flow *flow, int wall) {
+    return width_of(&flow->plan->walls.each[wall].shape);
+}
+
+static void advise_on_walls(const carom_flow *flow) {
+    carom_plan *plan = flow->plan;
+    const double spacing = plan->fluid.layout.spacing;
+    for (int wall = 0; wall < plan->walls.count; wall++) {
+        const carom_node *node = plan->stages[0].fluid.walls[wall].node;
+        const double width = carom_flow_obstacle_width(flow, wall);
+        if (node && flow->outline.extents[wall].links == 0)
+            carom_plan_warn(plan, node->key_place,
+                            "'%s' touches no fluid; see that it lies in the box, in the same units, and is not covered "
+                            "by another wall",
+                            node->key);
+        else if (node && width < FEWEST_ACROSS * spacing * (1 - 1e-9))
+            carom_plan_warn(plan, node->key_place,
+                            "'%s' is only %.3g cells across, so its force may be out by several percent; use a spacing "
+                            "of %.3g or less",
+                            node->key, width / spacing, width / FEWEST_ACROSS);
+    }
+}
+
+static bool has_sticky_wall(const carom_plan *plan, const carom_fluid_stage *stage) {
+    for (int wall = 0; wall < plan->walls.count; wall++)
+        if (stage->def.surfaces[wall].kind == SURFACE_NO_SLIP) return true;
+    return false;
+}
+
+static void warn_if_too_fast(carom_plan *plan, const carom_fluid_stage *stage, double speed, const char *tense) {
+    const double spacing = plan->fluid.layout.spacing, lattice_speed = speed * stage->def.dt / spacing;
+    if (lattice_speed > FASTEST_SOUND)
+        carom_plan_warn(plan, stage->pace->place,
+                        "the flow %s %.3g, a Mach number of %.2g, at which it is wrongly compressible and may go "
+                        "unstable; give `speed: %.3g`, or a `dt` of %.3g or less",
+                        tense, speed, lattice_speed / SOUND_SPEED, speed, USUAL_LATTICE_SPEED * spacing / speed);
+}
+
+static void warn_if_unresolved(const carom_flow *flow, int index, double speed) {
+    carom_plan *plan = flow->plan;
+    const carom_fluid_stage *stage = &plan->stages[index].fluid;
+    const carom_flow_scales *scales = &flow->scales[index];
+    const double counts = speed / stage->def.range * HALF_RANGE, push = scales->acceleration * stage->def.dt;
+    if (plan->fluid.layout.is_half && counts < FEWEST_COUNTS && scales->imposed + scales->driven > 0)
+        carom_plan_warn(plan, carom_node_get(plan->fluid.node, "storage")->place,
+                        "the flow is too slow for `half`: its top speed of %.2g is only %.0f times what that resolves; "
+                        "use `storage: float`, or give a `speed` near the true one",
+                        speed, counts);
+    if (push > 0 && push < LEAST_SHARE * speed)
+        carom_plan_warn(plan, stage->acceleration[0].node->place,
+                        "the acceleration adds only %.1g of the flow's speed in a step, too little for its storage to "
+                        "resolve; use fewer cells or a longer time step, or build Carom with CAROM_DOUBLE",
+                        push / speed);
+}
+
+static void advise_on_stage(const carom_flow *flow, int index) {
+    carom_plan *plan = flow->plan;
+    const carom_fluid_stage *stage = &plan->stages[index].fluid;
+    const carom_fluid_layout *layout = &plan->fluid.layout;
+    const carom_flow_scales *scales = &flow->scales[index];
+    const double dx = layout->spacing, dt = stage->def.dt, tau = fluid_relaxation_time(layout, &stage->def);
+    const double best_dt = dt * (BEST_RELAXATION_TIME - 0.5) / (tau - 0.5);
+    const double cell_reynolds = scales->expected * dx / stage->def.viscosity;
+    const bool is_slow = scales->expected * best_dt / dx <= USUAL_LATTICE_SPEED && has_sticky_wall(plan, stage);
+    warn_if_too_fast(plan, stage, scales->imposed, "reaches");
+    if (stage->speed == 0 && (tau > MOST_TAU || (is_slow && tau < LEAST_SLOW_TAU)))
+        carom_plan_warn(
+            plan, stage->pace->place,
+            "the relaxation time is %.4g, far from %g, which misplaces the walls of a slow flow; give a `dt` "
+            "of %.4g, or give `speed` in place of this",
+            tau, BEST_RELAXATION_TIME, best_dt);
+    if (cell_reynolds > MOST_CELL_REYNOLDS && stage->def.smagorinsky == 0 && (scales->imposed > 0 || stage->speed > 0))
+        carom_plan_warn(
+            plan, carom_node_get(plan->fluid.node, "kinematic_viscosity")->place,
+            "the Reynolds number of a cell is %.3g, so the smallest eddies are not resolved and the run may "
+            "go unstable; use a spacing of %.3g or less, or add `smagorinsky: 0.15`",
+            cell_reynolds, dx * MOST_CELL_REYNOLDS / cell_reynolds);
+    if (scales->pressure / layout->density * 3 * pow(dt / dx, 2) > 1)
+        carom_plan_warn(plan, stage->pace->place,
+                        "pressures reach %.3g, which would more than double the density at this time step; give them "
+                        "relative to the fluid at rest, or shorten the step",
+                        scales->pressure);
+    if (layout->is_half && stage->steady > 0 && stage->steady * scales->expected < 4 * stage->def.range / HALF_RANGE)
+        carom_plan_warn(plan, carom_node_get(plan->stages[index].node, "until")->place,
+                        "the noise of `half` keeps the velocity from settling so closely; use `storage: float`");
+    if (plan->stages[index].steps > 0)
+        warn_if_unresolved(flow, index, fmax(scales->imposed, fmin(scales->driven, scales->expected)));
+}
+
+void carom_flow_advise(const carom_flow *flow) {
+    advise_on_walls(flow);
+    for (int k = 0; k < flow->plan->stage_count; k++) advise_on_stage(flow, k);
+}
+
+void carom_flow_review(const carom_flow *flow, int index, double speed) {
+    const carom_fluid_stage *stage = &flow->plan->stages[index].fluid;
+    if (flow->scales[index].imposed * stage->def.dt <= FASTEST_SOUND * flow->plan->fluid.layout.spacing)
+        warn_if_too_fast(flow->plan, stage, speed, "reached");
+    warn_if_unresolved(flow, index, speed);
+}

@@ -1,0 +1,10 @@
+/* simulation/flow_outputs.h: the fluid's probes and fields. */
+#pragma once
+
+#include "simulation/flow.h"
+#include "simulation/recorder.h"
+
+carom_status carom_flow_write_probes(carom_flow *flow, int output, double time, FILE *stream, carom_error *err);
+/* Returns once the fields are on the host; the recorder goes on writing them. */
+carom_status carom_flow_write_fields(carom_flow *flow, int output, double time, carom_recorder *recorder,
+                                     carom_error *err);

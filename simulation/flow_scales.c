@@ -1,0 +1,160 @@
+/* How fast a flow will be, as far as its scene tells. */
+#include "core/vector.h"
+#include "simulation/flow.h"
+
+enum { TIME_SAMPLES = 256, FACE_SAMPLES = 64 };
+/* `half` holds this many times the expected speed. */
+static const double HEADROOM = 4;
+
+static carom_status top_inflow(const carom_flow *flow, const carom_fluid_stage *stage, int face, double *top,
+                               carom_error *err) {
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    int axis = 0;
+    while (axis < 2 && (flow->outline.faces[axis] < 0 || face > flow->outline.faces[axis] + 1)) axis++;
+    const int side = face - flow->outline.faces[axis], a = (axis + 1) % 3, b = (axis + 2) % 3, *size = layout->size;
+    int at[3] = {0};
+    at[axis] = side * (size[axis] - 1);
+    for (at[a] = 0; at[a] < size[a]; at[a] += size[a] / FACE_SAMPLES + 1)
+        for (at[b] = 0; at[b] < size[b]; at[b] += size[b] / FACE_SAMPLES + 1) {
+            if (flow->outline.kinds[cell_index(size, cell_of(at[0], at[1], at[2]))] == CELL_SOLID) continue;
+            double point[3], velocity[3];
+            layout_point(layout, at[0], at[1], at[2], point);
+            point[axis] += (side - 0.5) * layout->spacing;
+            TRY(carom_fluid_inflow(stage, face, point, velocity, err));
+            *top = fmax(*top, vector_length(velocity));
+        }
+    return CAROM_OK;
+}
+
+static double top_turning_speed(const carom_flow *flow, int wall, const double spin[3]) {
+    const carom_outline *o = &flow->outline;
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    if (vector_length(spin) == 0) return 0;
+    if (wall < flow->plan->face_count) return vector_length(spin) * fmax(layout->box.size[0], layout->box.size[1]) / 2;
+    double top = 0;
+    for (const carom_boundary_cell *cell = o->cells; cell < o->cells + o->cell_count; cell++)
+        for (int k = 0; k < __builtin_popcount(cell->cut); k++) {
+            const carom_link link = o->links[cell->first_link + (size_t)k];
+            if (link.wall != wall) continue;
+            const vec3 v = vec3_cross(vec3_from(spin, layout->spacing), o->patches[cell->first_patch + link.patch].arm);
+            top = fmax(top, (double)vec3_dot(v, v));
+        }
+    return sqrt(top);
+}
+
+/* When a stage begins, if all before it run to their ends. */
+typedef struct {
+    double time;
+    bool is_certain;
+} stage_start;
+
+static void sample_time(const carom_stage *stage, stage_start start, int sample, double times[2]) {
+    times[1] = stage->duration * sample / TIME_SAMPLES, times[0] = start.time + times[1];
+}
+
+/* A fault at a time that the run may never reach is left for the run to find. */
+static bool is_certain(const carom_stage *stage, stage_start start, int sample) {
+    return start.is_certain && (sample == 0 || !stage_may_end_early(stage));
+}
+
+/* The lowest and the highest pressure of the open faces go into `span`. */
+static carom_status survey_wall(const carom_flow *flow, const carom_stage *stage, stage_start start, int wall,
+                                carom_flow_scales *scales, double span[2], carom_error *err) {
+    const carom_surface_kind kind = stage->fluid.def.surfaces[wall].kind;
+    double inflow = 0, sliding = 0, top_spin[3] = {0};
+    if (kind == SURFACE_INFLOW) TRY(top_inflow(flow, &stage->fluid, wall, &inflow, err));
+    for (int sample = 0; sample <= TIME_SAMPLES; sample++) {
+        double times[2];
+        carom_wall_motion motion;
+        sample_time(stage, start, sample, times);
+        const carom_status status =
+            carom_fluid_wall_motion(&stage->fluid, flow->plan->walls, wall, times, &motion, err);
+        if (status != CAROM_OK && is_certain(stage, start, sample)) return status;
+        if (status != CAROM_OK) continue;
+        sliding = fmax(sliding, vector_length(motion.velocity) + inflow * fabs(motion.level));
+        if (vector_length(motion.spin) > vector_length(top_spin)) memcpy(top_spin, motion.spin, sizeof top_spin);
+        if (kind == SURFACE_OPEN) span[0] = fmin(span[0], motion.level), span[1] = fmax(span[1], motion.level);
+    }
+    scales->imposed = fmax(scales->imposed, sliding + top_turning_speed(flow, wall, top_spin));
+    return CAROM_OK;
+}
+
+static bool has_face_of_kind(const carom_flow *flow, const carom_stage *stage, int axis, carom_surface_kind kind) {
+    const int low = flow->outline.faces[axis];
+    return low >= 0 && (stage->fluid.def.surfaces[low].kind == kind || stage->fluid.def.surfaces[low + 1].kind == kind);
+}
+
+/* Along a closed axis an acceleration only piles up pressure. */
+static carom_status survey_acceleration(const carom_flow *flow, const carom_stage *stage, stage_start start,
+                                        carom_flow_scales *scales, carom_error *err) {
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    for (int sample = 0; sample <= TIME_SAMPLES; sample++) {
+        double times[2], g[3];
+        sample_time(stage, start, sample, times);
+        const carom_status status = carom_fluid_acceleration(&stage->fluid, times, g, err);
+        if (status != CAROM_OK && is_certain(stage, start, sample)) return status;
+        for (int k = 0; k < 3 && status == CAROM_OK; k++) {
+            if (flow->plan->walls.count > 0)
+                scales->pressure = fmax(scales->pressure, layout->density * fabs(g[k]) * layout->box.size[k]);
+            if (!layout->box.periodic[k] && !has_face_of_kind(flow, stage, k, SURFACE_OPEN)) g[k] = 0;
+        }
+        if (status == CAROM_OK) scales->acceleration = fmax(scales->acceleration, vector_length(g));
+    }
+    return CAROM_OK;
+}
+
+/* Of the box, taken for a channel. */
+static void channel_sides(const carom_flow *flow, const carom_stage *stage, double *width, double *length) {
+    const carom_box *box = &flow->plan->box;
+    *width = *length = fmax(box->size[0], fmax(box->size[1], box->dimensions == 3 ? box->size[2] : 0));
+    for (int k = 0; k < box->dimensions; k++)
+        if (has_face_of_kind(flow, stage, k, SURFACE_NO_SLIP)) *width = fmin(*width, box->size[k]);
+}
+
+static carom_status survey_stage(const carom_flow *flow, carom_stage *stage, stage_start start,
+                                 carom_flow_scales *scales, double *range, carom_error *err) {
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    carom_fluid_def *def = &stage->fluid.def;
+    double span[2] = {HUGE_VAL, -HUGE_VAL}, width, length;
+    bool has_inflow = false;
+    for (int wall = 0; wall < flow->plan->walls.count; wall++) {
+        if (stage->fluid.walls[wall].node) TRY(survey_wall(flow, stage, start, wall, scales, span, err));
+        has_inflow |= def->surfaces[wall].kind == SURFACE_INFLOW;
+    }
+    const double drop = fmax(0, span[1] - span[0]), sound = SOUND_SPEED * layout->spacing / def->dt;
+    if (span[0] <= span[1]) scales->pressure = fmax(scales->pressure, fmax(-span[0], span[1]));
+    const double given_pressure = scales->pressure;
+    TRY(survey_acceleration(flow, stage, start, scales, err));
+    channel_sides(flow, stage, &width, &length);
+    const double response = flow->plan->walls.count > 0 ? width * width / (8 * def->viscosity) : HUGE_VAL;
+    scales->driven =
+        (scales->acceleration + drop / (layout->density * length)) * fmin(response, start.time + stage->duration);
+    if (drop == 0) scales->driven = fmax(scales->driven, given_pressure / (layout->density * sound));
+    scales->expected = fmax(scales->imposed, stage->fluid.speed > 0 ? stage->fluid.speed : scales->driven);
+    def->absorbs_sound |= !has_inflow && drop == 0 && scales->acceleration == 0;
+    /* One count of density is worth this speed: the pressure over a third of the density and of a cell a step. */
+    const double loss = has_inflow ? 12 * def->viscosity * scales->imposed * length / (width * width) : 0;
+    *range = fmax(HEADROOM * fmin(scales->expected, FLUID_SPEED_LIMIT * layout->spacing / def->dt),
+                  2 * (scales->pressure / layout->density + loss) * 3 * def->dt / layout->spacing);
+    return CAROM_OK;
+}
+
+carom_status carom_flow_find_scales(carom_flow *flow, carom_error *err) {
+    carom_plan *plan = flow->plan;
+    TRY_TAKE(&plan->arena, flow->scales, plan->stage_count, err);
+    TRY(carom_flow_survey_start(flow, &flow->scales[0].imposed, &flow->scales[0].pressure, err));
+    stage_start start = {0, true};
+    double widest = 0;
+    for (int k = 0; k < plan->stage_count; k++) {
+        carom_stage *stage = &plan->stages[k];
+        double range;
+        TRY(survey_stage(flow, stage, start, &flow->scales[k], &range, err));
+        /* A stage must still hold the flow that it inherits. */
+        const double longer = k > 0 ? fmax(1, stage->dt / stage[-1].dt) : 1;
+        widest = fmax(widest * longer, range);
+        stage->fluid.def.range =
+            widest > 0 ? widest : HEADROOM * USUAL_LATTICE_SPEED * plan->fluid.layout.spacing / stage->dt;
+        start = (stage_start){start.time + stage->duration, is_certain(stage, start, TIME_SAMPLES)};
+    }
+    return CAROM_OK;
+}

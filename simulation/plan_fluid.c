@@ -1,0 +1,156 @@
+#include "simulation/plan.h"
+#include "simulation/sections.h"
+
+#include <string.h>
+
+typedef struct {
+    carom_node *cells, *spacing, *density, *velocity, *pressure, *acceleration;
+    double kinematic_viscosity, speed, dt, sound_speed, smagorinsky;
+    int storage;
+} fluid_keys;
+
+static const char *const STORAGES[] = {"float", "half", NULL};
+
+/* The numbers of the initial state are KEY_OTHER, so that a stage does not count as using their parameters. */
+static const carom_key FLUID_KEYS[] = {
+    {KEY(fluid_keys, cells, KEY_LIST), .form = "vector of whole numbers", .group = 1, .required = true,
+     .doc = "Along each axis. They must be cubes."},
+    {KEY(fluid_keys, spacing, KEY_OTHER), .form = "number", .range = POSITIVE, .group = 1, .required = true,
+     .doc = "The side of a cell. Each side of the box must be a whole number of them."},
+    {KEY(fluid_keys, kinematic_viscosity, KEY_NUMBER), .range = POSITIVE, .required = true,
+     .doc = "The dynamic viscosity over the density; 1e-6 for water in SI units."},
+    {KEY(fluid_keys, density, KEY_OTHER), .form = "number", .range = POSITIVE, .fallback = "1", .doc = "At rest."},
+    {KEY(fluid_keys, speed, KEY_NUMBER), .range = POSITIVE, .group = 2, .required = true,
+     .doc = "The highest that you expect. Carom [chooses the time step](fluid.md#the-time-step) from it."},
+    {KEY(fluid_keys, dt, KEY_NUMBER), .range = POSITIVE, .group = 2, .required = true, .doc = "The time step."},
+    {KEY(fluid_keys, sound_speed, KEY_NUMBER), .range = POSITIVE, .group = 2, .required = true,
+     .doc = "For acoustics: the time step is the spacing over √3 times this."},
+    {KEY(fluid_keys, acceleration, KEY_LIST), .form = "vector, which may use `t` and `t_stage`",
+     .doc = "A force on each unit of mass, such as a pressure gradient over the density."},
+    {KEY(fluid_keys, velocity, KEY_LIST), .form = "vector, which may use `x`, `y` and `z`",
+     .doc = "At the start. Default: 0."},
+    {KEY(fluid_keys, pressure, KEY_OTHER), .form = "number, which may use `x`, `y` and `z`",
+     .doc = "At the start. Like every pressure of the fluid, it is relative to the fluid at rest. Default: 0."},
+    {KEY(fluid_keys, storage, KEY_CHOICE), .choices = STORAGES, .fallback = "float",
+     .doc = "[`half`](fluid.md#half-storage) takes half the memory, is faster on a GPU, and adds a little noise."},
+    {KEY(fluid_keys, smagorinsky, KEY_NUMBER), .range = FRACTION, .fallback = "0",
+     .doc = "The constant of an eddy viscosity for turbulence that the cells do not resolve; usually 0.1 to 0.2."},
+};
+const carom_section carom_fluid_section = {
+    "fluid", "'fluid'", "Lattice-Boltzmann flow: see [the guide](fluid.md). A scene has either this or particles.",
+    KEYS(FLUID_KEYS)};
+
+enum { LONGEST_SIDE = 1 << 24 };
+static const double MOST_ROWS = INT32_MAX, ROUNDING = 1e-6;
+
+static carom_status read_spacing(carom_reader *reader, fluid_keys keys, carom_fluid_layout *layout, carom_error *err) {
+    const double *sides = layout->box.size;
+    if (keys.spacing) return carom_read_number(reader, keys.spacing, "spacing", POSITIVE, &layout->spacing, err);
+    TRY(carom_expect_list(keys.cells, "cells", reader->dimensions, err));
+    for (int k = 0; k < reader->dimensions; k++) {
+        int64_t count;
+        TRY(carom_read_integer(reader, keys.cells->items[k], "cells", POSITIVE, &count, err));
+        if (k == 0) layout->spacing = sides[0] / (double)count;
+        if (fabs(sides[k] / layout->spacing - (double)count) > ROUNDING * (double)count)
+            return node_fail(err, keys.cells->items[k],
+                             "the cells would be %.7g along x and %.7g along %c, and must be cubes; give counts in "
+                             "the proportions of the box, or make that side %.7g",
+                             layout->spacing, sides[k] / (double)count, "xyz"[k], layout->spacing * (double)count);
+    }
+    return CAROM_OK;
+}
+
+static carom_status read_layout(carom_reader *reader, fluid_keys keys, carom_fluid_layout *layout, carom_error *err) {
+    const carom_node *at = keys.cells ? keys.cells : keys.spacing;
+    TRY(read_spacing(reader, keys, layout, err));
+    layout->size[2] = 1;
+    for (int k = 0; k < reader->dimensions; k++) {
+        const double exact = layout->box.size[k] / layout->spacing, count = fmax(1, round(exact));
+        if (count > LONGEST_SIDE)
+            return node_fail(err, at,
+                             "that is %.3g cells along %c; use at most %d, and see that all lengths are in one unit",
+                             count, "xyz"[k], LONGEST_SIDE);
+        if (fabs(exact - count) > ROUNDING * count)
+            return node_fail(err, at,
+                             "the box is %.7g cells along %c; make that side %.7g, or choose a spacing that divides "
+                             "every side",
+                             exact, "xyz"[k], count * layout->spacing);
+        layout->size[k] = (int)count;
+    }
+    if ((double)layout->size[1] * layout->size[2] > MOST_ROWS)
+        return node_fail(err, at, "that is %.3g cells; use fewer",
+                         (double)layout->size[0] * layout->size[1] * layout->size[2]);
+    layout->is_half = keys.storage == 1;
+    return carom_read_number(reader, keys.density, "density", POSITIVE, &layout->density, err);
+}
+
+static carom_status refuse_particles(const carom_plan *plan, carom_error *err) {
+    static const char *const KEYS_OF_PARTICLES[] = {"particles", "types", "forces", "dynamics"};
+    for (size_t k = 0; k < COUNT_OF(KEYS_OF_PARTICLES); k++) {
+        const carom_node *node = carom_node_get(plan->root, KEYS_OF_PARTICLES[k]);
+        if (node)
+            return key_fail(err, node, "'%s' is for particles, which cannot share a scene with a fluid; remove it%s",
+                            node->key, k == 2 ? ", and drive the fluid with `fluid.acceleration`" : "");
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_plan_read_fluid(carom_plan *plan, carom_reader *reader, carom_node *node, carom_error *err) {
+    carom_fluid_plan *fluid = &plan->fluid;
+    fluid->node = node;
+    TRY(refuse_particles(plan, err));
+    const carom_node *box = carom_node_get(plan->root, "box");
+    if (!carom_node_get(box, "size"))
+        return key_fail(err, box ? box : node, "nothing gives the box its size; add `box: {size: [...]}`");
+    TRY(carom_plan_find_dimensions(plan, reader, err));
+    TRY(carom_plan_read_box(plan, reader, err));
+    if (carom_box_is_tilted(&plan->box))
+        return key_fail(err, carom_node_get(box, "tilt"),
+                        "a fluid's box cannot tilt; remove `tilt`, and tilt the walls");
+    fluid_keys keys = {0};
+    TRY(carom_keys_read(reader, node, &carom_fluid_section, &keys, err));
+    fluid->layout.box = plan->box;
+    TRY(read_layout(reader, keys, &fluid->layout, err));
+    TRY(carom_read_formulas(reader, keys.velocity, "velocity", carom_place_variables, fluid->initial, err));
+    if (keys.pressure)
+        TRY(carom_formula_compile(&reader->scope, keys.pressure, carom_place_variables,
+                                  &fluid->initial[INITIAL_PRESSURE], err));
+    fluid->scope = reader->scope;
+    reader->meshes = &plan->inputs;
+    return carom_plan_read_walls(plan, reader, err);
+}
+
+bool carom_plan_is_initial_fluid_key(const char *key) {
+    static const char *const INITIAL[] = {"cells", "spacing", "density", "velocity", "pressure", "storage"};
+    bool is_initial = !*key;
+    for (size_t k = 0; k < COUNT_OF(INITIAL); k++) is_initial |= strncmp(key, INITIAL[k], strlen(INITIAL[k])) == 0;
+    return is_initial;
+}
+
+static double time_step_of(fluid_keys keys, double spacing) {
+    if (keys.dt > 0) return keys.dt;
+    if (keys.sound_speed > 0) return SOUND_SPEED * spacing / keys.sound_speed;
+    return fmin(USUAL_LATTICE_SPEED * spacing / keys.speed,
+                (BEST_RELAXATION_TIME - 0.5) / 3 * spacing * spacing / keys.kinematic_viscosity);
+}
+
+carom_status carom_plan_read_fluid_stage(carom_plan *plan, carom_reader *reader, const carom_node *root,
+                                         carom_stage *stage, carom_error *err) {
+    carom_node *node = carom_node_get(root, "fluid");
+    carom_fluid_stage *fluid = &stage->fluid;
+    fluid_keys keys = {0};
+    TRY(carom_keys_read(reader, node, &carom_fluid_section, &keys, err));
+    stage->method = METHOD_FLUID;
+    stage->dt = time_step_of(keys, plan->fluid.layout.spacing);
+    fluid->def =
+        (carom_fluid_def){stage->dt, keys.kinematic_viscosity, keys.smagorinsky, .absorbs_sound = keys.sound_speed > 0};
+    fluid->pace = carom_node_get(node, keys.dt > 0 ? "dt" : keys.speed > 0 ? "speed" : "sound_speed");
+    fluid->speed = keys.speed;
+    if (fluid_relaxation_time(&plan->fluid.layout, &fluid->def) > 1000)
+        return node_fail(err, fluid->pace,
+                         "the relaxation time comes to %.3g, and should be near %g; see that all values are in one set "
+                         "of units, or give `speed` in place of this",
+                         fluid_relaxation_time(&plan->fluid.layout, &fluid->def), BEST_RELAXATION_TIME);
+    TRY(carom_read_formulas(reader, keys.acceleration, "acceleration", carom_time_variables, fluid->acceleration, err));
+    return carom_plan_read_fluid_surfaces(plan, reader, carom_node_get(root, "walls"), stage, err);
+}

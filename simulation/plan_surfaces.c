@@ -1,0 +1,173 @@
+/* What the surface of a wall does to particles, or to the fluid. */
+#include "simulation/plan.h"
+#include "simulation/sections.h"
+
+#include <string.h>
+
+typedef struct {
+    double restitution, temperature;
+    carom_node *velocity, *angular_velocity, *inflow, *ramp, *pressure;
+    bool absorb, slip;
+} wall_keys;
+
+enum { FIRST_FOR_PARTICLES = 2, FIRST_FOR_FLUID = 5 };
+
+static const carom_key WALL_KEYS[] = {
+    {KEY(wall_keys, velocity, KEY_LIST), .form = "vector",
+     .doc =
+         "Of its surface, which slides in place. For a fluid it may use `t` and `t_stage`. To particles such a wall is "
+         "rough: unless it is thermal, it reverses their tangential velocity relative to its own, and scales that by "
+         "the restitution."},
+    {KEY(wall_keys, angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
+     .doc = "The same for a turning surface, in radians per time, about the centre of each of its shapes."},
+    {KEY(wall_keys, restitution, KEY_NUMBER), .range = FRACTION, .group = 1,
+     .doc = "For particles: of the normal velocity. Default: the dynamics'."},
+    {KEY(wall_keys, temperature, KEY_NUMBER), .range = POSITIVE, .group = 1,
+     .doc = "A thermal wall: particles leave it as from a gas at this temperature that moves with its surface."},
+    {KEY(wall_keys, absorb, KEY_BOOLEAN), .group = 1, .doc = "Removes and counts the particles that touch it."},
+    {KEY(wall_keys, slip, KEY_BOOLEAN), .group = 2, .doc = "The fluid slides along it freely. By default it sticks."},
+    {KEY(wall_keys, inflow, KEY_LIST), .form = "vector, which may use `x`, `y` and `z`", .group = 2,
+     .doc = "On a face: the fluid's velocity there."},
+    {KEY(wall_keys, ramp, KEY_OTHER), .form = "number, which may use `t` and `t_stage`",
+     .doc = "A factor on the inflow. Default: 1."},
+    {KEY(wall_keys, pressure, KEY_OTHER), .form = "number, which may use `t` and `t_stage`", .group = 2,
+     .doc = "On a face: makes it [open](fluid.md#inflows-and-open-faces), at this pressure."},
+};
+const carom_section carom_wall_section = {
+    "walls", "a wall",
+    "A map from names to walls. Each has the keys of a [shape](#shapes), and these; `minus` and `mesh` are for a fluid "
+    "only. The faces of a non-periodic axis are walls already, named `x_min`, `x_max`, ... `z_max`: name one, with no "
+    "shape, to give it these keys.",
+    KEYS(WALL_KEYS), .beside = &carom_shape_section};
+
+static carom_status read_keys(const carom_plan *plan, carom_reader *reader, carom_node *node, wall_keys *keys,
+                              carom_error *err) {
+    if (!node) return CAROM_OK;
+    TRY(carom_keys_read(reader, node, &carom_wall_section, keys, err));
+    for (size_t k = FIRST_FOR_PARTICLES; k < COUNT_OF(WALL_KEYS); k++) {
+        const carom_node *item = carom_node_get(node, WALL_KEYS[k].name);
+        if (item && (k >= FIRST_FOR_FLUID) != plan_has_fluid(plan))
+            return key_fail(err, item, "'%s' is for %s, and the scene has none; remove it", item->key,
+                            k >= FIRST_FOR_FLUID ? "a fluid" : "particles");
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_plan_check_wall_keys(const carom_plan *plan, carom_reader *reader, carom_node *node,
+                                        carom_error *err) {
+    wall_keys keys = {0};
+    return read_keys(plan, reader, node, &keys, err);
+}
+
+static carom_status read_motion(carom_reader *reader, wall_keys keys, carom_wall_formulas *formulas, carom_error *err) {
+    const char *const *variables = carom_time_variables;
+    TRY(carom_read_formulas(reader, keys.velocity, "velocity", variables, formulas->velocity, err));
+    if (keys.angular_velocity && reader->dimensions == 2)
+        return carom_formula_compile(&reader->scope, keys.angular_velocity, variables, &formulas->spin[2], err);
+    return carom_read_formulas(reader, keys.angular_velocity, "angular_velocity", variables, formulas->spin, err);
+}
+
+static carom_status read_surface(carom_plan *plan, carom_reader *reader, carom_node *node, double restitution,
+                                 carom_wall *wall, carom_error *err) {
+    wall_keys keys = {.restitution = restitution, .temperature = -1};
+    double velocity[3] = {0}, spin[3] = {0};
+    TRY(read_keys(plan, reader, node, &keys, err));
+    if (keys.velocity)
+        TRY(carom_read_numbers(reader, keys.velocity, "velocity", ANY_VALUE, reader->dimensions, velocity, err));
+    if (keys.angular_velocity && reader->dimensions == 2)
+        TRY(carom_read_number(reader, keys.angular_velocity, "angular_velocity", ANY_VALUE, &spin[2], err));
+    if (keys.angular_velocity && reader->dimensions == 3)
+        TRY(carom_read_numbers(reader, keys.angular_velocity, "angular_velocity", ANY_VALUE, 3, spin, err));
+    wall->surface = (carom_surface){keys.restitution,
+                                    keys.temperature,
+                                    dvec_from(velocity),
+                                    dvec_from(spin),
+                                    keys.angular_velocity || keys.velocity,
+                                    keys.absorb};
+    if (!node || carom_wall_slides_in_place(wall, velocity, (const double[3]){0})) return CAROM_OK;
+    return key_fail(err, node,
+                    "the surface of '%s' slides in place, and cannot move along its normal; give a `velocity` within "
+                    "the plane",
+                    wall->name);
+}
+
+carom_status carom_plan_read_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
+                                      double restitution, carom_wall_set *set, carom_error *err) {
+    carom_wall *walls;
+    TRY_TAKE(&plan->arena, walls, plan->walls.count, err);
+    for (int k = 0; k < plan->walls.count; k++) {
+        walls[k] = plan->walls.each[k];
+        TRY(read_surface(plan, reader, carom_node_get(named, walls[k].name), restitution, &walls[k], err));
+    }
+    *set = (carom_wall_set){walls, plan->walls.count};
+    return CAROM_OK;
+}
+
+static carom_status check_fluid_keys(wall_keys keys, bool is_face, carom_error *err) {
+    const carom_node *opening = keys.inflow ? keys.inflow : keys.pressure;
+    const carom_node *motion = keys.velocity ? keys.velocity : keys.angular_velocity;
+    if (opening && !is_face)
+        return key_fail(err, opening,
+                        "only a face of the box can have '%s'; move it to a wall named x_min, x_max, ... z_max",
+                        opening->key);
+    if (motion && (opening || keys.slip))
+        return key_fail(err, motion, "'%s' is for a wall that the fluid sticks to; remove it, or '%s'", motion->key,
+                        opening ? opening->key : "slip");
+    if (keys.ramp && !keys.inflow)
+        return key_fail(err, keys.ramp,
+                        "'ramp' is a factor on an `inflow`, and this wall has none; remove it, and write `t` into the "
+                        "value itself");
+    return CAROM_OK;
+}
+
+static carom_status read_fluid_surface(carom_plan *plan, carom_reader *reader, carom_node *node, bool is_face,
+                                       carom_fluid_surface *surface, carom_wall_formulas *formulas, carom_error *err) {
+    wall_keys keys = {0};
+    TRY(read_keys(plan, reader, node, &keys, err));
+    TRY(check_fluid_keys(keys, is_face, err));
+    *surface = (carom_fluid_surface){keys.inflow     ? SURFACE_INFLOW
+                                     : keys.pressure ? SURFACE_OPEN
+                                     : keys.slip     ? SURFACE_SLIP
+                                                     : SURFACE_NO_SLIP,
+                                     keys.velocity || keys.angular_velocity, keys.angular_velocity != NULL};
+    *formulas = (carom_wall_formulas){node, .level = {.constant = 1}};
+    TRY(read_motion(reader, keys, formulas, err));
+    TRY(carom_read_formulas(reader, keys.inflow, "inflow", carom_place_variables, formulas->inflow, err));
+    const carom_node *level = keys.ramp ? keys.ramp : keys.pressure;
+    return level ? carom_formula_compile(&reader->scope, level, carom_time_variables, &formulas->level, err) : CAROM_OK;
+}
+
+carom_status carom_plan_read_fluid_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
+                                            carom_stage *stage, carom_error *err) {
+    carom_fluid_stage *fluid = &stage->fluid;
+    carom_fluid_surface *surfaces;
+    TRY_TAKE(&plan->arena, surfaces, plan->walls.count, err);
+    TRY_TAKE(&plan->arena, fluid->walls, plan->walls.count, err);
+    fluid->def.surfaces = surfaces;
+    for (int k = 0; k < plan->walls.count; k++) {
+        TRY(read_fluid_surface(plan, reader, carom_node_get(named, plan->walls.each[k].name), k < plan->face_count,
+                               &surfaces[k], &fluid->walls[k], err));
+        if (stage == plan->stages) continue;
+        const carom_fluid_surface now = surfaces[k], before = stage[-1].fluid.def.surfaces[k];
+        fluid->relinks |= now.kind != before.kind || now.moves != before.moves || now.turns != before.turns ||
+                          (now.kind == SURFACE_INFLOW && carom_node_get(stage->node, "set"));
+    }
+    return CAROM_OK;
+}
+
+bool carom_plan_is_surface_path(const carom_plan *plan, const char *path) {
+    const char *name = strchr(path, '.'), *key = name ? strchr(name + 1, '.') : NULL;
+    bool is_wall = false, is_key = false;
+    for (int k = 0; k < plan->walls.count && key; k++)
+        is_wall |= strlen(plan->walls.each[k].name) == (size_t)(key - name - 1) &&
+                   strncmp(name + 1, plan->walls.each[k].name, (size_t)(key - name - 1)) == 0;
+    for (size_t k = 0; k < COUNT_OF(WALL_KEYS) && key; k++)
+        is_key |= strncmp(key + 1, WALL_KEYS[k].name, strlen(WALL_KEYS[k].name)) == 0;
+    return is_wall && is_key;
+}
+
+bool carom_plan_wall_turns(const carom_plan *plan, int wall) {
+    for (int k = 0; k < plan->stage_count; k++)
+        if (plan->stages[k].fluid.def.surfaces[wall].turns) return true;
+    return false;
+}
