@@ -5,8 +5,18 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 1 << 21 };
+
+static void *allocate_on_host(size_t bytes) {
+    const size_t alignment = bytes < (size_t)4 * HUGE_PAGE ? CACHE_LINE : HUGE_PAGE;
+    void *data;
+    if (posix_memalign(&data, alignment, bytes) != 0) return NULL;
+    /* A kernel that streams through small pages waits for their addresses. This is advice, and may go unheeded. */
+    if (alignment == HUGE_PAGE) madvise(data, bytes, MADV_HUGEPAGE);
+    return memset(data, 0, bytes);
+}
 
 static bool belongs_to_cuda(const carom_array *array) { return array->device->is_gpu && array->space != CAROM_HOST; }
 
@@ -18,8 +28,7 @@ carom_status carom_array_create_pitched(carom_device *dev, carom_space space, si
     if (belongs_to_cuda(array)) {
         carom_gpu_allocate(array);
     } else {
-        array->data = aligned_alloc(CACHE_LINE, pitch * rows);
-        if (array->data) memset(array->data, 0, pitch * rows);
+        array->data = allocate_on_host(pitch * rows);
     }
     if (!array->data)
         return carom_fail(err, CAROM_RUN_FAILED, "%s has no room for %.3g GB more; use a smaller scene",

@@ -6,7 +6,7 @@
 
 #include <omp.h>
 
-enum { SPAN = 128, ROWS = 16, MARGIN = LANES, SLOTS = 3 };
+enum { SPAN = 128, ROWS = 32, MARGIN = LANES, SLOTS = 3, CACHE_LINE = 64 };
 
 /* Cell x of the tile is at MARGIN + x. */
 typedef real population_row[DIRECTIONS][MARGIN + SPAN + MARGIN];
@@ -32,6 +32,14 @@ CAROM_INLINE population_row *slot_of(population_layer *scratch, int climbing, in
     return &scratch[count % (climbing + 2)][row];
 }
 
+/* A row is read in strides that the processor does not foresee, so each few lanes ask for their share of the next. */
+CAROM_INLINE void prefetch_share(int d, bool half, const char *next_row, int x) {
+    const size_t cell_bytes = (size_t)words_in(d, half) * word_bytes(half);
+    UNROLLED
+    for (size_t line = 0; line < LANES * cell_bytes; line += CACHE_LINE)
+        __builtin_prefetch(next_row + (size_t)x * cell_bytes + line, 0, 2);
+}
+
 CAROM_INLINE void expand_cell(int d, bool half, real unit, const char *from, row_slots slots, int place) {
     real m[MOMENTS], f[DIRECTIONS];
     load_cell(d, half, from, m);
@@ -45,6 +53,7 @@ CAROM_INLINE void expand_row(int d, bool half, const carom_step *step, tile t, c
     const real unit = unit_of(half, step->collision);
     for (int x = 0; x < t.width; x += LANES) {
         const char *from = row + column_offset(d, half, t.x + x);
+        prefetch_share(d, half, row + step->cells.pitch, t.x + x);
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++)
             expand_cell(d, half, unit, from + (size_t)lane * word_bytes(half), slots, MARGIN + x + lane);
@@ -72,6 +81,7 @@ CAROM_INLINE void gather_row(int d, bool half, bool has_eddies, const carom_step
     int failed[SPAN], any_failed = 0;
     for (int x = 0; x < t.width; x += LANES) {
         char *to = row + column_offset(d, half, t.x + x);
+        prefetch_share(d, half, row + step->cells.pitch, t.x + x);
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++)
             failed[x + lane] = gather_cell(d, half, has_eddies, rule, drive, slots, MARGIN + x + lane, t.x + x + lane,

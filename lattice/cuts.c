@@ -17,6 +17,7 @@ int carom_surface_rank(carom_fluid_surface surface) {
 typedef struct {
     int wall;
     carom_hit hit; /* without a body at a face */
+    bool is_at_edge;
 } cut;
 
 /* Where a link leads. At a face it may go on along the face. */
@@ -76,16 +77,18 @@ static cut cut_link(const carom_cutter *c, const carom_region *region, carom_cel
     const route r = route_of(c, at, i);
     if (r.face == NO_WALL) return cut_inside(c, region, start, &r);
     const carom_surface_kind kind = c->def->surfaces[r.face].kind;
-    const cut at_face = {r.face, {HALF_WAY}};
+    const bool is_diagonal = vector_length(r.way) > 1.2 * c->def->layout->spacing;
+    const cut at_face = {r.face, {HALF_WAY}, is_diagonal && vector_length(r.way_inside) == 0};
     carom_hit hit;
     if (kind <= SURFACE_SLIP && carom_region_cast(region, start, r.way, c->ranks, &hit)) {
         const bool wins_tie = !c->def->surfaces[r.face].moves || c->def->surfaces[hit.body->wall].moves;
-        if (hit.fraction < HALF_WAY + (wins_tie ? ROUNDING : -ROUNDING)) return (cut){hit.body->wall, hit};
+        if (hit.fraction < HALF_WAY + (wins_tie ? ROUNDING : -ROUNDING))
+            return (cut){hit.body->wall, hit, at_face.is_at_edge};
     }
     if (kind == SURFACE_NO_SLIP) return at_face;
     const cut inside = cut_inside(c, region, start, &r);
     const bool is_face_first = kind == SURFACE_INFLOW && inside.hit.fraction > HALF_WAY - ROUNDING;
-    return inside.wall == NO_WALL || is_face_first ? at_face : inside;
+    return inside.wall == NO_WALL || is_face_first ? at_face : (cut){inside.wall, inside.hit, true};
 }
 
 static bool is_same(vec3 a, vec3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
@@ -100,8 +103,9 @@ static int add_patch(const carom_cutter *c, cut found, const double center[3], s
     if (c->def->layout->box.dimensions == 2) normal[2] = 0;
     const bool needs_normal = surface.kind == SURFACE_SLIP && vector_normalise(normal);
     const carom_patch patch = {vec3_from(arm, 1 / c->def->layout->spacing), vec3_from(normal, needs_normal)};
-    for (size_t k = first; k < lists->patches.count && surface.kind != SURFACE_SLIP; k++)
-        if (is_same(lists->patches.items[k].arm, patch.arm)) return (int)(k - first);
+    for (size_t k = first; k < lists->patches.count; k++)
+        if (is_same(lists->patches.items[k].arm, patch.arm) && is_same(lists->patches.items[k].normal, patch.normal))
+            return (int)(k - first);
     return APPEND(lists->patches, patch) ? (int)(lists->patches.count - 1 - first) : -1;
 }
 
@@ -115,13 +119,15 @@ bool carom_cut_cell(const carom_cutter *c, const carom_region *region, carom_cel
         cuts[i] = cut_link(c, region, at, center, i);
         if (cuts[i].wall != NO_WALL) cell.cut |= 1U << i;
     }
-    for (int i = 1; i < directions; i++) {
-        if (!(cell.cut >> i & 1)) continue;
+    for (int k = 0; k < 2 * directions; k++) {
+        const int i = k % directions, out = direction_opposite(i);
+        if (!(cell.cut >> i & 1) || (cuts[i].hit.body != NULL) != (k >= directions)) continue;
         const int patch = add_patch(c, cuts[i], center, cell.first_patch, lists);
-        /* Interpolation needs the cell behind; in a gap one cell wide the wall is taken to be half way. */
-        const double q = cell.cut >> direction_opposite(i) & 1 ? HALF_WAY : cuts[i].hit.fraction;
+        /* Interpolation needs what comes from behind; in a gap one cell wide the wall is taken to be half way. */
+        const double q = cell.cut >> out & 1 && cuts[out].hit.body ? HALF_WAY : cuts[i].hit.fraction;
         const double share = fabs(q - HALF_WAY) < ROUNDING ? 0 : (1 - 2 * q) / (1 + 2 * q);
-        const carom_link link = {(float)share, (uint16_t)cuts[i].wall, (uint16_t)patch};
+        const carom_link link = {(float)share, (uint16_t)cuts[i].wall, (uint8_t)patch, (unsigned)i & 31U,
+                                 false,        cuts[i].is_at_edge};
         if (patch < 0 || !APPEND(lists->links, link)) return false;
     }
     return cell.cut == 0 || APPEND(lists->cells, cell);

@@ -15,7 +15,8 @@ double carom_fluid_bytes(const carom_fluid_layout *layout, bool has_walls, bool 
 }
 
 double carom_outline_bytes(const carom_outline *outline) {
-    return (double)(outline->cell_count * sizeof *outline->cells + outline->link_count * sizeof *outline->links +
+    return (double)(outline->cell_count * sizeof *outline->cells +
+                    outline->link_count * (sizeof *outline->links + outline->has_memories * sizeof(float)) +
                     outline->patch_count * sizeof *outline->patches);
 }
 
@@ -69,14 +70,14 @@ carom_status carom_fluid_set_outline(carom_fluid *f, const carom_outline *outlin
     TRY(carom_array_upload(dev, &f->boundary_cells, outline->cells, outline->cell_count * sizeof *outline->cells, err));
     TRY(carom_array_upload(dev, &f->links, outline->links, outline->link_count * sizeof *outline->links, err));
     TRY(carom_array_upload(dev, &f->patches, outline->patches, outline->patch_count * sizeof *outline->patches, err));
+    if (outline->has_memories) TRY(carom_array_reserve(dev, outline->link_count * sizeof(float), &f->memories, err));
     f->cells.kinds = f->kinds.data;
     f->fluid_cells = outline->fluid_cells;
     f->linked_at = f->step;
-    f->boundaries = (carom_boundaries){f->boundary_cells.data,
-                                       f->links.data,
-                                       f->patches.data,
-                                       (int)outline->cell_count,
-                                       {outline->faces[0], outline->faces[1], outline->faces[2]}};
+    f->boundaries =
+        (carom_boundaries){f->boundary_cells.data,   f->links.data,
+                           f->patches.data,          outline->has_memories ? f->memories.data : NULL,
+                           (int)outline->cell_count, {outline->faces[0], outline->faces[1], outline->faces[2]}};
     return CAROM_OK;
 }
 
@@ -107,7 +108,7 @@ carom_status carom_fluid_configure(carom_fluid *f, const carom_fluid_def *def, c
     const double count = 1 / (COUNTS_IN_ONE * (double)f->collision.unit);
     const int *size = f->layout.size;
     f->boundaries.leak_share = (real)(count / fmax(1, (double)outline->cells_at_solids));
-    f->boundaries.impedance = (real)(count / (2 * SOUND_SPEED * fmax(1, (double)outline->cells_at_open_faces)));
+    f->boundaries.impedance = (real)(count / (SOUND_SPEED * fmax(1, (double)outline->cells_at_open_faces)));
     /* Only thin fluids need the lag, which slows the cells at a wall as a ninth more of their mass would. */
     f->boundaries.lag = (real)(0.1 * fmin(1, fmax(0, (0.7 - (double)f->collision.tau) / 0.1)));
     /* What changes faster than sound crosses the box is taken for sound. */
@@ -120,10 +121,10 @@ void carom_fluid_destroy(carom_fluid *f) {
     if (!f) return;
     carom_fluid_drop_graphs(f);
     carom_array *const arrays[] = {
-        &f->moments[0],  &f->moments[1],       &f->kinds,       &f->boundary_cells, &f->links,
-        &f->patches,     &f->ledger,           &f->drives,      &f->wall_drives,    &f->scratch,
-        &f->staging,     &f->partials,         &f->result,      &f->loads,          &f->remembered,
-        &f->host_drives, &f->host_wall_drives, &f->host_ledger, &f->host_result,    &f->host_loads};
+        &f->moments[0],  &f->moments[1],  &f->kinds,     &f->boundary_cells, &f->links,       &f->patches,
+        &f->memories,    &f->ledger,      &f->drives,    &f->wall_drives,    &f->scratch,     &f->staging,
+        &f->partials,    &f->result,      &f->loads,     &f->remembered,     &f->host_drives, &f->host_wall_drives,
+        &f->host_ledger, &f->host_result, &f->host_loads};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     free(f);
 }

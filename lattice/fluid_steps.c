@@ -124,7 +124,9 @@ carom_status carom_fluid_loads(carom_fluid *f, carom_fluid_driver driver, double
     if (f->wall_count == 0) return CAROM_OK;
     const int *size = f->layout.size, length = f->wall_count * LOADS;
     const double longest_arm = size[0] + size[1] + size[2], dx = f->layout.spacing, dt = f->def.dt;
-    TRY(drive_walls(f, driver, (double)f->step, OBSERVING_ROW, err));
+    /* A formula need not hold beyond the end of the run. */
+    if (drive_walls(f, driver, (double)f->step + 0.5, OBSERVING_ROW, NULL) != CAROM_OK)
+        TRY(drive_walls(f, driver, (double)f->step, OBSERVING_ROW, err));
     ((carom_step_drive *)f->host_drives.data)[OBSERVING_ROW].is_first = f->step == f->linked_at;
     send_rows(f, &f->drives, &f->host_drives, OBSERVING_ROW, 1);
     send_rows(f, &f->wall_drives, &f->host_wall_drives, OBSERVING_ROW, 1);

@@ -5,7 +5,7 @@
 #include <omp.h>
 
 void SIMD_NAME(carom_links_cpu)(const carom_step *step, const carom_boundaries *boundaries, int threads) {
-    ledger_clear_next(step);
+    ledger_prepare_next(step);
 #pragma omp parallel num_threads(threads)
     {
         const unsigned mode = denormals_flush();

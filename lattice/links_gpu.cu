@@ -5,7 +5,7 @@ template <int D, bool HALF>
 static __global__ void __launch_bounds__(BLOCK, 4) links_kernel(carom_step step, carom_boundaries boundaries) {
     const int index = thread_index();
     mass_counts counts = {0, 0};
-    if (index == 0) ledger_clear_next(&step);
+    if (index == 0) ledger_prepare_next(&step);
     if (index < boundaries.count) counts = step_boundary_cell(D, HALF, &step, &boundaries, index);
     counts.leaked = sum_over_warp(counts.leaked), counts.admitted = sum_over_warp(counts.admitted);
     if (threadIdx.x % WARP == 0) ledger_add(&step, counts);

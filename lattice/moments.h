@@ -103,21 +103,15 @@ CAROM_INLINE void contract(int d, const real f[DIRECTIONS], real m[MOMENTS]) {
     if (d == 3) m[ZZ] -= third;
 }
 
-/* Adds one more population, of velocity c, to what `contract` gave. */
-CAROM_INLINE void contract_one(int d, vec3 c, real f, real m[MOMENTS]) {
-    const real third = (real)(1.0 / 3);
-    m[RHO] += f, m[JX] += c.x * f, m[JY] += c.y * f;
-    m[XX] += (c.x * c.x - third) * f, m[YY] += (c.y * c.y - third) * f, m[XY] += c.x * c.y * f;
-    if (d == 3) m[JZ] += c.z * f, m[ZZ] += (c.z * c.z - third) * f, m[XZ] += c.x * c.z * f, m[YZ] += c.y * c.z * f;
+/* Scales the second moments, and adds the symmetric part of the product of two vectors. */
+CAROM_INLINE void add_product(int d, real scale, vec3 a, vec3 b, real m[MOMENTS]) {
+    const vec3 half = vec3_scale(a, (real)0.5);
+    m[XX] = scale * m[XX] + a.x * b.x, m[YY] = scale * m[YY] + a.y * b.y;
+    m[XY] = scale * m[XY] + half.x * b.y + half.y * b.x;
+    if (d == 2) return;
+    m[ZZ] = scale * m[ZZ] + a.z * b.z;
+    m[XZ] = scale * m[XZ] + half.x * b.z + half.z * b.x, m[YZ] = scale * m[YZ] + half.y * b.z + half.z * b.y;
 }
-
-/* Sets the second moments to the symmetric part of the product of two vectors. */
-CAROM_INLINE void outer_product(int d, vec3 a, vec3 b, real m[MOMENTS]) {
-    m[XX] = a.x * b.x, m[YY] = a.y * b.y, m[XY] = (a.x * b.y + a.y * b.x) / 2;
-    if (d == 3) m[ZZ] = a.z * b.z, m[XZ] = (a.x * b.z + a.z * b.x) / 2, m[YZ] = (a.y * b.z + a.z * b.y) / 2;
-}
-
-CAROM_INLINE bool is_stress(int k) { return k >= XX && k != JZ; }
 
 typedef struct {
     real unit;    /* the moments are counted in multiples of this */
@@ -127,33 +121,33 @@ typedef struct {
     real fastest; /* the square of a momentum beyond which the run is lost */
 } carom_collision;
 
+/* Smagorinsky's eddy viscosity, for the viscous stress in `m`. Returns the share of that stress to keep. It does
+ * nothing against noise in a smooth stream, so the trace, which only sound has, is kept less. */
+CAROM_INLINE real model_eddies(int d, carom_collision rule, real m[MOMENTS]) {
+    const real diagonal = m[XX] * m[XX] + m[YY] * m[YY] + (d == 3 ? m[ZZ] * m[ZZ] : 0);
+    const real size = real_sqrt(diagonal + 2 * (m[XY] * m[XY] + (d == 3 ? m[XZ] * m[XZ] + m[YZ] * m[YZ] : 0)));
+    const real kept = 1 - 2 * real_inverse(rule.tau + real_sqrt(rule.tau * rule.tau + rule.eddy * size));
+    const real least_kept = (real)-0.8, trace = d == 3 ? m[XX] + m[YY] + m[ZZ] : m[XX] + m[YY];
+    const real change = kept < least_kept ? (least_kept * real_inverse(kept) - 1) * trace * (real)(1.0 / d) : 0;
+    m[XX] += change, m[YY] += change;
+    if (d == 3) m[ZZ] += change;
+    return kept;
+}
+
 /* Relaxes the stress and applies the acceleration g, to second order (Guo, Zheng and Shi, Phys. Rev. E 65, 046308).
  * Returns false if the cell is too fast, or not a number. */
 CAROM_INLINE bool collide(int d, bool has_eddies, carom_collision rule, vec3 g, real m[MOMENTS]) {
-    const vec3 before = momentum_of(d, m), after = vec3_add_scaled(before, g, 1);
-    const vec3 u = vec3_scale(vec3_add_scaled(before, g, (real)0.5), rule.unit);
-    /* The equilibria half a step of the force before and after the cell's velocity, u. */
-    real arriving[MOMENTS], leaving[MOMENTS], size = 0;
-    outer_product(d, u, vec3_add_scaled(before, g, (real)-0.5), arriving);
-    outer_product(d, u, vec3_add_scaled(after, g, (real)0.5), leaving);
-    UNROLLED
-    for (int k = XX; k < moments_in(d); k++) {
-        if (!is_stress(k)) continue;
-        m[k] -= arriving[k];
-        size += (k == XY || k >= XZ ? 2 : 1) * m[k] * m[k];
+    /* The cell's velocity is half way through the push. The viscous stress is what the second moments hold beyond the
+     * product of that with `arriving` before the collision, and with `leaving` after it. */
+    const vec3 j = vec3_add_scaled(momentum_of(d, m), g, (real)0.5), u = vec3_scale(j, rule.unit);
+    const vec3 arriving = vec3_add_scaled(j, g, -1), leaving = vec3_add_scaled(j, g, 1);
+    if (has_eddies) {
+        add_product(d, 1, u, vec3_scale(arriving, -1), m);
+        add_product(d, model_eddies(d, rule, m), u, leaving, m);
+    } else {
+        add_product(d, rule.kept, u, vec3_add_scaled(leaving, arriving, -rule.kept), m);
     }
-    const real kept =
-        has_eddies ? 1 - 2 * real_inverse(rule.tau + real_sqrt(rule.tau * rule.tau + rule.eddy * real_sqrt(size)))
-                   : rule.kept;
-    /* Eddy viscosity does nothing against noise in a smooth stream, so with it goes some viscosity of compression. */
-    const real trace = d == 3 ? m[XX] + m[YY] + m[ZZ] : m[XX] + m[YY];
-    const real calming = real_max(0, (real)-0.8 - kept) * trace * (real)(1.0 / d);
-    UNROLLED
-    for (int k = XX; k < moments_in(d); k++) {
-        if (is_stress(k)) m[k] = leaving[k] + kept * m[k];
-        if (has_eddies && (k == XX || k == YY || k == ZZ)) m[k] += calming;
-    }
-    m[JX] = after.x, m[JY] = after.y;
-    if (d == 3) m[JZ] = after.z;
-    return vec3_dot(after, after) < rule.fastest;
+    m[JX] += g.x, m[JY] += g.y;
+    if (d == 3) m[JZ] += g.z;
+    return j.x * j.x + j.y * j.y + (d == 3 ? j.z * j.z : 0) < rule.fastest;
 }

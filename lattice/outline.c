@@ -132,19 +132,37 @@ static carom_status give_inflow(const carom_outline_def *def, carom_cell at, int
     return CAROM_OK;
 }
 
+static int by_place(const void *a, const void *b) {
+    const carom_cell first = ((const carom_boundary_cell *)a)->at, second = ((const carom_boundary_cell *)b)->at;
+    return first.z != second.z ? first.z - second.z : first.y != second.y ? first.y - second.y : first.x - second.x;
+}
+
+static bool has_room_behind(const carom_outline *o, const int size[3], const carom_boundary_cell *cell, int i) {
+    const uint32_t way = 1U << direction_opposite(i);
+    const carom_boundary_cell wanted = {cell_beside(size, cell->at, i)};
+    if (cell->cut & way) return false;
+    if (o->kinds[cell_index(size, wanted.at)] == CELL_BULK) return true;
+    const carom_boundary_cell *next = bsearch(&wanted, o->cells, o->cell_count, sizeof wanted, by_place);
+    return next && !(next->cut & way);
+}
+
 static carom_status finish_links(const carom_outline_def *def, carom_outline *o, carom_error *err) {
     for (const carom_boundary_cell *cell = o->cells; cell < o->cells + o->cell_count; cell++) {
         carom_link *link = o->links + cell->first_link;
-        bool is_at_solid = false;
-        for (uint32_t left = cell->cut; left; left &= left - 1, link++) {
-            const int i = __builtin_ctz(left);
+        bool bounces = false;
+        for (int left = __builtin_popcount(cell->cut); left > 0; left--, link++) {
+            const int i = link->direction;
             const carom_surface_kind kind = def->surfaces[link->wall].kind;
             o->extents[link->wall].links++;
-            is_at_solid |= kind <= SURFACE_SLIP;
+            bounces |= link_bounces(*link, kind);
+            link->has_room =
+                kind == SURFACE_NO_SLIP && link->value != 0 && has_room_behind(o, def->layout->size, cell, i);
+            o->has_memories |=
+                link->has_room || kind == SURFACE_OPEN || (kind == SURFACE_SLIP && link->patch != NO_PATCH);
             o->cells_at_open_faces += kind == SURFACE_OPEN && vec3_dot(direction_vector(i), direction_vector(i)) == 1;
             if (kind == SURFACE_INFLOW) TRY(give_inflow(def, cell->at, i, link, &o->extents[link->wall], err));
         }
-        o->cells_at_solids += is_at_solid;
+        o->cells_at_solids += bounces;
     }
     return CAROM_OK;
 }

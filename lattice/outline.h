@@ -31,6 +31,7 @@ typedef struct {
     carom_patch *patches;
     size_t cell_count, link_count, patch_count;
     size_t fluid_cells, cells_at_solids, cells_at_open_faces;
+    bool has_memories; /* some link needs one */
     carom_wall_extent *extents;
     int faces[3]; /* as in carom_boundaries */
 } carom_outline;

@@ -25,25 +25,26 @@ typedef struct {
 /* The way to a cell from a neighbour, where a wall cuts it. */
 typedef struct {
     /* At a solid, (1 - 2 q) / (1 + 2 q) for a wall at the fraction q of the way out. At an inflow, the profile along
-     * the link. At an open face, the slow part of what arrives there. */
+     * the link. */
     float value;
     uint16_t wall;
-    uint16_t patch; /* counted from the cell's first; NO_PATCH where the wall needs none */
+    uint8_t patch;          /* counted from the cell's first; NO_PATCH where the wall needs none */
+    uint8_t direction : 6;  /* of the population that the wall sends */
+    uint8_t has_room : 1;   /* that could go on for two cells */
+    uint8_t is_at_edge : 1; /* where a face meets another wall */
 } carom_link;
 
-enum { NO_PATCH = UINT16_MAX };
+enum { NO_PATCH = UINT8_MAX };
 
 /* A piece of a wall, as one cell sees it. */
 typedef struct {
-    vec3 arm; /* from the point about which the wall turns, to the cell */
-    /* Where the fluid slips, each link has a patch to itself. */
-    vec3 normal;
-    real refunded;
+    vec3 arm;    /* from the point about which the wall turns, to the cell */
+    vec3 normal; /* where the fluid slips */
 } carom_patch;
 
 typedef struct {
     carom_cell at;
-    uint32_t cut; /* a bit for each direction whose population comes from a wall; the links follow in that order */
+    uint32_t cut; /* a bit for each direction whose population comes from a wall. Links to faces come first */
     uint32_t first_link, first_patch;
 } carom_boundary_cell;
 
@@ -54,6 +55,7 @@ enum { LEDGER_STEPS = 4 };
 typedef struct {
     uint64_t leaked[LEDGER_STEPS];   /* through solids, which should let none through */
     uint64_t admitted[LEDGER_STEPS]; /* through inflows and open faces */
+    real net_inflow[LEDGER_STEPS];   /* a running mean of that, as each step uses it */
     uint64_t fault;                  /* the earliest: a step's `order`, and below FAULT_CELL_BITS the cell */
 } carom_ledger;
 
@@ -62,12 +64,13 @@ enum { FAULT_CELL_BITS = 48 };
 
 typedef struct {
     const carom_boundary_cell *cells;
-    carom_link *links;
-    carom_patch *patches;
+    const carom_link *links;
+    const carom_patch *patches;
+    float *memories; /* for each link, something that it follows slowly; NULL if none does */
     int count;
     int faces[3];      /* on each axis, the wall at its low face, which that at the high one follows; -1 if periodic */
     real leak_share;   /* of a count that has leaked, what each cell at a solid takes back */
-    real impedance;    /* the fall in density at the open faces for each count admitted in the last two steps */
+    real impedance;    /* the fall in density at the open faces for each count of `net_inflow` */
     real lag;          /* the share of its change of momentum that a cell at a solid holds back in a step */
     real sound_filter; /* unless 0, each open link absorbs for itself what changes by more than this share a step */
 } carom_boundaries;
@@ -109,6 +112,11 @@ void carom_loads_cpu_avx2(const carom_step *step, const carom_boundaries *bounda
 void carom_loads_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries, carom_loads loads);
 
 CAROM_END_C
+
+/* A face that slips is a mirror instead. */
+CAROM_INLINE bool link_bounces(carom_link link, carom_surface_kind kind) {
+    return kind == SURFACE_NO_SLIP || (kind == SURFACE_SLIP && link.patch != NO_PATCH);
+}
 
 CAROM_INLINE real unit_of(bool half, carom_collision rule) { return half ? rule.unit : 1; }
 

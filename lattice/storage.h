@@ -46,6 +46,11 @@ CAROM_INLINE int wrapped(int coordinate, int size) {
     return coordinate < 0 ? coordinate + size : coordinate >= size ? coordinate - size : coordinate;
 }
 
+CAROM_INLINE carom_cell cell_beside(const int size[3], carom_cell at, int i) {
+    return cell_of(wrapped(at.x + direction_along(i, 0), size[0]), wrapped(at.y + direction_along(i, 1), size[1]),
+                   wrapped(at.z + direction_along(i, 2), size[2]));
+}
+
 CAROM_INLINE int words_in(int d, bool half) { return half ? moments_in(d) / 2 : moments_in(d); }
 CAROM_INLINE size_t word_bytes(bool half) { return half ? sizeof(uint32_t) : sizeof(real); }
 

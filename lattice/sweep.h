@@ -46,13 +46,10 @@ void carom_sweep_gpu(carom_device *dev, carom_sweep sweep);
 CAROM_END_C
 
 /* Stores a cell from its density, its velocity, and a viscous stress in its second moments. */
-CAROM_INLINE void store_flow(int d, bool half, const carom_sweep *s, carom_cell at, vec3 j, real m[MOMENTS]) {
-    real equilibrium[MOMENTS];
-    outer_product(d, j, vec3_scale(j, s->unit), equilibrium);
+CAROM_INLINE void store_flow(int d, bool half, const carom_sweep *s, carom_cell at, vec3 j, real stress_scale,
+                             real m[MOMENTS]) {
     m[JX] = j.x, m[JY] = j.y, m[JZ] = j.z;
-    UNROLLED
-    for (int k = XX; k < moments_in(d); k++)
-        if (is_stress(k)) m[k] += equilibrium[k];
+    add_product(d, stress_scale, j, vec3_scale(j, s->unit), m);
     store_cell(d, half, s->moments + cell_offset(d, half, &s->cells, at), m, dither_of(0, at));
 }
 
@@ -60,18 +57,14 @@ CAROM_INLINE void fill_cell(int d, bool half, const carom_sweep *s, carom_cell a
     real m[MOMENTS] = {(real)((double)s->pressure[k] / s->pressure_unit)};
     const float *given = s->velocity + 3 * k;
     const vec3 u = vec3_scale(vec3_of((real)given[0], (real)given[1], (real)given[2]), (real)(1 / s->velocity_unit));
-    store_flow(d, half, s, at, vec3_add_scaled(u, s->acceleration, (real)0.5), m);
+    store_flow(d, half, s, at, vec3_add_scaled(u, s->acceleration, (real)0.5), 0, m);
 }
 
 CAROM_INLINE void rescale_cell(int d, bool half, const carom_sweep *s, carom_cell at, real m[MOMENTS]) {
     const vec3 j = momentum_of(d, m);
-    real equilibrium[MOMENTS];
-    outer_product(d, j, vec3_scale(j, s->rescaling.earlier_unit), equilibrium);
+    add_product(d, 1, j, vec3_scale(j, -s->rescaling.earlier_unit), m);
     m[RHO] *= s->rescaling.density;
-    UNROLLED
-    for (int k = XX; k < moments_in(d); k++)
-        if (is_stress(k)) m[k] = (m[k] - equilibrium[k]) * s->rescaling.viscous_stress;
-    store_flow(d, half, s, at, vec3_scale(j, s->rescaling.velocity), m);
+    store_flow(d, half, s, at, vec3_scale(j, s->rescaling.velocity), s->rescaling.viscous_stress, m);
 }
 
 CAROM_INLINE uint64_t hash_cell(int d, size_t index, const real m[MOMENTS]) {

@@ -1,5 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-add_library(test_support STATIC support.c all_pairs.c)
+add_library(test_support STATIC support.c all_pairs.c fields.c)
 target_link_libraries(test_support PUBLIC carom_internal PkgConfig::CMOCKA)
 
 # Each program takes a device. Without a GPU, the runs that need one are reported as skipped.
@@ -27,3 +27,7 @@ carom_test(validation ON cpu gpu LABEL long)
 carom_test(schedulers ON cpu gpu LABEL long)
 carom_test(events ON cpu windows gpu)
 carom_test(hard_validation ON cpu gpu LABEL long)
+carom_test(fluid_kernels ON cpu cpu_baseline gpu)
+carom_test(fluid_walls ON cpu gpu)
+carom_test(fluid_accuracy ON cpu gpu LABEL long)
+carom_test(fluid_benchmarks ON cpu gpu LABEL long)

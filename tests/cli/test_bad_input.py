@@ -61,7 +61,7 @@ BATH = DT + "\n  thermostat: "
         ("{T: 1.44}", "{T: 2*U, U: T}", "2:17", "by way of itself"),
         ("{T: 1.44}", "{T: 1, pressure: 2}", "2:20", "something else"),
         ("carom: 1", "carom: 2", "1:8", "upgrade"),
-        ("carom: 1", "carom: 1\nfluids: {}", "2:1", "unknown key 'fluid'"),
+        ("carom: 1", "carom: 1\nfluids: {}", "2:1", "did you mean 'fluid'"),
         (DT, BATH + "{method: bussi, temperature: 0, tau: 1}", "10:44", "above 0"),
         (DT, BATH + "{method: langevin, temperature: 1-100*t, tau: 1}", "10:47", "at t_stage = 0.015"),
         (DT, BATH + "{method: nose_hoover, temperature: 1, tau: 0.01}", "10:58", "give 0.02 or more"),

@@ -1,0 +1,25 @@
+/* tests/fields.h: looking at a simulation's fluid. */
+#pragma once
+
+#include "tests/support.h"
+
+/* Destroy it with free_fields. */
+typedef struct {
+    size_t count;
+    float *velocity, *pressure;
+} fields;
+
+typedef void (*exact_velocity)(const double point[3], double time, double velocity[3]);
+
+fields fields_of(carom_simulation *sim);
+void free_fields(fields f);
+/* The relative L2 error over the fluid's cells. */
+double velocity_error(carom_simulation *sim, exact_velocity exact);
+/* The largest change of a velocity's component between two sets of fields. A NaN gives NaN. */
+double largest_difference(fields a, fields b);
+/* Quantities 0 to 2 are the velocity, and 3 the pressure. */
+double probe(carom_simulation *sim, double x, double y, double z, int quantity);
+uint64_t fluid_hash(carom_simulation *sim);
+void take_steps(carom_simulation *sim, int64_t steps);
+/* A simulation of a scene in scenes/, with assignments as for --set, which end with NULL. */
+carom_simulation *simulate_shipped(const char *name, ...) __attribute__((sentinel));
