@@ -4,20 +4,19 @@
 #include "lattice/step.h"
 
 #include <algorithm>
-#include <stdlib.h>
 #include <type_traits>
-
-static int knob(const char *name, int fallback) { return getenv(name) ? atoi(getenv(name)) : fallback; }
 
 /* A cell's words on their way from memory, which nothing waits for until they are unpacked. */
 template <int D, bool HALF> struct fetched_cell {
     static constexpr int WORDS = (D == 2 ? JZ : MOMENTS) / (HALF ? 2 : 1);
-    std::conditional_t<HALF, uint32_t, real> words[WORDS];
+    using word = std::conditional_t<HALF, uint32_t, real>;
+    word words[WORDS];
 };
 
 template <int D, bool HALF> CAROM_INLINE void fetch(fetched_cell<D, HALF> &cell, const char *at) {
     UNROLLED
-    for (int k = 0; k < cell.WORDS; k++) cell.words[k] = __ldg((decltype(&cell.words[0]))at + k * GROUP);
+    for (int k = 0; k < cell.WORDS; k++)
+        cell.words[k] = __ldg((const typename fetched_cell<D, HALF>::word *)at + k * GROUP);
 }
 
 template <int D, bool HALF>
@@ -92,13 +91,19 @@ template <bool HALF> static __global__ void __launch_bounds__(BLOCK) plane_kerne
 }
 
 /* The place in shared memory of each population that leaves its column. */
-enum { CROSSING = DIRECTIONS - 3 };
+enum { CROSSING = DIRECTIONS - 3, TILES_AT_ONCE = 2 };
 CAROM_INLINE bool crosses(int i) { return direction_along(i, 0) != 0 || direction_along(i, 1) != 0; }
 CAROM_INLINE int crossing_slot(int i) { return i < 9 ? i - 1 : i - 3; }
 
-/* The first W * H threads own a tile of columns. The others feed it from the ring around it. */
-template <bool HALF, int W, int H, int RESIDENT, int AHEAD, int BUFFERS>
-static __global__ void __launch_bounds__((W + 2) * (H + 2), RESIDENT) volume_kernel(carom_step step, int depth) {
+template <bool HALF> CAROM_INLINE void copy_fetched(const fetched_cell<3, HALF> &cell, char *to) {
+    UNROLLED
+    for (int k = 0; k < cell.WORDS; k++) ((typename fetched_cell<3, HALF>::word *)to)[k * GROUP] = cell.words[k];
+}
+
+/* The first W * H threads own a tile of columns. The others feed it from the ring around it. Layers use two buffers of
+ * shared memory in turn, so that each needs one barrier. */
+template <bool HALF, int W, int H, bool HAS_EDGES>
+static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE) volume_kernel(carom_step step, int depth) {
     extern __shared__ real shared[];
     const int t = threadIdx.x, ring = t - W * H, ends = ring - 2 * W;
     const int tile_x = ring < 0 ? t % W + 1 : ends < 0 ? ring % W + 1 : ends % 2 * (W + 1);
@@ -106,47 +111,43 @@ static __global__ void __launch_bounds__((W + 2) * (H + 2), RESIDENT) volume_ker
     const int *size = step.cells.size, spans = (size[0] + W - 1) / W, tiles = spans * ((size[1] + H - 1) / H);
     const int x = blockIdx.x % spans * W + tile_x - 1, y = blockIdx.x % tiles / spans * H + tile_y - 1;
     const int first = blockIdx.x / tiles * depth, end = min(first + depth, size[2]);
-    const bool writes = ring < 0 && x < size[0] && y < size[1];
+    const bool writes = ring < 0 && x < size[0] && y < size[1],
+               is_edge = HAS_EDGES && writes && edge_column(size, x) >= 0;
     /* A thread beyond the box's far ring repeats that ring's reads, which costs no memory traffic. */
     const size_t layer = size[1] * step.cells.pitch;
     const size_t column = cell_offset(3, HALF, &step.cells,
                                       cell_of(wrapped(min(x, size[0]), size[0]), wrapped(min(y, size[1]), size[1]), 0));
     const carom_step_drive drive = *step.drive;
-    fetched_cell<3, HALF> ahead[AHEAD];
-    UNROLLED
-    for (int k = 0; k < AHEAD; k++) fetch(ahead[k], step.from + wrapped(first - 1 + k, size[2]) * layer + column);
+    fetched_cell<3, HALF> ahead;
+    fetch(ahead, step.from + wrapped(first - 1, size[2]) * layer + column);
     waiting_populations waiting = {};
-    for (int round = first - 1; round <= end; round += AHEAD) {
+    for (int z = first - 1; z <= end; z++) {
+        real(*crossing)[H + 2][W + 2] = (real(*)[H + 2][W + 2]) shared + (z & 1) * CROSSING;
+        real f[DIRECTIONS], arriving[DIRECTIONS];
+        if (is_edge && z >= first && z < end)
+            copy_fetched(ahead, step.edges + edge_offset(HALF, size, edge_column(size, x), y, z));
+        expand_fetched(step, ahead, f);
+        if (z < end) fetch(ahead, step.from + (z + 1 < size[2] ? z + 1 : 0) * layer + column);
         UNROLLED
-        for (int k = 0; k < AHEAD; k++) {
-            const int z = round + k;
-            if (z > end) break;
-            real(*crossing)[H + 2][W + 2] = (real(*)[H + 2][W + 2]) shared + (z + 1) % BUFFERS * CROSSING;
-            real f[DIRECTIONS], arriving[DIRECTIONS];
-            expand_fetched(step, ahead[k], f);
-            if (z + AHEAD <= end) fetch(ahead[k], step.from + wrapped(z + AHEAD, size[2]) * layer + column);
-            if (BUFFERS == 1) __syncthreads();
-            UNROLLED
-            for (int i = 0; i < DIRECTIONS; i++)
-                if (crosses(i)) crossing[crossing_slot(i)][tile_y][tile_x] = f[i];
-            __syncthreads();
-            if (!writes) continue;
-            UNROLLED
-            for (int i = 0; i < DIRECTIONS; i++)
-                if (crosses(i))
-                    f[i] = crossing[crossing_slot(i)][tile_y - direction_along(i, 1)][tile_x - direction_along(i, 0)];
-            pass_on<3>(waiting, f, arriving);
-            if (z > first)
-                settle<3, HALF>(step, drive, arriving, cell_of(x, y, z - 1), step.to + (z - 1) * layer + column);
-        }
+        for (int i = 0; i < DIRECTIONS; i++)
+            if (crosses(i)) crossing[crossing_slot(i)][tile_y][tile_x] = f[i];
+        __syncthreads();
+        if (!writes) continue;
+        UNROLLED
+        for (int i = 0; i < DIRECTIONS; i++)
+            if (crosses(i))
+                f[i] = crossing[crossing_slot(i)][tile_y - direction_along(i, 1)][tile_x - direction_along(i, 0)];
+        pass_on<3>(waiting, f, arriving);
+        if (z > first) settle<3, HALF>(step, drive, arriving, cell_of(x, y, z - 1), step.to + (z - 1) * layer + column);
     }
 }
 
 /* A march reads two layers more than it writes, and the last wave of blocks may leave the GPU part idle. */
-static int best_depth(int layers, int64_t tiles, int64_t at_once, int deepest) {
+static int best_depth(int layers, int64_t tiles, int64_t at_once) {
+    enum { DEEPEST = 64 }; /* neighbouring tiles that drift apart no longer share their rings through the cache */
     int best = 1;
     int64_t least = INT64_MAX;
-    for (int depth = std::min(layers, deepest); depth >= 1; depth--) {
+    for (int depth = std::min<int>(layers, DEEPEST); depth >= 1; depth--) {
         const int64_t cost = (tiles * ((layers + depth - 1) / depth) + at_once - 1) / at_once * (depth + 2);
         if (cost < least) best = depth, least = cost;
     }
@@ -154,10 +155,9 @@ static int best_depth(int layers, int64_t tiles, int64_t at_once, int deepest) {
 }
 
 static void launch_march(carom_device *dev, void (*kernel)(carom_step, int), carom_step step, int64_t tiles,
-                         int threads, int resident, int deepest, size_t shared_bytes) {
+                         int threads, int resident, size_t shared_bytes) {
     const int layers = step.cells.size[step.cells.dimensions - 1];
-    int depth =
-        best_depth(layers, tiles, (int64_t)std::max(1, dev->multiprocessors) * resident, knob("DEEPEST", deepest));
+    int depth = best_depth(layers, tiles, (int64_t)std::max(1, dev->multiprocessors) * resident);
     void *arguments[] = {&step, &depth};
     if (shared_bytes > 0)
         succeeded(dev, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shared_bytes));
@@ -165,32 +165,24 @@ static void launch_march(carom_device *dev, void (*kernel)(carom_step, int), car
                                     arguments, shared_bytes, stream_of(dev)));
 }
 
-template <int W, int H, int RESIDENT, int AHEAD, int BUFFERS>
-static void launch_volume(carom_device *dev, carom_step step) {
+template <bool HALF, int W, int H> static void launch_volume(carom_device *dev, carom_step step) {
     const int *size = step.cells.size, threads = (W + 2) * (H + 2);
-    launch_march(dev,
-                 step.cells.is_half ? volume_kernel<true, W, H, RESIDENT, AHEAD, BUFFERS>
-                                    : volume_kernel<false, W, H, RESIDENT, AHEAD, BUFFERS>,
-                 step, (int64_t)((size[0] + W - 1) / W) * ((size[1] + H - 1) / H), threads, RESIDENT, 64,
-                 sizeof(real) * BUFFERS * CROSSING * threads);
+    launch_march(dev, step.edges ? volume_kernel<HALF, W, H, true> : volume_kernel<HALF, W, H, false>, step,
+                 (int64_t)((size[0] + W - 1) / W) * ((size[1] + H - 1) / H), threads, TILES_AT_ONCE,
+                 sizeof(real) * 2 * CROSSING * threads);
 }
 
+/* The tiles are the fastest of those tried on an H100, and fit the 64 kB of shared memory that older GPUs have. */
 void carom_bulk_gpu(carom_device *dev, carom_step step) {
-    if (step.cells.dimensions == 2) {
+    enum { PLANE_BLOCKS_AT_ONCE = 8, IS_SINGLE = sizeof(real) == sizeof(float) };
+    const int groups = (step.cells.size[0] + GROUP - 1) / GROUP;
+    if (step.cells.dimensions == 2)
         launch_march(dev, step.cells.is_half ? plane_kernel<true> : plane_kernel<false>, step,
-                     (step.cells.size[0] + BLOCK - 1) / BLOCK, BLOCK, 8, 16, 0);
-        return;
-    }
-    switch (knob("TILE", 0)) {
-    case 0: return launch_volume<32, 8, 2, 1, 2>(dev, step);
-    case 1: return launch_volume<32, 8, 2, 2, 2>(dev, step);
-    case 2: return launch_volume<32, 8, 3, 1, 2>(dev, step);
-    case 3: return launch_volume<64, 8, 1, 1, 2>(dev, step);
-    case 4: return launch_volume<64, 8, 1, 2, 2>(dev, step);
-    case 5: return launch_volume<32, 16, 1, 2, 2>(dev, step);
-    case 6: return launch_volume<64, 4, 2, 1, 2>(dev, step);
-    case 7: return launch_volume<32, 12, 2, 1, 2>(dev, step);
-    case 8: return launch_volume<64, 12, 1, 1, 2>(dev, step);
-    case 9: return launch_volume<32, 8, 2, 2, 1>(dev, step);
-    }
+                     (step.cells.size[0] + BLOCK - 1) / BLOCK, BLOCK, PLANE_BLOCKS_AT_ONCE, 0);
+    else if (step.cells.is_half)
+        launch_volume<true, 32, IS_SINGLE ? 12 : 4>(dev, step);
+    else if (groups % 2 == 0)
+        launch_volume<false, IS_SINGLE ? 64 : 32, 4>(dev, step);
+    else
+        launch_volume<false, 32, IS_SINGLE ? 8 : 4>(dev, step);
 }

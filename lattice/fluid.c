@@ -4,12 +4,18 @@
 #include <stdlib.h>
 
 static size_t row_bytes(const carom_fluid_layout *layout) {
-    return column_offset(layout->box.dimensions, layout->is_half, (layout->size[0] + GROUP - 1) / GROUP * GROUP);
+    return row_bytes_for(layout->box.dimensions, layout->is_half, layout->size[0]);
+}
+
+/* A short row is near its neighbours anyway. */
+static size_t edge_bytes(const carom_fluid_layout *layout) {
+    const bool has_edges = layout->box.dimensions == 3 && !layout->box.periodic[0] && layout->size[0] >= GROUP;
+    return has_edges ? edge_offset(layout->is_half, layout->size, 0, 0, layout->size[2]) : 0;
 }
 
 double carom_fluid_bytes(const carom_fluid_layout *layout, bool has_walls, bool tests_steadiness) {
     const double cells = (double)layout_cells(layout);
-    return 2 * (double)row_bytes(layout) * layout->size[1] * layout->size[2] +
+    return (double)edge_bytes(layout) + 2 * (double)row_bytes(layout) * layout->size[1] * layout->size[2] +
            sizeof(float[4]) * fmin(cells, STAGED_CELLS) +
            cells * (has_walls + tests_steadiness * layout->box.dimensions * (double)sizeof(float));
 }
@@ -37,6 +43,7 @@ static carom_status create_arrays(carom_fluid *f, carom_error *err) {
         {&f->result, &f->host_result, sizeof(carom_sweep_result)},
         {&f->loads, &f->host_loads, LOAD_COPIES * walls * LOADS * sizeof(uint64_t)},
         {&f->staging, NULL, (cells < STAGED_CELLS ? cells : STAGED_CELLS) * sizeof(float[4])},
+        {&f->edges, NULL, dev->is_gpu ? edge_bytes(&f->layout) : 0},
         {&f->partials, NULL, sizeof(double[SWEEP_PARTS][SWEPT_SUMS])},
         {&f->scratch, NULL, dev->is_gpu ? 0 : (size_t)dev->threads * carom_bulk_scratch_bytes()},
     };
@@ -121,10 +128,10 @@ void carom_fluid_destroy(carom_fluid *f) {
     if (!f) return;
     carom_fluid_drop_graphs(f);
     carom_array *const arrays[] = {
-        &f->moments[0],  &f->moments[1],  &f->kinds,     &f->boundary_cells, &f->links,       &f->patches,
-        &f->memories,    &f->ledger,      &f->drives,    &f->wall_drives,    &f->scratch,     &f->staging,
-        &f->partials,    &f->result,      &f->loads,     &f->remembered,     &f->host_drives, &f->host_wall_drives,
-        &f->host_ledger, &f->host_result, &f->host_loads};
+        &f->moments[0],       &f->moments[1],  &f->edges,       &f->kinds,     &f->boundary_cells, &f->links,
+        &f->patches,          &f->memories,    &f->ledger,      &f->drives,    &f->wall_drives,    &f->scratch,
+        &f->staging,          &f->partials,    &f->result,      &f->loads,     &f->remembered,     &f->host_drives,
+        &f->host_wall_drives, &f->host_ledger, &f->host_result, &f->host_loads};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     free(f);
 }

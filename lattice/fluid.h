@@ -56,7 +56,8 @@ typedef struct {
     carom_cells cells;
     carom_collision collision;
     carom_boundaries boundaries;
-    carom_array moments[2], kinds, boundary_cells, links, patches, memories, ledger, drives, wall_drives, scratch;
+    carom_array moments[2], edges, kinds, boundary_cells, links, patches, memories, ledger, drives, wall_drives,
+        scratch;
     carom_array staging, partials, result, loads, remembered;
     carom_array host_drives, host_wall_drives, host_ledger, host_result, host_loads;
     carom_graph *graphs[DRIVE_STEPS / GRAPH_STEPS];

@@ -45,6 +45,7 @@ static carom_step step_of(const carom_fluid *f, int order, int row) {
                         f->collision,
                         f->moments[order % 2].data,
                         f->moments[1 - order % 2].data,
+                        row != OBSERVING_ROW && f->edges.width > 0 ? f->edges.data : NULL,
                         (const carom_step_drive *)f->drives.data + row,
                         (const carom_wall_drive *)f->wall_drives.data + (size_t)row * (size_t)f->wall_count,
                         f->ledger.data,

@@ -43,24 +43,30 @@ CAROM_INLINE real population_of(int d, bool half, const carom_step *step, const 
 /* A boundary cell as the step finds it. */
 typedef struct {
     carom_boundary_cell listed;
-    size_t offset;
+    const char *source;
     ptrdiff_t back[3], on[3]; /* in bytes, to the neighbours along each axis */
     real m[MOMENTS], sent[DIRECTIONS];
 } boundary_state;
 
 CAROM_INLINE void boundary_load(int d, bool half, const carom_step *step, carom_boundary_cell listed,
                                 boundary_state *cell) {
-    const int *size = step->cells.size, x = listed.at.x, at[3] = {x, listed.at.y, listed.at.z};
-    cell->listed = listed, cell->offset = cell_offset(d, half, &step->cells, listed.at);
-    cell->back[0] = (ptrdiff_t)(column_offset(d, half, wrapped(x - 1, size[0])) - column_offset(d, half, x));
-    cell->on[0] = (ptrdiff_t)(column_offset(d, half, wrapped(x + 1, size[0])) - column_offset(d, half, x));
+    const int *size = step->cells.size, at[3] = {listed.at.x, listed.at.y, listed.at.z};
+    const bool is_edge = d == 3 && step->edges && (at[0] == 0 || at[0] == size[0] - 1);
+    const size_t pitch = is_edge ? row_bytes_for(d, half, size[1]) : step->cells.pitch;
+    cell->listed = listed;
+    cell->source = is_edge ? step->edges + edge_offset(half, size, edge_column(size, at[0]), at[1], at[2])
+                           : step->from + cell_offset(d, half, &step->cells, listed.at);
     UNROLLED
-    for (int axis = 1; axis < d; axis++) {
-        const ptrdiff_t stride = (ptrdiff_t)step->cells.pitch * (axis == 2 ? size[1] : 1);
-        cell->back[axis] = stride * (at[axis] > 0 ? -1 : size[axis] - 1);
-        cell->on[axis] = stride * (at[axis] < size[axis] - 1 ? 1 : 1 - size[axis]);
+    for (int axis = 0; axis < d; axis++) {
+        const int before = wrapped(at[axis] - 1, size[axis]), after = wrapped(at[axis] + 1, size[axis]);
+        const ptrdiff_t stride = (ptrdiff_t)pitch * (axis < 2 ? 1 : is_edge ? EDGE_COLUMNS : size[1]);
+        const bool is_grouped = axis == is_edge;
+        const size_t own = column_offset(d, half, at[axis]);
+        cell->back[axis] =
+            is_grouped ? (ptrdiff_t)(column_offset(d, half, before) - own) : stride * (before - at[axis]);
+        cell->on[axis] = is_grouped ? (ptrdiff_t)(column_offset(d, half, after) - own) : stride * (after - at[axis]);
     }
-    load_cell(d, half, step->from + cell->offset, cell->m);
+    load_cell(d, half, cell->source, cell->m);
     expand(d, unit_of(half, step->collision), cell->m, cell->sent);
 }
 
@@ -73,9 +79,7 @@ CAROM_INLINE real population_from_neighbour(int d, bool half, const carom_step *
                                             int i) {
     real m[MOMENTS];
     load_cell(d, half,
-              step->from + cell->offset +
-                  (upstream(cell, i, 0) + upstream(cell, i, 1) + (d == 3 ? upstream(cell, i, 2) : 0)),
-              m);
+              cell->source + (upstream(cell, i, 0) + upstream(cell, i, 1) + (d == 3 ? upstream(cell, i, 2) : 0)), m);
     return population_of(d, half, step, m, i);
 }
 
@@ -128,7 +132,7 @@ CAROM_INLINE real open_density(int d, const carom_step *step, const carom_bounda
 CAROM_INLINE real population_from_ghost(int d, bool half, const carom_step *step, const carom_boundaries *b,
                                         const boundary_state *cell, int i, bool is_open, real density) {
     const int at[3] = {cell->listed.at.x, cell->listed.at.y, cell->listed.at.z};
-    const char *source = step->from + cell->offset;
+    const char *source = cell->source;
     real sign[3] = {1, 1, 1}, m[MOMENTS];
     UNROLLED
     for (int axis = 0; axis < d; axis++) {
@@ -273,7 +277,7 @@ CAROM_INLINE mass_counts step_boundary_cell(int d, bool half, const carom_step *
         hold_back(d, step, &cell, b->lag, m);
     }
     if (!finish_cell(d, half, step->collision.eddy > 0, step->collision, *step->drive, cell.listed.at, m,
-                     step->to + cell.offset))
+                     step->to + cell_offset(d, half, &step->cells, cell.listed.at)))
         report_fault(step, cell.listed.at);
     mass_counts counts = {counts_of(leaked, step), counts_of(admitted, step)};
     return counts;

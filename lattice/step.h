@@ -80,6 +80,7 @@ typedef struct {
     carom_collision collision;
     const char *from;
     char *to;
+    char *edges; /* a copy of part of `from`, or NULL: see EDGE_COLUMNS */
     const carom_step_drive *drive;
     const carom_wall_drive *walls;
     carom_ledger *ledger;

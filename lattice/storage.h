@@ -62,6 +62,23 @@ CAROM_INLINE size_t cell_offset(int d, bool half, const carom_cells *cells, caro
     return (size_t)(at.z * cells->size[1] + at.y) * cells->pitch + column_offset(d, half, at.x);
 }
 
+/* Cells at the faces across x lie far apart. So in three dimensions the GPU's bulk kernel copies the two outermost of
+ * each row to `edges`, where y takes the place of x, and a layer has a row for each of them. */
+enum { EDGE_COLUMNS = 4 };
+
+CAROM_INLINE size_t row_bytes_for(int d, bool half, int length) {
+    return column_offset(d, half, (length + GROUP - 1) / GROUP * GROUP);
+}
+
+/* Negative for the other cells. */
+CAROM_INLINE int edge_column(const int size[3], int x) {
+    return x < 2 ? x : x >= size[0] - 2 ? x - size[0] + EDGE_COLUMNS : -1;
+}
+
+CAROM_INLINE size_t edge_offset(bool half, const int size[3], int column, int y, int z) {
+    return (size_t)(z * EDGE_COLUMNS + column) * row_bytes_for(3, half, size[1]) + column_offset(3, half, y);
+}
+
 /* A float with these high bits counts whole numbers in its low 16, so adding one converts and rounds. */
 enum { COUNTING_BITS = 0x4b000000 };
 #define COUNTING_ZERO (8388608.0F + HALF_RANGE)

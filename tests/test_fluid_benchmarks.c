@@ -34,12 +34,16 @@ static double cavity_error(carom_simulation *sim, int axis, int reynolds) {
     return worst;
 }
 
+/* The largest swing from one step to the next. A fourth difference leaves out the flow's own change, and sound. */
 static double flutter(carom_simulation *sim) {
-    fields f[3];
-    for (int k = 0; k < 3; k++) f[k] = fields_of(sim), take_steps(sim, 1);
-    for (size_t k = 0; k < 3 * f[0].count; k++) f[0].velocity[k] = (f[0].velocity[k] + f[2].velocity[k]) / 2;
+    fields f[5];
+    for (int k = 0; k < 5; k++) f[k] = fields_of(sim), take_steps(sim, 1);
+    for (size_t k = 0; k < 3 * f[0].count; k++) {
+        f[0].velocity[k] = (f[0].velocity[k] + 6 * f[2].velocity[k] + f[4].velocity[k]) / 8;
+        f[1].velocity[k] = (f[1].velocity[k] + f[3].velocity[k]) / 2;
+    }
     const double largest = largest_difference(f[0], f[1]);
-    for (int k = 0; k < 3; k++) free_fields(f[k]);
+    for (int k = 0; k < 5; k++) free_fields(f[k]);
     return largest;
 }
 

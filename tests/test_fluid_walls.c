@@ -32,8 +32,9 @@ TEST(a_force_a_pressure_or_an_inflow_drives_poiseuille_flow) {
             drives[k]));
         /* Walls are exact at this relaxation time. An inflow is not quite, at its corners. */
         CHECK_NEAR(velocity_error(sim, parabola), 0, k < 2 ? 1e-4 : 2e-3);
-        /* At the ends of the wall the pressure is taken half a cell in, which is out by 0.01. */
-        CHECK_NEAR(measure(sim, "y_min.force_x"), 16, ((double[]){0.002, 0.02, 0.2})[k]);
+        /* At the ends of the wall the pressure is taken half a cell in, which is out by 0.01. An inflow owns the link
+         * through its edge, and so takes the shear on half a cell of the wall. */
+        CHECK_NEAR(measure(sim, "y_min.force_x"), 16 - (k == 2) * 8 / 32.0, ((double[]){0.002, 0.02, 0.1})[k]);
         if (k > 0) {
             CHECK_NEAR(probe(sim, 2, 0.3, 0, 3), 1, 0.002);
             CHECK_NEAR(probe(sim, 1, 0.3, 0, 3), 17, 0.02);
