@@ -17,7 +17,7 @@ double carom_fluid_bytes(const carom_fluid_layout *layout, bool has_walls, bool 
     const double cells = (double)layout_cells(layout);
     return (double)edge_bytes(layout) + 2 * (double)row_bytes(layout) * layout->size[1] * layout->size[2] +
            sizeof(float[4]) * fmin(cells, STAGED_CELLS) +
-           cells * (has_walls + tests_steadiness * layout->box.dimensions * (double)sizeof(float));
+           cells * ((double)has_walls / KINDS_IN_BYTE + tests_steadiness * layout->box.dimensions * (double)sizeof(float));
 }
 
 double carom_outline_bytes(const carom_outline *outline) {
@@ -71,9 +71,22 @@ void carom_fluid_drop_graphs(carom_fluid *f) {
     for (size_t k = 0; k < COUNT_OF(f->graphs); k++) carom_graph_destroy(f->graphs[k]), f->graphs[k] = NULL;
 }
 
+static carom_status upload_kinds(carom_fluid *f, const uint8_t *kinds, carom_error *err) {
+    const size_t cells = layout_cells(&f->layout), bytes = cells / KINDS_IN_BYTE + 1;
+    uint8_t *packed = calloc(bytes, 1);
+    if (!packed) return carom_out_of_memory(err);
+#pragma omp parallel for schedule(static) num_threads(f->device->threads)
+    for (size_t byte = 0; byte < bytes; byte++)
+        for (size_t k = 0; k < KINDS_IN_BYTE && byte * KINDS_IN_BYTE + k < cells; k++)
+            packed[byte] |= (uint8_t)(kinds[byte * KINDS_IN_BYTE + k] << 2 * k);
+    const carom_status status = carom_array_upload(f->device, &f->kinds, packed, bytes, err);
+    free(packed);
+    return status;
+}
+
 carom_status carom_fluid_set_outline(carom_fluid *f, const carom_outline *outline, carom_error *err) {
     carom_device *dev = f->device;
-    if (outline->kinds) TRY(carom_array_upload(dev, &f->kinds, outline->kinds, layout_cells(&f->layout), err));
+    if (outline->kinds) TRY(upload_kinds(f, outline->kinds, err));
     TRY(carom_array_upload(dev, &f->boundary_cells, outline->cells, outline->cell_count * sizeof *outline->cells, err));
     TRY(carom_array_upload(dev, &f->links, outline->links, outline->link_count * sizeof *outline->links, err));
     TRY(carom_array_upload(dev, &f->patches, outline->patches, outline->patch_count * sizeof *outline->patches, err));

@@ -173,7 +173,7 @@ CAROM_INLINE real bend_behind(int d, bool half, const carom_step *step, const bo
     return bend;
 }
 
-/* Ginzburg's central linear interpolation (Commun. Comput. Phys. 3, 427), which is bounce-back for a wall half way.
+/* Ginzburg's central linear interpolation, which is bounce-back for a wall half way.
  * `behind` has come to the cell along the same line. The last term takes out the error of second order that varies with
  * the wall's place on the link, so that a parabola is as exact at any wall as at one half way. */
 CAROM_INLINE real bounce(int d, bool half, const carom_step *step, const boundary_state *cell, carom_link link,

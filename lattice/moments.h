@@ -1,7 +1,7 @@
 /* lattice/moments.h: the D2Q9 and D3Q19 models, written in moments, with cells and steps as units.
  *
  * A cell holds its density's excess over the fluid at rest, its momentum, and its second Hermite moments, all after the
- * collision. Populations are excesses too. As in He and Luo's model (J. Stat. Phys. 88, 927), inertia uses the density
+ * collision. Populations are excesses too. As in He and Luo's model, inertia uses the density
  * at rest, so a steady flow has no error from compression. `d`, the dimensions, should be known to the compiler. */
 #pragma once
 
@@ -42,7 +42,7 @@ typedef struct {
     real a, b;
 } diagonal_flux;
 
-/* The third moments follow from the lower ones by Malaspinas's recursion (arXiv:1505.06900). Without them a uniform
+/* The third moments follow from the lower ones by Malaspinas's recursion. Without them a uniform
  * flow is unstable wherever the Reynolds number of a cell passes about 40. */
 CAROM_INLINE diagonal_flux expand_diagonals(real *f, real even, real unit, real ja, real jb, real aa, real bb,
                                             real ab) {
@@ -134,7 +134,7 @@ CAROM_INLINE real model_eddies(int d, carom_collision rule, real m[MOMENTS]) {
     return kept;
 }
 
-/* Relaxes the stress and applies the acceleration g, to second order (Guo, Zheng and Shi, Phys. Rev. E 65, 046308).
+/* Relaxes the stress and applies the acceleration g, to second order, by Guo's scheme.
  * Returns false if the cell is too fast, or not a number. */
 CAROM_INLINE bool collide(int d, bool has_eddies, carom_collision rule, vec3 g, real m[MOMENTS]) {
     /* The cell's velocity is half way through the push. The viscous stress is what the second moments hold beyond the

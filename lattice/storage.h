@@ -9,14 +9,14 @@
 
 #include <string.h>
 
-enum { GROUP = 32, HALF_RANGE = 32768 };
+enum { GROUP = 32, HALF_RANGE = 32768, KINDS_IN_BYTE = 4 };
 typedef enum { CELL_BULK, CELL_BOUNDARY, CELL_SOLID } carom_cell_kind;
 
 typedef struct {
     int dimensions, size[3];
     bool is_half;
     size_t pitch;
-    const uint8_t *kinds; /* a carom_cell_kind for each cell; NULL if all are bulk */
+    const uint8_t *kinds; /* a carom_cell_kind for each cell, KINDS_IN_BYTE to a byte; NULL if all are bulk */
 } carom_cells;
 
 typedef struct {
@@ -38,7 +38,9 @@ CAROM_INLINE carom_cell cell_at_index(const int size[3], size_t index) {
 }
 
 CAROM_INLINE carom_cell_kind cell_kind(const carom_cells *cells, carom_cell at) {
-    return cells->kinds ? (carom_cell_kind)cells->kinds[cell_index(cells->size, at)] : CELL_BULK;
+    if (!cells->kinds) return CELL_BULK;
+    const size_t index = cell_index(cells->size, at);
+    return (carom_cell_kind)(cells->kinds[index / KINDS_IN_BYTE] >> index % KINDS_IN_BYTE * 2 & 3);
 }
 
 /* For a coordinate at most one period out. */

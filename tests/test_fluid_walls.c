@@ -37,9 +37,10 @@ TEST(a_force_a_pressure_or_an_inflow_drives_poiseuille_flow) {
         CHECK_NEAR(measure(sim, "y_min.force_x"), 16 - (k == 2) * 8 / 32.0, ((double[]){0.002, 0.02, 0.1})[k]);
         if (k > 0) {
             CHECK_NEAR(probe(sim, 2, 0.3, 0, 3), 1, 0.002);
-            CHECK_NEAR(probe(sim, 1, 0.3, 0, 3), 17, 0.02);
-            /* An inflow gives the integral; cells under a pressure give the midpoint rule. */
-            CHECK_NEAR(measure(sim, "x_max.flow_rate"), 2.0 / 3 + (k == 1) / (3.0 * 16 * 16), 1e-4);
+            /* Cells carry the midpoint rule's flow for a pressure, and an inflow gives them the true integral. */
+            const double excess = 1 / (2.0 * 16 * 16);
+            CHECK_NEAR(measure(sim, "x_max.flow_rate"), (1 + (k == 1) * excess) * 2 / 3, 1e-4);
+            CHECK_NEAR(probe(sim, 1, 0.3, 0, 3), 1 + 16 * (1 - (k == 2) * excess), 0.005);
             CHECK_NEAR(measure(sim, "x_min.flow_rate") + measure(sim, "x_max.flow_rate"), 0, 1e-5);
         }
         carom_simulation_destroy(sim);
