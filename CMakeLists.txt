@@ -39,7 +39,7 @@ add_library(carom_objects OBJECT ${sources} ${cuda_sources})
 target_link_libraries(carom_objects PRIVATE carom_flags)
 
 # The CPU's kernels are compiled a second time, and chosen at run time: see core/simd.h.
-add_library(carom_avx2 OBJECT neighbour/search_cpu.c integrators/verlet_cpu.c lattice/bulk_cpu.c lattice/links_cpu.c)
+add_library(carom_avx2 OBJECT neighbour/search_cpu.c integrators/verlet_cpu.c lattice/bulk_cpu.c lattice/boundary_cpu.c)
 target_link_libraries(carom_avx2 PRIVATE carom_flags)
 target_compile_definitions(carom_avx2 PRIVATE CAROM_AVX2_VARIANT)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -3,13 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool carom_make_room(void *items, size_t count, size_t *capacity, size_t size) {
-    if (count < *capacity) return true;
-    void *held;
+bool carom_append(void *items, size_t *count, size_t *capacity, const void *item, size_t size) {
+    char *held;
     memcpy((void *)&held, items, sizeof held);
-    held = realloc(held, (2 * count + 16) * size);
-    if (!held) return false;
-    memcpy(items, (const void *)&held, sizeof held);
-    *capacity = 2 * count + 16;
+    if (*count == *capacity) {
+        char *grown = realloc(held, (2 * *count + 16) * size);
+        if (!grown) return false;
+        held = grown, *capacity = 2 * *count + 16;
+        memcpy(items, (const void *)&held, sizeof held);
+    }
+    memcpy(held + (*count)++ * size, item, size);
     return true;
 }

@@ -9,10 +9,9 @@
         size_t count, capacity; \
     }
 
-/* Makes room for one more, where `items` points at a list's pointer. Returns false if there is no memory. */
-bool carom_make_room(void *items, size_t count, size_t *capacity, size_t size);
+/* `items` points at a list's pointer. */
+bool carom_append(void *items, size_t *count, size_t *capacity, const void *item, size_t size);
 
-/* Is false if there is no memory. */
-#define APPEND(list, item)                                                                           \
-    (carom_make_room((void *)&(list).items, (list).count, &(list).capacity, sizeof *(list).items) && \
-     ((list).items[(list).count++] = (item), true))
+/* Copies a variable to the end. Is false if there is no memory. The compiler refuses an item of another type. */
+#define APPEND(list, item) \
+    carom_append((void *)&(list).items, &(list).count, &(list).capacity, true ? &(item) : (list).items, sizeof(item))

@@ -41,7 +41,7 @@ CAROM_INLINE void prefetch_share(int d, bool half, const char *next_row, int x) 
 }
 
 CAROM_INLINE void expand_cell(int d, bool half, real unit, const char *from, row_slots slots, int place) {
-    real m[MOMENTS], f[DIRECTIONS];
+    real m[MOMENTS] = {0}, f[DIRECTIONS];
     load_cell(d, half, from, m);
     expand(d, unit, m, f);
     UNROLLED

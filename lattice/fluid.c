@@ -17,7 +17,8 @@ double carom_fluid_bytes(const carom_fluid_layout *layout, bool has_walls, bool 
     const double cells = (double)layout_cells(layout);
     return (double)edge_bytes(layout) + 2 * (double)row_bytes(layout) * layout->size[1] * layout->size[2] +
            sizeof(float[4]) * fmin(cells, STAGED_CELLS) +
-           cells * ((double)has_walls / KINDS_IN_BYTE + tests_steadiness * layout->box.dimensions * (double)sizeof(float));
+           cells *
+               ((double)has_walls / KINDS_IN_BYTE + tests_steadiness * layout->box.dimensions * (double)sizeof(float));
 }
 
 double carom_outline_bytes(const carom_outline *outline) {
@@ -90,14 +91,17 @@ carom_status carom_fluid_set_outline(carom_fluid *f, const carom_outline *outlin
     TRY(carom_array_upload(dev, &f->boundary_cells, outline->cells, outline->cell_count * sizeof *outline->cells, err));
     TRY(carom_array_upload(dev, &f->links, outline->links, outline->link_count * sizeof *outline->links, err));
     TRY(carom_array_upload(dev, &f->patches, outline->patches, outline->patch_count * sizeof *outline->patches, err));
-    if (outline->has_memories) TRY(carom_array_reserve(dev, outline->link_count * sizeof(float), &f->memories, err));
+    TRY(carom_array_reserve(dev, outline->has_memories * outline->link_count * sizeof(float), &f->memories, err));
     f->cells.kinds = f->kinds.data;
     f->fluid_cells = outline->fluid_cells;
     f->linked_at = f->step;
-    f->boundaries =
-        (carom_boundaries){f->boundary_cells.data,   f->links.data,
-                           f->patches.data,          outline->has_memories ? f->memories.data : NULL,
-                           (int)outline->cell_count, {outline->faces[0], outline->faces[1], outline->faces[2]}};
+    f->boundaries = (carom_boundaries){f->boundary_cells.data,
+                                       f->links.data,
+                                       f->patches.data,
+                                       f->memories.data,
+                                       outline->has_memories,
+                                       (int)outline->cell_count,
+                                       {outline->faces[0], outline->faces[1], outline->faces[2]}};
     return CAROM_OK;
 }
 

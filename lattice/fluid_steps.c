@@ -62,14 +62,14 @@ static void queue_step(carom_fluid *f, int row) {
 #ifdef CAROM_WITH_CUDA
     if (f->device->is_gpu) {
         carom_bulk_gpu(f->device, step);
-        if (f->boundaries.count > 0) carom_links_gpu(f->device, step, f->boundaries);
+        if (f->boundaries.count > 0) carom_boundary_gpu(f->device, step, f->boundaries);
         return;
     }
 #endif
     (carom_host_has_avx2() ? carom_bulk_cpu_avx2 : carom_bulk_cpu_baseline)(&step, useful_threads(f), f->scratch.data);
     if (f->boundaries.count > 0)
-        (carom_host_has_avx2() ? carom_links_cpu_avx2 : carom_links_cpu_baseline)(&step, &f->boundaries,
-                                                                                  useful_threads(f));
+        (carom_host_has_avx2() ? carom_boundary_cpu_avx2 : carom_boundary_cpu_baseline)(&step, &f->boundaries,
+                                                                                        useful_threads(f));
 }
 
 /* Returns the number of steps queued. */

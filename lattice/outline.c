@@ -92,7 +92,7 @@ static carom_status merge_lists(const survey *s, carom_error *err) {
     found_cell *order = o->cells && o->links && o->patches ? calloc(cells + 1, sizeof *order) : NULL, *next = order;
     if (!order) return carom_out_of_memory(err);
     for (uint32_t list = 0; list < (uint32_t)s->threads; list++)
-        for (uint32_t place = 0; place < s->lists[list].cells.count; place++)
+        for (uint32_t place = 0; place < s->lists[list].cells.count && next < order + cells; place++)
             *next++ = (found_cell){cell_index(s->cutter.def->layout->size, s->lists[list].cells.items[place].at), list,
                                    place};
     qsort(order, cells, sizeof *order, by_index);

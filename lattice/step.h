@@ -66,7 +66,8 @@ typedef struct {
     const carom_boundary_cell *cells;
     const carom_link *links;
     const carom_patch *patches;
-    float *memories; /* for each link, something that it follows slowly; NULL if none does */
+    float *memories;   /* for each link, something that it follows slowly */
+    bool has_memories; /* else none does, and that array is empty */
     int count;
     int faces[3];      /* on each axis, the wall at its low face, which that at the high one follows; -1 if periodic */
     real leak_share;   /* of a count that has leaked, what each cell at a solid takes back */
@@ -103,9 +104,9 @@ size_t carom_bulk_scratch_bytes(void); /* for each of the CPU's threads */
 void carom_bulk_cpu_baseline(const carom_step *step, int threads, void *scratch);
 void carom_bulk_cpu_avx2(const carom_step *step, int threads, void *scratch);
 void carom_bulk_gpu(carom_device *dev, carom_step step);
-void carom_links_cpu_baseline(const carom_step *step, const carom_boundaries *boundaries, int threads);
-void carom_links_cpu_avx2(const carom_step *step, const carom_boundaries *boundaries, int threads);
-void carom_links_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries);
+void carom_boundary_cpu_baseline(const carom_step *step, const carom_boundaries *boundaries, int threads);
+void carom_boundary_cpu_avx2(const carom_step *step, const carom_boundaries *boundaries, int threads);
+void carom_boundary_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries);
 /* These add up what the step would give the walls, and change nothing else. */
 void carom_loads_cpu_baseline(const carom_step *step, const carom_boundaries *boundaries, carom_loads loads,
                               int threads);

@@ -45,7 +45,7 @@ static const double MOST_ROWS = INT32_MAX, ROUNDING = 1e-6;
 
 static carom_status read_spacing(carom_reader *reader, fluid_keys keys, carom_fluid_layout *layout, carom_error *err) {
     const double *sides = layout->box.size;
-    if (keys.spacing) return carom_read_number(reader, keys.spacing, "spacing", POSITIVE, &layout->spacing, err);
+    if (!keys.cells) return carom_read_number(reader, keys.spacing, "spacing", POSITIVE, &layout->spacing, err);
     TRY(carom_expect_list(keys.cells, "cells", reader->dimensions, err));
     for (int k = 0; k < reader->dimensions; k++) {
         int64_t count;

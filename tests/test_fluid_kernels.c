@@ -103,7 +103,8 @@ static void compare_with_textbook(int nx, int ny, int nz, double smagorinsky, co
     for (int step = 0; step < STEPS; step++) step_plainly(&t, start.count);
     for (size_t k = 0; k < start.count; k++) {
         double sums[4] = {-t.g[0] / 2, -t.g[1] / 2, -t.g[2] / 2, 0};
-        for (int i = 0; i < 4 * t.count; i++) sums[i % 4] += t.f[k][i / 4] * (i % 4 < 3 ? t.c[i / 4][i % 4] : 1 / 3.0);
+        for (int i = 0; i < t.count; i++)
+            for (int a = 0; a < 4; a++) sums[a] += t.f[k][i] * (a < 3 ? t.c[i][a] : 1 / 3.0);
         for (size_t a = 0; a < 4; a++)
             CHECK_NEAR((double)(a < 3 ? end.velocity[3 * k + a] : end.pressure[k]), sums[a], tolerance);
     }

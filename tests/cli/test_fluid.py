@@ -121,7 +121,9 @@ def test_check_gives_the_numbers_of_the_flow(carom):
 
 
 def test_steady_ends_a_stage_or_says_that_it_did_not(carom):
-    early = carom.run_file(write(carom, CHANNEL), "--set", "run=[{steps: 9000, until: {steady: 1e-4}}]", "--set=output=[]")
+    early = carom.run_file(
+        write(carom, CHANNEL), "--set", "run=[{steps: 9000, until: {steady: 1e-4}}]", "--set=output=[]"
+    )
     assert early.summary["stages"][0]["steps"] in range(200, 5000, 100)
     assert early.summary["warnings"] == []
     late = carom.run_file("s.yaml", "--set", "run=[{steps: 250, until: {steady: 1e-7}}]")
@@ -246,7 +248,9 @@ def binary_stl(triangles):
 def mesh_scene(carom, content, wall="mesh: {file: body.stl}"):
     (carom.folder / "body.stl").write_bytes(content)
     fluid = "{spacing: 0.25, kinematic_viscosity: 0.1, speed: 1, velocity: [0.5, 0.2, 0.1]}"
-    return write(carom, f"carom: 1\nbox: {{size: [6, 6, 6]}}\nwalls: {{body: {{{wall}}}}}\nfluid: {fluid}\nrun: [{{steps: 10}}]")
+    return write(
+        carom, f"carom: 1\nbox: {{size: [6, 6, 6]}}\nwalls: {{body: {{{wall}}}}}\nfluid: {fluid}\nrun: [{{steps: 10}}]"
+    )
 
 
 A, B = cube([1, 1, 1], [3, 3, 4]), cube([2, 2, 2], [5, 4, 3])
@@ -271,7 +275,10 @@ def test_a_mesh_has_its_volume(carom, content, volume):
 @pytest.mark.parametrize("turn", ["", ", rotate: {axis: [1, 2, 3], angle: 40}"])
 def test_a_mesh_acts_as_the_shape_that_it_copies(carom, turn):
     content = binary_stl(cube([0, 0, 0], [20, 25, 30]))
-    walls = ["mesh: {file: body.stl, scale: 0.1, translate: [1, 1.125, 1.3]}", "block: {min: [1, 1.125, 1.3], max: [3, 3.625, 4.3]}"]
+    walls = [
+        "mesh: {file: body.stl, scale: 0.1, translate: [1, 1.125, 1.3]}",
+        "block: {min: [1, 1.125, 1.3], max: [3, 3.625, 4.3]}",
+    ]
     # Centres of cells lie on two of the sides, and may count as solid or not; the wall is in the same place.
     mesh, block = (carom.run_file(mesh_scene(carom, content, wall + turn)).thermo() for wall in walls)
     for column in ["body.force_x", "body.force_z"]:
@@ -315,10 +322,14 @@ def test_the_wind_tunnel_keeps_bernoulli_up_to_the_nose(carom, root):
 
 @pytest.mark.long
 def test_the_microchannel_without_its_pillar_is_a_rectangular_duct(carom, root):
-    thermo = carom.run_file(root / "scenes/microchannel.yaml", "--set", "walls.pillar=null", "--set", "output=[]").thermo()
+    thermo = carom.run_file(
+        root / "scenes/microchannel.yaml", "--set", "walls.pillar=null", "--set", "output=[]"
+    ).thermo()
     n = np.arange(1, 200, 2)
     shape = 1 - (192 / np.pi**5 * 0.5 * np.tanh(n * np.pi) / n**5).sum()
-    assert thermo["x_max.flow_rate"][-1] == pytest.approx(20 * 1e-4 * 5e-5**3 * shape / (12 * 998 * 1.004e-6 * 3e-4), rel=0.005)
+    assert thermo["x_max.flow_rate"][-1] == pytest.approx(
+        20 * 1e-4 * 5e-5**3 * shape / (12 * 998 * 1.004e-6 * 3e-4), rel=0.005
+    )
 
 
 @pytest.mark.long

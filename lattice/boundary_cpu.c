@@ -1,10 +1,10 @@
 #include "core/simd.h"
+#include "lattice/boundary.h"
 #include "lattice/denormals.h"
-#include "lattice/links.h"
 
 #include <omp.h>
 
-void SIMD_NAME(carom_links_cpu)(const carom_step *step, const carom_boundaries *boundaries, int threads) {
+void SIMD_NAME(carom_boundary_cpu)(const carom_step *step, const carom_boundaries *boundaries, int threads) {
     ledger_prepare_next(step);
 #pragma omp parallel num_threads(threads)
     {

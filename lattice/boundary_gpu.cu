@@ -1,8 +1,8 @@
 #include "core/reduce.cuh"
-#include "lattice/links.h"
+#include "lattice/boundary.h"
 
 template <int D, bool HALF>
-static __global__ void __launch_bounds__(BLOCK, 4) links_kernel(carom_step step, carom_boundaries boundaries) {
+static __global__ void __launch_bounds__(BLOCK, 4) boundary_kernel(carom_step step, carom_boundaries boundaries) {
     const int index = thread_index();
     mass_counts counts = {0, 0};
     if (index == 0) ledger_prepare_next(&step);
@@ -17,11 +17,11 @@ static __global__ void loads_kernel(carom_step step, carom_boundaries boundaries
     if (index < boundaries.count) load_walls(D, HALF, &step, &boundaries, index, loads, index);
 }
 
-#define LINKS_KERNEL(d, half, unused) links_kernel<d, half>
+#define BOUNDARY_KERNEL(d, half, unused) boundary_kernel<d, half>
 #define LOADS_KERNEL(d, half, unused) loads_kernel<d, half>
 
-void carom_links_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries) {
-    launch(dev, WITH_STORAGE(step.cells, LINKS_KERNEL, 0), (size_t)boundaries.count, step, boundaries);
+void carom_boundary_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries) {
+    launch(dev, WITH_STORAGE(step.cells, BOUNDARY_KERNEL, 0), (size_t)boundaries.count, step, boundaries);
 }
 
 void carom_loads_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries, carom_loads loads) {
