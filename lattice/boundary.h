@@ -46,11 +46,12 @@ CAROM_INLINE mass_counts step_boundary_cell(int d, bool half, const carom_step *
     real f[DIRECTIONS], m[MOMENTS], leaked = 0, admitted = 0;
     pull_populations(d, half, step, &cell, f);
     vec3 refund = vec3_of(0, 0, 0);
-    bool bounces = false;
+    bool bounces = false, is_inflow = false;
     for (size_t link = cell.listed.first_link, end = link + (size_t)count_bits(cell.listed.cut); link < end; link++) {
         const link_exchange e = cross_link(d, half, step, b, &cell, link, f);
         leaked += e.is_solid ? e.returned - e.sent : 0, admitted += e.is_solid ? 0 : e.returned - e.sent;
         refund = vec3_add_scaled(refund, e.refund, 1), bounces |= e.bounces;
+        is_inflow |= step->walls[b->links[link].wall].kind == SURFACE_INFLOW;
         if (e.remembers) b->memories[link] = (float)e.memory;
     }
     contract(d, f, m);
@@ -58,8 +59,8 @@ CAROM_INLINE mass_counts step_boundary_cell(int d, bool half, const carom_step *
         m[RHO] -= b->leak_share * last_entry(step->ledger->leaked, step);
         m[JX] += refund.x, m[JY] += refund.y;
         if (d == 3) m[JZ] += refund.z;
-        hold_back(d, step, &cell, b->lag, m);
     }
+    if (bounces || is_inflow) hold_back(d, step, &cell, b->lag, m);
     if (!finish_cell(d, half, step->collision.eddy > 0, step->collision, *step->drive, cell.listed.at, m,
                      step->to + cell_offset(d, half, &step->cells, cell.listed.at)))
         report_fault(step, cell.listed.at);

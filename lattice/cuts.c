@@ -18,6 +18,7 @@ typedef struct {
     int wall;
     carom_hit hit; /* without a body at a face */
     bool is_at_edge;
+    bool is_along_face; /* it was found on the way inside */
 } cut;
 
 /* Where a link leads. At a face it may go on along the face. */
@@ -51,7 +52,7 @@ static cut cut_before_solid(const carom_cutter *c, const carom_region *region, c
     const carom_primitive *body = NULL;
     for (int k = 0; region->state == REGION_MIXED && k < region->terms[0].length && !body; k++)
         if (region->terms[k].body != TERM_UNION) body = &region->bodies[region->terms[k].body];
-    if (body) return (cut){body->wall, {1, body, {r->way[0], r->way[1], r->way[2]}}};
+    if (body) return (cut){body->wall, {1, body}};
     double center[3], local[3], nearest = HUGE_VAL;
     layout_point(c->def->layout, r->reached.x, r->reached.y, r->reached.z, center);
     body = c->solid->bodies;
@@ -60,7 +61,7 @@ static cut cut_before_solid(const carom_cutter *c, const carom_region *region, c
         const double distance = fabs(carom_primitive_distance(other, local));
         if (distance < nearest) nearest = distance, body = other;
     }
-    return (cut){body->wall, {HALF_WAY, body, {r->way[0], r->way[1], r->way[2]}}};
+    return (cut){body->wall, {HALF_WAY, body}};
 }
 
 static cut cut_inside(const carom_cutter *c, const carom_region *region, const double start[3], const route *r) {
@@ -88,21 +89,31 @@ static cut cut_link(const carom_cutter *c, const carom_region *region, carom_cel
     if (kind == SURFACE_NO_SLIP) return at_face;
     const cut inside = cut_inside(c, region, start, &r);
     const bool is_face_first = kind == SURFACE_INFLOW && inside.hit.fraction > HALF_WAY - ROUNDING;
-    return inside.wall == NO_WALL || is_face_first ? at_face : (cut){inside.wall, inside.hit, true};
+    return inside.wall == NO_WALL || is_face_first ? at_face : (cut){inside.wall, inside.hit, true, true};
 }
 
 static bool is_same(vec3 a, vec3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 
+/* Where a wall has no clear normal, the fluid cannot slip along the link. */
+static vec3 normal_at(const carom_cutter *c, const carom_region *region, carom_cell at, int i, cut found) {
+    route r = route_of(c, at, i);
+    double point[3], normal[3];
+    layout_point(c->def->layout, at.x, at.y, at.z, point);
+    for (int k = 0; k < 3; k++) point[k] += found.hit.fraction * (found.is_along_face ? r.way_inside[k] : r.way[k]);
+    bool is_clear = carom_region_normal(region, point, normal);
+    if (c->def->layout->box.dimensions == 2) normal[2] = 0, is_clear = is_clear && vector_normalise(normal);
+    vector_normalise(r.way);
+    return vec3_from(is_clear ? normal : r.way, 1);
+}
+
 /* Returns its place among the cell's, which begin at `first`, or -1 if memory runs out. */
-static int add_patch(const carom_cutter *c, cut found, const double center[3], size_t first, carom_cut_lists *lists) {
-    const carom_fluid_surface surface = c->def->surfaces[found.wall];
-    if (!found.hit.body && !surface.turns) return NO_PATCH;
-    double arm[3], *normal = found.hit.normal;
+static int add_patch(const carom_cutter *c, cut found, const double center[3], vec3 normal, size_t first,
+                     carom_cut_lists *lists) {
+    if (!found.hit.body && !c->def->surfaces[found.wall].turns) return NO_PATCH;
+    double arm[3];
     vector_difference(center, found.hit.body ? found.hit.body->pivot : c->def->walls.each[found.wall].shape.center,
                       arm);
-    if (c->def->layout->box.dimensions == 2) normal[2] = 0;
-    const bool needs_normal = surface.kind == SURFACE_SLIP && vector_normalise(normal);
-    const carom_patch patch = {vec3_from(arm, 1 / c->def->layout->spacing), vec3_from(normal, needs_normal)};
+    const carom_patch patch = {vec3_from(arm, 1 / c->def->layout->spacing), normal};
     for (size_t k = first; k < lists->patches.count; k++)
         if (is_same(lists->patches.items[k].arm, patch.arm) && is_same(lists->patches.items[k].normal, patch.normal))
             return (int)(k - first);
@@ -122,7 +133,9 @@ bool carom_cut_cell(const carom_cutter *c, const carom_region *region, carom_cel
     for (int k = 0; k < 2 * directions; k++) {
         const int i = k % directions, out = direction_opposite(i);
         if (!(cell.cut >> i & 1) || (cuts[i].hit.body != NULL) != (k >= directions)) continue;
-        const int patch = add_patch(c, cuts[i], center, cell.first_patch, lists);
+        const bool slips = cuts[i].hit.body && c->def->surfaces[cuts[i].wall].kind == SURFACE_SLIP;
+        const int patch = add_patch(c, cuts[i], center, slips ? normal_at(c, region, at, i, cuts[i]) : vec3_of(0, 0, 0),
+                                    cell.first_patch, lists);
         /* Interpolation needs what comes from behind; in a gap one cell wide the wall is taken to be half way. */
         const double q = cell.cut >> out & 1 && cuts[out].hit.body ? HALF_WAY : cuts[i].hit.fraction;
         const double share = fabs(q - HALF_WAY) < ROUNDING ? 0 : (1 - 2 * q) / (1 + 2 * q);

@@ -85,7 +85,8 @@ void carom_fluid_destroy(carom_fluid *fluid); /* accepts NULL */
 carom_status carom_fluid_total(carom_fluid *fluid, carom_fluid_totals *totals, carom_error *err);
 /* LOADS numbers for each wall, with the flow as a volume per time. */
 carom_status carom_fluid_loads(carom_fluid *fluid, carom_fluid_driver driver, double *loads, carom_error *err);
-/* The relative L2 change of the velocity since the last call; that of the first call means nothing. */
+/* The relative L2 change of the velocity since the last call; infinite in a fluid at rest, and of no meaning at first.
+ */
 carom_status carom_fluid_change(carom_fluid *fluid, double *change, carom_error *err);
 /* Reads the cells whose indices are listed on the device, or all. Solid ones give 0. */
 carom_status carom_fluid_read(carom_fluid *fluid, const size_t *listed, size_t count, float *velocity, float *pressure,

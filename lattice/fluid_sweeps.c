@@ -91,7 +91,8 @@ carom_status carom_fluid_change(carom_fluid *f, double *change, carom_error *err
     sweep.velocity = f->remembered.data;
     carom_sweep_result result;
     TRY(sum_cells(f, &sweep, &result, err));
-    *change = result.sums[SWEPT_CHANGES] == 0 ? 0 : sqrt(result.sums[SWEPT_CHANGES] / result.sums[SWEPT_SQUARES]);
+    *change =
+        result.sums[SWEPT_SQUARES] == 0 ? HUGE_VAL : sqrt(result.sums[SWEPT_CHANGES] / result.sums[SWEPT_SQUARES]);
     return CAROM_OK;
 }
 

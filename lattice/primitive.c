@@ -2,6 +2,8 @@
 
 #include "core/vector.h"
 
+#include <string.h>
+
 static double greater(double a, double b) { return a > b ? a : b; }
 
 void carom_primitive_localise(const carom_primitive *body, const double point[3], double local[3]) {
@@ -23,15 +25,24 @@ double carom_primitive_distance(const carom_primitive *body, const double local[
     }
 }
 
-void carom_primitive_normal(const carom_primitive *body, const double local[3], double step, double normal[3]) {
-    for (int k = 0; k < 3; k++) {
-        double moved[3] = {local[0], local[1], local[2]};
-        moved[k] += step;
-        normal[k] = carom_primitive_distance(body, moved);
-        moved[k] -= 2 * step;
-        normal[k] -= carom_primitive_distance(body, moved);
+int carom_primitive_normals(const carom_primitive *body, const double local[3], double tolerance,
+                            double normals[3][3]) {
+    const double along = vector_dot(local, body->axis);
+    int count = 0;
+    memset(normals, 0, sizeof(double[3][3]));
+    if (body->kind == BODY_BLOCK) {
+        for (int k = 0; k < 3; k++)
+            if (fabs(local[k]) > body->half_size[k] - tolerance) normals[count++][k] = 1;
+        return count;
     }
-    vector_normalise(normal);
+    if (body->kind == BODY_PLANE || (body->kind == BODY_CONE && fabs(along) > body->half_size[0] - tolerance))
+        memcpy(normals[count++], body->axis, sizeof body->axis);
+    if (body->kind == BODY_PLANE) return count;
+    double *outward = normals[count];
+    for (int k = 0; k < 3; k++) outward[k] = local[k] - (body->kind == BODY_CONE) * along * body->axis[k];
+    const double across = vector_length(outward);
+    for (int k = 0; k < 3; k++) outward[k] -= body->slope * across * body->axis[k];
+    return count + (across > body->radius + body->slope * along - tolerance);
 }
 
 /* The roots of a t^2 + 2 b t + c, in a form that holds when `a` is 0. */

@@ -26,12 +26,14 @@ enum { MOST_BODY_CROSSINGS = 6 };
 
 void carom_primitive_localise(const carom_primitive *body, const double point[3], double local[3]);
 
-/* These three are for all but meshes, and work in the body's frame. The distance is negative inside, and never too far
+/* These are for all but meshes, and work in the body's frame. The distance is negative inside, and never too far
  * from 0. The crossings are fractions of the way, among which are all those of the surface; it returns their number. */
 double carom_primitive_distance(const carom_primitive *body, const double local[3]);
-void carom_primitive_normal(const carom_primitive *body, const double local[3], double step, double normal[3]);
 int carom_primitive_crossings(const carom_primitive *body, const carom_segment *segment,
                               double crossings[MOST_BODY_CROSSINGS]);
+
+/* The normals, of either sign, of the faces on which a point of the surface lies. Returns their number. */
+int carom_primitive_normals(const carom_primitive *body, const double local[3], double tolerance, double normals[3][3]);
 
 /* May be true a little beyond `reach`. */
 bool carom_triangle_is_near(const carom_triangle *triangle, const double point[3], double reach);

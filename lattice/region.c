@@ -97,6 +97,12 @@ void carom_region_narrow(const carom_region *whole, const double center[3], doub
     part->state = whole->state == REGION_MIXED ? narrow_term(&n, whole->terms, part->terms) : whole->state;
 }
 
+static bool is_on_mesh(const carom_region *region, const carom_term *term, const double local[3]) {
+    for (int k = 0; k < term->triangle_count; k++)
+        if (carom_triangle_is_near(triangle_of(region, term, k), local, ON_SURFACE * region->spacing)) return true;
+    return false;
+}
+
 static bool term_contains(const carom_region *region, const carom_term *term, const double point[3]) {
     bool contains = false;
     for (const carom_term *part = term + 1; part < term + term->length && !contains; part += part->length)
@@ -105,8 +111,9 @@ static bool term_contains(const carom_region *region, const carom_term *term, co
     const carom_primitive *body = &region->bodies[term->body];
     double local[3];
     carom_primitive_localise(body, point, local);
-    contains = body->kind == BODY_MESH ? is_wound(body->mesh, winding_about(region, term, point))
-                                       : carom_primitive_distance(body, local) <= ON_SURFACE * region->spacing;
+    contains = body->kind == BODY_MESH
+                   ? is_wound(body->mesh, winding_about(region, term, point)) || is_on_mesh(region, term, local)
+                   : carom_primitive_distance(body, local) <= ON_SURFACE * region->spacing;
     return contains != term->is_complement;
 }
 
@@ -115,19 +122,13 @@ bool carom_region_contains(const carom_region *region, const double point[3]) {
 }
 
 typedef struct {
-    double fraction;
-    const carom_primitive *body;
-    const carom_triangle *triangle;
-} crossing;
-
-typedef struct {
     const carom_region *region;
     const double *start;
     double end[3];
     const int *ranks;
 } ray;
 
-static void offer(const ray *r, crossing offered, double after, crossing *next) {
+static void offer(const ray *r, carom_hit offered, double after, carom_hit *next) {
     if (offered.fraction <= after || offered.fraction > next->fraction + SAME_CROSSING) return;
     if (!next->body || offered.fraction < next->fraction - SAME_CROSSING ||
         r->ranks[offered.body->wall] > r->ranks[next->body->wall])
@@ -135,8 +136,8 @@ static void offer(const ray *r, crossing offered, double after, crossing *next) 
 }
 
 /* Its body is NULL if there is none before the end. */
-static crossing next_crossing(const ray *r, double after) {
-    crossing next = {.fraction = 1};
+static carom_hit next_crossing(const ray *r, double after) {
+    carom_hit next = {.fraction = 1};
     const carom_region *region = r->region;
     for (const carom_term *term = region->terms; term < region->terms + region->terms[0].length; term++) {
         if (term->body == TERM_UNION) continue;
@@ -148,11 +149,11 @@ static crossing next_crossing(const ray *r, double after) {
             double at[3];
             for (int axis = 0; axis < 3; axis++) at[axis] = segment.start[axis] + fractions[k] * segment.way[axis];
             if (fabs(carom_primitive_distance(body, at)) < 100 * SAME_CROSSING * region->spacing)
-                offer(r, (crossing){fractions[k], body}, after, &next);
+                offer(r, (carom_hit){fractions[k], body}, after, &next);
         }
         for (int k = 0; k < term->triangle_count; k++)
             if (carom_triangle_crossing(triangle_of(region, term, k), &segment, ON_SURFACE, fractions))
-                offer(r, (crossing){fractions[0], body, triangle_of(region, term, k)}, after, &next);
+                offer(r, (carom_hit){fractions[0], body}, after, &next);
     }
     return next;
 }
@@ -161,32 +162,55 @@ static void point_along(const ray *r, double fraction, double point[3]) {
     for (int k = 0; k < 3; k++) point[k] = r->start[k] + fraction * (r->end[k] - r->start[k]);
 }
 
-static carom_hit hit_at(const ray *r, crossing at) {
-    carom_hit hit = {fmin(1, fmax(0, at.fraction)), at.body};
-    double point[3], local[3], normal[3];
-    point_along(r, at.fraction, point);
-    carom_primitive_localise(at.body, point, local);
-    if (at.triangle)
-        carom_triangle_normal(at.triangle, normal);
-    else
-        carom_primitive_normal(at.body, local, 1e-4 * r->region->spacing, normal);
-    for (int k = 0; k < 9; k++) hit.normal[k % 3] += normal[k / 3] * at.body->axes[k / 3][k % 3];
-    return hit;
-}
-
 bool carom_region_cast(const carom_region *region, const double start[3], const double way[3], const int *ranks,
                        carom_hit *hit) {
     if (region->state != REGION_MIXED) return false;
     const ray r = {region, start, {start[0] + way[0], start[1] + way[1], start[2] + way[2]}, ranks};
-    for (crossing at = next_crossing(&r, -SAME_CROSSING); at.body;) {
-        const crossing next = next_crossing(&r, at.fraction + SAME_CROSSING);
+    for (carom_hit at = next_crossing(&r, -SAME_CROSSING); at.body;) {
+        const carom_hit next = next_crossing(&r, at.fraction + SAME_CROSSING);
         double between[3];
         point_along(&r, at.fraction < 1 - SAME_CROSSING ? (at.fraction + next.fraction) / 2 : 1, between);
         if (carom_region_contains(region, between)) {
-            *hit = hit_at(&r, at);
+            *hit = (carom_hit){fmin(1, fmax(0, at.fraction)), at.body};
             return true;
         }
         at = next;
     }
     return false;
+}
+
+/* Adds a face's normal, turned towards the fluid, if the face has fluid on just one side. */
+static void add_if_exposed(const carom_region *region, const carom_primitive *body, const double point[3],
+                           double own[3], double sum[3]) {
+    /* In cells: within a shell's skin, and so short that a curved surface does not fall away from its tangent. */
+    static const double STEP = 3e-6;
+    double normal[3] = {0}, ahead[3], behind[3];
+    if (!vector_normalise(own)) return;
+    for (int k = 0; k < 9; k++) normal[k % 3] += own[k / 3] * body->axes[k / 3][k % 3];
+    for (int k = 0; k < 3; k++)
+        ahead[k] = point[k] + STEP * region->spacing * normal[k],
+        behind[k] = point[k] - STEP * region->spacing * normal[k];
+    const int sign = carom_region_contains(region, behind) - carom_region_contains(region, ahead);
+    for (int k = 0; k < 3; k++) sum[k] += sign * normal[k];
+}
+
+bool carom_region_normal(const carom_region *region, const double point[3], double normal[3]) {
+    const double tolerance = SAME_CROSSING * region->spacing;
+    normal[0] = normal[1] = normal[2] = 0;
+    for (int t = 0; region->state == REGION_MIXED && t < region->terms[0].length; t++) {
+        const carom_term *term = &region->terms[t];
+        if (term->body == TERM_UNION) continue;
+        const carom_primitive *body = &region->bodies[term->body];
+        double local[3], faces[3][3];
+        carom_primitive_localise(body, point, local);
+        const bool is_touched = body->kind != BODY_MESH && fabs(carom_primitive_distance(body, local)) < tolerance;
+        for (int k = is_touched ? carom_primitive_normals(body, local, tolerance, faces) : 0; k > 0; k--)
+            add_if_exposed(region, body, point, faces[k - 1], normal);
+        for (int k = 0; k < term->triangle_count; k++) {
+            if (!carom_triangle_is_near(triangle_of(region, term, k), local, tolerance)) continue;
+            carom_triangle_normal(triangle_of(region, term, k), faces[0]);
+            add_if_exposed(region, body, point, faces[0], normal);
+        }
+    }
+    return vector_normalise(normal);
 }

@@ -33,7 +33,6 @@ typedef struct {
 typedef struct {
     double fraction;
     const carom_primitive *body;
-    double normal[3]; /* of either sign */
 } carom_hit;
 
 /* Gives `part` room for any narrowing of `whole`. Returns false if there is no memory. Destroy it in either case. */
@@ -47,3 +46,6 @@ bool carom_region_contains(const carom_region *region, const double point[3]);
  * of `ranks` is hit. */
 bool carom_region_cast(const carom_region *region, const double start[3], const double way[3], const int *ranks,
                        carom_hit *hit);
+/* The mean normal of the faces that meet at a point of the surface, leaving out those that other parts cover. Returns
+ * false if none is left, as in the very corner of a hollow. */
+bool carom_region_normal(const carom_region *region, const double point[3], double normal[3]);

@@ -69,10 +69,10 @@ typedef struct {
     float *memories;   /* for each link, something that it follows slowly */
     bool has_memories; /* else none does, and that array is empty */
     int count;
-    int faces[3];      /* on each axis, the wall at its low face, which that at the high one follows; -1 if periodic */
-    real leak_share;   /* of a count that has leaked, what each cell at a solid takes back */
-    real impedance;    /* the fall in density at the open faces for each count of `net_inflow` */
-    real lag;          /* the share of its change of momentum that a cell at a solid holds back in a step */
+    int faces[3];    /* on each axis, the wall at its low face, which that at the high one follows; -1 if periodic */
+    real leak_share; /* of a count that has leaked, what each cell at a solid takes back */
+    real impedance;  /* the fall in density at the open faces for each count of `net_inflow` */
+    real lag;        /* the share of its change of momentum that a cell at a solid or an inflow holds back in a step */
     real sound_filter; /* unless 0, each open link absorbs for itself what changes by more than this share a step */
 } carom_boundaries;
 

@@ -110,20 +110,23 @@ static carom_status describe_fault(const carom_flow *flow, carom_error *err) {
     char place[96];
     snprintf(place, sizeof place, fluid->cells.dimensions == 3 ? "(%g, %g, %g)" : "(%g, %g)", point[0], point[1],
              point[2]);
-    const bool is_thin = fluid_relaxation_time(&fluid->layout, &stage->def) < 0.55;
-    return carom_fail(
-        err, CAROM_RUN_FAILED,
-        "the flow went unstable at time %g (step %lld) at %s, where it passed a speed of %.3g%s; %s to shorten "
-        "the time step, and start the flow gently%s%s",
-        time_of(flow, (double)fluid->step, times), (long long)fluid->step, place,
-        fmin(FLUID_SPEED_LIMIT * fluid->layout.spacing / stage->def.dt,
-             fluid->layout.is_half ? stage->def.range : HUGE_VAL),
-        fluid->layout.is_half ? ", or the pressure that `half` holds" : "",
-        stage->speed > 0 ? "raise `speed`" : "change `dt` or `sound_speed`",
-        !is_thin                     ? ""
-        : stage->def.smagorinsky > 0 ? "; at this Reynolds number, use more cells or a higher `smagorinsky`"
-                                     : "; at this Reynolds number, use more cells or `smagorinsky: 0.15`",
-        fluid->layout.is_half ? "; or use `storage: float`" : "");
+    const double time = time_of(flow, (double)fluid->step, times),
+                 limit = FLUID_SPEED_LIMIT * fluid->layout.spacing / stage->def.dt;
+    const char *remedy = fluid_relaxation_time(&fluid->layout, &stage->def) > 0.55 ? ""
+                         : stage->def.smagorinsky > 0
+                             ? "; at this Reynolds number, use more cells or a higher `smagorinsky`"
+                             : "; at this Reynolds number, use more cells or `smagorinsky: 0.15`";
+    if (fluid->layout.is_half)
+        return carom_fail(err, CAROM_RUN_FAILED,
+                          "the flow outgrew `half`, or went unstable, at time %g (step %lld) at %s, where it passed a "
+                          "speed of %.3g or a pressure of %.3g; use `storage: float`, or give a higher `speed`%s",
+                          time, (long long)fluid->step, place, fmin(limit, stage->def.range),
+                          HALF_RANGE * fluid_pressure_unit(fluid), remedy);
+    return carom_fail(err, CAROM_RUN_FAILED,
+                      "the flow went unstable at time %g (step %lld) at %s, where it passed a speed of %.3g; %s to "
+                      "shorten the time step, and start the flow gently%s",
+                      time, (long long)fluid->step, place, limit,
+                      stage->speed > 0 ? "raise `speed`" : "change `dt` or `sound_speed`", remedy);
 }
 
 carom_status carom_flow_advance(carom_flow *flow, int64_t target, carom_error *err) {

@@ -43,7 +43,7 @@ carom_status carom_flow_survey_start(const carom_flow *flow, double *speed, doub
 /* Fills in `scales`, and the stages' settings that follow from them. */
 carom_status carom_flow_find_scales(carom_flow *flow, carom_error *err);
 void carom_flow_advise(const carom_flow *flow);
-/* Warns if the speed that a stage reached shows that its results are poor. */
-void carom_flow_review(const carom_flow *flow, int index, double speed);
+/* Warns if the values, as observed at the end of a stage, show that its results are poor. */
+void carom_flow_review(const carom_flow *flow, int index);
 /* The width of a wall's narrowest part that is neither flat nor thin by design; infinite if it has none. */
 double carom_flow_obstacle_width(const carom_flow *flow, int wall);

@@ -29,6 +29,15 @@ double carom_flow_obstacle_width(const carom_flow *flow, int wall) {
 static void advise_on_walls(const carom_flow *flow) {
     carom_plan *plan = flow->plan;
     const double spacing = plan->fluid.layout.spacing;
+    for (int k = 0; k < 3; k++) {
+        const int face = flow->outline.faces[k], cells = plan->fluid.layout.size[k];
+        const carom_fluid_surface *surfaces = plan->stages[0].fluid.def.surfaces;
+        if (face >= 0 && cells < FEWEST_ACROSS / 2 && surfaces[face].kind == SURFACE_NO_SLIP &&
+            surfaces[face + 1].kind == SURFACE_NO_SLIP)
+            carom_plan_warn(plan, plan->fluid.node->place,
+                            "the walls across %c are only %d cell%s apart; use more cells, or make that axis periodic",
+                            "xyz"[k], cells, cells > 1 ? "s" : "");
+    }
     for (int wall = 0; wall < plan->walls.count; wall++) {
         const carom_node *node = plan->stages[0].fluid.walls[wall].node;
         const double width = carom_flow_obstacle_width(flow, wall);
@@ -116,7 +125,38 @@ void carom_flow_advise(const carom_flow *flow) {
     for (int k = 0; k < flow->plan->stage_count; k++) advise_on_stage(flow, k);
 }
 
-void carom_flow_review(const carom_flow *flow, int index, double speed) {
+/* The lattice's fluid is far softer than a liquid. */
+static void warn_if_compressed(const carom_flow *flow, int index) {
+    static const double MOST_STORED_FLOW = 0.02, MOST_STORED_MASS = 0.05;
+    carom_plan *plan = flow->plan;
+    const carom_stage *stage = &plan->stages[index];
+    const carom_fluid_layout *layout = &plan->fluid.layout;
+    double out = 0, in = 0;
+    for (int face = 0; face < plan->face_count; face++) {
+        const double rate = flow->values[FLUID_COLUMNS + face * LOADS + LOAD_FLOW];
+        if (stage->fluid.def.surfaces[face].kind >= SURFACE_INFLOW) out += fmax(0, rate), in += fmax(0, -rate);
+    }
+    const double cell = layout_cell_volume(layout), stored = fabs(in - out);
+    const double noise = 1e-3 * flow->scales[index].expected * fmax(1, (double)flow->outline.cells_at_open_faces) *
+                         cell / layout->spacing;
+    const double swelling =
+        flow->values[FLUID_fluid_mass] / (layout->density * cell * (double)flow->outline.fluid_cells) - 1;
+    if (!stage->fluid.def.absorbs_sound && stored > MOST_STORED_FLOW * fmax(in, out) && stored > noise)
+        carom_plan_warn(
+            plan, stage->node->place,
+            "as '%s' ends, %.3g flows in and %.3g out, and the difference compresses the fluid; see that no "
+            "wall blocks the way, and run for longer or give a `dt` well under %.3g",
+            stage->name, in, out, stage->dt);
+    else if (fabs(swelling) > MOST_STORED_MASS)
+        carom_plan_warn(plan, stage->node->place,
+                        "the pressure has changed the fluid's mass by %.2g%%, which spoils all but a steady flow; give "
+                        "a `dt` of %.3g or less",
+                        100 * swelling, stage->dt * sqrt(0.01 / fabs(swelling)));
+}
+
+void carom_flow_review(const carom_flow *flow, int index) {
+    const double speed = flow->values[FLUID_fluid_max_speed];
+    warn_if_compressed(flow, index);
     const carom_fluid_stage *stage = &flow->plan->stages[index].fluid;
     if (flow->scales[index].imposed * stage->def.dt <= FASTEST_SOUND * flow->plan->fluid.layout.spacing)
         warn_if_too_fast(flow->plan, stage, speed, "reached");

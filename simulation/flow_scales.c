@@ -6,11 +6,16 @@ enum { TIME_SAMPLES = 256, FACE_SAMPLES = 64 };
 /* `half` holds this many times the expected speed. */
 static const double HEADROOM = 4;
 
+static int axis_of_face(const carom_flow *flow, int face) {
+    int axis = 0;
+    while (axis < 2 && (flow->outline.faces[axis] < 0 || face > flow->outline.faces[axis] + 1)) axis++;
+    return axis;
+}
+
 static carom_status top_inflow(const carom_flow *flow, const carom_fluid_stage *stage, int face, double *top,
                                carom_error *err) {
     const carom_fluid_layout *layout = &flow->plan->fluid.layout;
-    int axis = 0;
-    while (axis < 2 && (flow->outline.faces[axis] < 0 || face > flow->outline.faces[axis] + 1)) axis++;
+    const int axis = axis_of_face(flow, face);
     const int side = face - flow->outline.faces[axis], a = (axis + 1) % 3, b = (axis + 2) % 3, *size = layout->size;
     int at[3] = {0};
     at[axis] = side * (size[axis] - 1);
@@ -111,6 +116,40 @@ static void channel_sides(const carom_flow *flow, const carom_stage *stage, doub
         if (has_face_of_kind(flow, stage, k, SURFACE_NO_SLIP)) *width = fmin(*width, box->size[k]);
 }
 
+/* The pressure over the density that an inflow of some speed may need, were each slice across its way a bundle of
+ * channels with the slice's area and the perimeter of its walls. */
+static carom_status viscous_loss(const carom_flow *flow, const carom_fluid_def *def, int face, double speed,
+                                 double *loss, carom_error *err) {
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    const carom_outline *o = &flow->outline;
+    const int axis = axis_of_face(flow, face), *size = layout->size;
+    struct {
+        double area, perimeter;
+    } *slices;
+    TRY_TAKE(&flow->plan->arena, slices, size[axis], err);
+    const uint8_t *kind = o->kinds;
+    int at[3];
+    for (at[2] = 0; at[2] < size[2]; at[2]++)
+        for (at[1] = 0; at[1] < size[1]; at[1]++)
+            for (at[0] = 0; at[0] < size[0]; at[0]++) slices[at[axis]].area += *kind++ != CELL_SOLID;
+    for (const carom_boundary_cell *cell = o->cells; cell < o->cells + o->cell_count; cell++)
+        for (int k = 0; k < __builtin_popcount(cell->cut); k++) {
+            const carom_link link = o->links[cell->first_link + (size_t)k];
+            const vec3 c = direction_vector(link.direction);
+            slices[axis == 0   ? cell->at.x
+                   : axis == 1 ? cell->at.y
+                               : cell->at.z]
+                .perimeter += def->surfaces[link.wall].kind == SURFACE_NO_SLIP && vec3_dot(c, c) == 1 &&
+                              direction_along(link.direction, axis) == 0;
+        }
+    const double rate = speed * slices[face == o->faces[axis] ? 0 : size[axis] - 1].area;
+    for (int k = 0; k < size[axis]; k++)
+        if (slices[k].area > 0)
+            *loss +=
+                3 * def->viscosity * rate * pow(slices[k].perimeter, 2) / (pow(slices[k].area, 3) * layout->spacing);
+    return CAROM_OK;
+}
+
 static carom_status survey_stage(const carom_flow *flow, carom_stage *stage, stage_start start,
                                  carom_flow_scales *scales, double *range, carom_error *err) {
     const carom_fluid_layout *layout = &flow->plan->fluid.layout;
@@ -132,8 +171,10 @@ static carom_status survey_stage(const carom_flow *flow, carom_stage *stage, sta
     if (drop == 0) scales->driven = fmax(scales->driven, given_pressure / (layout->density * sound));
     scales->expected = fmax(scales->imposed, stage->fluid.speed > 0 ? stage->fluid.speed : scales->driven);
     def->absorbs_sound |= !has_inflow && drop == 0 && scales->acceleration == 0;
-    /* One count of density is worth this speed: the pressure over a third of the density and of a cell a step. */
-    const double loss = has_inflow ? 12 * def->viscosity * scales->imposed * length / (width * width) : 0;
+    double loss = 0;
+    for (int face = 0; face < flow->plan->face_count && layout->is_half; face++)
+        if (def->surfaces[face].kind == SURFACE_INFLOW) TRY(viscous_loss(flow, def, face, scales->imposed, &loss, err));
+    /* A count of density stands for a pressure as a count of momentum stands for a speed. */
     *range = fmax(HEADROOM * fmin(scales->expected, FLUID_SPEED_LIMIT * layout->spacing / def->dt),
                   2 * (scales->pressure / layout->density + loss) * 3 * def->dt / layout->spacing);
     return CAROM_OK;

@@ -9,6 +9,9 @@ static carom_status test_until(carom_simulation *sim, bool *holds, carom_error *
     if (!until->node) {
         double *change = &sim->records[sim->stage].change;
         TRY(carom_fluid_change(sim->engines.flow.fluid, change, err));
+        /* A fluid at rest may be waiting for its drive. */
+        const carom_flow_scales *scales = &sim->engines.flow.scales[sim->stage];
+        if (isinf(*change) && scales->imposed + scales->driven == 0) *change = 0;
         *holds = *change < present_stage(sim)->fluid.steady;
         return CAROM_OK;
     }

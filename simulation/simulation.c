@@ -89,9 +89,8 @@ static carom_status conclude(carom_simulation *sim, carom_outcome outcome, carom
 static carom_status review_flow(carom_simulation *sim, carom_error *err) {
     const carom_stage *stage = present_stage(sim);
     const carom_stage_record *record = &sim->records[sim->stage];
-    carom_fluid_totals totals;
-    TRY(carom_fluid_total(sim->engines.flow.fluid, &totals, err));
-    carom_flow_review(&sim->engines.flow, sim->stage, totals.max_speed);
+    TRY(carom_flow_observe(&sim->engines.flow, err));
+    carom_flow_review(&sim->engines.flow, sim->stage);
     if (stage->fluid.steady > 0 && record->steps == stage->steps &&
         !(record->change > 0 && record->change < stage->fluid.steady))
         carom_plan_warn(

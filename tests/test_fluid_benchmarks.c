@@ -76,7 +76,7 @@ TEST(the_cavity_matches_ghia) {
 TEST(a_coarse_cavity_does_not_alternate) {
     carom_simulation *sim = simulate_shipped("cavity", "cells=48", "Re=2000", "run=[{steps: 20005}]", NULL);
     take_steps(sim, 20000);
-    /* Without the lag at walls it is as large as the lid's speed. So little viscosity lets rounding keep up 1e-4. */
+    /* Without the lag at walls it is as large as the lid's speed. The core of the vortex keeps 1e-4 from the start. */
     CHECK_NEAR(flutter(sim), 0, 1e-3);
     carom_simulation_destroy(sim);
 }

@@ -100,6 +100,41 @@ TEST(a_slipping_shape_takes_no_shear) {
     CHECK_NEAR(lost[1] / lost[0], 0.5, 0.1);
 }
 
+TEST(a_seam_in_a_slipping_floor_holds_nothing_back) {
+    const char *const floors[] = {"block: {min: [0, 0], max: [32, 10]}",
+                                  "union: [{block: {min: [0, 0], max: [20, 10]}}, {cylinder: {center: [25, 5], axis: "
+                                  "[1, 0], radius: 5, length: 16}}]",
+                                  "block: {min: [0, 10], max: [32, 32]}, hollow: true"};
+    for (size_t k = 0; k < COUNT_OF(floors); k++) {
+        carom_simulation *sim =
+            finish(simulate("box: {size: [32, 32]}\nwalls: {floor: {%s, slip: true}}\nrun: [{steps: 300}]\n"
+                            "fluid: {spacing: 1, kinematic_viscosity: 0.125, speed: 0.05, velocity: [0.02, 0]}",
+                            floors[k]));
+        CHECK_NEAR(measure(sim, "fluid_momentum_x") / measure(sim, "fluid_mass"), 0.02, 1e-6);
+        carom_simulation_destroy(sim);
+    }
+}
+
+TEST(an_inflow_may_draw_the_fluid_out) {
+    carom_simulation *sim = finish(
+        simulate("box: {size: [2, 1], periodic: false}\nfluid: {spacing: 1/32, kinematic_viscosity: 0.003, speed: 2, "
+                 "velocity: [4*y*(1-y), 0]}\nwalls: {x_min: {pressure: 0}, x_max: {inflow: [4*y*(1-y), 0]}}\nrun: "
+                 "[{time: 20}]"));
+    CHECK_NEAR(velocity_error(sim, parabola), 0, 0.01);
+    carom_simulation_destroy(sim);
+}
+
+TEST(half_holds_the_pressure_before_a_constriction) {
+    carom_simulation *sim = finish(simulate(
+        "box: {size: [100, 20], periodic: false}\nrun: [{steps: 25000}]\n"
+        "walls: {x_min: {inflow: [0.001, 0]}, x_max: {pressure: 0}, step: {block: {min: [30, 0], max: [90, 16]}}}\n"
+        "fluid: {spacing: 1, kinematic_viscosity: 0.125, speed: 0.008, storage: half}"));
+    /* Poiseuille's drop along 40 of the gap, with the midpoint rule's flow across 4 cells. */
+    const double drop = 12 * 0.125 * 0.02 * 40 / 64 / (1 + 1 / 32.0);
+    CHECK_NEAR(probe(sim, 40, 18, 0, 3) - probe(sim, 80, 18, 0, 3), drop, 0.02 * drop);
+    carom_simulation_destroy(sim);
+}
+
 TEST(sound_does_not_grow_at_any_wall_in_a_thin_fluid) {
     const char *const surfaces[] = {"false", "true"};
     for (size_t k = 0; k < COUNT_OF(surfaces); k++) {
@@ -237,6 +272,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_pipe_as_long_as_its_box_is_open_and_passes_on_all_that_enters),
         cmocka_unit_test(a_slipping_face_is_a_mirror),
         cmocka_unit_test(a_slipping_shape_takes_no_shear),
+        cmocka_unit_test(a_seam_in_a_slipping_floor_holds_nothing_back),
+        cmocka_unit_test(an_inflow_may_draw_the_fluid_out),
+        cmocka_unit_test(half_holds_the_pressure_before_a_constriction),
         cmocka_unit_test(sound_does_not_grow_at_any_wall_in_a_thin_fluid),
         cmocka_unit_test(open_faces_let_sound_out),
         cmocka_unit_test(an_open_face_sends_out_its_pressure_and_adds_no_inertia),

@@ -128,7 +128,22 @@ def test_steady_ends_a_stage_or_says_that_it_did_not(carom):
     assert early.summary["warnings"] == []
     late = carom.run_file("s.yaml", "--set", "run=[{steps: 250, until: {steady: 1e-7}}]")
     assert "before the flow was steady" in late.stderr
-    assert "before the flow was steady" in late.summary["warnings"][0]
+    assert "before the flow was steady" in late.summary["warnings"][-1]
+    settings = ["run=[{steps: 9000, until: {steady: 1e-4}}]", "output=[]", "walls.x_min.ramp=t > 1"]
+    delayed = carom.run_file("s.yaml", *(f"--set={s}" for s in settings))
+    assert delayed.thermo()["x_max.flow_rate"][-1] == pytest.approx(0.5, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        (["walls.post={block: {min: [1, -1], max: [1.2, 2]}}"], "0.5 flows in and"),
+        (["walls={y_max: {pressure: 0}}", "fluid.acceleration=[0, -10]"], "changed the fluid's mass by 6"),
+    ],
+)
+def test_a_run_that_compresses_the_fluid_says_so(carom, settings, words):
+    arguments = [f"--set={s}" for s in [*settings, "output=[]", "run.0.steps=1000"]]
+    assert words in carom.run_file(write(carom, CHANNEL), *arguments).stderr
 
 
 def test_an_unstable_run_stops_and_has_written_only_numbers(carom):
@@ -207,6 +222,7 @@ PERIODIC = "walls={post: {sphere: {center: [1, 0.5], radius: 0.25}}}", "box.peri
         (["fluid.speed=null", "fluid.dt=0.0005"], "give a `dt` of 0.004883"),
         (["fluid.kinematic_viscosity=1e-4"], "smagorinsky"),
         (["walls.post.sphere.radius=0.1"], "only 3.2 cells across"),
+        (["box.size=[2, 0.125]"], "only 2 cells apart"),
         (["walls.post.sphere.center=[7, 5]"], "touches no fluid"),
         (["walls.x_max.pressure=101325"], "relative to the fluid at rest"),
         (["fluid.storage=half", "walls.x_min.inflow=[0.002, 0]"], "too slow for `half`"),
@@ -272,17 +288,17 @@ def test_a_mesh_has_its_volume(carom, content, volume):
     assert f"a volume of {volume}\n" in carom("check", mesh_scene(carom, content)).stdout
 
 
-@pytest.mark.parametrize("turn", ["", ", rotate: {axis: [1, 2, 3], angle: 40}"])
+@pytest.mark.parametrize("turn", ["", ", hollow: true", ", slip: true", ", rotate: {axis: [1, 2, 3], angle: 40}"])
 def test_a_mesh_acts_as_the_shape_that_it_copies(carom, turn):
     content = binary_stl(cube([0, 0, 0], [20, 25, 30]))
     walls = [
         "mesh: {file: body.stl, scale: 0.1, translate: [1, 1.125, 1.3]}",
         "block: {min: [1, 1.125, 1.3], max: [3, 3.625, 4.3]}",
     ]
-    # Centres of cells lie on two of the sides, and may count as solid or not; the wall is in the same place.
+    # Centres of cells lie on two of the sides.
     mesh, block = (carom.run_file(mesh_scene(carom, content, wall + turn)).thermo() for wall in walls)
     for column in ["body.force_x", "body.force_z"]:
-        assert mesh[column][-1] == pytest.approx(block[column][-1], rel=1e-5 if turn else 0.1)
+        assert mesh[column][-1] == pytest.approx(block[column][-1], rel=1e-5)
 
 
 @pytest.mark.parametrize(
