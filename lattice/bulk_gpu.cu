@@ -8,14 +8,14 @@
 
 /* A cell's words on their way from memory, which nothing waits for until they are unpacked. */
 template <int D, bool HALF> struct fetched_cell {
-    static constexpr int WORDS = (D == 2 ? JZ : MOMENTS) / (HALF ? 2 : 1);
+    static constexpr size_t WORDS = (D == 2 ? JZ : MOMENTS) / (HALF ? 2 : 1);
     using word = std::conditional_t<HALF, uint32_t, real>;
     word words[WORDS];
 };
 
 template <int D, bool HALF> CAROM_INLINE void fetch(fetched_cell<D, HALF> &cell, const char *at) {
     UNROLLED
-    for (int k = 0; k < cell.WORDS; k++)
+    for (size_t k = 0; k < cell.WORDS; k++)
         cell.words[k] = __ldg((const typename fetched_cell<D, HALF>::word *)at + k * GROUP);
 }
 
@@ -23,7 +23,7 @@ template <int D, bool HALF>
 CAROM_INLINE void expand_fetched(const carom_step &step, const fetched_cell<D, HALF> &cell, real f[DIRECTIONS]) {
     real m[MOMENTS];
     UNROLLED
-    for (int k = 0; k < cell.WORDS; k++) {
+    for (size_t k = 0; k < cell.WORDS; k++) {
         if constexpr (HALF)
             unpack_pair(cell.words[k], m + 2 * k);
         else
@@ -62,7 +62,7 @@ CAROM_INLINE void settle(const carom_step &step, carom_step_drive drive, const r
 /* In two dimensions a thread reads its neighbours along x for itself, out of the cache. */
 template <bool HALF> static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_step step, int depth) {
     const int *size = step.cells.size, spans = (size[0] + BLOCK - 1) / BLOCK;
-    const int x = blockIdx.x % spans * BLOCK + threadIdx.x, first = blockIdx.x / spans * depth;
+    const int x = (int)blockIdx.x % spans * BLOCK + (int)threadIdx.x, first = (int)blockIdx.x / spans * depth;
     if (x >= size[0]) return;
     const int end = min(first + depth, size[1]);
     const carom_step_drive drive = *step.drive;
@@ -97,7 +97,7 @@ CAROM_INLINE int crossing_slot(int i) { return i < 9 ? i - 1 : i - 3; }
 
 template <bool HALF> CAROM_INLINE void copy_fetched(const fetched_cell<3, HALF> &cell, char *to) {
     UNROLLED
-    for (int k = 0; k < cell.WORDS; k++) ((typename fetched_cell<3, HALF>::word *)to)[k * GROUP] = cell.words[k];
+    for (size_t k = 0; k < cell.WORDS; k++) ((typename fetched_cell<3, HALF>::word *)to)[k * GROUP] = cell.words[k];
 }
 
 /* The first W * H threads own a tile of columns. The others feed it from the ring around it. Layers use two buffers of
@@ -105,12 +105,12 @@ template <bool HALF> CAROM_INLINE void copy_fetched(const fetched_cell<3, HALF> 
 template <bool HALF, int W, int H, bool HAS_EDGES>
 static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE) volume_kernel(carom_step step, int depth) {
     extern __shared__ real shared[];
-    const int t = threadIdx.x, ring = t - W * H, ends = ring - 2 * W;
+    const int block = (int)blockIdx.x, t = (int)threadIdx.x, ring = t - W * H, ends = ring - 2 * W;
     const int tile_x = ring < 0 ? t % W + 1 : ends < 0 ? ring % W + 1 : ends % 2 * (W + 1);
     const int tile_y = ring < 0 ? t / W + 1 : ends < 0 ? ring / W * (H + 1) : ends / 2;
     const int *size = step.cells.size, spans = (size[0] + W - 1) / W, tiles = spans * ((size[1] + H - 1) / H);
-    const int x = blockIdx.x % spans * W + tile_x - 1, y = blockIdx.x % tiles / spans * H + tile_y - 1;
-    const int first = blockIdx.x / tiles * depth, end = min(first + depth, size[2]);
+    const int x = block % spans * W + tile_x - 1, y = block % tiles / spans * H + tile_y - 1;
+    const int first = block / tiles * depth, end = min(first + depth, size[2]);
     const bool writes = ring < 0 && x < size[0] && y < size[1],
                is_edge = HAS_EDGES && writes && edge_column(size, x) >= 0;
     /* A thread beyond the box's far ring repeats that ring's reads, which costs no memory traffic. */

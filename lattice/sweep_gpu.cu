@@ -6,9 +6,10 @@
 /* The totals are taken at every thermo row, so they get a kernel that reads only the moments that they need. */
 template <int D, bool HALF, bool IS_TOTALS>
 static __global__ void __launch_bounds__(BLOCK) sweep_kernel(carom_sweep s) {
+    const int parts = (int)gridDim.x, part = (int)blockIdx.x;
     carom_sweep_result own = {};
-    sweep_part(D, HALF, IS_TOTALS ? SWEEP_TOTALS : s.job, &s, sweep_part_start(&s, gridDim.x, blockIdx.x) + threadIdx.x,
-               sweep_part_start(&s, gridDim.x, blockIdx.x + 1), BLOCK, &own);
+    sweep_part(D, HALF, IS_TOTALS ? SWEEP_TOTALS : s.job, &s, sweep_part_start(&s, parts, part) + threadIdx.x,
+               sweep_part_start(&s, parts, part + 1), BLOCK, &own);
     atomic_add(&s.result->hash, own.hash);
     atomic_raise(&s.result->top_speed2, own.top_speed2);
     store_partials(own.sums, s.partials);
