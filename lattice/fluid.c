@@ -125,10 +125,12 @@ carom_status carom_fluid_configure(carom_fluid *f, const carom_fluid_def *def, c
                                    carom_error *err) {
     const carom_collision earlier = f->collision;
     const double earlier_dt = f->def.dt;
-    if (def->absorbs_sound != f->def.absorbs_sound || def->dt != earlier_dt) f->linked_at = f->step;
+    const bool absorbed_sound = f->def.absorbs_sound;
     f->def = *def, f->collision = collision_of(&f->layout, def);
-    if (earlier_dt > 0 && (def->dt != earlier_dt || f->collision.unit != earlier.unit))
-        carom_fluid_rescale(f, rescaling_between(earlier, f->collision, def->dt / earlier_dt));
+    const bool rescales = earlier_dt > 0 && (def->dt != earlier_dt || f->collision.unit != earlier.unit);
+    /* What the links remember would be in the wrong units, or of the wrong kind. */
+    if (rescales || def->absorbs_sound != absorbed_sound) f->linked_at = f->step;
+    if (rescales) carom_fluid_rescale(f, rescaling_between(earlier, f->collision, def->dt / earlier_dt));
     const double count = 1 / (COUNTS_IN_ONE * (double)f->collision.unit);
     const int *size = f->layout.size;
     f->boundaries.leak_share = (real)(count / fmax(1, (double)outline->cells_at_solids));

@@ -91,7 +91,7 @@ CAROM_INLINE real bend_behind(int d, bool half, const carom_step *step, const bo
 
 /* Ginzburg's central linear interpolation, which is bounce-back for a wall half way.
  * `behind` has come to the cell along the same line. The last term takes out the error of second order that varies with
- * the wall's place on the link, so that a parabola is as exact at any wall as at one half way. */
+ * the wall's place on the link, and which would otherwise differ erratically from one grid to the next. */
 CAROM_INLINE real bounce(int d, bool half, const carom_step *step, const boundary_state *cell, carom_link link,
                          const float *kept, real behind, vec3 wall_velocity, link_exchange *e) {
     const real push = push_of_wall(d, unit_of(half, step->collision), e->c, wall_velocity), share = (real)link.value;

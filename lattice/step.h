@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     vec3 acceleration;
     uint32_t dither_key;
-    bool is_first; /* since the links were made */
+    bool is_first; /* the links' memories start afresh */
 } carom_step_drive;
 
 /* The way to a cell from a neighbour, where a wall cuts it. */
@@ -30,7 +30,7 @@ typedef struct {
     uint16_t wall;
     uint8_t patch;          /* counted from the cell's first; NO_PATCH where the wall needs none */
     uint8_t direction : 6;  /* of the population that the wall sends */
-    uint8_t has_room : 1;   /* that could go on for two cells */
+    uint8_t has_room : 1;   /* two fluid cells lie behind, for the profile's curvature */
     uint8_t is_at_edge : 1; /* where a face meets another wall */
 } carom_link;
 

@@ -19,8 +19,7 @@ static const carom_key STAGE_KEYS[] = {
     {KEY(stage_keys, name, KEY_TEXT), .doc = "For the summary. Default: `stage1`, `stage2`, ..."},
     {KEY(stage_keys, set, KEY_MAP),
      .doc = "Changes that last from here on, as with `--set`: a parameter, a path into `forces`, `dynamics` or "
-            "`fluid`, a wall's "
-            "key other than its shape, or an output's `every` or `interval`. `null` removes a key."},
+            "`fluid`, a wall's key other than its shape, or an output's `every` or `interval`. `null` removes a key."},
     {KEY(stage_keys, until, KEY_OTHER), .form = "formula of [thermo columns](#thermo-columns), or a [map](#until)",
      .doc = "Ends the stage early when it is true. It is tested every 100 steps of the stage; under `events`, every "
             "hundredth of it."},

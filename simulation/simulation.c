@@ -91,8 +91,7 @@ static carom_status review_flow(carom_simulation *sim, carom_error *err) {
     const carom_stage_record *record = &sim->records[sim->stage];
     TRY(carom_flow_observe(&sim->engines.flow, err));
     carom_flow_review(&sim->engines.flow, sim->stage);
-    if (stage->fluid.steady > 0 && record->steps == stage->steps &&
-        !(record->change > 0 && record->change < stage->fluid.steady))
+    if (stage->fluid.steady > 0 && record->steps == stage->steps)
         carom_plan_warn(
             &sim->plan, stage->node->place,
             "'%s' ended before the flow was steady, with a last change of %.2g; lengthen it, or loosen `steady`",
