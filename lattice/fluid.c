@@ -69,7 +69,10 @@ carom_status carom_fluid_create(carom_device *dev, const carom_fluid_layout *lay
 }
 
 void carom_fluid_drop_graphs(carom_fluid *f) {
-    for (size_t k = 0; k < COUNT_OF(f->graphs); k++) carom_graph_destroy(f->graphs[k]), f->graphs[k] = NULL;
+#ifdef CAROM_WITH_CUDA
+    for (size_t k = 0; k < COUNT_OF(f->graphs); k++) carom_graph_destroy(f->graphs[k]);
+#endif
+    memset((void *)f->graphs, 0, sizeof f->graphs);
 }
 
 static carom_status upload_kinds(carom_fluid *f, const uint8_t *kinds, carom_error *err) {
