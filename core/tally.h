@@ -58,7 +58,7 @@ CAROM_INLINE int64_t *tally_own_row(const carom_tally *tally) {
 
 CAROM_INLINE void tally_count(int64_t *at, int64_t amount) {
 #ifdef __CUDACC__
-    if (amount != 0) atomicAdd((unsigned long long *)at, (unsigned long long)amount);
+    atomic_add((uint64_t *)at, (uint64_t)amount);
 #else
     *at = (int64_t)((uint64_t)*at + (uint64_t)amount);
 #endif

@@ -52,6 +52,8 @@ static carom_status create_arrays(carom_fluid *f, carom_error *err) {
         TRY(carom_array_create(dev, CAROM_DEVICE, arrays[k].bytes, arrays[k].on_device, err));
         if (arrays[k].on_host) TRY(carom_array_create(dev, CAROM_PINNED, arrays[k].bytes, arrays[k].on_host, err));
     }
+    ((carom_ledger *)f->host_ledger.data)->fault = NO_FAULT;
+    carom_array_copy(&f->ledger, &f->host_ledger);
     const int *size = f->layout.size;
     f->cells =
         (carom_cells){f->layout.box.dimensions, {size[0], size[1], size[2]}, f->layout.is_half, f->moments[0].pitch};
@@ -62,13 +64,14 @@ carom_status carom_fluid_create(carom_device *dev, const carom_fluid_layout *lay
                                 carom_fluid **fluid, carom_error *err) {
     *fluid = calloc(1, sizeof **fluid);
     if (!*fluid) return carom_out_of_memory(err);
-    **fluid = (carom_fluid){.device = dev, .layout = *layout, .wall_count = wall_count};
+    **fluid =
+        (carom_fluid){.device = dev, .has_avx2 = carom_host_has_avx2(), .layout = *layout, .wall_count = wall_count};
     const carom_status status = create_arrays(*fluid, err);
     if (status != CAROM_OK) carom_fluid_destroy(*fluid), *fluid = NULL;
     return status;
 }
 
-void carom_fluid_drop_graphs(carom_fluid *f) {
+static void drop_graphs(carom_fluid *f) {
 #ifdef CAROM_WITH_CUDA
     for (size_t k = 0; k < COUNT_OF(f->graphs); k++) carom_graph_destroy(f->graphs[k]);
 #endif
@@ -142,13 +145,13 @@ carom_status carom_fluid_configure(carom_fluid *f, const carom_fluid_def *def, c
     f->boundaries.lag = (real)(0.1 * fmin(1, fmax(0, (0.7 - (double)f->collision.tau) / 0.1)));
     /* What changes faster than sound crosses the box is taken for sound. */
     f->boundaries.sound_filter = def->absorbs_sound ? (real)(SOUND_SPEED / fmax(size[0], fmax(size[1], size[2]))) : 0;
-    carom_fluid_drop_graphs(f);
+    drop_graphs(f);
     return carom_device_wait(f->device, err);
 }
 
 void carom_fluid_destroy(carom_fluid *f) {
     if (!f) return;
-    carom_fluid_drop_graphs(f);
+    drop_graphs(f);
     carom_array *const arrays[] = {
         &f->moments[0],       &f->moments[1],  &f->edges,       &f->kinds,     &f->boundary_cells, &f->links,
         &f->patches,          &f->memories,    &f->ledger,      &f->drives,    &f->wall_drives,    &f->scratch,

@@ -45,6 +45,7 @@ enum { DRIVE_STEPS = 128, GRAPH_STEPS = 8 };
 
 typedef struct {
     carom_device *device;
+    bool has_avx2;
     carom_fluid_layout layout;
     carom_fluid_def def;
     int wall_count;
@@ -96,7 +97,6 @@ carom_status carom_fluid_hash(carom_fluid *fluid, uint64_t *hash, carom_error *e
 /* What the engine's own files share. */
 enum { STAGED_CELLS = 1 << 18, LOAD_COPIES = 32 };
 void carom_fluid_rescale(carom_fluid *fluid, carom_rescaling rescaling);
-void carom_fluid_drop_graphs(carom_fluid *fluid);
 
 /* The scene's velocity and pressure for a moment of 1. */
 static inline double fluid_velocity_unit(const carom_fluid *fluid) {

@@ -66,10 +66,9 @@ static void queue_step(carom_fluid *f, int row) {
         return;
     }
 #endif
-    (carom_host_has_avx2() ? carom_bulk_cpu_avx2 : carom_bulk_cpu_baseline)(&step, useful_threads(f), f->scratch.data);
+    (f->has_avx2 ? carom_bulk_cpu_avx2 : carom_bulk_cpu_baseline)(&step, useful_threads(f), f->scratch.data);
     if (f->boundaries.count > 0)
-        (carom_host_has_avx2() ? carom_boundary_cpu_avx2 : carom_boundary_cpu_baseline)(&step, &f->boundaries,
-                                                                                        useful_threads(f));
+        (f->has_avx2 ? carom_boundary_cpu_avx2 : carom_boundary_cpu_baseline)(&step, &f->boundaries, useful_threads(f));
 }
 
 /* Returns the number of steps queued. */
@@ -93,12 +92,11 @@ static int queue_some(carom_fluid *f, int row, int end) {
 }
 
 carom_status carom_fluid_advance(carom_fluid *f, int64_t target, carom_fluid_driver driver, carom_error *err) {
-    carom_ledger *seen = f->host_ledger.data;
+    const carom_ledger *seen = f->host_ledger.data;
     while (f->step < target && !f->has_fault) {
         const int first = (int)(f->step % DRIVE_STEPS);
         const int end = target - f->step < DRIVE_STEPS - first ? first + (int)(target - f->step) : DRIVE_STEPS;
         TRY(send_drives(f, driver, end - first, err));
-        if (seen->fault != NO_FAULT) seen->fault = NO_FAULT, carom_array_copy(&f->ledger, &f->host_ledger);
         for (int row = first; row < end;) row += queue_some(f, row, end);
         carom_array_copy(&f->host_ledger, &f->ledger);
         TRY(carom_device_wait(f->device, err));
@@ -117,8 +115,7 @@ static void queue_loads(carom_fluid *f, carom_loads loads) {
         return;
     }
 #endif
-    (carom_host_has_avx2() ? carom_loads_cpu_avx2 : carom_loads_cpu_baseline)(&step, &f->boundaries, loads,
-                                                                              useful_threads(f));
+    (f->has_avx2 ? carom_loads_cpu_avx2 : carom_loads_cpu_baseline)(&step, &f->boundaries, loads, useful_threads(f));
 }
 
 carom_status carom_fluid_loads(carom_fluid *f, carom_fluid_driver driver, double *loads, carom_error *err) {

@@ -1,10 +1,9 @@
 #include "lattice/primitive.h"
 
+#include "core/torus.h"
 #include "core/vector.h"
 
 #include <string.h>
-
-static double greater(double a, double b) { return a > b ? a : b; }
 
 void carom_primitive_localise(const carom_primitive *body, const double point[3], double local[3]) {
     vector_difference(point, body->center, local);
@@ -19,9 +18,9 @@ double carom_primitive_distance(const carom_primitive *body, const double local[
     case BODY_SPHERE: return vector_length(local) - body->radius;
     case BODY_CONE:
         vector_cross(local, body->axis, across);
-        return greater(fabs(along) - half[0], (vector_length(across) - body->radius - body->slope * along) /
-                                                  sqrt(1 + body->slope * body->slope));
-    default: return greater(fabs(local[0]) - half[0], greater(fabs(local[1]) - half[1], fabs(local[2]) - half[2]));
+        return larger(fabs(along) - half[0], (vector_length(across) - body->radius - body->slope * along) /
+                                                 sqrt(1 + body->slope * body->slope));
+    default: return larger(fabs(local[0]) - half[0], larger(fabs(local[1]) - half[1], fabs(local[2]) - half[2]));
     }
 }
 
