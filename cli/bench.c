@@ -17,6 +17,7 @@ typedef struct {
     bool is_one_core;
     const char *purpose;
     const cli_flow_case *flow; /* in place of `time` and `size` */
+    cli_drawing_case drawing;  /* in place of `time` */
 } bench_case;
 
 #define FLOW(...) (&(const cli_flow_case){__VA_ARGS__})
@@ -48,7 +49,15 @@ static const bench_case CASES[] = {
      FLOW({512, 512, 512}, false, FLOW_CAVITY)},
     {"channel-512", NULL, 0, ON_GPUS, false, "512^3, with an inflow, an open end and a sphere",
      FLOW({512, 512, 512}, false, FLOW_CHANNEL)},
-    {"fluid-500", NULL, 0, BY_NAME, false, "500^3; this and the rest only when named", FLOW({500, 500, 500})},
+    {"draw-1m", NULL, 64, ON_GPUS, false,
+     "A 1080p picture of the melt's 1,048,576; this and the next two by default on a GPU only", NULL, DRAWING_ALONE},
+    {"draw-16m", NULL, 160, ON_GPUS, false, "Of 16,384,000", NULL, DRAWING_ALONE},
+    {"watch-1m", NULL, 64, ON_GPUS, false, "The run of 1,048,576, while it is drawn 30 times a second", NULL,
+     DRAWING_WHILE_RUNNING},
+    {"window-1m", NULL, 64, BY_NAME, false, "The same in the viewer's window; this and the rest only when named", NULL,
+     DRAWING_IN_WINDOW},
+    {"draw-32k", NULL, 20, BY_NAME, false, "A picture of 32,000", NULL, DRAWING_ALONE},
+    {"fluid-500", NULL, 0, BY_NAME, false, "A fluid of 500^3", FLOW({500, 500, 500})},
     {"fluid-2d-half", NULL, 0, BY_NAME, false, "8192^2 in half", FLOW({8192, 8192}, true)},
     {"cavity-half", NULL, 0, BY_NAME, false, "The cavity in half", FLOW({512, 512, 512}, true, FLOW_CAVITY)},
     {"channel-half", NULL, 0, BY_NAME, false, "The channel in half", FLOW({512, 512, 512}, true, FLOW_CHANNEL)},
@@ -116,7 +125,35 @@ static carom_status run_flow_case(const bench_case *c, const cli_options *option
     return CAROM_OK;
 }
 
+static carom_status run_drawing_case(const bench_case *c, const cli_options *options, json_t *results,
+                                     carom_error *err) {
+    cli_drawing_timing t;
+    TRY(cli_time_drawing(c->drawing, c->size, options->device, options->threads, &t, err));
+    /* Spheres reach out of the box by their radius, and the labels add a little. */
+    if (!(t.filled > 0.98 && t.filled < 1.1))
+        return carom_fail(
+            err, CAROM_RUN_FAILED,
+            "%s failed its check, as the spheres cover %.3g of their box, so its rate is withheld; run the tests",
+            c->name, t.filled);
+    json_t *result =
+        json_pack("{ss ss sI so sf}", "case", c->name, "drawn_with", t.route, "particles", (json_int_t)t.particles,
+                  "frames_per_second", rate_as_json(t.frames), "box_covered", t.filled);
+    if (c->drawing != DRAWING_ALONE) json_object_set_new(result, "share_of_headless_speed", rate_as_json(t.share));
+    json_array_append_new(results, result);
+    if (options->json) return CAROM_OK;
+    printf("%-13s %10zu ", c->name, t.particles);
+    if (c->drawing == DRAWING_ALONE)
+        printf("%9.3g (%.3g to %.3g) ms a frame", 1e3 / t.frames.median, 1e3 / t.frames.most, 1e3 / t.frames.least);
+    else
+        printf("%9.3f (%.3f to %.3f) of its speed, at %.1f frames a second", t.share.median, t.share.least,
+               t.share.most, t.frames.median);
+    printf("; box covered %.3f; %s\n", t.filled, t.route);
+    fflush(stdout);
+    return CAROM_OK;
+}
+
 static carom_status run_case(const bench_case *c, const cli_options *options, json_t *results, carom_error *err) {
+    if (c->drawing) return run_drawing_case(c, options, results, err);
     if (c->flow) return run_flow_case(c, options, results, err);
     cli_timing t;
     TRY(c->time(c->size, c->is_one_core ? "cpu" : options->device, c->is_one_core ? 1 : options->threads, &t, err));
@@ -147,6 +184,9 @@ static carom_status run_cases(const cli_options *options, json_t *results, carom
     carom_device dev;
     TRY(carom_device_open(options->device, options->threads, &dev, err));
     const when_run least = dev.is_gpu ? ON_GPUS : EVERYWHERE;
+    carom_error why;
+    const bool skips_drawing = dev.is_gpu && options->operand_count == 0 && !cli_can_draw(&dev, &why);
+    if (skips_drawing) fprintf(stderr, "Pictures are not timed: %s.\n", why.message);
     if (!options->quiet) {
         fputs("Timing on ", stderr);
         cli_print_device(stderr, &dev);
@@ -161,7 +201,8 @@ static carom_status run_cases(const cli_options *options, json_t *results, carom
         TRY(run_case(c, options, results, err));
     }
     for (size_t k = 0; k < COUNT_OF(CASES) && options->operand_count == 0; k++)
-        if (CASES[k].when >= least) TRY(run_case(&CASES[k], options, results, err));
+        if (CASES[k].when >= least && !(CASES[k].drawing && skips_drawing))
+            TRY(run_case(&CASES[k], options, results, err));
     return CAROM_OK;
 }
 

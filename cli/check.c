@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/progress.h"
+#include "cli/launch.h"
 
 #include <inttypes.h>
 

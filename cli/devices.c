@@ -30,5 +30,10 @@ int cli_devices(const cli_options *options, carom_error *err) {
     const int count = carom_gpu_count(&why);
     if (count == 0) printf("gpu     none: %s\n", why.message);
     for (int index = 0; index < count; index++) print_gpu(index);
+    carom_device chosen;
+    TRY(carom_device_open("auto", options->threads, &chosen, err));
+    const bool can_draw = cli_can_draw(&chosen, &why);
+    printf("images  %s%s\n", can_draw ? "drawn with " : "none: ", why.message);
+    carom_device_close(&chosen);
     return 0;
 }

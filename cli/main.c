@@ -6,6 +6,7 @@
 
 static int dispatch(int argc, char **argv, cli_options *options, carom_error *err) {
     static int (*const COMMANDS[])(const cli_options *, carom_error *) = {[COMMAND_RUN] = cli_run,
+                                                                          [COMMAND_VIEW] = cli_view,
                                                                           [COMMAND_CHECK] = cli_check,
                                                                           [COMMAND_BENCH] = cli_bench,
                                                                           [COMMAND_DEVICES] = cli_devices};

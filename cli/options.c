@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    RUN = 1 << COMMAND_RUN,
+    RUN = 1 << COMMAND_RUN | 1 << COMMAND_VIEW,
     CHECK = 1 << COMMAND_CHECK,
     BENCH = 1 << COMMAND_BENCH,
     BARE = 1 << COMMAND_NONE,
@@ -20,6 +20,7 @@ static const struct {
     const char *name, *operands, *purpose;
 } COMMANDS[] = {
     {"run", " SCENE", "Run a scene, and write its results into a folder"},
+    {"view", " FILE", "Run a scene in a window, or replay a trajectory"},
     {"check", " SCENE", "Validate a scene, and say what it holds and needs; run nothing"},
     {"bench", " [CASE...]", "Measure the speed of standard scenes"},
     {"devices", "", "Say what this build can use on this machine, and why not if not"},
@@ -46,7 +47,8 @@ static const struct {
 void cli_print_help(cli_command command) {
     char usage[64];
     if (command == COMMAND_NONE) {
-        puts("Carom simulates particles, on a GPU or the CPU.\n\nUsage: carom COMMAND [OPTIONS]\n\nCommands:");
+        puts("Carom simulates particles and fluids, on a GPU or the CPU.\n\nUsage: carom COMMAND "
+             "[OPTIONS]\n\nCommands:");
         for (size_t k = 0; k < COUNT_OF(COMMANDS); k++) {
             snprintf(usage, sizeof usage, "%s%s", COMMANDS[k].name, COMMANDS[k].operands);
             printf("  %-18s %s\n", usage, COMMANDS[k].purpose);
@@ -62,7 +64,7 @@ void cli_print_help(cli_command command) {
         if (OPTIONS[k].commands >> command & 1) printf("  %-18s %s\n", usage, OPTIONS[k].purpose);
     }
     if (command == COMMAND_NONE) puts("\n`carom COMMAND --help` gives a command's options.");
-    puts("\nExit status: 0 finished; 1 the run failed; 2 bad command, scene or input file; 75 stopped by a signal.");
+    puts("\nExit status: 0 finished; 1 the run failed; 2 bad command, scene or input file; 75 stopped early.");
 }
 
 static carom_status find_command(const char *word, cli_command *command, carom_error *err) {

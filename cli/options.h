@@ -5,7 +5,7 @@
 
 enum { EXIT_STOPPED = 75 };
 
-typedef enum { COMMAND_RUN, COMMAND_CHECK, COMMAND_BENCH, COMMAND_DEVICES, COMMAND_NONE } cli_command;
+typedef enum { COMMAND_RUN, COMMAND_VIEW, COMMAND_CHECK, COMMAND_BENCH, COMMAND_DEVICES, COMMAND_NONE } cli_command;
 
 typedef struct {
     cli_command command;

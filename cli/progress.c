@@ -22,13 +22,13 @@ cli_progress cli_progress_begin(const carom_simulation *sim, const char *folder)
     fprintf(stderr, "Running %zu %s on ", has_fluid ? layout_cells(&sim->plan.fluid.layout) : sim->particles,
             has_fluid ? "cells" : "particles");
     cli_print_device(stderr, &sim->device);
+    if (sim->painter) fprintf(stderr, ".\nDrawing with %s", carom_painter_describe(sim->painter));
     fprintf(stderr, ".\nResults go to %s\n", folder);
     return (cli_progress){.is_terminal = isatty(STDERR_FILENO), .told_at = carom_host_seconds()};
 }
 
 static double millions_a_second(const carom_stage_record *record) {
-    const double work = record->particle_steps + record->collisions + record->cell_updates;
-    return work > 0 ? 1e-6 * work / record->wall_seconds : 0;
+    return record_work(record) > 0 ? 1e-6 * record_work(record) / record->wall_seconds : 0;
 }
 
 static void tell_stage_done(const cli_progress *progress, const carom_simulation *sim, int index) {
@@ -72,13 +72,18 @@ static void tell_stage_going(const cli_progress *progress, const carom_simulatio
             progress->is_terminal ? "" : "\n");
 }
 
+void cli_progress_clear(cli_progress *progress) {
+    if (progress->shows_bar) fputs("\r\033[K", stderr);
+    progress->shows_bar = false;
+}
+
 void cli_progress_update(cli_progress *progress, const carom_simulation *sim) {
     const int stages_done = sim->stage + (sim->outcome == RUN_FINISHED);
     const double now = carom_host_seconds();
     const bool is_due =
         now - progress->told_at > (progress->is_terminal ? SECONDS_BETWEEN_BARS : SECONDS_BETWEEN_LINES);
     if (!is_due && progress->stages_told == stages_done && sim->outcome == RUN_GOING) return;
-    if (progress->shows_bar) fputs("\r\033[K", stderr);
+    cli_progress_clear(progress);
     while (progress->stages_told < stages_done) tell_stage_done(progress, sim, progress->stages_told++);
     const bool is_going =
         is_due && sim->outcome == RUN_GOING && sim->records[sim->stage].time > 0 && !progress->is_quiet;

@@ -77,12 +77,17 @@ static carom_status time_melt(carom_simulation *sim, cli_timing *timing, carom_e
     return CAROM_OK;
 }
 
-carom_status cli_time_melt(int size, const char *device, int threads, cli_timing *timing, carom_error *err) {
+carom_status cli_timing_create_melt(int cells, const char *device, int threads, carom_simulation **sim,
+                                    carom_error *err) {
     /* With the shift the forces and the kernels stay the same, and the energy no longer jumps as pairs cross the
      * cutoff. */
     const char *const overrides[] = {"run=[{steps: 1e12}]", "forces.0.shift=energy", NULL};
+    return cli_timing_create(MELT_SCENE, "cells", cells, overrides, device, threads, sim, err);
+}
+
+carom_status cli_time_melt(int size, const char *device, int threads, cli_timing *timing, carom_error *err) {
     carom_simulation *sim;
-    carom_status status = cli_timing_create(MELT_SCENE, "cells", size, overrides, device, threads, &sim, err);
+    carom_status status = cli_timing_create_melt(size, device, threads, &sim, err);
     if (status == CAROM_OK) status = time_melt(sim, timing, err);
     carom_simulation_destroy(sim);
     return status;

@@ -51,6 +51,22 @@ carom_status cli_time_flow(const cli_flow_case *flow, const char *device, int th
 /* The bytes a second that one core reads and writes in a large copy; 0 if there is no memory for it. */
 double cli_time_copy(void);
 
+typedef enum { NOT_DRAWING, DRAWING_ALONE, DRAWING_WHILE_RUNNING, DRAWING_IN_WINDOW } cli_drawing_case;
+
+typedef struct {
+    char route[256];
+    size_t particles;
+    cli_rate frames; /* a second */
+    cli_rate share;  /* of its speed unseen that the run keeps */
+    double filled;   /* what the spheres cover, over the outline of their box */
+} cli_drawing_timing;
+
+carom_status cli_time_drawing(cli_drawing_case drawing, int cells, const char *device, int threads,
+                              cli_drawing_timing *timing, carom_error *err);
+
+/* The melt, with no end. */
+carom_status cli_timing_create_melt(int cells, const char *device, int threads, carom_simulation **sim,
+                                    carom_error *err);
 /* For those: a simulation of a scene's text, with a size and some overrides, which end with NULL. */
 carom_status cli_timing_create(const char *text, const char *size_key, int size, const char *const *overrides,
                                const char *device, int threads, carom_simulation **sim, carom_error *err);

@@ -107,10 +107,25 @@ static void mind_growth(carom_events *e, carom_scales scales) {
     e->growth_allowance = fmin(fmin(3 * e->growth_allowance, 0.05), 0.1 / compressibility);
 }
 
-static carom_status turn_epoch(carom_events *e, carom_error *err) {
+static carom_status end_epoch(carom_events *e, carom_error *err) {
     TRY(fetch(e, &e->frame, err));
     e->scheduler->destroy(e->scheduling);
     e->scheduling = NULL;
+    return CAROM_OK;
+}
+
+carom_status carom_events_stir(carom_events *e, carom_stir stir, carom_error *err) {
+    TRY(end_epoch(e, err));
+    for (size_t i = 0; i < e->frame.count; i++) {
+        double *velocity = e->frame.velocity + 3 * i;
+        dvec_store(stir_velocity(&stir, dvec_from(e->frame.position + 3 * i), dvec_from(velocity)), velocity);
+    }
+    e->epoch_start += e->course.now;
+    return begin_epoch(e, carom_scales_of(&e->frame, &e->def), err);
+}
+
+static carom_status turn_epoch(carom_events *e, carom_error *err) {
+    TRY(end_epoch(e, err));
     const carom_scales scales = carom_scales_of(&e->frame, &e->def);
     mind_growth(e, scales);
     e->epoch_start += e->course.length;
@@ -203,8 +218,12 @@ carom_status carom_events_create(carom_device *dev, const carom_frame *frame, co
                                  carom_error *err) {
     carom_events *e = *events = calloc(1, sizeof *e);
     if (!e) return carom_out_of_memory(err);
-    *e = (carom_events){
-        .def = *def, .tallies = tallies, .course = {.device = dev}, .scheduler = scheduler, .growth_allowance = 1e-5};
+    *e = (carom_events){.def = *def,
+                        .tallies = tallies,
+                        .course = {.device = dev},
+                        .scheduler = scheduler,
+                        .epoch_start = def->start,
+                        .growth_allowance = 1e-5};
     const carom_status status = set_up(e, frame, err);
     if (status != CAROM_OK) carom_events_destroy(e), *events = NULL;
     return status;

@@ -5,12 +5,14 @@
 
 #include "collisions/course.h"
 #include "core/frame.h"
+#include "core/stir.h"
 #include "core/totals.h"
 
 typedef struct {
     double restitution;
     double contact_time;       /* 0 to have it chosen */
-    double growth, growth_age; /* diameters scale by 1 + growth * age, and the frame's have this age */
+    double start;              /* the time on the engine's clock at its creation */
+    double growth, growth_age; /* diameters scale by 1 + growth * age, and have this age when that clock reads 0 */
     double well_range, well_depth;
     double bath_temperature, bath_tau;
     double gravity[3];
@@ -30,7 +32,7 @@ typedef struct {
     void *scheduling;
     carom_wall_table walls;
     int64_t epochs;
-    double epoch_start;       /* from the engine's creation */
+    double epoch_start;       /* on the engine's clock */
     double growth_allowance;  /* the most by which diameters may grow in this epoch, as a share of themselves */
     double thermal_speed;     /* at the start of this epoch */
     double collisions_before; /* this epoch */
@@ -45,13 +47,14 @@ typedef struct {
 carom_status carom_events_create(carom_device *dev, const carom_frame *frame, const carom_events_def *def,
                                  carom_tallies *tallies, const carom_scheduler *scheduler, carom_events **events,
                                  carom_error *err);
-/* Advances to a time since its creation, and collects the tallies. It stops short if the particles jam, or soon after
+/* Advances to a time on its clock, and collects the tallies. It stops short if the particles jam, or soon after
  * carom_host_seconds has passed the deadline. How an advance is divided does not change the trajectory. */
 carom_status carom_events_advance(carom_events *events, double target, double deadline, carom_error *err);
 /* The pressure is the kinetic part alone; the tallies hold the rest. */
 carom_status carom_events_observe(carom_events *events, carom_totals *totals, carom_error *err);
 /* The absorbed are left out. */
 carom_status carom_events_read(carom_events *events, carom_frame *frame, carom_error *err);
+carom_status carom_events_stir(carom_events *events, carom_stir stir, carom_error *err);
 void carom_events_destroy(carom_events *events); /* accepts NULL */
 
 static inline bool events_have_reached(const carom_events *e, double time) {

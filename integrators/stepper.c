@@ -2,6 +2,7 @@
 
 #include "core/gpu.h"
 #include "core/simd.h"
+#include "integrators/stirring.h"
 #include "neighbour/skin.h"
 
 #include <inttypes.h>
@@ -286,6 +287,12 @@ carom_status carom_stepper_observe(carom_stepper *s, carom_totals *totals, carom
     return CAROM_OK;
 }
 
+carom_status carom_stepper_expose(carom_stepper *s, carom_particles *particles, carom_error *err) {
+    TRY(observe(s, err));
+    *particles = observed_particles(s);
+    return CAROM_OK;
+}
+
 carom_status carom_stepper_read(carom_stepper *s, carom_frame *frame, carom_error *err) {
     TRY(observe(s, err));
     frame->box = s->box;
@@ -300,4 +307,12 @@ carom_status carom_stepper_set_velocities(carom_stepper *s, const carom_frame *f
     TRY(close_step(s, err));
     s->is_observed = false;
     return carom_particles_upload_velocities(s->device, s->verlet.particles, frame, err);
+}
+
+void carom_stepper_stir(carom_stepper *s, carom_stir stir) {
+    stir.point = dvec_less(stir.point, dvec_from(s->box.origin));
+    const carom_stirring stirring = {particles_at(s->verlet.particles, stepper_step(s)), s->verlet.confinement.torus,
+                                     stir};
+    carom_stirring_run(s->device, &stirring);
+    s->is_observed = false;
 }

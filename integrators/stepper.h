@@ -2,6 +2,7 @@
  * Its course depends on the steps at which it is configured, and not on how its advance is divided or observed. */
 #pragma once
 
+#include "core/stir.h"
 #include "core/tally.h"
 #include "core/totals.h"
 #include "integrators/rounds.h"
@@ -57,10 +58,13 @@ carom_status carom_stepper_configure(carom_stepper *stepper, const carom_stepper
 carom_status carom_stepper_advance(carom_stepper *stepper, int64_t target, carom_temperature temperature,
                                    carom_error *err);
 carom_status carom_stepper_observe(carom_stepper *stepper, carom_totals *totals, carom_error *err);
+/* Lends the particles on the device, with their present velocities, until the stepper is next used. */
+carom_status carom_stepper_expose(carom_stepper *stepper, carom_particles *particles, carom_error *err);
 /* The absorbed are left out. */
 carom_status carom_stepper_read(carom_stepper *stepper, carom_frame *frame, carom_error *err);
 /* None may have been absorbed. */
 carom_status carom_stepper_set_velocities(carom_stepper *stepper, const carom_frame *frame, carom_error *err);
+void carom_stepper_stir(carom_stepper *stepper, carom_stir stir);
 void carom_stepper_destroy(carom_stepper *stepper); /* accepts NULL */
 
 static inline int64_t stepper_step(const carom_stepper *stepper) { return stepper->clock->tick[0].step; }

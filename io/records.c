@@ -1,7 +1,6 @@
 #include "io/records.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +27,32 @@ carom_status carom_records_commit(carom_records *file, carom_error *err) {
 void carom_records_close(carom_records *file) {
     if (file->stream) fclose(file->stream);
     file->stream = NULL;
+}
+
+bool carom_path_number(const char *path, size_t number, char numbered[PATH_MAX]) {
+    const char *slash = strrchr(path, '/'), *mark = strstr(slash ? slash : path, "{}");
+    if (mark)
+        snprintf(numbered, PATH_MAX, "%.*s%06zu%s", (int)(mark - path), path, number, mark + 2);
+    else
+        snprintf(numbered, PATH_MAX, "%s", path);
+    return mark;
+}
+
+carom_status carom_file_replace(const char *path, bool (*print)(FILE *, const void *), const void *content,
+                                carom_error *err) {
+    char partial[PATH_MAX + 8];
+    snprintf(partial, sizeof partial, "%s.part", path);
+    FILE *stream = fopen(partial, "we");
+    bool is_written = stream;
+    if (stream) {
+        is_written = print(stream, content) && !ferror(stream);
+        is_written &= fclose(stream) == 0;
+    }
+    if (is_written && rename(partial, path) == 0) return CAROM_OK;
+    const int cause = errno;
+    unlink(partial);
+    return carom_fail(err, CAROM_RUN_FAILED, "cannot write %s: %s; make room, or choose another folder with -o", path,
+                      strerror(cause));
 }
 
 carom_status carom_folder_create(const char *path, carom_error *err) {

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 typedef struct {
@@ -18,5 +19,10 @@ carom_status carom_records_open(carom_records *file, const char *path, carom_err
 carom_status carom_records_commit(carom_records *file, carom_error *err);
 void carom_records_close(carom_records *file); /* accepts a zeroed or closed one */
 
+/* Puts a number in place of the `{}` in a file's name. Returns false, with the path as it is, if there is none. */
+bool carom_path_number(const char *path, size_t number, char numbered[PATH_MAX]);
+/* The file appears whole, or not at all. `print` returns false if it failed, with errno set. */
+carom_status carom_file_replace(const char *path, bool (*print)(FILE *, const void *), const void *content,
+                                carom_error *err);
 /* Makes a folder, and any that it lies in. */
 carom_status carom_folder_create(const char *path, carom_error *err);

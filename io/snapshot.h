@@ -10,7 +10,8 @@ typedef struct {
     carom_frame frame; /* in the order of the file's ids; its `type` indexes `type_names` */
     char type_names[CAROM_MOST_TYPES][TYPE_NAME_SIZE];
     int type_count;
-    bool has_box, has_masses, has_diameters;
+    double time;
+    bool has_time, has_box, has_masses, has_diameters;
     bool holds_momenta; /* in place of velocities */
     bool was_rotated;   /* to bring the box's first edge along x and its second into the xy plane */
     bool has_unnamed_columns, lacks_final_newline;

@@ -1,7 +1,7 @@
 #include "io/vtk.h"
 
-#include <errno.h>
-#include <limits.h>
+#include "io/records.h"
+
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +38,8 @@ static void write_block(FILE *stream, const void *values, uint64_t bytes) {
     if (values) fwrite(values, 1, bytes, stream);
 }
 
-static void print_frame(FILE *stream, const carom_vtk_series *series) {
+static bool print_frame(FILE *stream, const void *content) {
+    const carom_vtk_series *series = content;
     const carom_vtk_image *image = &series->image;
     const size_t cells = (size_t)image->size[0] * (size_t)image->size[1] * (size_t)image->size[2];
     print_heading(stream, image, cells);
@@ -46,10 +47,11 @@ static void print_frame(FILE *stream, const carom_vtk_series *series) {
     write_block(stream, image->pressure, cells * sizeof(float));
     write_block(stream, NULL, cells);
     for (size_t k = 0; k < cells; k++) putc_unlocked(image->marks && image->marks[k] == image->solid_mark, stream);
-    fputs("\n</AppendedData>\n</VTKFile>\n", stream);
+    return fputs("\n</AppendedData>\n</VTKFile>\n", stream) >= 0;
 }
 
-static void print_collection(FILE *stream, const carom_vtk_series *series) {
+static bool print_collection(FILE *stream, const void *content) {
+    const carom_vtk_series *series = content;
     const char *slash = strrchr(series->path, '/');
     fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n", stream);
     for (size_t frame = 0; frame < series->times.count; frame++) {
@@ -63,26 +65,7 @@ static void print_collection(FILE *stream, const carom_vtk_series *series) {
                 fputc(*letter, stream);
         fputs("\"/>\n", stream);
     }
-    fputs("</Collection>\n</VTKFile>\n", stream);
-}
-
-/* The file appears whole, or not at all. */
-static carom_status write_whole(const char *path, void (*print)(FILE *, const carom_vtk_series *),
-                                const carom_vtk_series *series, carom_error *err) {
-    char partial[PATH_MAX + 8];
-    snprintf(partial, sizeof partial, "%s.part", path);
-    FILE *stream = fopen(partial, "we");
-    bool is_written = stream;
-    if (stream) {
-        print(stream, series);
-        is_written = !ferror(stream);
-        is_written &= fclose(stream) == 0;
-    }
-    if (is_written && rename(partial, path) == 0) return CAROM_OK;
-    const int cause = errno;
-    unlink(partial);
-    return carom_fail(err, CAROM_RUN_FAILED, "cannot write %s: %s; make room, or choose another folder with -o", path,
-                      strerror(cause));
+    return fputs("</Collection>\n</VTKFile>\n", stream) >= 0;
 }
 
 static void *write_last_frame(void *context) {
@@ -92,16 +75,16 @@ static void *write_last_frame(void *context) {
     if (plain) uselocale(plain);
     char name[PATH_MAX];
     name_frame(series->path, series->times.count - 1, name);
-    series->status = write_whole(name, print_frame, series, &series->error);
+    series->status = carom_file_replace(name, print_frame, series, &series->error);
     if (series->status == CAROM_OK)
-        series->status = write_whole(series->path, print_collection, series, &series->error);
+        series->status = carom_file_replace(series->path, print_collection, series, &series->error);
     if (plain) freelocale(uselocale(LC_GLOBAL_LOCALE));
     return NULL;
 }
 
 carom_status carom_vtk_open(carom_vtk_series *series, const char *path, carom_error *err) {
     *series = (carom_vtk_series){.path = path};
-    return write_whole(path, print_collection, series, err);
+    return carom_file_replace(path, print_collection, series, err);
 }
 
 carom_status carom_vtk_write(carom_vtk_series *series, const carom_vtk_image *image, carom_error *err) {

@@ -22,7 +22,7 @@ static const struct {
 
 /* Each points into the line, or is NULL. */
 typedef struct {
-    char *lattice, *origin, *pbc, *dimensions, *properties;
+    char *lattice, *origin, *pbc, *dimensions, *properties, *time;
 } header_values;
 
 /* Cuts out the value at *cursor, which may stand in quotes or brackets. */
@@ -45,11 +45,8 @@ static header_values split_pairs(char *cursor) {
     const struct {
         const char *key;
         char **value;
-    } keys[] = {{"Lattice", &values.lattice},
-                {"Origin", &values.origin},
-                {"pbc", &values.pbc},
-                {"Dimensions", &values.dimensions},
-                {"Properties", &values.properties}};
+    } keys[] = {{"Lattice", &values.lattice},       {"Origin", &values.origin}, {"pbc", &values.pbc},
+                {"Dimensions", &values.dimensions}, {"Time", &values.time},     {"Properties", &values.properties}};
     while (*(cursor += strspn(cursor, " \t"))) {
         const char *key = cursor;
         const size_t length = strcspn(key, " \t=");
@@ -144,6 +141,7 @@ carom_status carom_xyz_read_header(carom_lines *lines, xyz_header *header, carom
         header->column_of[XYZ_SPECIES] = 0, header->column_of[XYZ_POSITION] = 1, header->columns = 4;
     else
         TRY(read_properties(lines, values.properties, header, err));
+    snapshot->has_time = values.time && carom_lines_number(values.time, &snapshot->time);
     snapshot->has_masses = header->column_of[XYZ_MASS] >= 0;
     snapshot->has_diameters = header->column_of[XYZ_RADIUS] >= 0;
     snapshot->holds_momenta = header->column_of[XYZ_MOMENTUM] >= 0 && header->column_of[XYZ_VELOCITY] < 0;

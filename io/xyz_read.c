@@ -167,10 +167,9 @@ static carom_status read_rows(carom_lines *lines, const xyz_header *header, caro
     return header->column_of[XYZ_ID] < 0 ? CAROM_OK : order_by_id(lines, numbers, &snapshot->frame, err);
 }
 
-static carom_status read_frame(carom_lines *lines, int64_t index, carom_snapshot *snapshot, carom_error *err) {
+static carom_status read_frame(carom_lines *lines, carom_snapshot *snapshot, carom_error *err) {
     int64_t count;
     xyz_header header;
-    TRY(seek_frame(lines, index, err));
     TRY(read_count(lines, &count, err));
     TRY(next_line(lines, err));
     TRY(carom_xyz_read_header(lines, &header, snapshot, err));
@@ -184,7 +183,40 @@ static carom_status read_frame(carom_lines *lines, int64_t index, carom_snapshot
 
 carom_status carom_xyz_read(FILE *stream, const char *path, int64_t index, carom_snapshot *snapshot, carom_error *err) {
     carom_lines lines = {.stream = stream, .path = path};
-    const carom_status status = read_frame(&lines, index, snapshot, err);
+    carom_status status = seek_frame(&lines, index, err);
+    if (status == CAROM_OK) status = read_frame(&lines, snapshot, err);
+    free(lines.text);
+    return status;
+}
+
+bool carom_xyz_recognise(const char *path) {
+    carom_lines lines = {.stream = fopen(path, "re"), .path = path};
+    if (!lines.stream) return false;
+    int64_t count;
+    const bool is_xyz = read_count(&lines, &count, NULL) == CAROM_OK && count >= 0;
+    fclose(lines.stream), free(lines.text);
+    return is_xyz;
+}
+
+carom_status carom_xyz_find_frames(FILE *stream, const char *path, carom_xyz_index *index, carom_error *err) {
+    carom_lines lines = {.stream = stream, .path = path};
+    carom_status status = CAROM_OK;
+    for (int64_t found = 1; found > 0 && status == CAROM_OK;) {
+        const carom_xyz_mark mark = {ftello(stream), lines.number};
+        status = skip_frames(&lines, 1, &found, err);
+        if (found > 0 && !APPEND(*index, mark)) status = carom_out_of_memory(err);
+    }
+    free(lines.text);
+    return status;
+}
+
+carom_status carom_xyz_read_at(FILE *stream, const char *path, carom_xyz_mark mark, carom_snapshot *snapshot,
+                               carom_error *err) {
+    carom_lines lines = {.stream = stream, .path = path, .number = mark.lines_before};
+    if (fseeko(stream, mark.offset, SEEK_SET) != 0)
+        return lines_fail(err, &lines, NULL, "cannot read it a second time; give a file, not a pipe");
+    TRY(carom_frame_resize(&snapshot->frame, 0, err));
+    const carom_status status = read_frame(&lines, snapshot, err);
     free(lines.text);
     return status;
 }

@@ -80,6 +80,7 @@ carom_status carom_fluid_fill(carom_fluid *fluid, carom_fluid_driver driver, car
                               carom_error *err);
 /* Stops early, and sets has_fault, if a cell goes out of bounds. Nothing may then be read. */
 carom_status carom_fluid_advance(carom_fluid *fluid, int64_t target, carom_fluid_driver driver, carom_error *err);
+void carom_fluid_stir(carom_fluid *fluid, carom_stir stir);
 void carom_fluid_destroy(carom_fluid *fluid); /* accepts NULL */
 
 /* None of these changes the course of the run. */
@@ -105,6 +106,11 @@ static inline double fluid_velocity_unit(const carom_fluid *fluid) {
 
 static inline double fluid_pressure_unit(const carom_fluid *fluid) {
     return fluid_velocity_unit(fluid) * fluid->layout.density * fluid->layout.spacing / (3 * fluid->def.dt);
+}
+
+/* Of the last collision, in the units of the moments. The momentum holds half of it more than the velocity. */
+static inline vec3 fluid_last_kick(const carom_fluid *fluid) {
+    return vec3_from(fluid->acceleration, fluid->def.dt / fluid_velocity_unit(fluid));
 }
 
 static inline size_t fluid_staged_cells(const carom_fluid *fluid) { return fluid->staging.width / sizeof(float[4]); }

@@ -2,12 +2,11 @@
 #include "lattice/fluid.h"
 
 static carom_sweep sweep_of(const carom_fluid *f, carom_sweep_job job) {
-    const double per_acceleration = f->def.dt / fluid_velocity_unit(f), *g = f->acceleration;
     return (carom_sweep){.job = job,
                          .cells = f->cells,
                          .moments = f->moments[f->step % 2].data,
                          .unit = f->collision.unit,
-                         .acceleration = vec3_from(g, per_acceleration),
+                         .acceleration = fluid_last_kick(f),
                          .count = layout_cells(&f->layout),
                          .velocity = f->staging.data,
                          .pressure = (float *)f->staging.data + 3 * fluid_staged_cells(f),
@@ -70,6 +69,17 @@ carom_status carom_fluid_fill(carom_fluid *f, carom_fluid_driver driver, carom_f
 void carom_fluid_rescale(carom_fluid *f, carom_rescaling rescaling) {
     carom_sweep sweep = sweep_of(f, SWEEP_RESCALE);
     sweep.rescaling = rescaling;
+    queue_sweep(f, &sweep);
+}
+
+void carom_fluid_stir(carom_fluid *f, carom_stir stir) {
+    carom_sweep sweep = sweep_of(f, SWEEP_STIR);
+    double first[3];
+    layout_point(&f->layout, 0, 0, 0, first);
+    /* A rod that the cells do not resolve would make a thin fluid unstable. */
+    sweep.stir =
+        (carom_stir){dvec_scale(dvec_less(stir.point, dvec_from(first)), 1 / f->layout.spacing), stir.axis,
+                     fmax(6, stir.radius / f->layout.spacing), dvec_scale(stir.velocity, 1 / sweep.velocity_unit)};
     queue_sweep(f, &sweep);
 }
 

@@ -6,12 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In cells: half the thickness of a shell, and the least of a block. */
-static const double SKIN = 1e-5;
 enum { MOST_TERMS = 50000000, FARTHEST_IMAGE = 2 };
 
 typedef struct {
     const carom_fluid_layout *layout;
+    double skin;
     GROWING(carom_primitive) bodies;
     GROWING(carom_term) terms;
     GROWING(int) triangles;
@@ -72,7 +71,7 @@ static void add_round(builder *b, const carom_shape *shape, const placement *p, 
 }
 
 static void add_primitive(builder *b, const carom_shape *shape, const placement *p) {
-    const double skin = SKIN * b->layout->spacing;
+    const double skin = b->skin * b->layout->spacing;
     carom_primitive body = {.kind = shape->kind == SHAPE_PLANE ? BODY_PLANE
                                     : shape->mesh              ? BODY_MESH
                                                                : BODY_BLOCK,
@@ -136,7 +135,10 @@ static void find_images(const builder *b, const carom_shape *shape, const placem
         if (!wraps || !box->periodic[k] ||
             (isinf(shape->half_length) && fabs(shape->axis[k]) == 1 && !shape->is_rotated))
             continue;
-        const double period = box->size[k], start = box->origin[k] - p->origin[k], margin = 2 * b->layout->spacing;
+        /* Only particles have tilted boxes, whose walls are made into solids to be drawn. */
+        const double lean = carom_box_is_tilted(box) ? box->size[k] : 0;
+        const double period = box->size[k], start = box->origin[k] - p->origin[k],
+                     margin = 2 * b->layout->spacing + lean;
         const double nearest = -floor((shape->center[k] - start) / period);
         first[k] = fmax(nearest - FARTHEST_IMAGE, ceil((start - margin - high[k]) / period));
         count[k] =
@@ -156,10 +158,9 @@ static void add_shape(builder *b, const carom_shape *shape, const placement *out
         for (int image = 0; image < count[0] * count[1] * count[2]; image++) {
             const int periods[3] = {image % count[0], image / count[0] % count[1], image / count[0] / count[1]};
             placement moved = p;
-            for (int k = 0; k < 3; k++) {
-                const double by = (first[k] + periods[k]) * b->layout->box.size[k];
-                moved.origin[k] += by, moved.pivot[k] += by;
-            }
+            double by[3] = {first[0] + periods[0], first[1] + periods[1], first[2] + periods[2]};
+            carom_box_from_edges(&b->layout->box, by, by);
+            for (int k = 0; k < 3; k++) moved.origin[k] += by[k], moved.pivot[k] += by[k];
             add_instance(b, shape, moved, is_wall);
         }
     }
@@ -181,8 +182,8 @@ static void choose_reference(const builder *b, double reference[3]) {
 }
 
 carom_status carom_solid_create(const carom_fluid_layout *layout, carom_wall_set walls, int first, const bool *turns,
-                                carom_solid *solid, carom_error *err) {
-    builder b = {.layout = layout};
+                                double skin, carom_solid *solid, carom_error *err) {
+    builder b = {.layout = layout, .skin = skin};
     const placement unmoved = {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .wraps = true};
     const size_t all = open_union(&b, false);
     for (b.wall = first; b.wall < walls.count; b.wall++) {

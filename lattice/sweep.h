@@ -1,11 +1,21 @@
-/* lattice/sweep.h: the passes over the cells that are not steps: filling, rescaling, summing and reading them. */
+/* lattice/sweep.h: the passes over the cells that are not steps: filling, rescaling, stirring, summing and reading
+ * them. */
 #pragma once
 
 #include "core/device.h"
 #include "core/hash.h"
+#include "core/stir.h"
 #include "lattice/storage.h"
 
-typedef enum { SWEEP_FILL, SWEEP_RESCALE, SWEEP_READ, SWEEP_TOTALS, SWEEP_CHANGE, SWEEP_HASH } carom_sweep_job;
+typedef enum {
+    SWEEP_FILL,
+    SWEEP_RESCALE,
+    SWEEP_STIR,
+    SWEEP_READ,
+    SWEEP_TOTALS,
+    SWEEP_CHANGE,
+    SWEEP_HASH
+} carom_sweep_job;
 
 /* What SWEEP_TOTALS and SWEEP_CHANGE add up, in the units of the moments. */
 enum { SWEPT_SQUARES, SWEPT_CHANGES, SWEPT_DENSITY = SWEPT_CHANGES, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
@@ -36,6 +46,7 @@ typedef struct {
     float *velocity, *pressure;
     double velocity_unit, pressure_unit;
     carom_rescaling rescaling;
+    carom_stir stir;            /* in cells, and the units of the moments */
     carom_sweep_result *result; /* zeroed */
     double *partials;           /* SWEPT_SUMS * SWEEP_PARTS */
 } carom_sweep;
@@ -67,6 +78,15 @@ CAROM_INLINE void rescale_cell(int d, bool half, const carom_sweep *s, carom_cel
     store_flow(d, half, s, at, vec3_scale(j, s->rescaling.velocity), s->rescaling.viscous_stress, m);
 }
 
+CAROM_INLINE void stir_cell(int d, bool half, const carom_sweep *s, carom_cell at, real m[MOMENTS]) {
+    const real share = (real)stir_share(&s->stir, dvec_of(at.x, at.y, at.z));
+    if (share == 0) return;
+    const vec3 j = momentum_of(d, m);
+    const vec3 rod = vec3_of((real)s->stir.velocity.x, (real)s->stir.velocity.y, (real)s->stir.velocity.z);
+    add_product(d, 1, j, vec3_scale(j, -s->unit), m);
+    store_flow(d, half, s, at, vec3_add_scaled(vec3_scale(j, 1 - share), rod, share), 1, m);
+}
+
 CAROM_INLINE uint64_t hash_cell(int d, size_t index, const real m[MOMENTS]) {
     enum { FIRST_ARRAY = 128 }; /* those of the particles count from 1 */
     uint64_t sum = 0;
@@ -94,6 +114,7 @@ CAROM_INLINE void sweep_cell(int d, bool half, carom_sweep_job job, const carom_
     const double square = along[0] * along[0] + along[1] * along[1] + along[2] * along[2];
     own->sums[SWEPT_SQUARES] += square;
     if (job == SWEEP_RESCALE) rescale_cell(d, half, s, at, m);
+    if (job == SWEEP_STIR && is_fluid) stir_cell(d, half, s, at, m);
     if (job == SWEEP_HASH && is_fluid) own->hash += hash_cell(d, s->first + k, m);
     if (job == SWEEP_READ) s->pressure[k] = (float)((double)m[RHO] * s->pressure_unit);
     UNROLLED

@@ -30,6 +30,7 @@ carom_status carom_simulation_record(carom_simulation *simulation, const char *f
         return carom_fail(
             error, CAROM_BAD_INPUT,
             "the run has begun, or is being recorded; call carom_simulation_record once, before advancing");
+    TRY(carom_painter_provide(simulation, error));
     return carom_recorder_open(&simulation->recorder, &simulation->plan, folder, false, error);
 }
 

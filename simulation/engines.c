@@ -36,7 +36,7 @@ static void drop_engine(carom_engines *e) {
     carom_events_destroy(e->events), e->events = NULL;
 }
 
-static carom_status begin_events(carom_engines *e, const carom_plan *plan, int index, carom_error *err) {
+static carom_status begin_events(carom_engines *e, const carom_plan *plan, int index, double start, carom_error *err) {
     const carom_stage *stage = &plan->stages[index];
     carom_events_def def = stage->events;
     if (e->stepper && carom_overlap_refuse(&e->frame, def.walls, e->device->threads, err) != CAROM_OK) {
@@ -44,22 +44,27 @@ static carom_status begin_events(carom_engines *e, const carom_plan *plan, int i
         return CAROM_RUN_FAILED;
     }
     drop_engine(e);
-    def.growth_age = e->now.time - e->growth_since;
-    def.occasion = index;
+    def.start = e->now.time - start;
+    def.growth_age = start - e->growth_since;
+    def.occasion = index + e->retunings * plan->stage_count;
     return carom_events_create(e->device, &e->frame, &def, &e->tallies, e->scheduler, &e->events, err);
+}
+
+static void note_growth(carom_engines *e, const carom_stage *stage) {
+    if (stage->events.growth != e->growth) e->growth = stage->events.growth, e->growth_since = e->now.time;
 }
 
 carom_status carom_engines_begin_stage(carom_engines *e, const carom_plan *plan, int index, carom_error *err) {
     const carom_stage *stage = &plan->stages[index];
     if (stage->method == METHOD_FLUID) return carom_flow_begin_stage(&e->flow, index, e->now, err);
     const bool changes_velocities = stage->scales_velocities || stage->redraws_velocities;
-    if (stage->events.growth != e->growth) e->growth = stage->events.growth, e->growth_since = e->now.time;
+    note_growth(e, stage);
     if (!e->tallies.totals) TRY(carom_tallies_create(&e->tallies, e->device, plan->walls.count, plan->type_count, err));
     /* A stepper carries those that it has absorbed, so a new one takes over from it. */
     const bool keeps_stepper = stage->method == METHOD_VERLET && e->stepper && !stage[-1].def.pairs.last_is_inert;
     if (!keeps_stepper || changes_velocities) TRY(carom_engines_fetch(e, err));
     change_velocities(e, plan, index);
-    if (stage->method == METHOD_EVENTS) return begin_events(e, plan, index, err);
+    if (stage->method == METHOD_EVENTS) return begin_events(e, plan, index, e->now.time, err);
     if (!keeps_stepper) {
         drop_engine(e);
         TRY(carom_stepper_create(e->device, &e->frame, e->now.step, &e->tallies, &e->stepper, err));
@@ -67,6 +72,16 @@ carom_status carom_engines_begin_stage(carom_engines *e, const carom_plan *plan,
         TRY(carom_stepper_set_velocities(e->stepper, &e->frame, err));
     }
     return stage->reconfigures || !keeps_stepper ? carom_stepper_configure(e->stepper, &stage->def, err) : CAROM_OK;
+}
+
+carom_status carom_engines_retune(carom_engines *e, const carom_plan *plan, int index, carom_moment start,
+                                  carom_error *err) {
+    if (e->flow.fluid) return carom_flow_retune(&e->flow, index, start, err);
+    if (e->stepper) return carom_stepper_configure(e->stepper, &plan->stages[index].def, err);
+    e->retunings++;
+    note_growth(e, &plan->stages[index]);
+    TRY(carom_engines_fetch(e, err));
+    return begin_events(e, plan, index, start.time, err);
 }
 
 void carom_engines_destroy(carom_engines *e) {

@@ -15,10 +15,14 @@ typedef struct {
     carom_frame frame; /* then room for reading */
     carom_moment now;
     double growth, growth_since;
+    int retunings;
 } carom_engines;
 
 /* Readies the engine of stage `index`, and makes the stage's change to the velocities. */
 carom_status carom_engines_begin_stage(carom_engines *engines, const carom_plan *plan, int index, carom_error *err);
+/* Goes on in a stage that began at `start`, and whose values have changed since. */
+carom_status carom_engines_retune(carom_engines *engines, const carom_plan *plan, int index, carom_moment start,
+                                  carom_error *err);
 carom_status carom_engines_observe(carom_engines *engines, carom_reading *reading, carom_error *err);
 /* Brings `frame` up to date. */
 carom_status carom_engines_fetch(carom_engines *engines, carom_error *err);

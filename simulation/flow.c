@@ -81,7 +81,7 @@ carom_status carom_flow_prepare(carom_flow *flow, carom_plan *plan, carom_device
     TRY_TAKE(&plan->arena, flow->probes, plan->output_count, err);
     for (int k = 0; k < plan->walls.count; k++) turns[k] = carom_plan_wall_turns(plan, k);
     TRY(check_memory(flow, err));
-    TRY(carom_solid_create(&plan->fluid.layout, plan->walls, plan->face_count, turns, &flow->solid, err));
+    TRY(carom_solid_create(&plan->fluid.layout, plan->walls, plan->face_count, turns, FLUID_SKIN, &flow->solid, err));
     TRY(find_outline(flow, &plan->stages[0].fluid, err));
     TRY(check_memory(flow, err));
     TRY(carom_flow_find_scales(flow, err));
@@ -93,13 +93,29 @@ carom_status carom_flow_begin_stage(carom_flow *flow, int index, carom_moment no
     const carom_plan *plan = flow->plan;
     const carom_fluid_stage *stage = &plan->stages[index].fluid;
     flow->stage = &plan->stages[index], flow->start = now;
-    if (index == 0) TRY(carom_fluid_create(flow->device, &plan->fluid.layout, plan->walls.count, &flow->fluid, err));
+    const bool is_new = !flow->fluid;
+    if (is_new) TRY(carom_fluid_create(flow->device, &plan->fluid.layout, plan->walls.count, &flow->fluid, err));
     if (stage->relinks) TRY(find_outline(flow, stage, err));
-    if (index == 0 || stage->relinks) TRY(carom_fluid_set_outline(flow->fluid, &flow->outline, err));
+    if (is_new || stage->relinks) TRY(carom_fluid_set_outline(flow->fluid, &flow->outline, err));
     TRY(carom_fluid_configure(flow->fluid, &stage->def, &flow->outline, err));
-    if (index == 0) TRY(carom_flow_fill(flow, driver_of(flow), err));
+    if (is_new) TRY(carom_flow_fill(flow, driver_of(flow), err));
     double change;
     return stage->steady > 0 ? carom_fluid_change(flow->fluid, &change, err) : CAROM_OK;
+}
+
+carom_status carom_flow_retune(carom_flow *flow, int index, carom_moment start, carom_error *err) {
+    carom_plan *plan = flow->plan;
+    const carom_fluid_def earlier = flow->fluid->def;
+    for (int k = index; k < plan->stage_count; k++) {
+        carom_fluid_def *def = &plan->stages[k].fluid.def;
+        def->range = fmax(def->range, earlier.range * fmax(1, def->dt / earlier.dt));
+    }
+    carom_fluid_stage *stage = &plan->stages[index].fluid;
+    for (int k = 0; k < plan->walls.count; k++) {
+        const carom_fluid_surface now = stage->def.surfaces[k], before = earlier.surfaces[k];
+        stage->relinks |= now.kind == SURFACE_INFLOW || now.moves != before.moves || now.turns != before.turns;
+    }
+    return carom_flow_begin_stage(flow, index, start, err);
 }
 
 static carom_status describe_fault(const carom_flow *flow, carom_error *err) {

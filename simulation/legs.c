@@ -27,11 +27,11 @@ static carom_status test_until(carom_simulation *sim, bool *holds, carom_error *
     return CAROM_RUN_FAILED;
 }
 
-static void move_to(carom_simulation *sim, int64_t steps, double time) {
+static void move_to(carom_simulation *sim, int64_t step, double time_in_stage) {
     carom_stage_record *record = &sim->records[sim->stage];
-    if (steps != record->steps || time != record->time) carom_outputs_outdate(sim);
-    record->steps = steps, record->time = time;
-    sim->engines.now = (carom_moment){sim->start.step + steps, sim->start.time + time};
+    if (step != sim->engines.now.step || time_in_stage != record->time) carom_outputs_outdate(sim);
+    record->steps += step - sim->engines.now.step, record->time = time_in_stage;
+    sim->engines.now = (carom_moment){step, sim->start.time + time_in_stage};
 }
 
 static int64_t next_step_due(const carom_simulation *sim, int output, int64_t step) {
@@ -60,8 +60,28 @@ static carom_status step_to(carom_simulation *sim, int64_t target, carom_error *
     else
         record->cell_updates += steps * (double)layout_cells(&flow->fluid->layout);
     sim->position = reached - sim->start.step;
-    move_to(sim, sim->position, (double)sim->position * present_stage(sim)->dt);
+    move_to(sim, reached, (double)sim->position * present_stage(sim)->dt);
     return status;
+}
+
+static double next_time_due(const carom_simulation *sim, int output, double from) {
+    return carom_schedule_next_time(present_stage(sim)->schedules[output], sim->start, present_stage(sim)->duration,
+                                    from);
+}
+
+/* When whoever watches next wants the run to stop, from the start of the stage. Stopping changes nothing in it. */
+static double next_halt(const carom_simulation *sim) {
+    const carom_stage *stage = present_stage(sim);
+    const double pause = sim->pause - sim->start.time;
+    if (!sim->painter) return pause;
+    double picture = fmin(pause, stage->duration);
+    for (int k = 0; k < sim->plan.output_count; k++)
+        if (output_is_picture(&sim->plan.outputs[k]))
+            picture = fmin(picture,
+                           sim->engines.events
+                               ? next_time_due(sim, k, sim->records[sim->stage].time)
+                               : (double)(next_step_due(sim, k, sim->engines.now.step) - sim->start.step) * stage->dt);
+    return fmin(pause, carom_painter_next_look(sim->painter, sim->start.time + picture) - sim->start.time);
 }
 
 static carom_status take_steps(carom_simulation *sim, int64_t limit, bool *ends_stage, carom_error *err) {
@@ -73,16 +93,14 @@ static carom_status take_steps(carom_simulation *sim, int64_t limit, bool *ends_
     if (test < target) target = test;
     for (int k = 0; k < sim->plan.output_count; k++)
         if (next_step_due(sim, k, from) < target) target = next_step_due(sim, k, from);
+    const double halt = fmax(round(next_halt(sim) / stage->dt), (double)sim->position + 1);
+    if (halt < (double)(target - sim->start.step)) target = sim->start.step + (int64_t)halt;
     TRY(step_to(sim, target, err));
+    if (sim->painter) TRY(carom_painter_look(sim->painter, err));
     for (int k = 0; k < sim->plan.output_count; k++)
         if (next_step_due(sim, k, from) == target) TRY(carom_outputs_write(sim, k, err));
     *ends_stage = target == end;
     return target == test && target < end ? test_until(sim, ends_stage, err) : CAROM_OK;
-}
-
-static double next_time_due(const carom_simulation *sim, int output, double from) {
-    return carom_schedule_next_time(present_stage(sim)->schedules[output], sim->start, present_stage(sim)->duration,
-                                    from);
 }
 
 static carom_status run_events(carom_simulation *sim, double target, carom_error *err) {
@@ -95,7 +113,8 @@ static carom_status run_events(carom_simulation *sim, double target, carom_error
     record->collisions += tallies[TALLY_PAIR_HALVES] / 2 + tallies[TALLY_WALL_COLLISIONS],
         record->spared += tallies[TALLY_ELASTIC_HALVES] / 2;
     record->has_jammed = events->is_jammed;
-    move_to(sim, 0, events_have_reached(events, target) ? target : fmin(events_time(events), nextafter(target, 0)));
+    move_to(sim, sim->engines.now.step,
+            events_have_reached(events, target) ? target : fmin(events_time(events), nextafter(target, 0)));
     return status;
 }
 
@@ -105,11 +124,18 @@ static carom_status take_events(carom_simulation *sim, bool *ends_stage, carom_e
     const double from = record->time, part = stage_part_time(stage->duration, sim->position + 1);
     double target = part;
     for (int k = 0; k < sim->plan.output_count; k++) target = fmin(target, next_time_due(sim, k, from));
+    /* A halt a hair before an output would pass for its time. */
+    const double halt = fmax(next_halt(sim), nextafter(from, HUGE_VAL));
+    if (halt < target - 1e-7 * (sim->start.time + target)) target = halt;
     TRY(run_events(sim, target, err));
+    if (sim->painter) TRY(carom_painter_look(sim->painter, err));
     *ends_stage = record->has_jammed;
     if (record->time < target) return CAROM_OK;
-    for (int k = 0; k < sim->plan.output_count; k++)
-        if (next_time_due(sim, k, from) == target) TRY(carom_outputs_write(sim, k, err));
+    for (int k = 0; k < sim->plan.output_count; k++) {
+        /* Rounding may have put the output just after the target, and the schedule then counts it as past. */
+        const double due = next_time_due(sim, k, from);
+        if (due == target || next_time_due(sim, k, target) > due) TRY(carom_outputs_write(sim, k, err));
+    }
     if (target < part) return CAROM_OK;
     *ends_stage |= ++sim->position == STAGE_PARTS || stage->duration == 0;
     return stage->until.node && !*ends_stage ? test_until(sim, ends_stage, err) : CAROM_OK;

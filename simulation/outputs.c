@@ -74,6 +74,8 @@ carom_status carom_outputs_write(carom_simulation *sim, int output, carom_error 
     carom_records *file = sim->recorder.files ? &sim->recorder.files[output] : NULL;
     carom_engines *engines = &sim->engines;
     const carom_output_kind kind = sim->plan.outputs[output].kind;
+    if (output_is_picture(&sim->plan.outputs[output]))
+        return file ? carom_painter_draw(sim->painter, output, file->path, err) : CAROM_OK;
     if (kind == OUTPUT_FIELDS)
         return file ? carom_flow_write_fields(&engines->flow, output, engines->now.time, &sim->recorder, err)
                     : CAROM_OK;

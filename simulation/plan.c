@@ -13,7 +13,7 @@ enum { FORMAT_VERSION = 1 };
 
 typedef struct {
     int64_t carom, seed;
-    carom_node *parameters, *box, *types, *particles, *walls, *forces, *dynamics, *fluid, *run, *output;
+    carom_node *parameters, *box, *types, *particles, *walls, *forces, *dynamics, *fluid, *run, *output, *view;
 } scene_keys;
 
 static const carom_key SCENE_KEYS[] = {
@@ -31,14 +31,15 @@ static const carom_key SCENE_KEYS[] = {
     {KEY(scene_keys, fluid, KEY_MAP), .doc = "See [fluid](#fluid). A scene needs either this or `particles`."},
     {KEY(scene_keys, run, KEY_LIST), .required = true, .doc = "The [stages](#run), such as `[{steps: 1000}]`."},
     {KEY(scene_keys, output, KEY_LIST), .doc = "See [output](#output)."},
+    {KEY(scene_keys, view, KEY_MAP), .doc = "See [view](#view)."},
 };
 const carom_section carom_scene_section = {"The top level", "the scene", NULL, KEYS(SCENE_KEYS)};
 
-/* The format keeps these for variables, for the viewer, and for columns that not every run has. */
+/* The format keeps these for variables, and for columns that not every run has. */
 #define NAME(name, doc) #name,
 /* clang-format off */
 static const char *const RESERVED_NAMES[] = {
-    "t", "t_stage", "x", "y", "z", "r", "pi", "view",
+    "t", "t_stage", "x", "y", "z", "r", "pi",
     "rotational_energy", "angular_momentum_x", "angular_momentum_y", "angular_momentum_z",
     CAROM_EVENT_COLUMNS(NAME) CAROM_FLUID_COLUMNS(NAME) NULL};
 /* clang-format on */
@@ -142,12 +143,10 @@ carom_status carom_plan_read(carom_plan *plan, const carom_scene *scene, carom_e
     TRY(keys.fluid ? carom_plan_read_fluid(plan, &reader, keys.fluid, err)
                    : read_initial_state(plan, &reader, keys.particles, err));
     TRY(carom_plan_read_outputs(plan, &reader, err));
-
-    int *last_use;
-    TRY_TAKE(&plan->arena, last_use, parameters ? parameters->count : 0, err);
-    TRY(carom_plan_read_stages(plan, keys.run, last_use, err));
+    TRY(carom_view_read(&reader, keys.view, &plan->box, plan_has_fluid(plan), &plan->view, err));
+    TRY(carom_plan_read_stages(plan, keys.run, err));
     for (int k = 0; parameters && k < parameters->count; k++)
-        if (!last_use[k] && reader.scope.of[k].state == PARAMETER_UNUSED)
+        if (!plan->last_use[k] && reader.scope.of[k].state == PARAMETER_UNUSED)
             carom_plan_warn(plan, parameters->items[k]->key_place, "nothing uses the parameter '%s'",
                             parameters->items[k]->key);
     return CAROM_OK;

@@ -9,6 +9,7 @@
 #include "simulation/scene.h"
 #include "simulation/schedule.h"
 #include "simulation/source.h"
+#include "simulation/view.h"
 
 typedef struct {
     double mass, density, diameter; /* each is negative unless given */
@@ -18,20 +19,33 @@ typedef struct {
 
 #define DEFAULT_THERMO_FILE "thermo.csv"
 
-typedef enum { OUTPUT_THERMO, OUTPUT_TRAJECTORY, OUTPUT_FIELDS, OUTPUT_PROBE, OUTPUT_KINDS } carom_output_kind;
+typedef enum {
+    OUTPUT_THERMO,
+    OUTPUT_TRAJECTORY,
+    OUTPUT_FIELDS,
+    OUTPUT_PROBE,
+    OUTPUT_IMAGE,
+    OUTPUT_VIDEO,
+    OUTPUT_KINDS
+} carom_output_kind;
 
 typedef struct {
     carom_output_kind kind;
     const char *file;
     double *points; /* three numbers each */
     size_t point_count;
+    int size[2]; /* of a picture */
+    double frame_rate;
 } carom_output;
+
+static inline bool output_is_picture(const carom_output *output) { return output->kind >= OUTPUT_IMAGE; }
 
 typedef enum { METHOD_VERLET, METHOD_EVENTS, METHOD_FLUID } carom_method;
 
 typedef struct {
     const char *name;
     const carom_node *node;
+    carom_scope *scope; /* the parameters, as it has them */
     carom_method method;
     int64_t steps;
     double dt, duration;
@@ -62,7 +76,10 @@ typedef struct {
     carom_fluid_plan fluid;
     carom_columns columns;
     carom_source *sources;
+    carom_node *run; /* from which the stages were read */
     carom_stage *stages;
+    int *last_use; /* for each parameter, the number of the last stage that uses it, from 1; or 0 */
+    carom_view view;
     carom_output *outputs; /* at least one is thermo */
     int type_count, source_count, stage_count, output_count;
     const char *warnings[MOST_WARNINGS];
@@ -89,8 +106,8 @@ carom_status carom_plan_read_walls(carom_plan *plan, carom_reader *reader, carom
 /* In place of all those. */
 carom_status carom_plan_read_fluid(carom_plan *plan, carom_reader *reader, carom_node *node, carom_error *err);
 carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, carom_error *err);
-/* `last_use` gets, for each parameter that a stage uses, the number of the last such stage, from 1. */
-carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last_use, carom_error *err);
+/* It may be called again, with a list of as many stages. What the earlier ones hold stays valid. */
+carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, carom_error *err);
 
 /* The node that names the file in an entry of `output`, or NULL. */
 const carom_node *carom_output_file_node(const carom_node *entry, carom_output_kind *kind);

@@ -3,17 +3,23 @@
 
 #include <string.h>
 
-enum { DEFAULT_ROWS_A_STAGE = 100, MOST_A_DECADE = 100000, MOST_ON_A_LINE = 1000000 };
+enum {
+    DEFAULT_ROWS_A_STAGE = 100,
+    MOST_A_DECADE = 100000,
+    MOST_ON_A_LINE = 1000000,
+    SHORTEST_SIDE = 16,
+    LONGEST_SIDE = 8192
+};
 
 typedef struct {
-    const char *thermo, *trajectory, *fields, *probe;
-    carom_node *every, *points, *line;
-    double interval, from[3], to[3];
+    const char *thermo, *trajectory, *fields, *probe, *image, *video;
+    carom_node *every, *points, *line, *size;
+    double interval, frame_rate, from[3], to[3];
     int64_t count;
 } output_keys;
 
-static const char *const KINDS[] = {"thermo", "trajectory", "fields", "probe"};
-static const char *const ENDINGS[] = {".csv", ".xyz", ".pvd", ".csv"};
+static const char *const KINDS[] = {"thermo", "trajectory", "fields", "probe", "image", "video"};
+static const char *const ENDINGS[] = {".csv", ".xyz", ".pvd", ".csv", ".png", ".mp4"};
 
 static const carom_key OUTPUT_KEYS[] = {
     {KEY(output_keys, thermo, KEY_TEXT), .form = "`NAME.csv`", .group = 1, .required = true,
@@ -25,6 +31,15 @@ static const carom_key OUTPUT_KEYS[] = {
      .doc = "The fluid's velocity and pressure in every cell, [for ParaView](files.md#fields)."},
     {KEY(output_keys, probe, KEY_TEXT), .form = "`NAME.csv`", .group = 1, .required = true,
      .doc = "The same [at some points](files.md#probes)."},
+    {KEY(output_keys, image, KEY_TEXT), .form = "`NAME.png`", .group = 1, .required = true,
+     .doc = "A [picture](viewer.md#images-and-videos), drawn as `view` says. In the name, `{}` stands for its number; "
+            "without that, each replaces the last."},
+    {KEY(output_keys, video, KEY_TEXT), .form = "`NAME.mp4`", .group = 1, .required = true,
+     .doc = "The same as the frames of a video. It needs `ffmpeg`."},
+    {KEY(output_keys, size, KEY_LIST), .form = "[width, height]", .only = 1 << OUTPUT_IMAGE | 1 << OUTPUT_VIDEO,
+     .doc = "In pixels. Default: [1920, 1080]."},
+    {KEY(output_keys, frame_rate, KEY_NUMBER), .range = POSITIVE, .fallback = "30", .only = 1 << OUTPUT_VIDEO,
+     .doc = "Frames in a second of playing."},
     {KEY(output_keys, points, KEY_LIST), .form = "list of vectors", .group = 3, .only = 1 << OUTPUT_PROBE,
      .doc = "The points."},
     {KEY(output_keys, line, KEY_MAP), .group = 3, .only = 1 << OUTPUT_PROBE,
@@ -96,6 +111,27 @@ static carom_status read_points(carom_plan *plan, carom_reader *reader, const ca
     return CAROM_OK;
 }
 
+static carom_status read_picture(carom_plan *plan, carom_reader *reader, const carom_node *entry, output_keys keys,
+                                 carom_output *output, carom_error *err) {
+    int64_t size[2] = {1920, 1080};
+    if (keys.size) TRY(carom_expect_list(keys.size, "size", 2, err));
+    for (int k = 0; k < 2 && keys.size; k++) {
+        const carom_node *side = keys.size->items[k];
+        TRY(carom_read_integer(reader, side, "size", POSITIVE, &size[k], err));
+        if (size[k] < SHORTEST_SIDE || size[k] > LONGEST_SIDE)
+            return node_fail(err, side, "a picture's side has from %d to %d pixels; give such a size", SHORTEST_SIDE,
+                             LONGEST_SIDE);
+        if (keys.video && size[k] % 2)
+            return node_fail(err, side, "players need a video's sides to be even; make this %d", (int)size[k] + 1);
+    }
+    if (keys.video && (keys.frame_rate < 0.1 || keys.frame_rate > 1000))
+        return node_fail(err, carom_node_get(entry, "frame_rate"), "give from 0.1 to 1000 frames a second");
+    if (keys.video && !keys.every && keys.interval == 0)
+        carom_plan_warn(plan, entry->place, "the video has only the first and the last frame; give it an `interval`");
+    output->size[0] = (int)size[0], output->size[1] = (int)size[1], output->frame_rate = keys.frame_rate;
+    return CAROM_OK;
+}
+
 const carom_node *carom_output_file_node(const carom_node *entry, carom_output_kind *kind) {
     for (*kind = OUTPUT_THERMO; *kind < OUTPUT_KINDS; ++*kind)
         if (carom_node_get(entry, KINDS[*kind])) return carom_node_get(entry, KINDS[*kind]);
@@ -104,7 +140,7 @@ const carom_node *carom_output_file_node(const carom_node *entry, carom_output_k
 
 static carom_status read_file_name(carom_plan *plan, const carom_node *node, carom_output_kind kind, carom_error *err) {
     const char *name = node->text, *ending = ENDINGS[kind], *dot = strrchr(name, '.');
-    if (kind != OUTPUT_THERMO && (kind == OUTPUT_TRAJECTORY) == plan_has_fluid(plan))
+    if (kind != OUTPUT_THERMO && kind < OUTPUT_IMAGE && (kind == OUTPUT_TRAJECTORY) == plan_has_fluid(plan))
         return key_fail(err, node, "'%s' is for %s, and the scene has none; write `%s` instead", node->key,
                         plan_has_fluid(plan) ? "particles" : "a fluid", plan_has_fluid(plan) ? "fields" : "trajectory");
     if (!dot || strcmp(dot, ending) != 0)
@@ -112,6 +148,9 @@ static carom_status read_file_name(carom_plan *plan, const carom_node *node, car
     if (strchr(name, '/') || strlen(name) > 200)
         return node_fail(
             err, node, "an output lies in the folder of results; give a short file name here, and the folder with -o");
+    const char *number = strstr(name, "{}");
+    if (number && (kind != OUTPUT_IMAGE || strstr(number + 2, "{}")))
+        return node_fail(err, node, "only an image is numbered, and only once; remove a `{}` from the name");
     for (int k = 0; k < plan->output_count; k++)
         if (strcmp(name, plan->outputs[k].file) == 0)
             return node_fail(err, node, "two outputs are named '%s'; rename one", name);
@@ -131,6 +170,7 @@ carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, car
         const carom_node *file = carom_output_file_node(outputs->items[k], &kind);
         TRY(read_file_name(plan, file, kind, err));
         if (keys.probe) TRY(read_points(plan, reader, outputs->items[k], keys, &plan->outputs[k], err));
+        if (keys.image || keys.video) TRY(read_picture(plan, reader, outputs->items[k], keys, &plan->outputs[k], err));
         if (kind != OUTPUT_THERMO && strcmp(file->text, DEFAULT_THERMO_FILE) == 0) usurper = file;
         has_thermo |= kind == OUTPUT_THERMO;
     }

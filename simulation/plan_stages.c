@@ -63,6 +63,8 @@ static carom_status check_settable(const carom_plan *plan, const carom_node *cha
         return key_fail(err, change,
                         "a stage can change only how often an output is written; set a path like output.0.every");
     }
+    if (starts_with_part(key, "view"))
+        return key_fail(err, change, "the view is one for the whole run; change it at the top level");
     if (starts_with_part(key, "walls") && !carom_plan_is_surface_path(plan, key))
         return key_fail(err, change,
                         "a stage can change a wall's surface, but not which walls there are or their shapes; set a "
@@ -275,12 +277,12 @@ static carom_status check_temperatures(const carom_plan *plan, carom_error *err)
     return CAROM_OK;
 }
 
-static carom_status check_changes_matter(const carom_plan *plan, const int *last_use, carom_error *err) {
+static carom_status check_changes_matter(const carom_plan *plan, carom_error *err) {
     for (int index = 0; index < plan->stage_count; index++) {
         const carom_node *set = carom_node_get(plan->stages[index].node, "set");
         for (int k = 0; set && k < set->count; k++) {
             const int parameter = parameter_set_by(plan, set->items[k]->key);
-            if (parameter >= 0 && last_use[parameter] <= index)
+            if (parameter >= 0 && plan->last_use[parameter] <= index)
                 return key_fail(
                     err, set->items[k],
                     "no stage from here on uses '%s'; use it in a key that a stage can set, or remove it here",
@@ -290,7 +292,7 @@ static carom_status check_changes_matter(const carom_plan *plan, const int *last
     return CAROM_OK;
 }
 
-carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last_use, carom_error *err) {
+carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, carom_error *err) {
     if (run->count == 0) return node_fail(err, run, "'run' has no stage; add one, such as {steps: 1000}");
     struct {
         carom_node *root;
@@ -298,7 +300,9 @@ carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last
     } *versions;
     TRY_TAKE(&plan->arena, plan->stages, run->count, err);
     TRY_TAKE(&plan->arena, versions, run->count, err);
-    plan->stage_count = run->count;
+    const carom_node *parameters = carom_node_get(plan->root, "parameters");
+    TRY_TAKE(&plan->arena, plan->last_use, parameters ? parameters->count : 0, err);
+    plan->run = run, plan->stage_count = run->count;
     carom_node *root = plan->root;
     for (int index = 0; index < run->count; index++) {
         TRY(apply_changes(plan, run->items[index], &root, err));
@@ -308,12 +312,12 @@ carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, int *last
     }
     TRY(name_columns(plan, err));
     for (int index = 0; index < run->count; index++) {
-        const carom_scope *scope = &versions[index].reader.scope;
+        const carom_scope *scope = plan->stages[index].scope = &versions[index].reader.scope;
         TRY(read_until(plan, &versions[index].reader, &plan->stages[index], err));
         TRY(check_idle_keys(versions[index].root, err));
         for (int k = 0; scope->parameters && k < scope->parameters->count; k++)
-            if (scope->of[k].state == PARAMETER_USED) last_use[k] = index + 1;
+            if (scope->of[k].state == PARAMETER_USED) plan->last_use[k] = index + 1;
     }
-    TRY(check_changes_matter(plan, last_use, err));
+    TRY(check_changes_matter(plan, err));
     return check_temperatures(plan, err);
 }

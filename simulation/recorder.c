@@ -45,6 +45,8 @@ static void remove_earlier_outputs(carom_plan *plan, const char *folder, const c
         const char *path = carom_arena_print(&plan->arena, "%s/%s", folder, name);
         if (!path || !*name || strchr(name, '/') || is_input(plan, path)) continue;
         unlink(path);
+        char numbered[PATH_MAX];
+        for (size_t number = 0; carom_path_number(path, number, numbered) && unlink(numbered) == 0;) number++;
         if (kind == OUTPUT_FIELDS && strlen(name) >= strlen(".pvd")) carom_vtk_remove_frames(path);
     }
     carom_scene_destroy(earlier);
@@ -54,7 +56,9 @@ static carom_status claim(carom_plan *plan, const char *folder, const char *name
                           carom_error *err) {
     *path = carom_arena_print(&plan->arena, "%s/%s", folder, name);
     if (!*path) return carom_out_of_memory(err);
-    if (access(*path, F_OK) != 0) return CAROM_OK;
+    char first[PATH_MAX];
+    carom_path_number(*path, 0, first);
+    if (access(first, F_OK) != 0) return CAROM_OK;
     if (is_input(plan, *path))
         return carom_fail(err, CAROM_BAD_INPUT,
                           "the run would write over %s, which it reads; choose another folder with -o", *path);
@@ -80,6 +84,7 @@ static carom_status open_outputs(carom_recorder *recorder, const carom_plan *pla
     for (int k = 0; k < recorder->count; k++) {
         carom_records *file = &recorder->files[k];
         const carom_output_kind kind = plan->outputs[k].kind;
+        if (output_is_picture(&plan->outputs[k])) continue;
         if (kind == OUTPUT_FIELDS) {
             TRY(carom_vtk_open(&recorder->series[k], file->path, err));
             continue;

@@ -8,7 +8,7 @@
 #define CAROM_SECTIONS(X)                                                                                      \
     X(scene) X(box) X(type) X(source) X(diameter) X(shape) X(plane) X(sphere) X(cylinder) X(cone) X(capsule) \
     X(block) X(mesh) X(rotation) X(repeat) X(wall) X(force) X(gravity) X(dynamics) X(thermostat) X(well) \
-    X(fluid) X(stage) X(steady) X(output) X(every) X(line)
+    X(fluid) X(stage) X(steady) X(output) X(every) X(line) X(view) X(camera) X(slice) X(clip)
 /* clang-format on */
 
 #define DECLARE(name) extern const carom_section carom_##name##_section;

@@ -27,7 +27,7 @@ static carom_status prepare(carom_simulation *sim, const carom_scene *scene, con
     TRY(carom_plan_read(&sim->plan, scene, err));
     TRY(open_device(sim, device, threads, err));
     sim->engines.device = &sim->device;
-    sim->patience = HUGE_VAL;
+    sim->patience = sim->pause = HUGE_VAL;
     TRY(plan_has_fluid(&sim->plan) ? carom_flow_prepare(&sim->engines.flow, &sim->plan, &sim->device, err)
                                    : carom_initial_frame(&sim->plan, &sim->device, &sim->engines.frame, err));
     sim->particles = sim->engines.frame.count;
@@ -46,6 +46,8 @@ carom_status carom_simulation_prepare(const carom_scene *scene, const char *devi
 void carom_simulation_destroy(carom_simulation *simulation) {
     if (!simulation) return;
     carom_device_enter(&simulation->device);
+    carom_painter_destroy(simulation->painter);
+    free(simulation->changes.items);
     carom_recorder_close(&simulation->recorder);
     carom_engines_destroy(&simulation->engines);
     carom_plan_destroy(&simulation->plan);
@@ -79,6 +81,7 @@ static carom_status conclude(carom_simulation *sim, carom_outcome outcome, carom
     if (sim->recorder.files || sim->engines.events) TRY(carom_engines_fetch(&sim->engines, err));
     if (sim->engines.events) TRY(check_final_overlap(sim, err));
     TRY(carom_recorder_wait(&sim->recorder, err));
+    if (sim->painter) TRY(carom_painter_finish(sim->painter, err));
     sim->outcome = outcome;
     if (!sim->recorder.files) return CAROM_OK;
     uint64_t hash = carom_frame_hash(&sim->engines.frame);
@@ -91,7 +94,7 @@ static carom_status review_flow(carom_simulation *sim, carom_error *err) {
     const carom_stage_record *record = &sim->records[sim->stage];
     TRY(carom_flow_observe(&sim->engines.flow, err));
     carom_flow_review(&sim->engines.flow, sim->stage);
-    if (stage->fluid.steady > 0 && record->steps == stage->steps)
+    if (stage->fluid.steady > 0 && sim->position == stage->steps)
         carom_plan_warn(
             &sim->plan, stage->node->place,
             "'%s' ended before the flow was steady, with a last change of %.2g; lengthen it, or loosen `steady`",
@@ -115,6 +118,11 @@ static carom_status end_stage(carom_simulation *sim, carom_error *err) {
     return CAROM_OK;
 }
 
+bool carom_simulation_is_at_pause(const carom_simulation *sim) {
+    const double rounding = sim->engines.events ? 1e-15 * sim->engines.now.time : present_stage(sim)->dt / 2;
+    return sim->engines.now.time + rounding >= sim->pause;
+}
+
 static carom_status run(carom_simulation *sim, int64_t left, carom_error *err) {
     const double deadline = carom_host_seconds() + sim->patience;
     if (!sim->has_written) TRY(carom_outputs_write_all(sim, err));
@@ -132,13 +140,12 @@ static carom_status run(carom_simulation *sim, int64_t left, carom_error *err) {
         TRY(status);
         if (present_stage(sim)->duration > 0) left -= sim->position - from;
         if (ends_stage) TRY(end_stage(sim, err));
-        if (carom_host_seconds() > deadline) break;
+        if (carom_host_seconds() > deadline || carom_simulation_is_at_pause(sim)) break;
     }
     return CAROM_OK;
 }
 
-/* Each entry below describes a failure in sim->failure. The first one ends the run, and every later call repeats it. */
-static carom_status settle(carom_simulation *sim, carom_status status, carom_error *err) {
+carom_status carom_simulation_settle(carom_simulation *sim, carom_status status, carom_error *err) {
     if (status == CAROM_OK) return CAROM_OK;
     if (sim->outcome != RUN_FAILED) {
         sim->outcome = RUN_FAILED;
@@ -153,22 +160,23 @@ static carom_status ready(carom_simulation *sim) {
 }
 
 carom_status carom_simulation_run(carom_simulation *sim, int64_t steps, carom_error *err) {
-    TRY(settle(sim, ready(sim), err));
-    return settle(sim, run(sim, steps, &sim->failure), err);
+    TRY(carom_simulation_settle(sim, ready(sim), err));
+    return carom_simulation_settle(sim, run(sim, steps, &sim->failure), err);
 }
 
 carom_status carom_simulation_thermo(carom_simulation *sim, carom_error *err) {
-    TRY(settle(sim, ready(sim), err));
-    return settle(sim, carom_outputs_measure(sim, carom_outputs_first_thermo(&sim->plan), false, &sim->failure), err);
+    TRY(carom_simulation_settle(sim, ready(sim), err));
+    return carom_simulation_settle(
+        sim, carom_outputs_measure(sim, carom_outputs_first_thermo(&sim->plan), false, &sim->failure), err);
 }
 
 carom_status carom_simulation_fetch(carom_simulation *sim, carom_error *err) {
-    TRY(settle(sim, ready(sim), err));
-    return settle(sim, carom_engines_fetch(&sim->engines, &sim->failure), err);
+    TRY(carom_simulation_settle(sim, ready(sim), err));
+    return carom_simulation_settle(sim, carom_engines_fetch(&sim->engines, &sim->failure), err);
 }
 
 carom_status carom_simulation_stop(carom_simulation *sim, carom_error *err) {
-    TRY(settle(sim, ready(sim), err));
-    TRY(settle(sim, carom_outputs_write_all(sim, &sim->failure), err));
-    return settle(sim, conclude(sim, RUN_STOPPED, &sim->failure), err);
+    TRY(carom_simulation_settle(sim, ready(sim), err));
+    TRY(carom_simulation_settle(sim, carom_outputs_write_all(sim, &sim->failure), err));
+    return carom_simulation_settle(sim, conclude(sim, RUN_STOPPED, &sim->failure), err);
 }

@@ -4,6 +4,7 @@
 #include "analysis/average.h"
 #include "simulation/engines.h"
 #include "simulation/initial.h"
+#include "simulation/painter.h"
 #include "simulation/recorder.h"
 
 typedef enum { RUN_GOING, RUN_FINISHED, RUN_STOPPED, RUN_FAILED } carom_outcome;
@@ -20,10 +21,21 @@ typedef struct {
     carom_average *averages; /* one for each column */
 } carom_stage_record;
 
+/* In particle-steps, collisions or cell updates. */
+static inline double record_work(const carom_stage_record *record) {
+    return record->particle_steps + record->collisions + record->cell_updates;
+}
+
 typedef struct {
     bool is_current;              /* it has been written since the state last changed */
     carom_mark mark, mark_before; /* of its last two rows */
 } carom_output_state;
+
+/* Something that was done to the run by hand. */
+typedef struct {
+    double time, until;
+    const char *what;
+} carom_change;
 
 struct carom_simulation {
     carom_device device;
@@ -31,6 +43,8 @@ struct carom_simulation {
     carom_engines engines;
     size_t particles; /* at the start */
     carom_recorder recorder;
+    carom_painter *painter; /* NULL unless something is drawn */
+    GROWING(carom_change) changes;
     carom_outcome outcome;
     carom_error failure; /* if the outcome is RUN_FAILED */
     int stage;           /* the present one */
@@ -39,6 +53,7 @@ struct carom_simulation {
     carom_moment start;          /* of the present stage */
     int64_t position;            /* in it: steps, or under `events`, whole hundredths of the stage */
     double patience;             /* seconds after which a run under `events` returns, wherever it is */
+    double pause;                /* the simulated time at which a run returns, after one step at least */
     carom_stage_record *records; /* one for each stage */
     carom_output_state *outputs; /* one for each output, and one for `until` */
     double *row;                 /* the columns as last measured, and room for two more */
@@ -50,12 +65,17 @@ carom_status carom_simulation_prepare(const carom_scene *scene, const char *devi
 
 /* What the functions of carom.h do, without their care for the caller's locale and GPU. */
 carom_status carom_simulation_run(carom_simulation *sim, int64_t steps, carom_error *err);
+bool carom_simulation_is_at_pause(const carom_simulation *sim);
 /* Brings sim->row up to date. Its means over time run from the last row of the first thermo output. */
 carom_status carom_simulation_thermo(carom_simulation *sim, carom_error *err);
 /* Brings sim->engines.frame up to date. */
 carom_status carom_simulation_fetch(carom_simulation *sim, carom_error *err);
 /* Ends a run before its time, with its outputs and summary written. */
 carom_status carom_simulation_stop(carom_simulation *sim, carom_error *err);
+/* Ends the run unless the status is CAROM_OK. The failure is described in sim->failure, and every later call repeats
+ * it.
+ */
+carom_status carom_simulation_settle(carom_simulation *sim, carom_status status, carom_error *err);
 
 /* Writes summary.json. `state_hash` is NULL if there is no sound final state. */
 carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *state_hash, carom_error *err);

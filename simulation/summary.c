@@ -41,6 +41,16 @@ static json_t *stages_of(const carom_simulation *sim) {
     return stages;
 }
 
+static json_t *changes_of(const carom_simulation *sim) {
+    json_t *changes = json_array();
+    for (size_t k = 0; k < sim->changes.count; k++) {
+        const carom_change *change = &sim->changes.items[k];
+        json_array_append_new(
+            changes, json_pack("{ss sf sf}", "change", change->what, "time", change->time, "until", change->until));
+    }
+    return changes;
+}
+
 carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *state_hash, carom_error *err) {
     static const char *const STATUSES[] = {
         [RUN_FINISHED] = "finished", [RUN_STOPPED] = "stopped", [RUN_FAILED] = "failed"};
@@ -51,6 +61,7 @@ carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *st
                                 "state_hash", state_hash ? hash : NULL, "stages", stages_of(sim));
     if (!summary) return carom_out_of_memory(err);
     if (sim->outcome == RUN_FAILED) json_object_set_new(summary, "error", json_string(sim->failure.message));
+    json_object_set_new(summary, "changed_by_hand", changes_of(sim));
     json_t *warnings = json_array();
     for (int k = 0; k < sim->plan.warning_count; k++)
         json_array_append_new(warnings, json_string(sim->plan.warnings[k]));

@@ -1,0 +1,14 @@
+/* simulation/colors.h: the quantities by which a picture can be coloured. */
+#pragma once
+
+typedef enum {
+    COLOR_TYPE,
+    COLOR_DIAMETER,
+    COLOR_SPEED,
+    COLOR_VELOCITY_X,
+    COLOR_VELOCITY_Y,
+    COLOR_VELOCITY_Z,
+    COLOR_PRESSURE,
+    COLOR_VORTICITY,
+    COLORS
+} carom_color;

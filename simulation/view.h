@@ -1,0 +1,62 @@
+/* simulation/view.h: how a scene asks to be drawn. What it leaves open is chosen from the state, in viz/. */
+#pragma once
+
+#include "core/box.h"
+#include "simulation/colors.h"
+#include "simulation/keys.h"
+
+/* The lists of names end with NULL. */
+extern const char *const carom_color_names[];
+
+typedef enum { MAP_VIRIDIS, MAP_PLASMA, MAP_INFERNO, MAP_CIVIDIS, MAP_COOLWARM, MAP_GRAY, COLORMAPS } carom_colormap;
+extern const char *const carom_colormap_names[];
+
+typedef enum { WALLS_AUTO, WALLS_SOLID, WALLS_GLASS, WALLS_HIDDEN, WALL_STYLES } carom_wall_style;
+extern const char *const carom_wall_style_names[];
+
+enum { PERSPECTIVE, ORTHOGRAPHIC };
+extern const char *const carom_projection_names[], *const carom_axis_names[];
+
+/* For a choice or an amount that the scene leaves open. */
+enum { UNSAID = -1 };
+enum { MOST_STREAMLINES = 4096 };
+
+typedef struct {
+    double center[3];
+    double height;             /* of what the picture spans at the centre; 0 to fit the box */
+    double azimuth, elevation; /* in degrees */
+    int up, projection;
+    bool has_center;
+} carom_camera;
+
+/* A part of the picture that may be left out, and has a size. */
+typedef struct {
+    int is_shown;  /* or UNSAID */
+    double amount; /* or UNSAID */
+} carom_feature;
+
+typedef struct {
+    int color, colormap; /* or UNSAID */
+    double range[2];     /* equal, if it is to follow the state */
+    double background[3];
+    carom_camera camera;
+    struct {
+        int is_shown, axis; /* or UNSAID */
+        double position;
+        bool has_position;
+    } slice;
+    struct {
+        bool is_on;
+        double point[3], normal[3]; /* what lies ahead of the normal is cut away */
+    } clip;
+    carom_feature streamlines, vortices, trails;
+    int walls;
+    bool labels;
+    double typical_speed; /* which is no key */
+    double pace;          /* simulated time in a second: infinite at full speed, or UNSAID */
+} carom_view;
+
+/* `node` may be NULL. */
+carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom_box *box, bool has_fluid,
+                             carom_view *view, carom_error *err);
+bool carom_color_applies(carom_color color, int dimensions, bool has_fluid);

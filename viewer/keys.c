@@ -1,0 +1,290 @@
+/* What the keys do. The panel's help is made from the same table. */
+#include "io/lines.h"
+#include "simulation/by_hand.h"
+#include "viewer/viewer.h"
+#include "viz/look.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { STATE = 1, DEPTH = 2, FLUID = 4, PARTICLES = 8, RUN = 16, REPLAY = 32, PARAMETERS = 64 };
+
+#define ACTION(name) \
+    static carom_status name(viewer *v, __attribute__((unused)) int argument, __attribute__((unused)) carom_error *err)
+
+static int cycled(int choice, int by, int count) { return (choice + by + count) % count; }
+
+ACTION(pause_or_go) {
+    v->is_paused = !v->is_paused, v->due = v->time;
+    return CAROM_OK;
+}
+
+ACTION(step) {
+    v->is_paused = true;
+    return v->show->step(v, argument, err);
+}
+
+ACTION(restart) { return v->show->restart(v, err); }
+
+/* Faster than the run can go is full speed, and slower than that is half of what it makes. */
+ACTION(change_pace) {
+    const double made = v->rates.pace;
+    const bool is_held_up = !viewer_is_replay(v) && !v->is_paused && made > 0 && made < v->view.pace / 3;
+    if (argument > 0)
+        v->view.pace = is_held_up ? HUGE_VAL : 2 * v->view.pace;
+    else
+        v->view.pace = (is_held_up            ? made
+                        : isinf(v->view.pace) ? fmax(made, v->subject.gather.space.radius / v->view.typical_speed)
+                                              : v->view.pace) /
+                       2;
+    v->due = v->time;
+    if (isinf(v->view.pace))
+        viewer_tell(v, "Full speed");
+    else
+        viewer_tell(v, "A time of %.3g a second", v->view.pace);
+    return CAROM_OK;
+}
+
+ACTION(fit) {
+    v->view.camera.has_center = false, v->view.camera.height = 0;
+    return CAROM_OK;
+}
+
+ACTION(change_projection) {
+    v->view.camera.projection = v->view.camera.projection == PERSPECTIVE ? ORTHOGRAPHIC : PERSPECTIVE;
+    return CAROM_OK;
+}
+
+ACTION(change_color) {
+    do v->view.color = cycled(v->view.color, argument, COLORS);
+    while (!carom_color_applies((carom_color)v->view.color, v->subject.box.dimensions, v->subject.layout));
+    v->view.range[0] = v->view.range[1] = 0;
+    return CAROM_OK;
+}
+
+ACTION(change_colormap) {
+    v->view.colormap = cycled((int)carom_colormap_of(&v->view, v->subject.box.dimensions), 1, COLORMAPS);
+    viewer_tell(v, "Colour map: %s", carom_colormap_names[v->view.colormap]);
+    return CAROM_OK;
+}
+
+ACTION(hold_range) {
+    TRY(viewer_draw_picture(v, err));
+    const bool holds = v->view.range[0] == v->view.range[1];
+    for (int k = 0; k < 2; k++) v->view.range[k] = holds ? v->picture.scale.range[k] : 0;
+    v->picture.scale.is_set = false;
+    viewer_tell(v, holds ? "The colours keep their range" : "The colours follow the state");
+    return CAROM_OK;
+}
+
+ACTION(change_background) {
+    static const double DARK[3] = {0.07, 0.08, 0.1};
+    const bool is_dark = v->view.background[1] < 0.5;
+    for (int k = 0; k < 3; k++) v->view.background[k] = is_dark ? 1 : DARK[k];
+    return CAROM_OK;
+}
+
+ACTION(change_walls) {
+    v->view.walls = cycled(v->view.walls, 1, WALL_STYLES);
+    viewer_tell(v, "Walls: %s", carom_wall_style_names[v->view.walls]);
+    return CAROM_OK;
+}
+
+ACTION(toggle_feature) {
+    carom_feature *feature = argument == 'v'   ? &v->view.vortices
+                             : argument == 'n' ? &v->view.streamlines
+                                               : &v->view.trails;
+    feature->is_shown = !feature->is_shown;
+    return CAROM_OK;
+}
+
+ACTION(change_threshold) {
+    double *threshold = &v->view.vortices.amount;
+    if (*threshold == UNSAID && v->picture.scale.swirl > 0) *threshold = v->picture.scale.swirl;
+    if (*threshold > 0) *threshold *= pow(1.25, argument), viewer_tell(v, "Vortices above a rate of %.3g", *threshold);
+    return CAROM_OK;
+}
+
+/* The plane is across the axis that points most nearly at the eye. */
+ACTION(toggle_clip) {
+    TRY(viewer_draw_picture(v, err));
+    const dvec forward = v->picture.lens.forward;
+    int axis = 0;
+    for (int k = 1; k < 3; k++)
+        if (fabs(dvec_along(forward, k)) > fabs(dvec_along(forward, axis))) axis = k;
+    for (int k = 0; k < 3; k++) v->view.clip.normal[k] = k == axis ? -copysign(1, dvec_along(forward, k)) : 0;
+    dvec_store(v->subject.gather.space.center, v->view.clip.point);
+    v->view.clip.is_on = !v->view.clip.is_on;
+    return CAROM_OK;
+}
+
+/* Across z, y, x, and then none. */
+ACTION(change_slice) {
+    const carom_box *box = &v->subject.box;
+    const int axis = v->view.slice.is_shown ? v->view.slice.axis - 1 : 2;
+    v->view.slice.is_shown = axis >= 0;
+    if (axis >= 0) v->view.slice.axis = axis, v->view.slice.position = box->origin[axis] + box->size[axis] / 2;
+    return CAROM_OK;
+}
+
+ACTION(move_plane) {
+    const carom_fluid_layout *layout = v->subject.layout;
+    for (int k = 0; k < 3 && v->view.clip.is_on; k++)
+        v->view.clip.point[k] -= argument * v->view.clip.normal[k] * v->subject.gather.space.radius / 40;
+    if (v->view.clip.is_on || !layout || !v->view.slice.is_shown) return CAROM_OK;
+    const int axis = v->view.slice.axis, cells = layout->size[axis];
+    const double cell = fmax(0, fmin(carom_slice_cell(&v->view, layout) + argument * (cells / 64 + 1), cells - 1));
+    v->view.slice.position = layout->box.origin[axis] + (cell + 0.5) * layout->spacing;
+    return CAROM_OK;
+}
+
+ACTION(change_column) {
+    const int first = THERMO_time + 1;
+    v->plot.column = first + cycled(v->plot.column - first, argument, v->run.sim->plan.columns.count - first);
+    viewer_tell(v, "Plotting %s", v->run.sim->plan.columns.names[v->plot.column]);
+    return CAROM_OK;
+}
+
+ACTION(next_parameter) {
+    v->parameter = cycled(v->parameter, 1, viewer_parameters(v)->count);
+    return CAROM_OK;
+}
+
+/* A whole number that shapes the initial state is likely to be a count, and stays whole. */
+ACTION(nudge_parameter) {
+    const double value = carom_simulation_parameter(v->run.sim, v->parameter);
+    const double decade = value == 0 ? 1 : pow(10, floor(log10(fabs(value) * (argument * value < 0 ? 0.999 : 1.001))));
+    const bool is_count = value == rint(value) && value >= 2 && v->run.sim->plan.last_use[v->parameter] == 0;
+    const double size = fabs(value) >= 4 * decade ? decade / 2 : decade / 10;
+    return viewer_run_set_parameter(v, v->parameter, value + argument * (is_count ? ceil(size) : size), err);
+}
+
+ACTION(type_parameter) {
+    v->is_typing = !v->is_typing;
+    if (v->is_typing) *v->typed = '\0';
+    if (!*v->typed) return CAROM_OK;
+    double value;
+    if (carom_lines_number(v->typed, &value)) return viewer_run_set_parameter(v, v->parameter, value, err);
+    return carom_fail(err, CAROM_BAD_INPUT, "'%s' is not a number; type one like 1.5 or 2e-3", v->typed);
+}
+
+ACTION(save_screenshot) {
+    TRY(viewer_draw_picture(v, err));
+    char pattern[PATH_MAX], path[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/screenshot{}.png", viewer_is_replay(v) ? "." : v->run.folder);
+    TRY(carom_encoder_wait(&v->screenshots, err));
+    for (size_t number = 0; carom_path_number(pattern, number, path) && access(path, F_OK) == 0;) number++;
+    TRY(carom_encoder_write_png(&v->screenshots, &v->picture, path, err));
+    viewer_tell(v, "Saving %s", path);
+    return CAROM_OK;
+}
+
+ACTION(print_view) {
+    TRY(viewer_draw_picture(v, err));
+    carom_view view = v->view;
+    view.camera = carom_camera_fitted(&view, &v->subject.box, v->picture.size);
+    viewer_tell(v, "The view is on standard output, for pasting into the scene");
+    carom_look_print(stdout, &view, v->subject.box.dimensions, v->subject.layout);
+    fflush(stdout);
+    return CAROM_OK;
+}
+
+ACTION(toggle_panel) {
+    v->hides_panel = !v->hides_panel;
+    return CAROM_OK;
+}
+
+ACTION(dismiss) {
+    v->is_typing = false, v->choice.kind = CHOSEN_NOTHING;
+    if (v->renderer) *v->trouble.message = '\0';
+    return CAROM_OK;
+}
+
+ACTION(quit) {
+    glfwSetWindowShouldClose(v->window, GLFW_TRUE);
+    return CAROM_OK;
+}
+
+const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, STATE},
+                                  {"→", "step", -GLFW_KEY_RIGHT, step, 1, STATE},
+                                  {"←", "step back", -GLFW_KEY_LEFT, step, -1, REPLAY},
+                                  {"[ ]", "slower, faster", '[', change_pace, -1, STATE},
+                                  {NULL, NULL, ']', change_pace, 1, STATE},
+                                  {"R", "restart", 'r', restart, 0, 0},
+                                  {"F", "fit", 'f', fit, 0, STATE},
+                                  {"O", "projection", 'o', change_projection, 0, STATE | DEPTH},
+                                  {"C", "colour by", 'c', change_color, 1, STATE},
+                                  {"M", "colour map", 'm', change_colormap, 0, STATE},
+                                  {"L", "lock range", 'l', hold_range, 0, STATE},
+                                  {"B", "background", 'b', change_background, 0, STATE},
+                                  {"W", "walls", 'w', change_walls, 0, STATE},
+                                  {"T", "trails", 't', toggle_feature, 't', STATE | PARTICLES},
+                                  {"N", "streamlines", 'n', toggle_feature, 'n', STATE | FLUID},
+                                  {"V", "vortices", 'v', toggle_feature, 'v', STATE | FLUID | DEPTH},
+                                  {", .", "threshold", ',', change_threshold, -1, STATE | FLUID | DEPTH},
+                                  {NULL, NULL, '.', change_threshold, 1, STATE | FLUID | DEPTH},
+                                  {"I", "slice", 'i', change_slice, 0, STATE | FLUID | DEPTH},
+                                  {"X", "clip", 'x', toggle_clip, 0, STATE | DEPTH},
+                                  {"↑ ↓", "move plane", -GLFW_KEY_UP, move_plane, 1, STATE | DEPTH},
+                                  {NULL, NULL, -GLFW_KEY_DOWN, move_plane, -1, STATE | DEPTH},
+                                  {"G", "next plot", 'g', change_column, 1, RUN},
+                                  {NULL, NULL, 'G', change_column, -1, RUN},
+                                  {"Tab", "parameter", -GLFW_KEY_TAB, next_parameter, 0, PARAMETERS},
+                                  {"− +", "change it", '-', nudge_parameter, -1, PARAMETERS},
+                                  {NULL, NULL, '+', nudge_parameter, 1, PARAMETERS},
+                                  {NULL, NULL, '=', nudge_parameter, 1, PARAMETERS},
+                                  {"Enter", "type it", -GLFW_KEY_ENTER, type_parameter, 0, PARAMETERS},
+                                  {"S", "screenshot", 's', save_screenshot, 0, STATE},
+                                  {"P", "print view", 'p', print_view, 0, STATE},
+                                  {"H", "hide panel", 'h', toggle_panel, 0, 0},
+                                  {NULL, NULL, -GLFW_KEY_ESCAPE, dismiss, 0, 0},
+                                  {"Q", "quit", 'q', quit, 0, 0},
+                                  {0}};
+
+bool viewer_key_applies(const viewer *v, const viewer_key *key) {
+    const unsigned has = (v->renderer ? STATE : 0) | (v->subject.box.dimensions == 3 ? DEPTH : 0) |
+                         (v->subject.layout ? FLUID : PARTICLES) | (v->run.sim ? RUN : 0) |
+                         (viewer_is_replay(v) ? REPLAY : 0) | (viewer_parameters(v) ? PARAMETERS : 0);
+    return (key->needs & ~has) == 0;
+}
+
+static const viewer_key *find_key(int code) {
+    const viewer_key *key = viewer_keys;
+    while (key->act && key->code != code) key++;
+    return key->act ? key : code > 0 && isupper(code) ? find_key(tolower(code)) : NULL;
+}
+
+carom_status viewer_press(viewer *v, int code, carom_error *err) {
+    const viewer_key *key = find_key(code);
+    if (!key || !viewer_key_applies(v, key)) return CAROM_OK;
+    const carom_status status = key->act(v, key->argument, err);
+    v->is_picture_stale = v->is_window_stale = true;
+    return status;
+}
+
+static void on_letter(GLFWwindow *window, unsigned letter) {
+    viewer *v = glfwGetWindowUserPointer(window);
+    const size_t length = strlen(v->typed);
+    carom_error err;
+    if (letter > 127) return;
+    if (!v->is_typing)
+        viewer_mind(v, viewer_press(v, (int)letter, &err), &err);
+    else if (length + 1 < sizeof v->typed)
+        v->typed[length] = (char)letter, v->typed[length + 1] = '\0', v->is_window_stale = true;
+}
+
+static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers) {
+    (void)scancode, (void)modifiers;
+    viewer *v = glfwGetWindowUserPointer(window);
+    carom_error err;
+    if (action == GLFW_RELEASE || key < GLFW_KEY_ESCAPE) return;
+    if (key == GLFW_KEY_BACKSPACE && v->is_typing && *v->typed)
+        v->typed[strlen(v->typed) - 1] = '\0', v->is_window_stale = true;
+    viewer_mind(v, viewer_press(v, key == GLFW_KEY_KP_ENTER ? -GLFW_KEY_ENTER : -key, &err), &err);
+}
+
+void viewer_listen_to_keys(viewer *v) {
+    glfwSetCharCallback(v->window, on_letter);
+    glfwSetKeyCallback(v->window, on_key);
+}

@@ -1,0 +1,152 @@
+/* What the mouse does. */
+#include "simulation/by_hand.h"
+#include "viewer/viewer.h"
+
+static const double DEGREES_ACROSS_PICTURE = 180, ZOOM_A_NOTCH = 1.15, CLICK_SLACK = 4;
+/* The rod's radius, as a share of the picture's height. */
+static const double ROD = 0.07;
+
+static void to_lens(const viewer *v, const double place[2], double pixel[2]) {
+    pixel[0] = place[0] - viewer_panel_width(v), pixel[1] = v->size[1] - place[1];
+}
+
+/* The picture may be older than the camera, as events come faster than it is drawn. */
+static carom_lens fix_camera(viewer *v) {
+    v->view.camera = carom_camera_fitted(&v->view, &v->subject.box, v->picture.size);
+    return carom_lens_of(&v->view, &v->subject.box, v->picture.size);
+}
+
+/* In the plane through the camera's centre. */
+static dvec point_under(const viewer *v, const carom_lens *lens, const double place[2]) {
+    double pixel[2];
+    to_lens(v, place, pixel);
+    return carom_lens_point(lens, pixel, lens->distance);
+}
+
+static void move_center(viewer *v, dvec by) {
+    dvec_store(dvec_add_scaled(dvec_from(v->view.camera.center), by, 1), v->view.camera.center);
+}
+
+static bool has_picture(const viewer *v) { return v->renderer && v->picture.finished; }
+
+static void on_scroll(GLFWwindow *window, double sideways, double notches) {
+    (void)sideways;
+    viewer *v = glfwGetWindowUserPointer(window);
+    if (!has_picture(v) || v->pointer.at[0] < viewer_panel_width(v)) return;
+    const carom_lens lens = fix_camera(v);
+    carom_camera *camera = &v->view.camera;
+    /* Single precision would show beyond these. */
+    const double radius = v->subject.gather.space.radius;
+    const double factor =
+        fmax(1e-4 * radius, fmin(camera->height * pow(ZOOM_A_NOTCH, -notches), 100 * radius)) / camera->height;
+    move_center(v, dvec_scale(dvec_less(point_under(v, &lens, v->pointer.at), dvec_from(camera->center)), 1 - factor));
+    camera->height *= factor;
+    v->is_picture_stale = true;
+}
+
+static void drag_camera(viewer *v, const double from[2], const double to[2]) {
+    const carom_lens lens = fix_camera(v);
+    carom_camera *camera = &v->view.camera;
+    const double per_pixel = DEGREES_ACROSS_PICTURE / v->picture.size[1];
+    if (v->pointer.drag == DRAG_PAN) {
+        move_center(v, dvec_less(point_under(v, &lens, from), point_under(v, &lens, to)));
+    } else {
+        camera->azimuth = remainder(camera->azimuth - (to[0] - from[0]) * per_pixel, 360);
+        camera->elevation = fmax(-90, fmin(camera->elevation + (to[1] - from[1]) * per_pixel, 90));
+    }
+    v->is_picture_stale = true;
+}
+
+static carom_status slide(viewer *v, carom_error *err) {
+    return viewer_replay_seek(v, (v->pointer.at[0] - v->slider.x) / v->slider.width, err);
+}
+
+static void on_move(GLFWwindow *window, double x, double y) {
+    viewer *v = glfwGetWindowUserPointer(window);
+    viewer_pointer *p = &v->pointer;
+    int width;
+    glfwGetWindowSize(window, &width, NULL);
+    const double to_pixels = v->size[0] / fmax(1, width);
+    double from[2] = {p->at[0], p->at[1]};
+    p->at[0] = x * to_pixels, p->at[1] = y * to_pixels;
+    if (!has_picture(v)) return;
+    if (p->drag == DRAG_UNDECIDED &&
+        hypot(p->at[0] - p->pressed_at[0], p->at[1] - p->pressed_at[1]) > CLICK_SLACK * v->magnification) {
+        p->drag = v->subject.box.dimensions == 3 ? DRAG_ORBIT : DRAG_PAN;
+        from[0] = p->pressed_at[0], from[1] = p->pressed_at[1];
+    }
+    carom_error err;
+    if (p->drag == DRAG_ORBIT || p->drag == DRAG_PAN) drag_camera(v, from, p->at);
+    if (p->drag == DRAG_SLIDER) viewer_mind(v, slide(v, &err), &err);
+}
+
+static bool is_over(carom_rectangle area, const double at[2]) {
+    return at[0] >= area.x && at[0] < area.x + area.width && at[1] >= area.y && at[1] < area.y + area.height;
+}
+
+static carom_status press_panel(viewer *v, carom_error *err) {
+    if (viewer_is_replay(v) && is_over(v->slider, v->pointer.at)) {
+        v->pointer.drag = DRAG_SLIDER;
+        return slide(v, err);
+    }
+    for (const viewer_button *button = v->buttons; button < v->buttons + v->button_count; button++) {
+        if (!is_over(button->area, v->pointer.at)) continue;
+        if (button->parameter >= 0 && (!viewer_parameters(v) || button->parameter >= viewer_parameters(v)->count))
+            break;
+        if (button->parameter >= 0) v->parameter = button->parameter, v->is_typing = false;
+        return viewer_press(v, button->code, err);
+    }
+    return CAROM_OK;
+}
+
+static carom_status press(viewer *v, int button, int modifiers, carom_error *err) {
+    viewer_pointer *p = &v->pointer;
+    for (int k = 0; k < 2; k++) p->pressed_at[k] = p->stirred_at[k] = p->at[k];
+    p->stirred_when = carom_host_seconds();
+    if (p->at[0] < viewer_panel_width(v)) return press_panel(v, err);
+    p->drag = button != GLFW_MOUSE_BUTTON_LEFT || modifiers & GLFW_MOD_CONTROL ? DRAG_PAN
+              : modifiers & GLFW_MOD_SHIFT && !viewer_is_replay(v)             ? DRAG_STIR
+                                                                               : DRAG_UNDECIDED;
+    return CAROM_OK;
+}
+
+static carom_status release(viewer *v, carom_error *err) {
+    const int drag = v->pointer.drag;
+    double pixel[2];
+    to_lens(v, v->pointer.at, pixel);
+    v->pointer.drag = DRAG_NONE, v->is_window_stale = true;
+    if (drag == DRAG_STIR) return viewer_stir(v, err);
+    return drag == DRAG_UNDECIDED && has_picture(v) ? viewer_choose(v, pixel, err) : CAROM_OK;
+}
+
+static void on_button(GLFWwindow *window, int button, int action, int modifiers) {
+    viewer *v = glfwGetWindowUserPointer(window);
+    carom_error err;
+    viewer_mind(v, action == GLFW_PRESS ? press(v, button, modifiers, &err) : release(v, &err), &err);
+}
+
+/* A hand that crosses the picture in three seconds moves at the scene's own speed, whatever the pace. */
+carom_status viewer_stir(viewer *v, carom_error *err) {
+    viewer_pointer *p = &v->pointer;
+    if (!has_picture(v)) return CAROM_OK;
+    const carom_lens lens = carom_lens_of(&v->view, &v->subject.box, v->picture.size);
+    const dvec at = point_under(v, &lens, p->at), move = dvec_less(at, point_under(v, &lens, p->stirred_at));
+    const double height = lens_pixel(&lens, lens.distance) * lens.size[1], now = carom_host_seconds();
+    const double seconds = fmax(now - p->stirred_when, 1.0 / 60), length = dvec_length(move);
+    p->stirred_at[0] = p->at[0], p->stirred_at[1] = p->at[1], p->stirred_when = now;
+    if (length == 0) return CAROM_OK;
+    const dvec sight = lens.spread > 0 ? dvec_less(at, lens.eye) : lens.forward;
+    const double speed = v->view.typical_speed * fmin(3 * length / height / seconds, 6);
+    v->is_picture_stale = true;
+    return carom_simulation_stir(v->run.sim,
+                                 (carom_stir){dvec_add_scaled(at, move, -0.5),
+                                              dvec_scale(sight, 1 / dvec_length(sight)), ROD * height,
+                                              dvec_scale(move, speed / length)},
+                                 err);
+}
+
+void viewer_listen_to_mouse(viewer *v) {
+    glfwSetCursorPosCallback(v->window, on_move);
+    glfwSetMouseButtonCallback(v->window, on_button);
+    glfwSetScrollCallback(v->window, on_scroll);
+}

@@ -1,0 +1,183 @@
+/* The panel beside the picture: the state of the show, its buttons, the plot, the parameters and the help. */
+#include "simulation/by_hand.h"
+#include "viewer/viewer.h"
+
+#include <string.h>
+
+enum { WIDTH_IN_EMS = 22, PARAMETER_ROWS = 6 };
+static const carom_rgba BACK = {0.12F, 0.13F, 0.16F, 1}, RAISED = {0.2F, 0.22F, 0.26F, 1},
+                        TEXT = {0.9F, 0.91F, 0.93F, 1}, FAINT = {0.6F, 0.63F, 0.68F, 1}, ACCENT = {0.36F, 0.68F, 1, 1};
+
+typedef struct {
+    viewer *v;
+    carom_canvas *canvas;
+    double em, left, width, y; /* y is the top of the next row */
+} cursor;
+
+int viewer_letter_size(const viewer *v) { return (int)lround(13 * v->magnification); }
+
+int viewer_panel_width(const viewer *v) {
+    const int width = WIDTH_IN_EMS * viewer_letter_size(v);
+    return v->hides_panel || v->size[0] < 2 * width ? 0 : width;
+}
+
+static carom_lettering letters(const cursor *c, double align, carom_rgba color) {
+    return (carom_lettering){(int)c->em, align, color};
+}
+
+static carom_rectangle take_row(cursor *c, double ems) {
+    c->y += ems * c->em;
+    return (carom_rectangle){c->left, c->y - ems * c->em, c->width, ems * c->em};
+}
+
+static double middle_of(carom_rectangle area) { return area.y + area.height / 2; }
+
+static void listen(const cursor *c, carom_rectangle area, int code, int parameter) {
+    if (c->v->button_count < MOST_BUTTONS) c->v->buttons[c->v->button_count++] = (viewer_button){area, code, parameter};
+}
+
+static void button(const cursor *c, carom_rectangle area, const char *label, int code, int parameter) {
+    carom_canvas_fill(
+        c->canvas, (carom_rectangle){area.x, area.y + 0.1 * c->em, area.width - 0.2 * c->em, area.height - 0.2 * c->em},
+        RAISED);
+    carom_canvas_text(c->canvas, area.x + area.width / 2 - 0.1 * c->em, middle_of(area), letters(c, 0.5, TEXT), "%s",
+                      label);
+    listen(c, area, code, parameter);
+}
+
+#define ROW(c, name, ...)                                                                                     \
+    do {                                                                                                      \
+        const double row_middle = middle_of(take_row(c, 1.4));                                                \
+        carom_canvas_text((c)->canvas, (c)->left, row_middle, letters(c, 0, FAINT), "%.28s", name);           \
+        carom_canvas_text((c)->canvas, (c)->left + (c)->width, row_middle, letters(c, 1, TEXT), __VA_ARGS__); \
+    } while (0)
+
+static double share_done(const viewer *v) {
+    if (viewer_is_replay(v)) return (double)v->replay.frame / fmax(1, (double)v->replay.index.count - 1);
+    if (v->has_ended) return 1;
+    const carom_simulation *sim = v->run.sim;
+    double end = sim->start.time;
+    for (int k = sim->stage; k < sim->plan.stage_count; k++) end += sim->plan.stages[k].duration;
+    return v->time / fmax(end, DBL_MIN);
+}
+
+static void draw_state(cursor *c) {
+    viewer *v = c->v;
+    const carom_simulation *sim = v->run.sim;
+    const char *path = v->options->operands[0], *slash = strrchr(path, '/');
+    const double title = middle_of(take_row(c, 2));
+    carom_canvas_text(c->canvas, c->left, title, letters(c, 0, TEXT), "%.26s", slash ? slash + 1 : path);
+    carom_canvas_text(c->canvas, c->left + c->width, title, letters(c, 1, ACCENT), "%s", viewer_state(v));
+    ROW(c, "time", "%.6g", v->time);
+    if (sim) {
+        const carom_stage *stage = present_stage(sim);
+        ROW(c, "stage", "%.24s", stage->name);
+        ROW(c,
+            stage->method == METHOD_FLUID    ? "cell updates"
+            : stage->method == METHOD_EVENTS ? "collisions"
+                                             : "particle-steps",
+            "%.4g million/s", 1e-6 * v->rates.work_rate);
+    } else {
+        ROW(c, "frame", "%zu of %zu", v->replay.frame + 1, v->replay.index.count);
+    }
+    ROW(c, "pace", "%.3g/s, %.0f frames/s", v->rates.pace, v->rates.frame_rate);
+    v->slider = take_row(c, 1.6);
+    const carom_rectangle track = {c->left, middle_of(v->slider) - 0.15 * c->em, c->width, 0.3 * c->em};
+    const double done = c->width * share_done(v);
+    carom_canvas_fill(c->canvas, track, RAISED);
+    carom_canvas_fill(c->canvas, (carom_rectangle){track.x, track.y, done, track.height}, ACCENT);
+    if (viewer_is_replay(v))
+        carom_canvas_fill(
+            c->canvas, (carom_rectangle){c->left + done - 0.3 * c->em, track.y - 0.4 * c->em, 0.6 * c->em, 1.1 * c->em},
+            TEXT);
+}
+
+static void draw_buttons(cursor *c) {
+    const struct {
+        const char *label;
+        int code;
+    } buttons[] = {{c->v->is_paused ? "Go" : "Pause", ' '},
+                   {"Step", -GLFW_KEY_RIGHT},
+                   {"Slower", '['},
+                   {"Faster", ']'},
+                   {"Restart", 'r'}};
+    carom_rectangle area = take_row(c, 2.1);
+    area.width = (area.width + 0.2 * c->em) / (double)COUNT_OF(buttons);
+    for (size_t k = 0; k < COUNT_OF(buttons); k++, area.x += area.width)
+        button(c, area, buttons[k].label, buttons[k].code, -1);
+}
+
+static void draw_plot(cursor *c) {
+    const viewer *v = c->v;
+    take_row(c, 0.6);
+    ROW(c, v->run.sim->plan.columns.names[v->plot.column], "%.6g", v->run.sim->row[v->plot.column]);
+    const carom_rectangle area = take_row(c, 8);
+    carom_canvas_fill(c->canvas, area, RAISED);
+    viewer_plot_draw(&v->plot, c->canvas, area, (carom_lettering){(int)(0.85 * c->em), 0, FAINT}, ACCENT);
+    listen(c, area, 'g', -1);
+}
+
+static void draw_parameters(cursor *c, const carom_node *parameters) {
+    const viewer *v = c->v;
+    const int first = v->parameter / PARAMETER_ROWS * PARAMETER_ROWS;
+    take_row(c, 0.6);
+    for (int k = first; k < parameters->count && k < first + PARAMETER_ROWS; k++) {
+        const carom_rectangle row = take_row(c, 1.7);
+        const double right = row.x + row.width + 0.2 * c->em, step = 2 * c->em, y = middle_of(row);
+        const bool is_chosen = k == v->parameter;
+        const double name = carom_canvas_text(c->canvas, row.x, y, letters(c, 0, is_chosen ? ACCENT : TEXT), "%.14s",
+                                              parameters->items[k]->key);
+        if (!carom_simulation_can_change(v->run.sim, k))
+            carom_canvas_text(c->canvas, row.x + name, y, letters(c, 0, FAINT), " ↺");
+        if (is_chosen && v->is_typing)
+            carom_canvas_text(c->canvas, right - 2.3 * step, y, letters(c, 1, ACCENT), "%s_", v->typed);
+        else
+            carom_canvas_text(c->canvas, right - 2.3 * step, y, letters(c, 1, TEXT), "%.6g",
+                              carom_simulation_parameter(v->run.sim, k));
+        button(c, (carom_rectangle){right - 2 * step, row.y, step, row.height}, "−", '-', k);
+        button(c, (carom_rectangle){right - step, row.y, step, row.height}, "+", '+', k);
+        listen(c, row, -GLFW_KEY_ENTER, k);
+    }
+    carom_canvas_text(c->canvas, c->left, middle_of(take_row(c, 1.3)), (carom_lettering){(int)(0.85 * c->em), 0, FAINT},
+                      "↺ a change starts the run again%s", parameters->count > PARAMETER_ROWS ? "; Tab for more" : "");
+}
+
+static void draw_help(cursor *c) {
+    const viewer *v = c->v;
+    const bool has_depth = v->subject.box.dimensions == 3;
+    const char *const mouse[][2] = {{"Drag", has_depth ? "orbit; with the right button, pan" : "pan"},
+                                    {"Wheel", "zoom"},
+                                    {"Click", v->subject.layout ? "a cell's values" : "a particle's values"},
+                                    {"Shift", "drag to stir"}};
+    const carom_lettering key_letters = {(int)(0.92 * c->em), 0, TEXT}, help_letters = {key_letters.size, 0, FAINT};
+    take_row(c, 0.8);
+    for (size_t k = 0; k < COUNT_OF(mouse) - viewer_is_replay(v); k++) {
+        const double y = middle_of(take_row(c, 1.3));
+        carom_canvas_text(c->canvas, c->left, y, key_letters, "%s", mouse[k][0]);
+        carom_canvas_text(c->canvas, c->left + 3.3 * c->em, y, help_letters, "%s", mouse[k][1]);
+    }
+    take_row(c, 0.4);
+    int shown = 0;
+    carom_rectangle area = {0};
+    for (const viewer_key *key = viewer_keys; key->act; key++) {
+        if (!key->label || !viewer_key_applies(v, key)) continue;
+        if (shown++ % 2 == 0) area = take_row(c, 1.3);
+        area.x = c->left + (shown % 2 ? 0 : 0.53 * c->width), area.width = c->width / 2;
+        carom_canvas_text(c->canvas, area.x, middle_of(area), key_letters, "%s", key->label);
+        carom_canvas_text(c->canvas, area.x + 3.3 * c->em, middle_of(area), help_letters, "%s", key->help);
+        listen(c, area, key->code, -1);
+    }
+}
+
+void viewer_draw_panel(viewer *v) {
+    const double em = viewer_letter_size(v), width = viewer_panel_width(v);
+    v->button_count = 0;
+    if (width == 0) return;
+    cursor c = {v, v->canvas, em, em, width - 2 * em, 0.5 * em};
+    carom_canvas_fill(c.canvas, (carom_rectangle){0, 0, width, v->size[1]}, BACK);
+    if (v->run.sim || viewer_is_replay(v)) draw_state(&c);
+    draw_buttons(&c);
+    if (v->run.sim) draw_plot(&c);
+    if (viewer_parameters(v)) draw_parameters(&c, viewer_parameters(v));
+    draw_help(&c);
+}

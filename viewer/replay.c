@@ -1,0 +1,187 @@
+/* Playing a trajectory. */
+#include "viewer/viewer.h"
+#include "viz/look.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static carom_box box_around(const carom_frame *frame) {
+    carom_box box = {.dimensions = frame->box.dimensions, .size = {1, 1, 1}};
+    const double margin = carom_frame_largest_diameter(frame, 0, frame->count);
+    for (size_t k = 0; k < (size_t)box.dimensions && frame->count > 0; k++) {
+        double low = HUGE_VAL, high = -HUGE_VAL;
+        for (size_t i = 0; i < frame->count; i++)
+            low = fmin(low, frame->position[3 * i + k]), high = fmax(high, frame->position[3 * i + k]);
+        box.origin[k] = low - margin / 2, box.size[k] = high - low + margin > 0 ? high - low + margin : 1;
+    }
+    return box;
+}
+
+static carom_status read_frame(viewer *v, size_t index, carom_error *err) {
+    viewer_replay *r = &v->replay;
+    carom_snapshot *snapshot = &r->snapshot;
+    carom_frame *frame = &snapshot->frame;
+    r->frame = index;
+    const carom_status status =
+        carom_xyz_read_at(r->stream, v->options->operands[0], r->index.items[index], snapshot, err);
+    if (status != CAROM_OK) frame->box = r->box, v->is_paused = true;
+    for (size_t i = 0; i < frame->count; i++) {
+        if (!snapshot->has_diameters) frame->diameter[i] = 1;
+        if (!snapshot->has_masses) frame->mass[i] = 1;
+        for (size_t k = 0; k < 3 && snapshot->holds_momenta; k++) frame->velocity[3 * i + k] /= frame->mass[i];
+    }
+    if (r->box.dimensions == 0 && status == CAROM_OK) r->box = snapshot->has_box ? frame->box : box_around(frame);
+    if (!snapshot->has_box || frame->box.dimensions != r->box.dimensions) frame->box = r->box;
+    v->time = snapshot->has_time ? snapshot->time : (double)index;
+    v->has_ended = index + 1 == r->index.count, v->is_picture_stale = true;
+    return status;
+}
+
+/* The pace takes the frames to be evenly spaced. */
+static double time_of_frame(const viewer_replay *r) {
+    return r->duration * (double)r->frame / fmax(1, (double)r->index.count - 1);
+}
+
+static carom_status go_to(viewer *v, double frame, carom_error *err) {
+    const size_t index = (size_t)fmax(0, fmin(frame, (double)v->replay.index.count - 1));
+    if (index == v->replay.frame) return CAROM_OK;
+    *v->trouble.message = '\0';
+    return read_frame(v, index, err);
+}
+
+static carom_status advance(viewer *v, double until, double deadline, carom_error *err) {
+    (void)deadline;
+    const viewer_replay *r = &v->replay;
+    const double frames = isinf(until) ? 1 : floor((until - v->time) / r->duration * ((double)r->index.count - 1));
+    const double ahead = until - v->time + time_of_frame(r);
+    TRY(go_to(v, (double)r->frame + fmax(0, frames), err));
+    v->due = v->time + ahead - time_of_frame(r);
+    return CAROM_OK;
+}
+
+static carom_status jump(viewer *v, double frame, carom_error *err) {
+    TRY(go_to(v, frame, err));
+    v->due = v->time;
+    return CAROM_OK;
+}
+
+static carom_status step(viewer *v, int steps, carom_error *err) {
+    return jump(v, (double)v->replay.frame + steps, err);
+}
+static carom_status restart(viewer *v, carom_error *err) { return jump(v, 0, err); }
+
+carom_status viewer_replay_seek(viewer *v, double fraction, carom_error *err) {
+    v->is_paused = v->is_window_stale = true;
+    return jump(v, round(fraction * ((double)v->replay.index.count - 1)), err);
+}
+
+static carom_status lend(viewer *v, carom_error *err) {
+    (void)err;
+    viewer_replay *r = &v->replay;
+    v->subject = carom_subject_of_frame(&r->cpu, &r->snapshot.frame);
+    v->subject.type_names = r->type_names, v->subject.type_count = r->snapshot.type_count;
+    v->subject.time = v->time, v->subject.clock = r->snapshot.has_time ? "time" : "frame";
+    if (r->has_plan) v->subject.shapes = carom_plan_shapes(&r->plan);
+    r->renderer.trails.duration = v->view.trails.is_shown * v->view.trails.amount;
+    return CAROM_OK;
+}
+
+const viewer_show viewer_replay_show = {advance, step, restart, lend};
+
+/* A run saves its scene beside its trajectories, and that has their walls and their view. */
+static carom_status open_scene(viewer *v, carom_scene **scene, carom_error *err) {
+    const char *path = v->options->operands[0], *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char beside[PATH_MAX];
+    snprintf(beside, sizeof beside, "%.*sscene.yaml", (int)(name - path), path);
+    const carom_node *outputs =
+        carom_scene_open(beside, scene, NULL) == CAROM_OK ? carom_node_get((*scene)->root, "output") : NULL;
+    bool wrote_it = false;
+    for (int k = 0; outputs && k < outputs->count; k++) {
+        const carom_node *file = carom_node_get(outputs->items[k], "trajectory");
+        wrote_it |= file && strcmp(file->text, name) == 0;
+    }
+    carom_error why;
+    v->replay.has_plan = wrote_it && carom_plan_read(&v->replay.plan, *scene, &why) == CAROM_OK;
+    if (v->replay.has_plan) return CAROM_OK;
+    if (wrote_it) fprintf(stderr, "warning: playing without the walls and the view of %s\n", why.message);
+    carom_scene_destroy(*scene);
+    return carom_scene_parse("{}", 2, path, scene, err);
+}
+
+static carom_status read_view(viewer *v, carom_scene *scene, carom_error *err) {
+    viewer_replay *r = &v->replay;
+    for (int k = 0; k < v->options->assignment_count; k++) {
+        const char *assignment = v->options->assignments[k];
+        if (strcspn(assignment, ".=") != strlen("view") || strncmp(assignment, "view", strlen("view")) != 0)
+            return carom_fail(err, CAROM_BAD_INPUT,
+                              "--set %.200s: a replay has only a view; set a path like view.color", assignment);
+        TRY(carom_scene_set(scene, assignment, err));
+    }
+    carom_reader reader = {.dimensions = r->box.dimensions};
+    TRY(carom_scope_create(&scene->arena, carom_node_get(scene->root, "parameters"), &reader.scope, err));
+    carom_view asked;
+    TRY(carom_view_read(&reader, carom_node_get(scene->root, "view"), &r->box, false, &asked, err));
+    const double frames = fmax(1, (double)r->index.count - 1);
+    if (asked.pace == UNSAID) asked.pace = fmax(2, fmin(frames / 12, 30)) * r->duration / frames;
+    v->view = carom_look_at_frame(&r->snapshot.frame, r->snapshot.type_count, r->duration, asked);
+    return CAROM_OK;
+}
+
+static carom_status survey_frames(viewer *v, carom_error *err) {
+    viewer_replay *r = &v->replay;
+    for (int k = 0; k < CAROM_MOST_TYPES; k++) r->type_names[k] = r->snapshot.type_names[k];
+    for (int k = 0; r->has_plan && k < r->plan.type_count; k++)
+        snprintf(r->snapshot.type_names[r->snapshot.type_count++], TYPE_NAME_SIZE, "%s", r->plan.type_names[k]);
+    TRY(read_frame(v, 0, err));
+    const double first = v->time;
+    const bool knows_last = read_frame(v, r->index.count - 1, NULL) == CAROM_OK && v->time > first;
+    r->duration = knows_last ? v->time - first : fmax(1, (double)r->index.count - 1);
+    v->due = first, v->is_paused = false;
+    return read_frame(v, 0, err);
+}
+
+carom_status viewer_replay_open(viewer *v, carom_error *err) {
+    viewer_replay *r = &v->replay;
+    const cli_options *options = v->options;
+    const char *path = options->operands[0];
+    v->show = &viewer_replay_show;
+    if (options->folder || options->overwrite || strncmp(options->device, "gpu", 3) == 0)
+        return carom_fail(err, CAROM_BAD_INPUT,
+                          "a replay runs nothing, and writes no results; leave out -o, --overwrite and --device");
+    TRY(carom_device_open("cpu", options->threads, &r->cpu, err));
+    r->stream = fopen(path, "re");
+    if (!r->stream)
+        return carom_fail(err, CAROM_BAD_INPUT, "%s: cannot read it: %s; check the path", path, strerror(errno));
+    carom_status status = carom_xyz_find_frames(r->stream, path, &r->index, err);
+    if (r->index.count == 0) return status;
+    if (status != CAROM_OK)
+        fprintf(stderr, "warning: playing only the %zu frames before %s\n", r->index.count, err->message);
+    carom_scene *scene;
+    TRY(open_scene(v, &scene, err));
+    status = survey_frames(v, err);
+    if (status == CAROM_OK) status = read_view(v, scene, err);
+    carom_scene_destroy(scene);
+    return status;
+}
+
+carom_status viewer_replay_begin(viewer *v, carom_error *err) {
+    viewer_replay *r = &v->replay;
+    TRY(viewer_open(v, WINDOW_WIDTH, WINDOW_HEIGHT, err));
+    v->renderer = &r->renderer;
+    TRY(carom_renderer_create(v->renderer, &r->cpu, err));
+    if (!v->options->quiet)
+        fprintf(stderr, "Playing %zu frames of %zu particles.\nDrawing with %s.\n", r->index.count,
+                r->snapshot.frame.count, r->renderer.route.description);
+    return lend(v, err);
+}
+
+void viewer_replay_close(viewer *v) {
+    viewer_replay *r = &v->replay;
+    carom_survey_destroy(&v->choice.survey);
+    if (v->renderer) carom_renderer_destroy(v->renderer);
+    if (r->stream) fclose(r->stream);
+    free(r->index.items);
+    carom_frame_destroy(&r->snapshot.frame);
+    carom_plan_destroy(&r->plan);
+}

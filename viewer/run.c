@@ -1,0 +1,237 @@
+/* Showing a run: starting it, again too, and following its scene file. */
+#include "simulation/by_hand.h"
+#include "viewer/viewer.h"
+#include "viz/look.h"
+
+#include <string.h>
+
+static const double SECONDS_BETWEEN_POLLS = 0.15;
+
+carom_status viewer_run_until(carom_simulation *sim, double until, double deadline, double *steps_a_second,
+                              carom_error *err) {
+    sim->pause = until;
+    while (sim->outcome == RUN_GOING && !carom_simulation_is_at_pause(sim)) {
+        const double began = carom_host_seconds(), steps = floor(fmin((deadline - began) * *steps_a_second, 1e12));
+        const int64_t from = sim->engines.now.step;
+        sim->patience = fmax(0, deadline - began);
+        TRY(carom_simulation_run(sim, sim->engines.events ? STAGE_PARTS : (int64_t)fmax(1, steps), err));
+        const double now = carom_host_seconds();
+        if (sim->engines.now.step > from) *steps_a_second = (double)(sim->engines.now.step - from) / (now - began);
+        /* Each call makes the GPU wait for the host, so a small remainder is not worth another. */
+        if (deadline - now < 0.1 * (now - began)) break;
+    }
+    return CAROM_OK;
+}
+
+static carom_status note_progress(viewer *v, carom_error *err) {
+    viewer_run *run = &v->run;
+    carom_simulation *sim = run->sim;
+    const bool has_moved = sim->engines.now.time != v->time || v->plot.count == 0;
+    v->time = sim->engines.now.time, v->has_ended = sim->outcome != RUN_GOING;
+    v->is_picture_stale |= has_moved || v->has_ended;
+    cli_progress_update(&run->progress, sim);
+    for (; run->warnings_told < sim->plan.warning_count; run->warnings_told++) {
+        cli_progress_clear(&run->progress);
+        fprintf(stderr, "%s\n", sim->plan.warnings[run->warnings_told]);
+    }
+    if (!has_moved) return CAROM_OK;
+    TRY(carom_simulation_thermo(sim, err));
+    return viewer_plot_add(&v->plot, sim->row, sim->plan.columns.count, err);
+}
+
+static carom_status advance(viewer *v, double until, double deadline, carom_error *err) {
+    TRY(viewer_run_until(v->run.sim, until, deadline, &v->run.steps_a_second, err));
+    return note_progress(v, err);
+}
+
+/* Events have no steps, and go on by what a picture shows at the present pace. */
+static carom_status step(viewer *v, int steps, carom_error *err) {
+    carom_simulation *sim = v->run.sim;
+    if (v->has_ended) return CAROM_OK;
+    sim->patience = 1,
+    sim->pause = present_stage(sim)->method == METHOD_EVENTS ? v->time + v->view.pace / 30 : HUGE_VAL;
+    TRY(carom_simulation_run(sim, isinf(sim->pause) ? steps : STAGE_PARTS, err));
+    return note_progress(v, err);
+}
+
+static carom_status lend(viewer *v, carom_error *err) {
+    const carom_view *planned = &v->run.sim->painter->view;
+    v->renderer->trails.duration =
+        fmax(v->view.trails.is_shown * v->view.trails.amount, planned->trails.is_shown * planned->trails.amount);
+    return carom_subject_of_simulation(v->run.sim, &v->subject, err);
+}
+
+carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view, carom_error *err) {
+    const carom_box *box = &sim->plan.box, *earlier = &v->subject.box;
+    bool is_alike = box->dimensions == earlier->dimensions && plan_has_fluid(&sim->plan) == (v->subject.layout != NULL);
+    for (int k = 0; k < 3; k++) is_alike &= box->size[k] == earlier->size[k] && box->origin[k] == earlier->origin[k];
+    if (!keeps_view || !is_alike) v->view = sim->painter->view;
+    const bool is_of_events = sim->plan.stages[0].method == METHOD_EVENTS;
+    if (!is_alike || v->plot.column >= sim->plan.columns.count)
+        v->plot.column = plan_has_fluid(&sim->plan)                   ? THERMO_time + 1 + FLUID_fluid_kinetic_energy
+                         : is_of_events && sim->plan.walls.count == 0 ? THERMO_pressure
+                                                                      : THERMO_temperature;
+    v->show = &viewer_run_show, v->run.sim = sim, v->run.steps_a_second = 0, v->run.warnings_told = 0;
+    v->renderer = &sim->painter->renderer, v->picture.scale.is_set = false;
+    v->due = 0, v->is_typing = false, *v->trouble.message = '\0';
+    if (!viewer_parameters(v) || v->parameter >= viewer_parameters(v)->count) v->parameter = 0;
+    viewer_plot_clear(&v->plot);
+    TRY(carom_simulation_run(sim, 0, err));
+    TRY(note_progress(v, err));
+    return lend(v, err);
+}
+
+int viewer_run_end(viewer *v, carom_error *err) {
+    carom_simulation *sim = v->run.sim;
+    if (!sim) return carom_fail(err, CAROM_BAD_INPUT, "%s", v->trouble.message);
+    int status = sim->outcome == RUN_FINISHED ? CAROM_OK : (int)carom_simulation_stop(sim, err);
+    cli_progress_clear(&v->run.progress);
+    if (sim->outcome == RUN_STOPPED) {
+        carom_error_set(err, "stopped at time %g; the results so far are in %s", sim->engines.now.time, v->run.folder);
+        status = EXIT_STOPPED;
+    }
+    carom_device_enter(&sim->device);
+    carom_survey_destroy(&v->choice.survey);
+    v->choice = (viewer_choice){0};
+    carom_simulation_destroy(sim);
+    v->run.sim = NULL, v->renderer = NULL, v->has_ended = true;
+    return status;
+}
+
+static void drop_run(viewer *v) {
+    carom_error why;
+    if (!v->run.sim) return;
+    const bool was_sound = v->run.sim->outcome != RUN_FAILED;
+    if (viewer_run_end(v, &why) == CAROM_RUN_FAILED && was_sound) fprintf(stderr, "%s\n", why.message);
+}
+
+static carom_status read_view(const carom_scene *scene, carom_view *view, carom_error *err) {
+    carom_plan plan = {0};
+    const carom_status status = carom_plan_read(&plan, scene, err);
+    *view = plan.view;
+    carom_plan_destroy(&plan);
+    return status;
+}
+
+static carom_status prepare(viewer *v, const carom_scene *scene, carom_simulation **sim, carom_error *err) {
+    carom_simulation *earlier = v->run.sim;
+    /* The run that is shown goes on until the next is sure to start, unless there is no room for both. */
+    if (earlier && earlier->device.peak_bytes > carom_device_free_bytes(&earlier->device) / 2) {
+        TRY(read_view(scene, &(carom_view){0}, err));
+        drop_run(v);
+    }
+    TRY(carom_simulation_prepare(scene, v->options->device, v->options->threads, sim, err));
+    if (!v->window) TRY(viewer_open(v, WINDOW_WIDTH, WINDOW_HEIGHT, err));
+    return carom_painter_create(*sim, false, err);
+}
+
+static carom_status start(viewer *v, const carom_scene *scene, bool keeps_view, carom_error *err) {
+    carom_simulation *sim = NULL;
+    const bool is_repeat = v->window;
+    carom_status status = prepare(v, scene, &sim, err);
+    if (status == CAROM_OK) {
+        drop_run(v);
+        carom_device_enter(&sim->device);
+        status = cli_record(v->options, sim, is_repeat, v->run.folder, &v->run.progress, err);
+    }
+    if (status == CAROM_OK) return viewer_run_adopt(v, sim, keeps_view, err);
+    carom_simulation_destroy(sim);
+    return status;
+}
+
+static carom_status restart(viewer *v, carom_error *err) {
+    TRY(start(v, v->run.scene, true, err));
+    viewer_tell(v, "Started again, into %s", v->run.folder);
+    return CAROM_OK;
+}
+
+const viewer_show viewer_run_show = {advance, step, restart, lend};
+
+carom_status viewer_run_begin(viewer *v, carom_error *err) {
+    stat(v->options->operands[0], &v->run.read_file);
+    TRY(cli_open_scene(v->options, &v->run.scene, err));
+    return start(v, v->run.scene, false, err);
+}
+
+/* Leaves out a key of the two maps themselves. */
+static bool are_same(const carom_node *a, const carom_node *b, const char *but_for) {
+    if (!a || !b) return a == b;
+    if (a->kind != b->kind || strcmp(a->text, b->text) != 0) return false;
+    if (a->count - (carom_node_get(a, but_for) != NULL) != b->count - (carom_node_get(b, but_for) != NULL))
+        return false;
+    for (int k = 0; k < a->count; k++) {
+        const carom_node *item = a->items[k];
+        if (a->kind == NODE_MAP && strcmp(item->key, but_for) == 0) continue;
+        if (!are_same(item, a->kind == NODE_MAP ? carom_node_get(b, item->key) : b->items[k], "")) return false;
+    }
+    return true;
+}
+
+static carom_status take_scene(viewer *v, const carom_scene *scene, carom_error *err) {
+    const carom_simulation *sim = v->run.sim;
+    const carom_node *earlier = v->run.scene->root;
+    const bool is_same_view = are_same(carom_node_get(earlier, "view"), carom_node_get(scene->root, "view"), "");
+    bool goes_on = v->renderer && are_same(earlier, scene->root, "view");
+    /* A run's pictures must be those that its saved scene gives. */
+    for (int k = 0; goes_on && !is_same_view && k < sim->plan.output_count; k++)
+        goes_on = !output_is_picture(&sim->plan.outputs[k]);
+    if (!goes_on) {
+        TRY(start(v, scene, is_same_view, err));
+        viewer_tell(v, "The scene has changed, and starts again, into %s", v->run.folder);
+        return CAROM_OK;
+    }
+    carom_view view;
+    TRY(read_view(scene, &view, err));
+    if (!is_same_view) v->view = carom_look_at_simulation(sim, view), v->picture.scale.is_set = false;
+    *v->trouble.message = '\0', v->is_picture_stale = true;
+    viewer_tell(v, "%s, and the run goes on", is_same_view ? "The scene is as it was" : "The view has changed");
+    return CAROM_OK;
+}
+
+static bool is_same_version(const struct stat *a, const struct stat *b) {
+    return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
+           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+/* A file counts as saved once two looks agree, so one that an editor is still writing is left alone. */
+carom_status viewer_run_watch_file(viewer *v, carom_error *err) {
+    viewer_run *run = &v->run;
+    struct stat file;
+    if (v->clock < run->polled_at + SECONDS_BETWEEN_POLLS || stat(v->options->operands[0], &file) != 0 ||
+        !S_ISREG(file.st_mode))
+        return CAROM_OK;
+    const bool is_saved = is_same_version(&file, &run->polled_file) && !is_same_version(&file, &run->read_file);
+    run->polled_file = file, run->polled_at = v->clock;
+    if (!is_saved) return CAROM_OK;
+    run->read_file = file;
+    carom_scene *scene;
+    TRY(cli_open_scene(v->options, &scene, err));
+    const carom_status status = take_scene(v, scene, err);
+    carom_scene_destroy(status == CAROM_BAD_INPUT ? scene : run->scene);
+    if (status != CAROM_BAD_INPUT) run->scene = scene;
+    return status;
+}
+
+const carom_node *viewer_parameters(const viewer *v) {
+    const carom_node *parameters = v->run.sim ? carom_node_get(v->run.sim->plan.root, "parameters") : NULL;
+    return parameters && parameters->count > 0 ? parameters : NULL;
+}
+
+carom_status viewer_run_set_parameter(viewer *v, int parameter, double value, carom_error *err) {
+    carom_scene *scene = v->run.scene;
+    char assignment[256];
+    snprintf(assignment, sizeof assignment, "%.200s=%.15g", viewer_parameters(v)->items[parameter]->key, value);
+    const bool is_live = carom_simulation_can_change(v->run.sim, parameter);
+    if (is_live) TRY(carom_simulation_change(v->run.sim, parameter, value, err));
+    carom_node *earlier = scene->root;
+    TRY(carom_scene_set(scene, assignment, err));
+    const carom_status status = is_live ? CAROM_OK : start(v, scene, true, err);
+    if (status == CAROM_BAD_INPUT) scene->root = earlier;
+    TRY(status);
+    *v->trouble.message = '\0', v->is_picture_stale = true;
+    if (is_live)
+        viewer_tell(v, "%s from time %g", assignment, v->time);
+    else
+        viewer_tell(v, "Started again with %s, into %s", assignment, v->run.folder);
+    return CAROM_OK;
+}

@@ -1,0 +1,174 @@
+/* viewer/viewer.h: the window of `carom view`. One thread takes turns: input, the run, and a picture.
+ * Places are in pixels of the window's framebuffer, from its top left corner. */
+#pragma once
+
+#include "cli/launch.h"
+#include "io/xyz.h"
+#include "viewer/plot.h"
+#include "viz/painter.h"
+
+#include <GLFW/glfw3.h>
+#include <sys/stat.h>
+
+typedef struct viewer viewer;
+
+/* A run, or a replay. */
+typedef struct {
+    /* Goes on toward a time, until the host's clock reaches the deadline. */
+    carom_status (*advance)(viewer *v, double until, double deadline, carom_error *err);
+    carom_status (*step)(viewer *v, int steps, carom_error *err);
+    carom_status (*restart)(viewer *v, carom_error *err);
+    /* Brings `subject` up to date. */
+    carom_status (*lend)(viewer *v, carom_error *err);
+} viewer_show;
+
+typedef struct {
+    carom_simulation *sim; /* NULL after a restart has failed */
+    carom_scene *scene;    /* as last read, with the parameters that have been changed by hand */
+    char folder[PATH_MAX];
+    cli_progress progress;
+    int warnings_told;
+    double steps_a_second;
+    struct stat read_file, polled_file;
+    double polled_at;
+} viewer_run;
+
+typedef struct {
+    FILE *stream;
+    carom_xyz_index index;
+    carom_snapshot snapshot;
+    const char *type_names[CAROM_MOST_TYPES];
+    carom_box box; /* for frames that have none */
+    size_t frame;
+    double duration;
+    carom_device cpu;
+    carom_plan plan; /* of the run that wrote the file, if that is known */
+    bool has_plan;
+    carom_renderer renderer;
+} viewer_replay;
+
+typedef struct {
+    enum { DRAG_NONE, DRAG_UNDECIDED, DRAG_ORBIT, DRAG_PAN, DRAG_STIR, DRAG_SLIDER } drag;
+    double at[2], pressed_at[2];
+    double stirred_at[2], stirred_when;
+} viewer_pointer;
+
+enum { VALUE_LINES = 5, VALUE_LINE = 128 };
+
+typedef struct {
+    enum { CHOSEN_NOTHING, CHOSEN_PARTICLE, CHOSEN_CELL } kind;
+    uint32_t id;
+    carom_cell cell;
+    dvec position;
+    double radius;
+    char lines[VALUE_LINES][VALUE_LINE];
+    carom_survey survey;
+} viewer_choice;
+
+typedef struct {
+    carom_rectangle area;
+    int code;      /* of the key that it stands for */
+    int parameter; /* which it chooses first, or -1 */
+} viewer_button;
+
+enum { WINDOW_WIDTH = 1280, WINDOW_HEIGHT = 800, MOST_BUTTONS = 48 };
+
+struct viewer {
+    const cli_options *options;
+    GLFWwindow *window;
+    char title[256];
+    int size[2];
+    double magnification; /* of the screen */
+    carom_programs programs;
+    carom_canvas *canvas;
+
+    const viewer_show *show;
+    viewer_run run;
+    viewer_replay replay;
+    carom_renderer *renderer; /* NULL while there is no state to draw */
+    carom_subject subject;
+    carom_view view;
+    carom_picture picture;
+    bool is_paused, has_ended, hides_panel;
+    bool is_picture_stale, is_window_stale;
+
+    double time, due; /* simulated: where the show is, and where its pace would have it */
+    double clock, drawing_seconds;
+    struct {
+        double since, time, work, frames; /* at the start of this second */
+        double pace, work_rate, frame_rate;
+    } rates;
+    double frames;
+
+    viewer_pointer pointer;
+    viewer_choice choice;
+    viewer_plot plot;
+    viewer_button buttons[MOST_BUTTONS];
+    int button_count;
+    carom_rectangle slider;
+    int parameter; /* the one that keys change */
+    bool is_typing;
+    char typed[32];
+    carom_error notice, trouble; /* one fades, and the other stays */
+    double notice_until;
+    carom_encoder screenshots;
+};
+
+/* window.c. Close it after a failure too. */
+carom_status viewer_find_display(carom_error *err);
+carom_status viewer_open(viewer *v, int width, int height, carom_error *err);
+/* One turn of the loop. */
+void viewer_turn(viewer *v);
+carom_status viewer_draw_picture(viewer *v, carom_error *err);
+void viewer_close(viewer *v);
+void viewer_tell(viewer *v, const char *format, ...) CAROM_PRINTF(2, 3);
+/* Shows a failure, if there was one. */
+void viewer_mind(viewer *v, carom_status status, const carom_error *err);
+const char *viewer_state(const viewer *v);
+
+/* run.c */
+extern const viewer_show viewer_run_show;
+/* Advances a simulation toward a time, for about as long as the deadline allows. */
+carom_status viewer_run_until(carom_simulation *sim, double until, double deadline, double *steps_a_second,
+                              carom_error *err);
+/* Shows a simulation that has a painter, and has not begun. */
+carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view, carom_error *err);
+carom_status viewer_run_begin(viewer *v, carom_error *err);
+carom_status viewer_run_watch_file(viewer *v, carom_error *err);
+/* Stops the run if it is going, and returns the exit status. */
+int viewer_run_end(viewer *v, carom_error *err);
+const carom_node *viewer_parameters(const viewer *v); /* may be NULL */
+carom_status viewer_run_set_parameter(viewer *v, int parameter, double value, carom_error *err);
+
+/* replay.c */
+extern const viewer_show viewer_replay_show;
+carom_status viewer_replay_open(viewer *v, carom_error *err);
+carom_status viewer_replay_begin(viewer *v, carom_error *err);
+carom_status viewer_replay_seek(viewer *v, double fraction, carom_error *err);
+void viewer_replay_close(viewer *v);
+
+/* keys.c, mouse.c and choice.c */
+typedef struct {
+    const char *label, *help; /* NULL where an earlier row tells of the key */
+    int code;                 /* a letter, or the negative of GLFW's number for a key that has none */
+    carom_status (*act)(viewer *v, int argument, carom_error *err);
+    int argument;
+    unsigned needs;
+} viewer_key;
+extern const viewer_key viewer_keys[]; /* ends with one that has no action */
+bool viewer_key_applies(const viewer *v, const viewer_key *key);
+carom_status viewer_press(viewer *v, int code, carom_error *err);
+void viewer_listen_to_keys(viewer *v);
+void viewer_listen_to_mouse(viewer *v);
+carom_status viewer_stir(viewer *v, carom_error *err);
+/* The pixel counts as a lens's do. */
+carom_status viewer_choose(viewer *v, const double pixel[2], carom_error *err);
+carom_status viewer_follow_choice(viewer *v, carom_error *err);
+
+/* panel.c and overlay.c */
+int viewer_letter_size(const viewer *v);
+int viewer_panel_width(const viewer *v);
+void viewer_draw_panel(viewer *v);
+void viewer_draw_overlay(const viewer *v);
+
+static inline bool viewer_is_replay(const viewer *v) { return v->show == &viewer_replay_show; }

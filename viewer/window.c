@@ -1,0 +1,180 @@
+/* The window, and its loop. */
+#include "viewer/viewer.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A run that keeps up with its pace is drawn 60 times a second. One that does not is drawn 30 times, or less often if
+ * drawing would take over a quarter of its time. */
+static const double SHORTEST_TURN = 1.0 / 60, BUSY_TURN = 1.0 / 30, LONGEST_RUNNING = 0.15, IDLE_TURN = 0.1;
+static const double NOTICE_SECONDS = 4;
+
+void viewer_tell(viewer *v, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(v->notice.message, sizeof v->notice.message, format, arguments);
+    va_end(arguments);
+    v->notice_until = carom_host_seconds() + NOTICE_SECONDS;
+    v->is_window_stale = true;
+    cli_progress_clear(&v->run.progress);
+    if (!v->options->quiet) fprintf(stderr, "%s\n", v->notice.message);
+}
+
+void viewer_mind(viewer *v, carom_status status, const carom_error *err) {
+    if (status == CAROM_OK) return;
+    cli_progress_clear(&v->run.progress);
+    if (strcmp(v->trouble.message, err->message) != 0) fprintf(stderr, "%s\n", err->message);
+    v->trouble = *err;
+    v->is_window_stale = true;
+    if (v->run.sim && v->run.sim->outcome == RUN_FAILED) v->renderer = NULL, v->has_ended = true;
+}
+
+const char *viewer_state(const viewer *v) {
+    if (!v->renderer) return "failed";
+    return v->has_ended ? "finished" : v->is_paused ? "paused" : viewer_is_replay(v) ? "playing" : "running";
+}
+
+carom_status viewer_find_display(carom_error *err) {
+    if (glfwInit()) return CAROM_OK;
+    const char *why = "";
+    glfwGetError(&why);
+    return carom_fail(err, CAROM_BAD_INPUT,
+                      "there is no display for a window (%.200s); use `carom run` with an `image` or `video` output, "
+                      "or set DISPLAY",
+                      why);
+}
+
+static void refresh(GLFWwindow *window) { ((viewer *)glfwGetWindowUserPointer(window))->is_window_stale = true; }
+
+static carom_status refuse_opengl(carom_error *err) {
+    glfwDefaultWindowHints();
+    glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+    GLFWwindow *any = glfwCreateWindow(1, 1, "", NULL, NULL);
+    if (!any) return carom_gl_refuse(NULL, NULL, err);
+    glfwMakeContextCurrent(any);
+    const carom_status status =
+        carom_gl_refuse((const char *)glGetString(GL_VERSION), (const char *)glGetString(GL_RENDERER), err);
+    glfwDestroyWindow(any);
+    return status;
+}
+
+carom_status viewer_open(viewer *v, int width, int height, carom_error *err) {
+    glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, GL_MAJOR), glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, GL_MINOR);
+    glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+    glfwWindowHint(GLFW_DEPTH_BITS, 0), glfwWindowHint(GLFW_STENCIL_BITS, 0);
+    glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
+    glfwWindowHintString(GLFW_X11_CLASS_NAME, "carom");
+    v->window = glfwCreateWindow(width, height, "Carom", NULL, NULL);
+    if (!v->window) return refuse_opengl(err);
+    glfwMakeContextCurrent(v->window);
+    TRY(carom_gl_begin(err));
+    /* Waiting for the screen would take time from the run. */
+    glfwSwapInterval(0);
+    glfwSetWindowUserPointer(v->window, v);
+    glfwSetWindowRefreshCallback(v->window, refresh);
+    viewer_listen_to_keys(v), viewer_listen_to_mouse(v);
+    v->clock = v->rates.since = carom_host_seconds();
+    return carom_canvas_create(&v->canvas, err);
+}
+
+void viewer_close(viewer *v) {
+    if (v->canvas) {
+        carom_picture_destroy(&v->picture);
+        carom_canvas_destroy(v->canvas);
+        carom_programs_destroy(&v->programs);
+    }
+    viewer_plot_clear(&v->plot);
+    glfwTerminate();
+}
+
+static void measure_window(viewer *v) {
+    int size[2];
+    float magnification;
+    glfwGetFramebufferSize(v->window, &size[0], &size[1]);
+    glfwGetWindowContentScale(v->window, &magnification, NULL);
+    v->is_picture_stale |= size[0] != v->size[0] || size[1] != v->size[1] || (double)magnification != v->magnification;
+    v->size[0] = size[0], v->size[1] = size[1], v->magnification = magnification;
+}
+
+carom_status viewer_draw_picture(viewer *v, carom_error *err) {
+    measure_window(v);
+    if (!v->is_picture_stale || !v->renderer) return CAROM_OK;
+    v->is_picture_stale = false, v->is_window_stale = true;
+    const int size[2] = {(int)fmax(1, v->size[0] - viewer_panel_width(v)), (int)fmax(1, v->size[1])};
+    TRY(carom_picture_resize(&v->picture, size, err));
+    TRY(v->show->lend(v, err));
+    TRY(viewer_follow_choice(v, err));
+    v->frames++;
+    return carom_renderer_draw(v->renderer, &v->subject, &v->view, &v->picture, err);
+}
+
+static void name_window(viewer *v) {
+    char title[256], time[48] = "";
+    /* Some desktops are slow to take a new title, so it holds still while the show goes on. */
+    if (v->is_paused || v->has_ended) snprintf(time, sizeof time, " at %.8g", v->time);
+    snprintf(title, sizeof title, "%.150s: %s%s%s - Carom", v->options->operands[0], viewer_state(v), time,
+             *v->trouble.message ? ", with an error" : "");
+    if (strcmp(title, v->title) != 0) glfwSetWindowTitle(v->window, memcpy(v->title, title, sizeof title));
+}
+
+static carom_status draw_window(viewer *v, carom_error *err) {
+    const int *size = v->picture.size, left = viewer_panel_width(v);
+    v->is_window_stale = false;
+    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    glClearColor(0.1F, 0.11F, 0.13F, 1);
+    glClear(GL_COLOR_BUFFER_BIT);
+    if (v->picture.finished)
+        glBlitNamedFramebuffer(v->picture.finished, 0, 0, 0, size[0], size[1], left, 0, left + size[0], size[1],
+                               GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    viewer_draw_overlay(v);
+    viewer_draw_panel(v);
+    TRY(carom_canvas_flush(v->canvas, &v->programs, v->size, err));
+    glfwSwapBuffers(v->window);
+    name_window(v);
+    return CAROM_OK;
+}
+
+static void measure_rates(viewer *v) {
+    const double seconds = v->clock - v->rates.since;
+    if (seconds < 1) return;
+    double work = 0;
+    for (int k = 0; v->run.sim && k < v->run.sim->plan.stage_count; k++) work += record_work(&v->run.sim->records[k]);
+    v->rates.pace = fmax(0, v->time - v->rates.time) / seconds,
+    v->rates.work_rate = fmax(0, work - v->rates.work) / seconds;
+    v->rates.frame_rate = (v->frames - v->rates.frames) / seconds;
+    v->rates.since = v->clock, v->rates.time = v->time, v->rates.work = work, v->rates.frames = v->frames;
+}
+
+static carom_status advance(viewer *v, double elapsed, carom_error *err) {
+    const double running = fmin(LONGEST_RUNNING, fmax(BUSY_TURN - v->drawing_seconds, 3 * v->drawing_seconds));
+    const double wanted = v->view.pace * fmax(1e-3, fmin(elapsed, 2 * v->drawing_seconds + LONGEST_RUNNING));
+    v->due += wanted;
+    const carom_status status = v->show->advance(v, v->due, v->clock + running, err);
+    /* Time that the run could not keep up with is not made good later. */
+    if (carom_host_seconds() > v->clock + running / 2) v->due = fmin(v->due, v->time + wanted);
+    if (isinf(v->due)) v->due = v->time;
+    return status;
+}
+
+void viewer_turn(viewer *v) {
+    carom_error err;
+    const bool was_going = !v->is_paused && !v->has_ended;
+    const double wait = v->clock + (was_going ? SHORTEST_TURN : IDLE_TURN) - carom_host_seconds();
+    if (wait > 0)
+        glfwWaitEventsTimeout(wait);
+    else
+        glfwPollEvents();
+    const double elapsed = carom_host_seconds() - v->clock;
+    v->clock += elapsed;
+    if (v->run.scene) viewer_mind(v, viewer_run_watch_file(v, &err), &err);
+    if (v->pointer.drag == DRAG_STIR) viewer_mind(v, viewer_stir(v, &err), &err);
+    if (!v->is_paused && !v->has_ended) viewer_mind(v, advance(v, was_going ? elapsed : 0, &err), &err);
+    measure_rates(v);
+    if (*v->notice.message && v->clock > v->notice_until) *v->notice.message = '\0', v->is_window_stale = true;
+    if (glfwGetWindowAttrib(v->window, GLFW_ICONIFIED)) return;
+    const double began = carom_host_seconds(), frames = v->frames;
+    viewer_mind(v, viewer_draw_picture(v, &err), &err);
+    if (v->is_window_stale) viewer_mind(v, draw_window(v, &err), &err);
+    if (v->frames > frames) v->drawing_seconds += (carom_host_seconds() - began - v->drawing_seconds) / 4;
+}

@@ -1,0 +1,95 @@
+/* A fluid: a plane of its cells, its streamlines and its vortices. */
+#include "viz/renderer.h"
+
+/* Larger fluids are drawn from every second cell, or every third. */
+enum { LONGEST_SHEET = 4096, LONGEST_VOLUME = 1024, LARGEST_VOLUME = 1 << 24 };
+
+static int longest_side(const int size[3]) { return (int)fmax(size[0], fmax(size[1], size[2])); }
+
+/* Each cell that is taken lies in the middle of those that it stands for. */
+static carom_grid_part every_nth(const carom_fluid_layout *layout, int stride) {
+    carom_grid_part part = {.stride = stride};
+    int first[3];
+    for (int k = 0; k < 3; k++) {
+        part.size[k] = layout->size[k] > stride ? layout->size[k] / stride : 1;
+        first[k] = (layout->size[k] - (part.size[k] - 1) * stride - 1) / 2;
+    }
+    part.first = cell_of(first[0], first[1], first[2]);
+    return part;
+}
+
+int carom_slice_cell(const carom_view *view, const carom_fluid_layout *layout) {
+    const int axis = view->slice.axis;
+    const double cell = floor((view->slice.position - layout->box.origin[axis]) / layout->spacing + 1e-6);
+    return (int)fmax(0, fmin(cell, layout->size[axis] - 1));
+}
+
+carom_status carom_draw_sheet(const carom_drawing *d, carom_error *err) {
+    const carom_fluid_layout *layout = d->subject->layout;
+    const int axis = d->is_flat ? 2 : d->view->slice.axis, a = axis == 0 ? 1 : 0, b = axis == 2 ? 1 : 2;
+    carom_gather gather = d->gather;
+    gather.job = GATHER_SHEET;
+    gather.part = every_nth(layout, (longest_side(layout->size) + LONGEST_SHEET - 1) / LONGEST_SHEET);
+    int *const first[] = {&gather.part.first.x, &gather.part.first.y, &gather.part.first.z};
+    *first[axis] = d->is_flat ? 0 : carom_slice_cell(d->view, layout), gather.part.size[axis] = 1;
+    const int size[3] = {gather.part.size[a], gather.part.size[b], 1};
+    carom_renderer *r = d->renderer;
+    TRY(carom_bridge_fill_texture(&r->sheet, &r->route, gather, GL_TEXTURE_2D, size, err));
+    double corner[3];
+    layout_point(layout, axis == 0 ? *first[0] : -0.5, axis == 1 ? *first[1] : -0.5, axis == 2 ? *first[2] : -0.5,
+                 corner);
+    const double *sides = layout->box.size, radius = gather.space.radius;
+    carom_programs_use(d->programs, PROGRAM_SHEET);
+    carom_draw_set_point(d, "corner", dvec_from(corner));
+    SET_UNIFORM(d->programs, "first_side", (a == 0) * sides[a] / radius, (a == 1) * sides[a] / radius, 0);
+    SET_UNIFORM(d->programs, "second_side", 0, (b == 1) * sides[b] / radius, (b == 2) * sides[b] / radius);
+    glBindTextureUnit(1, r->sheet.name);
+    glBindVertexArray(r->no_vertices);
+    glEnable(GL_CLIP_DISTANCE0);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    glDisable(GL_CLIP_DISTANCE0);
+    return CAROM_OK;
+}
+
+carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err) {
+    carom_renderer *r = d->renderer;
+    carom_gather gather = d->gather;
+    gather.job = GATHER_STREAMLINES, gather.count = 2 * (size_t)d->view->streamlines.amount;
+    const size_t vertices = gather.count * STREAMLINE_POINTS;
+    TRY(carom_bridge_fill_buffer(&r->streamlines, &r->route, gather, vertices * sizeof(carom_vertex), err));
+    const bool is_over_light = carom_colormap_of(d->view, 2) == MAP_COOLWARM;
+    const carom_rgba tint = is_over_light ? (carom_rgba){0.1F, 0.1F, 0.15F, 0.35F} : (carom_rgba){1, 1, 1, 0.5F};
+    carom_draw_lines(d, r->streamlines.name, vertices, d->is_flat ? LINE_INK : LINE_TUBE, d->is_flat ? 0.9 : 2.6, tint);
+    return CAROM_OK;
+}
+
+int carom_volume_stride(const carom_fluid_layout *layout) {
+    if (layout->box.dimensions == 2) return 1;
+    const double by_count = cbrt((double)layout_cells(layout) / LARGEST_VOLUME);
+    return (int)ceil(fmax(by_count, (double)longest_side(layout->size) / LONGEST_VOLUME) - 1e-9);
+}
+
+carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err) {
+    const carom_fluid_layout *layout = d->subject->layout;
+    const double threshold = d->view->vortices.amount > 0 ? d->view->vortices.amount : d->picture->scale.swirl;
+    if (!(threshold > 0)) return CAROM_OK;
+    carom_renderer *r = d->renderer;
+    carom_gather gather = d->gather;
+    gather.job = GATHER_VOLUME, gather.part = every_nth(layout, carom_volume_stride(layout));
+    const carom_grid_part *part = &gather.part;
+    TRY(carom_bridge_fill_texture(&r->volume, &r->route, gather, GL_TEXTURE_3D, part->size, err));
+    const double half = part->stride / 2.0, texel = part->stride * layout->spacing / gather.space.radius;
+    double low[3];
+    layout_point(layout, part->first.x - half, part->first.y - half, part->first.z - half, low);
+    carom_programs_use(d->programs, PROGRAM_VORTICES);
+    carom_draw_set_point(d, "box_low", carom_box_corner(&layout->box, 0));
+    carom_draw_set_point(d, "box_high", carom_box_corner(&layout->box, 7));
+    carom_draw_set_point(d, "volume_low", dvec_from(low));
+    SET_UNIFORM(d->programs, "volume_size", texel * part->size[0], texel * part->size[1], texel * part->size[2]);
+    SET_UNIFORM(d->programs, "threshold", threshold);
+    SET_UNIFORM(d->programs, "texel", texel);
+    glBindTextureUnit(1, r->volume.name), glBindTextureUnit(2, d->picture->sample_depths);
+    carom_gl_each_pixel(d->picture->size[0], d->picture->size[1]);
+    carom_draw_layer(d);
+    return CAROM_OK;
+}

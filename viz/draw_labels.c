@@ -1,0 +1,57 @@
+/* The time, and the key to the colours, along the foot of a picture. */
+#include "viz/renderer.h"
+
+#include <string.h>
+
+enum { BAR_STEPS = 128 };
+
+static void draw_types(const carom_drawing *d, carom_lettering lettering, double left, double right, double y) {
+    carom_canvas *canvas = d->renderer->canvas;
+    const double em = lettering.size;
+    const char *const *names = d->subject->type_names;
+    int shown = 0;
+    double x = right + em;
+    for (; shown < d->subject->type_count; shown++) {
+        const double width =
+            carom_canvas_measure(canvas, lettering.size, names[shown], strlen(names[shown])) + 2.3 * em;
+        if (x - width < left + em) break;
+        x -= width;
+    }
+    for (int type = 0; type < shown; type++) {
+        carom_canvas_fill(canvas, (carom_rectangle){x, y - 0.45 * em, 0.9 * em, 0.9 * em}, carom_type_color(type));
+        x += carom_canvas_text(canvas, x + 1.3 * em, y, lettering, "%s", names[type]) + 2.3 * em;
+    }
+    if (shown < d->subject->type_count) carom_canvas_text(canvas, x - em, y, lettering, "…");
+}
+
+static void draw_bar(const carom_drawing *d, carom_lettering lettering, double left, double right, double y) {
+    carom_canvas *canvas = d->renderer->canvas;
+    const double em = lettering.size, *range = d->picture->scale.range, length = fmin(11 * em, (right - left) / 3);
+    lettering.align = 1;
+    const double end = right - carom_canvas_text(canvas, right, y, lettering, "%.4g", range[1]) - 0.4 * em;
+    const carom_colormap map = carom_colormap_of(d->view, d->subject->box.dimensions);
+    for (int k = 0; k < BAR_STEPS; k++)
+        carom_canvas_fill(
+            canvas,
+            (carom_rectangle){end - length + length * k / BAR_STEPS, y - 0.4 * em, length / BAR_STEPS, 0.8 * em},
+            carom_colormap_at(map, k / (BAR_STEPS - 1.0)));
+    double x = end - length - 0.4 * em;
+    x -= carom_canvas_text(canvas, x, y, lettering, "%.4g", range[0] + 0.0) + em;
+    carom_canvas_text(canvas, x, y, lettering, "%s", carom_color_names[d->view->color]);
+}
+
+void carom_draw_labels(const carom_drawing *d) {
+    carom_canvas *canvas = d->renderer->canvas;
+    const int *size = d->picture->size;
+    const double *background = d->view->background;
+    const double em = round(fmax(9, fmin(size[1] / 32.0, size[0] / 44.0))), y = size[1] - 1.2 * em;
+    const carom_lettering lettering = {(int)em, 0, carom_ink_on(background, 1)};
+    carom_canvas_fill(canvas, (carom_rectangle){0, size[1] - 2.4 * em, size[0], 2.4 * em},
+                      (carom_rgba){(float)background[0], (float)background[1], (float)background[2], 0.8F});
+    const double left =
+        1.2 * em + carom_canvas_text(canvas, 1.2 * em, y, lettering, "%s %.4g", d->subject->clock, d->subject->time);
+    if (d->view->color != COLOR_TYPE)
+        draw_bar(d, lettering, left, size[0] - 1.2 * em, y);
+    else if (d->subject->type_count > 1)
+        draw_types(d, lettering, left, size[0] - 1.2 * em, y);
+}

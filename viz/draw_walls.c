@@ -1,0 +1,47 @@
+/* The walls, which are made into triangles when they are first drawn. */
+#include "viz/renderer.h"
+#include "viz/wall_mesh.h"
+
+#include <stdlib.h>
+
+enum { CLIP_PLANES = 7 };
+
+static carom_status load(carom_renderer *r, const carom_subject *subject, carom_error *err) {
+    carom_wall_mesh mesh = {0};
+    const carom_status status = carom_wall_mesh_create(subject->shapes, &subject->box, &mesh, err);
+    r->has_walls = status == CAROM_OK, r->obstacles_hide = mesh.obstacles_hide;
+    r->obstacle_vertices = (GLsizei)mesh.obstacle_vertices;
+    r->container_vertices = (GLsizei)(mesh.vertices.count - mesh.obstacle_vertices);
+    glNamedBufferData(r->walls, (GLsizeiptr)(mesh.vertices.count * sizeof(carom_wall_vertex)), mesh.vertices.items,
+                      GL_STATIC_DRAW);
+    free(mesh.vertices.items);
+    glVertexArrayVertexBuffer(r->wall_vertices, 0, r->walls, 0, sizeof(carom_wall_vertex));
+    carom_gl_attribute(r->wall_vertices, 0, 3, 0);
+    carom_gl_attribute(r->wall_vertices, 1, 4, offsetof(carom_wall_vertex, normal));
+    return status;
+}
+
+static bool is_glass(const carom_drawing *d, bool is_container) {
+    if (d->view->walls != WALLS_AUTO) return d->view->walls == WALLS_GLASS;
+    return !d->is_flat && (is_container || d->renderer->obstacles_hide);
+}
+
+carom_status carom_draw_walls(const carom_drawing *d, bool glass, carom_error *err) {
+    carom_renderer *r = d->renderer;
+    if (d->subject->shapes.count == 0 || d->view->walls == WALLS_HIDDEN) return CAROM_OK;
+    if (!r->has_walls) TRY(load(r, d->subject, err));
+    const dmatrix m = d->gather.crowd.torus.to_edges;
+    const double radius = d->gather.space.radius;
+    carom_programs_use(d->programs, PROGRAM_WALLS);
+    SET_UNIFORM(d->programs, "x_fraction", m.xx * radius, m.xy * radius, m.xz * radius, 0.5);
+    SET_UNIFORM(d->programs, "y_fraction", 0, m.yy * radius, m.yz * radius, 0.5);
+    SET_UNIFORM(d->programs, "z_fraction", 0, 0, m.zz * radius, 0.5);
+    carom_programs_set_int(d->programs, "is_flat", d->is_flat);
+    carom_programs_set_int(d->programs, "is_glass", glass);
+    glBindVertexArray(r->wall_vertices);
+    for (GLenum k = 0; k < CLIP_PLANES; k++) glEnable(GL_CLIP_DISTANCE0 + k);
+    if (is_glass(d, false) == glass) glDrawArrays(GL_TRIANGLES, 0, r->obstacle_vertices);
+    if (is_glass(d, true) == glass) glDrawArrays(GL_TRIANGLES, r->obstacle_vertices, r->container_vertices);
+    for (GLenum k = 0; k < CLIP_PLANES; k++) glDisable(GL_CLIP_DISTANCE0 + k);
+    return CAROM_OK;
+}

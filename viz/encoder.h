@@ -1,0 +1,35 @@
+/* viz/encoder.h: writing pictures, each on a thread of its own, while the run goes on. */
+#pragma once
+
+#include "viz/ffmpeg.h"
+#include "viz/picture.h"
+
+#include <limits.h>
+#include <pthread.h>
+
+typedef struct {
+    pthread_t thread;
+    bool is_running;
+    uint8_t *pixels;
+    int size[2];
+    char path[PATH_MAX];
+    carom_video *video;
+    carom_status status;
+    carom_error error;
+} carom_encoding;
+
+enum { MOST_ENCODINGS = 8 };
+
+/* A zeroed one is a valid start. */
+typedef struct {
+    carom_encoding encodings[MOST_ENCODINGS]; /* a ring */
+    size_t count;                             /* of the pictures so far */
+} carom_encoder;
+
+/* Both read the picture, and fail if an earlier one could not be written. A PNG file appears whole, or not at all. */
+carom_status carom_encoder_write_png(carom_encoder *encoder, const carom_picture *picture, const char *path,
+                                     carom_error *err);
+carom_status carom_encoder_add_to_video(carom_encoder *encoder, const carom_picture *picture, carom_video *video,
+                                        carom_error *err);
+/* Returns when all are written. */
+carom_status carom_encoder_wait(carom_encoder *encoder, carom_error *err);

@@ -1,0 +1,143 @@
+#include "viz/look.h"
+
+#include "core/vector.h"
+#include "viz/gather.h"
+
+#include <string.h>
+
+/* A run is not slowed to take longer than this, unless its motion would then be too fast to follow. */
+static const double SHOWING_SECONDS = 12, BOXES_A_SECOND = 0.3;
+/* In larger systems single particles and cells are not what one watches, and their runs are slow enough. */
+enum { MOST_WATCHED_PARTICLES = 200000, MOST_WATCHED_CELLS = 4000000 };
+
+static double longest_side(const carom_box *box) {
+    return fmax(fmax(box->size[0], box->size[1]), box->dimensions == 3 ? box->size[2] : 0);
+}
+
+static void choose(int *choice, int otherwise) {
+    if (*choice == UNSAID) *choice = otherwise;
+}
+
+static void choose_feature(carom_feature *feature, bool is_shown, double amount) {
+    choose(&feature->is_shown, is_shown);
+    if (feature->amount == UNSAID) feature->amount = amount;
+}
+
+static void choose_pace(carom_view *view, const carom_box *box, double duration, double speed, bool is_small) {
+    const double whole = duration > 0 ? duration / SHOWING_SECONDS : 1, crossed = BOXES_A_SECOND * longest_side(box);
+    view->typical_speed = speed > 0 ? speed : crossed / whole;
+    if (view->pace == UNSAID) view->pace = is_small ? fmin(whole, crossed / view->typical_speed) : whole;
+}
+
+static carom_view look_at_particles(const carom_frame *frame, int type_count, double duration, bool is_hard,
+                                    const double gravity[3], carom_view view) {
+    double squares = 0, least = HUGE_VAL, largest = carom_frame_largest_diameter(frame, 0, frame->count);
+    for (size_t i = 0; i < frame->count; i++)
+        squares += vector_dot(frame->velocity + 3 * i, frame->velocity + 3 * i),
+            least = fmin(least, frame->diameter[i]);
+    const double side = longest_side(&frame->box);
+    const double speed = sqrt(squares / fmax(1, (double)frame->count) + vector_length(gravity) * side / 4);
+    const bool has_scale = view.range[0] < view.range[1] || view.colormap != UNSAID;
+    const bool is_few = frame->count <= TRAILED;
+    choose(&view.color, !has_scale && (type_count > 1 || largest == 0 || squares == 0) ? COLOR_TYPE
+                        : least < largest                                              ? COLOR_DIAMETER
+                                                                                       : COLOR_SPEED);
+    choose_feature(&view.trails, is_hard && (largest == 0 || is_few) && frame->box.dimensions == 2,
+                   speed > 0 ? (is_few ? 1.5 : 0.7) * side / speed : duration / 10);
+    choose(&view.camera.up, fabs(gravity[1]) > fmax(fabs(gravity[0]), fabs(gravity[2])) ? 1
+                            : fabs(gravity[0]) > fabs(gravity[2])                       ? 0
+                                                                                        : 2);
+    view.slice.is_shown = view.streamlines.is_shown = view.vortices.is_shown = false;
+    choose_pace(&view, &frame->box, duration, speed, frame->count <= MOST_WATCHED_PARTICLES);
+    return view;
+}
+
+carom_view carom_look_at_frame(const carom_frame *frame, int type_count, double duration, carom_view asked) {
+    return look_at_particles(frame, type_count, duration, false, (const double[3]){0}, asked);
+}
+
+static carom_view look_at_fluid(const carom_flow *flow, double duration, carom_view view) {
+    const carom_plan *plan = flow->plan;
+    const carom_box *box = &plan->box;
+    const carom_fluid_stage *last = &plan->stages[plan->stage_count - 1].fluid;
+    const double speed = flow->scales[plan->stage_count - 1].expected;
+    int thinnest = box->dimensions - 1;
+    for (int k = box->dimensions - 2; k >= 0; k--)
+        if (box->size[k] < box->size[thinnest]) thinnest = k;
+    const bool is_sound = strcmp(last->pace->key, "sound_speed") == 0, is_flat = box->dimensions == 2;
+    const bool has_eddies =
+        !is_sound && last->steady == 0 && speed * box->size[thinnest] / last->def.viscosity > (is_flat ? 300 : 1000);
+    choose(&view.color, is_sound ? COLOR_PRESSURE : has_eddies && is_flat ? COLOR_VORTICITY : COLOR_SPEED);
+    choose(&view.vortices.is_shown,
+           has_eddies && !is_flat && view.slice.is_shown != true && view.streamlines.is_shown != true);
+    choose(&view.slice.is_shown, !view.vortices.is_shown);
+    choose_feature(&view.streamlines, !is_sound && !has_eddies, is_flat ? 70 : 120);
+    choose(&view.slice.axis, thinnest);
+    if (!view.slice.has_position) view.slice.position = box->origin[view.slice.axis] + box->size[view.slice.axis] / 2;
+    choose(&view.camera.up, 2);
+    view.trails.is_shown = false;
+    const double watched = is_sound ? SOUND_SPEED * plan->fluid.layout.spacing / last->def.dt : speed / 2;
+    choose_pace(&view, box, duration, watched, layout_cells(&plan->fluid.layout) <= MOST_WATCHED_CELLS);
+    return view;
+}
+
+carom_view carom_look_at_simulation(const carom_simulation *sim, carom_view asked) {
+    const carom_plan *plan = &sim->plan;
+    double duration = 0;
+    for (int k = 0; k < plan->stage_count; k++) duration += plan->stages[k].duration;
+    if (plan_has_fluid(plan)) return look_at_fluid(&sim->engines.flow, duration, asked);
+    const carom_stage *last = &plan->stages[plan->stage_count - 1];
+    return look_at_particles(&sim->engines.frame, plan->type_count, duration, last->method == METHOD_EVENTS,
+                             last->events.gravity, asked);
+}
+
+static void print_vector(FILE *stream, const char *key, const double *vector, int count) {
+    fprintf(stream, "%s: [", key);
+    for (int k = 0; k < count; k++) fprintf(stream, "%.8g%s", vector[k] + 0.0, k + 1 < count ? ", " : "]");
+}
+
+static void print_feature(FILE *stream, const char *key, carom_feature feature) {
+    if (feature.is_shown && feature.amount > 0)
+        fprintf(stream, ", %s: %.6g", key, feature.amount);
+    else
+        fprintf(stream, ", %s: %s", key, feature.is_shown ? "true" : "false");
+}
+
+static void print_depth(FILE *stream, const carom_view *view, bool has_fluid) {
+    const carom_camera *camera = &view->camera;
+    fprintf(stream, ", azimuth: %.6g, elevation: %.6g, up: %s, projection: %s}", camera->azimuth, camera->elevation,
+            carom_axis_names[camera->up], carom_projection_names[camera->projection]);
+    if (view->clip.is_on) {
+        print_vector(stream, ", clip: {point", view->clip.point, 3),
+            print_vector(stream, ", normal", view->clip.normal, 3);
+        fputc('}', stream);
+    }
+    if (!has_fluid) return;
+    if (view->slice.is_shown)
+        fprintf(stream, ", slice: {axis: %s, position: %.8g}", carom_axis_names[view->slice.axis],
+                view->slice.position);
+    else
+        fputs(", slice: false", stream);
+    print_feature(stream, "vortices", view->vortices);
+}
+
+void carom_look_print(FILE *stream, const carom_view *view, int dimensions, bool has_fluid) {
+    print_vector(stream, "view: {camera: {center", view->camera.center, dimensions);
+    fprintf(stream, ", height: %.8g", view->camera.height);
+    if (dimensions == 3)
+        print_depth(stream, view, has_fluid);
+    else
+        fputc('}', stream);
+    print_feature(stream, has_fluid ? "streamlines" : "trails", has_fluid ? view->streamlines : view->trails);
+    fprintf(stream, ", color: %s", carom_color_names[view->color]);
+    if (view->color != COLOR_TYPE && view->colormap != UNSAID)
+        fprintf(stream, ", colormap: %s", carom_colormap_names[view->colormap]);
+    if (view->color != COLOR_TYPE && view->range[0] < view->range[1]) print_vector(stream, ", range", view->range, 2);
+    print_vector(stream, ", background", view->background, 3);
+    fprintf(stream, ", walls: %s, labels: %s, pace: ", carom_wall_style_names[view->walls],
+            view->labels ? "true" : "false");
+    if (isinf(view->pace))
+        fputs("full}\n", stream);
+    else
+        fprintf(stream, "%.6g}\n", view->pace);
+}

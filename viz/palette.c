@@ -1,0 +1,114 @@
+#include "viz/palette.h"
+
+#include <stdlib.h>
+
+enum { STOPS = 17 };
+
+/* Even samples of the published maps: viridis, plasma and inferno (van der Walt, Smith and Firing), cividis (Nuñez,
+ * Anderton and Renslow) and Moreland's cool to warm. */
+/* clang-format off */
+static const uint32_t MAPS[MAP_GRAY][STOPS] = {
+    {0x440154, 0x48186a, 0x472d7b, 0x424086, 0x3b528b, 0x33638d, 0x2c728e, 0x26828e, 0x21918c,
+     0x1fa088, 0x28ae80, 0x3fbc73, 0x5ec962, 0x84d44b, 0xaddc30, 0xd8e219, 0xfde725},
+    {0x0d0887, 0x310597, 0x4c02a1, 0x6600a7, 0x7e03a8, 0x9511a1, 0xaa2395, 0xbc3587, 0xcc4778,
+     0xda5a6a, 0xe66c5c, 0xf0804e, 0xf89540, 0xfdac33, 0xfdc527, 0xf8df25, 0xf0f921},
+    {0x000004, 0x0b0724, 0x210c4a, 0x3d0965, 0x57106e, 0x71196e, 0x8a226a, 0xa32c61, 0xbc3754,
+     0xd24644, 0xe45a31, 0xf1731d, 0xf98e09, 0xfcac11, 0xf9cb35, 0xf2ea69, 0xfcffa4},
+    {0x00224e, 0x002e6a, 0x1a386f, 0x32436d, 0x434e6c, 0x535a6d, 0x61656f, 0x6f7073, 0x7d7c78,
+     0x8c8878, 0x9b9476, 0xaba072, 0xbcae6c, 0xcdbb63, 0xdec958, 0xf0d846, 0xfee838},
+    {0x3b4cc0, 0x4e68d8, 0x6282ea, 0x779af7, 0x8db0fe, 0xa3c2fe, 0xb9d0f9, 0xccd9ed, 0xdddcdc,
+     0xecd3c5, 0xf5c4ac, 0xf7b093, 0xf4987a, 0xeb7d62, 0xdd5f4b, 0xca3b37, 0xb40426}};
+/* clang-format on */
+
+static carom_rgba blend(uint32_t from, uint32_t to, double share) {
+    float parts[3];
+    for (int k = 0; k < 3; k++)
+        parts[k] = (float)(((from >> (16 - 8 * k) & 255) * (1 - share) + (to >> (16 - 8 * k) & 255) * share) / 255);
+    return (carom_rgba){parts[0], parts[1], parts[2], 1};
+}
+
+carom_rgba carom_colormap_at(carom_colormap map, double fraction) {
+    if (map == MAP_GRAY) return blend(0, 0xffffff, fraction);
+    const int stop = (int)fmin(fraction * (STOPS - 1), STOPS - 2);
+    return blend(MAPS[map][stop], MAPS[map][stop + 1], fraction * (STOPS - 1) - stop);
+}
+
+/* The first few differ in lightness too, for those who confuse red and green. Later types take tints of them. */
+carom_rgba carom_type_color(int type) {
+    static const uint32_t HUES[] = {0x3584d4, 0xf5a623, 0x2aa876, 0xd9483b, 0x9467c9, 0x62cfe8, 0xf08cc0, 0x8f6b4a};
+    const int round = type / (int)COUNT_OF(HUES);
+    return blend(HUES[type % (int)COUNT_OF(HUES)], round % 2 ? 0xffffff : 0,
+                 round ? 0.3 + 0.4 / round / round * 0.5 : 0);
+}
+
+carom_rgba carom_ink_on(const double background[3], double opacity) {
+    const bool is_light = 0.3 * background[0] + 0.6 * background[1] + 0.1 * background[2] > 0.5;
+    carom_rgba ink = blend(0xe8eaee, 0x20242c, is_light);
+    ink.a = (float)opacity;
+    return ink;
+}
+
+static bool has_sign(carom_color color, int dimensions) {
+    return color > COLOR_SPEED && (color != COLOR_VORTICITY || dimensions == 2);
+}
+
+carom_colormap carom_colormap_of(const carom_view *view, int dimensions) {
+    if (view->colormap != UNSAID) return (carom_colormap)view->colormap;
+    return has_sign((carom_color)view->color, dimensions) ? MAP_COOLWARM : MAP_VIRIDIS;
+}
+
+double carom_round_up(double value) {
+    static const double STEPS[] = {1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10};
+    if (!(value > 0)) return 0;
+    const double decade = pow(10, floor(log10(value)));
+    size_t k = 0;
+    while (k + 1 < COUNT_OF(STEPS) && STEPS[k] * decade < value * (1 - 1e-6)) k++;
+    return STEPS[k] * decade;
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* A bound that changed with every picture would make the colours flicker. */
+static double steadied(double bound, double wanted) {
+    return wanted > 1.15 * bound || wanted < 0.4 * bound ? carom_round_up(wanted) : bound;
+}
+
+static void follow_range(carom_scale *scale, int dimensions, const float *sorted, int count) {
+    /* Vorticity peaks at walls, far above what is worth seeing. */
+    const int outliers = count / (scale->color == COLOR_VORTICITY ? 50 : 400);
+    const double low = sorted[outliers], high = sorted[count - 1 - outliers];
+    double top = fmax(-low, high);
+    if (top == 0) top = fmax(-(double)sorted[0], (double)sorted[count - 1]);
+    double *range = scale->range;
+    range[1] = steadied(range[1], top);
+    range[0] = has_sign(scale->color, dimensions) ? -range[1] : 0;
+    /* A pressure is often all on one side of the fluid at rest. */
+    if (scale->color == COLOR_PRESSURE && low > -0.01 * top && top > 0) range[0] = 0;
+    if (scale->color == COLOR_DIAMETER && sorted[0] < sorted[count - 1])
+        range[0] = sorted[0], range[1] = sorted[count - 1];
+}
+
+void carom_scale_follow(carom_scale *scale, const carom_view *view, int dimensions,
+                        const carom_texel samples[SAMPLES]) {
+    if (!scale->is_set || scale->color != (carom_color)view->color)
+        *scale = (carom_scale){true, (carom_color)view->color};
+    float values[SAMPLES];
+    int count = 0;
+    double weights = 0, squares = 0;
+    for (int k = 0; k < SAMPLES; k++) {
+        if (!(fabsf(samples[k].value) < NO_VALUE)) continue;
+        values[count++] = samples[k].value;
+        weights += (double)samples[k].weight, squares += (double)samples[k].weight * (double)samples[k].weight;
+    }
+    if (count > 0) scale->diameter = weights / count, scale->swirl = 1.8 * sqrt(squares / count);
+    if (view->color == COLOR_TYPE) {
+        scale->range[0] = 0, scale->range[1] = PALETTE_SIZE - 1;
+    } else if (view->range[0] < view->range[1]) {
+        scale->range[0] = view->range[0], scale->range[1] = view->range[1];
+    } else if (count > 0) {
+        qsort(values, (size_t)count, sizeof *values, by_value);
+        follow_range(scale, dimensions, values, count);
+    }
+}

@@ -1,0 +1,26 @@
+/* viz/picture.h: the framebuffers of a picture, and what it remembers of the last state drawn in it. */
+#pragma once
+
+#include "viz/gl.h"
+#include "viz/lens.h"
+#include "viz/palette.h"
+
+/* A zeroed one is a valid start. */
+typedef struct {
+    int size[2];
+    GLuint multisampled, finished;                                             /* framebuffers */
+    GLuint samples, sample_depths, colors, layer_colors, layer_depths, relief; /* textures */
+    GLuint hits;                                                               /* a buffer */
+    carom_scale scale;
+    carom_lens lens;
+} carom_picture;
+
+carom_status carom_picture_resize(carom_picture *picture, const int size[2], carom_error *err);
+/* Returns red, green and blue for each pixel, from the top row down, for the caller to free; NULL without memory. */
+uint8_t *carom_picture_read(const carom_picture *picture);
+void carom_picture_destroy(carom_picture *picture);
+
+/* The width in pixels of a fine line. Everything that is sized in pixels grows with it. */
+static inline double picture_stroke(const carom_picture *picture) {
+    return fmax(1, fmin(picture->size[1], 0.75 * picture->size[0]) / 640);
+}

@@ -1,0 +1,147 @@
+#include "viz/renderer.h"
+
+/* As `Shared` in shaders/common.glsl. */
+typedef struct {
+    carom_vertex eye, right, up, forward, clip;
+    carom_rgba ink, background;
+    float size[2], pitch, spread, near, far, lowest, per_value;
+} shared_values;
+
+carom_status carom_renderer_create(carom_renderer *r, carom_device *dev, carom_error *err) {
+    r->route = carom_route_from(dev);
+    glCreateBuffers(1, &r->shared), glCreateBuffers(1, &r->walls), glCreateBuffers(1, &r->lines);
+    r->palette = carom_gl_texture(GL_TEXTURE_2D, GL_RGBA8, (const int[3]){PALETTE_SIZE, 1}, 1);
+    glCreateVertexArrays(1, &r->no_vertices), glCreateVertexArrays(1, &r->wall_vertices);
+    glCreateVertexArrays(1, &r->line_vertices);
+    for (GLuint end = 0; end < 2; end++) carom_gl_attribute(r->line_vertices, end, 4, end * sizeof(carom_vertex));
+    glVertexArrayBindingDivisor(r->line_vertices, 0, 1);
+    TRY(carom_canvas_create(&r->canvas, err));
+    return carom_gl_check(err);
+}
+
+void carom_renderer_destroy(carom_renderer *r) {
+    carom_bridge *const bridges[] = {&r->spheres, &r->sheet, &r->volume, &r->streamlines};
+    for (size_t k = 0; k < COUNT_OF(bridges); k++) carom_bridge_destroy(bridges[k], &r->route);
+    const GLuint buffers[] = {r->shared, r->tiles, r->walls, r->lines};
+    const GLuint vertex_arrays[] = {r->no_vertices, r->wall_vertices, r->line_vertices};
+    glDeleteBuffers(COUNT_OF(buffers), buffers), glDeleteVertexArrays(COUNT_OF(vertex_arrays), vertex_arrays);
+    glDeleteTextures(1, &r->palette);
+    carom_canvas_destroy(r->canvas);
+    carom_programs_destroy(&r->programs);
+    carom_survey_destroy(&r->survey);
+    carom_trails_destroy(&r->trails);
+    *r = (carom_renderer){0};
+}
+
+static carom_vertex direction_of(dvec v, double w) {
+    return (carom_vertex){(float)v.x, (float)v.y, (float)v.z, (float)w};
+}
+
+static void share_values(const carom_drawing *d) {
+    const carom_view *view = d->view;
+    const carom_lens *lens = &d->picture->lens;
+    const carom_unit_space space = d->gather.space;
+    const double *range = d->picture->scale.range, *background = view->background;
+    const dvec normal = dvec_scale(dvec_from(view->clip.normal), view->clip.is_on);
+    /* A state that is all 0 has no range, and takes the colour that 0 would have. */
+    const bool is_empty = !(range[1] - range[0] > 1e-37);
+    const double low =
+        is_empty ? range[0] - (carom_colormap_of(view, d->subject->box.dimensions) == MAP_COOLWARM) / 2.0 : range[0];
+    const shared_values values = {
+        unit_vertex(space, lens->eye, 0),
+        direction_of(lens->right, 0),
+        direction_of(lens->up, 0),
+        direction_of(lens->forward, 0),
+        direction_of(dvec_scale(normal, -1),
+                     dvec_dot(normal, dvec_less(dvec_from(view->clip.point), space.center)) / space.radius),
+        carom_ink_on(background, 1),
+        {(float)background[0], (float)background[1], (float)background[2], 1},
+        {(float)lens->size[0], (float)lens->size[1]},
+        (float)(lens->pitch / space.radius),
+        (float)lens->spread,
+        (float)(lens->near / space.radius),
+        (float)(lens->far / space.radius),
+        (float)low,
+        is_empty ? 1 : (float)(1 / (range[1] - range[0]))};
+    glNamedBufferData(d->renderer->shared, sizeof values, &values, GL_STREAM_DRAW);
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, d->renderer->shared);
+}
+
+static void share_palette(const carom_drawing *d) {
+    carom_rgba colors[PALETTE_SIZE];
+    const carom_colormap map = carom_colormap_of(d->view, d->subject->box.dimensions);
+    for (int k = 0; k < PALETTE_SIZE; k++)
+        colors[k] =
+            d->view->color == COLOR_TYPE ? carom_type_color(k) : carom_colormap_at(map, k / (PALETTE_SIZE - 1.0));
+    glTextureSubImage2D(d->renderer->palette, 0, 0, 0, PALETTE_SIZE, 1, GL_RGBA, GL_FLOAT, colors);
+    glBindTextureUnit(0, d->renderer->palette);
+}
+
+static void begin(const carom_drawing *d) {
+    const carom_picture *p = d->picture;
+    const double *background = d->view->background;
+    share_values(d);
+    share_palette(d);
+    glBindFramebuffer(GL_FRAMEBUFFER, p->multisampled);
+    glViewport(0, 0, p->size[0], p->size[1]);
+    glDepthMask(GL_TRUE);
+    glClearColor((float)background[0], (float)background[1], (float)background[2], 1);
+    glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+    glEnable(GL_BLEND), glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
+    glDisable(GL_DITHER);
+    (d->is_flat ? glDisable : glEnable)(GL_DEPTH_TEST);
+    glBindImageTexture(0, p->layer_colors, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+    glBindImageTexture(1, p->layer_depths, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_R32F);
+}
+
+void carom_draw_layer(const carom_drawing *d) {
+    carom_programs_use(d->programs, PROGRAM_LAYER);
+    glBindTextureUnit(1, d->picture->layer_colors), glBindTextureUnit(2, d->picture->layer_depths);
+    glBindVertexArray(d->renderer->no_vertices);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+}
+
+void carom_draw_set_point(const carom_drawing *d, const char *name, dvec point) {
+    const carom_vertex at = unit_vertex(d->gather.space, point, 0);
+    SET_UNIFORM(d->programs, name, at.x, at.y, at.z);
+}
+
+/* In two dimensions the order is that of depth. In three, what is opaque comes first. */
+static carom_status draw_parts(const carom_drawing *d, carom_error *err) {
+    const carom_view *view = d->view;
+    const bool has_fluid = d->subject->layout;
+    if (has_fluid && (d->is_flat || view->slice.is_shown)) TRY(carom_draw_sheet(d, err));
+    if (has_fluid && view->streamlines.is_shown) TRY(carom_draw_streamlines(d, err));
+    TRY(carom_draw_walls(d, false, err));
+    carom_draw_box(d);
+    if (d->is_flat && view->trails.is_shown) TRY(carom_draw_trails(d, err));
+    if (d->gather.crowd.count > 0) TRY(carom_draw_spheres(d, err));
+    if (has_fluid && view->vortices.is_shown) TRY(carom_draw_vortices(d, err));
+    glDepthMask(GL_FALSE);
+    if (!d->is_flat && view->trails.is_shown) TRY(carom_draw_trails(d, err));
+    return carom_draw_walls(d, true, err);
+}
+
+carom_status carom_renderer_draw(carom_renderer *r, const carom_subject *subject, const carom_view *view,
+                                 carom_picture *picture, carom_error *err) {
+    carom_drawing d = {r, &r->programs, subject, view, picture, subject->gather, subject->box.dimensions == 2};
+    const int *size = picture->size;
+    d.gather.color = (carom_color)view->color;
+    d.gather.job = GATHER_SAMPLES, d.gather.part.stride = subject->layout ? carom_volume_stride(subject->layout) : 1;
+    const carom_report *report;
+    TRY(carom_survey_take(&r->survey, subject->device, d.gather, &report, err));
+    carom_scale_follow(&picture->scale, view, subject->box.dimensions, report->samples);
+    picture->lens = carom_lens_of(view, &subject->box, size);
+    begin(&d);
+    TRY(draw_parts(&d, err));
+    glBlitNamedFramebuffer(picture->multisampled, picture->finished, 0, 0, size[0], size[1], 0, 0, size[0], size[1],
+                           GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    glBindFramebuffer(GL_FRAMEBUFFER, picture->finished);
+    if (view->labels) carom_draw_labels(&d);
+    TRY(carom_canvas_flush(r->canvas, &r->programs, size, err));
+    if (*r->programs.failure.message)
+        return carom_fail(err, CAROM_RUN_FAILED, "%.100s cannot build a shader, so please report this: %.800s",
+                          (const char *)glGetString(GL_RENDERER), r->programs.failure.message);
+    TRY(carom_gl_check(err));
+    return carom_device_wait(subject->device, err);
+}

@@ -1,0 +1,62 @@
+/* viz/renderer.h: draws a subject as a view says, for the window and for files alike. docs/viewer.md has the method. */
+#pragma once
+
+#include "viz/bridge.h"
+#include "viz/canvas.h"
+#include "viz/picture.h"
+#include "viz/trails.h"
+
+/* It serves one device, and one set of walls. */
+typedef struct {
+    carom_route route;
+    carom_programs programs;
+    carom_canvas *canvas;
+    carom_survey survey;
+    carom_trails trails;
+    carom_bridge spheres, sheet, volume, streamlines;
+    GLuint shared, tiles, walls, lines; /* buffers */
+    GLuint palette;
+    GLuint no_vertices, wall_vertices, line_vertices; /* vertex arrays */
+    GLsizei obstacle_vertices, container_vertices;
+    bool has_walls, obstacles_hide;
+} carom_renderer;
+
+/* Fills a zeroed renderer. Destroy it after a failure too. */
+carom_status carom_renderer_create(carom_renderer *renderer, carom_device *dev, carom_error *err);
+/* The view must have been completed: see viz/look.h. The picture must have a size. */
+carom_status carom_renderer_draw(carom_renderer *renderer, const carom_subject *subject, const carom_view *view,
+                                 carom_picture *picture, carom_error *err);
+void carom_renderer_destroy(carom_renderer *renderer);
+
+/* What the renderer's own files share. */
+typedef struct {
+    carom_renderer *renderer;
+    carom_programs *programs;
+    const carom_subject *subject;
+    const carom_view *view;
+    carom_picture *picture;
+    carom_gather gather; /* with the view's colour */
+    bool is_flat;
+} carom_drawing;
+
+typedef enum { LINE_INK, LINE_TUBE, LINE_TRAIL } carom_line_style;
+
+carom_status carom_draw_spheres(const carom_drawing *d, carom_error *err);
+carom_status carom_draw_sheet(const carom_drawing *d, carom_error *err);
+carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err);
+carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err);
+carom_status carom_draw_trails(const carom_drawing *d, carom_error *err);
+carom_status carom_draw_walls(const carom_drawing *d, bool glass, carom_error *err);
+void carom_draw_box(const carom_drawing *d);
+void carom_draw_labels(const carom_drawing *d);
+/* The width is in strokes. */
+void carom_draw_lines(const carom_drawing *d, GLuint buffer, size_t vertices, carom_line_style style, double width,
+                      carom_rgba tint);
+/* Lays what a compute shader has just made over the picture. */
+void carom_draw_layer(const carom_drawing *d);
+/* Sets a vec3 to a point of the scene, in the unit space. */
+void carom_draw_set_point(const carom_drawing *d, const char *name, dvec point);
+/* The cell along its axis that a view's slice shows. */
+int carom_slice_cell(const carom_view *view, const carom_fluid_layout *layout);
+/* The cells between those that the vortices are drawn from. */
+int carom_volume_stride(const carom_fluid_layout *layout);

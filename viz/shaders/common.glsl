@@ -1,0 +1,76 @@
+// What every shader begins with. Lengths are in the unit space. In the view, x is right, y up and z the depth.
+#if defined(WIDE_ATOMICS) && defined(COMPUTE)
+#extension GL_ARB_gpu_shader_int64 : require
+#extension GL_NV_shader_atomic_int64 : require
+#endif
+
+// As `shared_values` in renderer.c.
+layout(std140, binding = 0) uniform Shared {
+    vec4 eye, right, up, forward;
+    vec4 clip; // a point is kept where dot(clip, vec4(point, 1)) is not negative
+    vec4 ink, background;
+    vec2 size;
+    float pitch, spread, near, far;
+    float lowest, per_value; // of the palette
+};
+layout(binding = 0) uniform sampler2D palette;
+
+const uint NOTHING = 0xffffffffu;
+const vec3 KEY_LIGHT = normalize(vec3(-0.45, 0.65, -0.62));
+
+vec3 turn_to_view(vec3 v) { return vec3(dot(v, right.xyz), dot(v, up.xyz), dot(v, forward.xyz)); }
+vec3 to_view(vec3 point) { return turn_to_view(point - eye.xyz); }
+vec3 turn_from_view(vec3 v) { return v.x * right.xyz + v.y * up.xyz + v.z * forward.xyz; }
+float pixel_at(float depth) { return pitch + spread * depth; }
+float clip_side(vec3 point) { return dot(clip, vec4(point, 1)); }
+
+vec4 project(vec3 in_view) {
+    float z = mix(-pixel_at(near), pixel_at(far), (in_view.z - near) / (far - near));
+    return vec4(in_view.xy * 2 / size, z, pixel_at(in_view.z)) / pixel_at(1);
+}
+
+// The line of sight through a point of the picture, which goes on by 1 in depth.
+vec3 ray_start(vec2 at) { return vec3((at - size / 2) * pitch, 0); }
+vec3 ray_way(vec2 at) { return vec3((at - size / 2) * spread, 1); }
+
+vec3 paint(float value) {
+    return textureLod(palette, vec2((clamp((value - lowest) * per_value, 0, 1) * 255 + 0.5) / 256, 0.5), 0).rgb;
+}
+
+// Light adds up in the squares of the colours, near enough.
+vec3 lit(vec3 color, vec3 normal, float exposure, float gloss) {
+    float key = max(dot(normal, KEY_LIGHT), 0), sky = 0.5 + 0.5 * dot(normal, vec3(0, 0.6, -0.8));
+    float glint = gloss * pow(max(dot(normal, normalize(KEY_LIGHT - vec3(0, 0, 1))), 0), 40);
+    return sqrt((color * color * (0.1 + 0.42 * sky + 0.68 * key) + glint) * exposure);
+}
+
+#ifdef COMPUTE
+// The vertices of the spheres, and after them their values. Two names share one buffer.
+layout(std430, binding = 0) readonly buffer Spheres { vec4 spheres[]; };
+layout(std430, binding = 0) readonly buffer Values { float values[]; };
+uniform int sphere_count;
+uniform float least_radius; // in pixels
+
+vec4 sphere_in_view(vec4 sphere) {
+    vec3 center = to_view(sphere.xyz);
+    return vec4(center, max(sphere.w, least_radius * pixel_at(center.z)));
+}
+
+// The depth of a sphere's near side, or a negative number. Going by the miss distance keeps the digits of small spheres.
+float depth_on(vec4 sphere, vec2 at) {
+    precise vec3 way = ray_way(at), offset = sphere.xyz - ray_start(at);
+    precise float per_length2 = 1 / dot(way, way), closest = dot(offset, way) * per_length2;
+    precise vec3 miss = offset - closest * way;
+    precise float within = sphere.w * sphere.w - dot(miss, miss);
+    precise float depth = closest - sqrt(max(within, 0) * per_length2);
+    return within >= 0 && depth > near ? depth : -1;
+}
+
+// For each pixel, the number of the nearest sphere and the bits of its depth.
+layout(std430, binding = 1) buffer Hits { uint hits[]; };
+uint pixel_index(ivec2 pixel) { return uint(pixel.y * int(size.x) + pixel.x); }
+
+// A layer is a picture with premultiplied opacity, and its depths.
+layout(rgba8, binding = 0) writeonly uniform image2D layer_colors;
+layout(r32f, binding = 1) writeonly uniform image2D layer_depths;
+#endif

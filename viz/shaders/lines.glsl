@@ -1,0 +1,44 @@
+// Each instance is the segment from one vertex to the next, of a set width in pixels.
+const int INK = 0, TUBE = 1, TRAIL = 2; // as carom_line_style
+uniform int style;
+
+#ifdef VERTEX
+layout(location = 0) in vec4 from;
+layout(location = 1) in vec4 to;
+uniform float width;
+out float value;
+out vec2 across;
+
+void main() {
+    vec3 a = to_view(from.xyz), b = to_view(to.xyz);
+    bool is_end = gl_VertexID >= 2;
+    gl_Position = vec4(2, 2, 2, 1), gl_ClipDistance[0] = style == INK ? 1 : clip_side(is_end ? to.xyz : from.xyz);
+    if (max(from.w, to.w) > 1e38 || max(a.z, b.z) <= near) return;
+    if (a.z < near) a = mix(a, b, (near - a.z) / (b.z - a.z));
+    if (b.z < near) b = mix(b, a, (near - b.z) / (a.z - b.z));
+    vec2 along = b.xy / pixel_at(b.z) - a.xy / pixel_at(a.z);
+    if (dot(along, along) < 1e-12) return;
+    along = normalize(along);
+    vec3 point = is_end ? b : a;
+    value = is_end ? to.w : from.w;
+    across = vec2(-along.y, along.x) * (gl_VertexID % 2 == 0 ? -1 : 1);
+    point.xy += across * width / 2 * pixel_at(point.z);
+    gl_Position = project(point);
+}
+#else
+uniform vec4 tint;
+in float value;
+in vec2 across;
+out vec4 color;
+
+void main() {
+    if (style == INK) {
+        color = vec4(tint.rgb, 1) * tint.a;
+    } else if (style == TRAIL) {
+        color = vec4(tint.rgb, 1) * tint.a * clamp(value, 0, 1);
+    } else {
+        vec3 normal = vec3(0.9 * across, -sqrt(max(1 - 0.81 * dot(across, across), 0)));
+        color = vec4(min(lit(paint(value), normal, 1, 0.12), 1), 1);
+    }
+}
+#endif

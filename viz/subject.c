@@ -1,0 +1,94 @@
+#include "viz/subject.h"
+
+#include "core/vector.h"
+
+carom_unit_space carom_unit_space_of(const carom_box *box) {
+    const double depth = box->dimensions == 3 ? 0.5 : 0;
+    double center[3], radius = 0;
+    carom_box_from_fractions(box, (const double[3]){0.5, 0.5, depth}, center);
+    for (int corner = 0; corner < 4; corner++) {
+        double half[3] = {corner & 1 ? 0.5 : -0.5, corner & 2 ? 0.5 : -0.5, depth};
+        carom_box_from_edges(box, half, half);
+        radius = fmax(radius, vector_length(half));
+    }
+    return (carom_unit_space){dvec_from(center), radius};
+}
+
+static carom_subject subject_in(carom_device *dev, const carom_box *box) {
+    return (carom_subject){dev, *box, .clock = "time",
+                           .gather = {.space = carom_unit_space_of(box),
+                                      .crowd = {.torus = carom_torus_of(box), .origin = dvec_from(box->origin)}}};
+}
+
+carom_subject carom_subject_of_frame(carom_device *cpu, const carom_frame *frame) {
+    carom_subject subject = subject_in(cpu, &frame->box);
+    carom_crowd *crowd = &subject.gather.crowd;
+    crowd->kind = CROWD_IN_FRAME, crowd->count = (int)frame->count, crowd->frame = *frame;
+    return subject;
+}
+
+carom_wall_set carom_plan_shapes(const carom_plan *plan) {
+    /* Only a stage knows which walls absorb particles. */
+    const carom_wall_set all = plan_has_fluid(plan) ? plan->walls : plan->stages[0].events.walls;
+    return all.count > plan->face_count ? (carom_wall_set){all.each + plan->face_count, all.count - plan->face_count}
+                                        : (carom_wall_set){0};
+}
+
+static void lend_fluid(const carom_fluid *f, carom_subject *subject) {
+    const bool *periodic = f->layout.box.periodic;
+    carom_gather *gather = &subject->gather;
+    subject->layout = &f->layout;
+    gather->stream = (carom_stream){f->cells,
+                                    f->moments[f->step % 2].data,
+                                    {periodic[0], periodic[1], periodic[2]},
+                                    fluid_last_kick(f),
+                                    (real)fluid_velocity_unit(f),
+                                    (real)fluid_pressure_unit(f),
+                                    (real)(fluid_velocity_unit(f) / f->layout.spacing)};
+    double first[3];
+    layout_point(&f->layout, 0, 0, 0, first);
+    gather->first_cell =
+        vec3_of_dvec(dvec_scale(dvec_less(dvec_from(first), gather->space.center), 1 / gather->space.radius));
+    gather->cell_size = (real)(f->layout.spacing / gather->space.radius);
+}
+
+carom_status carom_subject_of_simulation(carom_simulation *sim, carom_subject *subject, carom_error *err) {
+    const carom_engines *e = &sim->engines;
+    *subject = subject_in(&sim->device, &sim->plan.box);
+    subject->shapes = carom_plan_shapes(&sim->plan);
+    subject->type_names = sim->plan.type_names, subject->type_count = sim->plan.type_count;
+    subject->time = e->now.time;
+    carom_crowd *crowd = &subject->gather.crowd;
+    if (e->flow.fluid) lend_fluid(e->flow.fluid, subject);
+    if (e->events) {
+        const carom_course *course = &e->events->course;
+        crowd->kind = CROWD_IN_FLIGHT, crowd->count = course->count;
+        crowd->rules = course->rules, crowd->flights = course->flights, crowd->now = course->now;
+    }
+    if (!e->stepper) return CAROM_OK;
+    TRY(carom_stepper_expose(e->stepper, &crowd->particles, err));
+    crowd->kind = CROWD_STEPPED, crowd->count = crowd->particles.count;
+    crowd->absorbed_tag = e->stepper->verlet.absorbed_tag;
+    return CAROM_OK;
+}
+
+carom_status carom_survey_take(carom_survey *survey, carom_device *dev, carom_gather gather,
+                               const carom_report **report, carom_error *err) {
+    static const uint64_t NONE_PICKED = UINT64_MAX;
+    TRY(carom_array_reserve(dev, sizeof **report, &survey->on_device, err));
+    if (!survey->on_host.data) TRY(carom_array_create(dev, CAROM_PINNED, sizeof **report, &survey->on_host, err));
+    carom_report *out = gather.out = survey->on_device.data;
+    gather.serial = ++survey->serial;
+    gather.count = gather.job == GATHER_SAMPLES ? SAMPLES
+                   : gather.job == GATHER_CELL  ? COLORS
+                                                : (size_t)gather.crowd.count;
+    if (gather.job == GATHER_PICKED) carom_copy(dev, &out->picked, &NONE_PICKED, sizeof NONE_PICKED);
+    carom_gather_run(dev, &gather);
+    carom_array_copy(&survey->on_host, &survey->on_device);
+    *report = survey->on_host.data;
+    return carom_device_wait(dev, err);
+}
+
+void carom_survey_destroy(carom_survey *survey) {
+    carom_array_destroy(&survey->on_device), carom_array_destroy(&survey->on_host);
+}

@@ -1,0 +1,36 @@
+/* viz/subject.h: what is drawn, lent by a simulation or a frame, and the few values that the host asks of it. */
+#pragma once
+
+#include "simulation/simulation.h"
+#include "viz/gather.h"
+
+/* Valid until its source changes. */
+typedef struct {
+    carom_device *device;
+    carom_box box;
+    carom_wall_set shapes; /* the walls other than faces */
+    const char *const *type_names;
+    int type_count;
+    const char *clock; /* what the time is called */
+    double time;
+    const carom_fluid_layout *layout; /* NULL without a fluid */
+    carom_gather gather;              /* with all that the jobs share */
+} carom_subject;
+
+/* The simulation must have begun, and not have failed. */
+carom_status carom_subject_of_simulation(carom_simulation *sim, carom_subject *subject, carom_error *err);
+/* The device must be the CPU. The caller adds the names, the walls and the time. */
+carom_subject carom_subject_of_frame(carom_device *cpu, const carom_frame *frame);
+carom_wall_set carom_plan_shapes(const carom_plan *plan);
+carom_unit_space carom_unit_space_of(const carom_box *box);
+
+/* Room for a report, on the device and on the host. A zeroed one is a valid start. */
+typedef struct {
+    carom_array on_device, on_host;
+    int64_t serial;
+} carom_survey;
+
+/* Runs a job that reports. The report stands until the next. */
+carom_status carom_survey_take(carom_survey *survey, carom_device *dev, carom_gather gather,
+                               const carom_report **report, carom_error *err);
+void carom_survey_destroy(carom_survey *survey);

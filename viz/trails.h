@@ -1,0 +1,34 @@
+/* viz/trails.h: the recent paths of the first few particles, kept on the host. A zeroed set is a valid start. */
+#pragma once
+
+#include "viz/subject.h"
+
+/* A trail is looked at this often over its length. Collisions in between are placed exactly, one at a time. */
+enum { LOOKS_IN_TRAIL = 128, TRAIL_POINTS = 4 * LOOKS_IN_TRAIL };
+
+typedef struct {
+    dvec at; /* not wrapped */
+    double time;
+    bool is_turn;
+} carom_trail_point;
+
+typedef struct {
+    carom_trail_point points[TRAIL_POINTS]; /* a ring */
+    size_t count;                           /* ever added */
+    int type;
+} carom_trail;
+
+typedef struct {
+    double duration; /* 0 to keep none */
+    double noted_at;
+    carom_trail *each;
+    carom_survey survey;
+} carom_trails;
+
+typedef GROWING(carom_vertex) carom_polyline;
+
+carom_status carom_trails_note(carom_trails *trails, const carom_subject *subject, carom_error *err);
+/* Adds a trail's last stretch to a line, broken at periodic faces, with values that rise to 1 at its head. Returns
+ * false if there is no memory. */
+bool carom_trail_trace(const carom_trail *trail, const carom_subject *subject, double duration, carom_polyline *line);
+void carom_trails_destroy(carom_trails *trails);

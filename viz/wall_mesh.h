@@ -1,0 +1,21 @@
+/* viz/wall_mesh.h: the walls as triangles in the unit space: their surfaces, or in two dimensions their areas.
+ * Each body is cut into triangles, and those are trimmed to where the whole wall has a surface. */
+#pragma once
+
+#include "core/growing.h"
+#include "core/walls.h"
+
+typedef struct {
+    float position[3], normal[3];
+    float tone; /* 1 in a wall that absorbs particles, else 0 */
+} carom_wall_vertex;
+
+typedef struct {
+    GROWING(carom_wall_vertex) vertices; /* of the obstacles, and then of the containers */
+    size_t obstacle_vertices;
+    bool obstacles_hide; /* most lines through the box meet one */
+} carom_wall_mesh;
+
+/* Fills a zeroed mesh. Free its vertices after a failure too. */
+carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, carom_wall_mesh *mesh,
+                                    carom_error *err);
