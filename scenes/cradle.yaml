@@ -13,3 +13,5 @@ run: [{time: 40}]
 
 output:
   - {trajectory: cradle.xyz, interval: 0.25}
+
+view: {trails: false}

@@ -29,3 +29,5 @@ run:
 output:
   - {thermo: thermo.csv, interval: 0.25}
   - {trajectory: droplet.xyz, interval: 2}
+
+view: {camera: {height: 0.9 * L}}

@@ -2,7 +2,7 @@
 # compare x_max.absorbed.light with x_max.absorbed.heavy.
 carom: 1
 
-box: {size: [102, 100], periodic: false}
+box: {size: [130, 100], periodic: false}
 
 types: {light: {mass: 1, diameter: 0.05}, heavy: {mass: 4, diameter: 0.05}}
 

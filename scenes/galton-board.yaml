@@ -27,3 +27,5 @@ run:
 output:
   - {thermo: thermo.csv, interval: 2}
   - {trajectory: board.xyz, interval: 2}
+
+view: {trails: 100}

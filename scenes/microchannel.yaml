@@ -12,3 +12,4 @@ run: [{time: 0.01, until: {steady: 1e-5}}]
 output:
   - {fields: flow.pvd}
   - {probe: axis.csv, line: {from: [0, 50*um, 25*um], to: [300*um, 50*um, 25*um], count: 121}}
+view: {camera: {azimuth: -20, elevation: 50}}

@@ -15,3 +15,4 @@ fluid:
   dt: 1
   velocity: [0.05*sin(kx*x + ky*y + kz*z), -0.05*kx/ky*sin(kx*x + ky*y + kz*z), 0]
 run: [{steps: 1000}]
+view: {color: velocity_x, streamlines: false}

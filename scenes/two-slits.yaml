@@ -1,9 +1,9 @@
-# A burst of 3.4 kHz sound in air passes two slits, in SI units. The probes along the far side show its fringes.
+# A tone of 3.4 kHz in air passes two slits, in SI units. The probes along the far side show its fringes.
 carom: 1
 parameters: {wavelength: 0.1, slit: 0.05, apart: 0.3}
 box: {size: [1.6, 1.6], origin: [-0.4, -0.8], periodic: false}
 walls:
-  x_min: {pressure: "t < 6*wavelength/343 ? 10 * sin(2*pi*343*t/wavelength) * sin(pi*343*t/(6*wavelength))^2 : 0"}
+  x_min: {pressure: "10 * sin(2*pi*343*t/wavelength) * min(1, 343*t/(3*wavelength))"}
   x_max: {pressure: 0}
   y_min: {pressure: 0}
   y_max: {pressure: 0}
@@ -18,3 +18,4 @@ run: [{time: 0.006}]
 output:
   - {fields: sound.pvd, interval: 0.0005}
   - {probe: fringes.csv, line: {from: [1, -0.7], to: [1, 0.7], count: 71}, interval: 2e-5}
+view: {range: [-4, 4]}

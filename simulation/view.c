@@ -25,7 +25,7 @@ static const carom_key VIEW_KEYS[] = {
      .doc = "`type` and `diameter` are for particles, `pressure` and `vorticity` for a fluid. In three dimensions the "
             "vorticity is its magnitude."},
     {KEY(view_keys, colormap, KEY_CHOICE), .choices = carom_colormap_names,
-     .doc = "Default: `coolwarm` for what has a sign, else `viridis`."},
+     .doc = "Default: `coolwarm` for what has a sign, else `plasma` for particles and `viridis` for a fluid."},
     {KEY(view_keys, range, KEY_LIST), .form = "[low, high]",
      .doc = "The values at the ends of the colour bar. Without it they follow the state."},
     {KEY(view_keys, background, KEY_OTHER), .form = "`white`, `black`, `\"#RRGGBB\"` or [red, green, blue] from 0 to 1",
@@ -38,7 +38,7 @@ static const carom_key VIEW_KEYS[] = {
     {KEY(view_keys, vortices, KEY_OTHER), .form = "`true`, `false` or a threshold",
      .doc = "Of a fluid of three dimensions: where the square root of Q, a rate of turning, is above the threshold."},
     {KEY(view_keys, trails, KEY_OTHER), .form = "`true`, `false` or a time",
-     .doc = "The recent paths of the first 64 particles."},
+     .doc = "The recent paths of the first 64 particles, or 16 points."},
     {KEY(view_keys, walls, KEY_CHOICE), .choices = carom_wall_style_names, .fallback = "auto",
      .doc = "With `auto`, those that would hide the inside are glass."},
     {KEY(view_keys, labels, KEY_BOOLEAN), .fallback = "true", .doc = "The time, and the colour bar."},
@@ -52,7 +52,7 @@ const carom_section carom_view_section = {
     KEYS(VIEW_KEYS)};
 
 static const carom_key CAMERA_KEYS[] = {
-    {KEY(carom_camera, center, KEY_VECTOR), .doc = "The point in the middle of the picture. Default: the box's."},
+    {KEY(carom_camera, center, KEY_VECTOR), .doc = "The point in the middle of the picture. Default: about the box's."},
     {KEY(carom_camera, height, KEY_NUMBER), .range = POSITIVE,
      .doc = "The length that the picture spans at that point, from bottom to top. Default: the box fits."},
     {KEY(carom_camera, azimuth, KEY_NUMBER),
@@ -196,8 +196,10 @@ static carom_status read_features(carom_reader *reader, view_keys keys, carom_vi
 
 carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom_box *box, bool has_fluid,
                              carom_view *view, carom_error *err) {
-    *view = (carom_view){
-        .camera = {.azimuth = -32, .elevation = 22, .up = UNSAID}, .slice = {.axis = UNSAID}, .pace = UNSAID};
+    *view = (carom_view){.camera = {.azimuth = -32, .elevation = 22, .up = UNSAID},
+                         .slice = {.axis = UNSAID},
+                         .is_of_fluid = has_fluid,
+                         .pace = UNSAID};
     if (!node) node = carom_node_create(reader->scope.arena, NODE_MAP, "", (carom_place){0});
     if (!node) return carom_out_of_memory(err);
     view_keys keys = {.color = UNSAID, .colormap = UNSAID};

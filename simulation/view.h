@@ -52,8 +52,10 @@ typedef struct {
     carom_feature streamlines, vortices, trails;
     int walls;
     bool labels;
-    double typical_speed; /* which is no key */
-    double pace;          /* simulated time in a second: infinite at full speed, or UNSAID */
+    double pace; /* simulated time in a second: infinite at full speed, or UNSAID */
+    /* These are no keys. */
+    bool is_of_fluid, is_of_points;
+    double typical_speed;
 } carom_view;
 
 /* `node` may be NULL. */

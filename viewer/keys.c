@@ -185,7 +185,7 @@ ACTION(print_view) {
     carom_view view = v->view;
     view.camera = carom_camera_fitted(&view, &v->subject.box, v->picture.size);
     viewer_tell(v, "The view is on standard output, for pasting into the scene");
-    carom_look_print(stdout, &view, v->subject.box.dimensions, v->subject.layout);
+    carom_look_print(stdout, &view, v->subject.box.dimensions);
     fflush(stdout);
     return CAROM_OK;
 }

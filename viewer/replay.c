@@ -83,7 +83,7 @@ static carom_status lend(viewer *v, carom_error *err) {
     v->subject.type_names = r->type_names, v->subject.type_count = r->snapshot.type_count;
     v->subject.time = v->time, v->subject.clock = r->snapshot.has_time ? "time" : "frame";
     if (r->has_plan) v->subject.shapes = carom_plan_shapes(&r->plan);
-    r->renderer.trails.duration = v->view.trails.is_shown * v->view.trails.amount;
+    carom_trails_keep(&r->renderer.trails, &v->view, &r->box, 0);
     return CAROM_OK;
 }
 

@@ -56,8 +56,8 @@ static carom_status step(viewer *v, int steps, carom_error *err) {
 
 static carom_status lend(viewer *v, carom_error *err) {
     const carom_view *planned = &v->run.sim->painter->view;
-    v->renderer->trails.duration =
-        fmax(v->view.trails.is_shown * v->view.trails.amount, planned->trails.is_shown * planned->trails.amount);
+    carom_trails_keep(&v->renderer->trails, &v->view, &v->run.sim->plan.box,
+                      planned->trails.is_shown * planned->trails.amount);
     return carom_subject_of_simulation(v->run.sim, &v->subject, err);
 }
 

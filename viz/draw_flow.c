@@ -55,11 +55,20 @@ carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err) {
     carom_renderer *r = d->renderer;
     carom_gather gather = d->gather;
     gather.job = GATHER_STREAMLINES, gather.count = 2 * (size_t)d->view->streamlines.amount;
+    const bool starts_on_slice = !d->is_flat && d->view->slice.is_shown;
+    gather.seed_axis = d->is_flat ? 2 : starts_on_slice ? d->view->slice.axis : -1;
+    gather.seed_cell = starts_on_slice ? carom_slice_cell(d->view, d->subject->layout) : 0;
     const size_t vertices = gather.count * STREAMLINE_POINTS;
     TRY(carom_bridge_fill_buffer(&r->streamlines, &r->route, gather, vertices * sizeof(carom_vertex), err));
-    const bool is_over_light = carom_colormap_of(d->view, 2) == MAP_COOLWARM;
-    const carom_rgba tint = is_over_light ? (carom_rgba){0.1F, 0.1F, 0.15F, 0.35F} : (carom_rgba){1, 1, 1, 0.5F};
-    carom_draw_lines(d, r->streamlines.name, vertices, d->is_flat ? LINE_INK : LINE_TUBE, d->is_flat ? 0.9 : 2.6, tint);
+    const bool is_over_light = carom_colormap_of(d->view, d->subject->box.dimensions) == MAP_COOLWARM;
+    const carom_rgba tint =
+        is_over_light ? (carom_rgba){0.2F, 0.2F, 0.25F, 0.45F} : (carom_rgba){0.9F, 0.9F, 0.9F, 0.55F};
+    const carom_line_style style = d->is_flat ? LINE_INK : starts_on_slice ? LINE_WIRE : LINE_TUBE;
+    carom_draw_lines(d, r->streamlines.name, vertices, style,
+                     style == LINE_INK    ? 0.9
+                     : style == LINE_WIRE ? 1.2
+                                          : 2.6,
+                     tint);
     return CAROM_OK;
 }
 

@@ -44,9 +44,9 @@ void carom_draw_labels(const carom_drawing *d) {
     carom_canvas *canvas = d->renderer->canvas;
     const int *size = d->picture->size;
     const double *background = d->view->background;
-    const double em = round(fmax(9, fmin(size[1] / 32.0, size[0] / 44.0))), y = size[1] - 1.2 * em;
+    const double em = carom_label_size(size), y = size[1] - LABEL_ROWS / 2 * em;
     const carom_lettering lettering = {(int)em, 0, carom_ink_on(background, 1)};
-    carom_canvas_fill(canvas, (carom_rectangle){0, size[1] - 2.4 * em, size[0], 2.4 * em},
+    carom_canvas_fill(canvas, (carom_rectangle){0, size[1] - LABEL_ROWS * em, size[0], LABEL_ROWS * em},
                       (carom_rgba){(float)background[0], (float)background[1], (float)background[2], 0.8F});
     const double left =
         1.2 * em + carom_canvas_text(canvas, 1.2 * em, y, lettering, "%s %.4g", d->subject->clock, d->subject->time);

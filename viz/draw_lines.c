@@ -46,14 +46,15 @@ carom_status carom_draw_trails(const carom_drawing *d, carom_error *err) {
     TRY(carom_trails_note(trails, d->subject, err));
     carom_polyline line = {0};
     bool has_memory = true;
-    for (int id = 0; id < TRAILED && trails->each && has_memory; id++) {
+    const int count = drawing_follows_points(d) ? TRAILED / 4 : TRAILED;
+    for (int id = 0; id < count && trails->each && has_memory; id++) {
         const carom_trail *trail = &trails->each[id];
         line.count = 0;
         has_memory = carom_trail_trace(trail, d->subject, d->view->trails.amount, &line);
         /* Among points of one type, each path has its own colour. */
-        const bool is_by_type = d->subject->type_count > 1 || d->picture->scale.diameter > 0;
-        draw_from_host(d, line.items, line.count, LINE_TRAIL, 1.8,
-                       carom_type_color(is_by_type ? trail->type : 1 + id % 7));
+        const bool is_by_type = d->subject->type_count > 1 || !drawing_follows_points(d);
+        draw_from_host(d, line.items, line.count, LINE_TRAIL, is_by_type ? 1.5 : 2.2,
+                       carom_type_color(is_by_type ? trail->type : 1 + id % 4));
     }
     free(line.items);
     return has_memory ? CAROM_OK : carom_out_of_memory(err);

@@ -65,6 +65,8 @@ carom_status carom_draw_spheres(const carom_drawing *d, carom_error *err) {
     if (!d->is_flat) survey_relief(d);
     use(d, PROGRAM_SPHERES);
     SET_UNIFORM(d->programs, "diameter", p->scale.diameter / d->gather.space.radius);
+    SET_UNIFORM(d->programs, "opacity",
+                drawing_follows_points(d) ? fmax(0.22, fmin(1, 3000.0 / d->gather.crowd.count)) : 1);
     carom_programs_set_int(d->programs, "is_flat", d->is_flat);
     glBindTextureUnit(1, p->relief);
     carom_gl_each_pixel(p->size[0], p->size[1]);

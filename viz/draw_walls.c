@@ -14,7 +14,10 @@ static carom_status load(carom_renderer *r, const carom_subject *subject, carom_
     r->container_vertices = (GLsizei)(mesh.vertices.count - mesh.obstacle_vertices);
     glNamedBufferData(r->walls, (GLsizeiptr)(mesh.vertices.count * sizeof(carom_wall_vertex)), mesh.vertices.items,
                       GL_STATIC_DRAW);
-    free(mesh.vertices.items);
+    r->outline_vertices = mesh.outline.count;
+    glNamedBufferData(r->outline, (GLsizeiptr)(mesh.outline.count * sizeof(carom_vertex)), mesh.outline.items,
+                      GL_STATIC_DRAW);
+    free(mesh.vertices.items), free(mesh.outline.items);
     glVertexArrayVertexBuffer(r->wall_vertices, 0, r->walls, 0, sizeof(carom_wall_vertex));
     carom_gl_attribute(r->wall_vertices, 0, 3, 0);
     carom_gl_attribute(r->wall_vertices, 1, 4, offsetof(carom_wall_vertex, normal));
@@ -43,5 +46,7 @@ carom_status carom_draw_walls(const carom_drawing *d, bool glass, carom_error *e
     if (is_glass(d, false) == glass) glDrawArrays(GL_TRIANGLES, 0, r->obstacle_vertices);
     if (is_glass(d, true) == glass) glDrawArrays(GL_TRIANGLES, r->obstacle_vertices, r->container_vertices);
     for (GLenum k = 0; k < CLIP_PLANES; k++) glDisable(GL_CLIP_DISTANCE0 + k);
+    if (!glass)
+        carom_draw_lines(d, r->outline, r->outline_vertices, LINE_INK, 1.3, carom_ink_on(d->view->background, 0.85));
     return CAROM_OK;
 }

@@ -68,6 +68,7 @@ typedef struct {
     vec3 first_cell; /* in that space */
     real cell_size;
     carom_grid_part part;
+    int seed_axis, seed_cell; /* the plane in which streamlines start; the axis is negative for the whole box */
     carom_pointer pointer;
     uint32_t chosen;
     int64_t serial;
@@ -114,7 +115,9 @@ CAROM_INLINE carom_texel volume_texel(const carom_gather *g, carom_cell at, real
     if (!point.is_fluid) return texel_of(value_in_solid, 0);
     const stream_turning turning = stream_turning_at(&g->stream, at, point.velocity, g->part.stride);
     const bool is_at_hand = g->color == COLOR_VORTICITY && g->part.stride == 1;
-    return texel_of(is_at_hand ? turning.vorticity : value_of_fluid(&g->stream, g->color, at, point), turning.swirl);
+    /* The cells on a wall turn with its every bend, and would hide it. */
+    return texel_of(is_at_hand ? turning.vorticity : value_of_fluid(&g->stream, g->color, at, point),
+                    cell_kind(&g->stream.cells, at) == CELL_BULK ? turning.swirl : 0);
 }
 
 CAROM_INLINE carom_cell cell_of_part(const carom_grid_part *part, size_t k) {
@@ -153,6 +156,16 @@ CAROM_INLINE real halton(size_t index, size_t base) {
     return sum;
 }
 
+CAROM_INLINE vec3 seed_of(const carom_gather *g, size_t index) {
+    real at[3];
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        const size_t base = k == 0 ? 3 : k == 1 || g->seed_axis == 1 ? 2 : 5;
+        at[k] = k == g->seed_axis ? (real)g->seed_cell : halton(index, base) * (real)(g->stream.cells.size[k] - 1);
+    }
+    return vec3_of(at[0], at[1], at[2]);
+}
+
 CAROM_INLINE vec3 heading_of(stream_point point) {
     const real speed = real_sqrt(vec3_dot(point.velocity, point.velocity));
     return vec3_scale(point.velocity, speed > 0 ? 1 / speed : 0);
@@ -165,8 +178,7 @@ CAROM_INLINE void gather_streamline(const carom_gather *g, size_t half, carom_ve
     const real length = real_max(size.x, real_max(size.y, size.z)) / STREAMLINE_POINTS;
     const int substeps = length > 8 ? 4 : (int)(length / 2) + 1;
     const real step = (half % 2 ? length : -length) / (real)substeps;
-    vec3 at = vec3_of(halton(half / 2 + 1, 5) * (size.x - 1), halton(half / 2 + 1, 2) * (size.y - 1),
-                      halton(half / 2 + 1, 3) * (size.z - 1));
+    vec3 at = seed_of(g, half / 2 + 1);
     stream_point point = stream_between(s, at);
     for (int k = 0; k < STREAMLINE_POINTS; k++) {
         const bool goes_on = point.is_fluid && k + 1 < STREAMLINE_POINTS && real_abs(2 * at.x + 1 - size.x) <= size.x &&
@@ -215,7 +227,7 @@ CAROM_INLINE void gather_item(const carom_gather *g, carom_gather_job job, size_
     if (job == GATHER_CELL && k == 0) report->cell_is_fluid = point.is_fluid;
 }
 
-#define CAROM_GATHER_JOBS(X)                                                                                     \
-    X(GATHER_SPHERES)                                                                                            \
-    X(GATHER_FOLLOWED) X(GATHER_PICKED) X(GATHER_SAMPLES) X(GATHER_SHEET) X(GATHER_VOLUME) X(GATHER_STREAMLINES) \
-        X(GATHER_CELL)
+#define CAROM_GATHER_JOBS(X) \
+    X(GATHER_SPHERES)        \
+    X(GATHER_FOLLOWED)       \
+    X(GATHER_PICKED) X(GATHER_SAMPLES) X(GATHER_SHEET) X(GATHER_VOLUME) X(GATHER_STREAMLINES) X(GATHER_CELL)

@@ -43,9 +43,12 @@ carom_status carom_gl_check(carom_error *err) {
 bool carom_gl_has_wide_atomics(void) { return glewIsSupported("GL_NV_shader_atomic_int64 GL_ARB_gpu_shader_int64"); }
 
 static void attach(carom_programs *p, carom_program program, GLenum kind, const char *stage) {
-    const char *const parts[] = {
-        "#version 450 core\n", stage,       carom_gl_has_wide_atomics() ? "#define WIDE_ATOMICS\n" : "",
-        COMMON_SHADER,         "#line 1\n", SOURCES[program]};
+    const char *const parts[] = {"#version 450 core\n",
+                                 stage,
+                                 program == PROGRAM_HITS && carom_gl_has_wide_atomics() ? "#define WIDE_ATOMICS\n" : "",
+                                 COMMON_SHADER,
+                                 "#line 1\n",
+                                 SOURCES[program]};
     const GLuint shader = glCreateShader(kind);
     glShaderSource(shader, COUNT_OF(parts), parts, NULL);
     glCompileShader(shader);

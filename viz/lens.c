@@ -4,8 +4,10 @@
 
 /* The tangent of half the angle that a perspective spans. */
 static const double HALF_VIEW = 0.2679491924311227;
-/* The shares of a picture that a fitted box may fill. */
-static const double FILLED = 0.94, FILLED_BETWEEN_LABELS = 0.82;
+/* The share of a picture that a fitted box may fill. */
+static const double FILLED = 0.93;
+
+double carom_label_size(const int size[2]) { return round(fmax(9, fmin(size[1] / 32.0, size[0] / 44.0))); }
 
 static bool is_parallel(const carom_camera *camera, const carom_box *box) {
     return box->dimensions == 2 || camera->projection == ORTHOGRAPHIC;
@@ -28,20 +30,41 @@ dvec carom_box_corner(const carom_box *box, int corner) {
     return dvec_from(point);
 }
 
+/* How far the eye must stand back for the box to fit about a point, as a height; and in that picture, the offset of the
+ * box's middle from where it belongs. */
+static double fit_about(const carom_view *view, const carom_box *box, const int size[2], dvec center, dvec *offset) {
+    carom_lens lens;
+    orient(&view->camera, box, &lens);
+    const double slope = is_parallel(&view->camera, box) ? 0 : HALF_VIEW, side = FILLED * size[0] / size[1];
+    const double foot = FILLED - (view->labels ? 2 * LABEL_ROWS * carom_label_size(size) / size[1] : 0);
+    dvec at[8];
+    double half = 0, low[2] = {HUGE_VAL, HUGE_VAL}, high[2] = {-HUGE_VAL, -HUGE_VAL};
+    for (int k = 0; k < 8; k++) {
+        const dvec corner = dvec_less(carom_box_corner(box, k), center);
+        at[k] =
+            dvec_of(dvec_dot(corner, lens.right), dvec_dot(corner, lens.up), slope * dvec_dot(corner, lens.forward));
+        half = fmax(half, fmax(fabs(at[k].x) / side, fmax(at[k].y / FILLED, -at[k].y / fmax(foot, 0.5))) - at[k].z);
+    }
+    for (int k = 0; k < 16; k++) {
+        const double seen = dvec_along(at[k / 2], k % 2) * half / (half + at[k / 2].z);
+        low[k % 2] = fmin(low[k % 2], seen), high[k % 2] = fmax(high[k % 2], seen);
+    }
+    *offset = dvec_add_scaled(dvec_scale(lens.right, (low[0] + high[0]) / 2), lens.up,
+                              (low[1] + high[1] - (FILLED - foot) * half) / 2);
+    return 2 * half;
+}
+
 carom_camera carom_camera_fitted(const carom_view *view, const carom_box *box, const int size[2]) {
     carom_camera camera = view->camera;
-    if (!camera.has_center) dvec_store(carom_unit_space_of(box).center, camera.center);
-    camera.has_center = true;
-    if (camera.height > 0) return camera;
-    carom_lens lens;
-    orient(&camera, box, &lens);
-    for (int corner = 0; corner < 8; corner++) {
-        const dvec at = dvec_less(carom_box_corner(box, corner), dvec_from(camera.center));
-        const double half = fmax(fabs(dvec_dot(at, lens.right)) / FILLED * size[1] / size[0],
-                                 fabs(dvec_dot(at, lens.up)) / (view->labels ? FILLED_BETWEEN_LABELS : FILLED));
-        const double shrunk = is_parallel(&camera, box) ? 0 : dvec_dot(at, lens.forward) * HALF_VIEW;
-        camera.height = fmax(camera.height, 2 * (half - shrunk));
+    dvec center = camera.has_center ? dvec_from(camera.center) : carom_unit_space_of(box).center, offset;
+    /* In perspective the near half of the box looks larger, so its centre is not the middle of its outline. */
+    for (int round = 0; round < 4 && camera.height == 0 && !camera.has_center; round++) {
+        fit_about(view, box, size, center, &offset);
+        center = dvec_add_scaled(center, offset, 1);
     }
+    if (camera.height == 0) camera.height = fit_about(view, box, size, center, &offset);
+    dvec_store(center, camera.center);
+    camera.has_center = true;
     return camera;
 }
 

@@ -13,6 +13,10 @@ typedef struct {
     double near, far;
 } carom_lens;
 
+/* The labels take a strip at the foot of a picture, this many letters high. */
+#define LABEL_ROWS 2.4
+double carom_label_size(const int size[2]);
+
 /* Gives a camera the centre and the height that it lacks, so that the box fits. */
 carom_camera carom_camera_fitted(const carom_view *view, const carom_box *box, const int size[2]);
 carom_lens carom_lens_of(const carom_view *view, const carom_box *box, const int size[2]);

@@ -38,12 +38,13 @@ static carom_view look_at_particles(const carom_frame *frame, int type_count, do
     const double side = longest_side(&frame->box);
     const double speed = sqrt(squares / fmax(1, (double)frame->count) + vector_length(gravity) * side / 4);
     const bool has_scale = view.range[0] < view.range[1] || view.colormap != UNSAID;
+    view.is_of_points = largest == 0;
     const bool is_few = frame->count <= TRAILED;
     choose(&view.color, !has_scale && (type_count > 1 || largest == 0 || squares == 0) ? COLOR_TYPE
                         : least < largest                                              ? COLOR_DIAMETER
                                                                                        : COLOR_SPEED);
     choose_feature(&view.trails, is_hard && (largest == 0 || is_few) && frame->box.dimensions == 2,
-                   speed > 0 ? (is_few ? 1.5 : 0.7) * side / speed : duration / 10);
+                   speed > 0 ? 1.5 * side / speed : duration / 10);
     choose(&view.camera.up, fabs(gravity[1]) > fmax(fabs(gravity[0]), fabs(gravity[2])) ? 1
                             : fabs(gravity[0]) > fabs(gravity[2])                       ? 0
                                                                                         : 2);
@@ -61,8 +62,8 @@ static carom_view look_at_fluid(const carom_flow *flow, double duration, carom_v
     const carom_box *box = &plan->box;
     const carom_fluid_stage *last = &plan->stages[plan->stage_count - 1].fluid;
     const double speed = flow->scales[plan->stage_count - 1].expected;
-    int thinnest = box->dimensions - 1;
-    for (int k = box->dimensions - 2; k >= 0; k--)
+    int thinnest = 1;
+    for (int k = 0; k < box->dimensions; k++)
         if (box->size[k] < box->size[thinnest]) thinnest = k;
     const bool is_sound = strcmp(last->pace->key, "sound_speed") == 0, is_flat = box->dimensions == 2;
     const bool has_eddies =
@@ -71,7 +72,7 @@ static carom_view look_at_fluid(const carom_flow *flow, double duration, carom_v
     choose(&view.vortices.is_shown,
            has_eddies && !is_flat && view.slice.is_shown != true && view.streamlines.is_shown != true);
     choose(&view.slice.is_shown, !view.vortices.is_shown);
-    choose_feature(&view.streamlines, !is_sound && !has_eddies, is_flat ? 70 : 120);
+    choose_feature(&view.streamlines, !is_sound && !has_eddies, is_flat ? 60 : view.slice.is_shown ? 40 : 120);
     choose(&view.slice.axis, thinnest);
     if (!view.slice.has_position) view.slice.position = box->origin[view.slice.axis] + box->size[view.slice.axis] / 2;
     choose(&view.camera.up, 2);
@@ -103,7 +104,7 @@ static void print_feature(FILE *stream, const char *key, carom_feature feature) 
         fprintf(stream, ", %s: %s", key, feature.is_shown ? "true" : "false");
 }
 
-static void print_depth(FILE *stream, const carom_view *view, bool has_fluid) {
+static void print_depth(FILE *stream, const carom_view *view) {
     const carom_camera *camera = &view->camera;
     fprintf(stream, ", azimuth: %.6g, elevation: %.6g, up: %s, projection: %s}", camera->azimuth, camera->elevation,
             carom_axis_names[camera->up], carom_projection_names[camera->projection]);
@@ -112,7 +113,7 @@ static void print_depth(FILE *stream, const carom_view *view, bool has_fluid) {
             print_vector(stream, ", normal", view->clip.normal, 3);
         fputc('}', stream);
     }
-    if (!has_fluid) return;
+    if (!view->is_of_fluid) return;
     if (view->slice.is_shown)
         fprintf(stream, ", slice: {axis: %s, position: %.8g}", carom_axis_names[view->slice.axis],
                 view->slice.position);
@@ -121,14 +122,15 @@ static void print_depth(FILE *stream, const carom_view *view, bool has_fluid) {
     print_feature(stream, "vortices", view->vortices);
 }
 
-void carom_look_print(FILE *stream, const carom_view *view, int dimensions, bool has_fluid) {
+void carom_look_print(FILE *stream, const carom_view *view, int dimensions) {
     print_vector(stream, "view: {camera: {center", view->camera.center, dimensions);
     fprintf(stream, ", height: %.8g", view->camera.height);
     if (dimensions == 3)
-        print_depth(stream, view, has_fluid);
+        print_depth(stream, view);
     else
         fputc('}', stream);
-    print_feature(stream, has_fluid ? "streamlines" : "trails", has_fluid ? view->streamlines : view->trails);
+    print_feature(stream, view->is_of_fluid ? "streamlines" : "trails",
+                  view->is_of_fluid ? view->streamlines : view->trails);
     fprintf(stream, ", color: %s", carom_color_names[view->color]);
     if (view->color != COLOR_TYPE && view->colormap != UNSAID)
         fprintf(stream, ", colormap: %s", carom_colormap_names[view->colormap]);

@@ -5,7 +5,7 @@
 static carom_status furnish(carom_painter *p, carom_error *err) {
     const carom_plan *plan = &p->sim->plan;
     TRY(carom_renderer_create(&p->renderer, &p->sim->device, err));
-    p->renderer.trails.duration = p->view.trails.is_shown ? p->view.trails.amount : 0;
+    carom_trails_keep(&p->renderer.trails, &p->view, &plan->box, 0);
     for (int k = 0; k < plan->output_count; k++)
         if (output_is_picture(&plan->outputs[k]))
             TRY(carom_picture_resize(&p->outputs[k].picture, plan->outputs[k].size, err));
@@ -63,7 +63,7 @@ carom_status carom_painter_draw(carom_painter *p, int output, const char *path, 
 double carom_painter_next_look(const carom_painter *p, double picture) {
     const carom_trails *trails = &p->renderer.trails;
     if (trails->duration == 0) return HUGE_VAL;
-    return fmax(picture - trails->duration, p->sim->engines.now.time + trails->duration / LOOKS_IN_TRAIL);
+    return fmax(picture - trails->duration, p->sim->engines.now.time + trails->interval);
 }
 
 carom_status carom_painter_look(carom_painter *p, carom_error *err) {

@@ -37,8 +37,7 @@ carom_rgba carom_colormap_at(carom_colormap map, double fraction) {
 carom_rgba carom_type_color(int type) {
     static const uint32_t HUES[] = {0x3584d4, 0xf5a623, 0x2aa876, 0xd9483b, 0x9467c9, 0x62cfe8, 0xf08cc0, 0x8f6b4a};
     const int round = type / (int)COUNT_OF(HUES);
-    return blend(HUES[type % (int)COUNT_OF(HUES)], round % 2 ? 0xffffff : 0,
-                 round ? 0.3 + 0.4 / round / round * 0.5 : 0);
+    return blend(HUES[type % (int)COUNT_OF(HUES)], round % 2 ? 0xffffff : 0, round ? 0.25 + 0.3 / round : 0);
 }
 
 carom_rgba carom_ink_on(const double background[3], double opacity) {
@@ -54,7 +53,7 @@ static bool has_sign(carom_color color, int dimensions) {
 
 carom_colormap carom_colormap_of(const carom_view *view, int dimensions) {
     if (view->colormap != UNSAID) return (carom_colormap)view->colormap;
-    return has_sign((carom_color)view->color, dimensions) ? MAP_COOLWARM : MAP_VIRIDIS;
+    return has_sign((carom_color)view->color, dimensions) ? MAP_COOLWARM : view->is_of_fluid ? MAP_VIRIDIS : MAP_PLASMA;
 }
 
 double carom_round_up(double value) {
@@ -75,9 +74,9 @@ static double steadied(double bound, double wanted) {
     return wanted > 1.15 * bound || wanted < 0.4 * bound ? carom_round_up(wanted) : bound;
 }
 
-static void follow_range(carom_scale *scale, int dimensions, const float *sorted, int count) {
-    /* Vorticity peaks at walls, far above what is worth seeing. */
-    const int outliers = count / (scale->color == COLOR_VORTICITY ? 50 : 400);
+static void follow_range(carom_scale *scale, const carom_view *view, int dimensions, const float *sorted, int count) {
+    /* Vorticity peaks at walls, and thermal speeds have a tail, far above what is worth seeing. */
+    const int outliers = count / (scale->color == COLOR_VORTICITY || !view->is_of_fluid ? 40 : 400);
     const double low = sorted[outliers], high = sorted[count - 1 - outliers];
     double top = fmax(-low, high);
     if (top == 0) top = fmax(-(double)sorted[0], (double)sorted[count - 1]);
@@ -109,6 +108,6 @@ void carom_scale_follow(carom_scale *scale, const carom_view *view, int dimensio
         scale->range[0] = view->range[0], scale->range[1] = view->range[1];
     } else if (count > 0) {
         qsort(values, (size_t)count, sizeof *values, by_value);
-        follow_range(scale, dimensions, values, count);
+        follow_range(scale, view, dimensions, values, count);
     }
 }

@@ -9,7 +9,8 @@ typedef struct {
 
 carom_status carom_renderer_create(carom_renderer *r, carom_device *dev, carom_error *err) {
     r->route = carom_route_from(dev);
-    glCreateBuffers(1, &r->shared), glCreateBuffers(1, &r->walls), glCreateBuffers(1, &r->lines);
+    glCreateBuffers(1, &r->shared), glCreateBuffers(1, &r->walls), glCreateBuffers(1, &r->outline);
+    glCreateBuffers(1, &r->lines);
     r->palette = carom_gl_texture(GL_TEXTURE_2D, GL_RGBA8, (const int[3]){PALETTE_SIZE, 1}, 1);
     glCreateVertexArrays(1, &r->no_vertices), glCreateVertexArrays(1, &r->wall_vertices);
     glCreateVertexArrays(1, &r->line_vertices);
@@ -22,7 +23,7 @@ carom_status carom_renderer_create(carom_renderer *r, carom_device *dev, carom_e
 void carom_renderer_destroy(carom_renderer *r) {
     carom_bridge *const bridges[] = {&r->spheres, &r->sheet, &r->volume, &r->streamlines};
     for (size_t k = 0; k < COUNT_OF(bridges); k++) carom_bridge_destroy(bridges[k], &r->route);
-    const GLuint buffers[] = {r->shared, r->tiles, r->walls, r->lines};
+    const GLuint buffers[] = {r->shared, r->tiles, r->walls, r->outline, r->lines};
     const GLuint vertex_arrays[] = {r->no_vertices, r->wall_vertices, r->line_vertices};
     glDeleteBuffers(COUNT_OF(buffers), buffers), glDeleteVertexArrays(COUNT_OF(vertex_arrays), vertex_arrays);
     glDeleteTextures(1, &r->palette);
@@ -114,11 +115,12 @@ static carom_status draw_parts(const carom_drawing *d, carom_error *err) {
     if (has_fluid && view->streamlines.is_shown) TRY(carom_draw_streamlines(d, err));
     TRY(carom_draw_walls(d, false, err));
     carom_draw_box(d);
-    if (d->is_flat && view->trails.is_shown) TRY(carom_draw_trails(d, err));
+    const bool trails_lie_under = d->is_flat && !drawing_follows_points(d);
+    if (view->trails.is_shown && trails_lie_under) TRY(carom_draw_trails(d, err));
     if (d->gather.crowd.count > 0) TRY(carom_draw_spheres(d, err));
     if (has_fluid && view->vortices.is_shown) TRY(carom_draw_vortices(d, err));
     glDepthMask(GL_FALSE);
-    if (!d->is_flat && view->trails.is_shown) TRY(carom_draw_trails(d, err));
+    if (view->trails.is_shown && !trails_lie_under) TRY(carom_draw_trails(d, err));
     return carom_draw_walls(d, true, err);
 }
 

@@ -14,10 +14,11 @@ typedef struct {
     carom_survey survey;
     carom_trails trails;
     carom_bridge spheres, sheet, volume, streamlines;
-    GLuint shared, tiles, walls, lines; /* buffers */
+    GLuint shared, tiles, walls, outline, lines; /* buffers */
     GLuint palette;
     GLuint no_vertices, wall_vertices, line_vertices; /* vertex arrays */
     GLsizei obstacle_vertices, container_vertices;
+    size_t outline_vertices;
     bool has_walls, obstacles_hide;
 } carom_renderer;
 
@@ -39,7 +40,12 @@ typedef struct {
     bool is_flat;
 } carom_drawing;
 
-typedef enum { LINE_INK, LINE_TUBE, LINE_TRAIL } carom_line_style;
+/* Trails among points lie over them, and a multitude of points is drawn faint. */
+static inline bool drawing_follows_points(const carom_drawing *d) {
+    return d->view->trails.is_shown && d->view->is_of_points;
+}
+
+typedef enum { LINE_INK, LINE_TUBE, LINE_TRAIL, LINE_WIRE } carom_line_style;
 
 carom_status carom_draw_spheres(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_sheet(const carom_drawing *d, carom_error *err);

@@ -2,23 +2,31 @@
 
 #include <stdlib.h>
 
+void carom_trails_keep(carom_trails *trails, const carom_view *view, const carom_box *box, double least) {
+    const double duration = trails->duration = fmax(least, view->trails.is_shown ? view->trails.amount : 0);
+    const double crossing = 2 * carom_unit_space_of(box).radius / view->typical_speed;
+    /* A look may add two points. */
+    trails->interval = fmax(fmin(duration / 64, crossing / 128), 3 * duration / TRAIL_POINTS);
+}
+
 static const carom_trail_point *point_before(const carom_trail *trail, size_t back) {
     return &trail->points[(trail->count - 1 - back) % TRAIL_POINTS];
 }
 
 static void add(carom_trail *trail, carom_trail_point point) { trail->points[trail->count++ % TRAIL_POINTS] = point; }
 
-static void extend(carom_trail *trail, const carom_subject *subject, const carom_sighting *seen, double duration) {
+static void extend(carom_trail *trail, const carom_subject *subject, const carom_sighting *seen,
+                   const carom_trails *trails) {
     const double now = subject->time, gap = trail->count > 0 ? now - point_before(trail, 0)->time : -1;
     dvec at = seen->position;
     trail->type = seen->type;
-    if (gap < 0 || gap > duration / 4) {
+    if (gap < 0 || gap > trails->duration / 4) {
         trail->count = 0;
     } else {
         at = dvec_less(at, torus_shift(&subject->gather.crowd.torus, dvec_less(at, point_before(trail, 0)->at)));
         /* Slow motion must not crowd the older points out. */
         if (trail->count > 1 && !point_before(trail, 0)->is_turn &&
-            now - point_before(trail, 1)->time < duration / LOOKS_IN_TRAIL)
+            now - point_before(trail, 1)->time < trails->interval)
             trail->count--;
         if (seen->last_turn_age > 0 && seen->last_turn_age < gap)
             add(trail, (carom_trail_point){dvec_add_scaled(at, seen->last_turn, 1), now - seen->last_turn_age, true});
@@ -36,7 +44,7 @@ carom_status carom_trails_note(carom_trails *trails, const carom_subject *subjec
     TRY(carom_survey_take(&trails->survey, subject->device, gather, &report, err));
     for (int id = 0; id < TRAILED; id++)
         if (report->followed_at[id] == trails->survey.serial)
-            extend(&trails->each[id], subject, &report->followed[id], trails->duration);
+            extend(&trails->each[id], subject, &report->followed[id], trails);
     trails->noted_at = subject->time;
     return CAROM_OK;
 }

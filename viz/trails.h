@@ -3,8 +3,7 @@
 
 #include "viz/subject.h"
 
-/* A trail is looked at this often over its length. Collisions in between are placed exactly, one at a time. */
-enum { LOOKS_IN_TRAIL = 128, TRAIL_POINTS = 4 * LOOKS_IN_TRAIL };
+enum { TRAIL_POINTS = 2048 };
 
 typedef struct {
     dvec at; /* not wrapped */
@@ -20,6 +19,7 @@ typedef struct {
 
 typedef struct {
     double duration; /* 0 to keep none */
+    double interval; /* between looks; the last collision in each is placed exactly */
     double noted_at;
     carom_trail *each;
     carom_survey survey;
@@ -27,6 +27,8 @@ typedef struct {
 
 typedef GROWING(carom_vertex) carom_polyline;
 
+/* Has them kept for as long as a view shows them, or longer. */
+void carom_trails_keep(carom_trails *trails, const carom_view *view, const carom_box *box, double least);
 carom_status carom_trails_note(carom_trails *trails, const carom_subject *subject, carom_error *err);
 /* Adds a trail's last stretch to a line, broken at periodic faces, with values that rise to 1 at its head. Returns
  * false if there is no memory. */

@@ -73,6 +73,7 @@ static bool is_kept(const mesher *m, const carom_region *region, corner c) {
 /* The corners are tested a little within the triangle, as one on the edge of a body is on two faces. */
 static void emit_kept_part(mesher *m, const carom_region *region, const corner t[3], corner middle) {
     corner kept[4];
+    carom_vertex cut[3] = {[2] = {.w = NO_VALUE}};
     int count = 0;
     bool keeps[3];
     for (int k = 0; k < 3; k++) keeps[k] = is_kept(m, region, between(t[k], middle, 1e-3));
@@ -85,7 +86,10 @@ static void emit_kept_part(mesher *m, const carom_region *region, const corner t
             share += ldexp(is_kept(m, region, between(between(from, to, share), middle, 1e-3)) == keeps[k] ? 1 : -1,
                            -halving);
         kept[count++] = between(from, to, share);
+        cut[keeps[k]] = unit_vertex(m->space, kept[count - 1].at, 0);
     }
+    const bool is_outline = m->box->dimensions == 2 && (keeps[0] != keeps[1] || keeps[1] != keeps[2]);
+    for (int k = 0; k < 3 && is_outline; k++) m->has_failed |= !APPEND(m->mesh->outline, cut[k]);
     for (int k = 2; k < count; k++) emit(m, kept[0], kept[k - 1], kept[k]);
 }
 
@@ -268,7 +272,7 @@ static carom_status add_wall(mesher *m, const carom_wall *wall, carom_error *err
     carom_solid solid;
     /* In two dimensions a wall of no thickness is given some, or it would not be seen. */
     const carom_status status = carom_solid_create(&layout, (carom_wall_set){wall, 1}, 0, &(const bool){false},
-                                                   dimensions == 2 ? 1.5 : FLUID_SKIN, &solid, err);
+                                                   dimensions == 2 ? 0.75 : FLUID_SKIN, &solid, err);
     m->tone = wall->surface.absorbs;
     m->finest = layout.spacing * fmax(1, (double)solid.body_count / MOST_TRIMMED_BODIES);
     for (int k = 0; k <= DEEPEST && status == CAROM_OK; k++)

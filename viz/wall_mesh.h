@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/growing.h"
-#include "core/walls.h"
+#include "viz/gather.h"
 
 typedef struct {
     float position[3], normal[3];
@@ -12,10 +12,11 @@ typedef struct {
 
 typedef struct {
     GROWING(carom_wall_vertex) vertices; /* of the obstacles, and then of the containers */
+    GROWING(carom_vertex) outline;       /* in two dimensions: a broken line */
     size_t obstacle_vertices;
     bool obstacles_hide; /* most lines through the box meet one */
 } carom_wall_mesh;
 
-/* Fills a zeroed mesh. Free its vertices after a failure too. */
+/* Fills a zeroed mesh. Free its two lists after a failure too. */
 carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, carom_wall_mesh *mesh,
                                     carom_error *err);

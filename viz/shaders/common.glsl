@@ -1,5 +1,5 @@
 // What every shader begins with. Lengths are in the unit space. In the view, x is right, y up and z the depth.
-#if defined(WIDE_ATOMICS) && defined(COMPUTE)
+#ifdef WIDE_ATOMICS
 #extension GL_ARB_gpu_shader_int64 : require
 #extension GL_NV_shader_atomic_int64 : require
 #endif
@@ -41,7 +41,7 @@ vec3 paint(float value) {
 vec3 lit(vec3 color, vec3 normal, float exposure, float gloss) {
     float key = max(dot(normal, KEY_LIGHT), 0), sky = 0.5 + 0.5 * dot(normal, vec3(0, 0.6, -0.8));
     float glint = gloss * pow(max(dot(normal, normalize(KEY_LIGHT - vec3(0, 0, 1))), 0), 40);
-    return sqrt((color * color * (0.1 + 0.42 * sky + 0.68 * key) + glint) * exposure);
+    return sqrt((color * color * (0.14 + 0.5 * sky + 0.62 * key) + glint) * exposure);
 }
 
 #ifdef COMPUTE

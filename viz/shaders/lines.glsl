@@ -1,5 +1,5 @@
 // Each instance is the segment from one vertex to the next, of a set width in pixels.
-const int INK = 0, TUBE = 1, TRAIL = 2; // as carom_line_style
+const int INK = 0, TUBE = 1, TRAIL = 2, WIRE = 3; // as carom_line_style
 uniform int style;
 
 #ifdef VERTEX
@@ -23,6 +23,8 @@ void main() {
     value = is_end ? to.w : from.w;
     across = vec2(-along.y, along.x) * (gl_VertexID % 2 == 0 ? -1 : 1);
     point.xy += across * width / 2 * pixel_at(point.z);
+    // A wire lies in a slice, and is brought forward along the line of sight so that it shows whole.
+    if (style == WIRE) point -= 3 * width * pixel_at(point.z) * vec3(point.xy * spread / pixel_at(point.z), 1);
     gl_Position = project(point);
 }
 #else
@@ -35,10 +37,10 @@ void main() {
     if (style == INK) {
         color = vec4(tint.rgb, 1) * tint.a;
     } else if (style == TRAIL) {
-        color = vec4(tint.rgb, 1) * tint.a * clamp(value, 0, 1);
+        color = vec4(tint.rgb, 1) * tint.a * sqrt(clamp(value, 0, 1));
     } else {
         vec3 normal = vec3(0.9 * across, -sqrt(max(1 - 0.81 * dot(across, across), 0)));
-        color = vec4(min(lit(paint(value), normal, 1, 0.12), 1), 1);
+        color = vec4(min(lit(style == WIRE ? tint.rgb : paint(value), normal, 1, 0.12), 1), 1);
     }
 }
 #endif

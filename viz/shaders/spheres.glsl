@@ -3,6 +3,7 @@
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = 1) uniform sampler2D relief;
 uniform float diameter; // the mean
+uniform float opacity;
 uniform bool is_flat;
 
 const vec2 RAYS[4] = vec2[](vec2(0.375, 0.125), vec2(0.875, 0.375), vec2(0.625, 0.875), vec2(0.125, 0.625));
@@ -19,22 +20,22 @@ float exposure_at(vec2 at, float depth) {
         vec2 above = textureLod(relief, (at + vec2(0, reach)) * per_pixel, detail).xy;
         vec4 covered = vec4(left.y, rightward.y, below.y, above.y);
         vec4 sunk = depth - vec4(left.x, rightward.x, below.x, above.x) / max(covered, 1e-6);
-        sunk *= smoothstep(0, 0.3, covered) / (reach * pixel);
+        sunk *= smoothstep(0.0, 0.3, covered) / (reach * pixel);
         float hollow = max(dot(sunk, covered) / 4, 0);
         exposure *= 1 - 0.42 * hollow / (hollow + 1);
         if (level != 1) continue;
         vec3 facing = normalize(vec3(sunk.x - sunk.y, sunk.z - sunk.w, -2));
-        float heap = smoothstep(0.05, 0.015, across / size.y) * dot(covered, vec4(0.25));
+        float heap = (1 - smoothstep(0.015, 0.05, across / size.y)) * dot(covered, vec4(0.25));
         exposure *= mix(1, 0.42 + 0.85 * max(dot(facing, KEY_LIGHT), 0), heap);
     }
-    return 1.15 * exposure;
+    return 1.2 * exposure;
 }
 
 vec3 shade(uint index, vec3 normal, float radius_in_pixels, float exposure) {
     vec3 color = paint(values[4 * sphere_count + index]);
-    if (!is_flat) return lit(color, mix(vec3(0, 0, -1), normal, smoothstep(0.5, 2, radius_in_pixels)), exposure, 0.3);
+    if (!is_flat) return lit(color, mix(vec3(0, 0, -1), normal, smoothstep(0.5, 2.0, radius_in_pixels)), exposure, 0.3);
     float from_edge = (1 - length(normal.xy)) * radius_in_pixels, rim = 0.6 + 0.05 * radius_in_pixels;
-    return color * (1 - 0.35 * smoothstep(rim + 0.5, rim - 0.5, from_edge) * smoothstep(2, 5, radius_in_pixels));
+    return color * (1 - 0.35 * smoothstep(-0.5, 0.5, rim - from_edge) * smoothstep(2.0, 5.0, radius_in_pixels));
 }
 
 void main() {
@@ -65,6 +66,6 @@ void main() {
             sum += vec4(min(shade(owners[ray], normal, sphere.w / pixel_at(sphere.z), exposure), 1), 1);
         }
     }
-    imageStore(layer_colors, pixel, sum / 4);
+    imageStore(layer_colors, pixel, sum / 4 * opacity);
     imageStore(layer_depths, pixel, vec4(nearest));
 }

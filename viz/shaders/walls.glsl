@@ -26,7 +26,7 @@ out vec4 color;
 void main() {
     vec3 way = normalize(ray_way(gl_FragCoord.xy)), normal = normalize(surface.xyz);
     normal = faceforward(normal, way, normal);
-    vec3 plain = is_flat ? mix(background.rgb, ink.rgb, 0.5) : vec3(0.74, 0.76, 0.8);
+    vec3 plain = is_flat ? mix(background.rgb, ink.rgb, 0.2) : vec3(0.74, 0.76, 0.8);
     vec3 base = mix(plain, vec3(0.62, 0.2, 0.22), surface.w);
     float opacity = is_glass ? 0.1 + 0.45 * pow(1 - min(abs(dot(normal, way)), 1), 3) : 1;
     if (is_glass) base *= vec3(0.6, 0.7, 0.85);
