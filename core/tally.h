@@ -29,7 +29,7 @@ typedef struct {
     carom_tally tally;
     int walls;
     double *totals; /* laid out as a row, in the scene's units, since the tallies were created */
-    carom_array rows, fetched, zeros, storage;
+    carom_array rows, fetched, zeros, storage, accounts;
 } carom_tallies;
 
 static inline int tally_length(int walls, int types) { return TALLY_WALLS + walls * (3 + types); }

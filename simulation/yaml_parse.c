@@ -30,6 +30,12 @@ static carom_status syntax_error(const parsing *p, carom_error *err) {
         return place_fail(err, place_of(p, mark), "this is not text (%s); save the scene as UTF-8", y->problem);
     }
     const carom_place place = place_of(p, y->problem_mark);
+    /* The scanner is a little ahead, so the brace is looked for in the queue of its tokens. */
+    const yaml_token_t *next = y->tokens.head;
+    if (y->error == YAML_PARSER_ERROR && next < y->tokens.tail && next->type == YAML_FLOW_MAPPING_START_TOKEN)
+        return place_fail(
+            err, place,
+            "a brace cannot stand here; put a name like \"frame{}.png\" in quotes, or a comma between two maps");
     if (y->context && (strstr(y->context, "flow") || strstr(y->context, "quoted")))
         return place_fail(err, place,
                           "%s, after what opens at line %zu, column %zu; see that every bracket and quote is closed, "

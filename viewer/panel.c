@@ -120,6 +120,7 @@ static void draw_plot(cursor *c) {
 static void draw_parameters(cursor *c, const carom_node *parameters) {
     const viewer *v = c->v;
     const int first = v->parameter / PARAMETER_ROWS * PARAMETER_ROWS;
+    bool any_restarts = false;
     take_row(c, 0.6);
     for (int k = first; k < parameters->count && k < first + PARAMETER_ROWS; k++) {
         const carom_rectangle row = take_row(c, 1.7);
@@ -127,8 +128,9 @@ static void draw_parameters(cursor *c, const carom_node *parameters) {
         const bool is_chosen = k == v->parameter;
         const double name = carom_canvas_text(c->canvas, row.x, y, letters(c, 0, is_chosen ? ACCENT : TEXT), "%.14s",
                                               parameters->items[k]->key);
-        if (!carom_simulation_can_change(v->run.sim, k))
-            carom_canvas_text(c->canvas, row.x + name, y, letters(c, 0, FAINT), " ↺");
+        const bool restarts = !carom_simulation_can_change(v->run.sim, k);
+        any_restarts |= restarts;
+        if (restarts) carom_canvas_text(c->canvas, row.x + name, y, letters(c, 0, FAINT), " ↺");
         if (is_chosen && v->is_typing)
             carom_canvas_text(c->canvas, right - 2.3 * step, y, letters(c, 1, ACCENT), "%s_", v->typed);
         else
@@ -138,8 +140,11 @@ static void draw_parameters(cursor *c, const carom_node *parameters) {
         button(c, (carom_rectangle){right - step, row.y, step, row.height}, "+", '+', k);
         listen(c, row, -GLFW_KEY_ENTER, k);
     }
-    carom_canvas_text(c->canvas, c->left, middle_of(take_row(c, 1.3)), (carom_lettering){(int)(0.85 * c->em), 0, FAINT},
-                      "↺ a change starts the run again%s", parameters->count > PARAMETER_ROWS ? "; Tab for more" : "");
+    const carom_lettering small = {(int)(0.85 * c->em), 0, FAINT};
+    if (any_restarts)
+        carom_canvas_text(c->canvas, c->left, middle_of(take_row(c, 1.3)), small, "↺ a change starts the run again");
+    if (parameters->count > PARAMETER_ROWS)
+        carom_canvas_text(c->canvas, c->left, middle_of(take_row(c, 1.3)), small, "Tab leads to the others");
 }
 
 static void draw_help(cursor *c) {

@@ -33,7 +33,7 @@ static void survey_relief(const carom_drawing *d) {
     glGenerateTextureMipmap(p->relief);
 }
 
-static carom_status gather_spheres(const carom_drawing *d, carom_error *err) {
+carom_status carom_gather_spheres(const carom_drawing *d, carom_error *err) {
     enum { BYTES_EACH = sizeof(carom_vertex) + sizeof(float) };
     carom_renderer *r = d->renderer;
     carom_gather gather = d->gather;
@@ -52,10 +52,9 @@ static carom_status gather_spheres(const carom_drawing *d, carom_error *err) {
     return carom_bridge_fill_buffer(&r->spheres, &r->route, gather, (gather.count + 3) / 4 * 4 * BYTES_EACH, err);
 }
 
-carom_status carom_draw_spheres(const carom_drawing *d, carom_error *err) {
+void carom_draw_spheres(const carom_drawing *d) {
     const carom_renderer *r = d->renderer;
     const carom_picture *p = d->picture;
-    TRY(gather_spheres(d, err));
     glClearNamedBufferData(p->hits, GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, &(const GLuint){UINT32_MAX});
     glBindBuffersBase(GL_SHADER_STORAGE_BUFFER, 0, 3, (const GLuint[]){r->spheres.name, p->hits, r->tiles});
     glBindBuffer(GL_DISPATCH_INDIRECT_BUFFER, r->tiles);
@@ -71,5 +70,4 @@ carom_status carom_draw_spheres(const carom_drawing *d, carom_error *err) {
     glBindTextureUnit(1, p->relief);
     carom_gl_each_pixel(p->size[0], p->size[1]);
     carom_draw_layer(d);
-    return CAROM_OK;
 }

@@ -7,7 +7,8 @@ enum { SAMPLES_IN_PIXEL = 4 };
 
 void carom_picture_destroy(carom_picture *p) {
     const GLuint framebuffers[] = {p->multisampled, p->finished};
-    const GLuint textures[] = {p->samples, p->sample_depths, p->colors, p->layer_colors, p->layer_depths, p->relief};
+    const GLuint textures[] = {p->samples,      p->sample_depths, p->colors, p->depths,
+                               p->layer_colors, p->layer_depths,  p->relief};
     glDeleteFramebuffers(COUNT_OF(framebuffers), framebuffers);
     glDeleteTextures(COUNT_OF(textures), textures);
     glDeleteBuffers(1, &p->hits);
@@ -22,6 +23,14 @@ static GLuint attach_samples(const carom_picture *p, GLenum attachment, GLenum f
     return name;
 }
 
+GLuint carom_picture_multisampled(carom_picture *p) {
+    if (p->multisampled) return p->multisampled;
+    glCreateFramebuffers(1, &p->multisampled);
+    p->samples = attach_samples(p, GL_COLOR_ATTACHMENT0, GL_RGBA8);
+    p->sample_depths = attach_samples(p, GL_DEPTH_ATTACHMENT, GL_DEPTH_COMPONENT24);
+    return p->multisampled;
+}
+
 carom_status carom_picture_resize(carom_picture *p, const int size[2], carom_error *err) {
     if (size[0] == p->size[0] && size[1] == p->size[1]) return CAROM_OK;
     carom_picture_destroy(p);
@@ -32,12 +41,12 @@ carom_status carom_picture_resize(carom_picture *p, const int size[2], carom_err
         return carom_fail(err, CAROM_BAD_INPUT, "this OpenGL draws at most %.1f million pixels; give a smaller `size`",
                           1e-6 * (double)most_bytes / sizeof(uint64_t));
     p->size[0] = size[0], p->size[1] = size[1];
-    glCreateFramebuffers(1, &p->multisampled), glCreateFramebuffers(1, &p->finished);
-    p->samples = attach_samples(p, GL_COLOR_ATTACHMENT0, GL_RGBA8);
-    p->sample_depths = attach_samples(p, GL_DEPTH_ATTACHMENT, GL_DEPTH_COMPONENT24);
+    glCreateFramebuffers(1, &p->finished);
     const int whole[3] = {size[0], size[1]};
     p->colors = carom_gl_texture(GL_TEXTURE_2D, GL_RGBA8, whole, 1);
     glNamedFramebufferTexture(p->finished, GL_COLOR_ATTACHMENT0, p->colors, 0);
+    p->depths = carom_gl_texture(GL_TEXTURE_2D, GL_DEPTH_COMPONENT24, whole, 1);
+    glNamedFramebufferTexture(p->finished, GL_DEPTH_ATTACHMENT, p->depths, 0);
     p->layer_colors = carom_gl_texture(GL_TEXTURE_2D, GL_RGBA8, whole, 1);
     p->layer_depths = carom_gl_texture(GL_TEXTURE_2D, GL_R32F, whole, 1);
     /* Each level must halve exactly, or they would not lie over each other. */

@@ -8,14 +8,16 @@
 /* A zeroed one is a valid start. */
 typedef struct {
     int size[2];
-    GLuint multisampled, finished;                                             /* framebuffers */
-    GLuint samples, sample_depths, colors, layer_colors, layer_depths, relief; /* textures */
-    GLuint hits;                                                               /* a buffer */
+    GLuint finished, multisampled;                                                     /* framebuffers */
+    GLuint colors, depths, samples, sample_depths, layer_colors, layer_depths, relief; /* textures */
+    GLuint hits;                                                                       /* a buffer */
     carom_scale scale;
     carom_lens lens;
 } carom_picture;
 
 carom_status carom_picture_resize(carom_picture *picture, const int size[2], carom_error *err);
+/* Returns the framebuffer with several samples a pixel, which is made when it is first needed. */
+GLuint carom_picture_multisampled(carom_picture *picture);
 /* Returns red, green and blue for each pixel, from the top row down, for the caller to free; NULL without memory. */
 uint8_t *carom_picture_read(const carom_picture *picture);
 void carom_picture_destroy(carom_picture *picture);

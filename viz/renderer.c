@@ -78,12 +78,12 @@ static void share_palette(const carom_drawing *d) {
     glBindTextureUnit(0, d->renderer->palette);
 }
 
-static void begin(const carom_drawing *d) {
+static void begin(const carom_drawing *d, GLuint framebuffer) {
     const carom_picture *p = d->picture;
     const double *background = d->view->background;
     share_values(d);
     share_palette(d);
-    glBindFramebuffer(GL_FRAMEBUFFER, p->multisampled);
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
     glViewport(0, 0, p->size[0], p->size[1]);
     glDepthMask(GL_TRUE);
     glClearColor((float)background[0], (float)background[1], (float)background[2], 1);
@@ -114,12 +114,13 @@ static carom_status draw_parts(const carom_drawing *d, carom_error *err) {
     if (has_fluid && (d->is_flat || view->slice.is_shown)) TRY(carom_draw_sheet(d, err));
     if (has_fluid && view->streamlines.is_shown) TRY(carom_draw_streamlines(d, err));
     TRY(carom_draw_walls(d, false, err));
-    carom_draw_box(d);
+    if (d->is_flat) carom_draw_box(d);
     const bool trails_lie_under = d->is_flat && !drawing_follows_points(d);
     if (view->trails.is_shown && trails_lie_under) TRY(carom_draw_trails(d, err));
-    if (d->gather.crowd.count > 0) TRY(carom_draw_spheres(d, err));
+    if (d->gather.crowd.count > 0) carom_draw_spheres(d);
     if (has_fluid && view->vortices.is_shown) TRY(carom_draw_vortices(d, err));
     glDepthMask(GL_FALSE);
+    if (!d->is_flat) carom_draw_box(d);
     if (view->trails.is_shown && !trails_lie_under) TRY(carom_draw_trails(d, err));
     return carom_draw_walls(d, true, err);
 }
@@ -130,14 +131,19 @@ carom_status carom_renderer_draw(carom_renderer *r, const carom_subject *subject
     const int *size = picture->size;
     d.gather.color = (carom_color)view->color;
     d.gather.job = GATHER_SAMPLES, d.gather.part.stride = subject->layout ? carom_volume_stride(subject->layout) : 1;
+    /* Each change between CUDA and OpenGL costs a tenth of a millisecond, so the two passes go together. */
+    if (d.gather.crowd.count > 0) TRY(carom_gather_spheres(&d, err));
     const carom_report *report;
     TRY(carom_survey_take(&r->survey, subject->device, d.gather, &report, err));
     carom_scale_follow(&picture->scale, view, subject->box.dimensions, report->samples);
     picture->lens = carom_lens_of(view, &subject->box, size);
-    begin(&d);
+    /* Spheres and fine lines smooth their own edges. */
+    const bool has_facets = subject->layout || (subject->shapes.count > 0 && view->walls != WALLS_HIDDEN);
+    begin(&d, has_facets ? carom_picture_multisampled(picture) : picture->finished);
     TRY(draw_parts(&d, err));
-    glBlitNamedFramebuffer(picture->multisampled, picture->finished, 0, 0, size[0], size[1], 0, 0, size[0], size[1],
-                           GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    if (has_facets)
+        glBlitNamedFramebuffer(picture->multisampled, picture->finished, 0, 0, size[0], size[1], 0, 0, size[0], size[1],
+                               GL_COLOR_BUFFER_BIT, GL_NEAREST);
     glBindFramebuffer(GL_FRAMEBUFFER, picture->finished);
     if (view->labels) carom_draw_labels(&d);
     TRY(carom_canvas_flush(r->canvas, &r->programs, size, err));

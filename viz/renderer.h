@@ -47,7 +47,8 @@ static inline bool drawing_follows_points(const carom_drawing *d) {
 
 typedef enum { LINE_INK, LINE_TUBE, LINE_TRAIL, LINE_WIRE } carom_line_style;
 
-carom_status carom_draw_spheres(const carom_drawing *d, carom_error *err);
+carom_status carom_gather_spheres(const carom_drawing *d, carom_error *err);
+void carom_draw_spheres(const carom_drawing *d);
 carom_status carom_draw_sheet(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err);

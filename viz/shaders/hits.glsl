@@ -61,6 +61,8 @@ bool list_tiles(uint index, ivec4 box) {
 
 void draw_sphere(uint index) {
     if (index >= sphere_count) return;
+    // Engines keep their particles roughly in the order of z, and those in front had best come first.
+    if (forward.z < 0) index = sphere_count - 1 - index;
     vec4 given = spheres[index], sphere = sphere_in_view(given);
     if (given.w < 0 || clip_side(given.xyz) < 0 || sphere.z + sphere.w < near) return;
     ivec4 box = bounds(sphere);
@@ -72,8 +74,8 @@ void draw_sphere(uint index) {
 void draw_tile(uvec2 tile) {
     vec4 sphere = sphere_in_view(spheres[tile.x]);
     ivec2 corner = ivec2(tile.y & 0xffffu, tile.y >> 16), sides = min(bounds(sphere).zw - corner, TILE);
-    for (int k = int(gl_LocalInvocationID.x); k < sides.x * sides.y; k += THREADS)
-        draw(tile.x, sphere, corner + ivec2(k % sides.x, k / sides.x));
+    for (int y = int(gl_LocalInvocationID.x) >> 3; y < sides.y; y += 8)
+        for (int x = int(gl_LocalInvocationID.x) & 7; x < sides.x; x += 8) draw(tile.x, sphere, corner + ivec2(x, y));
 }
 
 void main() {

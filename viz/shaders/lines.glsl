@@ -1,13 +1,16 @@
 // Each instance is the segment from one vertex to the next, of a set width in pixels.
 const int INK = 0, TUBE = 1, TRAIL = 2, WIRE = 3; // as carom_line_style
 uniform int style;
+uniform float width;
+
+// A flat line has a pixel more, over which its edges fade.
+float drawn_width() { return style == INK || style == TRAIL ? width + 1 : width; }
 
 #ifdef VERTEX
 layout(location = 0) in vec4 from;
 layout(location = 1) in vec4 to;
-uniform float width;
 out float value;
-out vec2 across;
+noperspective out vec2 across;
 
 void main() {
     vec3 a = to_view(from.xyz), b = to_view(to.xyz);
@@ -22,7 +25,7 @@ void main() {
     vec3 point = is_end ? b : a;
     value = is_end ? to.w : from.w;
     across = vec2(-along.y, along.x) * (gl_VertexID % 2 == 0 ? -1 : 1);
-    point.xy += across * width / 2 * pixel_at(point.z);
+    point.xy += across * drawn_width() / 2 * pixel_at(point.z);
     // A wire lies in a slice, and is brought forward along the line of sight so that it shows whole.
     if (style == WIRE) point -= 3 * width * pixel_at(point.z) * vec3(point.xy * spread / pixel_at(point.z), 1);
     gl_Position = project(point);
@@ -30,14 +33,13 @@ void main() {
 #else
 uniform vec4 tint;
 in float value;
-in vec2 across;
+noperspective in vec2 across;
 out vec4 color;
 
 void main() {
-    if (style == INK) {
-        color = vec4(tint.rgb, 1) * tint.a;
-    } else if (style == TRAIL) {
-        color = vec4(tint.rgb, 1) * tint.a * sqrt(clamp(value, 0, 1));
+    if (style == INK || style == TRAIL) {
+        float cover = clamp((1 - length(across)) * drawn_width() / 2, 0, 1);
+        color = vec4(tint.rgb, 1) * tint.a * cover * (style == TRAIL ? sqrt(clamp(value, 0, 1)) : 1);
     } else {
         vec3 normal = vec3(0.9 * across, -sqrt(max(1 - 0.81 * dot(across, across), 0)));
         color = vec4(min(lit(style == WIRE ? tint.rgb : paint(value), normal, 1, 0.12), 1), 1);
