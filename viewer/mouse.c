@@ -64,11 +64,8 @@ static carom_status slide(viewer *v, carom_error *err) {
 static void on_move(GLFWwindow *window, double x, double y) {
     viewer *v = glfwGetWindowUserPointer(window);
     viewer_pointer *p = &v->pointer;
-    int width;
-    glfwGetWindowSize(window, &width, NULL);
-    const double to_pixels = v->size[0] / fmax(1, width);
     double from[2] = {p->at[0], p->at[1]};
-    p->at[0] = x * to_pixels, p->at[1] = y * to_pixels;
+    p->at[0] = x * v->pixels_a_point, p->at[1] = y * v->pixels_a_point;
     if (!has_picture(v)) return;
     if (p->drag == DRAG_UNDECIDED &&
         hypot(p->at[0] - p->pressed_at[0], p->at[1] - p->pressed_at[1]) > CLICK_SLACK * v->magnification) {

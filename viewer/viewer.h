@@ -5,9 +5,9 @@
 #include "cli/launch.h"
 #include "io/xyz.h"
 #include "viewer/plot.h"
+#include "viewer/presenter.h"
 #include "viz/painter.h"
 
-#include <GLFW/glfw3.h>
 #include <sys/stat.h>
 
 typedef struct viewer viewer;
@@ -76,9 +76,10 @@ enum { WINDOW_WIDTH = 1280, WINDOW_HEIGHT = 800, MOST_BUTTONS = 48 };
 struct viewer {
     const cli_options *options;
     GLFWwindow *window;
+    viewer_presenter presenter;
     char title[256];
     int size[2];
-    double magnification; /* of the screen */
+    double magnification, pixels_a_point; /* of the screen; the mouse counts in points */
     carom_programs programs;
     carom_canvas *canvas;
 
@@ -89,7 +90,7 @@ struct viewer {
     carom_subject subject;
     carom_view view;
     carom_picture picture;
-    bool is_paused, has_ended, hides_panel;
+    bool is_paused, has_ended, hides_panel, is_iconified;
     bool is_picture_stale, is_window_stale;
 
     double time, due; /* simulated: where the show is, and where its pace would have it */

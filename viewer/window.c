@@ -47,6 +47,36 @@ carom_status viewer_find_display(carom_error *err) {
 
 static void refresh(GLFWwindow *window) { ((viewer *)glfwGetWindowUserPointer(window))->is_window_stale = true; }
 
+/* Asking for these would wait for the display, which may be busy with a frame. */
+static void note_size(GLFWwindow *window, int width, int height) {
+    viewer *v = glfwGetWindowUserPointer(window);
+    int in_points;
+    glfwGetWindowSize(window, &in_points, NULL);
+    v->size[0] = (int)fmax(1, width), v->size[1] = (int)fmax(1, height), v->pixels_a_point = width / fmax(1, in_points);
+    v->is_picture_stale = v->is_window_stale = true;
+}
+
+static void note_scale(GLFWwindow *window, float across, float down) {
+    viewer *v = glfwGetWindowUserPointer(window);
+    v->magnification = fmaxf(across, down), v->is_picture_stale = v->is_window_stale = true;
+}
+
+static void note_iconified(GLFWwindow *window, int is_iconified) {
+    ((viewer *)glfwGetWindowUserPointer(window))->is_iconified = is_iconified;
+}
+
+static void listen_to_window(viewer *v) {
+    int width, height;
+    float across, down;
+    glfwSetWindowUserPointer(v->window, v);
+    glfwSetWindowRefreshCallback(v->window, refresh);
+    glfwSetFramebufferSizeCallback(v->window, note_size);
+    glfwSetWindowContentScaleCallback(v->window, note_scale);
+    glfwSetWindowIconifyCallback(v->window, note_iconified);
+    glfwGetFramebufferSize(v->window, &width, &height), glfwGetWindowContentScale(v->window, &across, &down);
+    note_size(v->window, width, height), note_scale(v->window, across, down);
+}
+
 static carom_status refuse_opengl(carom_error *err) {
     glfwDefaultWindowHints();
     glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
@@ -65,20 +95,21 @@ carom_status viewer_open(viewer *v, int width, int height, carom_error *err) {
     glfwWindowHint(GLFW_DEPTH_BITS, 0), glfwWindowHint(GLFW_STENCIL_BITS, 0);
     glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
     glfwWindowHintString(GLFW_X11_CLASS_NAME, "carom");
-    v->window = glfwCreateWindow(width, height, "Carom", NULL, NULL);
+    glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+    GLFWwindow *studio = glfwCreateWindow(1, 1, "", NULL, NULL);
+    glfwWindowHint(GLFW_VISIBLE, GLFW_TRUE);
+    if (studio) v->window = glfwCreateWindow(width, height, "Carom", NULL, studio);
     if (!v->window) return refuse_opengl(err);
-    glfwMakeContextCurrent(v->window);
+    glfwMakeContextCurrent(studio);
     TRY(carom_gl_begin(err));
-    /* Waiting for the screen would take time from the run. */
-    glfwSwapInterval(0);
-    glfwSetWindowUserPointer(v->window, v);
-    glfwSetWindowRefreshCallback(v->window, refresh);
-    viewer_listen_to_keys(v), viewer_listen_to_mouse(v);
+    TRY(viewer_presenter_start(&v->presenter, v->window, err));
+    listen_to_window(v), viewer_listen_to_keys(v), viewer_listen_to_mouse(v);
     v->clock = v->rates.since = carom_host_seconds();
     return carom_canvas_create(&v->canvas, err);
 }
 
 void viewer_close(viewer *v) {
+    viewer_presenter_stop(&v->presenter);
     if (v->canvas) {
         carom_picture_destroy(&v->picture);
         carom_canvas_destroy(v->canvas);
@@ -88,20 +119,10 @@ void viewer_close(viewer *v) {
     glfwTerminate();
 }
 
-static void measure_window(viewer *v) {
-    int size[2];
-    float magnification;
-    glfwGetFramebufferSize(v->window, &size[0], &size[1]);
-    glfwGetWindowContentScale(v->window, &magnification, NULL);
-    v->is_picture_stale |= size[0] != v->size[0] || size[1] != v->size[1] || (double)magnification != v->magnification;
-    v->size[0] = size[0], v->size[1] = size[1], v->magnification = magnification;
-}
-
 carom_status viewer_draw_picture(viewer *v, carom_error *err) {
-    measure_window(v);
     if (!v->is_picture_stale || !v->renderer) return CAROM_OK;
     v->is_picture_stale = false, v->is_window_stale = true;
-    const int size[2] = {(int)fmax(1, v->size[0] - viewer_panel_width(v)), (int)fmax(1, v->size[1])};
+    const int size[2] = {v->size[0] - viewer_panel_width(v), v->size[1]};
     TRY(carom_picture_resize(&v->picture, size, err));
     TRY(v->show->lend(v, err));
     TRY(viewer_follow_choice(v, err));
@@ -121,16 +142,16 @@ static void name_window(viewer *v) {
 static carom_status draw_window(viewer *v, carom_error *err) {
     const int *size = v->picture.size, left = viewer_panel_width(v);
     v->is_window_stale = false;
-    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    const GLuint frame = viewer_presenter_begin_frame(&v->presenter, v->size);
     glClearColor(0.1F, 0.11F, 0.13F, 1);
-    glClear(GL_COLOR_BUFFER_BIT);
+    if (!v->renderer) glClear(GL_COLOR_BUFFER_BIT);
     if (v->picture.finished)
-        glBlitNamedFramebuffer(v->picture.finished, 0, 0, 0, size[0], size[1], left, 0, left + size[0], size[1],
+        glBlitNamedFramebuffer(v->picture.finished, frame, 0, 0, size[0], size[1], left, 0, left + size[0], size[1],
                                GL_COLOR_BUFFER_BIT, GL_NEAREST);
     viewer_draw_overlay(v);
     viewer_draw_panel(v);
     TRY(carom_canvas_flush(v->canvas, &v->programs, v->size, err));
-    glfwSwapBuffers(v->window);
+    viewer_presenter_end_frame(&v->presenter);
     name_window(v);
     return CAROM_OK;
 }
@@ -172,7 +193,7 @@ void viewer_turn(viewer *v) {
     if (!v->is_paused && !v->has_ended) viewer_mind(v, advance(v, was_going ? elapsed : 0, &err), &err);
     measure_rates(v);
     if (*v->notice.message && v->clock > v->notice_until) *v->notice.message = '\0', v->is_window_stale = true;
-    if (glfwGetWindowAttrib(v->window, GLFW_ICONIFIED)) return;
+    if (v->is_iconified || !viewer_presenter_is_free(&v->presenter)) return;
     const double began = carom_host_seconds(), frames = v->frames;
     viewer_mind(v, viewer_draw_picture(v, &err), &err);
     if (v->is_window_stale) viewer_mind(v, draw_window(v, &err), &err);
