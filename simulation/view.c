@@ -42,7 +42,7 @@ static const carom_key VIEW_KEYS[] = {
     {KEY(view_keys, walls, KEY_CHOICE), .choices = carom_wall_style_names, .fallback = "auto",
      .doc = "With `auto`, those that would hide the inside are glass."},
     {KEY(view_keys, labels, KEY_BOOLEAN), .fallback = "true", .doc = "The time, and the colour bar."},
-    {KEY(view_keys, pace, KEY_OTHER), .form = "number, or `full`", .range = POSITIVE,
+    {KEY(view_keys, pace, KEY_OTHER), .form = "number > 0, or `full`",
      .doc = "The most simulated time that passes in a second, in the window."},
 };
 const carom_section carom_view_section = {

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 
 import numpy as np
@@ -16,6 +17,15 @@ def test_every_scene_checks_without_a_warning(carom, root):
         process = carom("check", scene)
         assert "memory" in process.stdout
         assert process.stderr == ""
+
+
+def test_the_gallery_has_every_scene_with_an_image_and_a_valid_command(carom, root):
+    commands = [shlex.split(line) for line in re.findall("`picture (.*)`", (root / "docs/gallery.md").read_text())]
+    assert sorted(command[0] for command in commands) == sorted(path.stem for path in root.glob("scenes/*.yaml"))
+    for name, *options in commands:
+        assert (root / f"docs/images/{name}.jpg").stat().st_size < 100_000
+        if not any(option.startswith("cells=") for option in options):
+            carom("check", root / f"scenes/{name}.yaml", *options)
 
 
 @pytest.mark.long
@@ -65,7 +75,7 @@ def test_the_droplet_rounds(carom, root):
 
 
 def test_help_version_and_devices(carom):
-    for command in ["run", "check", "bench", "devices"]:
+    for command in ["run", "view", "check", "bench", "devices"]:
         assert command in carom("--help").stdout
         assert f"Usage: carom {command}" in carom(command, "--help").stdout
     assert re.fullmatch(r"carom \d+\.\d+\.\d+\n", carom("--version").stdout)
