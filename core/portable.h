@@ -9,11 +9,13 @@
 
 #ifdef __CUDACC__
 #define CAROM_INLINE static __device__ __forceinline__
+#define CAROM_SHARED CAROM_INLINE
 #define CAROM_BEGIN_C extern "C" {
 #define CAROM_END_C }
 #define UNROLLED _Pragma("unroll")
 #else
 #define CAROM_INLINE static inline __attribute__((always_inline))
+#define CAROM_SHARED static inline /* for what is large, and gains nothing from being inlined */
 #define CAROM_BEGIN_C
 #define CAROM_END_C
 #define UNROLLED _Pragma("GCC unroll 32")

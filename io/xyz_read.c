@@ -171,6 +171,7 @@ static carom_status read_frame(carom_lines *lines, carom_snapshot *snapshot, car
     int64_t count;
     xyz_header header;
     TRY(read_count(lines, &count, err));
+    if (count < 0) return lines_fail(err, lines, NULL, "the file shrank while it was read; try again");
     TRY(next_line(lines, err));
     TRY(carom_xyz_read_header(lines, &header, snapshot, err));
     TRY(carom_frame_resize(&snapshot->frame, (size_t)count, err));

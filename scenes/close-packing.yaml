@@ -19,3 +19,5 @@ run:
 output:
   - {thermo: thermo.csv, interval: 0.25}
   - {trajectory: packing.xyz}
+
+view: {color: type}

@@ -28,3 +28,5 @@ run:
 output:
   - {thermo: thermo.csv, interval: 0.5}
   - {trajectory: crystal.xyz, interval: 5}
+
+view: {color: type}

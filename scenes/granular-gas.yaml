@@ -14,3 +14,5 @@ run:
 output:
   - {thermo: thermo.csv, interval: 10}
   - {trajectory: gas.xyz, interval: 201}
+
+view: {background: "#12141a"}

@@ -16,3 +16,5 @@ run:
 output:
   - {thermo: thermo.csv, interval: 5}
   - {trajectory: disks.xyz, interval: 10}
+
+view: {color: type}

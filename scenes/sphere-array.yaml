@@ -9,3 +9,4 @@ fluid: {cells: [cells, cells, cells], kinematic_viscosity: 1, speed: g/4, accele
 run: [{time: 10, until: {steady: 1e-5}}]
 output:
   - {fields: flow.pvd}
+view: {slice: false}

@@ -133,8 +133,8 @@ ACTION(move_plane) {
     for (int k = 0; k < 3 && v->view.clip.is_on; k++)
         v->view.clip.point[k] -= argument * v->view.clip.normal[k] * v->subject.gather.space.radius / 40;
     if (v->view.clip.is_on || !layout || !v->view.slice.is_shown) return CAROM_OK;
-    const int axis = v->view.slice.axis, cells = layout->size[axis];
-    const double cell = fmax(0, fmin(carom_slice_cell(&v->view, layout) + argument * (cells / 64 + 1), cells - 1));
+    const int axis = v->view.slice.axis, cells = layout->size[axis], stride = cells / 64 + 1;
+    const double cell = fmax(0, fmin(carom_slice_cell(&v->view, layout) + argument * stride, cells - 1));
     v->view.slice.position = layout->box.origin[axis] + (cell + 0.5) * layout->spacing;
     return CAROM_OK;
 }

@@ -54,8 +54,8 @@ static void button(const cursor *c, carom_rectangle area, const char *label, int
 
 static double share_done(const viewer *v) {
     if (viewer_is_replay(v)) return (double)v->replay.frame / fmax(1, (double)v->replay.index.count - 1);
-    if (v->has_ended) return 1;
     const carom_simulation *sim = v->run.sim;
+    if (v->has_ended || !sim) return 1;
     double end = sim->start.time;
     for (int k = sim->stage; k < sim->plan.stage_count; k++) end += sim->plan.stages[k].duration;
     return v->time / fmax(end, DBL_MIN);
@@ -102,9 +102,9 @@ static void draw_buttons(cursor *c) {
                    {"Faster", ']'},
                    {"Restart", 'r'}};
     carom_rectangle area = take_row(c, 2.1);
-    area.width = (area.width + 0.2 * c->em) / (double)COUNT_OF(buttons);
-    for (size_t k = 0; k < COUNT_OF(buttons); k++, area.x += area.width)
-        button(c, area, buttons[k].label, buttons[k].code, -1);
+    const int count = COUNT_OF(buttons);
+    area.width = (area.width + 0.2 * c->em) / count;
+    for (int k = 0; k < count; k++, area.x += area.width) button(c, area, buttons[k].label, buttons[k].code, -1);
 }
 
 static void draw_plot(cursor *c) {

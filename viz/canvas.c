@@ -65,7 +65,7 @@ void carom_canvas_destroy(carom_canvas *c) {
 }
 
 static glyph glyph_of(carom_canvas *c, uint32_t letter, int size) {
-    size_t slot = (letter * 31 + (size_t)size * 977) % SLOTS;
+    size_t slot = ((size_t)letter * 31 + (size_t)size * 977) % SLOTS;
     while (c->glyphs[slot].size && (c->glyphs[slot].letter != letter || c->glyphs[slot].size != size))
         slot = (slot + 1) % SLOTS;
     if (c->glyphs[slot].size || c->glyph_count == SLOTS - 1) return c->glyphs[slot];

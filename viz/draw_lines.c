@@ -35,7 +35,7 @@ void carom_draw_box(const carom_drawing *d) {
             vertices[count++] = unit_vertex(d->gather.space, carom_box_corner(box, corner | 1 << axis), 0);
             vertices[count++] = (carom_vertex){.w = NO_VALUE};
         }
-        const bool is_bold = d->is_flat && !d->subject->layout && !box->periodic[1 - axis];
+        const bool is_bold = d->is_flat && !d->subject->layout && !box->periodic[axis == 0];
         draw_from_host(d, vertices, count, LINE_INK, is_bold ? 2 : 1,
                        carom_ink_on(d->view->background, is_bold ? 0.8 : 0.45));
     }

@@ -84,7 +84,7 @@ carom_status carom_video_add(carom_video *video, const uint8_t *pixels, carom_er
     for (size_t sent = 0; sent < video->frame_bytes;) {
         const ssize_t count = send(video->input, pixels + sent, video->frame_bytes - sent, MSG_NOSIGNAL);
         if (count > 0) sent += (size_t)count;
-        if (count > 0 || errno == EINTR) continue;
+        if (count >= 0 || errno == EINTR) continue;
         TRY(carom_video_close(video, err));
         return carom_fail(err, CAROM_RUN_FAILED, "ffmpeg ended before the video did; see that it is the real program");
     }

@@ -81,10 +81,12 @@ void carom_programs_use(carom_programs *p, carom_program program) {
 }
 
 void carom_programs_set(const carom_programs *p, const char *name, int count, const double *values) {
-    void (*const setters[])(GLint, GLsizei, const GLfloat *) = {glUniform1fv, glUniform2fv, glUniform3fv, glUniform4fv};
-    float floats[4];
-    for (int k = 0; k < count; k++) floats[k] = (float)values[k];
-    setters[count - 1](glGetUniformLocation(p->current, name), 1, floats);
+    float floats[4] = {0};
+    for (int k = 0; k < count && k < 4; k++) floats[k] = (float)values[k];
+    (count == 1   ? glUniform1fv
+     : count == 2 ? glUniform2fv
+     : count == 3 ? glUniform3fv
+                  : glUniform4fv)(glGetUniformLocation(p->current, name), 1, floats);
 }
 
 void carom_programs_set_int(const carom_programs *p, const char *name, int value) {

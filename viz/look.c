@@ -123,7 +123,7 @@ static void print_depth(FILE *stream, const carom_view *view) {
 }
 
 void carom_look_print(FILE *stream, const carom_view *view, int dimensions) {
-    print_vector(stream, "view: {camera: {center", view->camera.center, dimensions);
+    print_vector(stream, "view: {camera: {center", view->camera.center, dimensions == 2 ? 2 : 3);
     fprintf(stream, ", height: %.8g", view->camera.height);
     if (dimensions == 3)
         print_depth(stream, view);

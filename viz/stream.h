@@ -51,8 +51,9 @@ CAROM_INLINE carom_cell stream_cell_of(vec3 at) {
 }
 
 /* Whole numbers give the centres of cells. It interpolates between those that are fluid. */
-CAROM_INLINE stream_point stream_between(const carom_stream *s, vec3 at) {
-    const carom_cell low = stream_cell_of(vec3_add_scaled(at, vec3_of(1, 1, s->cells.dimensions == 3), (real)-0.5));
+CAROM_SHARED stream_point stream_between(const carom_stream *s, vec3 at) {
+    const carom_cell low =
+        stream_cell_of(vec3_add_scaled(at, vec3_of(1, 1, (real)(s->cells.dimensions == 3)), (real)-0.5));
     const vec3 f = vec3_of(at.x - (real)low.x, at.y - (real)low.y, at.z - (real)low.z);
     stream_point sum = {{0, 0, 0}, 0, false};
     real total = 0;
@@ -83,7 +84,7 @@ typedef struct {
     real swirl;     /* the root of Q, the excess of rotation over strain, where that is positive */
 } stream_turning;
 
-CAROM_INLINE stream_turning stream_turning_at(const carom_stream *s, carom_cell at, vec3 own, int reach) {
+CAROM_SHARED stream_turning stream_turning_at(const carom_stream *s, carom_cell at, vec3 own, int reach) {
     const bool is_flat = s->cells.dimensions == 2;
     const vec3 x = stream_slope(s, at, own, cell_of(reach, 0, 0)), y = stream_slope(s, at, own, cell_of(0, reach, 0));
     const vec3 z = is_flat ? vec3_of(0, 0, 0) : stream_slope(s, at, own, cell_of(0, 0, reach));

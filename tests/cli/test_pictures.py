@@ -22,7 +22,9 @@ def middle_of_blue(pixels):
 
 def decode(path):
     command = ["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
-    return np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, np.uint8).reshape(-1, 120, 160, 3)
+    return np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, np.uint8).reshape(
+        -1, 120, 160, 3
+    )
 
 
 def test_images_and_videos_hold_each_frame_in_its_order(carom):

@@ -7,7 +7,7 @@ import ase.io
 import numpy as np
 import pytest
 from PIL import Image
-from window import PANEL, SIZE, Window, set_dots_an_inch, virtual_screen, wait_for
+from window import LEAKS_PASS, PANEL, SIZE, Window, set_dots_an_inch, virtual_screen, wait_for
 
 # With these cameras a length of 1 is 42 pixels.
 FRONT = "camera: {center: [0, 0, 0], height: 10, azimuth: 0, elevation: 0, projection: orthographic}"
@@ -87,7 +87,9 @@ def test_a_click_tells_of_the_nearest_particle_that_the_plane_has_left(watch):
     assert "particle 0, of type A" in near["line"]
     assert near["position"] == pytest.approx([1, -2, 1])
     assert w.view("x")["clip"] == {"point": [0, 0, 0], "normal": [0, -1, 0]}
-    w.await_pixels(lambda pixels: at(pixels, w.place(42, 30))[0] > at(pixels, w.place(42, 30))[2] + 50, "the orange sphere")
+    w.await_pixels(
+        lambda pixels: at(pixels, w.place(42, 30))[0] > at(pixels, w.place(42, 30))[2] + 50, "the orange sphere"
+    )
     far = w.values_at(w.place(50, 30))
     assert (far["particle"], far["velocity"], far["diameter"]) == ([1], [0.001, 0, 0], [2, 3])
     assert w.view("Up", "Up", "Up", "Down")["clip"]["point"] == pytest.approx([0, 2 * 48**0.5 / 40, 0])
@@ -106,7 +108,10 @@ def test_a_screenshot_is_the_image_that_the_printed_view_gives(watch, carom):
     assert max(view["background"]) < 0.2
     w.close(0)
     size = [SIZE[0] - PANEL, SIZE[1]]
-    keys = PAIR | {"walls": "{ball: {sphere: {center: [-2, 0, -2], radius: 1}}}", "view": w.printed.removeprefix("view: ")}
+    keys = PAIR | {
+        "walls": "{ball: {sphere: {center: [-2, 0, -2], radius: 1}}}",
+        "view": w.printed.removeprefix("view: "),
+    }
     again = carom.run(**keys, output=f"[{{image: again.png, size: {size}}}]").folder / "again.png"
     shot, image = (np.array(Image.open(path), int) for path in (w.folder / "run/screenshot000000.png", again))
     # The camera is printed to six digits, which may move a ray across an edge.
@@ -238,7 +243,9 @@ def test_the_flow_has_a_slice_that_moves_and_cells_that_tell_their_values(watch)
     )
     cell = w.values_at(w.place(52, -31))
     assert (cell["cell"], cell["position"]) == ([10, 8, 6], [1.25, 0.25, -0.75])
-    assert cell["velocity"] + cell["pressure"] + cell["vorticity"] == pytest.approx([0.075, 0, 0.125, 0.0025, 0.2], rel=1e-4)
+    assert cell["velocity"] + cell["pressure"] + cell["vorticity"] == pytest.approx(
+        [0.075, 0, 0.125, 0.0025, 0.2], rel=1e-4
+    )
     assert w.view("Up", "Up", "Down", "Up")["slice"] == {"axis": "y", "position": 1.25}
     assert w.values_at(w.place(52, -31))["pressure"] == pytest.approx([0.0125], rel=1e-4)
     assert w.view("i")["slice"]["axis"] == "x"
@@ -309,6 +316,6 @@ def test_without_a_display_or_with_an_old_opengl_it_says_so_before_the_run(carom
     scene = carom.scene(**PAIR)
     without = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     assert "no display" in carom("view", scene, env=without, status=2).stderr
-    old = without | {"DISPLAY": screen, "MESA_GL_VERSION_OVERRIDE": "3.3"}
+    old = without | LEAKS_PASS | {"DISPLAY": screen, "MESA_GL_VERSION_OVERRIDE": "3.3"}
     assert re.search("needs OpenGL 4.5, and .* gives only 3.3", carom("view", scene, env=old, status=2).stderr)
     assert not (carom.folder / "out").exists()

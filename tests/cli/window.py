@@ -14,6 +14,8 @@ from Xlib import X, Xatom
 
 PANEL = 286
 SIZE = (700, 420)
+# Mesa's driver for windows loses a few blocks when it is unloaded.
+LEAKS_PASS = {"ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def wait_for(find, what, seconds=60):
@@ -40,7 +42,7 @@ def virtual_screen():
 class Window:
     def __init__(self, carom, screen, arguments):
         self.folder = carom.folder
-        self.environment = os.environ | {"DISPLAY": screen}
+        self.environment = os.environ | LEAKS_PASS | {"DISPLAY": screen}
         self.display = Xlib.display.Display(screen)
         with (self.folder / "stdout").open("w") as out, (self.folder / "stderr").open("w") as err:
             command = [carom.program, "view", *map(str, arguments)]
@@ -84,7 +86,9 @@ class Window:
         self.do("mousemove", *place, "click", "--repeat", times, "--delay", 10, button)
 
     def drag(self, start, end, button=1, holding=None):
-        moves = [word for point in np.linspace(start, end, 5).astype(int) for word in ("mousemove", *point, "sleep", 0.04)]
+        moves = [
+            word for point in np.linspace(start, end, 5).astype(int) for word in ("mousemove", *point, "sleep", 0.04)
+        ]
         self.do("mousemove", *start, *(["keydown", holding] if holding else []))
         self.do("mousedown", button, *moves, "mouseup", button, *(["keyup", holding] if holding else []))
 
@@ -127,7 +131,9 @@ class Window:
         """As a window manager asks when the close button is clicked."""
         message = [self.display.intern_atom("WM_DELETE_WINDOW"), X.CurrentTime, 0, 0, 0]
         protocols = self.display.intern_atom("WM_PROTOCOLS")
-        self.window.send_event(Xlib.protocol.event.ClientMessage(window=self.window, client_type=protocols, data=(32, message)))
+        self.window.send_event(
+            Xlib.protocol.event.ClientMessage(window=self.window, client_type=protocols, data=(32, message))
+        )
         self.display.flush()
         self.await_end(status)
 
