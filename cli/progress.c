@@ -85,8 +85,8 @@ void cli_progress_update(cli_progress *progress, const carom_simulation *sim) {
     if (!is_due && progress->stages_told == stages_done && sim->outcome == RUN_GOING) return;
     cli_progress_clear(progress);
     while (progress->stages_told < stages_done) tell_stage_done(progress, sim, progress->stages_told++);
-    const bool is_going =
-        is_due && sim->outcome == RUN_GOING && sim->records[sim->stage].time > 0 && !progress->is_quiet;
+    const bool is_going = is_due && sim->outcome == RUN_GOING && sim->records[sim->stage].time > 0 &&
+                          !progress->is_quiet && !progress->is_watched;
     if (is_going) tell_stage_going(progress, sim);
     progress->shows_bar = is_going && progress->is_terminal;
     progress->told_at = now;

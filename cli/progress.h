@@ -4,7 +4,8 @@
 #include "simulation/simulation.h"
 
 typedef struct {
-    bool is_quiet; /* it then tells only of a jam */
+    bool is_quiet;   /* it then tells only of a jam */
+    bool is_watched; /* a window tells how far it has come */
     bool is_terminal, shows_bar;
     int stages_told; /* whose closing line has been printed */
     double told_at;

@@ -24,9 +24,9 @@ static carom_status read_count(carom_lines *lines, int64_t *count, carom_error *
         lines->number == 1 ? "give a plain or extended XYZ file" : "see that the count above matches its rows");
 }
 
-/* Passes over up to `most` frames, and counts them. */
+/* Passes over frames, and counts on to at most `most`. */
 static carom_status skip_frames(carom_lines *lines, int64_t most, int64_t *skipped, carom_error *err) {
-    for (*skipped = 0; *skipped < most; ++*skipped) {
+    for (; *skipped < most; ++*skipped) {
         int64_t count;
         TRY(read_count(lines, &count, err));
         if (count < 0) break;
@@ -43,7 +43,7 @@ static carom_status skip_frames(carom_lines *lines, int64_t most, int64_t *skipp
 
 /* The first pass proves the frame whole, before anything is allocated for it. */
 static carom_status seek_frame(carom_lines *lines, int64_t index, carom_error *err) {
-    int64_t frames;
+    int64_t frames = 0;
     TRY(skip_frames(lines, index < 0 ? INT64_MAX : index + 1, &frames, err));
     if (frames == 0) return lines_fail(err, lines, NULL, "the file holds no frame; give a plain or extended XYZ file");
     if (index >= frames || index < -frames)
@@ -52,7 +52,7 @@ static carom_status seek_frame(carom_lines *lines, int64_t index, carom_error *e
     if (fseeko(lines->stream, 0, SEEK_SET) != 0)
         return lines_fail(err, lines, NULL, "cannot read it a second time; give a file, not a pipe");
     lines->number = 0;
-    return skip_frames(lines, index < 0 ? frames + index : index, &frames, err);
+    return skip_frames(lines, index < 0 ? frames + index : index, &(int64_t){0}, err);
 }
 
 static carom_status split_row(carom_lines *lines, const xyz_header *header, char **words, bool *has_more,
@@ -202,10 +202,10 @@ bool carom_xyz_recognise(const char *path) {
 carom_status carom_xyz_find_frames(FILE *stream, const char *path, carom_xyz_index *index, carom_error *err) {
     carom_lines lines = {.stream = stream, .path = path};
     carom_status status = CAROM_OK;
-    for (int64_t found = 1; found > 0 && status == CAROM_OK;) {
+    for (int64_t tried = 0, found = 0; found == tried && status == CAROM_OK;) {
         const carom_xyz_mark mark = {ftello(stream), lines.number};
-        status = skip_frames(&lines, 1, &found, err);
-        if (found > 0 && !APPEND(*index, mark)) status = carom_out_of_memory(err);
+        status = skip_frames(&lines, ++tried, &found, err);
+        if (found == tried && !APPEND(*index, mark)) status = carom_out_of_memory(err);
     }
     free(lines.text);
     return status;

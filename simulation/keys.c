@@ -147,7 +147,9 @@ static carom_status check_items(carom_node *map, const carom_section *section, c
     for (int k = map->count - 1; k >= 0; k--) {
         const carom_node *item = map->items[k];
         if (item->kind != NODE_NULL) continue;
-        if (!*item->text) return key_fail(err, item, "'%s' has no value; give one, or remove the key", item->key);
+        if (!*item->text)
+            return key_fail(err, item, "'%s' has no value; give one, in quotes if it begins with #, or remove the key",
+                            item->key);
         carom_node_remove(map, k);
     }
     return CAROM_OK;

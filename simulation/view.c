@@ -67,7 +67,7 @@ const carom_section carom_camera_section = {"camera", "'camera'",
 
 static const carom_key SLICE_KEYS[] = {
     {KEY(view_keys, axis, KEY_CHOICE), .choices = carom_axis_names, .required = true, .doc = "The one that it cuts."},
-    {KEY(view_keys, position, KEY_NUMBER), .doc = "Along that axis. Default: the middle of the box."},
+    {KEY(view_keys, position, KEY_NUMBER), .doc = "Along that axis. Default: the middle of the box, or of the fluid."},
 };
 const carom_section carom_slice_section = {"slice", "'slice'", NULL, KEYS(SLICE_KEYS)};
 

@@ -201,6 +201,15 @@ TEST(a_slice_shows_its_own_plane) {
     }
 }
 
+TEST(the_default_slice_finds_a_channel_that_is_off_the_middle) {
+    carom_simulation *sim =
+        with_painter(simulate(FLUID_CUBE "fluid: {spacing: 0.5, kinematic_viscosity: 0.01, speed: 0.1}\n"
+                                         "walls: {chip: {block: {min: [-5, 2, -1], max: [5, 3.5, 1]}, hollow: true}}"));
+    assert_int_equal(sim->painter->view.slice.axis, 1);
+    CHECK_NEAR(sim->painter->view.slice.position, 2.75, 0.05);
+    carom_simulation_destroy(sim);
+}
+
 /* Turning at the rate w(r) = w0 exp(-r^2 / a^2), a fluid has Q = w^2 (1 - 2 r^2 / a^2). */
 #define VORTEX                                                        \
     "fluid: {spacing: 0.125, kinematic_viscosity: 0.01, speed: 0.1, " \
@@ -328,6 +337,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_sphere_of_a_large_lattice_is_drawn_and_a_plane_clips_whole_ones),
         cmocka_unit_test(a_known_field_has_the_known_colours),
         cmocka_unit_test(a_slice_shows_its_own_plane),
+        cmocka_unit_test(the_default_slice_finds_a_channel_that_is_off_the_middle),
         cmocka_unit_test(a_vortex_is_a_tube_as_wide_as_its_threshold_says),
         cmocka_unit_test(a_streamline_of_a_vortex_is_a_circle),
         cmocka_unit_test(a_wall_is_drawn_with_its_cuts),

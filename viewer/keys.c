@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STATE = 1, DEPTH = 2, FLUID = 4, PARTICLES = 8, RUN = 16, REPLAY = 32, PARAMETERS = 64 };
+enum { STATE = 1, DEPTH = 2, FLUID = 4, PARTICLES = 8, RUN = 16, REPLAY = 32, PARAMETERS = 64, PICTURE = 128 };
 
 #define ACTION(name) \
     static carom_status name(viewer *v, __attribute__((unused)) int argument, __attribute__((unused)) carom_error *err)
@@ -42,7 +42,7 @@ ACTION(change_pace) {
     if (isinf(v->view.pace))
         viewer_tell(v, "Full speed");
     else
-        viewer_tell(v, "A time of %.3g a second", v->view.pace);
+        viewer_tell(v, "Pace: %.3g units of time a second", v->view.pace);
     return CAROM_OK;
 }
 
@@ -235,7 +235,7 @@ const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, STATE}
                                   {NULL, NULL, '+', nudge_parameter, 1, PARAMETERS},
                                   {NULL, NULL, '=', nudge_parameter, 1, PARAMETERS},
                                   {"Enter", "type it", -GLFW_KEY_ENTER, type_parameter, 0, PARAMETERS},
-                                  {"S", "screenshot", 's', save_screenshot, 0, STATE},
+                                  {"S", "screenshot", 's', save_screenshot, 0, PICTURE},
                                   {"P", "print view", 'p', print_view, 0, STATE},
                                   {"H", "hide panel", 'h', toggle_panel, 0, 0},
                                   {NULL, NULL, -GLFW_KEY_ESCAPE, dismiss, 0, 0},
@@ -243,9 +243,10 @@ const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, STATE}
                                   {0}};
 
 bool viewer_key_applies(const viewer *v, const viewer_key *key) {
-    const unsigned has = (v->renderer ? STATE : 0) | (v->subject.box.dimensions == 3 ? DEPTH : 0) |
-                         (v->subject.layout ? FLUID : PARTICLES) | (v->run.sim ? RUN : 0) |
-                         (viewer_is_replay(v) ? REPLAY : 0) | (viewer_parameters(v) ? PARAMETERS : 0);
+    const unsigned has = (v->renderer ? STATE : 0) | (v->picture.finished ? PICTURE : 0) |
+                         (v->subject.box.dimensions == 3 ? DEPTH : 0) | (v->subject.layout ? FLUID : PARTICLES) |
+                         (v->run.sim ? RUN : 0) | (viewer_is_replay(v) ? REPLAY : 0) |
+                         (viewer_parameters(v) ? PARAMETERS : 0);
     return (key->needs & ~has) == 0;
 }
 

@@ -23,7 +23,8 @@ static void draw_choice(const viewer *v) {
     for (int k = 0; k < VALUE_LINES && *choice->lines[k]; k++, lines++)
         width = fmax(width, carom_canvas_measure(v->canvas, em, choice->lines[k], strlen(choice->lines[k])));
     /* Whole ems, so that the plate does not tremble with the digits. */
-    const double left = v->size[0] - 4 * em * ceil((width + 3 * em) / (4 * em)), top = 4 * em;
+    const double left = v->size[0] - 4 * em * ceil((width + 3 * em) / (4 * em)),
+                 top = v->size[1] - LABEL_ROWS * carom_label_size(v->picture.size) - (1.4 * lines + 1.5) * em;
     carom_canvas_fill(v->canvas, (carom_rectangle){left, top, v->size[0] - em - left, (1.4 * lines + 1) * em}, PLATE);
     for (int k = 0; k < lines; k++)
         carom_canvas_text(v->canvas, left + em, top + (1.2 + 1.4 * k) * em, (carom_lettering){em, 0, TEXT}, "%s",

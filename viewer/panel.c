@@ -45,10 +45,20 @@ static void button(const cursor *c, carom_rectangle area, const char *label, int
     listen(c, area, code, parameter);
 }
 
+/* Shortens a name in its middle, as long ones often differ at their ends. Returns its width. */
+static double draw_name(const cursor *c, double x, double y, carom_lettering lettering, double room, const char *name) {
+    const int length = (int)strlen(name);
+    int kept = length;
+    const double whole = carom_canvas_measure(c->canvas, lettering.size, name, (size_t)length);
+    if (whole > room) kept = (int)(length * (room - c->em) / whole) / 2;
+    return kept == length ? carom_canvas_text(c->canvas, x, y, lettering, "%s", name)
+                          : carom_canvas_text(c->canvas, x, y, lettering, "%.*s…%s", kept, name, name + length - kept);
+}
+
 #define ROW(c, name, ...)                                                                                     \
     do {                                                                                                      \
         const double row_middle = middle_of(take_row(c, 1.4));                                                \
-        carom_canvas_text((c)->canvas, (c)->left, row_middle, letters(c, 0, FAINT), "%.28s", name);           \
+        draw_name(c, (c)->left, row_middle, letters(c, 0, FAINT), 13 * (c)->em, name);                        \
         carom_canvas_text((c)->canvas, (c)->left + (c)->width, row_middle, letters(c, 1, TEXT), __VA_ARGS__); \
     } while (0)
 
@@ -66,19 +76,21 @@ static void draw_state(cursor *c) {
     const carom_simulation *sim = v->run.sim;
     const char *path = v->options->operands[0], *slash = strrchr(path, '/');
     const double title = middle_of(take_row(c, 2));
-    carom_canvas_text(c->canvas, c->left, title, letters(c, 0, TEXT), "%.26s", slash ? slash + 1 : path);
+    draw_name(c, c->left, title, letters(c, 0, TEXT), 15 * c->em, slash ? slash + 1 : path);
     carom_canvas_text(c->canvas, c->left + c->width, title, letters(c, 1, ACCENT), "%s", viewer_state(v));
     ROW(c, "time", "%.6g", v->time);
     if (sim) {
         const carom_stage *stage = present_stage(sim);
-        ROW(c, "stage", "%.24s", stage->name);
+        const double y = middle_of(take_row(c, 1.4)), rate = v->rates.work_rate;
+        carom_canvas_text(c->canvas, c->left, y, letters(c, 0, FAINT), "stage");
+        draw_name(c, c->left + c->width, y, letters(c, 1, TEXT), 16 * c->em, stage->name);
         ROW(c,
             stage->method == METHOD_FLUID    ? "cell updates"
             : stage->method == METHOD_EVENTS ? "collisions"
                                              : "particle-steps",
-            "%.4g million/s", 1e-6 * v->rates.work_rate);
+            rate < 1e6 ? "%.0f/s" : "%.5g million/s", rate < 1e6 ? rate : 1e-6 * rate);
     } else {
-        ROW(c, "frame", "%zu of %zu", v->replay.frame + 1, v->replay.index.count);
+        ROW(c, "frame", "%zu, of 0 to %zu", v->replay.frame, v->replay.index.count - 1);
     }
     ROW(c, "pace", "%.3g/s, %.0f frames/s", v->rates.pace, v->rates.frame_rate);
     v->slider = take_row(c, 1.6);
@@ -126,8 +138,8 @@ static void draw_parameters(cursor *c, const carom_node *parameters) {
         const carom_rectangle row = take_row(c, 1.7);
         const double right = row.x + row.width + 0.2 * c->em, step = 2 * c->em, y = middle_of(row);
         const bool is_chosen = k == v->parameter;
-        const double name = carom_canvas_text(c->canvas, row.x, y, letters(c, 0, is_chosen ? ACCENT : TEXT), "%.14s",
-                                              parameters->items[k]->key);
+        const double name =
+            draw_name(c, row.x, y, letters(c, 0, is_chosen ? ACCENT : TEXT), 9 * c->em, parameters->items[k]->key);
         const bool restarts = !carom_simulation_can_change(v->run.sim, k);
         any_restarts |= restarts;
         if (restarts) carom_canvas_text(c->canvas, row.x + name, y, letters(c, 0, FAINT), " ↺");
@@ -156,7 +168,7 @@ static void draw_help(cursor *c) {
                                     {"Shift", "drag to stir"}};
     const carom_lettering key_letters = {(int)(0.92 * c->em), 0, TEXT}, help_letters = {key_letters.size, 0, FAINT};
     take_row(c, 0.8);
-    for (size_t k = 0; k < COUNT_OF(mouse) - viewer_is_replay(v); k++) {
+    for (size_t k = 0; k < COUNT_OF(mouse) - viewer_is_replay(v) && v->renderer; k++) {
         const double y = middle_of(take_row(c, 1.3));
         carom_canvas_text(c->canvas, c->left, y, key_letters, "%s", mouse[k][0]);
         carom_canvas_text(c->canvas, c->left + 3.3 * c->em, y, help_letters, "%s", mouse[k][1]);

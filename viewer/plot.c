@@ -30,12 +30,13 @@ void viewer_plot_draw(const viewer_plot *plot, carom_canvas *canvas, carom_recta
     for (int k = 0; k < plot->count; k++)
         low = fmin(low, row_of(plot, k)[plot->column]), high = fmax(high, row_of(plot, k)[plot->column]);
     /* What is conserved must look level, and not show its rounding. */
-    const double margin = fmax(0.08 * (high - low), fmax(1e-3 * fabs(high), DBL_MIN)), start = plot->rows[THERMO_time];
+    const double margin = fmax(0.02 * (high - low), fmax(1e-3 * fabs(high), DBL_MIN)), start = plot->rows[THERMO_time];
     const double duration = fmax(DBL_MIN, row_of(plot, plot->count - 1)[THERMO_time] - start);
+    const double top = area.y + 1.4 * lettering.size, height = area.height - 2.8 * lettering.size;
     for (int k = 0; k < plot->count; k++) {
         const double *row = row_of(plot, k);
         const double to[2] = {area.x + area.width * (row[THERMO_time] - start) / duration,
-                              area.y + area.height * (high + margin - row[plot->column]) / (high - low + 2 * margin)};
+                              top + height * (high + margin - row[plot->column]) / (high - low + 2 * margin)};
         if (k > 0) carom_canvas_line(canvas, from, to, lettering.size / 8.0, color);
         memcpy(from, to, sizeof from);
     }

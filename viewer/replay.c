@@ -18,6 +18,13 @@ static carom_box box_around(const carom_frame *frame) {
     return box;
 }
 
+static void widen(carom_box *box, carom_box by) {
+    for (int k = 0; k < 3; k++) {
+        const double high = fmax(box->origin[k] + box->size[k], by.origin[k] + by.size[k]);
+        box->origin[k] = fmin(box->origin[k], by.origin[k]), box->size[k] = high - box->origin[k];
+    }
+}
+
 static carom_status read_frame(viewer *v, size_t index, carom_error *err) {
     viewer_replay *r = &v->replay;
     carom_snapshot *snapshot = &r->snapshot;
@@ -32,6 +39,7 @@ static carom_status read_frame(viewer *v, size_t index, carom_error *err) {
         for (size_t k = 0; k < 3 && snapshot->holds_momenta; k++) frame->velocity[3 * i + k] /= frame->mass[i];
     }
     if (r->box.dimensions == 0 && status == CAROM_OK) r->box = snapshot->has_box ? frame->box : box_around(frame);
+    if (!snapshot->has_box) widen(&r->box, box_around(frame));
     if (!snapshot->has_box || frame->box.dimensions != r->box.dimensions) frame->box = r->box;
     v->time = snapshot->has_time ? snapshot->time : (double)index;
     v->has_ended = index + 1 == r->index.count, v->is_picture_stale = true;
@@ -82,29 +90,37 @@ static carom_status lend(viewer *v, carom_error *err) {
     v->subject = carom_subject_of_frame(&r->cpu, &r->snapshot.frame);
     v->subject.type_names = r->type_names, v->subject.type_count = r->snapshot.type_count;
     v->subject.time = v->time, v->subject.clock = r->snapshot.has_time ? "time" : "frame";
-    if (r->has_plan) v->subject.shapes = carom_plan_shapes(&r->plan);
+    if (r->has_plan) carom_subject_set_walls(&v->subject, &r->plan);
     carom_trails_keep(&r->renderer.trails, &v->view, &r->box, 0);
     return CAROM_OK;
 }
 
 const viewer_show viewer_replay_show = {advance, step, restart, lend};
 
-/* A run saves its scene beside its trajectories, and that has their walls and their view. */
+/* All but the walls and the view is taken out of the scene, as the files that it read may be gone. */
+static carom_status read_walls(viewer_replay *r, carom_scene *scene, carom_error *err) {
+    char size[128];
+    const double *sides = r->box.size;
+    snprintf(size, sizeof size, r->box.dimensions == 2 ? "box.size=[%.17g, %.17g]" : "box.size=[%.17g, %.17g, %.17g]",
+             sides[0], sides[1], sides[2]);
+    const char *const changes[] = {
+        size, "particles=[]", "types={}", "forces=[]", "dynamics={method: events}", "run=[{time: 0}]", "output=[]"};
+    for (size_t k = 0; k < COUNT_OF(changes); k++) TRY(carom_scene_set(scene, changes[k], err));
+    return carom_plan_read(&r->plan, scene, err);
+}
+
+/* A run saves its scene beside its trajectories. */
 static carom_status open_scene(viewer *v, carom_scene **scene, carom_error *err) {
     const char *path = v->options->operands[0], *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char beside[PATH_MAX];
     snprintf(beside, sizeof beside, "%.*sscene.yaml", (int)(name - path), path);
     const carom_node *outputs =
         carom_scene_open(beside, scene, NULL) == CAROM_OK ? carom_node_get((*scene)->root, "output") : NULL;
-    bool wrote_it = false;
     for (int k = 0; outputs && k < outputs->count; k++) {
         const carom_node *file = carom_node_get(outputs->items[k], "trajectory");
-        wrote_it |= file && strcmp(file->text, name) == 0;
+        v->replay.has_plan |= file && strcmp(file->text, name) == 0;
     }
-    carom_error why;
-    v->replay.has_plan = wrote_it && carom_plan_read(&v->replay.plan, *scene, &why) == CAROM_OK;
     if (v->replay.has_plan) return CAROM_OK;
-    if (wrote_it) fprintf(stderr, "warning: playing without the walls and the view of %s\n", why.message);
     carom_scene_destroy(*scene);
     return carom_scene_parse("{}", 2, path, scene, err);
 }
@@ -128,11 +144,11 @@ static carom_status read_view(viewer *v, carom_scene *scene, carom_error *err) {
     return CAROM_OK;
 }
 
-static carom_status survey_frames(viewer *v, carom_error *err) {
+static carom_status survey_frames(viewer *v, const carom_node *types, carom_error *err) {
     viewer_replay *r = &v->replay;
     for (int k = 0; k < CAROM_MOST_TYPES; k++) r->type_names[k] = r->snapshot.type_names[k];
-    for (int k = 0; r->has_plan && k < r->plan.type_count; k++)
-        snprintf(r->snapshot.type_names[r->snapshot.type_count++], TYPE_NAME_SIZE, "%s", r->plan.type_names[k]);
+    for (int k = 0; types && types->kind == NODE_MAP && k < types->count && k < CAROM_MOST_TYPES; k++)
+        snprintf(r->snapshot.type_names[r->snapshot.type_count++], TYPE_NAME_SIZE, "%s", types->items[k]->key);
     TRY(read_frame(v, 0, err));
     const double first = v->time;
     const bool knows_last = read_frame(v, r->index.count - 1, NULL) == CAROM_OK && v->time > first;
@@ -159,7 +175,8 @@ carom_status viewer_replay_open(viewer *v, carom_error *err) {
         fprintf(stderr, "warning: playing only the %zu frames before %s\n", r->index.count, err->message);
     carom_scene *scene;
     TRY(open_scene(v, &scene, err));
-    status = survey_frames(v, err);
+    status = survey_frames(v, carom_node_get(scene->root, "types"), err);
+    if (status == CAROM_OK && r->has_plan) status = read_walls(r, scene, err);
     if (status == CAROM_OK) status = read_view(v, scene, err);
     carom_scene_destroy(scene);
     return status;
@@ -171,7 +188,7 @@ carom_status viewer_replay_begin(viewer *v, carom_error *err) {
     v->renderer = &r->renderer;
     TRY(carom_renderer_create(v->renderer, &r->cpu, err));
     if (!v->options->quiet)
-        fprintf(stderr, "Playing %zu frames of %zu particles.\nDrawing with %s.\n", r->index.count,
+        fprintf(stderr, "Playing frames 0 to %zu, with %zu particles.\nDrawing with %s.\n", r->index.count - 1,
                 r->snapshot.frame.count, r->renderer.route.description);
     return lend(v, err);
 }

@@ -78,7 +78,9 @@ carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view,
     viewer_plot_clear(&v->plot);
     TRY(carom_simulation_run(sim, 0, err));
     TRY(note_progress(v, err));
-    return lend(v, err);
+    TRY(lend(v, err));
+    /* The run may fail at once, and its state cannot be drawn after that. */
+    return viewer_draw_picture(v, err);
 }
 
 int viewer_run_end(viewer *v, carom_error *err) {
@@ -134,6 +136,7 @@ static carom_status start(viewer *v, const carom_scene *scene, bool keeps_view, 
         carom_device_enter(&sim->device);
         status = cli_record(v->options, sim, is_repeat, v->run.folder, &v->run.progress, err);
     }
+    v->run.progress.is_watched = true;
     if (status == CAROM_OK) return viewer_run_adopt(v, sim, keeps_view, err);
     carom_simulation_destroy(sim);
     return status;
@@ -150,6 +153,7 @@ const viewer_show viewer_run_show = {advance, step, restart, lend};
 carom_status viewer_run_begin(viewer *v, carom_error *err) {
     stat(v->options->operands[0], &v->run.read_file);
     TRY(cli_open_scene(v->options, &v->run.scene, err));
+    v->run.as_read = v->run.scene->root;
     return start(v, v->run.scene, false, err);
 }
 
@@ -167,9 +171,20 @@ static bool are_same(const carom_node *a, const carom_node *b, const char *but_f
     return true;
 }
 
-static carom_status take_scene(viewer *v, const carom_scene *scene, carom_error *err) {
+static carom_status keep_values_set_by_hand(const viewer_run *run, carom_scene *scene, carom_error *err) {
+    const carom_node *set = carom_node_get(run->scene->root, "parameters"),
+                     *read = carom_node_get(run->as_read, "parameters");
+    for (int k = 0; set && k < set->count; k++) {
+        char assignment[256];
+        snprintf(assignment, sizeof assignment, "%s=%s", set->items[k]->key, set->items[k]->text);
+        if (set->items[k] != carom_node_get(read, set->items[k]->key)) TRY(carom_scene_set(scene, assignment, err));
+    }
+    return CAROM_OK;
+}
+
+static carom_status take_scene(viewer *v, carom_scene *scene, carom_error *err) {
     const carom_simulation *sim = v->run.sim;
-    const carom_node *earlier = v->run.scene->root;
+    const carom_node *earlier = v->run.as_read;
     const bool is_same_view = are_same(carom_node_get(earlier, "view"), carom_node_get(scene->root, "view"), "");
     bool goes_on = v->renderer && are_same(earlier, scene->root, "view");
     /* A run's pictures must be those that its saved scene gives. */
@@ -181,6 +196,7 @@ static carom_status take_scene(viewer *v, const carom_scene *scene, carom_error 
         return CAROM_OK;
     }
     carom_view view;
+    TRY(keep_values_set_by_hand(&v->run, scene, err));
     TRY(read_view(scene, &view, err));
     if (!is_same_view) v->view = carom_look_at_simulation(sim, view), v->picture.scale.is_set = false;
     *v->trouble.message = '\0', v->is_picture_stale = true;
@@ -206,9 +222,10 @@ carom_status viewer_run_watch_file(viewer *v, carom_error *err) {
     run->read_file = file;
     carom_scene *scene;
     TRY(cli_open_scene(v->options, &scene, err));
+    const carom_node *as_read = scene->root;
     const carom_status status = take_scene(v, scene, err);
     carom_scene_destroy(status == CAROM_BAD_INPUT ? scene : run->scene);
-    if (status != CAROM_BAD_INPUT) run->scene = scene;
+    if (status != CAROM_BAD_INPUT) run->scene = scene, run->as_read = as_read;
     return status;
 }
 

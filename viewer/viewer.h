@@ -23,8 +23,9 @@ typedef struct {
 } viewer_show;
 
 typedef struct {
-    carom_simulation *sim; /* NULL after a restart has failed */
-    carom_scene *scene;    /* as last read, with the parameters that have been changed by hand */
+    carom_simulation *sim;     /* NULL after a restart has failed */
+    carom_scene *scene;        /* as last read, with the parameters that have been changed by hand */
+    const carom_node *as_read; /* its root before those changes */
     char folder[PATH_MAX];
     cli_progress progress;
     int warnings_told;

@@ -27,7 +27,8 @@ void viewer_mind(viewer *v, carom_status status, const carom_error *err) {
     if (strcmp(v->trouble.message, err->message) != 0) fprintf(stderr, "%s\n", err->message);
     v->trouble = *err;
     v->is_window_stale = true;
-    if (v->run.sim && v->run.sim->outcome == RUN_FAILED) v->renderer = NULL, v->has_ended = true;
+    if (v->run.sim && v->run.sim->outcome == RUN_FAILED)
+        v->renderer = NULL, v->has_ended = true, v->time = v->run.sim->engines.now.time;
 }
 
 const char *viewer_state(const viewer *v) {
@@ -145,9 +146,12 @@ static carom_status draw_window(viewer *v, carom_error *err) {
     const GLuint frame = viewer_presenter_begin_frame(&v->presenter, v->size);
     glClearColor(0.1F, 0.11F, 0.13F, 1);
     if (!v->renderer) glClear(GL_COLOR_BUFFER_BIT);
+    /* The last picture of a failed run cannot be drawn again, and is scaled to fit. */
+    const double scale = fmin((v->size[0] - left) / fmax(1, size[0]), v->size[1] / fmax(1, size[1]));
     if (v->picture.finished)
-        glBlitNamedFramebuffer(v->picture.finished, frame, 0, 0, size[0], size[1], left, 0, left + size[0], size[1],
-                               GL_COLOR_BUFFER_BIT, GL_NEAREST);
+        glBlitNamedFramebuffer(v->picture.finished, frame, 0, 0, size[0], size[1], left, 0,
+                               left + (int)lround(scale * size[0]), (int)lround(scale * size[1]), GL_COLOR_BUFFER_BIT,
+                               scale == 1 ? GL_NEAREST : GL_LINEAR);
     viewer_draw_overlay(v);
     viewer_draw_panel(v);
     TRY(carom_canvas_flush(v->canvas, &v->programs, v->size, err));

@@ -23,21 +23,20 @@ static void draw_from_host(const carom_drawing *d, const carom_vertex *vertices,
     carom_draw_lines(d, d->renderer->lines, count, style, width, tint);
 }
 
-/* In two dimensions an edge that holds particles in is bold. */
+/* In two dimensions an edge that holds particles in is bold. One on a face that absorbs them is red. */
 void carom_draw_box(const carom_drawing *d) {
+    static const carom_rgba RED = {0.75F, 0.2F, 0.22F, 1};
     const carom_box *box = &d->subject->box;
-    for (int axis = 0; axis < box->dimensions; axis++) {
-        carom_vertex vertices[12];
-        size_t count = 0;
-        for (int corner = 0; corner < 1 << box->dimensions; corner++) {
-            if (corner >> axis & 1) continue;
-            vertices[count++] = unit_vertex(d->gather.space, carom_box_corner(box, corner), 0);
-            vertices[count++] = unit_vertex(d->gather.space, carom_box_corner(box, corner | 1 << axis), 0);
-            vertices[count++] = (carom_vertex){.w = NO_VALUE};
-        }
+    for (int edge = 0; edge < 3 * 8; edge++) {
+        const int axis = edge / 8, corner = edge % 8;
+        if (corner >> axis & 1 || (corner | 1 << axis) >> box->dimensions) continue;
+        bool absorbs = false;
+        for (int k = 0; k < 3; k++) absorbs |= k != axis && d->subject->absorbs[k][corner >> k & 1];
+        const carom_vertex ends[] = {unit_vertex(d->gather.space, carom_box_corner(box, corner), 0),
+                                     unit_vertex(d->gather.space, carom_box_corner(box, corner | 1 << axis), 0)};
         const bool is_bold = d->is_flat && !d->subject->layout && !box->periodic[axis == 0];
-        draw_from_host(d, vertices, count, LINE_INK, is_bold ? 2 : 1,
-                       carom_ink_on(d->view->background, is_bold ? 0.8 : 0.45));
+        draw_from_host(d, ends, 2, LINE_INK, is_bold ? 2 : 1,
+                       absorbs ? RED : carom_ink_on(d->view->background, is_bold ? 0.8 : 0.45));
     }
 }
 

@@ -57,6 +57,25 @@ carom_view carom_look_at_frame(const carom_frame *frame, int type_count, double 
     return look_at_particles(frame, type_count, duration, false, (const double[3]){0}, asked);
 }
 
+/* The middle of the box, unless that is mostly solid: then the middle of the layers that hold the most fluid. */
+static double slice_position(const carom_flow *flow, int axis) {
+    enum { LAYERS = 255, ACROSS = 48 };
+    const carom_fluid_layout *layout = &flow->plan->fluid.layout;
+    const int *size = layout->size, a = (axis + 1) % 3, b = (axis + 2) % 3;
+    int fluid[LAYERS] = {0}, first = 0, last = 0;
+    for (int layer = 0; layer < LAYERS && flow->outline.kinds; layer++) {
+        int at[3];
+        at[axis] = (int)((layer + 0.5) / LAYERS * size[axis]);
+        for (at[a] = 0; at[a] < size[a]; at[a] += size[a] / ACROSS + 1)
+            for (at[b] = 0; at[b] < size[b]; at[b] += size[b] / ACROSS + 1)
+                fluid[layer] += flow->outline.kinds[cell_index(size, cell_of(at[0], at[1], at[2]))] != CELL_SOLID;
+        if (fluid[layer] > fluid[first]) first = last = layer;
+        if (fluid[layer] == fluid[first] && last == layer - 1) last = layer;
+    }
+    const double share = 3 * fluid[LAYERS / 2] >= fluid[first] ? 0.5 : (first + last + 1) / (2.0 * LAYERS);
+    return layout->box.origin[axis] + share * layout->box.size[axis];
+}
+
 static carom_view look_at_fluid(const carom_flow *flow, double duration, carom_view view) {
     const carom_plan *plan = flow->plan;
     const carom_box *box = &plan->box;
@@ -72,9 +91,13 @@ static carom_view look_at_fluid(const carom_flow *flow, double duration, carom_v
     choose(&view.vortices.is_shown,
            has_eddies && !is_flat && view.slice.is_shown != true && view.streamlines.is_shown != true);
     choose(&view.slice.is_shown, !view.vortices.is_shown);
-    choose_feature(&view.streamlines, !is_sound && !has_eddies, is_flat ? 60 : view.slice.is_shown ? 40 : 120);
+    /* Lines must not crowd a long channel so that they hide its colours. */
+    const double longest = longest_side(box), *size = box->size;
+    const double width = is_flat ? size[thinnest] : size[0] + size[1] + size[2] - longest - size[thinnest];
+    const double lines = ceil((is_flat ? 60 : view.slice.is_shown ? 40 : 120) * fmin(1, 2.5 * width / longest));
+    choose_feature(&view.streamlines, !is_sound && !has_eddies && lines > 4, lines);
     choose(&view.slice.axis, thinnest);
-    if (!view.slice.has_position) view.slice.position = box->origin[view.slice.axis] + box->size[view.slice.axis] / 2;
+    if (!view.slice.has_position) view.slice.position = slice_position(flow, view.slice.axis);
     choose(&view.camera.up, 2);
     view.trails.is_shown = false;
     const double watched = is_sound ? SOUND_SPEED * plan->fluid.layout.spacing / last->def.dt : speed / 2;

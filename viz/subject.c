@@ -27,11 +27,13 @@ carom_subject carom_subject_of_frame(carom_device *cpu, const carom_frame *frame
     return subject;
 }
 
-carom_wall_set carom_plan_shapes(const carom_plan *plan) {
+void carom_subject_set_walls(carom_subject *subject, const carom_plan *plan) {
     /* Only a stage knows which walls absorb particles. */
     const carom_wall_set all = plan_has_fluid(plan) ? plan->walls : plan->stages[0].events.walls;
-    return all.count > plan->face_count ? (carom_wall_set){all.each + plan->face_count, all.count - plan->face_count}
-                                        : (carom_wall_set){0};
+    if (all.count > plan->face_count)
+        subject->shapes = (carom_wall_set){all.each + plan->face_count, all.count - plan->face_count};
+    for (int k = 0, face = 0; k < 6 && face < plan->face_count; k++)
+        if (!plan->box.periodic[k / 2]) subject->absorbs[k / 2][k % 2] = all.each[face++].surface.absorbs;
 }
 
 static void lend_fluid(const carom_fluid *f, carom_subject *subject) {
@@ -55,7 +57,7 @@ static void lend_fluid(const carom_fluid *f, carom_subject *subject) {
 carom_status carom_subject_of_simulation(carom_simulation *sim, carom_subject *subject, carom_error *err) {
     const carom_engines *e = &sim->engines;
     *subject = subject_in(&sim->device, &sim->plan.box);
-    subject->shapes = carom_plan_shapes(&sim->plan);
+    carom_subject_set_walls(subject, &sim->plan);
     subject->type_names = sim->plan.type_names, subject->type_count = sim->plan.type_count;
     subject->time = e->now.time;
     carom_crowd *crowd = &subject->gather.crowd;

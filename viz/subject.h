@@ -9,6 +9,7 @@ typedef struct {
     carom_device *device;
     carom_box box;
     carom_wall_set shapes; /* the walls other than faces */
+    bool absorbs[3][2];    /* each face */
     const char *const *type_names;
     int type_count;
     const char *clock; /* what the time is called */
@@ -21,7 +22,7 @@ typedef struct {
 carom_status carom_subject_of_simulation(carom_simulation *sim, carom_subject *subject, carom_error *err);
 /* The device must be the CPU. The caller adds the names, the walls and the time. */
 carom_subject carom_subject_of_frame(carom_device *cpu, const carom_frame *frame);
-carom_wall_set carom_plan_shapes(const carom_plan *plan);
+void carom_subject_set_walls(carom_subject *subject, const carom_plan *plan);
 carom_unit_space carom_unit_space_of(const carom_box *box);
 
 /* Room for a report, on the device and on the host. A zeroed one is a valid start. */

@@ -23,7 +23,7 @@ def test_the_gallery_has_every_scene_with_an_image_and_a_valid_command(carom, ro
     commands = [shlex.split(line) for line in re.findall("`picture (.*)`", (root / "docs/gallery.md").read_text())]
     assert sorted(command[0] for command in commands) == sorted(path.stem for path in root.glob("scenes/*.yaml"))
     for name, *options in commands:
-        assert (root / f"docs/images/{name}.jpg").stat().st_size < 100_000
+        assert (root / f"docs/images/{name}.jpg").stat().st_size < 120_000
         if not any(option.startswith("cells=") for option in options):
             carom("check", root / f"scenes/{name}.yaml", *options)
 

@@ -209,6 +209,7 @@ def test_saving_the_scene_reloads_it_and_an_error_stays_in_the_window(watch, car
     w.await_pixels(has_banner, "the error")
     w.await_title("running, with an error")
     assert re.search(r"scene.yaml:\d+:\d+: unknown key 'gravty'", w.stderr)
+    w.press("plus")
     carom.scene(**SLOW | {"view": f"{{{FLAT}, pace: 0.2, background: black}}"})
     w.await_message("The view has changed, and the run goes on")
     w.await_pixels(lambda pixels: not has_banner(pixels) and at(pixels, w.place()).max() == 0, "the new view")
