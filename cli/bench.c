@@ -70,7 +70,7 @@ static const double LAMMPS_SKINS[] = {0.3, 0.5};
 
 void cli_print_bench_cases(void) {
     puts("\nCases:");
-    for (size_t k = 0; k < COUNT_OF(CASES); k++) printf("  %-18s %s\n", CASES[k].name, CASES[k].purpose);
+    for (size_t k = 0; k < COUNT_OF(CASES); k++) printf("  %-21s %s\n", CASES[k].name, CASES[k].purpose);
 }
 
 static carom_status find_case(const char *name, const bench_case **found, carom_error *err) {

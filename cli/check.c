@@ -21,7 +21,11 @@ static void print_particles(const carom_plan *plan, const carom_frame *frame) {
     for (int type = 0; type < plan->type_count; type++)
         printf("%s%s: %zu", type ? ", " : " (", plan->type_names[type], population[type]);
     const double volume = carom_box_volume(&frame->box);
-    printf(")\ndensity    %.6g; packing %.6g\n", (double)frame->count / volume, filled / volume);
+    const carom_groups *groups = plan->topology.of;
+    printf(")\n");
+    if (!topology_is_empty(&plan->topology))
+        printf("bonds      %zu, and %zu angles\n", groups[BONDS].list.count, groups[ANGLES].list.count);
+    printf("density    %.6g; packing %.6g\n", (double)frame->count / volume, filled / volume);
 }
 
 static void print_cells(const carom_flow *flow) {

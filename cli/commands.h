@@ -7,6 +7,7 @@
 int cli_run(const cli_options *options, carom_error *err);
 int cli_view(const cli_options *options, carom_error *err);
 int cli_check(const cli_options *options, carom_error *err);
+int cli_sweep(const cli_options *options, carom_error *err);
 int cli_bench(const cli_options *options, carom_error *err);
 int cli_devices(const cli_options *options, carom_error *err);
 

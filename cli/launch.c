@@ -1,9 +1,13 @@
 #include "cli/launch.h"
 
+#include "simulation/checkpoint.h"
+
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 carom_status cli_open_scene(const cli_options *options, carom_scene **scene, carom_error *err) {
     carom_status status = carom_scene_open(options->operands[0], scene, err);
@@ -25,7 +29,7 @@ carom_status cli_prepare(const cli_options *options, carom_simulation **simulati
 }
 
 /* Making the folder is what claims it, so runs that start together get different ones. */
-static carom_status choose_folder(const cli_options *options, bool is_repeat, char folder[PATH_MAX], carom_error *err) {
+carom_status cli_choose_folder(const cli_options *options, bool is_repeat, char folder[PATH_MAX], carom_error *err) {
     const char *scene = options->operands[0], *slash = strrchr(scene, '/'), *name = slash ? slash + 1 : scene,
                *dot = strrchr(name, '.');
     if (options->folder) {
@@ -37,7 +41,9 @@ static carom_status choose_folder(const cli_options *options, bool is_repeat, ch
     }
     size_t length = strlen(folder);
     while (length > 1 && folder[length - 1] == '/') length--;
-    for (int number = 2; mkdir(folder, 0777) != 0 && errno == EEXIST && !options->overwrite; number++)
+    for (int number = 2;
+         mkdir(folder, 0777) != 0 && errno == EEXIST && !options->overwrite && (is_repeat || !options->resume);
+         number++)
         snprintf(folder + length, PATH_MAX - length, ".%d", number);
     return CAROM_OK;
 }
@@ -45,17 +51,21 @@ static carom_status choose_folder(const cli_options *options, bool is_repeat, ch
 carom_status cli_record(const cli_options *options, carom_simulation *sim, bool is_repeat, char folder[PATH_MAX],
                         cli_progress *progress, carom_error *err) {
     TRY(carom_painter_provide(sim, err));
-    TRY(choose_folder(options, is_repeat, folder, err));
-    TRY(carom_recorder_open(&sim->recorder, &sim->plan, folder, options->overwrite, err));
+    TRY(cli_choose_folder(options, is_repeat, folder, err));
+    const int warnings_told = sim->plan.warning_count;
+    const carom_recording recording = {options->overwrite, options->resume && !is_repeat, options->no_checkpoint};
+    TRY(carom_simulation_open_results(sim, folder, recording, err));
+    cli_print_warnings(&sim->plan, warnings_told);
     *progress = options->quiet ? (cli_progress){.is_quiet = true} : cli_progress_begin(sim, folder);
+    progress->stages_told = sim->stage;
     return CAROM_OK;
 }
 
-static volatile sig_atomic_t is_asked_to_stop;
+static atomic_bool is_asked_to_stop;
 
 static void ask_to_stop(int signal_number) {
     (void)signal_number;
-    is_asked_to_stop = 1;
+    is_asked_to_stop = true;
 }
 
 void cli_catch_signals(void) {
@@ -68,4 +78,34 @@ void cli_catch_signals(void) {
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, NULL);
 }
 
-bool cli_is_asked_to_stop(void) { return is_asked_to_stop; }
+bool cli_should_stop(const cli_options *options, const carom_simulation *sim) {
+    return is_asked_to_stop ||
+           carom_host_seconds() + (sim ? carom_simulation_stopping_seconds(sim) : 0) > options->deadline;
+}
+
+/* How long the run goes between looks at the signals and the progress. */
+static const double SLICE_SECONDS = 0.1;
+
+carom_status cli_run_to_end(const cli_options *options, carom_simulation *sim, cli_progress *progress,
+                            carom_error *err) {
+    carom_status status = CAROM_OK;
+    sim->patience = SLICE_SECONDS;
+    for (int64_t steps = 1; status == CAROM_OK && sim->outcome == RUN_GOING;) {
+        const double began = carom_host_seconds();
+        status = carom_simulation_run(sim, steps, err);
+        const double seconds = carom_host_seconds() - began;
+        if (seconds < SLICE_SECONDS / 2 && steps < INT32_MAX) steps *= 2;
+        if (seconds > 2 * SLICE_SECONDS && steps > 1) steps /= 2;
+        if (status == CAROM_OK && sim->outcome == RUN_GOING && cli_should_stop(options, sim))
+            status = carom_simulation_stop(sim, err);
+        cli_progress_update(progress, sim);
+    }
+    return status;
+}
+
+int cli_tell_stopped(const carom_simulation *sim, carom_error *err) {
+    carom_error_set(err, "stopped at time %g; the results so far are in %s%s", sim->engines.now.time,
+                    sim->recorder.folder,
+                    access(sim->recorder.checkpoint_path, F_OK) == 0 ? ", and --resume goes on from there" : "");
+    return EXIT_STOPPED;
+}

@@ -1,4 +1,4 @@
-/* cli/launch.h: what `run` and `view` share in starting a run, and in ending it. */
+/* cli/launch.h: what `run`, `view` and `sweep` share in starting a run, and in ending it. */
 #pragma once
 
 #include "cli/options.h"
@@ -8,10 +8,17 @@
 carom_status cli_open_scene(const cli_options *options, carom_scene **scene, carom_error *err);
 /* Opens the scene, makes its first frame, and prints its warnings. */
 carom_status cli_prepare(const cli_options *options, carom_simulation **simulation, carom_error *err);
-/* Chooses a folder, opens the outputs in it, and says so. A repeat of a run takes the next free number, even after -o.
- */
+/* A repeat of a run takes the next free number, even after -o. */
+carom_status cli_choose_folder(const cli_options *options, bool is_repeat, char folder[PATH_MAX], carom_error *err);
+/* Chooses a folder, opens the outputs in it, and says so. */
 carom_status cli_record(const cli_options *options, carom_simulation *sim, bool is_repeat, char folder[PATH_MAX],
                         cli_progress *progress, carom_error *err);
 
 void cli_catch_signals(void);
-bool cli_is_asked_to_stop(void);
+/* After a signal, or if the time left is just enough to stop in. The simulation may be NULL. */
+bool cli_should_stop(const cli_options *options, const carom_simulation *sim);
+/* Or until it should stop. */
+carom_status cli_run_to_end(const cli_options *options, carom_simulation *sim, cli_progress *progress,
+                            carom_error *err);
+/* Returns the exit status. */
+int cli_tell_stopped(const carom_simulation *sim, carom_error *err);

@@ -5,12 +5,10 @@
 #include <stdlib.h>
 
 static int dispatch(int argc, char **argv, cli_options *options, carom_error *err) {
-    static int (*const COMMANDS[])(const cli_options *, carom_error *) = {[COMMAND_RUN] = cli_run,
-                                                                          [COMMAND_VIEW] = cli_view,
-                                                                          [COMMAND_CHECK] = cli_check,
-                                                                          [COMMAND_BENCH] = cli_bench,
-                                                                          [COMMAND_DEVICES] = cli_devices};
-    if (!options->operands || !options->assignments) return carom_out_of_memory(err);
+    static int (*const COMMANDS[])(const cli_options *, carom_error *) = {
+        [COMMAND_RUN] = cli_run,     [COMMAND_VIEW] = cli_view,   [COMMAND_CHECK] = cli_check,
+        [COMMAND_SWEEP] = cli_sweep, [COMMAND_BENCH] = cli_bench, [COMMAND_DEVICES] = cli_devices};
+    if (!options->operands || !options->assignments || !options->variations) return carom_out_of_memory(err);
     TRY(cli_options_parse(argc, argv, options, err));
     if (options->version) printf("carom %s\n", carom_version());
     if (options->help) cli_print_help(options->command);
@@ -22,10 +20,12 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
     carom_error error = {""};
     cli_options options = {.operands = (const char **)calloc((size_t)argc, sizeof(char *)),
+                           .variations = (const char **)calloc((size_t)argc, sizeof(char *)),
                            .assignments = (const char **)calloc((size_t)argc, sizeof(char *))};
     const int status = dispatch(argc, argv, &options, &error);
     if (status != 0) fprintf(stderr, "%s\n", error.message);
     free((void *)options.operands);
     free((void *)options.assignments);
+    free((void *)options.variations);
     return status;
 }

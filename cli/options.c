@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    RUN = 1 << COMMAND_RUN | 1 << COMMAND_VIEW,
+    SWEEP = 1 << COMMAND_SWEEP,
+    RUN = 1 << COMMAND_RUN | 1 << COMMAND_VIEW | SWEEP,
     CHECK = 1 << COMMAND_CHECK,
     BENCH = 1 << COMMAND_BENCH,
     BARE = 1 << COMMAND_NONE,
@@ -22,19 +23,41 @@ static const struct {
     {"run", " SCENE", "Run a scene, and write its results into a folder"},
     {"view", " FILE", "Run a scene in a window, or replay a trajectory"},
     {"check", " SCENE", "Validate a scene, and say what it holds and needs; run nothing"},
+    {"sweep", " SCENE", "Run a scene for many values, and gather the averages in one table"},
     {"bench", " [CASE...]", "Measure the speed of standard scenes"},
     {"devices", "", "Say what this build can use on this machine, and why not if not"},
 };
 
-typedef enum { FOLDER, OVERWRITE, DEVICE, THREADS, SET, JSON, QUIET, HELP, VERSION, OPTION_COUNT } option_id;
+typedef enum {
+    VARY,
+    JOBS,
+    FOLDER,
+    OVERWRITE,
+    RESUME,
+    MAX_WALL_TIME,
+    NO_CHECKPOINT,
+    DEVICE,
+    THREADS,
+    SET,
+    JSON,
+    QUIET,
+    HELP,
+    VERSION,
+    OPTION_COUNT
+} option_id;
 
 static const struct {
     const char *name, *value;
     unsigned commands;
     const char *purpose;
 } OPTIONS[OPTION_COUNT] = {
+    [VARY] = {"--vary", "KEY=V1,V2", SWEEP, "The values of a parameter or a path; repeat it for their product"},
+    [JOBS] = {"--jobs", "N", SWEEP, "Points that run at once (default: several small ones, or one large)"},
     [FOLDER] = {"-o", "DIR", RUN, "Where results go (default: out/NAME, then out/NAME.2, ...)"},
     [OVERWRITE] = {"--overwrite", NULL, RUN, "Replace the results that the folder holds"},
+    [RESUME] = {"--resume", NULL, RUN, "Go on from the folder's checkpoint; start afresh if it has none"},
+    [MAX_WALL_TIME] = {"--max-wall-time", "TIME", RUN, "Checkpoint and stop before 90s, 30m or 23h have passed"},
+    [NO_CHECKPOINT] = {"--no-checkpoint", NULL, RUN, "Keep no checkpoint but those that the scene names"},
     [DEVICE] = {"--device", "DEVICE", RUN | CHECK | BENCH, "auto (the default), cpu, gpu or gpu:N"},
     [THREADS] = {"--threads", "N", RUN | CHECK | BENCH, "CPU threads (default: one for each processor)"},
     [SET] = {"--set", "KEY=VALUE", RUN | CHECK, "Change a parameter (T=2) or a path (dynamics.dt=0.002); repeatable"},
@@ -51,7 +74,7 @@ void cli_print_help(cli_command command) {
              "[OPTIONS]\n\nCommands:");
         for (size_t k = 0; k < COUNT_OF(COMMANDS); k++) {
             snprintf(usage, sizeof usage, "%s%s", COMMANDS[k].name, COMMANDS[k].operands);
-            printf("  %-18s %s\n", usage, COMMANDS[k].purpose);
+            printf("  %-21s %s\n", usage, COMMANDS[k].purpose);
         }
     } else {
         printf("%s.\n\nUsage: carom %s%s [OPTIONS]\n", COMMANDS[command].purpose, COMMANDS[command].name,
@@ -61,10 +84,11 @@ void cli_print_help(cli_command command) {
     puts("\nOptions:");
     for (int k = 0; k < OPTION_COUNT; k++) {
         snprintf(usage, sizeof usage, "%s %s", OPTIONS[k].name, OPTIONS[k].value ? OPTIONS[k].value : "");
-        if (OPTIONS[k].commands >> command & 1) printf("  %-18s %s\n", usage, OPTIONS[k].purpose);
+        if (OPTIONS[k].commands >> command & 1) printf("  %-21s %s\n", usage, OPTIONS[k].purpose);
     }
     if (command == COMMAND_NONE) puts("\n`carom COMMAND --help` gives a command's options.");
-    puts("\nExit status: 0 finished; 1 the run failed; 2 bad command, scene or input file; 75 stopped early.");
+    puts(
+        "\nExit status: 0 finished; 1 the run failed; 2 bad command, scene or input file; 75 stopped, and can resume.");
 }
 
 static carom_status find_command(const char *word, cli_command *command, carom_error *err) {
@@ -92,13 +116,23 @@ static carom_status find_option(const char *argument, cli_command command, optio
                       carom_spelling_advice(&spelling, ""));
 }
 
-static carom_status parse_threads(const char *value, int *threads, carom_error *err) {
+static carom_status parse_count(option_id id, const char *value, int *number, carom_error *err) {
     char *end;
     const long count = strtol(value, &end, 10);
     if (*end || count < 1 || count > MOST_THREADS)
-        return carom_fail(err, CAROM_BAD_INPUT, "--threads is '%.40s'; give a whole number from 1 to %d", value,
-                          MOST_THREADS);
-    *threads = (int)count;
+        return carom_fail(err, CAROM_BAD_INPUT, "%s is '%.40s'; give a whole number from 1 to %d", OPTIONS[id].name,
+                          value, MOST_THREADS);
+    *number = (int)count;
+    return CAROM_OK;
+}
+
+static carom_status parse_wall_time(const char *value, double *deadline, carom_error *err) {
+    char *unit;
+    const double amount = strtod(value, &unit);
+    if (!(amount > 0) || !*unit || unit[1] || !strchr("smh", *unit))
+        return carom_fail(err, CAROM_BAD_INPUT,
+                          "--max-wall-time is '%.40s'; give a time with its unit, as 90s, 30m or 23h", value);
+    *deadline = carom_host_seconds() + amount * (*unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1);
     return CAROM_OK;
 }
 
@@ -106,8 +140,13 @@ static carom_status take_option(option_id id, const char *value, cli_options *op
     switch (id) {
     case FOLDER: options->folder = value; break;
     case OVERWRITE: options->overwrite = true; break;
+    case RESUME: options->resume = true; break;
+    case MAX_WALL_TIME: return parse_wall_time(value, &options->deadline, err);
+    case NO_CHECKPOINT: options->no_checkpoint = true; break;
     case DEVICE: options->device = value; break;
-    case THREADS: return parse_threads(value, &options->threads, err);
+    case THREADS: return parse_count(id, value, &options->threads, err);
+    case JOBS: return parse_count(id, value, &options->jobs, err);
+    case VARY: options->variations[options->variation_count++] = value; break;
     case SET: options->assignments[options->assignment_count++] = value; break;
     case JSON: options->json = true; break;
     case QUIET: options->quiet = true; break;
@@ -121,6 +160,9 @@ static carom_status check_operands(const cli_options *options, carom_error *err)
     const cli_command command = options->command;
     if (options->help || options->version || command == COMMAND_BENCH) return CAROM_OK;
     if (command == COMMAND_NONE) return carom_fail(err, CAROM_BAD_INPUT, "no command was given; see `carom --help`");
+    if (options->resume && options->overwrite)
+        return carom_fail(err, CAROM_BAD_INPUT,
+                          "--resume keeps the results so far, and --overwrite removes them; give one of the two");
     const int wanted = command != COMMAND_DEVICES;
     if (options->operand_count == wanted) return CAROM_OK;
     return carom_fail(err, CAROM_BAD_INPUT, "%s%.200s; write `carom %s%s`",
@@ -131,7 +173,7 @@ static carom_status check_operands(const cli_options *options, carom_error *err)
 
 carom_status cli_options_parse(int argc, char **argv, cli_options *options, carom_error *err) {
     options->command = COMMAND_NONE;
-    options->device = "auto";
+    options->device = "auto", options->deadline = HUGE_VAL;
     int next = 1;
     if (argc > 1 && argv[1][0] != '-') TRY(find_command(argv[next++], &options->command, err));
     while (next < argc) {

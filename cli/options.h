@@ -5,17 +5,26 @@
 
 enum { EXIT_STOPPED = 75 };
 
-typedef enum { COMMAND_RUN, COMMAND_VIEW, COMMAND_CHECK, COMMAND_BENCH, COMMAND_DEVICES, COMMAND_NONE } cli_command;
+typedef enum {
+    COMMAND_RUN,
+    COMMAND_VIEW,
+    COMMAND_CHECK,
+    COMMAND_SWEEP,
+    COMMAND_BENCH,
+    COMMAND_DEVICES,
+    COMMAND_NONE
+} cli_command;
 
 typedef struct {
     cli_command command;
-    const char **operands, **assignments; /* each has room for every argument */
-    int operand_count, assignment_count;
+    const char **operands, **assignments, **variations; /* each has room for every argument */
+    int operand_count, assignment_count, variation_count;
     const char *folder, *device;
-    int threads;
-    bool overwrite, quiet, json, help, version;
+    int threads, jobs;
+    double deadline; /* by the host's clock, or infinite */
+    bool resume, no_checkpoint, overwrite, quiet, json, help, version;
 } cli_options;
 
-/* Fills in all but the two arrays' storage, which the caller provides. */
+/* Fills in all but the three arrays' storage, which the caller provides. */
 carom_status cli_options_parse(int argc, char **argv, cli_options *options, carom_error *err);
 void cli_print_help(cli_command command);

@@ -24,6 +24,8 @@ cli_progress cli_progress_begin(const carom_simulation *sim, const char *folder)
     cli_print_device(stderr, &sim->device);
     if (sim->painter) fprintf(stderr, ".\nDrawing with %s", carom_painter_describe(sim->painter));
     fprintf(stderr, ".\nResults go to %s\n", folder);
+    if (sim->was_resumed)
+        fprintf(stderr, "Going on from time %g, in %s\n", sim->engines.now.time, present_stage(sim)->name);
     return (cli_progress){.is_terminal = isatty(STDERR_FILENO), .told_at = carom_host_seconds()};
 }
 

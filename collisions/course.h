@@ -10,6 +10,7 @@ typedef struct {
     carom_rules rules;
     carom_flight *flights; /* on the device, in any order */
     int count;
+    int *slots, ids; /* on the device, where a GPU reorders the flights: room for the place of each id */
     double length;   /* of the epoch */
     double now;      /* every event before it has been run, and none after it */
     double reach;    /* the largest distance at which two particles meet during the epoch */

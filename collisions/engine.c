@@ -50,7 +50,8 @@ static double fall_through_faces(const carom_events *e) {
     return work;
 }
 
-static carom_status begin_epoch(carom_events *e, carom_scales scales, carom_error *err) {
+carom_status carom_events_lay_out_epoch(carom_events *e, const carom_scales *given, carom_error *err) {
+    const carom_scales scales = *given;
     carom_course *c = &e->course;
     carom_rules *rules = &c->rules;
     rules->growth = e->def.growth / (1 + e->def.growth * (e->def.growth_age + e->epoch_start));
@@ -73,7 +74,12 @@ static carom_status begin_epoch(carom_events *e, carom_scales scales, carom_erro
     rules->walls = e->walls.walls;
     TRY(upload_epoch(e, scales, err));
     if (c->count == 0) e->scheduler = &carom_points_scheduler;
-    return e->scheduler->create(c, &e->scheduling, err);
+    return CAROM_OK;
+}
+
+static carom_status begin_epoch(carom_events *e, carom_scales scales, carom_error *err) {
+    TRY(carom_events_lay_out_epoch(e, &scales, err));
+    return e->scheduler->create(&e->course, &e->scheduling, err);
 }
 
 /* Brings a copy of the engine's frame, or that frame itself, to the present. The absorbed get a mass of 0. */
@@ -189,27 +195,37 @@ static carom_rules rules_of(const carom_events_def *def, const carom_box *box, c
                          .bath_tau = def->bath_tau};
 }
 
-static carom_status set_up(carom_events *e, const carom_frame *frame, carom_error *err) {
+carom_status carom_events_set_up(carom_events *e, const carom_scales *scales, carom_error *err) {
     carom_device *dev = e->course.device;
-    if (frame->count >= CAROM_MOST_FLIGHTS)
-        return carom_fail(err, CAROM_RUN_FAILED, "`events` takes under %d particles; use fewer", CAROM_MOST_FLIGHTS);
-    TRY(carom_frame_copy(&e->frame, frame, err));
+    const carom_frame *frame = &e->frame;
     e->fetched = calloc(frame->count + 1, sizeof *e->fetched);
     if (!e->fetched) return carom_out_of_memory(err);
-    const carom_scales scales = carom_scales_of(frame, &e->def);
     e->course.box = frame->box;
-    e->course.rules = rules_of(&e->def, &frame->box, scales);
+    e->course.rules = rules_of(&e->def, &frame->box, *scales);
     if (!e->scheduler)
-        e->scheduler = scales.largest == 0 ? &carom_points_scheduler
-                       : dev->is_gpu       ? &carom_window_scheduler
-                                           : &carom_calendar_scheduler;
+        e->scheduler = e->are_points ? &carom_points_scheduler
+                       : dev->is_gpu ? &carom_window_scheduler
+                                     : &carom_calendar_scheduler;
     TRY(carom_array_upload(e->course.device, &e->types, frame->type, frame->count * sizeof *frame->type, err));
     e->course.rules.types = e->types.data;
     TRY(carom_array_create(dev, CAROM_DEVICE, (frame->count / 128 + 1) * sizeof(double[FLIGHT_SUMS]), &e->partials,
                            err));
     TRY(carom_array_create(dev, CAROM_MAPPED, sizeof(double[FLIGHT_SUMS]), &e->sums, err));
-    if (e->def.well_range > 0 && scales.largest > 0) TRY(list_wells(e, scales, err));
-    if (scales.largest == 0) e->course.rules.well_range = 0;
+    if (dev->is_gpu && !e->are_points)
+        TRY(carom_array_create(dev, CAROM_DEVICE, frame->count * sizeof(int), &e->slots, err));
+    e->course.slots = e->slots.data, e->course.ids = (int)frame->count;
+    if (e->are_points) e->course.rules.well_range = 0;
+    return CAROM_OK;
+}
+
+static carom_status start(carom_events *e, const carom_frame *frame, carom_error *err) {
+    if (frame->count >= CAROM_MOST_FLIGHTS)
+        return carom_fail(err, CAROM_RUN_FAILED, "`events` takes under %d particles; use fewer", CAROM_MOST_FLIGHTS);
+    TRY(carom_frame_copy(&e->frame, frame, err));
+    const carom_scales scales = carom_scales_of(frame, &e->def);
+    e->are_points = scales.largest == 0;
+    TRY(carom_events_set_up(e, &scales, err));
+    if (e->course.rules.well_range > 0) TRY(list_wells(e, scales, err));
     return begin_epoch(e, scales, err);
 }
 
@@ -224,7 +240,7 @@ carom_status carom_events_create(carom_device *dev, const carom_frame *frame, co
                         .scheduler = scheduler,
                         .epoch_start = def->start,
                         .growth_allowance = 1e-5};
-    const carom_status status = set_up(e, frame, err);
+    const carom_status status = start(e, frame, err);
     if (status != CAROM_OK) carom_events_destroy(e), *events = NULL;
     return status;
 }
@@ -232,7 +248,7 @@ carom_status carom_events_create(carom_device *dev, const carom_frame *frame, co
 void carom_events_destroy(carom_events *e) {
     if (!e) return;
     if (e->scheduler) e->scheduler->destroy(e->scheduling);
-    carom_array *arrays[] = {&e->flights, &e->bodies, &e->types, &e->well_partners, &e->partials, &e->sums};
+    carom_array *arrays[] = {&e->flights, &e->bodies, &e->types, &e->well_partners, &e->partials, &e->sums, &e->slots};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     carom_wall_table_destroy(&e->walls);
     carom_frame_destroy(&e->frame);

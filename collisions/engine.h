@@ -4,6 +4,7 @@
 #pragma once
 
 #include "collisions/course.h"
+#include "core/archive.h"
 #include "core/frame.h"
 #include "core/stir.h"
 #include "core/totals.h"
@@ -21,7 +22,7 @@ typedef struct {
     int occasion; /* keeps its random numbers apart from those of other engines of the run */
 } carom_events_def;
 
-/* Other files may read these members, but only engine.c writes them. */
+/* Other files may read these members, but only the engine's own write them. */
 typedef struct {
     carom_events_def def;
     carom_frame frame;     /* at the start of the epoch, by id; the absorbed have a mass of 0 */
@@ -38,9 +39,11 @@ typedef struct {
     double collisions_before; /* this epoch */
     double well_pairs_before; /* what the tally's count of them is to be added to */
     double fall_before;       /* the work of gravity in crossing periodic faces, in earlier epochs */
-    bool is_jammed;
-    carom_array flights, bodies, types, well_partners, partials, sums;
+    bool is_jammed, are_points;
+    carom_array flights, bodies, types, well_partners, partials, sums, slots;
 } carom_events;
+
+struct carom_scales;
 
 /* It borrows the tallies, which must have a place for each wall and type. With a NULL scheduler, the best is chosen.
  * The particles must not overlap: see collisions/overlap.h. On failure *events is NULL. */
@@ -56,6 +59,15 @@ carom_status carom_events_observe(carom_events *events, carom_totals *totals, ca
 carom_status carom_events_read(carom_events *events, carom_frame *frame, carom_error *err);
 carom_status carom_events_stir(carom_events *events, carom_stir stir, carom_error *err);
 void carom_events_destroy(carom_events *events); /* accepts NULL */
+
+void carom_events_save(carom_events *events, carom_archive *archive);
+/* Load the tallies after it. Destroy it after a failure too. */
+carom_events *carom_events_load(carom_device *dev, const carom_events_def *def, carom_tallies *tallies,
+                                const carom_scheduler *scheduler, carom_archive *archive);
+
+/* What the engine's own files share. They work on its frame. */
+carom_status carom_events_set_up(carom_events *events, const struct carom_scales *scales, carom_error *err);
+carom_status carom_events_lay_out_epoch(carom_events *events, const struct carom_scales *scales, carom_error *err);
 
 static inline bool events_have_reached(const carom_events *e, double time) {
     return e->course.now >= time - e->epoch_start;

@@ -3,7 +3,7 @@
 
 #include "collisions/engine.h"
 
-typedef struct {
+typedef struct carom_scales {
     double count;          /* of those not absorbed */
     double least, largest; /* diameter */
     double length;         /* the mean diameter; for points, the box's least side */

@@ -131,7 +131,7 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
     int **indices[] = {&w->path, &w->next, &w->is_queued, &w->active, &w->changed};
     for (size_t k = 0; k < COUNT_OF(indices); k++) *indices[k] = (int *)s->indices.data + k * count;
     s->state = s->host_state.data;
-    *s->state = (window_state){.length = c->crossing / 64, .is_stale = 1};
+    *s->state = (window_state){.now = c->now, .length = c->crossing / 64, .is_stale = 1};
     return CAROM_OK;
 }
 

@@ -1,7 +1,9 @@
 #include "core/frame.h"
 
+#include "core/archive.h"
 #include "core/hash.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,6 +81,21 @@ double carom_frame_largest_diameter(const carom_frame *frame, size_t first, size
     for (size_t i = first; i < end; i++)
         if (frame->diameter[i] > largest) largest = frame->diameter[i];
     return largest;
+}
+
+void carom_frame_archive(carom_archive *a, const char *prefix, carom_frame *frame) {
+    char name[64];
+    carom_box *box = &frame->box;
+#define NAMED(item) (snprintf(name, sizeof name, "%s.%s", prefix, item), name)
+    ARCHIVE(a, NAMED("box.dimensions"), box->dimensions);
+    ARCHIVE_SOME(a, NAMED("box.size"), box->size, 3), ARCHIVE_SOME(a, NAMED("box.origin"), box->origin, 3);
+    ARCHIVE_SOME(a, NAMED("box.tilt"), box->tilt, 3), ARCHIVE_SOME(a, NAMED("box.periodic"), box->periodic, 3);
+    carom_error err;
+    if (a->is_loading && carom_archive_expect(a, box->dimensions == 2 || box->dimensions == 3, NAMED("box")))
+        carom_archive_mind(a, carom_frame_resize(frame, a->length_of(a, NAMED("type")), &err), &err);
+#define ITEM(array, type, elements) ARCHIVE_SOME(a, NAMED(#array), frame->array, frame->count *(elements));
+    CAROM_FRAME_ARRAYS(ITEM)
+#undef ITEM
 }
 
 void carom_frame_destroy(carom_frame *frame) {

@@ -7,6 +7,8 @@
 
 CAROM_BEGIN_C
 
+struct carom_archive;
+
 /* One row for each array: name, element type, elements a particle. The order is part of the state hash. */
 #define CAROM_FRAME_ARRAYS(X) \
     X(position, double, 3)    \
@@ -34,6 +36,8 @@ carom_status carom_frame_copy(carom_frame *to, const carom_frame *from, carom_er
 carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err);
 /* Among the particles from `first` up to `end`; 0 if there are none. */
 double carom_frame_largest_diameter(const carom_frame *frame, size_t first, size_t end);
+/* Its items are named PREFIX.position and so on. */
+void carom_frame_archive(struct carom_archive *archive, const char *prefix, carom_frame *frame);
 void carom_frame_destroy(carom_frame *frame);
 /* A wrapping sum of hashes of (array, id, value), so any order of work and any split gives the same. */
 uint64_t carom_frame_hash(const carom_frame *frame);

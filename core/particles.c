@@ -120,6 +120,37 @@ carom_status carom_particles_download(carom_device *dev, carom_particles p, caro
     return status;
 }
 
+carom_status carom_particles_capture(carom_device *dev, carom_particles p, carom_capture *capture, carom_error *err) {
+    capture->raw = p, capture->is_raw = true;
+    const size_t bytes = carom_particles_lay_out(&capture->raw, NULL);
+    if (capture->storage.width < bytes) {
+        carom_array_destroy(&capture->storage);
+        TRY(carom_array_create(dev, CAROM_PINNED, bytes, &capture->storage, err));
+    }
+    carom_particles_lay_out(&capture->raw, capture->storage.data);
+    p.anchor = NULL, p.bounce = NULL;
+    return transfer(dev, &capture->raw, 0, &p, 0, p.count, err);
+}
+
+carom_status carom_particles_drop_absorbed(carom_frame *frame, coord absorbed_tag, carom_error *err) {
+    if (absorbed_tag == (coord)-1) return CAROM_OK;
+    for (size_t i = 0; i < frame->count; i++)
+        if ((coord)frame->type[i] == absorbed_tag) frame->mass[i] = 0;
+    return carom_frame_drop_massless(frame, err);
+}
+
+carom_status carom_capture_develop(carom_capture *capture, carom_error *err) {
+    if (!capture->is_raw) return CAROM_OK;
+    TRY(carom_frame_resize(&capture->frame, (size_t)capture->raw.count, err));
+    for (int i = 0; i < capture->raw.count; i++) decode(&capture->raw, i, &capture->frame);
+    return carom_particles_drop_absorbed(&capture->frame, capture->absorbed_tag, err);
+}
+
+void carom_capture_destroy(carom_capture *capture) {
+    carom_frame_destroy(&capture->frame);
+    carom_array_destroy(&capture->storage);
+}
+
 carom_status carom_particles_upload_velocities(carom_device *dev, carom_particles p, const carom_frame *frame,
                                                carom_error *err) {
     staging stage = {0};

@@ -47,6 +47,25 @@ carom_status carom_particles_create(carom_device *dev, const carom_frame *frame,
                                     carom_array *storage, carom_error *err);
 /* Fills a frame, whose box must be set. */
 carom_status carom_particles_download(carom_device *dev, carom_particles p, carom_frame *frame, carom_error *err);
+
+/* The particles on the host, as they were at one moment: in the frame, or as the device had them. A zeroed capture is
+ * a valid start. */
+typedef struct {
+    carom_frame frame; /* its box is set */
+    bool is_raw;
+    carom_particles raw;
+    coord absorbed_tag;
+    carom_array storage;
+} carom_capture;
+
+/* A plain copy into pinned memory, which takes little of the run's time. */
+carom_status carom_particles_capture(carom_device *dev, carom_particles p, carom_capture *capture, carom_error *err);
+/* Fills the frame, and leaves out the absorbed. Any thread may call it. */
+carom_status carom_capture_develop(carom_capture *capture, carom_error *err);
+void carom_capture_destroy(carom_capture *capture);
+/* Leaves out those whose type is the tag. */
+carom_status carom_particles_drop_absorbed(carom_frame *frame, coord absorbed_tag, carom_error *err);
+
 carom_status carom_particles_upload_velocities(carom_device *dev, carom_particles p, const carom_frame *frame,
                                                carom_error *err);
 

@@ -1,5 +1,7 @@
 #include "core/tally.h"
 
+#include "core/archive.h"
+
 enum { GPU_ROWS = 512, COUNTS_A_CACHE_LINE = 8 };
 
 __extension__ typedef __int128 wide_count;
@@ -7,7 +9,7 @@ __extension__ typedef __int128 wide_count;
 /* Counts stay whole for as long as their scale does, so a total does not depend on when they were collected. */
 typedef struct {
     wide_count counts;
-    double before;
+    double before, unused;
 } account;
 
 carom_status carom_tallies_create(carom_tallies *t, carom_device *dev, int walls, int types, carom_error *err) {
@@ -50,6 +52,11 @@ carom_status carom_tallies_collect(carom_tallies *t, carom_error *err) {
         t->totals[k] = own->before + (double)own->counts / counts_per_unit(&t->tally, k);
     }
     return CAROM_OK;
+}
+
+void carom_tallies_archive(carom_tallies *t, carom_archive *a) {
+    ARCHIVE_SOME(a, "tallies.totals", t->totals, t->tally.row_length);
+    carom_archive_values(a, "tallies.accounts", ITEM_UINT64, t->accounts.data, t->accounts.width / sizeof(uint64_t));
 }
 
 void carom_tallies_destroy(carom_tallies *t) {

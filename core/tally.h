@@ -36,12 +36,16 @@ static inline int tally_length(int walls, int types) { return TALLY_WALLS + wall
 
 CAROM_BEGIN_C
 
+struct carom_archive;
+
 carom_status carom_tallies_create(carom_tallies *tallies, carom_device *dev, int walls, int types, carom_error *err);
 /* Sets the resolution to 2^-26 of a large impulse. The rows must have been collected, and then hold 2^36 such impulses.
  */
 void carom_tallies_scale(carom_tallies *tallies, double impulse, double length);
 /* Moves what the rows hold into the totals. */
 carom_status carom_tallies_collect(carom_tallies *tallies, carom_error *err);
+/* The rows must have been collected. */
+void carom_tallies_archive(carom_tallies *tallies, struct carom_archive *archive);
 void carom_tallies_destroy(carom_tallies *tallies); /* accepts zeroed ones */
 
 CAROM_END_C

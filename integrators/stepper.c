@@ -41,10 +41,9 @@ static int team_log2_of(const carom_device *dev, int particles) {
     return log2;
 }
 
-static carom_status allocate(carom_stepper *s, const carom_frame *frame, int64_t step, carom_error *err) {
+carom_status carom_stepper_allocate(carom_stepper *s, int64_t step, carom_error *err) {
     carom_device *dev = s->device;
     carom_verlet *v = &s->verlet;
-    TRY(carom_particles_create(dev, frame, s->tallies->walls > 0, &v->particles, &s->particles, err));
     v->particles = particles_at(v->particles, step);
     v->closed_at = step;
     v->team_log2 = team_log2_of(dev, v->particles.count);
@@ -72,7 +71,9 @@ carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, i
     s->tallies = tallies;
     for (size_t i = 0; i < frame->count; i++) s->population[frame->type[i]]++, s->mass += frame->mass[i];
     s->largest_diameter = carom_frame_largest_diameter(frame, 0, frame->count);
-    carom_status status = allocate(s, frame, step, err);
+    carom_status status =
+        carom_particles_create(dev, frame, tallies->walls > 0, &s->verlet.particles, &s->particles, err);
+    if (status == CAROM_OK) status = carom_stepper_allocate(s, step, err);
     if (status != CAROM_OK) {
         carom_stepper_destroy(s);
         *stepper = NULL;
@@ -127,14 +128,17 @@ static carom_status run_to(carom_stepper *s, int64_t target, carom_error *err) {
     return carom_device_wait(s->device, err);
 }
 
-static carom_status renew_list(carom_stepper *s, carom_list_def def, carom_error *err) {
+static carom_status renew_list(carom_stepper *s, carom_list_def def, bool keeps_anchors, carom_error *err) {
     TRY(carom_list_configure(&s->list, s->device, &def, s->verlet.particles, s->verlet.clock, err));
     adopt_rows(s);
+    s->list.rebuild.keeps_anchors = keeps_anchors;
     s->clock->tick[0].built_at = s->clock->stale_at[0] = s->clock->stale_at[1] = -1;
     s->clock->longest_row = 0;
     if (def.cutoff > 0) clock_mark_stale(s->clock, stepper_step(s));
     TRY(run_to(s, stepper_step(s), err));
     s->reviewed = s->clock->tick[0];
+    s->list.rebuild.keeps_anchors = false;
+    if (keeps_anchors) carom_rounds_forget(&s->rounds);
     return CAROM_OK;
 }
 
@@ -146,7 +150,7 @@ static carom_status review_skin(carom_stepper *s, carom_error *err) {
     def.skin = carom_skin_review(&s->list, record);
     s->reviewed = now;
     s->clock->longest_row = 0;
-    return def.skin == s->list.def.skin ? CAROM_OK : renew_list(s, def, err);
+    return def.skin == s->list.def.skin ? CAROM_OK : renew_list(s, def, false, err);
 }
 
 static carom_status observe(carom_stepper *s, carom_error *err) {
@@ -210,10 +214,9 @@ static carom_status configure_surroundings(carom_stepper *s, const carom_stepper
     return CAROM_OK;
 }
 
-carom_status carom_stepper_configure(carom_stepper *s, const carom_stepper_def *def, carom_error *err) {
+carom_status carom_stepper_adopt(carom_stepper *s, const carom_stepper_def *def, carom_error *err) {
     static const carom_scaling at_rest;
     carom_verlet *v = &s->verlet;
-    TRY(close_step(s, err));
     if (def->thermostat != s->def.thermostat || def->tau != s->def.tau)
         carom_copy(s->device, v->scaling, &at_rest, sizeof at_rest);
     s->def = *def;
@@ -231,7 +234,19 @@ carom_status carom_stepper_configure(carom_stepper *s, const carom_stepper_def *
     v->drift = carom_drift_of(&s->box, unit, def->dt);
     v->thermostat = thermostat_of(s);
     v->half_kick = (real)(def->dt / 2 * s->pairs.energy_unit / unit);
-    return renew_list(s, list_def_of(&s->box, def, unit), err);
+    return CAROM_OK;
+}
+
+carom_status carom_stepper_configure(carom_stepper *s, const carom_stepper_def *def, carom_error *err) {
+    TRY(close_step(s, err));
+    TRY(carom_stepper_adopt(s, def, err));
+    return renew_list(s, list_def_of(&s->box, def, s->pairs.length_unit), false, err);
+}
+
+carom_status carom_stepper_list_anchors(carom_stepper *s, const carom_stepper_def *def, double skin, carom_error *err) {
+    carom_list_def list = list_def_of(&s->box, def, s->pairs.length_unit);
+    list.skin = skin;
+    return renew_list(s, list, true, err);
 }
 
 /* Tabulates the temperature for the steps up to `end`, at most BATH_STEPS ahead. */
@@ -297,10 +312,7 @@ carom_status carom_stepper_read(carom_stepper *s, carom_frame *frame, carom_erro
     TRY(observe(s, err));
     frame->box = s->box;
     TRY(carom_particles_download(s->device, observed_particles(s), frame, err));
-    if (s->verlet.absorbed_tag == (coord)-1) return CAROM_OK;
-    for (size_t i = 0; i < frame->count; i++)
-        if ((coord)frame->type[i] == s->verlet.absorbed_tag) frame->mass[i] = 0;
-    return carom_frame_drop_massless(frame, err);
+    return carom_particles_drop_absorbed(frame, s->verlet.absorbed_tag, err);
 }
 
 carom_status carom_stepper_set_velocities(carom_stepper *s, const carom_frame *frame, carom_error *err) {

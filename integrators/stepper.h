@@ -2,6 +2,7 @@
  * Its course depends on the steps at which it is configured, and not on how its advance is divided or observed. */
 #pragma once
 
+#include "core/archive.h"
 #include "core/stir.h"
 #include "core/tally.h"
 #include "core/totals.h"
@@ -25,7 +26,7 @@ typedef struct {
     bool varies;
 } carom_temperature;
 
-/* Other files may read these members, but only stepper.c writes them. */
+/* Other files may read these members, but only the stepper's own write them. */
 typedef struct {
     carom_device *device;
     carom_box box;
@@ -66,6 +67,18 @@ carom_status carom_stepper_read(carom_stepper *stepper, carom_frame *frame, caro
 carom_status carom_stepper_set_velocities(carom_stepper *stepper, const carom_frame *frame, carom_error *err);
 void carom_stepper_stir(carom_stepper *stepper, carom_stir stir);
 void carom_stepper_destroy(carom_stepper *stepper); /* accepts NULL */
+
+void carom_stepper_save(carom_stepper *stepper, carom_archive *archive);
+/* Gives one that is configured. Load the tallies after it. Destroy it after a failure too. */
+carom_stepper *carom_stepper_load(carom_device *dev, const carom_box *box, const carom_stepper_def *def,
+                                  carom_tallies *tallies, carom_archive *archive);
+
+/* What the stepper's own files share: all but the particles' arrays; all of a definition but the list; and a list for
+ * the anchors as they are. */
+carom_status carom_stepper_allocate(carom_stepper *stepper, int64_t step, carom_error *err);
+carom_status carom_stepper_adopt(carom_stepper *stepper, const carom_stepper_def *def, carom_error *err);
+carom_status carom_stepper_list_anchors(carom_stepper *stepper, const carom_stepper_def *def, double skin,
+                                        carom_error *err);
 
 static inline int64_t stepper_step(const carom_stepper *stepper) { return stepper->clock->tick[0].step; }
 

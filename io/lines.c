@@ -4,15 +4,42 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_LINE = 1 << 20 };
+static const double MOST_ROWS = 2e9;
+
 bool carom_lines_next(carom_lines *lines) {
-    ssize_t length = getline(&lines->text, &lines->capacity, lines->stream);
-    if (length <= 0) return false;
+    /* Pages that are never written cost nothing. */
+    if (!lines->text) lines->text = malloc(LONGEST_LINE + 1);
+    if (!lines->text) lines->fault = "the host is out of memory; free some";
+    if (lines->fault || !fgets_unlocked(lines->text, LONGEST_LINE + 1, lines->stream)) return false;
+    size_t length = strlen(lines->text);
     lines->number++;
-    lines->has_newline = lines->text[length - 1] == '\n';
+    lines->has_newline = length > 0 && lines->text[length - 1] == '\n';
+    if (!lines->has_newline && !feof(lines->stream)) {
+        lines->fault = length == LONGEST_LINE
+                           ? "the line is over a million characters long; see that the lines end with a line feed"
+                           : "this is not text; save the file as UTF-8";
+        return false;
+    }
     while (length > 0 && (lines->text[length - 1] == '\n' || lines->text[length - 1] == '\r'))
         lines->text[--length] = '\0';
     if (lines->number == 1 && strncmp(lines->text, "\xef\xbb\xbf", 3) == 0) memset(lines->text, ' ', 3);
     return true;
+}
+
+bool carom_lines_is_blank(const char *text) { return !text[strspn(text, " \t")]; }
+
+bool carom_lines_next_filled(carom_lines *lines) {
+    do {
+        if (!carom_lines_next(lines)) return false;
+    } while (carom_lines_is_blank(lines->text));
+    return true;
+}
+
+carom_status carom_lines_next_again(carom_lines *lines, carom_error *err) {
+    return carom_lines_next_filled(lines)
+               ? CAROM_OK
+               : lines_fail(err, lines, NULL, "the file shrank while it was read; try again");
 }
 
 char *carom_lines_word(char **cursor) {
@@ -36,6 +63,62 @@ bool carom_lines_number(char *word, double *value) {
         *exponent = letter;
     }
     return end > word && !*end && isfinite(*value);
+}
+
+carom_status carom_lines_value(const carom_lines *lines, char *word, double *value, carom_error *err) {
+    if (!word) return lines_fail(err, lines, NULL, "the line lacks a number; complete it");
+    if (carom_lines_number(word, value)) return CAROM_OK;
+    return lines_fail(err, lines, word, "'%.40s' is not a finite number; write one, with a decimal point and no comma",
+                      word);
+}
+
+carom_status carom_lines_check_count(const carom_lines *lines, double value, int64_t *count, carom_error *err) {
+    if (value < 0 || value > MOST_ROWS || value != rint(value))
+        return lines_fail(err, lines, NULL, "%.15g cannot be a count; give a whole number from 0 to %.0f", value,
+                          MOST_ROWS);
+    *count = (int64_t)value;
+    return CAROM_OK;
+}
+
+carom_status carom_lines_check_image(const carom_lines *lines, double value, int32_t *image, carom_error *err) {
+    if (value != rint(value) || fabs(value) > 1e9)
+        return lines_fail(err, lines, NULL, "%g cannot be an image; give a whole number of box edges", value);
+    *image = (int32_t)value;
+    return CAROM_OK;
+}
+
+carom_status carom_lines_split(carom_lines *lines, int count, char **words, carom_error *err) {
+    char *cursor = lines->text;
+    for (int found = 0; found < count; found++) {
+        words[found] = carom_lines_word(&cursor);
+        if (!words[found])
+            return lines_fail(err, lines, cursor, "the row has %d of its %d columns; %s", found, count,
+                              lines->has_newline ? "complete it" : "the file is cut off, so copy it again");
+    }
+    lines->rest = cursor;
+    return CAROM_OK;
+}
+
+static int count_words(char *cursor) {
+    int count = 0;
+    while (carom_lines_word(&cursor)) count++;
+    return count;
+}
+
+carom_status carom_lines_skip_rows(carom_lines *lines, size_t frame, int64_t rows, carom_frame_extent *extent,
+                                   carom_error *err) {
+    int64_t row = 0;
+    for (int columns = 0; row < rows && carom_lines_next_filled(lines); row++) {
+        if (row == 0) columns = count_words(lines->text);
+        /* In the first frame the reader has a better message. */
+        if (frame > 0 && !lines->has_newline && (row == 0 || count_words(lines->text) < columns) && rows > 1) break;
+    }
+    *extent = row == rows ? FRAME_WHOLE : FRAME_CUT_OFF;
+    if (row == rows) return CAROM_OK;
+    return lines_fail(err, lines, NULL,
+                      "the file is cut off: frame %zu ends after %" PRId64 " of its %" PRId64
+                      " particles; copy the file again",
+                      frame, row, rows);
 }
 
 void carom_lines_locate(const carom_lines *lines, const char *at, carom_error *err) {

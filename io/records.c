@@ -1,15 +1,21 @@
 #include "io/records.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-carom_status carom_records_open(carom_records *file, const char *path, carom_error *err) {
-    *file = (carom_records){.stream = fopen(path, "we"), .path = path};
-    if (file->stream) return CAROM_OK;
+carom_status carom_records_open(carom_records *file, const char *path, int64_t kept, carom_error *err) {
+    *file = (carom_records){fopen(path, kept > 0 ? "r+e" : "w+e"), path, kept};
+    if (file->stream &&
+        (kept == 0 || (ftruncate(fileno(file->stream), kept) == 0 && fseeko(file->stream, kept, SEEK_SET) == 0)))
+        return CAROM_OK;
+    const int cause = errno;
+    carom_records_close(file);
     return carom_fail(err, CAROM_BAD_INPUT, "cannot write %s: %s; choose another folder with -o", path,
-                      strerror(errno));
+                      strerror(cause));
 }
 
 carom_status carom_records_commit(carom_records *file, carom_error *err) {
@@ -45,7 +51,7 @@ carom_status carom_file_replace(const char *path, bool (*print)(FILE *, const vo
     FILE *stream = fopen(partial, "we");
     bool is_written = stream;
     if (stream) {
-        is_written = print(stream, content) && !ferror(stream);
+        is_written = print(stream, content) && fflush(stream) == 0 && !ferror(stream) && fsync(fileno(stream)) == 0;
         is_written &= fclose(stream) == 0;
     }
     if (is_written && rename(partial, path) == 0) return CAROM_OK;
@@ -53,6 +59,35 @@ carom_status carom_file_replace(const char *path, bool (*print)(FILE *, const vo
     unlink(partial);
     return carom_fail(err, CAROM_RUN_FAILED, "cannot write %s: %s; make room, or choose another folder with -o", path,
                       strerror(cause));
+}
+
+bool carom_path_sync(const char *path) {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    /* Some file systems cannot sync a folder, and have no need to. */
+    const int cause = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+    close(descriptor);
+    errno = cause;
+    return cause == 0;
+}
+
+bool carom_path_sync_folder(const char *path) {
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+    return carom_path_sync(folder);
+}
+
+void carom_csv_print_text(FILE *stream, const char *text) {
+    char *end;
+    const bool is_number = isfinite(strtod(text, &end)) && !*end, is_quoted = strpbrk(text, ",;\"\r\n");
+    if (is_quoted) fputc('"', stream);
+    if (!is_number && *text && strchr("=+-@\t\r", *text)) fputc('\'', stream);
+    for (; *text; text++) {
+        if (*text == '"') fputc('"', stream);
+        fputc(*text, stream);
+    }
+    if (is_quoted) fputc('"', stream);
 }
 
 carom_status carom_folder_create(const char *path, carom_error *err) {

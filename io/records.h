@@ -1,4 +1,4 @@
-/* io/records.h: a text file that grows by whole records, such as rows or frames. A record that cannot be written in
+/* io/records.h: a file that grows by whole records, such as rows or frames. A record that cannot be written in
  * full is taken back, so that what the file holds stays readable. */
 #pragma once
 
@@ -13,8 +13,8 @@ typedef struct {
     int64_t committed; /* bytes */
 } carom_records;
 
-/* Empties the file. It borrows `path`. */
-carom_status carom_records_open(carom_records *file, const char *path, carom_error *err);
+/* Keeps the first `kept` bytes of the file, which must have them. It borrows `path`. */
+carom_status carom_records_open(carom_records *file, const char *path, int64_t kept, carom_error *err);
 /* After a failure the file is closed. */
 carom_status carom_records_commit(carom_records *file, carom_error *err);
 void carom_records_close(carom_records *file); /* accepts a zeroed or closed one */
@@ -24,5 +24,10 @@ bool carom_path_number(const char *path, size_t number, char numbered[PATH_MAX])
 /* The file appears whole, or not at all. `print` returns false if it failed, with errno set. */
 carom_status carom_file_replace(const char *path, bool (*print)(FILE *, const void *), const void *content,
                                 carom_error *err);
+/* These have a file, or the folder that holds it, written to the disk. They set errno if they return false. */
+bool carom_path_sync(const char *path);
+bool carom_path_sync_folder(const char *path);
+/* Prints a name as a cell of a CSV file, which a spreadsheet will not take for a formula. */
+void carom_csv_print_text(FILE *stream, const char *text);
 /* Makes a folder, and any that it lies in. */
 carom_status carom_folder_create(const char *path, carom_error *err);

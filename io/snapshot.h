@@ -1,21 +1,39 @@
-/* io/snapshot.h: one frame of particles as a file gave it, with what the file did and did not say. */
+/* io/snapshot.h: one frame of particles as a file gave it, with what the file did and did not say; and one as it is
+ * given to a writer. */
 #pragma once
 
+#include "core/archive.h"
 #include "core/frame.h"
+#include "core/topology.h"
 #include "forces/pairs.h"
 
-enum { TYPE_NAME_SIZE = 64 };
-
 typedef struct {
-    carom_frame frame; /* in the order of the file's ids; its `type` indexes `type_names` */
-    char type_names[CAROM_MOST_TYPES][TYPE_NAME_SIZE];
-    int type_count;
     double time;
-    bool has_time, has_box, has_masses, has_diameters;
+    bool has_time, has_box, has_masses, has_diameters, has_velocities;
     bool holds_momenta; /* in place of velocities */
     bool was_rotated;   /* to bring the box's first edge along x and its second into the xy plane */
+    bool seems_flat;    /* it has two dimensions by its looks, not by its word */
     bool has_unnamed_columns, lacks_final_newline;
+    char unused[320]; /* what it holds that Carom has no use for, as a list */
+} carom_snapshot_facts;
+
+/* A zeroed one is a valid start. */
+typedef struct {
+    carom_frame frame; /* in the order of the file's ids; its `type` indexes `type_names` */
+    carom_topology topology;
+    char type_names[CAROM_MOST_TYPES][TYPE_NAME_SIZE];
+    int type_count;
+    carom_snapshot_facts file;
 } carom_snapshot;
+
+typedef struct {
+    const carom_frame *frame;
+    const carom_topology *topology;
+    const char *const *type_names;
+    int type_count;
+    int64_t step;
+    double time;
+} carom_portrait;
 
 /* A type's name must be one word in every format. */
 #define TYPE_NAME_RULE "use one word of under 64 characters, with no quotes"
@@ -25,3 +43,26 @@ static inline bool carom_is_type_name(const char *name) {
     while ((unsigned char)name[length] > ' ' && name[length] != '"') length++;
     return length > 0 && length < TYPE_NAME_SIZE && !name[length];
 }
+
+/* For the readers. Their messages name no place. */
+/* Adds the name unless it is there. */
+carom_status carom_snapshot_find_type(carom_snapshot *snapshot, const char *name, int32_t *type, carom_error *err);
+void carom_snapshot_note_unused(carom_snapshot *snapshot, const char *what);
+/* Takes a box with the conventions of LAMMPS for two dimensions, and particles that keep to its plane, to be flat. */
+void carom_snapshot_guess_dimensions(carom_snapshot *snapshot);
+
+typedef struct {
+    double id;
+    size_t row;
+} carom_numbered_row;
+
+/* Sorts both, unless all ids are 0. On failure `twice` is the later row with some id. */
+carom_status carom_snapshot_order(carom_snapshot *snapshot, carom_numbered_row *rows, size_t *twice, carom_error *err);
+
+/* The particles of a checkpoint, which every release reads. */
+void carom_portrait_save(carom_archive *archive, const carom_portrait *portrait);
+void carom_snapshot_load(carom_archive *archive, carom_snapshot *snapshot);
+
+/* Empties it, but for its types, which keep their numbers in the next frame. */
+void carom_snapshot_clear(carom_snapshot *snapshot);
+void carom_snapshot_destroy(carom_snapshot *snapshot);

@@ -83,8 +83,10 @@ static void *write_last_frame(void *context) {
 }
 
 carom_status carom_vtk_open(carom_vtk_series *series, const char *path, carom_error *err) {
-    *series = (carom_vtk_series){.path = path};
-    return carom_file_replace(path, print_collection, series, err);
+    series->path = path;
+    TRY(carom_file_replace(path, print_collection, series, err));
+    carom_vtk_remove_frames(path, series->times.count);
+    return CAROM_OK;
 }
 
 carom_status carom_vtk_write(carom_vtk_series *series, const carom_vtk_image *image, carom_error *err) {
@@ -108,9 +110,9 @@ void carom_vtk_close(carom_vtk_series *series) {
     *series = (carom_vtk_series){0};
 }
 
-void carom_vtk_remove_frames(const char *path) {
+void carom_vtk_remove_frames(const char *path, size_t first) {
     char name[PATH_MAX];
-    size_t frame = 0;
+    size_t frame = first;
     do name_frame(path, frame++, name);
     while (unlink(name) == 0);
 }

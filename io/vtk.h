@@ -26,12 +26,11 @@ typedef struct {
     carom_error error;
 } carom_vtk_series;
 
-/* Starts an empty collection. It borrows `path`. */
+/* Starts a collection of the frames whose times the series holds, and removes any later ones. It borrows `path`. */
 carom_status carom_vtk_open(carom_vtk_series *series, const char *path, carom_error *err);
 /* Call carom_vtk_wait before this, and before changing the image's arrays. */
 carom_status carom_vtk_write(carom_vtk_series *series, const carom_vtk_image *image, carom_error *err);
 /* Returns when the last frame is written, with any failure of that. */
 carom_status carom_vtk_wait(carom_vtk_series *series, carom_error *err);
 void carom_vtk_close(carom_vtk_series *series); /* accepts a zeroed one */
-/* Removes a collection's frames. */
-void carom_vtk_remove_frames(const char *path);
+void carom_vtk_remove_frames(const char *path, size_t first);

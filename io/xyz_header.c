@@ -85,7 +85,8 @@ static carom_status read_pbc(const carom_lines *lines, char *value, bool periodi
     return lines_fail(err, lines, value, "pbc needs a T or an F for each axis; write it as pbc=\"T T F\"");
 }
 
-static carom_status read_properties(const carom_lines *lines, char *value, xyz_header *header, carom_error *err) {
+static carom_status read_properties(const carom_lines *lines, char *value, xyz_header *header, carom_snapshot *snapshot,
+                                    carom_error *err) {
     for (char *cursor = value; cursor;) {
         const char *name = strsep(&cursor, ":"), *kind = strsep(&cursor, ":"), *count = strsep(&cursor, ":");
         char *end = NULL;
@@ -94,8 +95,10 @@ static carom_status read_properties(const carom_lines *lines, char *value, xyz_h
             width > XYZ_MOST_COLUMNS - header->columns)
             return lines_fail(err, lines, name,
                               "cannot read the property '%.40s'; write it as name:kind:columns, like pos:R:3", name);
+        bool is_known = false;
         for (size_t k = 0; k < COUNT_OF(KNOWN_COLUMNS); k++) {
             if (strcmp(name, KNOWN_COLUMNS[k].name) != 0) continue;
+            is_known = true;
             if (width != KNOWN_COLUMNS[k].width)
                 return lines_fail(err, lines, name, "'%s' has %ld columns; give it %d", name, width,
                                   KNOWN_COLUMNS[k].width);
@@ -103,6 +106,7 @@ static carom_status read_properties(const carom_lines *lines, char *value, xyz_h
                 return lines_fail(err, lines, name, "'%s' repeats an earlier property; keep one of them", name);
             header->column_of[KNOWN_COLUMNS[k].quantity] = header->columns;
         }
+        if (!is_known) carom_snapshot_note_unused(snapshot, name);
         header->columns += (int)width;
     }
     if (header->column_of[XYZ_POSITION] >= 0) return CAROM_OK;
@@ -114,8 +118,8 @@ static carom_status read_lattice(const carom_lines *lines, char *value, xyz_head
     carom_box *box = &snapshot->frame.box;
     double edges[9], *a = edges, *b = edges + 3, *c = edges + 6, (*axes)[3] = header->axes;
     TRY(read_numbers(lines, value, "Lattice", 9, edges, err));
-    snapshot->was_rotated = a[1] != 0 || a[2] != 0 || b[2] != 0 || a[0] < 0 || b[1] < 0;
-    if (snapshot->was_rotated) {
+    snapshot->file.was_rotated = a[1] != 0 || a[2] != 0 || b[2] != 0 || a[0] < 0 || b[1] < 0;
+    if (snapshot->file.was_rotated) {
         memcpy(axes[0], a, sizeof axes[0]);
         vector_cross(a, b, axes[2]);
         vector_normalise(axes[0]), vector_normalise(axes[2]);
@@ -129,7 +133,7 @@ static carom_status read_lattice(const carom_lines *lines, char *value, xyz_head
                           "the Lattice is flat or left-handed; give three edges with a positive triple product");
     box->size[0] = a[0], box->size[1] = b[1], box->size[2] = c[2];
     box->tilt[0] = b[0] / b[1], box->tilt[1] = c[0] / c[2], box->tilt[2] = c[1] / c[2];
-    snapshot->has_box = true;
+    snapshot->file.has_box = true;
     return CAROM_OK;
 }
 
@@ -140,11 +144,12 @@ carom_status carom_xyz_read_header(carom_lines *lines, xyz_header *header, carom
     if (header->is_plain)
         header->column_of[XYZ_SPECIES] = 0, header->column_of[XYZ_POSITION] = 1, header->columns = 4;
     else
-        TRY(read_properties(lines, values.properties, header, err));
-    snapshot->has_time = values.time && carom_lines_number(values.time, &snapshot->time);
-    snapshot->has_masses = header->column_of[XYZ_MASS] >= 0;
-    snapshot->has_diameters = header->column_of[XYZ_RADIUS] >= 0;
-    snapshot->holds_momenta = header->column_of[XYZ_MOMENTUM] >= 0 && header->column_of[XYZ_VELOCITY] < 0;
+        TRY(read_properties(lines, values.properties, header, snapshot, err));
+    snapshot->file.has_time = values.time && carom_lines_number(values.time, &snapshot->file.time);
+    snapshot->file.has_masses = header->column_of[XYZ_MASS] >= 0;
+    snapshot->file.has_diameters = header->column_of[XYZ_RADIUS] >= 0;
+    snapshot->file.has_velocities = header->column_of[XYZ_MOMENTUM] >= 0 || header->column_of[XYZ_VELOCITY] >= 0;
+    snapshot->file.holds_momenta = header->column_of[XYZ_MOMENTUM] >= 0 && header->column_of[XYZ_VELOCITY] < 0;
 
     carom_box *box = &snapshot->frame.box;
     *box = (carom_box){.dimensions = values.dimensions && strcmp(values.dimensions, "2") == 0 ? 2 : 3,

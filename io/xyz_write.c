@@ -15,7 +15,8 @@ static void write_box(FILE *stream, const carom_box *box) {
     if (box->dimensions == 2) fputs(" Dimensions=2", stream);
 }
 
-void carom_xyz_write(FILE *stream, const carom_frame *frame, const char *const *type_names, int64_t step, double time) {
+void carom_xyz_write(FILE *stream, const carom_portrait *p) {
+    const carom_frame *frame = p->frame;
     bool has_masses = false;
     for (size_t i = 0; i < frame->count; i++) has_masses |= frame->mass[i] != 1;
     fprintf(stream, "%zu\n", frame->count);
@@ -23,11 +24,11 @@ void carom_xyz_write(FILE *stream, const carom_frame *frame, const char *const *
     /* With a column of atomic numbers, all 0, ASE accepts species that are not elements. */
     fprintf(stream,
             " Time=%.15g Step=%" PRId64 " Properties=species:S:1:pos:R:3:velo:R:3:radius:R:1:map_shift:I:3:Z:I:1%s\n",
-            time, step, has_masses ? ":masses:R:1" : "");
+            p->time, p->step, has_masses ? ":masses:R:1" : "");
     for (size_t i = 0; i < frame->count; i++) {
         const double *x = frame->position + 3 * i, *v = frame->velocity + 3 * i;
         const int32_t *image = frame->image + 3 * i;
-        fprintf(stream, "%s %.17g %.17g %.17g %.17g %.17g %.17g %.17g %d %d %d 0", type_names[frame->type[i]], x[0],
+        fprintf(stream, "%s %.17g %.17g %.17g %.17g %.17g %.17g %.17g %d %d %d 0", p->type_names[frame->type[i]], x[0],
                 x[1], x[2], v[0], v[1], v[2], frame->diameter[i] / 2, image[0], image[1], image[2]);
         if (has_masses) fprintf(stream, " %.17g", frame->mass[i]);
         fputc('\n', stream);

@@ -99,7 +99,7 @@ carom_status carom_fluid_set_outline(carom_fluid *f, const carom_outline *outlin
     TRY(carom_array_upload(dev, &f->patches, outline->patches, outline->patch_count * sizeof *outline->patches, err));
     TRY(carom_array_reserve(dev, outline->has_memories * outline->link_count * sizeof(float), &f->memories, err));
     f->cells.kinds = f->kinds.data;
-    f->fluid_cells = outline->fluid_cells;
+    f->fluid_cells = outline->fluid_cells, f->link_count = outline->link_count;
     f->linked_at = f->step;
     f->boundaries = (carom_boundaries){f->boundary_cells.data,
                                        f->links.data,
@@ -147,6 +147,31 @@ carom_status carom_fluid_configure(carom_fluid *f, const carom_fluid_def *def, c
     f->boundaries.sound_filter = def->absorbs_sound ? (real)(SOUND_SPEED / fmax(size[0], fmax(size[1], size[2]))) : 0;
     drop_graphs(f);
     return carom_device_wait(f->device, err);
+}
+
+void carom_fluid_archive(carom_fluid *f, carom_archive *a) {
+    carom_ledger *ledger = f->host_ledger.data;
+    uint64_t fluid_cells = f->fluid_cells, remembered = f->remembered.width;
+    carom_error err;
+    ARCHIVE(a, "fluid.cells_that_are_fluid", fluid_cells);
+    carom_archive_expect(a, fluid_cells == f->fluid_cells, "count of fluid cells, which a changed mesh would alter,");
+    ARCHIVE(a, "fluid.step", f->step), ARCHIVE(a, "fluid.linked_at", f->linked_at);
+    ARCHIVE(a, "fluid.range", f->def.range), ARCHIVE(a, "fluid.absorbs_sound", f->def.absorbs_sound);
+    ARCHIVE_SOME(a, "fluid.acceleration", f->acceleration, 3);
+    ARCHIVE_SOME(a, "fluid.leaked", ledger->leaked, LEDGER_STEPS),
+        ARCHIVE_SOME(a, "fluid.admitted", ledger->admitted, LEDGER_STEPS);
+    ARCHIVE_SOME(a, "fluid.net_inflow", ledger->net_inflow, LEDGER_STEPS);
+    carom_archive_array(a, "fluid.moments", f->layout.is_half ? ITEM_UINT32 : ITEM_TYPE_OF((real)0),
+                        &f->moments[f->step & 1]);
+    carom_archive_on_device(a, "fluid.memories", ITEM_FLOAT, f->device, f->memories.data,
+                            f->boundaries.has_memories * f->link_count * sizeof(float));
+    ARCHIVE(a, "fluid.remembered_bytes", remembered);
+    if (a->is_loading && remembered > 0)
+        carom_archive_mind(a, carom_array_reserve(f->device, remembered, &f->remembered, &err), &err);
+    carom_archive_array(a, "fluid.remembered", ITEM_FLOAT, &f->remembered);
+    if (!a->is_loading) return;
+    f->collision = collision_of(&f->layout, &f->def);
+    carom_array_copy(&f->ledger, &f->host_ledger);
 }
 
 void carom_fluid_destroy(carom_fluid *f) {

@@ -1,7 +1,7 @@
 /* lattice/fluid.h: the lattice-Boltzmann engine. Whatever passes in or out is in the scene's units. */
 #pragma once
 
-#include "core/array.h"
+#include "core/archive.h"
 #include "core/graph.h"
 #include "lattice/outline.h"
 #include "lattice/sweep.h"
@@ -49,7 +49,7 @@ typedef struct {
     carom_fluid_layout layout;
     carom_fluid_def def;
     int wall_count;
-    size_t fluid_cells;
+    size_t fluid_cells, link_count;
     int64_t step, linked_at; /* the moments are in the buffer of the step's parity */
     double acceleration[3];  /* in the last collision */
     bool has_fault;          /* then `step` is that at whose end the fault showed */
@@ -80,6 +80,8 @@ carom_status carom_fluid_fill(carom_fluid *fluid, carom_fluid_driver driver, car
                               carom_error *err);
 /* Stops early, and sets has_fault, if a cell goes out of bounds. Nothing may then be read. */
 carom_status carom_fluid_advance(carom_fluid *fluid, int64_t target, carom_fluid_driver driver, carom_error *err);
+/* Loading takes the place of filling. The outline and `def` must be set, and the fluid be configured after it. */
+void carom_fluid_archive(carom_fluid *fluid, carom_archive *archive);
 void carom_fluid_stir(carom_fluid *fluid, carom_stir stir);
 void carom_fluid_destroy(carom_fluid *fluid); /* accepts NULL */
 

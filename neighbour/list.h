@@ -33,8 +33,9 @@ typedef struct {
     carom_metric metric;
     carom_rows rows;
     real reach2;
-    real step_length; /* a step moves a particle by this times its velocity */
-    real most_lead;   /* in steps */
+    real step_length;   /* a step moves a particle by this times its velocity */
+    real most_lead;     /* in steps */
+    bool keeps_anchors; /* for a list that is being restored */
 } carom_rebuild;
 
 typedef struct {

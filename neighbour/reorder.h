@@ -17,7 +17,7 @@ CAROM_INLINE carom_site anchor_ahead(const carom_rebuild *r, carom_tick tick, ca
 
 CAROM_INLINE void reorder_count(const carom_rebuild *r, carom_tick tick, int i) {
     carom_particles p = particles_at(r->particles, tick.step);
-    carom_site anchor = anchor_ahead(r, tick, p.site[i], motion_velocity(p.motion[i]));
+    carom_site anchor = r->keeps_anchors ? p.anchor[i] : anchor_ahead(r, tick, p.site[i], motion_velocity(p.motion[i]));
     grid_place place = grid_locate(&r->grid, anchor);
     uint32_t row = grid_row(&r->grid, place, 0, 0);
     anchor.tag = row;

@@ -1,5 +1,5 @@
 /* The functions of carom.h that work on a simulation. */
-#include "simulation/simulation.h"
+#include "simulation/checkpoint.h"
 #include "simulation/spelling.h"
 
 #include <locale.h>
@@ -30,8 +30,8 @@ carom_status carom_simulation_record(carom_simulation *simulation, const char *f
         return carom_fail(
             error, CAROM_BAD_INPUT,
             "the run has begun, or is being recorded; call carom_simulation_record once, before advancing");
-    TRY(carom_painter_provide(simulation, error));
-    return carom_recorder_open(&simulation->recorder, &simulation->plan, folder, false, error);
+    const locale_t callers = enter(simulation);
+    return leave(callers, carom_simulation_open_results(simulation, folder, (carom_recording){0}, error));
 }
 
 carom_status carom_simulation_advance(carom_simulation *simulation, int64_t steps, carom_error *error) {

@@ -1,5 +1,6 @@
 #include "simulation/by_hand.h"
 
+#include "simulation/legs.h"
 #include "simulation/outputs.h"
 
 #include <string.h>
@@ -86,9 +87,7 @@ static void find_place(carom_simulation *sim) {
     const double elapsed = sim->records[sim->stage].time;
     if (stage->method == METHOD_EVENTS) {
         stage->duration = fmax(stage->duration, elapsed * (1 + 1e-9));
-        sim->position = 0;
-        while (sim->position + 1 < STAGE_PARTS && stage_part_time(stage->duration, sim->position + 1) <= elapsed)
-            sim->position++;
+        sim->position = carom_leg_part_at(stage->duration, elapsed);
         return;
     }
     if (!carom_node_get(stage->node, "steps")) sim->position = llround(elapsed / stage->dt);

@@ -3,6 +3,8 @@
 #include "collisions/overlap.h"
 #include "simulation/velocities.h"
 
+#include <string.h>
+
 double carom_stage_degrees(const carom_stage *stage, const carom_box *box, double particles) {
     return stage->method == METHOD_EVENTS ? carom_events_degrees(&stage->events, box, particles)
                                           : carom_stepper_degrees(box, &stage->def, particles);
@@ -82,6 +84,67 @@ carom_status carom_engines_retune(carom_engines *e, const carom_plan *plan, int 
     note_growth(e, &plan->stages[index]);
     TRY(carom_engines_fetch(e, err));
     return begin_events(e, plan, index, start.time, err);
+}
+
+carom_status carom_engines_capture(carom_engines *e, carom_capture *capture, carom_error *err) {
+    capture->is_raw = false;
+    if (e->events) return carom_events_read(e->events, &capture->frame, err);
+    carom_particles particles;
+    TRY(carom_stepper_expose(e->stepper, &particles, err));
+    capture->frame.box = e->stepper->box, capture->absorbed_tag = e->stepper->verlet.absorbed_tag;
+    return carom_particles_capture(e->device, particles, capture, err);
+}
+
+static void archive_clock(carom_engines *e, carom_archive *a) {
+    ARCHIVE(a, "step", e->now.step), ARCHIVE(a, "time", e->now.time);
+    ARCHIVE(a, "growth", e->growth), ARCHIVE(a, "growth_since", e->growth_since);
+}
+
+void carom_engines_save(carom_engines *e, const carom_plan *plan, carom_archive *a) {
+    archive_clock(e, a);
+    if (e->flow.fluid) {
+        carom_fluid_archive(e->flow.fluid, a);
+        return;
+    }
+    const carom_portrait portrait = carom_plan_portrait(plan, &e->frame, e->now);
+    carom_portrait_save(a, &portrait);
+    if (e->stepper) carom_stepper_save(e->stepper, a);
+    if (e->events) carom_events_save(e->events, a);
+    carom_tallies_archive(&e->tallies, a);
+}
+
+/* The scene is as it was, but a file that it reads may not be. */
+static void check_same_start(carom_engines *e, const carom_plan *plan, carom_archive *a) {
+    double size[3] = {0};
+    ARCHIVE_SOME(a, "particles.box.size", size, 3);
+    bool is_same = a->length_of(a, "particles.type_names") == (size_t)plan->type_count * TYPE_NAME_SIZE &&
+                   a->length_of(a, "particles.type") <= e->frame.count;
+    for (int k = 0; k < 3; k++) is_same &= fabs(size[k] / plan->box.size[k] - 1) < 1e-12;
+    if (a->status == CAROM_OK && !is_same)
+        a->status =
+            carom_fail(&a->error, CAROM_BAD_INPUT,
+                       "a file that the scene reads has another box, or other particles, than it had; put it back");
+    /* Another machine's cube root may differ in its last digit. */
+    memcpy(e->frame.box.size, size, sizeof size);
+}
+
+void carom_engines_load(carom_engines *e, const carom_plan *plan, int index, carom_moment start, carom_archive *a) {
+    const carom_stage *stage = &plan->stages[index];
+    carom_error err;
+    archive_clock(e, a);
+    if (stage->method == METHOD_FLUID) {
+        carom_archive_mind(a, carom_flow_load(&e->flow, index, start, a, &err), &err);
+        return;
+    }
+    check_same_start(e, plan, a);
+    carom_archive_mind(a, carom_tallies_create(&e->tallies, e->device, plan->walls.count, plan->type_count, &err),
+                       &err);
+    if (a->status != CAROM_OK) return;
+    if (stage->method == METHOD_EVENTS)
+        e->events = carom_events_load(e->device, &stage->events, &e->tallies, e->scheduler, a);
+    else
+        e->stepper = carom_stepper_load(e->device, &e->frame.box, &stage->def, &e->tallies, a);
+    carom_tallies_archive(&e->tallies, a);
 }
 
 void carom_engines_destroy(carom_engines *e) {

@@ -26,6 +26,12 @@ carom_status carom_engines_retune(carom_engines *engines, const carom_plan *plan
 carom_status carom_engines_observe(carom_engines *engines, carom_reading *reading, carom_error *err);
 /* Brings `frame` up to date. */
 carom_status carom_engines_fetch(carom_engines *engines, carom_error *err);
+carom_status carom_engines_capture(carom_engines *engines, carom_capture *capture, carom_error *err);
+/* The frame must be up to date. */
+void carom_engines_save(carom_engines *engines, const carom_plan *plan, carom_archive *archive);
+/* In place of beginning the stages up to this one, which began at `start`. */
+void carom_engines_load(carom_engines *engines, const carom_plan *plan, int index, carom_moment start,
+                        carom_archive *archive);
 void carom_engines_destroy(carom_engines *engines);
 
 /* What the temperature counts in a stage. */

@@ -118,6 +118,23 @@ carom_status carom_flow_retune(carom_flow *flow, int index, carom_moment start, 
     return carom_flow_begin_stage(flow, index, start, err);
 }
 
+carom_status carom_flow_load(carom_flow *flow, int index, carom_moment start, carom_archive *archive,
+                             carom_error *err) {
+    const carom_plan *plan = flow->plan;
+    const carom_fluid_stage *stage = &plan->stages[index].fluid;
+    flow->stage = &plan->stages[index], flow->start = start;
+    int linked = index;
+    while (linked > 0 && !plan->stages[linked].fluid.relinks) linked--;
+    if (linked > 0) TRY(find_outline(flow, &plan->stages[linked].fluid, err));
+    TRY(carom_fluid_create(flow->device, &plan->fluid.layout, plan->walls.count, &flow->fluid, err));
+    TRY(carom_fluid_set_outline(flow->fluid, &flow->outline, err));
+    flow->fluid->def = stage->def;
+    carom_fluid_archive(flow->fluid, archive);
+    TRY(carom_archive_status(archive, err));
+    /* A longer stage may have a wider range. */
+    return carom_fluid_configure(flow->fluid, &stage->def, &flow->outline, err);
+}
+
 static carom_status describe_fault(const carom_flow *flow, carom_error *err) {
     const carom_fluid *fluid = flow->fluid;
     const carom_fluid_stage *stage = &flow->stage->fluid;

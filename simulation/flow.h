@@ -34,6 +34,8 @@ carom_needs carom_flow_needs(const carom_flow *flow);
 carom_status carom_flow_begin_stage(carom_flow *flow, int index, carom_moment now, carom_error *err);
 /* Goes on in a stage whose values have changed. */
 carom_status carom_flow_retune(carom_flow *flow, int index, carom_moment start, carom_error *err);
+/* In place of beginning the stages up to this one. */
+carom_status carom_flow_load(carom_flow *flow, int index, carom_moment start, carom_archive *archive, carom_error *err);
 carom_status carom_flow_advance(carom_flow *flow, int64_t target, carom_error *err);
 carom_status carom_flow_observe(carom_flow *flow, carom_error *err);
 void carom_flow_destroy(carom_flow *flow); /* accepts a zeroed one */

@@ -29,5 +29,5 @@ carom_status carom_flow_write_fields(carom_flow *flow, int output, double time, 
                              .velocity = velocity,    .pressure = pressure,       .marks = flow->outline.kinds,
                              .solid_mark = CELL_SOLID};
     for (int k = 0; k < 3; k++) image.size[k] = layout->size[k], image.origin[k] = layout->box.origin[k];
-    return carom_vtk_write(&recorder->series[output], &image, err);
+    return carom_vtk_write(&recorder->files[output].series, &image, err);
 }

@@ -3,6 +3,7 @@
 #include "collisions/overlap.h"
 #include "core/vector.h"
 #include "simulation/engines.h"
+#include "simulation/linking.h"
 #include "simulation/placing.h"
 #include "simulation/traits.h"
 #include "simulation/velocities.h"
@@ -22,6 +23,10 @@ carom_needs carom_initial_needs(const carom_plan *plan, bool is_gpu) {
                                                           ? carom_events_bytes(is_gpu, are_points, needs.count)
                                                           : carom_stepper_bytes(&plan->box, &stage->def, needs.count));
     if (plan->columns.has_events) needs.host_bytes += needs.host_bytes + needs.count * sizeof(carom_flight);
+    bool has_trajectory = false;
+    for (int k = 0; k < plan->output_count; k++) has_trajectory |= plan->outputs[k].kind == OUTPUT_TRAJECTORY;
+    /* Two buffers, each with the device's arrays and a frame. */
+    needs.host_bytes += has_trajectory * 4 * needs.count * (double)carom_frame_bytes_per_particle();
     return needs;
 }
 
@@ -116,12 +121,13 @@ carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_fram
             return node_fail(err, source->node,
                              "the source gives no particle; see that its region lies in the box, and that there is "
                              "room for the `diameter`");
-        if (source->snapshot) carom_frame_destroy(&source->snapshot->frame);
+        if (source->snapshot) carom_snapshot_destroy(source->snapshot);
     }
     for (int k = 0; k < plan->source_count; k++) {
         const carom_draw draw = {starts[k], starts[k + 1], plan->seed, RANDOM_VELOCITY, k, dev->threads};
         TRY(set_velocities(plan, k, draw, frame, err));
     }
     warn_if_nothing_to_scale(plan, frame);
+    TRY(carom_plan_check_links(plan, frame, err));
     return check_hard_start(plan, dev, frame, err);
 }

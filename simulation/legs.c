@@ -144,3 +144,9 @@ static carom_status take_events(carom_simulation *sim, bool *ends_stage, carom_e
 carom_status carom_leg_take(carom_simulation *sim, int64_t limit, bool *ends_stage, carom_error *err) {
     return sim->engines.events ? take_events(sim, ends_stage, err) : take_steps(sim, limit, ends_stage, err);
 }
+
+int64_t carom_leg_part_at(double duration, double elapsed) {
+    int64_t parts = 0;
+    while (parts + 1 < STAGE_PARTS && stage_part_time(duration, parts + 1) <= elapsed) parts++;
+    return parts;
+}

@@ -17,7 +17,8 @@ struct carom_node {
     const char *text; /* empty in a list or a map */
     const char *key;  /* in its map; NULL elsewhere */
     carom_place place, key_place;
-    bool is_used; /* it has been read for its meaning */
+    bool is_used;    /* it has been read for its meaning */
+    bool is_default; /* the reader has put it in */
     carom_node **items;
     int count, capacity;
 };

@@ -1,7 +1,7 @@
 #include "simulation/outputs.h"
 
-#include "io/xyz.h"
 #include "simulation/flow_outputs.h"
+#include "simulation/scribe.h"
 
 carom_status carom_outputs_create(carom_simulation *sim, carom_error *err) {
     carom_plan *plan = &sim->plan;
@@ -71,23 +71,23 @@ static carom_status write_row(carom_simulation *sim, int output, carom_records *
 carom_status carom_outputs_write(carom_simulation *sim, int output, carom_error *err) {
     if (sim->outputs[output].is_current) return CAROM_OK;
     sim->outputs[output].is_current = true;
-    carom_records *file = sim->recorder.files ? &sim->recorder.files[output] : NULL;
+    carom_recorder *recorder = &sim->recorder;
     carom_engines *engines = &sim->engines;
     const carom_output_kind kind = sim->plan.outputs[output].kind;
-    if (output_is_picture(&sim->plan.outputs[output]))
-        return file ? carom_painter_draw(sim->painter, output, file->path, err) : CAROM_OK;
-    if (kind == OUTPUT_FIELDS)
-        return file ? carom_flow_write_fields(&engines->flow, output, engines->now.time, &sim->recorder, err)
-                    : CAROM_OK;
-    if (kind == OUTPUT_THERMO) {
-        TRY(write_row(sim, output, file, err));
-    } else if (file && kind == OUTPUT_PROBE) {
-        TRY(carom_flow_write_probes(&engines->flow, output, engines->now.time, file->stream, err));
-    } else if (file) {
-        TRY(carom_engines_fetch(engines, err));
-        carom_xyz_write(file->stream, &engines->frame, sim->plan.type_names, engines->now.step, engines->now.time);
+    if (!recorder->files) return kind == OUTPUT_THERMO ? write_row(sim, output, NULL, err) : CAROM_OK;
+    carom_output_file *file = &recorder->files[output];
+    switch (kind) {
+    case OUTPUT_TRAJECTORY: return carom_scribe_write(&recorder->scribe, engines, &sim->plan, output, file, err);
+    case OUTPUT_FIELDS: return carom_flow_write_fields(&engines->flow, output, engines->now.time, recorder, err);
+    case OUTPUT_IMAGE:
+    case OUTPUT_VIDEO: return carom_painter_draw(sim->painter, output, err);
+    case OUTPUT_CHECKPOINT: sim->outputs[output].is_awaited = true; return CAROM_OK;
+    case OUTPUT_PROBE:
+        TRY(carom_flow_write_probes(&engines->flow, output, engines->now.time, file->records.stream, err));
+        break;
+    default: TRY(write_row(sim, output, &file->records, err));
     }
-    return file ? carom_records_commit(file, err) : CAROM_OK;
+    return carom_records_commit(&file->records, err);
 }
 
 carom_status carom_outputs_write_all(carom_simulation *sim, carom_error *err) {

@@ -15,9 +15,12 @@ void carom_painter_destroy(carom_painter *painter) { (void)painter; }
 
 /* NOLINTBEGIN(misc-unused-parameters): without a painter these cannot be reached. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-carom_status carom_painter_draw(carom_painter *painter, int output, const char *path, carom_error *err) { abort(); }
+carom_status carom_painter_draw(carom_painter *painter, int output, carom_error *err) { abort(); }
 double carom_painter_next_look(const carom_painter *painter, double picture) { abort(); }
 carom_status carom_painter_look(carom_painter *painter, carom_error *err) { abort(); }
+carom_status carom_painter_flush(carom_painter *painter, carom_error *err) { abort(); }
+void carom_painter_archive(carom_painter *painter, carom_archive *archive) { abort(); }
+carom_status carom_painter_cut_back(carom_painter *painter, carom_error *err) { abort(); }
 carom_status carom_painter_finish(carom_painter *painter, carom_error *err) { abort(); }
 const char *carom_painter_describe(const carom_painter *painter) { abort(); }
 /* NOLINTEND(misc-unused-parameters) */

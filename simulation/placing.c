@@ -2,6 +2,7 @@
 
 #include "neighbour/occupancy.h"
 #include "simulation/lattice.h"
+#include "simulation/linking.h"
 #include "simulation/traits.h"
 
 #include <stdlib.h>
@@ -93,7 +94,7 @@ carom_status carom_source_lay_out(carom_plan *plan, carom_source *source, carom_
     source->span = span_of_region(&plan->box, source->region);
     source->expected = (double)source->given.random;
     if (source->snapshot) source->expected = (double)source->snapshot->frame.count * copies[0] * copies[1] * copies[2];
-    for (int k = 0; k < 3 && source->snapshot && source->snapshot->has_box; k++) {
+    for (int k = 0; k < 3 && source->snapshot && source->snapshot->file.has_box; k++) {
         const double length = source->snapshot->frame.box.size[k] * copies[k];
         if (plan->box.periodic[k] && length > plan->box.size[k] * (1 + 1e-6))
             carom_plan_warn(plan, source->node->place,
@@ -243,7 +244,7 @@ static carom_status place_at_random(placer *p, carom_error *err) {
     return CAROM_OK;
 }
 
-static carom_status place_copy(placer *p, const double shift[3], carom_error *err) {
+static carom_status place_copy(placer *p, const double shift[3], uint32_t *places, carom_error *err) {
     const carom_frame *given = &p->source->snapshot->frame;
     carom_frame *frame = p->frame;
     for (size_t j = 0; j < given->count; j++) {
@@ -261,7 +262,9 @@ static carom_status place_copy(placer *p, const double shift[3], carom_error *er
             return node_fail(err, at, "particle %zu lies a billion boxes away; check the units", j);
         carom_box_wrap(&frame->box, point, frame->image + 3 * i);
         int wall = 0;
-        if (!is_in_region(&frame->box, p->source, point))
+        const bool is_kept = is_in_region(&frame->box, p->source, point);
+        if (places) places[j] = is_kept ? (uint32_t)i : LEFT_OUT;
+        if (!is_kept)
             TRY(carom_frame_resize(frame, i, err));
         else if (carom_walls_clearance(&p->walls.walls, &frame->box, point, &wall) < -p->walls.walls.least_radius)
             return node_fail(err, at,
@@ -276,15 +279,32 @@ static carom_status place_copy(placer *p, const double shift[3], carom_error *er
     return CAROM_OK;
 }
 
+/* Images count the file's own box, so a molecule is made whole before it is copied into a larger one. */
+static void unwrap(carom_frame *frame) {
+    for (size_t i = 0; i < frame->count; i++) {
+        int32_t *image = frame->image + 3 * i;
+        double shift[3] = {image[0], image[1], image[2]};
+        carom_box_from_edges(&frame->box, shift, shift);
+        for (size_t k = 0; k < 3; k++) frame->position[3 * i + k] += shift[k], image[k] = 0;
+    }
+}
+
 static carom_status place_given(placer *p, carom_error *err) {
     const double *copies = p->source->given.replicate;
+    carom_snapshot *snapshot = p->source->snapshot;
+    uint32_t *places = NULL;
+    size_t placed = 0;
+    if (!topology_is_empty(&snapshot->topology)) TRY_TAKE(&p->scratch, places, p->source->expected, err);
+    if (copies[0] * copies[1] * copies[2] > 1) unwrap(&snapshot->frame);
     for (int64_t z = 0; (double)z < copies[2] && p->source->expected > 0; z++)
         for (int64_t y = 0; (double)y < copies[1]; y++)
             for (int64_t x = 0; (double)x < copies[0]; x++) {
                 double shift[3] = {(double)x, (double)y, (double)z};
                 carom_box_from_edges(&p->source->snapshot->frame.box, shift, shift);
-                TRY(place_copy(p, shift, err));
+                TRY(place_copy(p, shift, places ? places + placed : NULL, err));
+                placed += snapshot->frame.count;
             }
+    if (places) TRY(carom_source_link(p->plan, p->source, places, err));
     carom_traits_assign(p->plan, p->index, p->frame, p->first);
     return CAROM_OK;
 }

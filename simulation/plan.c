@@ -152,4 +152,6 @@ carom_status carom_plan_read(carom_plan *plan, const carom_scene *scene, carom_e
     return CAROM_OK;
 }
 
-void carom_plan_destroy(carom_plan *plan) { carom_arena_destroy(&plan->arena); }
+void carom_plan_destroy(carom_plan *plan) {
+    carom_topology_destroy(&plan->topology), carom_arena_destroy(&plan->arena);
+}

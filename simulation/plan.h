@@ -4,6 +4,7 @@
 #include "analysis/thermo.h"
 #include "collisions/engine.h"
 #include "integrators/stepper.h"
+#include "io/trajectory.h"
 #include "simulation/fluid_plan.h"
 #include "simulation/needs.h"
 #include "simulation/scene.h"
@@ -18,6 +19,9 @@ typedef struct {
 } carom_type;
 
 #define DEFAULT_THERMO_FILE "thermo.csv"
+#define CHECKPOINT_FILE "checkpoint.h5"
+#define EARLIER_CHECKPOINT_FILE "checkpoint.previous.h5"
+#define DAMAGED_CHECKPOINT_FILE "checkpoint.damaged.h5"
 
 typedef enum {
     OUTPUT_THERMO,
@@ -26,6 +30,7 @@ typedef enum {
     OUTPUT_PROBE,
     OUTPUT_IMAGE,
     OUTPUT_VIDEO,
+    OUTPUT_CHECKPOINT,
     OUTPUT_KINDS
 } carom_output_kind;
 
@@ -36,9 +41,12 @@ typedef struct {
     size_t point_count;
     int size[2]; /* of a picture */
     double frame_rate;
+    carom_format format; /* of a trajectory */
 } carom_output;
 
-static inline bool output_is_picture(const carom_output *output) { return output->kind >= OUTPUT_IMAGE; }
+static inline bool output_is_picture(const carom_output *output) {
+    return output->kind == OUTPUT_IMAGE || output->kind == OUTPUT_VIDEO;
+}
 
 typedef enum { METHOD_VERLET, METHOD_EVENTS, METHOD_FLUID } carom_method;
 
@@ -80,7 +88,8 @@ typedef struct {
     carom_stage *stages;
     int *last_use; /* for each parameter, the number of the last stage that uses it, from 1; or 0 */
     carom_view view;
-    carom_output *outputs; /* at least one is thermo */
+    carom_topology topology; /* once the particles are placed */
+    carom_output *outputs;   /* at least one is thermo */
     int type_count, source_count, stage_count, output_count;
     const char *warnings[MOST_WARNINGS];
     int warning_count;
@@ -138,6 +147,9 @@ carom_status carom_plan_read_schedules(carom_plan *plan, carom_reader *reader, c
 
 static inline bool stage_may_end_early(const carom_stage *stage) {
     return stage->until.node || stage->fluid.steady > 0;
+}
+static inline carom_portrait carom_plan_portrait(const carom_plan *plan, const carom_frame *frame, carom_moment now) {
+    return (carom_portrait){frame, &plan->topology, plan->type_names, plan->type_count, now.step, now.time};
 }
 static inline bool plan_has_fluid(const carom_plan *plan) { return plan->fluid.node != NULL; }
 

@@ -24,7 +24,7 @@ static const carom_key BOX_KEYS[] = {
 const carom_section carom_box_section = {"box", "'box'", NULL, KEYS(BOX_KEYS)};
 
 static bool supplies_box(const carom_source *source) {
-    if (source->snapshot) return source->snapshot->has_box;
+    if (source->snapshot) return source->snapshot->file.has_box;
     return source_has(source, "lattice") && source_has(source, "cells") &&
            (source_has(source, "density") || source_has(source, "packing") || source_has(source, "spacing"));
 }

@@ -12,21 +12,25 @@ enum {
 };
 
 typedef struct {
-    const char *thermo, *trajectory, *fields, *probe, *image, *video;
+    const char *thermo, *trajectory, *fields, *probe, *image, *video, *checkpoint;
     carom_node *every, *points, *line, *size;
     double interval, frame_rate, from[3], to[3];
     int64_t count;
 } output_keys;
 
-static const char *const KINDS[] = {"thermo", "trajectory", "fields", "probe", "image", "video"};
-static const char *const ENDINGS[] = {".csv", ".xyz", ".pvd", ".csv", ".png", ".mp4"};
+static const char *const KINDS[] = {"thermo", "trajectory", "fields", "probe", "image", "video", "checkpoint"};
+static const char *const ENDINGS[] = {".csv", ".gsd, .xyz, .lammpstrj or .data", ".pvd", ".csv", ".png", ".mp4", ".h5"};
+static const char *const TRAJECTORY_ENDINGS[] = {
+    [FORMAT_XYZ] = ".xyz", [FORMAT_GSD] = ".gsd", [FORMAT_DUMP] = ".lammpstrj", [FORMAT_DATA] = ".data"};
 
 static const carom_key OUTPUT_KEYS[] = {
     {KEY(output_keys, thermo, KEY_TEXT), .form = "`NAME.csv`", .group = 1, .required = true,
      .doc = "The [thermo columns](#thermo-columns). The summary averages the rows of the first such file. If the scene "
             "names none, `thermo.csv` gets about 100 rows a stage."},
-    {KEY(output_keys, trajectory, KEY_TEXT), .form = "`NAME.xyz`", .group = 1, .required = true,
-     .doc = "Frames of [extended XYZ](files.md#trajectories)."},
+    {KEY(output_keys, trajectory, KEY_TEXT), .form = "`NAME.gsd`, `.xyz`, `.lammpstrj` or `.data`", .group = 1,
+     .required = true,
+     .doc =
+         "[Frames](files.md#trajectories) of the particles. A data file holds the last one, unless its name has `{}`."},
     {KEY(output_keys, fields, KEY_TEXT), .form = "`NAME.pvd`", .group = 1, .required = true,
      .doc = "The fluid's velocity and pressure in every cell, [for ParaView](files.md#fields)."},
     {KEY(output_keys, probe, KEY_TEXT), .form = "`NAME.csv`", .group = 1, .required = true,
@@ -36,6 +40,8 @@ static const carom_key OUTPUT_KEYS[] = {
             "without that, each replaces the last."},
     {KEY(output_keys, video, KEY_TEXT), .form = "`NAME.mp4`", .group = 1, .required = true,
      .doc = "The same as the frames of a video. It needs `ffmpeg`."},
+    {KEY(output_keys, checkpoint, KEY_TEXT), .form = "`NAME.h5`", .group = 1, .required = true,
+     .doc = "A [checkpoint](batch.md#checkpoints), beside the run's own; a series if its name has `{}`."},
     {KEY(output_keys, size, KEY_LIST), .form = "[width, height]", .only = 1 << OUTPUT_IMAGE | 1 << OUTPUT_VIDEO,
      .doc = "In pixels. Default: [1920, 1080]."},
     {KEY(output_keys, frame_rate, KEY_NUMBER), .range = POSITIVE, .fallback = "30", .only = 1 << OUTPUT_VIDEO,
@@ -143,18 +149,29 @@ static carom_status read_file_name(carom_plan *plan, const carom_node *node, car
     if (kind != OUTPUT_THERMO && kind < OUTPUT_IMAGE && (kind == OUTPUT_TRAJECTORY) == plan_has_fluid(plan))
         return key_fail(err, node, "'%s' is for %s, and the scene has none; write `%s` instead", node->key,
                         plan_has_fluid(plan) ? "particles" : "a fluid", plan_has_fluid(plan) ? "fields" : "trajectory");
-    if (!dot || strcmp(dot, ending) != 0)
+    carom_format format = FORMAT_UNKNOWN;
+    for (carom_format f = FORMAT_XYZ; f <= FORMAT_DATA && dot && kind == OUTPUT_TRAJECTORY; f++)
+        if (strcmp(dot, TRAJECTORY_ENDINGS[f]) == 0) format = f;
+    if (kind == OUTPUT_TRAJECTORY ? !format : !dot || strcmp(dot, ending) != 0)
         return node_fail(err, node, "cannot write '%.80s' as %s; end its name with %s", name, node->key, ending);
+    for (const char *letter = name; *letter; letter++)
+        if ((unsigned char)*letter < ' ')
+            return node_fail(err, node, "the name has a tab, a line break or the like; remove it");
+    if (strcmp(name, EARLIER_CHECKPOINT_FILE) == 0 || strcmp(name, DAMAGED_CHECKPOINT_FILE) == 0)
+        return node_fail(err, node, "the run's own checkpoints take that name; choose another");
     if (strchr(name, '/') || strlen(name) > 200)
         return node_fail(
             err, node, "an output lies in the folder of results; give a short file name here, and the folder with -o");
     const char *number = strstr(name, "{}");
-    if (number && (kind != OUTPUT_IMAGE || strstr(number + 2, "{}")))
-        return node_fail(err, node, "only an image is numbered, and only once; remove a `{}` from the name");
+    if (number &&
+        ((kind != OUTPUT_IMAGE && kind != OUTPUT_CHECKPOINT && format != FORMAT_DATA) || strstr(number + 2, "{}")))
+        return node_fail(
+            err, node,
+            "only images, checkpoints and data files are numbered, and only once; remove a `{}` from the name");
     for (int k = 0; k < plan->output_count; k++)
         if (strcmp(name, plan->outputs[k].file) == 0)
             return node_fail(err, node, "two outputs are named '%s'; rename one", name);
-    plan->outputs[plan->output_count++] = (carom_output){kind, name};
+    plan->outputs[plan->output_count++] = (carom_output){kind, name, .format = format};
     return CAROM_OK;
 }
 

@@ -1,7 +1,7 @@
-#include "io/xyz.h"
 #include "simulation/lattice.h"
 #include "simulation/sections.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { LATTICE = 1 << SOURCE_LATTICE, POSITIONS = 1 << SOURCE_POSITIONS, FROM_FILE = 1 << SOURCE_FILE };
@@ -18,7 +18,7 @@ static const carom_key SOURCE_KEYS[] = {
     {SOURCE_KEY(positions, KEY_LIST), .form = "list of vectors", .group = 1, .required = true,
      .doc = "A particle at each."},
     {SOURCE_KEY(file, KEY_TEXT), .group = 1, .required = true,
-     .doc = "A plain or extended [XYZ file](files.md#reading-xyz), relative to the scene."},
+     .doc = "[GSD, LAMMPS data or dump, XYZ or a checkpoint](files.md#reading-particles), relative to the scene."},
     {SOURCE_KEY(cells, KEY_COUNTS), .range = POSITIVE, .only = LATTICE,
      .doc = "Alone, they stretch to the box. Without them the lattice fills the box or the region from its low corner, "
             "and leaves a gap at periodic faces rather than an overlap."},
@@ -29,6 +29,8 @@ static const carom_key SOURCE_KEYS[] = {
      .doc = "Between nearest neighbours."},
     {SOURCE_KEY(frame, KEY_INTEGER), .fallback = "-1", .only = FROM_FILE,
      .doc = "Counted from 0, or from the end if negative."},
+    {SOURCE_KEY(style, KEY_CHOICE), .choices = carom_atom_styles, .only = FROM_FILE,
+     .doc = "The atom style of a LAMMPS data file, where the file does not settle it."},
     {SOURCE_KEY(replicate, KEY_COUNTS), .range = POSITIVE, .only = FROM_FILE,
      .doc = "Copies along the edges of the file's box."},
     {SOURCE_KEY(region, KEY_MAP), .doc = "A [shape](#shapes). Only particles whose centres lie in it are made."},
@@ -57,11 +59,52 @@ static const carom_key DIAMETER_KEYS[] = {{.name = "uniform",
                                                   "they are shuffled; so `packing` is met closely."}};
 const carom_section carom_diameter_section = {"diameter", "'diameter'", NULL, KEYS(DIAMETER_KEYS)};
 
-static void release_snapshot(void *snapshot) { carom_frame_destroy(&((carom_snapshot *)snapshot)->frame); }
+static void release_snapshot(void *snapshot) { carom_snapshot_destroy(snapshot); }
 
 static carom_status create_snapshot(carom_plan *plan, carom_source *source, carom_error *err) {
     source->snapshot = carom_arena_take_object(&plan->arena, sizeof *source->snapshot, release_snapshot);
     return source->snapshot ? CAROM_OK : carom_out_of_memory(err);
+}
+
+static void tell_of_file(carom_plan *plan, const carom_node *file, const char *shown,
+                         const carom_snapshot_facts *facts) {
+    if (facts->was_rotated)
+        carom_plan_warn(plan, file->place,
+                        "%s was turned, so that its box's first edge lies along x and its second in the xy plane",
+                        shown);
+    if (facts->has_unnamed_columns)
+        carom_plan_warn(plan, file->place,
+                        "%s has more than four columns, and is read as species, x, y and z; name them with Properties "
+                        "in its second line",
+                        shown);
+    if (facts->lacks_final_newline)
+        carom_plan_warn(plan, file->place, "%s ends without a newline; see that it is not cut off", shown);
+    if (*facts->unused)
+        carom_plan_warn(plan, file->place, "Carom does not use these from %s: %s", shown, facts->unused);
+    if (facts->seems_flat && !carom_node_get(carom_node_get(plan->root, "box"), "size"))
+        carom_plan_warn(plan, file->place,
+                        "%s is flat, and is taken to have two dimensions; a `size` of the box settles that", shown);
+}
+
+static carom_status read_frame(carom_plan *plan, carom_source *source, carom_trajectory *t, int64_t index,
+                               carom_error *err) {
+    const carom_node *style = carom_node_get(source->node, "style");
+    const int64_t frames = (int64_t)t->frame_count;
+    if (style && style->kind != NODE_NULL && t->format != FORMAT_DATA)
+        return key_fail(err, style, "'style' is for LAMMPS data files, and %s is none; remove it", t->lines.path);
+    for (int k = 0; style && carom_atom_styles[k]; k++)
+        if (strcmp(style->text, carom_atom_styles[k]) == 0) t->style = k;
+    if (style && style->kind != NODE_NULL && t->style == STYLE_UNSAID)
+        return node_fail(err, style,
+                         "Carom lacks that style; use atomic, charge, bond, angle, molecular, full or sphere");
+    if (index >= frames && t->is_cut_off) return carom_fail(err, CAROM_BAD_INPUT, "%s", t->cut.message);
+    if (index >= frames || index < -frames)
+        return node_fail(err, carom_node_get(source->node, "frame"),
+                         "there is no frame %" PRId64 " in %s; choose one from 0 to %" PRId64, index, t->lines.path,
+                         frames - 1);
+    if (index < 0 && t->is_cut_off)
+        carom_plan_warn(plan, source->node->place, "counting back from the last whole frame, as %s", t->cut.message);
+    return carom_trajectory_read(t, (size_t)(index < 0 ? frames + index : index), source->snapshot, err);
 }
 
 static carom_status load_file(carom_plan *plan, carom_reader *reader, carom_source *source, carom_node *file,
@@ -73,19 +116,12 @@ static carom_status load_file(carom_plan *plan, carom_reader *reader, carom_sour
     const char *shown;
     FILE *stream;
     TRY(carom_inputs_open(&plan->inputs, file, &shown, &stream, err));
-    const carom_status status = carom_xyz_read(stream, shown, index, source->snapshot, err);
-    fclose(stream);
-    if (source->snapshot->was_rotated)
-        carom_plan_warn(plan, file->place,
-                        "%s was turned, so that its box's first edge lies along x and its second in the xy plane",
-                        shown);
-    if (source->snapshot->has_unnamed_columns)
-        carom_plan_warn(plan, file->place,
-                        "%s has more than four columns, and is read as species, x, y and z; name them with Properties "
-                        "in its second line",
-                        shown);
-    if (source->snapshot->lacks_final_newline)
-        carom_plan_warn(plan, file->place, "%s ends without a newline; see that it is not cut off", shown);
+    carom_trajectory trajectory;
+    carom_status status =
+        carom_trajectory_open(&trajectory, stream, shown, index < 0 ? SIZE_MAX : (size_t)index + 1, err);
+    if (status == CAROM_OK) status = read_frame(plan, source, &trajectory, index, err);
+    carom_trajectory_close(&trajectory);
+    tell_of_file(plan, file, shown, &source->snapshot->file);
     return status;
 }
 
@@ -164,7 +200,7 @@ static carom_status read_source(carom_plan *plan, carom_reader *reader, carom_so
     while (!source_has(source, SOURCE_NAMES[source->kind])) source->kind++;
     if (source->kind == SOURCE_LATTICE) TRY(carom_lattice_check(source, reader->dimensions, err));
     if (source->kind == SOURCE_POSITIONS) TRY(read_positions(plan, reader, source, err));
-    if (source_has(source, "replicate") && !source->snapshot->has_box)
+    if (source_has(source, "replicate") && !source->snapshot->file.has_box)
         return key_fail(err, carom_node_get(source->node, "replicate"),
                         "the file has no box to replicate; add a Lattice to its second line");
     if (!source->type_of_species) TRY(read_shares(plan, reader, source, err));

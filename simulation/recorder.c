@@ -1,8 +1,12 @@
 #include "simulation/recorder.h"
 
+#include "simulation/scribe.h"
 #include "simulation/yaml_text.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,6 +34,11 @@ static bool is_input(const carom_plan *plan, const char *path) {
     return is_read;
 }
 
+static void remove_numbered(const char *path, size_t first) {
+    char numbered[PATH_MAX];
+    while (carom_path_number(path, first, numbered) && unlink(numbered) == 0) first++;
+}
+
 /* What the earlier run wrote must not pass for this run's. Its saved scene says what that was. */
 static void remove_earlier_outputs(carom_plan *plan, const char *folder, const char *scene_path) {
     carom_scene *earlier;
@@ -45,9 +54,8 @@ static void remove_earlier_outputs(carom_plan *plan, const char *folder, const c
         const char *path = carom_arena_print(&plan->arena, "%s/%s", folder, name);
         if (!path || !*name || strchr(name, '/') || is_input(plan, path)) continue;
         unlink(path);
-        char numbered[PATH_MAX];
-        for (size_t number = 0; carom_path_number(path, number, numbered) && unlink(numbered) == 0;) number++;
-        if (kind == OUTPUT_FIELDS && strlen(name) >= strlen(".pvd")) carom_vtk_remove_frames(path);
+        remove_numbered(path, 0);
+        if (kind == OUTPUT_FIELDS && strlen(name) >= strlen(".pvd")) carom_vtk_remove_frames(path, 0);
     }
     carom_scene_destroy(earlier);
 }
@@ -64,70 +72,132 @@ static carom_status claim(carom_plan *plan, const char *folder, const char *name
                           "the run would write over %s, which it reads; choose another folder with -o", *path);
     if (overwrites) return CAROM_OK;
     return carom_fail(err, CAROM_BAD_INPUT,
-                      "%s already holds results (%s); choose another folder with -o, or pass --overwrite", folder,
-                      name);
+                      "%s already holds results (%s); choose another folder with -o, or pass --resume or --overwrite",
+                      folder, name);
 }
 
-static carom_status save_scene(const carom_plan *plan, const char *path, carom_error *err) {
-    carom_records file;
-    TRY(carom_records_open(&file, path, err));
-    fputs(SAVED_SCENE_HEADING, file.stream);
-    const bool is_written = carom_yaml_write(file.stream, plan->root);
-    const carom_status status = carom_records_commit(&file, err);
-    carom_records_close(&file);
-    return status != CAROM_OK || is_written
-               ? status
-               : carom_fail(err, CAROM_BAD_INPUT, "cannot save the scene as %s; give its paths in UTF-8", path);
-}
-
-static carom_status open_outputs(carom_recorder *recorder, const carom_plan *plan, carom_error *err) {
-    for (int k = 0; k < recorder->count; k++) {
-        carom_records *file = &recorder->files[k];
-        const carom_output_kind kind = plan->outputs[k].kind;
-        if (output_is_picture(&plan->outputs[k])) continue;
-        if (kind == OUTPUT_FIELDS) {
-            TRY(carom_vtk_open(&recorder->series[k], file->path, err));
-            continue;
+/* Whoever holds the lock removes its file, so one that was opened just before that is not the lock any more. */
+static carom_status lock_folder(carom_recorder *r, carom_plan *plan, carom_error *err) {
+    const char *path = carom_arena_print(&plan->arena, "%s/.lock", r->folder);
+    if (!path) return carom_out_of_memory(err);
+    for (;;) {
+        r->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (r->lock < 0)
+            return carom_fail(err, CAROM_BAD_INPUT, "cannot write in %s: %s; choose another folder with -o", r->folder,
+                              strerror(errno));
+        const int cause = flock(r->lock, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+        struct stat held, named;
+        if (cause != EWOULDBLOCK && fstat(r->lock, &held) == 0 && stat(path, &named) == 0 &&
+            held.st_ino == named.st_ino) {
+            if (cause)
+                carom_plan_warn(plan, (carom_place){r->folder},
+                                "its file system has no locks; see that no other run writes there");
+            r->lock_path = path;
+            return CAROM_OK;
         }
-        TRY(carom_records_open(file, file->path, err));
-        if (kind == OUTPUT_PROBE) fputs("time,x,y,z,velocity_x,velocity_y,velocity_z,pressure\n", file->stream);
-        for (int column = 0; kind == OUTPUT_THERMO && column < plan->columns.count; column++)
-            fprintf(file->stream, "%s%c", plan->columns.names[column], column + 1 < plan->columns.count ? ',' : '\n');
-        TRY(carom_records_commit(file, err));
+        close(r->lock);
+        if (cause == EWOULDBLOCK)
+            return carom_fail(err, CAROM_BAD_INPUT,
+                              "another run is writing to %s; wait for it to end, or choose another folder with -o",
+                              r->folder);
     }
-    return CAROM_OK;
 }
 
-carom_status carom_recorder_open(carom_recorder *recorder, carom_plan *plan, const char *folder, bool overwrites,
-                                 carom_error *err) {
-    carom_recorder opened = {.count = plan->output_count};
-    const char *scene_path;
-    TRY_TAKE(&plan->arena, opened.files, opened.count, err);
-    TRY_TAKE(&plan->arena, opened.series, opened.count, err);
+carom_status carom_recorder_claim(carom_recorder *r, carom_plan *plan, const char *folder, bool replaces,
+                                  carom_error *err) {
+    r->folder = carom_arena_print(&plan->arena, "%s", folder);
+    if (!r->folder) return carom_out_of_memory(err);
+    TRY_TAKE(&plan->arena, r->files, plan->output_count, err);
+    r->count = plan->output_count;
     TRY(carom_folder_create(folder, err));
-    TRY(claim(plan, folder, "summary.json", overwrites, &opened.summary_path, err));
-    TRY(claim(plan, folder, "scene.yaml", overwrites, &scene_path, err));
-    for (int k = 0; k < opened.count; k++)
-        TRY(claim(plan, folder, plan->outputs[k].file, overwrites, &opened.files[k].path, err));
-    remove_earlier_outputs(plan, folder, scene_path);
-    unlink(opened.summary_path);
-    TRY(save_scene(plan, scene_path, err));
-    const carom_status status = open_outputs(&opened, plan, err);
-    if (status == CAROM_OK)
-        *recorder = opened;
-    else
-        carom_recorder_close(&opened);
-    return status;
-}
-
-carom_status carom_recorder_wait(carom_recorder *recorder, carom_error *err) {
-    for (int k = 0; k < recorder->count; k++) TRY(carom_vtk_wait(&recorder->series[k], err));
+    TRY(lock_folder(r, plan, err));
+    TRY(claim(plan, folder, "summary.json", replaces, &r->summary_path, err));
+    TRY(claim(plan, folder, "scene.yaml", replaces, &r->scene_path, err));
+    TRY(claim(plan, folder, CHECKPOINT_FILE, replaces, &r->checkpoint_path, err));
+    TRY(claim(plan, folder, EARLIER_CHECKPOINT_FILE, replaces, &r->earlier_path, err));
+    TRY(claim(plan, folder, DAMAGED_CHECKPOINT_FILE, replaces, &r->damaged_path, err));
+    for (int k = 0; k < r->count; k++)
+        TRY(claim(plan, folder, plan->outputs[k].file, replaces, &r->files[k].records.path, err));
     return CAROM_OK;
 }
 
-void carom_recorder_close(carom_recorder *recorder) {
-    for (int k = 0; k < recorder->count; k++)
-        carom_records_close(&recorder->files[k]), carom_vtk_close(&recorder->series[k]);
+void carom_recorder_archive(carom_recorder *r, carom_archive *a) {
+    for (int k = 0; k < r->count; k++) {
+        carom_output_file *file = &r->files[k];
+        carom_gsd_progress *gsd = &file->gsd;
+        if (file->records.stream && fsync(fileno(file->records.stream)) != 0 && a->status == CAROM_OK)
+            a->status =
+                carom_fail(&a->error, CAROM_RUN_FAILED, "cannot write %s: %s; make room, and go on with --resume",
+                           file->records.path, strerror(errno));
+        char name[64];
+        uint64_t counts[] = {(uint64_t)file->records.committed,
+                             file->written,
+                             gsd->index_at,
+                             gsd->index_room,
+                             gsd->entries,
+                             gsd->frames};
+        snprintf(name, sizeof name, "outputs.%d.counts", k);
+        ARCHIVE_SOME(a, name, counts, COUNT_OF(counts));
+        file->records.committed = (int64_t)counts[0], file->written = counts[1];
+        *gsd = (carom_gsd_progress){counts[2], counts[3], counts[4], counts[5]};
+        snprintf(name, sizeof name, "outputs.%d.times", k);
+        ARCHIVE_LIST(a, name, ITEM_DOUBLE, file->series.times);
+    }
+}
+
+static bool print_scene(FILE *stream, const void *root) {
+    /* What the emitter refuses is a path that is not UTF-8. */
+    errno = EILSEQ;
+    return fputs(SAVED_SCENE_HEADING, stream) >= 0 && carom_yaml_write(stream, root);
+}
+
+static carom_status open_output(carom_output_file *file, const carom_plan *plan, const carom_output *output,
+                                carom_error *err) {
+    carom_records *records = &file->records;
+    remove_numbered(records->path, file->written);
+    if (output->kind == OUTPUT_FIELDS) return carom_vtk_open(&file->series, records->path, err);
+    if (output->kind >= OUTPUT_IMAGE || output->format == FORMAT_DATA) return CAROM_OK;
+    TRY(carom_records_open(records, records->path, records->committed, err));
+    if (output->format == FORMAT_GSD) return carom_gsd_begin(records, &file->gsd, err);
+    if (records->committed > 0) return CAROM_OK;
+    if (output->kind == OUTPUT_PROBE) fputs("time,x,y,z,velocity_x,velocity_y,velocity_z,pressure\n", records->stream);
+    for (int column = 0; output->kind == OUTPUT_THERMO && column < plan->columns.count; column++) {
+        carom_csv_print_text(records->stream, plan->columns.names[column]);
+        fputc(column + 1 < plan->columns.count ? ',' : '\n', records->stream);
+    }
+    return carom_records_commit(records, err);
+}
+
+carom_status carom_recorder_open(carom_recorder *r, carom_plan *plan, bool goes_on, carom_error *err) {
+    for (const carom_output_file *file = r->files; file < r->files + r->count; file++) {
+        struct stat found;
+        if (file->records.committed > 0 &&
+            (stat(file->records.path, &found) != 0 || found.st_size < file->records.committed))
+            return carom_fail(err, CAROM_BAD_INPUT,
+                              "%s is missing, or shorter than it was at the checkpoint; put it back, or start another "
+                              "scene from the checkpoint, with `file`",
+                              file->records.path);
+    }
+    /* The checkpoints go first, lest they outlive the outputs that they speak of. */
+    if (!goes_on)
+        unlink(r->earlier_path), unlink(r->checkpoint_path), unlink(r->damaged_path),
+            remove_earlier_outputs(plan, r->folder, r->scene_path);
+    unlink(r->summary_path);
+    TRY(carom_file_replace(r->scene_path, print_scene, plan->root, err));
+    for (int k = 0; k < r->count; k++) TRY(open_output(&r->files[k], plan, &plan->outputs[k], err));
+    return CAROM_OK;
+}
+
+carom_status carom_recorder_wait(carom_recorder *r, carom_error *err) {
+    for (int k = 0; k < r->count; k++) TRY(carom_vtk_wait(&r->files[k].series, err));
+    return carom_scribe_wait(r->scribe, err);
+}
+
+void carom_recorder_close(carom_recorder *r) {
+    carom_scribe_destroy(r->scribe);
+    for (int k = 0; k < r->count; k++) carom_records_close(&r->files[k].records), carom_vtk_close(&r->files[k].series);
+    if (r->lock_path) unlink(r->lock_path), close(r->lock);
+    *r = (carom_recorder){0};
 }
 
 void carom_recorder_print_row(FILE *stream, const double *row, int columns) {

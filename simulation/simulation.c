@@ -2,6 +2,7 @@
 
 #include "collisions/overlap.h"
 #include "core/gpu.h"
+#include "simulation/checkpoint.h"
 #include "simulation/legs.h"
 #include "simulation/outputs.h"
 
@@ -102,19 +103,24 @@ static carom_status review_flow(carom_simulation *sim, carom_error *err) {
     return CAROM_OK;
 }
 
+static bool is_last_stage(const carom_simulation *sim) { return sim->stage == sim->plan.stage_count - 1; }
+
+/* A stage of no length is there to be looked at, and so is a jam. */
+static bool stage_ends_with_all(const carom_simulation *sim) {
+    return is_last_stage(sim) || present_stage(sim)->duration == 0 || sim->records[sim->stage].has_jammed;
+}
+
 static carom_status end_stage(carom_simulation *sim, carom_error *err) {
-    const bool is_last = sim->stage == sim->plan.stage_count - 1;
     carom_stage_record *record = &sim->records[sim->stage];
-    /* A stage of no length is there to be looked at, and so is a jam. */
-    if (is_last || present_stage(sim)->duration == 0 || record->has_jammed) TRY(carom_outputs_write_all(sim, err));
+    if (stage_ends_with_all(sim)) TRY(carom_outputs_write_all(sim, err));
     TRY(carom_outputs_complete_averages(sim, err));
     if (record->has_jammed) record->jammed_packing = sim->row[THERMO_packing];
     if (sim->engines.flow.fluid && record->steps > 0) TRY(review_flow(sim, err));
-    if (is_last) return conclude(sim, RUN_FINISHED, err);
+    if (is_last_stage(sim)) return conclude(sim, RUN_FINISHED, err);
     sim->start = sim->engines.now;
     sim->stage++;
     sim->position = 0;
-    sim->stage_has_begun = false;
+    sim->stage_has_begun = sim->has_ended_early = false;
     return CAROM_OK;
 }
 
@@ -123,22 +129,32 @@ bool carom_simulation_is_at_pause(const carom_simulation *sim) {
     return sim->engines.now.time + rounding >= sim->pause;
 }
 
+static carom_status take_leg(carom_simulation *sim, int64_t limit, bool *ends_stage, carom_error *err) {
+    const carom_stage *stage = present_stage(sim);
+    const double began = carom_host_seconds();
+    carom_trace_begin(stage->name);
+    const carom_status status = carom_leg_take(sim, limit, ends_stage, err);
+    carom_trace_end();
+    sim->records[sim->stage].wall_seconds += carom_host_seconds() - began;
+    sim->has_ended_early = *ends_stage && sim->records[sim->stage].time < stage->duration;
+    return status;
+}
+
+/* The closing checkpoint comes before the closing outputs, which a run that is then made longer must not have. */
 static carom_status run(carom_simulation *sim, int64_t left, carom_error *err) {
     const double deadline = carom_host_seconds() + sim->patience;
-    if (!sim->has_written) TRY(carom_outputs_write_all(sim, err));
-    sim->has_written = true;
+    if (!sim->has_written) {
+        TRY(carom_outputs_write_all(sim, err));
+        sim->has_written = true;
+        TRY(carom_checkpoints_tend(sim, false, false, err));
+    }
     while (sim->outcome == RUN_GOING && (left > 0 || present_stage(sim)->duration == 0)) {
         if (!sim->stage_has_begun) TRY(begin_stage(sim, err));
         const int64_t from = sim->position;
-        const double began = carom_host_seconds();
-        bool ends_stage = false;
-        carom_trace_begin(present_stage(sim)->name);
-        const carom_status status =
-            carom_leg_take(sim, left < INT64_MAX - from ? from + left : INT64_MAX, &ends_stage, err);
-        carom_trace_end();
-        sim->records[sim->stage].wall_seconds += carom_host_seconds() - began;
-        TRY(status);
+        bool ends_stage = sim->has_ended_early;
+        if (!ends_stage) TRY(take_leg(sim, left < INT64_MAX - from ? from + left : INT64_MAX, &ends_stage, err));
         if (present_stage(sim)->duration > 0) left -= sim->position - from;
+        TRY(carom_checkpoints_tend(sim, ends_stage && stage_ends_with_all(sim), ends_stage && is_last_stage(sim), err));
         if (ends_stage) TRY(end_stage(sim, err));
         if (carom_host_seconds() > deadline || carom_simulation_is_at_pause(sim)) break;
     }
@@ -149,6 +165,7 @@ carom_status carom_simulation_settle(carom_simulation *sim, carom_status status,
     if (status == CAROM_OK) return CAROM_OK;
     if (sim->outcome != RUN_FAILED) {
         sim->outcome = RUN_FAILED;
+        carom_recorder_wait(&sim->recorder, NULL);
         if (sim->recorder.files) carom_summary_write(sim, NULL, NULL);
     }
     return carom_fail(err, CAROM_RUN_FAILED, "%s", sim->failure.message);
@@ -175,8 +192,17 @@ carom_status carom_simulation_fetch(carom_simulation *sim, carom_error *err) {
     return carom_simulation_settle(sim, carom_engines_fetch(&sim->engines, &sim->failure), err);
 }
 
+static carom_status stop(carom_simulation *sim, carom_error *err) {
+    if (!sim->stage_has_begun) TRY(begin_stage(sim, err));
+    TRY(carom_checkpoints_tend(sim, false, true, err));
+    TRY(carom_outputs_write_all(sim, err));
+    /* The run's own checkpoint must not follow the closing outputs. */
+    sim->keeps_checkpoints = false, sim->outcome = RUN_STOPPED;
+    TRY(carom_checkpoints_tend(sim, false, false, err));
+    return conclude(sim, RUN_STOPPED, err);
+}
+
 carom_status carom_simulation_stop(carom_simulation *sim, carom_error *err) {
     TRY(carom_simulation_settle(sim, ready(sim), err));
-    TRY(carom_simulation_settle(sim, carom_outputs_write_all(sim, &sim->failure), err));
-    return carom_simulation_settle(sim, conclude(sim, RUN_STOPPED, &sim->failure), err);
+    return carom_simulation_settle(sim, stop(sim, &sim->failure), err);
 }

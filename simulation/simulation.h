@@ -28,6 +28,7 @@ static inline double record_work(const carom_stage_record *record) {
 
 typedef struct {
     bool is_current;              /* it has been written since the state last changed */
+    bool is_awaited;              /* a checkpoint that is due, and waits for the other outputs */
     carom_mark mark, mark_before; /* of its last two rows */
 } carom_output_state;
 
@@ -49,6 +50,7 @@ struct carom_simulation {
     carom_error failure; /* if the outcome is RUN_FAILED */
     int stage;           /* the present one */
     bool stage_has_begun;
+    bool has_ended_early;        /* the stage, by `until` or a jam */
     bool has_written;            /* the outputs at the start of the run */
     carom_moment start;          /* of the present stage */
     int64_t position;            /* in it: steps, or under `events`, whole hundredths of the stage */
@@ -57,6 +59,9 @@ struct carom_simulation {
     carom_stage_record *records; /* one for each stage */
     carom_output_state *outputs; /* one for each output, and one for `until` */
     double *row;                 /* the columns as last measured, and room for two more */
+    bool keeps_checkpoints, was_resumed;
+    double checkpoint_seconds, checkpointed_at, saving_seconds; /* by the host's clock */
+    int planned_warnings;                                       /* those from before the run */
 };
 
 /* Checks the scene and makes the first frame, on the host alone. On failure *simulation is NULL. */

@@ -14,7 +14,7 @@ typedef struct {
 
 /* The source's keys, as they were given. */
 typedef struct {
-    int lattice;
+    int lattice, style;
     double cells[3], density, packing, spacing, replicate[3], temperature, speed;
     int64_t random, frame;
     const char *file;

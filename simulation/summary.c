@@ -51,6 +51,21 @@ static json_t *changes_of(const carom_simulation *sim) {
     return changes;
 }
 
+/* A message may quote a path that is not UTF-8, or a name that was cut within a letter. */
+static json_t *text_of(const char *text) {
+    json_t *whole = json_string(text);
+    if (whole) return whole;
+    carom_error plain;
+    carom_error_set(&plain, "%s", text);
+    for (char *letter = plain.message; *letter; letter++)
+        if ((unsigned char)*letter > 127) *letter = '?';
+    return json_string(plain.message);
+}
+
+static bool print_json(FILE *stream, const void *json) {
+    return json_dumpf(json, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0 && fputc('\n', stream) != EOF;
+}
+
 carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *state_hash, carom_error *err) {
     static const char *const STATUSES[] = {
         [RUN_FINISHED] = "finished", [RUN_STOPPED] = "stopped", [RUN_FAILED] = "failed"};
@@ -60,20 +75,12 @@ carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *st
                                 "device", sim->device.name, "ranks", 1, "seed", (json_int_t)sim->plan.seed,
                                 "state_hash", state_hash ? hash : NULL, "stages", stages_of(sim));
     if (!summary) return carom_out_of_memory(err);
-    if (sim->outcome == RUN_FAILED) json_object_set_new(summary, "error", json_string(sim->failure.message));
+    if (sim->outcome == RUN_FAILED) json_object_set_new(summary, "error", text_of(sim->failure.message));
     json_object_set_new(summary, "changed_by_hand", changes_of(sim));
     json_t *warnings = json_array();
-    for (int k = 0; k < sim->plan.warning_count; k++)
-        json_array_append_new(warnings, json_string(sim->plan.warnings[k]));
+    for (int k = 0; k < sim->plan.warning_count; k++) json_array_append_new(warnings, text_of(sim->plan.warnings[k]));
     json_object_set_new(summary, "warnings", warnings);
-    carom_records file;
-    carom_status status = carom_records_open(&file, sim->recorder.summary_path, err);
-    if (status == CAROM_OK) {
-        json_dumpf(summary, file.stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-        fputc('\n', file.stream);
-        status = carom_records_commit(&file, err);
-    }
-    carom_records_close(&file);
+    const carom_status status = carom_file_replace(sim->recorder.summary_path, print_json, summary, err);
     json_decref(summary);
     return status;
 }

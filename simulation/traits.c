@@ -40,20 +40,21 @@ static void draw_diameters(const carom_plan *plan, int index, double *diameters,
 
 void carom_traits_assign(const carom_plan *plan, int index, carom_frame *frame, size_t first) {
     const carom_source *source = &plan->sources[index];
-    const carom_snapshot *file = source->snapshot;
+    const carom_snapshot *given = source->snapshot;
     if (first == frame->count) return;
     if (source->shares) deal_types(plan, index, frame->type + first, frame->count - first);
     if (source->given.diameter) draw_diameters(plan, index, frame->diameter + first, frame->count - first);
     for (size_t i = first; i < frame->count; i++) {
         if (!source->shares) frame->type[i] = source->type_of_species[frame->type[i]];
         const carom_type *type = &plan->types[frame->type[i]];
-        if (!source->given.diameter && (type->diameter >= 0 || !file || !file->has_diameters))
+        if (!source->given.diameter && (type->diameter >= 0 || !given || !given->file.has_diameters))
             frame->diameter[i] = type_diameter(type);
         if (type->density > 0)
             frame->mass[i] = type->density * carom_ball_volume(plan->box.dimensions, frame->diameter[i]);
-        else if (type->mass > 0 || !file || !file->has_masses)
+        else if (type->mass > 0 || !given || !given->file.has_masses)
             frame->mass[i] = type->mass > 0 ? type->mass : 1;
-        for (size_t k = 0; k < 3 && file && file->holds_momenta; k++) frame->velocity[3 * i + k] /= frame->mass[i];
+        for (size_t k = 0; k < 3 && given && given->file.holds_momenta; k++)
+            frame->velocity[3 * i + k] /= frame->mass[i];
     }
 }
 

@@ -5,7 +5,7 @@
 
 static void loop(viewer *v) {
     cli_catch_signals();
-    while (!glfwWindowShouldClose(v->window) && !cli_is_asked_to_stop()) viewer_turn(v);
+    while (!glfwWindowShouldClose(v->window) && !cli_should_stop(v->options, v->run.sim)) viewer_turn(v);
 }
 
 static int replay(viewer *v, carom_error *err) {
@@ -31,7 +31,7 @@ int cli_view(const cli_options *options, carom_error *err) {
     viewer *v = calloc(1, sizeof *v);
     if (!v) return carom_out_of_memory(err);
     v->options = options;
-    const int status = carom_xyz_recognise(options->operands[0]) ? replay(v, err) : watch(v, err);
+    const int status = carom_trajectory_recognise(options->operands[0]) ? replay(v, err) : watch(v, err);
     const carom_status saved = carom_encoder_wait(&v->screenshots, err);
     viewer_close(v);
     free(v);

@@ -30,29 +30,28 @@ static carom_status read_frame(viewer *v, size_t index, carom_error *err) {
     carom_snapshot *snapshot = &r->snapshot;
     carom_frame *frame = &snapshot->frame;
     r->frame = index;
-    const carom_status status =
-        carom_xyz_read_at(r->stream, v->options->operands[0], r->index.items[index], snapshot, err);
-    if (status != CAROM_OK) frame->box = r->box, v->is_paused = true;
+    const carom_status status = carom_trajectory_read(&r->file, index, snapshot, err);
+    if (status != CAROM_OK) carom_snapshot_clear(snapshot), frame->box = r->box, v->is_paused = true;
     for (size_t i = 0; i < frame->count; i++) {
-        if (!snapshot->has_diameters) frame->diameter[i] = 1;
-        if (!snapshot->has_masses) frame->mass[i] = 1;
-        for (size_t k = 0; k < 3 && snapshot->holds_momenta; k++) frame->velocity[3 * i + k] /= frame->mass[i];
+        if (!snapshot->file.has_diameters) frame->diameter[i] = 1;
+        if (!snapshot->file.has_masses) frame->mass[i] = 1;
+        for (size_t k = 0; k < 3 && snapshot->file.holds_momenta; k++) frame->velocity[3 * i + k] /= frame->mass[i];
     }
-    if (r->box.dimensions == 0 && status == CAROM_OK) r->box = snapshot->has_box ? frame->box : box_around(frame);
-    if (!snapshot->has_box) widen(&r->box, box_around(frame));
-    if (!snapshot->has_box || frame->box.dimensions != r->box.dimensions) frame->box = r->box;
-    v->time = snapshot->has_time ? snapshot->time : (double)index;
-    v->has_ended = index + 1 == r->index.count, v->is_picture_stale = true;
+    if (r->box.dimensions == 0 && status == CAROM_OK) r->box = snapshot->file.has_box ? frame->box : box_around(frame);
+    if (!snapshot->file.has_box) widen(&r->box, box_around(frame));
+    if (!snapshot->file.has_box || frame->box.dimensions != r->box.dimensions) frame->box = r->box;
+    v->time = snapshot->file.has_time ? snapshot->file.time : (double)index;
+    v->has_ended = index + 1 == r->file.frame_count, v->is_picture_stale = true;
     return status;
 }
 
 /* The pace takes the frames to be evenly spaced. */
 static double time_of_frame(const viewer_replay *r) {
-    return r->duration * (double)r->frame / fmax(1, (double)r->index.count - 1);
+    return r->duration * (double)r->frame / fmax(1, (double)r->file.frame_count - 1);
 }
 
 static carom_status go_to(viewer *v, double frame, carom_error *err) {
-    const size_t index = (size_t)fmax(0, fmin(frame, (double)v->replay.index.count - 1));
+    const size_t index = (size_t)fmax(0, fmin(frame, (double)v->replay.file.frame_count - 1));
     if (index == v->replay.frame) return CAROM_OK;
     *v->trouble.message = '\0';
     return read_frame(v, index, err);
@@ -61,7 +60,7 @@ static carom_status go_to(viewer *v, double frame, carom_error *err) {
 static carom_status advance(viewer *v, double until, double deadline, carom_error *err) {
     (void)deadline;
     const viewer_replay *r = &v->replay;
-    const double frames = isinf(until) ? 1 : floor((until - v->time) / r->duration * ((double)r->index.count - 1));
+    const double frames = isinf(until) ? 1 : floor((until - v->time) / r->duration * ((double)r->file.frame_count - 1));
     const double ahead = until - v->time + time_of_frame(r);
     TRY(go_to(v, (double)r->frame + fmax(0, frames), err));
     v->due = v->time + ahead - time_of_frame(r);
@@ -81,7 +80,7 @@ static carom_status restart(viewer *v, carom_error *err) { return jump(v, 0, err
 
 carom_status viewer_replay_seek(viewer *v, double fraction, carom_error *err) {
     v->is_paused = v->is_window_stale = true;
-    return jump(v, round(fraction * ((double)v->replay.index.count - 1)), err);
+    return jump(v, round(fraction * ((double)v->replay.file.frame_count - 1)), err);
 }
 
 static carom_status lend(viewer *v, carom_error *err) {
@@ -89,7 +88,7 @@ static carom_status lend(viewer *v, carom_error *err) {
     viewer_replay *r = &v->replay;
     v->subject = carom_subject_of_frame(&r->cpu, &r->snapshot.frame);
     v->subject.type_names = r->type_names, v->subject.type_count = r->snapshot.type_count;
-    v->subject.time = v->time, v->subject.clock = r->snapshot.has_time ? "time" : "frame";
+    v->subject.time = v->time, v->subject.clock = r->snapshot.file.has_time ? "time" : "frame";
     if (r->has_plan) carom_subject_set_walls(&v->subject, &r->plan);
     carom_trails_keep(&r->renderer.trails, &v->view, &r->box, 0);
     return CAROM_OK;
@@ -138,7 +137,10 @@ static carom_status read_view(viewer *v, carom_scene *scene, carom_error *err) {
     TRY(carom_scope_create(&scene->arena, carom_node_get(scene->root, "parameters"), &reader.scope, err));
     carom_view asked;
     TRY(carom_view_read(&reader, carom_node_get(scene->root, "view"), &r->box, false, &asked, err));
-    const double frames = fmax(1, (double)r->index.count - 1);
+    if (asked.color >= COLOR_SPEED && !r->snapshot.file.has_velocities && r->file.format != FORMAT_GSD)
+        return node_fail(err, carom_node_get(scene->root, "view"),
+                         "the file has no velocities; colour by type or diameter");
+    const double frames = fmax(1, (double)r->file.frame_count - 1);
     if (asked.pace == UNSAID) asked.pace = fmax(2, fmin(frames / 12, 30)) * r->duration / frames;
     v->view = carom_look_at_frame(&r->snapshot.frame, r->snapshot.type_count, r->duration, asked);
     return CAROM_OK;
@@ -151,8 +153,8 @@ static carom_status survey_frames(viewer *v, const carom_node *types, carom_erro
         snprintf(r->snapshot.type_names[r->snapshot.type_count++], TYPE_NAME_SIZE, "%s", types->items[k]->key);
     TRY(read_frame(v, 0, err));
     const double first = v->time;
-    const bool knows_last = read_frame(v, r->index.count - 1, NULL) == CAROM_OK && v->time > first;
-    r->duration = knows_last ? v->time - first : fmax(1, (double)r->index.count - 1);
+    const bool knows_last = read_frame(v, r->file.frame_count - 1, NULL) == CAROM_OK && v->time > first;
+    r->duration = knows_last ? v->time - first : fmax(1, (double)r->file.frame_count - 1);
     v->due = first, v->is_paused = false;
     return read_frame(v, 0, err);
 }
@@ -162,20 +164,21 @@ carom_status viewer_replay_open(viewer *v, carom_error *err) {
     const cli_options *options = v->options;
     const char *path = options->operands[0];
     v->show = &viewer_replay_show;
-    if (options->folder || options->overwrite || strncmp(options->device, "gpu", 3) == 0)
+    if (options->folder || options->overwrite || options->resume || options->no_checkpoint ||
+        strncmp(options->device, "gpu", 3) == 0)
         return carom_fail(err, CAROM_BAD_INPUT,
-                          "a replay runs nothing, and writes no results; leave out -o, --overwrite and --device");
+                          "a replay runs nothing, and writes no results; leave out the options that are for those");
     TRY(carom_device_open("cpu", options->threads, &r->cpu, err));
-    r->stream = fopen(path, "re");
-    if (!r->stream)
+    FILE *stream = fopen(path, "re");
+    if (!stream)
         return carom_fail(err, CAROM_BAD_INPUT, "%s: cannot read it: %s; check the path", path, strerror(errno));
-    carom_status status = carom_xyz_find_frames(r->stream, path, &r->index, err);
-    if (r->index.count == 0) return status;
-    if (status != CAROM_OK)
-        fprintf(stderr, "warning: playing only the %zu frames before %s\n", r->index.count, err->message);
+    TRY(carom_trajectory_open(&r->file, stream, path, SIZE_MAX, err));
+    if (r->file.is_cut_off)
+        fprintf(stderr, "warning: playing only the %zu frames before %s\n", r->file.frame_count, r->file.cut.message);
     carom_scene *scene;
     TRY(open_scene(v, &scene, err));
-    status = survey_frames(v, carom_node_get(scene->root, "types"), err);
+    carom_status status =
+        survey_frames(v, r->file.format == FORMAT_DUMP ? NULL : carom_node_get(scene->root, "types"), err);
     if (status == CAROM_OK && r->has_plan) status = read_walls(r, scene, err);
     if (status == CAROM_OK) status = read_view(v, scene, err);
     carom_scene_destroy(scene);
@@ -188,7 +191,7 @@ carom_status viewer_replay_begin(viewer *v, carom_error *err) {
     v->renderer = &r->renderer;
     TRY(carom_renderer_create(v->renderer, &r->cpu, err));
     if (!v->options->quiet)
-        fprintf(stderr, "Playing frames 0 to %zu, with %zu particles.\nDrawing with %s.\n", r->index.count - 1,
+        fprintf(stderr, "Playing frames 0 to %zu, with %zu particles.\nDrawing with %s.\n", r->file.frame_count - 1,
                 r->snapshot.frame.count, r->renderer.route.description);
     return lend(v, err);
 }
@@ -197,8 +200,7 @@ void viewer_replay_close(viewer *v) {
     viewer_replay *r = &v->replay;
     carom_survey_destroy(&v->choice.survey);
     if (v->renderer) carom_renderer_destroy(v->renderer);
-    if (r->stream) fclose(r->stream);
-    free(r->index.items);
-    carom_frame_destroy(&r->snapshot.frame);
+    carom_trajectory_close(&r->file);
+    carom_snapshot_destroy(&r->snapshot);
     carom_plan_destroy(&r->plan);
 }

@@ -71,9 +71,10 @@ carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view,
         v->plot.column = plan_has_fluid(&sim->plan)                   ? THERMO_time + 1 + FLUID_fluid_kinetic_energy
                          : is_of_events && sim->plan.walls.count == 0 ? THERMO_pressure
                                                                       : THERMO_temperature;
-    v->show = &viewer_run_show, v->run.sim = sim, v->run.steps_a_second = 0, v->run.warnings_told = 0;
+    v->show = &viewer_run_show, v->run.sim = sim, v->run.steps_a_second = 0,
+    v->run.warnings_told = sim->plan.warning_count;
     v->renderer = &sim->painter->renderer, v->picture.scale.is_set = false;
-    v->due = 0, v->is_typing = false, *v->trouble.message = '\0';
+    v->due = sim->engines.now.time, v->is_typing = false, *v->trouble.message = '\0';
     if (!viewer_parameters(v) || v->parameter >= viewer_parameters(v)->count) v->parameter = 0;
     viewer_plot_clear(&v->plot);
     TRY(carom_simulation_run(sim, 0, err));
@@ -88,10 +89,7 @@ int viewer_run_end(viewer *v, carom_error *err) {
     if (!sim) return carom_fail(err, CAROM_BAD_INPUT, "%s", v->trouble.message);
     int status = sim->outcome == RUN_FINISHED ? CAROM_OK : (int)carom_simulation_stop(sim, err);
     cli_progress_clear(&v->run.progress);
-    if (sim->outcome == RUN_STOPPED) {
-        carom_error_set(err, "stopped at time %g; the results so far are in %s", sim->engines.now.time, v->run.folder);
-        status = EXIT_STOPPED;
-    }
+    if (sim->outcome == RUN_STOPPED) status = cli_tell_stopped(sim, err);
     carom_device_enter(&sim->device);
     carom_survey_destroy(&v->choice.survey);
     v->choice = (viewer_choice){0};
@@ -134,6 +132,7 @@ static carom_status start(viewer *v, const carom_scene *scene, bool keeps_view, 
     if (status == CAROM_OK) {
         drop_run(v);
         carom_device_enter(&sim->device);
+        cli_print_warnings(&sim->plan, 0);
         status = cli_record(v->options, sim, is_repeat, v->run.folder, &v->run.progress, err);
     }
     v->run.progress.is_watched = true;

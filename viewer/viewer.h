@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cli/launch.h"
-#include "io/xyz.h"
 #include "viewer/plot.h"
 #include "viewer/presenter.h"
 #include "viz/painter.h"
@@ -35,8 +34,7 @@ typedef struct {
 } viewer_run;
 
 typedef struct {
-    FILE *stream;
-    carom_xyz_index index;
+    carom_trajectory file;
     carom_snapshot snapshot;
     const char *type_names[CAROM_MOST_TYPES];
     carom_box box; /* for frames that have none */

@@ -37,25 +37,29 @@ carom_status carom_painter_provide(carom_simulation *sim, carom_error *err) {
     return CAROM_OK;
 }
 
-static carom_status draw(carom_painter *p, int output, const char *path, carom_error *err) {
+static carom_status draw(carom_painter *p, int output, carom_error *err) {
     const carom_output *planned = &p->sim->plan.outputs[output];
     carom_picture_output *own = &p->outputs[output];
+    carom_output_file *file = &p->sim->recorder.files[output];
+    const char *path = file->records.path;
     carom_subject subject;
     TRY(carom_subject_of_simulation(p->sim, &subject, err));
     char numbered[PATH_MAX];
     /* A picture that stands alone owes nothing to the one that it replaces. */
-    if (!carom_path_number(path, own->drawn, numbered) && planned->kind == OUTPUT_IMAGE)
+    if (!carom_path_number(path, file->written, numbered) && planned->kind == OUTPUT_IMAGE)
         own->picture.scale.is_set = false;
     TRY(carom_renderer_draw(&p->renderer, &subject, &p->view, &own->picture, err));
-    const bool is_first = own->drawn++ == 0;
+    const bool is_first = file->written++ == 0;
     if (planned->kind == OUTPUT_IMAGE) return carom_encoder_write_png(&p->encoder, &own->picture, numbered, err);
-    if (is_first) TRY(carom_video_open(&own->video, path, planned->size, planned->frame_rate, err));
+    if (is_first) TRY(carom_video_cut_back(path, 0, err));
+    if (!own->is_encoding) TRY(carom_video_open(&own->video, path, planned->size, planned->frame_rate, err));
+    own->is_encoding = true, own->unfinished = path;
     return carom_encoder_add_to_video(&p->encoder, &own->picture, &own->video, err);
 }
 
-carom_status carom_painter_draw(carom_painter *p, int output, const char *path, carom_error *err) {
+carom_status carom_painter_draw(carom_painter *p, int output, carom_error *err) {
     TRY(carom_offscreen_enter(&p->offscreen, err));
-    const carom_status status = draw(p, output, path, err);
+    const carom_status status = draw(p, output, err);
     carom_offscreen_leave(&p->offscreen);
     return status;
 }
@@ -73,11 +77,47 @@ carom_status carom_painter_look(carom_painter *p, carom_error *err) {
     return carom_trails_note(&p->renderer.trails, &subject, err);
 }
 
-carom_status carom_painter_finish(carom_painter *p, carom_error *err) {
+carom_status carom_painter_flush(carom_painter *p, carom_error *err) {
     carom_status status = carom_encoder_wait(&p->encoder, err);
     for (int k = 0; k < p->sim->plan.output_count; k++) {
         const carom_status own = carom_video_close(&p->outputs[k].video, status == CAROM_OK ? err : NULL);
         if (status == CAROM_OK) status = own;
+        p->outputs[k].is_encoding = false;
+    }
+    return status;
+}
+
+void carom_painter_archive(carom_painter *p, carom_archive *a) {
+    for (int k = 0; k < p->sim->plan.output_count; k++) {
+        if (!output_is_picture(&p->sim->plan.outputs[k])) continue;
+        carom_scale *scale = &p->outputs[k].picture.scale;
+        double values[] = {scale->is_set,   scale->color, scale->range[0],
+                           scale->range[1], scale->swirl, scale->diameter};
+        char name[64];
+        snprintf(name, sizeof name, "outputs.%d.scale", k);
+        ARCHIVE_SOME(a, name, values, COUNT_OF(values));
+        *scale = (carom_scale){values[0] != 0, (carom_color)values[1], {values[2], values[3]}, values[4], values[5]};
+    }
+}
+
+carom_status carom_painter_cut_back(carom_painter *p, carom_error *err) {
+    for (int k = 0; k < p->sim->plan.output_count; k++) {
+        const carom_output_file *file = &p->sim->recorder.files[k];
+        if (p->sim->plan.outputs[k].kind != OUTPUT_VIDEO || file->written == 0) continue;
+        TRY(carom_video_cut_back(file->records.path, file->written, err));
+        p->outputs[k].unfinished = file->records.path;
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_painter_finish(carom_painter *p, carom_error *err) {
+    carom_status status = carom_painter_flush(p, err);
+    for (int k = 0; k < p->sim->plan.output_count; k++) {
+        if (!p->outputs[k].unfinished) continue;
+        const carom_status own = carom_video_finish(p->outputs[k].unfinished, p->sim->plan.outputs[k].frame_rate,
+                                                    status == CAROM_OK ? err : NULL);
+        if (status == CAROM_OK) status = own;
+        p->outputs[k].unfinished = NULL;
     }
     return status;
 }

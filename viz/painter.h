@@ -8,7 +8,8 @@
 typedef struct {
     carom_picture picture;
     carom_video video;
-    size_t drawn;
+    bool is_encoding;
+    const char *unfinished; /* the path of a video that has a stream */
 } carom_picture_output;
 
 struct carom_painter {

@@ -13,6 +13,7 @@ import pytest
 def pytest_addoption(parser):
     parser.addoption("--program", default="build/carom", help="the carom program to test")
     parser.addoption("--bare-program", help="one that was built without OpenGL")
+    parser.addoption("--kills", type=int, default=5, help="how often a run is killed and resumed")
     parser.addoption("--device", default="auto", help="the device to run scenes on")
 
 

@@ -1,0 +1,178 @@
+/* `carom sweep`. Its jobs are threads, since a GPU runs the streams of one process at once, and processes by turns. */
+#include "cli/commands.h"
+#include "cli/launch.h"
+#include "cli/sweep_table.h"
+#include "simulation/checkpoint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* Runs up to these sizes leave most of a GPU idle, and many of them fit in its memory. */
+enum { SMALL_PARTICLES = 100000, SMALL_CELLS = 1000000, MOST_JOBS_ON_A_GPU = 8 };
+static const double SECONDS_BETWEEN_TABLES = 2;
+
+typedef struct {
+    const cli_options *options;
+    cli_points points;
+    char folder[PATH_MAX];
+    const char *table_path;
+    int jobs, threads, folder_lock;
+    bool is_large, draws; /* some point */
+
+    pthread_mutex_t lock; /* over the rest, and over standard error */
+    cli_sweep_table table;
+    int begun, ended;
+    double tabled_at;
+} sweep;
+
+static carom_status survey_point(sweep *s, int point, carom_error *err) {
+    carom_scene *scene;
+    TRY(cli_point_open_scene(s->options, &s->points, point, &scene, err));
+    carom_plan plan = {0};
+    const carom_status status = carom_plan_read(&plan, scene, err);
+    if (status == CAROM_OK)
+        s->is_large |= plan_has_fluid(&plan) ? layout_cells(&plan.fluid.layout) > SMALL_CELLS
+                                             : carom_initial_needs(&plan, false).count > SMALL_PARTICLES;
+    for (int k = 0; status == CAROM_OK && k < plan.output_count; k++) s->draws |= output_is_picture(&plan.outputs[k]);
+    carom_plan_destroy(&plan);
+    carom_scene_destroy(scene);
+    return status;
+}
+
+/* If no point is sound, the fault is in the scene or the command, and nothing is run. */
+static carom_status survey(sweep *s, carom_error *err) {
+    bool has_sound_point = false;
+    for (int point = s->points.count - 1; point >= 0; point--)
+        has_sound_point |= survey_point(s, point, err) == CAROM_OK;
+    return has_sound_point ? CAROM_OK : CAROM_BAD_INPUT;
+}
+
+static carom_status choose_jobs(sweep *s, carom_error *err) {
+    const cli_options *options = s->options;
+    if (s->draws && options->jobs > 1)
+        return carom_fail(err, CAROM_BAD_INPUT, "points with images or videos run one at a time; leave out --jobs");
+    carom_device dev;
+    TRY(carom_device_open(options->device, options->threads, &dev, err));
+    s->jobs = dev.is_gpu && dev.threads > MOST_JOBS_ON_A_GPU ? MOST_JOBS_ON_A_GPU : dev.threads;
+    if (s->is_large || s->draws) s->jobs = 1;
+    if (options->jobs > 0) s->jobs = options->jobs;
+    if (s->jobs > s->points.count) s->jobs = s->points.count;
+    s->threads = dev.threads > s->jobs ? dev.threads / s->jobs : 1;
+    if (!options->quiet) {
+        fprintf(stderr, "Sweeping %d points, %d at a time, on ", s->points.count, s->jobs);
+        cli_print_device(stderr, &dev);
+        fputs(".\n", stderr);
+    }
+    carom_device_close(&dev);
+    return CAROM_OK;
+}
+
+static carom_status claim_folder(sweep *s, carom_error *err) {
+    TRY(cli_choose_folder(s->options, false, s->folder, err));
+    TRY(carom_folder_create(s->folder, err));
+    s->folder_lock = open(s->folder, O_RDONLY | O_CLOEXEC);
+    /* Where a folder cannot be locked, each point still is. */
+    if (s->folder_lock >= 0 && flock(s->folder_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return carom_fail(err, CAROM_BAD_INPUT,
+                          "another sweep is writing to %.800s; wait for it to end, or choose another folder with -o",
+                          s->folder);
+    s->table_path = carom_arena_print(&s->points.arena, "%s/sweep.csv", s->folder);
+    if (!s->table_path) return carom_out_of_memory(err);
+    if (access(s->table_path, F_OK) == 0 && !s->options->resume && !s->options->overwrite)
+        return carom_fail(
+            err, CAROM_BAD_INPUT,
+            "%.800s already holds a sweep; choose another folder with -o, or pass --resume or --overwrite", s->folder);
+    return cli_sweep_table_write(&s->table, s->table_path, err);
+}
+
+static carom_status run_point(const sweep *s, int point, const char *name, carom_simulation **sim, carom_error *err) {
+    const cli_options *options = s->options;
+    carom_scene *scene;
+    TRY(cli_point_open_scene(options, &s->points, point, &scene, err));
+    const carom_status status = carom_simulation_prepare(scene, options->device, s->threads, sim, err);
+    carom_scene_destroy(scene);
+    TRY(status);
+    const char *folder = carom_arena_print(&(*sim)->plan.arena, "%s/%s", s->folder, name);
+    if (!folder) return carom_out_of_memory(err);
+    const carom_recording recording = {options->overwrite, options->resume, options->no_checkpoint};
+    TRY(carom_simulation_open_results(*sim, folder, recording, err));
+    return cli_run_to_end(options, *sim, &(cli_progress){.is_quiet = true}, err);
+}
+
+static void report(sweep *s, int point, const char *name, const carom_simulation *sim, const char *failure) {
+    cli_sweep_table_enter(&s->table, point, sim, failure);
+    s->ended++;
+    for (int k = 0; sim && k < sim->plan.warning_count; k++) fprintf(stderr, "%s: %s\n", name, sim->plan.warnings[k]);
+    if (failure)
+        fprintf(stderr, "%s failed: %s\n", name, failure);
+    else if (!s->options->quiet && s->table.rows[point].outcome == RUN_FINISHED)
+        fprintf(stderr, "%s finished (%d of %d)\n", name, s->ended, s->points.count);
+    if (carom_host_seconds() < s->tabled_at + SECONDS_BETWEEN_TABLES) return;
+    /* A failure that lasts is reported by the last writing. */
+    cli_sweep_table_write(&s->table, s->table_path, NULL);
+    s->tabled_at = carom_host_seconds();
+}
+
+static void *work(void *context) {
+    sweep *s = context;
+    while (!cli_should_stop(s->options, NULL)) {
+        pthread_mutex_lock(&s->lock);
+        const int point = s->begun++;
+        pthread_mutex_unlock(&s->lock);
+        if (point >= s->points.count) break;
+        char name[PATH_MAX];
+        cli_point_name(&s->points, point, name);
+        carom_simulation *sim = NULL;
+        carom_error error = {""};
+        const carom_status status = run_point(s, point, name, &sim, &error);
+        pthread_mutex_lock(&s->lock);
+        report(s, point, name, sim, status == CAROM_OK ? NULL : error.message);
+        pthread_mutex_unlock(&s->lock);
+        carom_simulation_destroy(sim);
+    }
+    return NULL;
+}
+
+static carom_status run_jobs(sweep *s, carom_error *err) {
+    pthread_t *others = calloc((size_t)s->jobs, sizeof *others);
+    if (!others) return carom_out_of_memory(err);
+    int count = 0;
+    while (count + 1 < s->jobs && pthread_create(&others[count], NULL, work, s) == 0) count++;
+    if (count + 1 < s->jobs) fprintf(stderr, "warning: only %d jobs could be started\n", count + 1);
+    work(s);
+    while (count > 0) pthread_join(others[--count], NULL);
+    free(others);
+    return cli_sweep_table_write(&s->table, s->table_path, err);
+}
+
+static int run(sweep *s, carom_error *err) {
+    cli_catch_signals();
+    TRY(cli_points_read(s->options, &s->points, err));
+    TRY(survey(s, err));
+    TRY(cli_sweep_table_create(&s->table, &s->points, err));
+    TRY(choose_jobs(s, err));
+    TRY(claim_folder(s, err));
+    TRY(run_jobs(s, err));
+    const int finished = cli_sweep_table_count(&s->table, RUN_FINISHED),
+              failed = cli_sweep_table_count(&s->table, RUN_FAILED), left = s->points.count - finished - failed;
+    if (!s->options->quiet) fprintf(stderr, "The averages are in %s\n", s->table_path);
+    if (left > 0)
+        carom_error_set(err, "stopped with %d of %d points left; --resume goes on from there", left, s->points.count);
+    else if (failed > 0)
+        carom_error_set(err, "%d of %d points failed; %.800s says why", failed, s->points.count, s->table_path);
+    return left > 0 ? EXIT_STOPPED : failed > 0 ? CAROM_RUN_FAILED : 0;
+}
+
+int cli_sweep(const cli_options *options, carom_error *err) {
+    sweep s = {.options = options, .folder_lock = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    const int status = run(&s, err);
+    if (s.folder_lock >= 0) close(s.folder_lock);
+    cli_sweep_table_destroy(&s.table);
+    carom_arena_destroy(&s.points.arena);
+    return status;
+}

@@ -1,0 +1,83 @@
+#include "cli/sweep_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+carom_status cli_sweep_table_create(cli_sweep_table *table, const cli_points *points, carom_error *err) {
+    *table = (cli_sweep_table){points, calloc((size_t)points->count, sizeof *table->rows), json_object()};
+    return table->rows && table->columns ? CAROM_OK : carom_out_of_memory(err);
+}
+
+static void enter_number(cli_sweep_table *table, int point, const char *name, const char *ending, double value) {
+    char column[512];
+    snprintf(column, sizeof column, "%s%s", name, ending);
+    json_object_set_new(table->columns, column, json_null());
+    if (isfinite(value)) json_object_set_new(table->rows[point].cells, column, json_real(value));
+}
+
+void cli_sweep_table_enter(cli_sweep_table *table, int point, const carom_simulation *sim, const char *failure) {
+    cli_sweep_row *row = &table->rows[point];
+    *row = (cli_sweep_row){failure ? RUN_FAILED : sim->outcome, json_object()};
+    if (failure) json_object_set_new(row->cells, "message", json_string_nocheck(failure));
+    for (int column = 0; !failure && row->outcome == RUN_FINISHED && column < sim->plan.columns.count; column++) {
+        const carom_average *average = &sim->records[sim->stage].averages[column];
+        if (average_count(average) == 0) continue;
+        enter_number(table, point, sim->plan.columns.names[column], "", average_mean(average));
+        enter_number(table, point, sim->plan.columns.names[column], ".error", carom_average_error(average));
+    }
+}
+
+int cli_sweep_table_count(const cli_sweep_table *table, carom_outcome outcome) {
+    int count = 0;
+    for (int point = 0; point < table->points->count; point++) count += table->rows[point].outcome == outcome;
+    return count;
+}
+
+static void print_cell(FILE *stream, const char *text) {
+    char *end;
+    if (isfinite(strtod(text, &end)) && !*end)
+        fputs(text, stream);
+    else
+        carom_csv_print_text(stream, text);
+    fputc(',', stream);
+}
+
+static void print_row(FILE *stream, const cli_sweep_table *table, int point) {
+    static const char *const STATUSES[] = {
+        [RUN_GOING] = "waiting", [RUN_FINISHED] = "finished", [RUN_STOPPED] = "stopped", [RUN_FAILED] = "failed"};
+    const cli_sweep_row *row = &table->rows[point];
+    char folder[PATH_MAX];
+    cli_point_name(table->points, point, folder);
+    for (int k = 0; k < table->points->axis_count; k++) print_cell(stream, axis_value(&table->points->axes[k], point));
+    print_cell(stream, STATUSES[row->outcome]);
+    for (void *at = json_object_iter(table->columns); at; at = json_object_iter_next(table->columns, at)) {
+        const json_t *number = json_object_get(row->cells, json_object_iter_key(at));
+        if (number) fprintf(stream, "%.15g", json_real_value(number));
+        fputc(',', stream);
+    }
+    print_cell(stream, folder);
+    const char *message = json_string_value(json_object_get(row->cells, "message"));
+    if (message) carom_csv_print_text(stream, message);
+    fputc('\n', stream);
+}
+
+static bool print_table(FILE *stream, const void *content) {
+    const cli_sweep_table *table = content;
+    for (int k = 0; k < table->points->axis_count; k++) print_cell(stream, table->points->axes[k].key);
+    print_cell(stream, "status");
+    for (void *at = json_object_iter(table->columns); at; at = json_object_iter_next(table->columns, at))
+        print_cell(stream, json_object_iter_key(at));
+    fputs("folder,message\n", stream);
+    for (int point = 0; point < table->points->count; point++) print_row(stream, table, point);
+    return !ferror(stream);
+}
+
+carom_status cli_sweep_table_write(const cli_sweep_table *table, const char *path, carom_error *err) {
+    return carom_file_replace(path, print_table, table, err);
+}
+
+void cli_sweep_table_destroy(cli_sweep_table *table) {
+    for (int point = 0; table->rows && point < table->points->count; point++) json_decref(table->rows[point].cells);
+    free(table->rows);
+    json_decref(table->columns);
+}

@@ -1,0 +1,176 @@
+#include "io/gsd.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_INDEX_ROOM = 128, NAMES_ROOM = 16, PIECE = 4096 };
+
+/* A frame's entries must be in this order. Those of angles follow those of bonds, name for name. */
+typedef enum {
+    STEP,
+    DIMENSIONS,
+    BOX,
+    COUNT,
+    TYPES,
+    TYPE_IDS,
+    MASS,
+    DIAMETER,
+    POSITION,
+    VELOCITY,
+    IMAGE,
+    GROUP_COUNT,
+    GROUP_TYPES,
+    GROUP_TYPE_IDS,
+    GROUP_MEMBERS,
+    TIME = GROUP_COUNT + 4 * GROUP_KINDS,
+    CENTER,
+    PERIODIC,
+    CHUNKS
+} chunk;
+static const char NAMES[NAMES_ROOM * GSD_NAME_UNIT] =
+    "configuration/step\0configuration/dimensions\0configuration/box\0particles/N\0particles/types\0particles/typeid\0"
+    "particles/mass\0particles/diameter\0particles/position\0particles/velocity\0particles/image\0"
+    "bonds/N\0bonds/types\0bonds/typeid\0bonds/group\0angles/N\0angles/types\0angles/typeid\0angles/group\0"
+    "log/time\0log/carom/center\0log/carom/periodic";
+
+typedef struct {
+    FILE *stream;
+    uint64_t frame;
+    carom_gsd_entry entries[CHUNKS];
+    size_t count;
+} writer;
+
+static carom_status write_at(carom_records *file, const void *bytes, size_t count, uint64_t at, carom_error *err) {
+    if (pwrite(fileno(file->stream), bytes, count, (off_t)at) == (ssize_t)count) return CAROM_OK;
+    return carom_fail(err, CAROM_RUN_FAILED, "cannot write %s: %s; make room, or choose another folder with -o",
+                      file->path, strerror(errno));
+}
+
+static carom_status write_header(carom_records *file, const carom_gsd_progress *p, carom_error *err) {
+    const carom_gsd_header header = {GSD_MAGIC,   p->index_at, p->index_room, sizeof header, NAMES_ROOM,
+                                     1 << 16 | 4, 2 << 16,     "Carom",       "hoomd"};
+    return write_at(file, &header, sizeof header, 0, err);
+}
+
+static void append_zeros(FILE *stream, size_t bytes) {
+    while (bytes-- > 0) putc_unlocked(0, stream);
+}
+
+carom_status carom_gsd_begin(carom_records *file, carom_gsd_progress *p, carom_error *err) {
+    static const carom_gsd_entry NONE[FIRST_INDEX_ROOM];
+    if (p->index_room == 0) {
+        *p = (carom_gsd_progress){sizeof(carom_gsd_header) + sizeof NAMES, FIRST_INDEX_ROOM};
+        append_zeros(file->stream, sizeof(carom_gsd_header));
+        fwrite(NAMES, 1, sizeof NAMES, file->stream), fwrite(NONE, 1, sizeof NONE, file->stream);
+        TRY(carom_records_commit(file, err));
+    }
+    for (uint64_t k = p->entries; k < p->index_room; k += FIRST_INDEX_ROOM)
+        TRY(write_at(file, NONE,
+                     (p->index_room - k < FIRST_INDEX_ROOM ? p->index_room - k : FIRST_INDEX_ROOM) * sizeof *NONE,
+                     p->index_at + k * sizeof *NONE, err));
+    return write_header(file, p, err);
+}
+
+/* Without values, the caller writes them. */
+static void add(writer *w, int name, carom_gsd_type type, size_t rows, size_t columns, const void *values) {
+    if (rows == 0) return;
+    w->entries[w->count++] =
+        (carom_gsd_entry){w->frame, rows, ftello(w->stream), (uint32_t)columns, (uint16_t)name, (uint8_t)type};
+    if (values) fwrite(values, gsd_type_bytes((int)type) * columns, rows, w->stream);
+}
+
+static void add_floats(writer *w, chunk name, size_t rows, size_t columns, const double *values) {
+    add(w, (int)name, GSD_FLOAT, rows, columns, NULL);
+    float piece[PIECE];
+    for (size_t first = 0, count; first < rows * columns; first += count) {
+        count = rows * columns - first < PIECE ? rows * columns - first : PIECE;
+        for (size_t k = 0; k < count; k++) piece[k] = (float)values[first + k];
+        fwrite(piece, sizeof *piece, count, w->stream);
+    }
+}
+
+/* HOOMD-blue wants every particle inside a box about the point 0, so one that rounding would put on a face is kept a
+ * rounding within. */
+static void add_positions(writer *w, const carom_frame *frame) {
+    const carom_box *box = &frame->box;
+    const double longest = fmax(box->size[0], fmax(box->size[1], box->dimensions == 3 ? box->size[2] : 0));
+    const double shear = (fabs(box->tilt[0]) + fabs(box->tilt[1]) + fabs(box->tilt[2])) * longest;
+    add(w, POSITION, GSD_FLOAT, frame->count, 3, NULL);
+    for (size_t i = 0; i < frame->count; i++) {
+        double x[3];
+        carom_box_to_fractions(box, frame->position + 3 * i, x);
+        for (int k = 0; k < box->dimensions; k++) {
+            const double most = 0.5 - 0x1p-23 * (1 + 2 * shear / box->size[k]), from_middle = x[k] - 0.5;
+            x[k] = from_middle > most ? most : from_middle < -most ? -most : from_middle;
+        }
+        carom_box_from_edges(box, x, x);
+        const float position[3] = {(float)x[0], (float)x[1], (float)x[2]};
+        fwrite(position, sizeof position, 1, w->stream);
+    }
+}
+
+static void add_groups(writer *w, const carom_groups *groups, int kind) {
+    const size_t count = groups->list.count, width = (size_t)members_of(kind);
+    if (count == 0) return;
+    add(w, GROUP_COUNT + 4 * kind, GSD_UINT32, 1, 1, &(const uint32_t){(uint32_t)count});
+    add(w, GROUP_TYPES + 4 * kind, GSD_INT8, groups->types.count, TYPE_NAME_SIZE, groups->types.items);
+    add(w, GROUP_TYPE_IDS + 4 * kind, GSD_UINT32, count, 1, NULL);
+    for (size_t k = 0; k < count; k++) fwrite(&groups->list.items[k].type, sizeof(uint32_t), 1, w->stream);
+    add(w, GROUP_MEMBERS + 4 * kind, GSD_UINT32, count, width, NULL);
+    for (size_t k = 0; k < count; k++) fwrite(groups->list.items[k].member, sizeof(uint32_t), width, w->stream);
+}
+
+/* What cannot change is in the first frame alone. */
+static void add_frame(writer *w, const carom_portrait *p) {
+    const carom_frame *frame = p->frame;
+    const carom_box *box = &frame->box;
+    const bool is_first = w->frame == 0, is_flat = box->dimensions == 2;
+    carom_name names[CAROM_MOST_TYPES] = {0};
+    for (int k = 0; k < p->type_count; k++) snprintf(names[k].text, TYPE_NAME_SIZE, "%s", p->type_names[k]);
+    double center[3];
+    carom_box_from_fractions(box, (const double[3]){0.5, 0.5, is_flat ? 0 : 0.5}, center);
+    add(w, STEP, GSD_UINT64, 1, 1, &p->step);
+    add(w, DIMENSIONS, GSD_UINT8, is_first, 1, &(const uint8_t){(uint8_t)box->dimensions});
+    add_floats(w, BOX, 6, 1,
+               (const double[6]){box->size[0], box->size[1], is_flat ? 0 : box->size[2], box->tilt[0], box->tilt[1],
+                                 box->tilt[2]});
+    add(w, COUNT, GSD_UINT32, 1, 1, &(const uint32_t){(uint32_t)frame->count});
+    add(w, TYPES, GSD_INT8, is_first ? (size_t)p->type_count : 0, TYPE_NAME_SIZE, names);
+    add(w, TYPE_IDS, GSD_UINT32, frame->count, 1, frame->type);
+    add_floats(w, MASS, frame->count, 1, frame->mass), add_floats(w, DIAMETER, frame->count, 1, frame->diameter);
+    add_positions(w, frame);
+    add_floats(w, VELOCITY, frame->count, 3, frame->velocity);
+    add(w, IMAGE, GSD_INT32, frame->count, 3, frame->image);
+    for (int kind = 0; kind < GROUP_KINDS && is_first; kind++) add_groups(w, &p->topology->of[kind], kind);
+    add(w, TIME, GSD_DOUBLE, 1, 1, &p->time), add(w, CENTER, GSD_DOUBLE, 3, 1, center);
+    add(w, PERIODIC, GSD_UINT8, is_first ? 3 : 0, 1, box->periodic);
+}
+
+static carom_status move_index(carom_records *file, carom_gsd_progress *p, carom_error *err) {
+    const size_t room = 2 * p->index_room, used = p->entries * sizeof(carom_gsd_entry);
+    carom_gsd_entry *entries = calloc(room, sizeof *entries);
+    if (!entries) return carom_out_of_memory(err);
+    const bool is_read = pread(fileno(file->stream), entries, used, (off_t)p->index_at) == (ssize_t)used;
+    const uint64_t at = (uint64_t)file->committed;
+    if (is_read) fwrite(entries, sizeof *entries, room, file->stream);
+    free(entries);
+    if (!is_read)
+        return carom_fail(err, CAROM_RUN_FAILED, "%s was changed while the run wrote it; run again", file->path);
+    TRY(carom_records_commit(file, err));
+    p->index_at = at, p->index_room = room;
+    return write_header(file, p, err);
+}
+
+carom_status carom_gsd_write(carom_records *file, carom_gsd_progress *progress, const carom_portrait *portrait,
+                             carom_error *err) {
+    if (progress->entries + CHUNKS >= progress->index_room) TRY(move_index(file, progress, err));
+    writer w = {file->stream, progress->frames};
+    add_frame(&w, portrait);
+    TRY(carom_records_commit(file, err));
+    TRY(write_at(file, w.entries, w.count * sizeof *w.entries,
+                 progress->index_at + progress->entries * sizeof *w.entries, err));
+    progress->entries += w.count, progress->frames++;
+    return CAROM_OK;
+}

@@ -1,0 +1,17 @@
+/* io/hdf5.h: an archive in an HDF5 file, whose every item is a flat dataset with checksums. */
+#pragma once
+
+#include "core/archive.h"
+
+/* The highest that this release reads, and the one that it writes. */
+enum { CHECKPOINT_FORMAT = 1 };
+
+typedef void (*carom_archivist)(carom_archive *archive, void *context);
+
+/* The file appears whole and synced, or not at all. With an `earlier` path, what it replaces is moved there. */
+carom_status carom_hdf5_save(const char *path, const char *earlier, carom_archivist save, void *context,
+                             carom_error *err);
+/* Reads everything, and fails with the reason if some of it is damaged. */
+carom_status carom_hdf5_verify(const char *path, carom_error *err);
+/* Messages name the file. */
+carom_status carom_hdf5_load(const char *path, carom_archivist load, void *context, carom_error *err);

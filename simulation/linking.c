@@ -1,0 +1,74 @@
+#include "simulation/linking.h"
+
+/* A bond may cross a periodic face of the file's box, and then ends in the next copy. */
+static size_t copy_holding(const carom_source *source, size_t copy, uint32_t from, uint32_t to) {
+    const carom_frame *frame = &source->snapshot->frame;
+    double edges[3];
+    for (size_t k = 0; k < 3; k++)
+        edges[k] = frame->position[3 * (size_t)to + k] - frame->position[3 * (size_t)from + k];
+    carom_box_to_edges(&frame->box, edges, edges);
+    size_t other = 0, stride = 1;
+    for (int k = 0; k < 3; k++) {
+        const double copies = source->given.replicate[k], own = (double)(copy / stride % (size_t)copies);
+        const double moved = copies > 1 && frame->box.periodic[k] ? own - rint(edges[k]) : own;
+        other += stride * (size_t)(moved - copies * floor(moved / copies)), stride *= (size_t)copies;
+    }
+    return other;
+}
+
+static carom_status link_kind(carom_plan *plan, const carom_source *source, int kind, const uint32_t *places,
+                              size_t *cut, carom_error *err) {
+    const carom_groups *given = &source->snapshot->topology.of[kind];
+    carom_groups *all = &plan->topology.of[kind];
+    const double *replicate = source->given.replicate;
+    const size_t copies = (size_t)(replicate[0] * replicate[1] * replicate[2]), count = source->snapshot->frame.count;
+    uint32_t types[MOST_GROUP_TYPES];
+    if (given->list.count == 0) return CAROM_OK;
+    for (size_t k = 0; k < given->types.count && k < MOST_GROUP_TYPES; k++)
+        TRY(carom_groups_find_type(all, given->types.items[k].text, &types[k], err));
+    for (size_t k = 0; k < copies * given->list.count; k++) {
+        const carom_group own = given->list.items[k % given->list.count];
+        carom_group placed = {types[own.type]};
+        int kept = 0;
+        for (int m = 0; m < members_of(kind); m++) {
+            placed.member[m] =
+                places[copy_holding(source, k / given->list.count, own.member[1], own.member[m]) * count +
+                       own.member[m]];
+            kept += placed.member[m] != LEFT_OUT;
+        }
+        *cut += kept > 0 && kept < members_of(kind);
+        if (kept == members_of(kind) && !APPEND(all->list, placed)) return carom_out_of_memory(err);
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_source_link(carom_plan *plan, const carom_source *source, const uint32_t *places, carom_error *err) {
+    size_t cut[GROUP_KINDS] = {0};
+    for (int kind = 0; kind < GROUP_KINDS; kind++) TRY(link_kind(plan, source, kind, places, &cut[kind], err));
+    if (cut[BONDS] + cut[ANGLES] > 0)
+        carom_plan_warn(plan, source->node->place, "the region cuts %zu bonds and %zu angles, which are left out",
+                        cut[BONDS], cut[ANGLES]);
+    return CAROM_OK;
+}
+
+carom_status carom_plan_check_links(carom_plan *plan, const carom_frame *frame, carom_error *err) {
+    if (topology_is_empty(&plan->topology)) return CAROM_OK;
+    const carom_node *at = carom_node_get(plan->root, "particles");
+    bool moves = false;
+    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        moves |= stage->duration > 0;
+        for (int k = 0; k < stage->events.walls.count; k++)
+            if (stage->events.walls.each[k].surface.absorbs)
+                return node_fail(err, at, "the wall '%s' cannot absorb particles that have bonds; remove `absorb`",
+                                 stage->events.walls.each[k].name);
+    }
+    if (moves)
+        carom_plan_warn(plan, at->place, "the bonds and angles are kept and written, but no force acts along them");
+    const carom_portrait portrait = carom_plan_portrait(plan, frame, (carom_moment){0});
+    for (int k = 0; k < plan->output_count; k++)
+        if (plan->outputs[k].format == FORMAT_DATA && !carom_data_can_hold(&portrait))
+            carom_plan_warn(plan, at->place,
+                            "%s has bonds, and so holds no diameters, and one mass a type; GSD holds all",
+                            plan->outputs[k].file);
+    return CAROM_OK;
+}

@@ -1,0 +1,119 @@
+#include "simulation/scribe.h"
+
+#include "io/lammps.h"
+#include "io/xyz.h"
+
+#include <locale.h>
+#include <stdlib.h>
+
+typedef struct {
+    carom_capture capture;
+    carom_portrait portrait;
+    carom_format format;
+    carom_output_file *file;
+    size_t number;
+} job;
+
+struct carom_scribe {
+    job jobs[2];
+    int first, count; /* of the jobs that wait, or are being done */
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool is_dismissed;
+    carom_status status;
+    carom_error error;
+};
+
+static bool print_data(FILE *stream, const void *portrait) { return carom_data_write(stream, portrait); }
+
+static carom_status write_frame(job *j, carom_error *err) {
+    carom_records *records = &j->file->records;
+    TRY(carom_capture_develop(&j->capture, err));
+    if (j->format == FORMAT_GSD) return carom_gsd_write(records, &j->file->gsd, &j->portrait, err);
+    if (j->format == FORMAT_DATA) {
+        char path[PATH_MAX];
+        carom_path_number(records->path, j->number, path);
+        return carom_file_replace(path, print_data, &j->portrait, err);
+    }
+    (j->format == FORMAT_DUMP ? carom_dump_write : carom_xyz_write)(records->stream, &j->portrait);
+    return carom_records_commit(records, err);
+}
+
+static void *work(void *context) {
+    carom_scribe *s = context;
+    /* A new thread has the program's locale, which may have a decimal comma. */
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (plain) uselocale(plain);
+    pthread_mutex_lock(&s->lock);
+    while (s->count > 0 || !s->is_dismissed) {
+        if (s->count == 0) {
+            pthread_cond_wait(&s->changed, &s->lock);
+            continue;
+        }
+        carom_status status = s->status;
+        pthread_mutex_unlock(&s->lock);
+        if (status == CAROM_OK) status = write_frame(&s->jobs[s->first], &s->error);
+        pthread_mutex_lock(&s->lock);
+        /* While the thread keeps up, one buffer serves, and the other is never allocated. */
+        s->status = status, s->first = --s->count > 0 ? 1 - s->first : 0;
+        pthread_cond_broadcast(&s->changed);
+    }
+    pthread_mutex_unlock(&s->lock);
+    if (plain) freelocale(uselocale(LC_GLOBAL_LOCALE));
+    return NULL;
+}
+
+static carom_status start(carom_scribe **scribe, carom_error *err) {
+    carom_scribe *s = malloc(sizeof *s);
+    if (!s) return carom_out_of_memory(err);
+    *s = (carom_scribe){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    if (pthread_create(&s->thread, NULL, work, s) != 0) {
+        free(s);
+        return carom_fail(err, CAROM_RUN_FAILED, "cannot start a thread to write trajectories; use fewer --threads");
+    }
+    *scribe = s;
+    return CAROM_OK;
+}
+
+/* `vacant` gets a job that is not in use. */
+static carom_status wait_for_fewer(carom_scribe *s, int count, int *vacant, carom_error *err) {
+    pthread_mutex_lock(&s->lock);
+    while (s->count >= count) pthread_cond_wait(&s->changed, &s->lock);
+    const carom_status status = s->status;
+    *vacant = (s->first + s->count) % 2;
+    pthread_mutex_unlock(&s->lock);
+    return status == CAROM_OK ? CAROM_OK : carom_fail(err, status, "%s", s->error.message);
+}
+
+carom_status carom_scribe_write(carom_scribe **scribe, carom_engines *engines, const carom_plan *plan, int output,
+                                carom_output_file *file, carom_error *err) {
+    if (!*scribe) TRY(start(scribe, err));
+    carom_scribe *s = *scribe;
+    int vacant;
+    TRY(wait_for_fewer(s, 2, &vacant, err));
+    job *j = &s->jobs[vacant];
+    TRY(carom_engines_capture(engines, &j->capture, err));
+    j->portrait = carom_plan_portrait(plan, &j->capture.frame, engines->now);
+    j->format = plan->outputs[output].format, j->file = file, j->number = file->written++;
+    pthread_mutex_lock(&s->lock);
+    if (s->count++ == 0) s->first = vacant;
+    pthread_cond_broadcast(&s->changed);
+    pthread_mutex_unlock(&s->lock);
+    return CAROM_OK;
+}
+
+carom_status carom_scribe_wait(carom_scribe *s, carom_error *err) {
+    return s ? wait_for_fewer(s, 1, &(int){0}, err) : CAROM_OK;
+}
+
+void carom_scribe_destroy(carom_scribe *s) {
+    if (!s) return;
+    pthread_mutex_lock(&s->lock);
+    s->is_dismissed = true;
+    pthread_cond_broadcast(&s->changed);
+    pthread_mutex_unlock(&s->lock);
+    pthread_join(s->thread, NULL);
+    for (size_t k = 0; k < COUNT_OF(s->jobs); k++) carom_capture_destroy(&s->jobs[k].capture);
+    free(s);
+}

@@ -1,0 +1,107 @@
+"""Runs of every engine that are killed at random moments, and resumed."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+
+FRAMES = """
+  - {{trajectory: out.gsd, {0}}}
+  - {{trajectory: out.xyz, {0}}}
+  - {{trajectory: out.lammpstrj, {0}}}
+  - {{trajectory: "out{{}}.data", {0}}}"""
+
+# A run has about `legs` outputs, at each of which it can checkpoint.
+SCENES = {
+    "stepping": """
+parameters: {legs: 60, cells: 5}
+types: {A: {}, B: {mass: 2}}
+particles: [{lattice: fcc, cells: [cells, cells, cells], density: 0.8442, temperature: 1.44, type: {A: 3, B: 1}}]
+forces: [{pair: lj, epsilon: 1, sigma: 1, cutoff: 2.5}]
+dynamics: {method: verlet, dt: 0.005}
+run:
+  - {steps: 2*legs}
+  - {steps: 2*legs, set: {dynamics.thermostat: {method: langevin, temperature: 1 + t_stage, tau: 1}}}
+  - {steps: 3*legs, set: {dynamics.thermostat: {method: nose_hoover, temperature: 2, tau: 0.1}}}
+output:
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
+    "events": """
+parameters: {legs: 60, cells: 5}
+box: {periodic: [true, true, false]}
+particles: [{lattice: fcc, cells: [cells, cells, cells], packing: 0.2, temperature: 1}]
+dynamics: {method: events}
+run: [{time: legs/20}, {time: legs/20, set: {dynamics.restitution: 0.95}}]
+output:
+  - {thermo: thermo.csv, interval: 0.1}"""
+    + FRAMES.format("interval: 0.7"),
+    "absorbing": """
+parameters: {legs: 60, cells: 5}
+box: {size: [10*cells, 10*cells], periodic: [false, true]}
+walls: {x_max: {absorb: true}}
+particles: [{random: 16*cells^2, diameter: 0.5, temperature: 1}]
+dynamics: {method: events}
+run: [{time: legs/10}]
+output:
+  - {thermo: thermo.csv, interval: 0.1}"""
+    + FRAMES.format("interval: 0.7"),
+    "both": """
+parameters: {legs: 60, cells: 5}
+particles: [{lattice: fcc, cells: [cells, cells, cells], packing: 0.3, temperature: 1}]
+forces: [{pair: lj, epsilon: 1, sigma: 1, cutoff: 2.5}]
+dynamics: {method: events}
+run: [{time: legs/40}, {time: legs/40, set: {dynamics: {method: verlet, dt: 0.005}}}]
+output:
+  - {thermo: thermo.csv, interval: 0.05}"""
+    + FRAMES.format("interval: 0.35"),
+    "fluid": """
+parameters: {legs: 60, cells: 5}
+box: {size: [12*cells, 6*cells], periodic: [false, false]}
+walls:
+  x_min: {inflow: [0.05, 0]}
+  x_max: {pressure: 0}
+  post: {sphere: {center: [4*cells, 3.1*cells], radius: cells}}
+fluid: {spacing: 1, kinematic_viscosity: 0.02, dt: 1}
+run: [{steps: 3*legs}, {steps: 4*legs, set: {fluid.kinematic_viscosity: 0.03}}]
+output:
+  - {thermo: thermo.csv, every: 7}
+  - {probe: probe.csv, points: [[40, 10]], every: 11}
+  - {fields: flow.pvd, every: 50}""",
+}
+
+
+def outcome(folder):
+    """All that must not depend on how a run was interrupted."""
+    summary = json.loads((folder / "summary.json").read_text())
+    stages = [{key: value for key, value in stage.items() if "second" not in key} for stage in summary["stages"]]
+    outputs = [path for path in folder.iterdir() if path.suffix not in (".h5", ".json", ".yaml", "")]
+    return {path.name: path.read_bytes() for path in outputs} | {"summary": summary | {"stages": stages}}
+
+
+def checkpoint_time(folder):
+    try:
+        return (folder / "checkpoint.h5").stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
+def run_with_kills(command, folder, kills, seed):
+    """Returns how many of the kills came before the run's end. It checkpoints so often that most come during one."""
+    chance, landed = random.Random(seed), 0
+    command = [*command, "-o", folder, "--resume", "--quiet"]
+    environment = os.environ | {"CAROM_CHECKPOINT_SECONDS": "0"}
+    for _ in range(kills):
+        seen, began = checkpoint_time(folder), time.monotonic()
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+            while process.poll() is None and checkpoint_time(folder) in (seen, None):
+                time.sleep(0.0005)
+            time.sleep(chance.uniform(0, min(0.03, time.monotonic() - began)))
+            process.kill()
+            messages = process.communicate()[1]
+        assert process.returncode in (0, -signal.SIGKILL), messages
+        assert "going on from this" not in messages, "a kill damaged a checkpoint"
+        landed += process.returncode != 0
+    subprocess.run(command, check=True)
+    return landed
