@@ -18,6 +18,7 @@ typedef struct {
     const char *purpose;
     const cli_flow_case *flow; /* in place of `time` and `size` */
     cli_drawing_case drawing;  /* in place of `time` */
+    bool records;              /* likewise */
 } bench_case;
 
 #define FLOW(...) (&(const cli_flow_case){__VA_ARGS__})
@@ -56,6 +57,8 @@ static const bench_case CASES[] = {
      DRAWING_WHILE_RUNNING},
     {"window-1m", NULL, 64, BY_NAME, false, "The same in the viewer's window; this and the rest only when named", NULL,
      DRAWING_IN_WINDOW},
+    {"gsd-1m", NULL, 64, BY_NAME, false,
+     "The run of 1,048,576 with a GSD frame every 1,000 steps; it needs 1.2 GB here", .records = true},
     {"draw-32k", NULL, 20, BY_NAME, false, "A picture of 32,000", NULL, DRAWING_ALONE},
     {"fluid-500", NULL, 0, BY_NAME, false, "A fluid of 500^3", FLOW({500, 500, 500})},
     {"fluid-2d-half", NULL, 0, BY_NAME, false, "8192^2 in half", FLOW({8192, 8192}, true)},
@@ -152,7 +155,25 @@ static carom_status run_drawing_case(const bench_case *c, const cli_options *opt
     return CAROM_OK;
 }
 
+static carom_status run_recording_case(const bench_case *c, const cli_options *options, json_t *results,
+                                       carom_error *err) {
+    cli_recording_timing t;
+    TRY(cli_time_recording(c->size, options->device, options->threads, &t, err));
+    if (!t.passes)
+        return carom_fail(err, CAROM_RUN_FAILED,
+                          "%s lost a frame or changed the run, so its rate is withheld; run the tests", c->name);
+    json_array_append_new(results, json_pack("{ss sI so sf}", "case", c->name, "particles", (json_int_t)t.particles,
+                                             "share_of_speed_without_output", rate_as_json(t.share),
+                                             "seconds_to_first_step", t.seconds_to_first_step));
+    if (!options->json)
+        printf("%-13s %10zu %9.3f (%.3f to %.3f) of its speed; first step after %.2f s\n", c->name, t.particles,
+               t.share.median, t.share.least, t.share.most, t.seconds_to_first_step);
+    fflush(stdout);
+    return CAROM_OK;
+}
+
 static carom_status run_case(const bench_case *c, const cli_options *options, json_t *results, carom_error *err) {
+    if (c->records) return run_recording_case(c, options, results, err);
     if (c->drawing) return run_drawing_case(c, options, results, err);
     if (c->flow) return run_flow_case(c, options, results, err);
     cli_timing t;

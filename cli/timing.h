@@ -64,6 +64,17 @@ typedef struct {
 carom_status cli_time_drawing(cli_drawing_case drawing, int cells, const char *device, int threads,
                               cli_drawing_timing *timing, carom_error *err);
 
+typedef struct {
+    size_t particles;
+    cli_rate share; /* of its speed without output that the run keeps */
+    double seconds_to_first_step;
+    bool passes; /* every frame was written, and the run was not changed */
+} cli_recording_timing;
+
+/* It writes in the working folder, and cleans up. */
+carom_status cli_time_recording(int cells, const char *device, int threads, cli_recording_timing *timing,
+                                carom_error *err);
+
 /* The melt, with no end. */
 carom_status cli_timing_create_melt(int cells, const char *device, int threads, carom_simulation **sim,
                                     carom_error *err);

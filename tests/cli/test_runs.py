@@ -171,6 +171,7 @@ def test_overwriting_removes_the_earlier_results_and_nothing_else(carom):
     (carom.folder / "o/notes.txt").touch()
     carom("run", carom.scene(**GAS, output="[{thermo: t.csv}]"), "-o", "o", "--overwrite")
     assert {path.name for path in (carom.folder / "o").iterdir()} == {
+        "checkpoint.h5",
         "notes.txt",
         "scene.yaml",
         "summary.json",

@@ -71,8 +71,8 @@ def test_the_scene_replaces_what_the_file_says(carom):
     [
         (f"3\n{HEADER}\nA 1 1 1\nA 2 2 2\n", "4:1", "cut off"),
         (f"2\n{HEADER}\nA 1 1 1\nA 2 2", "4:6", "cut off"),
-        (f"1\n{HEADER}\nA 1 1 1\n1\n", "4:1", "choose an earlier `frame`"),
-        (f"99999999999\n{HEADER}\nA 1 1 1\n", "3:1", "cut off"),
+        (f"1999999999\n{HEADER}\nA 1 1 1\n", "3:1", "cut off"),
+        (f"99999999999\n{HEADER}\nA 1 1 1\n", "1:1", "from 0 to 2000000000"),
         (f"1\n{HEADER}\nA 1 1 1\nA 2 2 2\n", "4:1", "count above"),
         (f"1\n{HEADER}\nA 1 1,5 1\n", "3:5", "decimal point"),
         (f"1\n{HEADER}\nA 1 nan 1\n", "3:5", "finite"),

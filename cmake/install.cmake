@@ -1,0 +1,32 @@
+# What `cmake --install` and CPack give. The installed tree can be moved.
+include(CMakePackageConfigHelpers)
+
+add_executable(write_schema scripts/write_schema.c)
+target_link_libraries(write_schema PRIVATE carom_internal)
+add_custom_command(OUTPUT scene.schema.json COMMAND write_schema > scene.schema.json DEPENDS write_schema)
+add_custom_target(schema ALL DEPENDS scene.schema.json)
+
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(packaging/carom.pc.in carom.pc @ONLY)
+write_basic_package_version_file(carom-config-version.cmake COMPATIBILITY AnyNewerVersion)
+
+install(TARGETS carom_program)
+install(TARGETS carom EXPORT carom INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT carom NAMESPACE carom:: FILE carom-config.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/carom)
+install(FILES ${PROJECT_BINARY_DIR}/carom-config-version.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/carom)
+install(FILES ${PROJECT_BINARY_DIR}/carom.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES ${PROJECT_BINARY_DIR}/scene.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/carom)
+install(DIRECTORY scenes examples DESTINATION ${CMAKE_INSTALL_DATADIR}/carom)
+install(DIRECTORY docs/ TYPE DOC)
+install(FILES packaging/carom.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME carom)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Carom project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS ffmpeg)
+include(CPack)

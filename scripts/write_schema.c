@@ -1,0 +1,79 @@
+/* Prints the JSON Schema of scenes, from the tables that the scene reader uses. It knows the keys and their forms; what
+ * depends on other keys is left to `carom check`. */
+#include "simulation/sections.h"
+
+#include <jansson.h>
+#include <string.h>
+
+/* The keys whose maps are sections of their own, other than the section that has the key's name. */
+static const struct {
+    const char *key, *section;
+    enum { ONE, LISTED, NAMED } how;
+} NESTINGS[] = {
+    {"types", "type", NAMED},    {"walls", "wall", NAMED},   {"particles", "source", LISTED},
+    {"forces", "force", LISTED}, {"run", "stage", LISTED},   {"output", "output", LISTED},
+    {"union", "shape", LISTED},  {"minus", "shape", LISTED}, {"region", "shape", ONE},
+    {"rotate", "rotation", ONE}, {"until", "steady", ONE},
+};
+
+static const struct {
+    const char *name;
+    const carom_section *section;
+} SECTIONS[] = {
+#define LIST_SECTION(name) {#name, &carom_##name##_section},
+    CAROM_SECTIONS(LIST_SECTION)};
+
+static json_t *reference(const char *section) { return json_pack("{ss+}", "$ref", "#/definitions/", section); }
+
+static json_t *nesting_of(const carom_key *key) {
+    /* A source's `type` names types, and describes none. */
+if (key->kind < KEY_LIST || strcmp(key->name, "type") == 0) return json_object();
+    for (size_t k = 0; k < COUNT_OF(NESTINGS); k++) {
+        if (strcmp(key->name, NESTINGS[k].key) != 0) continue;
+        json_t *inner = reference(NESTINGS[k].section);
+        /* `forces` lists potentials and gravity. */
+        if (strcmp(key->name, "forces") == 0) inner = json_pack("{s[oo]}", "anyOf", inner, reference("gravity"));
+        return NESTINGS[k].how == ONE      ? json_pack("{s[o]}", "allOf", inner)
+               : NESTINGS[k].how == LISTED ? json_pack("{so}", "items", inner)
+                                           : json_pack("{so}", "additionalProperties", inner);
+    }
+    for (size_t k = 0; k < COUNT_OF(SECTIONS) && key->kind != KEY_LIST; k++)
+        if (strcmp(key->name, SECTIONS[k].name) == 0) return json_pack("{s[o]}", "allOf", reference(key->name));
+    return json_object();
+}
+
+/* A formula may stand for any number, and null for an absent key. */
+static json_t *schema_of_key(const carom_key *key) {
+    static const char *const TYPES[] = {[KEY_NUMBER] = "number", [KEY_INTEGER] = "number", [KEY_BOOLEAN] = "boolean",
+                                        [KEY_VECTOR] = "array",  [KEY_COUNTS] = "array",   [KEY_LIST] = "array",
+                                        [KEY_MAP] = "object",    [KEY_OTHER] = NULL};
+    json_t *schema = nesting_of(key);
+    json_object_set_new(schema, "description", json_string(key->doc));
+    if (TYPES[key->kind])
+        json_object_set_new(schema, "type",
+                            json_pack("[ss*s]", TYPES[key->kind], key->kind <= KEY_INTEGER ? "string" : NULL, "null"));
+    if (!key->choices) return schema;
+    json_t *choices = json_array();
+    for (int k = 0; key->choices[k]; k++) json_array_append_new(choices, json_string(key->choices[k]));
+    json_object_set_new(schema, "enum", choices);
+    return schema;
+}
+
+static json_t *schema_of_section(const carom_section *section) {
+    json_t *properties = json_object();
+    for (const carom_section *part = section; part; part = part->beside)
+        for (const carom_key *key = part->keys; key < part->keys + part->count; key++)
+            json_object_set_new(properties, key->name, schema_of_key(key));
+    return json_pack("{so sb}", "properties", properties, "additionalProperties", false);
+}
+
+int main(void) {
+    json_t *definitions = json_object();
+    for (size_t k = 0; k < COUNT_OF(SECTIONS); k++)
+        json_object_set_new(definitions, SECTIONS[k].name, schema_of_section(SECTIONS[k].section));
+    json_t *schema = json_pack("{ss ss s[o] so}", "$schema", "http://json-schema.org/draft-07/schema#", "title",
+                               "A Carom scene", "allOf", reference("scene"), "definitions", definitions);
+    const int status = json_dumpf(schema, stdout, JSON_INDENT(1));
+    json_decref(schema);
+    return status != 0 || putchar('\n') == EOF;
+}

@@ -1,0 +1,18 @@
+/* From a scene's text to its plan. */
+#include "simulation/plan.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    /* It must not open whatever path it has made up. */
+    if (size == 0 || memmem(data, size, "file", strlen("file"))) return -1;
+    carom_scene *scene;
+    carom_error error;
+    if (carom_scene_parse((const char *)data, size, "scene.yaml", &scene, &error) != CAROM_OK) return 0;
+    carom_plan plan = {0};
+    carom_plan_read(&plan, scene, &error);
+    carom_plan_destroy(&plan);
+    carom_scene_destroy(scene);
+    return 0;
+}
