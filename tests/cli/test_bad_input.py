@@ -172,3 +172,18 @@ def test_a_likely_slip_gets_a_warning(carom, change, words):
     (carom.folder / "s.yaml").write_text(SCENE.replace(DT, bath) + "box: {size: [7, 7, 7]}")
     (carom.folder / "in.xyz").write_text('1\nLattice="7 0 0 0 7 0 0 0 7"\n1 2 3 4 5\n')
     assert words in carom("check", "s.yaml", "--set", change).stderr
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"view": "[" * 100000}, "40"),
+        ({"parameters": "{" + ", ".join(f"p{k}: 1" for k in range(5000)) + "}"}, "4096"),
+        ({"view": "[&a0 x" + "".join(f", &a{k + 1} [{f'*a{k}, ' * 9}]" for k in range(30)) + "]"}, "alias"),
+        ({"seed": "1" + "+0" * 1001}, "2000"),
+        ({"view": "x" * (64 << 20)}, "64 MiB"),
+    ],
+    ids=["nesting", "keys", "aliases", "formula", "size"],
+)
+def test_a_scene_past_a_limit_is_refused(carom, liquid, keys, words):
+    assert words in carom.refusal(**liquid | keys)

@@ -1,14 +1,17 @@
 """GSD and LAMMPS files, judged by the programs that own the formats."""
 
 import gzip
+import os
 import resource
 import shutil
 import subprocess
+import sys
 
 import ase.io
 import gsd.hoomd
 import numpy as np
 import pytest
+from killing import outcome
 
 needs_lammps = pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
 ENDINGS = ["xyz", "gsd", "lammpstrj", "data"]
@@ -272,3 +275,33 @@ def test_a_bad_data_file_is_refused_at_its_line(carom, old, new, message):
     refusal = carom("check", scene, "--device", "cpu", status=2, preexec_fn=None if is_sanitized else cap_memory).stderr
     assert message in refusal
     assert refusal.split("in.data:")[1][0].isdigit()
+
+
+IN_GERMAN = """
+import ctypes, locale, sys
+locale.setlocale(locale.LC_ALL, "de_DE.UTF-8")
+assert locale.str(0.5) == "0,5"
+carom, scene, run = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p(), ctypes.c_void_p()
+assert carom.carom_scene_open(b"scene.yaml", ctypes.byref(scene), None) == 0
+assert carom.carom_simulation_create(scene, b"cpu", ctypes.byref(run), None) == 0
+assert carom.carom_simulation_record(run, b"german", None) == 0
+assert carom.carom_simulation_advance(run, ctypes.c_int64(99), None) == 0
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("scene", ["particles", "fluid"])
+def test_a_decimal_comma_in_the_callers_locale_changes_nothing(carom, scene):
+    (carom.folder / "chain.data").write_text(CHAIN)
+    fluid = {
+        "box": "{size: [1.5, 1.5]}",
+        "fluid": "{spacing: 0.25, kinematic_viscosity: 0.1, dt: 0.05, velocity: [0.5, 0]}",
+        "dynamics": None,
+        "output": "[{fields: flow.pvd}]",
+    }
+    keys = fluid if scene == "fluid" else {"particles": "[{file: chain.data}]", "output": ALL_FORMATS}
+    carom("run", carom.scene(**keys, run="[{steps: 5}]"), "-o", "plain", "--device", "cpu")
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", carom.folder / "de_DE.UTF-8"], check=True)
+    command = [sys.executable, "-c", IN_GERMAN, carom.program.parent / "libcarom.so"]
+    subprocess.run(command, cwd=carom.folder, env=os.environ | {"LOCPATH": str(carom.folder)}, check=True)
+    assert outcome(carom.folder / "german") == outcome(carom.folder / "plain")

@@ -25,7 +25,8 @@ def shell(command, folder, **variables):
 
 
 @pytest.mark.parametrize(
-    ("kind", "unpacking"), [("TGZ", "mkdir usr; tar xf *.tar.gz -C usr --strip-components=1"), ("DEB", "dpkg -x *.deb .")]
+    ("kind", "unpacking"),
+    [("TGZ", "mkdir usr; tar xf *.tar.gz -C usr --strip-components=1"), ("DEB", "dpkg -x *.deb .")],
 )
 def test_a_package_runs_a_scene_and_builds_a_program(carom, kind, unpacking):
     (carom.folder / "CMakeLists.txt").write_text(PROJECT)
@@ -55,7 +56,8 @@ def test_the_man_page_has_every_command_and_option(carom, root):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("sw", "sweep"), ("run --res", "--resume"), ("run --device g", "gpu"), ("bench sin", "sinai-10m")]
+    ("typed", "offered"),
+    [("sw", "sweep"), ("run --res", "--resume"), ("run --device g", "gpu"), ("bench sin", "sinai-10m")],
 )
 def test_the_shell_completes(carom, root, typed, offered):
     script = f"""source packaging/completion.bash; COMP_WORDS=(carom {typed}) COMP_CWORD={len(typed.split())}

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from killing import run_with_kills
 from PIL import Image
 
 MOVING = {
@@ -45,6 +46,16 @@ def test_images_and_videos_hold_each_frame_in_its_order(carom):
     assert np.array_equal(np.array(Image.open(results.folder / "last.png")), image)
     probe = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", results.folder / "-film.mp4"]
     assert json.loads(subprocess.check_output(probe))["streams"][0]["r_frame_rate"] == "25/2"
+
+
+def test_a_killed_run_has_each_frame_of_its_video_once(carom):
+    output = "[{image: 'at{}.png', interval: 0.25, size: [160, 120]}, {video: v.mp4, interval: 0.25, size: [160, 120]}]"
+    run_with_kills(
+        [carom.program, "run", carom.folder / carom.scene(**MOVING, output=output)], carom.folder / "o", 3, 1
+    )
+    places = [(-3 + k / 4, 1) for k in range(17)]
+    assert [middle_of_blue(frame) for frame in decode(carom.folder / "o/v.mp4")] == places
+    assert [middle_of_blue(np.array(Image.open(path))) for path in sorted(carom.folder.glob("o/at*.png"))] == places
 
 
 def test_an_earlier_series_is_refused_or_replaced_whole(carom):

@@ -1,5 +1,6 @@
 """Checkpoints: a run goes on with the same bits, whatever stopped it."""
 
+import ctypes
 import json
 import os
 import resource
@@ -130,12 +131,17 @@ def test_a_full_disk_leaves_the_last_checkpoint_good(carom, melt):
     assert hashes[0] == hashes[1]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def heed_permissions_as_root():
+    drop_capability, override_permissions = 24, 1
+    ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
+
+
 def test_a_read_only_folder_is_left_as_it_is(carom, melt):
     melt("out")
     before = outcome(carom.folder / "out")
     (carom.folder / "out").chmod(0o555)
-    assert "Permission denied" in melt("out", "--resume", stages="[{steps: 90}]", status=2)
+    message = melt("out", "--resume", stages="[{steps: 90}]", status=2, preexec_fn=heed_permissions_as_root)
+    assert "Permission denied" in message
     (carom.folder / "out").chmod(0o755)
     assert outcome(carom.folder / "out") == before
 

@@ -305,6 +305,21 @@ def test_a_trajectory_plays_with_its_walls_and_follows_the_slider(watch, carom):
     w.close(0)
 
 
+@pytest.mark.parametrize("ending", ["gsd", "lammpstrj"])
+def test_other_formats_play(watch, carom, ending):
+    results = carom.run(
+        box="{size: [8, 8], origin: -4}",
+        particles="[{positions: [[-3, 0]], velocity: [1, 0]}]",
+        run="[{time: 2}]",
+        output=f"[{{trajectory: out.{ending}, interval: 0.5}}]",
+        view=f"{{{FLAT}}}",
+    )
+    w = watch(results.folder / f"out.{ending}", "--set", "view.pace=20")
+    assert w.time_when("finished") == 2
+    assert w.values_at(w.place(-42, 0))["position"] == pytest.approx([-1, 0], abs=1e-4)
+    w.close(0)
+
+
 def test_a_plain_file_that_is_cut_off_plays_as_far_as_it_is_whole(watch, carom):
     (carom.folder / "plain.xyz").write_text("2\n\nO 0 0 0\nH 1 0 0\n" * 3 + "2\n\nO 0 0 0\n")
     w = watch("plain.xyz")
