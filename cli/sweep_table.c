@@ -34,11 +34,7 @@ int cli_sweep_table_count(const cli_sweep_table *table, carom_outcome outcome) {
 }
 
 static void print_cell(FILE *stream, const char *text) {
-    char *end;
-    if (isfinite(strtod(text, &end)) && !*end)
-        fputs(text, stream);
-    else
-        carom_csv_print_text(stream, text);
+    carom_csv_print_text(stream, text);
     fputc(',', stream);
 }
 

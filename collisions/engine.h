@@ -67,7 +67,7 @@ carom_events *carom_events_load(carom_device *dev, const carom_events_def *def, 
 
 /* What the engine's own files share. They work on its frame. */
 carom_status carom_events_set_up(carom_events *events, const struct carom_scales *scales, carom_error *err);
-carom_status carom_events_lay_out_epoch(carom_events *events, const struct carom_scales *scales, carom_error *err);
+carom_status carom_events_lay_out_epoch(carom_events *e, const struct carom_scales *given, carom_error *err);
 
 static inline bool events_have_reached(const carom_events *e, double time) {
     return e->course.now >= time - e->epoch_start;

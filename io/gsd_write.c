@@ -101,7 +101,7 @@ static void add_positions(writer *w, const carom_frame *frame) {
     for (size_t i = 0; i < frame->count; i++) {
         double x[3];
         carom_box_to_fractions(box, frame->position + 3 * i, x);
-        for (int k = 0; k < box->dimensions; k++) {
+        for (int k = 0; k < (box->dimensions == 2 ? 2 : 3); k++) {
             const double most = 0.5 - 0x1p-23 * (1 + 2 * shear / box->size[k]), from_middle = x[k] - 0.5;
             x[k] = from_middle > most ? most : from_middle < -most ? -most : from_middle;
         }

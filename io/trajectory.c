@@ -9,6 +9,7 @@
 static bool go_to(carom_lines *lines, carom_frame_mark mark) {
     lines->number = mark.lines_before;
     /* Even a seek to where it is would make a gzip file start again. */
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Stream): after a failed read, the answer only decides whether to seek. */
     return ftello(lines->stream) == mark.offset || fseeko(lines->stream, mark.offset, SEEK_SET) == 0;
 }
 

@@ -47,6 +47,16 @@ run: [{time: legs/10}]
 output:
   - {thermo: thermo.csv, interval: 0.1}"""
     + FRAMES.format("interval: 0.7"),
+    "billiard": """
+parameters: {legs: 60, cells: 5}
+box: {size: [1, 1]}
+walls: {disk: {sphere: {center: [0.5, 0.5], radius: 0.3}}}
+particles: [{random: 20*cells^2, diameter: 0, speed: 1}]
+dynamics: {method: events}
+run: [{time: legs/10}]
+output:
+  - {thermo: thermo.csv, interval: 0.1}"""
+    + FRAMES.format("interval: 0.7"),
     "both": """
 parameters: {legs: 60, cells: 5}
 particles: [{lattice: fcc, cells: [cells, cells, cells], packing: 0.3, temperature: 1}]
