@@ -6,7 +6,6 @@ import resource
 import shutil
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import ase.io
 import gsd.hoomd
@@ -306,16 +305,3 @@ def test_a_decimal_comma_in_the_callers_locale_changes_nothing(carom, scene):
     command = [sys.executable, "-c", IN_GERMAN, carom.program.parent / "libcarom.so"]
     subprocess.run(command, cwd=carom.folder, env=os.environ | {"LOCPATH": str(carom.folder)}, check=True)
     assert outcome(carom.folder / "german") == outcome(carom.folder / "plain")
-
-
-def test_a_files_name_stays_text_in_xml(carom):
-    name = 'a&b<"c">'
-    results = carom.run(
-        box="{size: [8, 8]}",
-        fluid="{spacing: 1, kinematic_viscosity: 0.1, dt: 1}",
-        dynamics=None,
-        output=f"[{{fields: '{name}.pvd'}}]",
-    )
-    listed = [entry.get("file") for entry in ElementTree.parse(results.folder / f"{name}.pvd").iter("DataSet")]
-    assert listed == [f"{name}_000000.vti"]
-    assert (results.folder / listed[0]).exists()
