@@ -27,7 +27,7 @@ static json_t *reference(const char *section) { return json_pack("{ss+}", "$ref"
 
 static json_t *nesting_of(const carom_key *key) {
     /* A source's `type` names types, and describes none. */
-if (key->kind < KEY_LIST || strcmp(key->name, "type") == 0) return json_object();
+    if (key->kind < KEY_LIST || strcmp(key->name, "type") == 0) return json_object();
     for (size_t k = 0; k < COUNT_OF(NESTINGS); k++) {
         if (strcmp(key->name, NESTINGS[k].key) != 0) continue;
         json_t *inner = reference(NESTINGS[k].section);
