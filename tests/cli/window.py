@@ -26,6 +26,12 @@ def wait_for(find, what, seconds=60):
     return found
 
 
+def title_of(window):
+    """In one request: Xlib's own way takes two, and fails if the title gets shorter between them."""
+    found = window.get_property(Xatom.WM_NAME, X.AnyPropertyType, 0, 1000)
+    return found.value.decode(errors="replace") if found else ""
+
+
 @contextlib.contextmanager
 def virtual_screen():
     read, write = os.pipe()
@@ -52,7 +58,7 @@ class Window:
         def titled():
             assert self.process.poll() is None, self.stderr
             windows = self.display.screen().root.query_tree().children
-            return [window for window in windows if (window.get_wm_name() or "").endswith("- Carom")]
+            return [window for window in windows if title_of(window).endswith("- Carom")]
 
         [self.window] = wait_for(titled, "the window")
         self.window.set_input_focus(X.RevertToParent, X.CurrentTime)
@@ -109,13 +115,13 @@ class Window:
 
     def time_when(self, state, other_than=None):
         def shown():
-            found = re.search(f": {state} at ([^ ,]+)", self.window.get_wm_name())
+            found = re.search(f": {state} at ([^ ,]+)", title_of(self.window))
             return found and float(found[1]) != other_than and found
 
         return float(wait_for(shown, f"the state '{state}' in the title")[1])
 
     def await_title(self, text):
-        wait_for(lambda: text in self.window.get_wm_name(), f"'{text}' in the title")
+        wait_for(lambda: text in title_of(self.window), f"'{text}' in the title")
 
     def await_message(self, text):
         wait_for(lambda: text in self.stderr, f"'{text}' on standard error")
