@@ -19,7 +19,7 @@ void cli_sweep_table_enter(cli_sweep_table *table, int point, const carom_simula
     cli_sweep_row *row = &table->rows[point];
     *row = (cli_sweep_row){failure ? RUN_FAILED : sim->outcome, json_object()};
     if (failure) json_object_set_new(row->cells, "message", json_string_nocheck(failure));
-    for (int column = 0; !failure && row->outcome == RUN_FINISHED && column < sim->plan.columns.count; column++) {
+    for (int column = 0; row->outcome == RUN_FINISHED && column < sim->plan.columns.count; column++) {
         const carom_average *average = &sim->records[sim->stage].averages[column];
         if (average_count(average) == 0) continue;
         enter_number(table, point, sim->plan.columns.names[column], "", average_mean(average));

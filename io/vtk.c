@@ -1,8 +1,8 @@
 #include "io/vtk.h"
 
+#include "core/plain_locale.h"
 #include "io/records.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,15 +70,13 @@ static bool print_collection(FILE *stream, const void *content) {
 
 static void *write_last_frame(void *context) {
     carom_vtk_series *series = context;
-    /* A new thread has the program's locale, which may have a decimal comma. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain) uselocale(plain);
+    const locale_t programs = plain_locale_enter();
     char name[PATH_MAX];
     name_frame(series->path, series->times.count - 1, name);
     series->status = carom_file_replace(name, print_frame, series, &series->error);
     if (series->status == CAROM_OK)
         series->status = carom_file_replace(series->path, print_collection, series, &series->error);
-    if (plain) freelocale(uselocale(LC_GLOBAL_LOCALE));
+    plain_locale_leave(programs);
     return NULL;
 }
 

@@ -1,19 +1,18 @@
 /* The functions of carom.h that work on a simulation. */
+#include "core/plain_locale.h"
 #include "simulation/checkpoint.h"
 #include "simulation/spelling.h"
 
-#include <locale.h>
 #include <string.h>
 
 /* The caller may have chosen a locale with a decimal comma, or another GPU. */
 static locale_t enter(carom_simulation *sim) {
     if (sim) carom_device_enter(&sim->device);
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    return plain ? uselocale(plain) : (locale_t)0;
+    return plain_locale_enter();
 }
 
 static carom_status leave(locale_t callers, carom_status status) {
-    if (callers) freelocale(uselocale(callers));
+    plain_locale_leave(callers);
     return status;
 }
 

@@ -1,9 +1,9 @@
 #include "simulation/scribe.h"
 
+#include "core/plain_locale.h"
 #include "io/lammps.h"
 #include "io/xyz.h"
 
-#include <locale.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -42,9 +42,7 @@ static carom_status write_frame(job *j, carom_error *err) {
 
 static void *work(void *context) {
     carom_scribe *s = context;
-    /* A new thread has the program's locale, which may have a decimal comma. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain) uselocale(plain);
+    const locale_t programs = plain_locale_enter();
     pthread_mutex_lock(&s->lock);
     while (s->count > 0 || !s->is_dismissed) {
         if (s->count == 0) {
@@ -60,7 +58,7 @@ static void *work(void *context) {
         pthread_cond_broadcast(&s->changed);
     }
     pthread_mutex_unlock(&s->lock);
-    if (plain) freelocale(uselocale(LC_GLOBAL_LOCALE));
+    plain_locale_leave(programs);
     return NULL;
 }
 
