@@ -55,7 +55,8 @@ add_library(carom_objects OBJECT ${sources} ${cuda_sources})
 target_link_libraries(carom_objects PRIVATE carom_flags)
 
 # The CPU's kernels are compiled a second time, and chosen at run time: see core/simd.h.
-add_library(carom_avx2 OBJECT neighbour/search_cpu.c integrators/verlet_cpu.c lattice/bulk_cpu.c lattice/boundary_cpu.c)
+add_library(carom_avx2 OBJECT neighbour/search_cpu.c integrators/verlet_cpu.c integrators/composite_cpu.c
+    lattice/bulk_cpu.c lattice/boundary_cpu.c)
 target_link_libraries(carom_avx2 PRIVATE carom_flags)
 target_compile_definitions(carom_avx2 PRIVATE CAROM_AVX2_VARIANT)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -77,6 +78,8 @@ set_target_properties(carom_program PROPERTIES OUTPUT_NAME carom)
 target_link_libraries(carom_program PRIVATE carom_internal)
 carom_embed(carom_program scenes/melt.yaml MELT_SCENE)
 carom_embed(carom_program scenes/hard-spheres.yaml SPHERES_SCENE)
+carom_embed(carom_program scenes/kremer-grest.yaml POLYMER_SCENE)
+carom_embed(carom_program scenes/chute.yaml CHUTE_SCENE)
 carom_embed(carom_program scenes/sinai.yaml SINAI_SCENE)
 carom_embed(carom_program scenes/shear-wave.yaml WAVE_SCENE)
 

@@ -1,5 +1,6 @@
 #include "analysis/thermo.h"
 
+#include "forces/wall_forces.h"
 #include "lattice/step.h"
 
 #include <string.h>
@@ -7,11 +8,12 @@
 #define NAME(name, doc) #name,
 const char *const carom_thermo_names[THERMO_COLUMNS + 1] = {CAROM_THERMO_COLUMNS(NAME) NULL};
 static const char *const EVENT_NAMES[] = {CAROM_EVENT_COLUMNS(NAME)};
+static const char *const GRAIN_NAMES[] = {CAROM_GRAIN_COLUMNS(NAME)};
 static const char *const FLUID_NAMES[] = {CAROM_FLUID_COLUMNS(NAME)};
 
 static bool add_column(carom_columns *columns, int tally, bool is_rate, const char *name) {
     columns->names[columns->count] = name;
-    columns->sources[columns->count++] = (carom_column_source){tally, is_rate};
+    columns->sources[columns->count++] = (carom_column_source){tally, is_rate, -1};
     return name;
 }
 
@@ -31,20 +33,27 @@ static bool add_fluid_columns(carom_arena *arena, const carom_columns_def *def, 
 
 carom_status carom_columns_create(carom_arena *arena, const carom_columns_def *def, carom_columns *columns,
                                   carom_error *err) {
-    const int most = THERMO_COLUMNS + (int)COUNT_OF(EVENT_NAMES) + def->walls.count * (LOADS + def->types);
-    *columns = (carom_columns){.has_events = def->has_events};
+    const int most =
+        THERMO_COLUMNS + (int)(COUNT_OF(EVENT_NAMES) + COUNT_OF(GRAIN_NAMES)) + def->walls.count * (LOADS + def->types);
+    *columns = (carom_columns){.has_events = def->has_events, .has_grains = def->has_grains};
     TRY_TAKE(arena, columns->names, most + 3, err);
     TRY_TAKE(arena, columns->sources, most, err);
     if (def->has_fluid) return add_fluid_columns(arena, def, columns) ? CAROM_OK : carom_out_of_memory(err);
     bool ok = true;
     for (int k = 0; k < THERMO_COLUMNS; k++) add_column(columns, NOT_TALLIED, false, carom_thermo_names[k]);
-    for (size_t k = 0; k < COUNT_OF(EVENT_NAMES) && def->has_events; k++)
+    for (size_t k = 0; k < (def->has_events ? COUNT_OF(EVENT_NAMES) : def->has_grains); k++)
         add_column(columns, NOT_TALLIED, false, EVENT_NAMES[k]);
+    columns->first_of_grains = columns->count;
+    for (size_t k = 0; k < COUNT_OF(GRAIN_NAMES) && def->has_grains; k++)
+        add_column(columns, NOT_TALLIED, false, GRAIN_NAMES[k]);
     for (int wall = 0; wall < def->walls.count; wall++) {
         const char *name = def->walls.each[wall].name;
         const int first = TALLY_WALLS + wall * (3 + def->types);
-        for (int k = 0; k < 3; k++)
-            ok &= add_column(columns, first + k, true, carom_arena_print(arena, "%s.force_%c", name, "xyz"[k]));
+        for (int k = 0; k < (def->of_walls[wall].has_torque ? WALL_LOAD_SUMS : 3); k++) {
+            ok &= add_column(columns, k < 3 ? first + k : NOT_TALLIED, k < 3,
+                             carom_arena_print(arena, "%s.%s_%c", name, k < 3 ? "force" : "torque", "xyz"[k % 3]));
+            columns->sources[columns->count - 1].load = wall * WALL_LOAD_SUMS + k;
+        }
         if (!def->of_walls[wall].absorbs) continue;
         ok &= add_column(columns, SUM_OF_NEXT, false, carom_arena_print(arena, "%s.absorbed", name));
         for (int type = 0; type < def->types; type++)
@@ -79,16 +88,25 @@ void carom_thermo_fill(const carom_columns *columns, const carom_reading *now, c
     row[THERMO_step] = (double)now->step;
     row[THERMO_time] = now->time;
     row[THERMO_particles] = totals->particles;
-    row[THERMO_temperature] = totals->degrees > 0 ? 2 * totals->kinetic_energy / totals->degrees : 0;
+    row[THERMO_temperature] =
+        totals->degrees > 0 ? 2 * fmax(0, totals->kinetic_energy - totals->fixed_energy) / totals->degrees : 0;
     row[THERMO_kinetic_energy] = totals->kinetic_energy;
     row[THERMO_potential_energy] = totals->potential_energy;
-    row[THERMO_total_energy] = totals->kinetic_energy + totals->potential_energy;
+    row[THERMO_total_energy] = totals->kinetic_energy + totals->potential_energy + totals->rotational_energy;
     row[THERMO_pressure] = (tensor[0] + tensor[1] + tensor[2]) / now->box->dimensions;
     row[THERMO_volume] = volume;
     for (int k = 0; k < 3; k++) row[THERMO_momentum_x + k] = totals->momentum[k];
     fill_tallied(columns, now->tallies, since, elapsed, row);
+    for (int k = THERMO_COLUMNS; k < columns->count; k++) {
+        const carom_column_source source = columns->sources[k];
+        if (source.load >= 0)
+            row[k] = (source.is_rate ? row[k] : 0) + (totals->wall_loads ? totals->wall_loads[source.load] : 0);
+    }
+    if (columns->has_events || columns->has_grains) row[THERMO_packing] = totals->filled_volume / volume;
+    if (columns->has_grains) row[columns->first_of_grains] = totals->rotational_energy;
+    for (int k = 0; k < 3 && columns->has_grains; k++)
+        row[columns->first_of_grains + 1 + k] = totals->angular_momentum[k];
     if (!columns->has_events) return;
-    row[THERMO_packing] = totals->filled_volume / volume;
     row[THERMO_collisions] = now->tallies[TALLY_PAIR_HALVES] / 2;
     row[THERMO_wall_collisions] = now->tallies[TALLY_WALL_COLLISIONS];
 }

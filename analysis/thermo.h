@@ -11,17 +11,18 @@
     X(time, "Time since the start of the run.")                                                                        \
     X(particles, "Their number, N.")                                                                                   \
     X(temperature, "Twice the kinetic energy over the degrees of freedom: d (N - 1) where momentum is conserved, and " \
-                   "d N with a wall, gravity, or a Langevin or Andersen thermostat.")                                  \
+                   "else d N. Fixed particles count in neither.")                                                      \
     X(kinetic_energy, "The total, not per particle; so too the other energies.")                                       \
-    X(potential_energy, "Of pairs, with any tail correction; of wells; and of gravity, from the point 0.")             \
-    X(total_energy, "Kinetic and potential. What a thermostat holds is not counted.")                                  \
+    X(potential_energy,                                                                                                \
+      "Of every force, with any tail correction, and of wells; that of gravity and `force` from the point 0.")         \
+    X(total_energy, "Kinetic, rotational and potential. What a thermostat holds is not counted.")                      \
     X(pressure,                                                                                                        \
       "The mean of the tensor's diagonal; positive in compression. Under `events`, the mean since the last row.")      \
     X(volume, "Of the box; its area in two dimensions.")                                                               \
     X(momentum_x, "The total momentum.")                                                                               \
     X(momentum_y, "")                                                                                                  \
     X(momentum_z, "Every z component is 0 in two dimensions.")                                                         \
-    X(pressure_xx, "The pressure tensor: kinetic part, pair virial and any tail correction.")                          \
+    X(pressure_xx, "The pressure tensor: kinetic part, the virial between particles, and any tail correction.")        \
     X(pressure_yy, "")                                                                                                 \
     X(pressure_zz, "")                                                                                                 \
     X(pressure_xy, "")                                                                                                 \
@@ -33,6 +34,13 @@
     X(packing, "The share of the volume that the particles fill.")                           \
     X(collisions, "Of pairs, since the start of the run, with those at the edges of wells.") \
     X(wall_collisions, "Since the start of the run.")
+
+/* If any stage has contacts, these follow `packing`, or the three above. */
+#define CAROM_GRAIN_COLUMNS(X)                                                            \
+    X(rotational_energy, "A part of `total_energy`, but not of `kinetic_energy`.")        \
+    X(angular_momentum_x, "About the point 0, with the spins, from unwrapped positions.") \
+    X(angular_momentum_y, "")                                                             \
+    X(angular_momentum_z, "")
 
 /* With a fluid, these follow `step` and `time`. */
 #define CAROM_FLUID_COLUMNS(X)                                                                                         \
@@ -59,6 +67,7 @@ enum { NOT_TALLIED = -1, SUM_OF_NEXT = -2 };
 typedef struct {
     int tally;    /* its place in a row of tallies or of the fluid's values, or one of the two above */
     bool is_rate; /* per time since the last row */
+    int load;     /* a place among the loads on the walls, which is added; or negative */
 } carom_column_source;
 
 /* The columns of one run. */
@@ -66,7 +75,8 @@ typedef struct {
     int count;
     const char **names; /* with room for three more, which are NULL */
     carom_column_source *sources;
-    bool has_events;
+    bool has_events, has_grains;
+    int first_of_grains;
 } carom_columns;
 
 /* What a wall does in any stage. */
@@ -80,7 +90,7 @@ typedef struct {
     const carom_wall_columns *of_walls;
     const char *const *type_names;
     int types;
-    bool has_fluid;
+    bool has_fluid, has_grains;
 } carom_columns_def;
 
 /* The particles at one moment. */

@@ -30,6 +30,15 @@ static const bench_case CASES[] = {
     {"melt-8m", cli_time_melt, 128, ON_GPUS, false, "8,388,608; by default on a GPU only"},
     {"melt-100m", cli_time_melt, 293, BY_NAME, false, "100,615,028; only when named"},
     {"melt-core", cli_time_melt, 20, EVERYWHERE, true, "32,000 on one CPU core, beside LAMMPS if `lmp` is on the PATH"},
+    {"formula-1m", cli_time_formula, 64, ON_GPUS, false,
+     "The melt of 1,048,576 with its potential as a formula; by default on a GPU only"},
+    {"formula-32k", cli_time_formula, 20, BY_NAME, false, "Of 32,000; only when named"},
+    {"chains-32k", cli_time_polymers, 320, EVERYWHERE, false, "A Kremer-Grest melt of 32,000 beads"},
+    {"chains-1m", cli_time_polymers, 10000, ON_GPUS, false, "A million; by default on a GPU only"},
+    {"grains-32k", cli_time_grains, 28, ON_GPUS, false,
+     "Hertz grains with friction flow down a chute, 32,000; by default on a GPU only"},
+    {"grains-1m", cli_time_grains, 160, ON_GPUS, false, "A million; by default on a GPU only"},
+    {"grains-core", cli_time_grains, 28, BY_NAME, true, "32,000 on one CPU core, beside LAMMPS; only when named"},
     {"spheres-4k", cli_time_dense_spheres, 10, EVERYWHERE, false, "Hard spheres at a packing of 0.45, 4,000"},
     {"spheres-32k", cli_time_dense_spheres, 20, ON_GPUS, false, "32,000; by default on a GPU only"},
     {"spheres-1m", cli_time_dense_spheres, 64, ON_GPUS, false, "1,048,576; by default on a GPU only"},
@@ -68,9 +77,6 @@ static const bench_case CASES[] = {
      FLOW({1152, 1152, 1152}, true)},
 };
 
-/* LAMMPS's own default, and one near its best for the melt. */
-static const double LAMMPS_SKINS[] = {0.3, 0.5};
-
 void cli_print_bench_cases(void) {
     puts("\nCases:");
     for (size_t k = 0; k < COUNT_OF(CASES); k++) printf("  %-21s %s\n", CASES[k].name, CASES[k].purpose);
@@ -89,18 +95,18 @@ static json_t *rate_as_json(cli_rate rate) {
     return json_pack("{sf sf sf}", "median", rate.median, "least", rate.least, "most", rate.most);
 }
 
-static void compare_with_lammps(const bench_case *c, const cli_timing *ours, bool prints, json_t *peers) {
-    for (size_t k = 0; k < COUNT_OF(LAMMPS_SKINS); k++) {
-        cli_rate rate;
-        if (!cli_time_lammps(c->size, LAMMPS_SKINS[k], &rate)) {
-            fputs("LAMMPS was not timed: no `lmp` with its OPT package ran from the PATH.\n", stderr);
+static void compare_with_peers(const cli_timing *ours, bool prints, json_t *peers) {
+    for (const cli_peer *peer = ours->peers; peer < ours->peers + PEER_SETTINGS; peer++) {
+        if (!peer->name) {
+            fputs("LAMMPS was not timed: no `lmp` with its OPT and GRANULAR packages ran from the PATH.\n", stderr);
             return;
         }
-        json_array_append_new(peers, json_pack("{ss sf so}", "name", "LAMMPS lj/cut/opt", "skin", LAMMPS_SKINS[k],
-                                               "particle_steps_per_second", rate_as_json(rate)));
+        json_array_append_new(peers, json_pack("{ss sf so}", "name", peer->name, "skin", peer->skin,
+                                               "particle_steps_per_second", rate_as_json(peer->rate)));
         if (prints)
-            printf("  LAMMPS, skin %.1f     %9.4g (%.4g to %.4g): Carom is %.2f times as fast\n", LAMMPS_SKINS[k],
-                   1e-6 * rate.median, 1e-6 * rate.least, 1e-6 * rate.most, ours->rate.median / rate.median);
+            printf("  LAMMPS, skin %-4g    %9.4g (%.4g to %.4g): Carom is %.2f times as fast\n", peer->skin,
+                   1e-6 * peer->rate.median, 1e-6 * peer->rate.least, 1e-6 * peer->rate.most,
+                   ours->rate.median / peer->rate.median);
     }
 }
 
@@ -176,26 +182,29 @@ static carom_status run_case(const bench_case *c, const cli_options *options, js
     if (c->records) return run_recording_case(c, options, results, err);
     if (c->drawing) return run_drawing_case(c, options, results, err);
     if (c->flow) return run_flow_case(c, options, results, err);
-    cli_timing t;
+    cli_timing t = {0};
     TRY(c->time(c->size, c->is_one_core ? "cpu" : options->device, c->is_one_core ? 1 : options->threads, &t, err));
+    char check[64];
+    snprintf(check, sizeof check, "%s%s %.1e, pressure %.3f", t.checked ? t.checked : "drift",
+             t.checked ? " out by" : "", t.checked ? t.error : t.drift, t.pressure);
     if (!t.passes)
-        return carom_fail(
-            err, CAROM_RUN_FAILED,
-            "%s failed its check, with a drift of %.2g and a pressure of %.4g, so its rate is withheld; run the tests",
-            c->name, t.drift, t.pressure);
+        return carom_fail(err, CAROM_RUN_FAILED, "%s failed its check (%s), so its rate is withheld; run the tests",
+                          c->name, check);
     if (!options->json)
-        printf("%-13s %10zu %9.4g (%.4g to %.4g); drift %.1e, pressure %.3f; %.0f bytes each\n", c->name, t.particles,
-               1e-6 * t.rate.median, 1e-6 * t.rate.least, 1e-6 * t.rate.most, t.drift, t.pressure,
-               t.bytes_per_particle);
+        printf("%-13s %10zu %9.4g (%.4g to %.4g); %s; %.0f bytes each\n", c->name, t.particles, 1e-6 * t.rate.median,
+               1e-6 * t.rate.least, 1e-6 * t.rate.most, check, t.bytes_per_particle);
     fflush(stdout);
+    const bool steps = c->time == cli_time_melt || c->time == cli_time_formula || t.checked;
     json_t *peers = json_array();
-    if (c->is_one_core && c->time == cli_time_melt) compare_with_lammps(c, &t, !options->json, peers);
-    json_array_append_new(results,
-                          json_pack("{ss ss si sI so sf sf sf so}", "case", c->name, "device", t.device, "threads",
-                                    t.threads, "particles", (json_int_t)t.particles,
-                                    c->time == cli_time_melt ? "particle_steps_per_second" : "collisions_per_second",
-                                    rate_as_json(t.rate), "energy_drift", t.drift, "pressure", t.pressure,
-                                    "bytes_per_particle", t.bytes_per_particle, "peers", peers));
+    if (c->is_one_core && c->time == cli_time_melt) cli_time_lammps_melt(c->size, t.peers);
+    if (c->is_one_core && steps) compare_with_peers(&t, !options->json, peers);
+    json_t *result = json_pack("{ss ss si sI so sf sf so}", "case", c->name, "device", t.device, "threads", t.threads,
+                               "particles", (json_int_t)t.particles,
+                               steps ? "particle_steps_per_second" : "collisions_per_second", rate_as_json(t.rate),
+                               "pressure", t.pressure, "bytes_per_particle", t.bytes_per_particle, "peers", peers);
+    json_object_update_new(result, t.checked ? json_pack("{ss sf}", "checked", t.checked, "relative_error", t.error)
+                                             : json_pack("{sf}", "energy_drift", t.drift));
+    json_array_append_new(results, result);
     return CAROM_OK;
 }
 

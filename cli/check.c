@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/launch.h"
+#include "simulation/grain_advice.h"
 
 #include <inttypes.h>
 
@@ -70,12 +71,24 @@ static void print_stage(const carom_stage *stage) {
                stage->duration);
         return;
     }
-    const double cutoff = carom_pair_longest_cutoff(stage->def.pairs);
+    if (stage->def.method == STEP_MINIMIZE) {
+        printf("stage      %s: up to %" PRId64 " steps of the minimiser\n", stage->name, stage->steps);
+        return;
+    }
+    const double cutoff = carom_pair_longest_cutoff(stage->def.forces.pairs);
     printf("stage      %s: %s%" PRId64 " steps of %g, time %g", stage->name, stage_may_end_early(stage) ? "up to " : "",
            stage->steps, stage->dt, stage->duration);
     if (cutoff > 0) printf(", cutoff %g", cutoff);
     if (stage->bath.node) printf(", thermostat at %s", stage->bath.node->text);
+    if (stage->pressure.node) printf(", barostat at %s", stage->pressure.node->text);
     putchar('\n');
+}
+
+static void print_contacts(const carom_plan *plan, const carom_stage *stage, const carom_frame *frame) {
+    const carom_grain_advice advice = carom_grain_advice_of(plan, stage, frame);
+    if (isinf(advice.steps)) return;
+    printf("           at a speed of %.3g: contact time %.4g, or %.4g steps; restitution %g to within %.2g%%\n",
+           advice.speed, advice.contact_time, advice.steps, advice.restitution, 100 * advice.error);
 }
 
 int cli_check(const cli_options *options, carom_error *err) {
@@ -96,6 +109,7 @@ int cli_check(const cli_options *options, carom_error *err) {
     for (int k = 0; k < plan->stage_count; k++) {
         print_stage(&plan->stages[k]);
         if (flow) print_flow_numbers(flow, k, length);
+        print_contacts(plan, &plan->stages[k], &sim->engines.frame);
     }
     printf("output     ");
     for (int k = 0; k < plan->output_count; k++) printf("%s, ", plan->outputs[k].file);

@@ -66,7 +66,9 @@ static void tell_stage_going(const cli_progress *progress, const carom_simulatio
     const carom_stage_record *record = &sim->records[sim->stage];
     double time_left = -record->time;
     for (int k = sim->stage; k < sim->plan.stage_count; k++) time_left += sim->plan.stages[k].duration;
-    const double done = record->time / stage->duration, seconds = time_left * record->wall_seconds / record->time;
+    const double done =
+        stage->steps > 0 ? (double)record->steps / (double)stage->steps : record->time / stage->duration;
+    const double seconds = record->wall_seconds * (stage->duration > 0 ? time_left / record->time : 1 / done - 1);
     fprintf(stderr, "%.16s: ", stage->name);
     for (int k = 0; k < BAR_WIDTH && progress->is_terminal; k++) fputc(k < done * BAR_WIDTH ? '#' : '.', stderr);
     fprintf(stderr, "%3.0f%%, %.4g M/s, %.0f:%02.0f:%02.0f left%s", floor(100 * done), millions_a_second(record),

@@ -92,3 +92,14 @@ carom_status cli_time_melt(int size, const char *device, int threads, cli_timing
     carom_simulation_destroy(sim);
     return status;
 }
+
+carom_status cli_time_formula(int size, const char *device, int threads, cli_timing *timing, carom_error *err) {
+    const char *const overrides[] = {
+        "run=[{steps: 1e12}]",
+        "forces=[{pair: formula, energy: 4*(r^-12 - r^-6), r_min: 0.5, cutoff: 2.5, shift: energy}]", NULL};
+    carom_simulation *sim;
+    carom_status status = cli_timing_create(MELT_SCENE, "cells", size, overrides, device, threads, &sim, err);
+    if (status == CAROM_OK) status = time_melt(sim, timing, err);
+    carom_simulation_destroy(sim);
+    return status;
+}

@@ -1,4 +1,4 @@
-/* cli/timing.h: timing shipped scenes in Carom, and the melt in LAMMPS. docs/performance.md gives the method. */
+/* cli/timing.h: timing shipped scenes in Carom, and some of them in LAMMPS. docs/performance.md gives the method. */
 #pragma once
 
 #include "core/device.h"
@@ -10,21 +10,36 @@ typedef struct {
     double median, least, most;
 } cli_rate;
 
+enum { PEER_SETTINGS = 2 };
+
+/* Another program's time for a case. It has no name if that was not taken. */
+typedef struct {
+    const char *name;
+    double skin;
+    cli_rate rate;
+} cli_peer;
+
 typedef struct {
     char device[sizeof((carom_device){0}).name];
     int threads;
     size_t particles;
     cli_rate rate;
-    double drift;    /* of the energy of a particle: in 1,000 steps, or over all the collisions */
+    double drift;        /* of the energy of a particle: in 1,000 steps, or over all the collisions */
+    const char *checked; /* or, where energy is not kept, the quantity whose relative error is given instead */
+    double error;
     double pressure; /* the mean */
     bool passes;     /* those two are what they should be */
     double bytes_per_particle;
+    cli_peer peers[PEER_SETTINGS]; /* on one CPU core */
 } cli_timing;
 
 cli_rate cli_rate_of(double rates[TIMING_REPEATS]);
-/* `size` is the cells along a side, or the points of the billiard. */
+/* `size` is the cells along a side, the points of the billiard, the chains, or the width of the chute. */
 typedef carom_status (*cli_timer)(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
 carom_status cli_time_melt(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+carom_status cli_time_formula(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
+carom_status cli_time_polymers(int chains, const char *device, int threads, cli_timing *timing, carom_error *err);
+carom_status cli_time_grains(int width, const char *device, int threads, cli_timing *timing, carom_error *err);
 carom_status cli_time_dense_spheres(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
 carom_status cli_time_thin_spheres(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
 carom_status cli_time_billiard(int size, const char *device, int threads, cli_timing *timing, carom_error *err);
@@ -82,5 +97,7 @@ carom_status cli_timing_create_melt(int cells, const char *device, int threads, 
 carom_status cli_timing_create(const char *text, const char *size_key, int size, const char *const *overrides,
                                const char *device, int threads, carom_simulation **sim, carom_error *err);
 cli_timing cli_timing_of(const carom_simulation *sim, double rates[TIMING_REPEATS]);
-/* On one core, with checked lists. Returns false if no `lmp` on the PATH completes the run. */
-bool cli_time_lammps(int cells, double skin, cli_rate *rate);
+/* On one core, with checked lists, if an `lmp` on the PATH completes the run. The grains go on from the fetched frame.
+ */
+void cli_time_lammps_melt(int cells, cli_peer peers[PEER_SETTINGS]);
+void cli_time_lammps_grains(const carom_simulation *sim, cli_peer peers[PEER_SETTINGS]);

@@ -70,7 +70,9 @@ carom_status carom_events_lay_out_epoch(carom_events *e, const carom_scales *giv
     e->fall_before = fall_through_faces(e);
     carom_tallies_scale(e->tallies, scales.impulse, scales.length);
     rules->tally = e->tallies->tally;
-    TRY(carom_wall_table_fill(&e->walls, c->device, e->def.walls, &e->frame.box, largest / 2, err));
+    if (!e->walls.walls.starts || e->walls_radius != largest / 2)
+        TRY(carom_wall_table_fill(&e->walls, c->device, e->def.walls, &e->frame.box, largest / 2, err));
+    e->walls_radius = largest / 2;
     rules->walls = e->walls.walls;
     TRY(upload_epoch(e, scales, err));
     if (c->count == 0) e->scheduler = &carom_points_scheduler;

@@ -32,6 +32,7 @@ typedef struct {
     const carom_scheduler *scheduler;
     void *scheduling;
     carom_wall_table walls;
+    double walls_radius; /* that for which the table was filled */
     int64_t epochs;
     double epoch_start;       /* on the engine's clock */
     double growth_allowance;  /* the most by which diameters may grow in this epoch, as a share of themselves */

@@ -23,7 +23,7 @@ CAROM_INLINE own_event own_next_event(const carom_rules *r, const carom_flight *
     /* The search runs a little past the limit, so that rounding cannot bring the place where it gave up before it. */
     if (r->walls.starts)
         event.impact =
-            walls_next_impact(&r->walls, &r->torus, flight_ball(r, f), time_after(limit, 1e-12 * limit) - f->t);
+            walls_next_impact(&r->walls, &r->torus, flight_ball(r, f), time_after(limit, 1e-12 * limit) - f->t, NULL);
     if (r->bath_tau > 0) {
         /* A Poisson process has no memory, so each flight may draw its wait afresh. */
         carom_random stream = flight_stream(r, f, RANDOM_WAIT);

@@ -42,8 +42,12 @@ static carom_status set_skin(windows *s, double skin, carom_error *err) {
     carom_window *w = &s->w;
     s->skin = fmin(skin, carom_course_widest_skin(c));
     w->unit = c->reach + s->skin, w->leash = s->skin / 2, w->slack = course_slack(&c->box, w->unit);
-    const carom_list_def def = {
-        .box = c->box, .unit = w->unit, .cutoff = c->reach + 3 * w->slack, .skin = s->skin, .dt = 1};
+    const carom_list_def def = {.box = c->box,
+                                .unit = w->unit,
+                                .levels = carom_levels_of_one(c->reach + 3 * w->slack, w->listed.count),
+                                .slack = 1,
+                                .skin = s->skin,
+                                .dt = 1};
     TRY(carom_list_configure(&s->list, c->device, &def, w->listed, s->device_clock.data, err));
     w->to_length = s->list.rebuild.metric.to_length;
     return CAROM_OK;
@@ -63,15 +67,15 @@ static carom_status rebuild(windows *s, carom_error *err) {
     s->w.target = s->course->length;
     run_pass(s, WINDOW_LOCATE);
     for (;;) {
-        *clock = (carom_clock){.tick = {{.built_at = -1}}, .failed_at = CAROM_NEVER};
+        *clock = (carom_clock){.tick = {{.built_at = -1}}, .failed_at = CAROM_NEVER, .paused_at = CAROM_NEVER};
         carom_array_copy(&s->device_clock, &s->host_clock);
         carom_list_rebuild(&s->list);
         carom_array_copy(&s->host_clock, &s->device_clock);
         TRY(carom_device_wait(s->course->device, err));
-        if (clock->longest_row <= s->list.rebuild.rows.capacity) break;
+        if (!clock->is_overfull) break;
         TRY(carom_list_grow(&s->list, clock->longest_row, err));
     }
-    s->w.rows = s->list.rebuild.rows;
+    s->w.rows = s->list.rebuild.level[0].rows;
     run_pass(s, WINDOW_GATHER);
     run_pass(s, WINDOW_RETURN);
     s->state->is_stale = 0;

@@ -23,6 +23,10 @@ carom_status carom_archive_status(const carom_archive *a, carom_error *err) {
     return a->status == CAROM_OK ? CAROM_OK : carom_fail(err, a->status, "%s", a->error.message);
 }
 
+bool carom_archive_holds(carom_archive *a, const char *name, bool is_needed) {
+    return a->is_loading ? a->status == CAROM_OK && a->has(a, name) : is_needed;
+}
+
 void carom_archive_values(carom_archive *a, const char *name, carom_item_type type, void *values, size_t count) {
     if (a->status == CAROM_OK) a->move(a, name, type, count, 0, count, values);
 }

@@ -15,6 +15,7 @@ struct carom_archive {
     void (*move)(carom_archive *archive, const char *name, carom_item_type type, size_t length, size_t first,
                  size_t count, void *values);
     size_t (*length_of)(carom_archive *archive, const char *name);
+    bool (*has)(carom_archive *archive, const char *name);
 };
 
 size_t carom_item_bytes(carom_item_type type);
@@ -27,6 +28,8 @@ void carom_archive_on_device(carom_archive *archive, const char *name, carom_ite
 /* For a GROWING list of items that are made of such values. Loading replaces what it holds. */
 void carom_archive_list(carom_archive *archive, const char *name, carom_item_type type, void *items, size_t *count,
                         size_t *capacity, size_t item_bytes);
+/* For an item that is saved only where it is needed: whether to move it. */
+bool carom_archive_holds(carom_archive *archive, const char *name, bool is_needed);
 /* Keeps a failure. */
 void carom_archive_mind(carom_archive *archive, carom_status status, const carom_error *err);
 /* Fails unless what was loaded holds together. Returns whether all is well so far. */

@@ -9,6 +9,14 @@
 #include "core/portable.h"
 
 #define CAROM_NEVER INT64_MAX
+#define NO_BLAME UINT64_MAX
+
+/* Of sizes of particle: see neighbour/levels.h. */
+enum { MOST_LEVELS = 4 };
+
+/* The failures that a kernel can name. */
+typedef enum { BLAME_BOND, BLAME_WALL, BLAME_CROWDED, BLAME_ESCAPE } carom_blame;
+enum { BLAME_ID_BITS = 31 };
 
 typedef struct CAROM_ALIGNED {
     int64_t step;
@@ -22,12 +30,16 @@ typedef struct {
     int64_t stale_at[2]; /* by the parity of the step */
     int64_t target;      /* no step goes beyond it */
     int64_t failed_at;
-    int culprit;     /* the largest id among the particles that failed */
-    int longest_row; /* of the lists built since the host last cleared it */
+    int64_t paused_at;  /* the host has something to do there */
+    int64_t stashed_at; /* the rows are void there, and the stash already holds their springs */
+    uint64_t blame;     /* the least of: a carom_blame, above an id, above that of the other particle or the wall */
+    int culprit;        /* the largest id among the particles that failed */
+    int is_overfull;    /* a row had no room */
+    int longest_row[MOST_LEVELS]; /* of the lists built since the host last cleared it */
 } carom_clock;
 
 CAROM_INLINE bool clock_is_halted(const carom_clock *clock, carom_tick tick) {
-    return (tick.overflowed != 0) | (clock->failed_at <= tick.step);
+    return (tick.overflowed != 0) | (clock->failed_at <= tick.step) | (clock->paused_at <= tick.step);
 }
 
 CAROM_INLINE bool clock_is_stale(const carom_clock *clock, carom_tick tick) {
@@ -39,16 +51,18 @@ CAROM_INLINE bool clock_wants_rebuild(const carom_clock *clock, carom_tick tick)
     return stale && !halted;
 }
 
+CAROM_INLINE bool clock_wants_stash(const carom_clock *clock) { return clock->stashed_at != clock->tick[0].step; }
+
 CAROM_INLINE bool clock_wants_step(const carom_clock *clock, carom_tick tick) {
     const bool stale = clock_is_stale(clock, tick), halted = clock_is_halted(clock, tick);
     return tick.step < clock->target && !stale && !halted;
 }
 
-/* The tick that follows a round's rebuild, given the room in each row of the list. */
-CAROM_INLINE carom_tick clock_after_rebuild(const carom_clock *clock, int capacity) {
+/* The tick that follows a round's rebuild. */
+CAROM_INLINE carom_tick clock_after_rebuild(const carom_clock *clock) {
     carom_tick tick = clock->tick[0];
     if (!clock_wants_rebuild(clock, tick)) return tick;
-    if (clock->longest_row > capacity)
+    if (clock->is_overfull)
         tick.overflowed = 1;
     else
         tick.built_at = tick.step, tick.rebuilds++;
@@ -69,4 +83,10 @@ CAROM_INLINE void clock_mark_stale(carom_clock *clock, int64_t step) { clock_sta
 CAROM_INLINE void clock_mark_failed(carom_clock *clock, int64_t step, uint32_t id) {
     clock_stamp(&clock->failed_at, step);
     atomic_raise(&clock->culprit, (int)id);
+}
+
+/* For a fault that is found in the state at `step`. */
+CAROM_INLINE void clock_blame(carom_clock *clock, int64_t step, carom_blame blame, uint32_t id, uint32_t other) {
+    clock_mark_failed(clock, step + 1, id);
+    atomic_lower(&clock->blame, ((uint64_t)blame << BLAME_ID_BITS | id) << BLAME_ID_BITS | other);
 }

@@ -4,7 +4,7 @@
  * Pair forces see the `coord`; FINE_BITS more, kept beside the velocity, let slow particles move. */
 #pragma once
 
-#include "core/box.h"
+#include "core/torus.h"
 
 #ifdef CAROM_DOUBLE
 typedef uint64_t coord;
@@ -66,6 +66,28 @@ CAROM_INLINE real coord_difference(coord a, coord b) { return (real)(coord_delta
 CAROM_INLINE vec3 site_separation(carom_matrix to_length, carom_site a, carom_site b, bool tilted) {
     vec3 d = vec3_of(coord_difference(a.x, b.x), coord_difference(a.y, b.y), coord_difference(a.z, b.z));
     return matrix_apply(to_length, d, tilted);
+}
+
+CAROM_INLINE double fraction_of_coord(coord whole, coord fine, double wraps) {
+    const double turns = ((double)whole + (double)(fine & FINE_MASK) / (1 << FINE_BITS)) / (4 * (double)COORD_QUARTER);
+    return wraps != 0 ? turns : 2 * turns - 0.5;
+}
+
+CAROM_INLINE dvec site_fractions(const carom_torus *torus, carom_site site, coord fine) {
+    return dvec_of(fraction_of_coord(site.x, fine, torus->wraps.x),
+                   fraction_of_coord(site.y, fine >> FINE_BITS, torus->wraps.y),
+                   fraction_of_coord(site.z, fine >> 2 * FINE_BITS, torus->wraps.z));
+}
+
+/* From the box's origin. */
+CAROM_INLINE dvec site_point(const carom_torus *torus, carom_site site, coord fine) {
+    return dmatrix_apply(torus->from_edges, site_fractions(torus, site, fine));
+}
+
+/* Gives what `m` gives, times a factor along each axis. */
+CAROM_INLINE carom_matrix matrix_stretched(carom_matrix m, vec3 by) {
+    const carom_matrix stretched = {m.xx * by.x, m.yy * by.y, m.zz * by.z, m.xy * by.x, m.xz * by.x, m.yz * by.y};
+    return stretched;
 }
 
 CAROM_INLINE vec3 motion_velocity(carom_motion m) { return vec3_of(m.x, m.y, m.z); }

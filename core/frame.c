@@ -10,7 +10,7 @@
 size_t carom_frame_bytes_per_particle(void) {
     size_t bytes = 0;
 #define ADD(name, type, elements) bytes += (elements) * sizeof(type);
-    CAROM_FRAME_ARRAYS(ADD)
+    CAROM_USUAL_FRAME_ARRAYS(ADD)
 #undef ADD
     return bytes;
 }
@@ -52,16 +52,20 @@ carom_status carom_frame_resize(carom_frame *frame, size_t count, carom_error *e
 void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *from, size_t j) {
 #define COPY(name, type, elements) \
     memmove(to->name + i * (elements), from->name + j * (elements), (elements) * sizeof(type));
-    CAROM_FRAME_ARRAYS(COPY)
+    CAROM_USUAL_FRAME_ARRAYS(COPY)
+    to->has_spins |= from->has_spins;
+    if (to->has_spins) CAROM_SPIN_FRAME_ARRAYS(COPY)
 #undef COPY
 }
 
 carom_status carom_frame_copy(carom_frame *to, const carom_frame *from, carom_error *err) {
     TRY(carom_frame_resize(to, from->count, err));
-    to->box = from->box;
+    const bool copies_spins = to->has_spins || from->has_spins;
+    to->box = from->box, to->has_spins = from->has_spins;
     if (from->count == 0) return CAROM_OK;
 #define COPY(name, type, elements) memcpy(to->name, from->name, from->count *(elements) * sizeof(type));
-    CAROM_FRAME_ARRAYS(COPY)
+    CAROM_USUAL_FRAME_ARRAYS(COPY)
+    if (copies_spins) CAROM_SPIN_FRAME_ARRAYS(COPY)
 #undef COPY
     return CAROM_OK;
 }
@@ -94,7 +98,9 @@ void carom_frame_archive(carom_archive *a, const char *prefix, carom_frame *fram
     if (a->is_loading && carom_archive_expect(a, box->dimensions == 2 || box->dimensions == 3, NAMED("box")))
         carom_archive_mind(a, carom_frame_resize(frame, a->length_of(a, NAMED("type")), &err), &err);
 #define ITEM(array, type, elements) ARCHIVE_SOME(a, NAMED(#array), frame->array, frame->count *(elements));
-    CAROM_FRAME_ARRAYS(ITEM)
+    CAROM_USUAL_FRAME_ARRAYS(ITEM)
+    frame->has_spins = carom_archive_holds(a, NAMED("spin"), frame->has_spins);
+    if (frame->has_spins) CAROM_SPIN_FRAME_ARRAYS(ITEM)
 #undef ITEM
 }
 
@@ -118,7 +124,8 @@ static uint64_t hash_array(uint64_t row, const void *values, size_t count, size_
 uint64_t carom_frame_hash(const carom_frame *frame) {
     uint64_t sum = 0, row = 0;
 #define HASH(name, type, elements) sum += hash_array(++row, frame->name, frame->count * (elements), sizeof(type));
-    CAROM_FRAME_ARRAYS(HASH)
+    CAROM_USUAL_FRAME_ARRAYS(HASH)
+    if (frame->has_spins) CAROM_SPIN_FRAME_ARRAYS(HASH)
 #undef HASH
     return sum;
 }

@@ -10,17 +10,20 @@ CAROM_BEGIN_C
 struct carom_archive;
 
 /* One row for each array: name, element type, elements a particle. The order is part of the state hash. */
-#define CAROM_FRAME_ARRAYS(X) \
-    X(position, double, 3)    \
-    X(velocity, double, 3)    \
-    X(image, int32_t, 3)      \
-    X(type, int32_t, 1)       \
-    X(mass, double, 1)        \
+#define CAROM_USUAL_FRAME_ARRAYS(X) \
+    X(position, double, 3)          \
+    X(velocity, double, 3)          \
+    X(image, int32_t, 3)            \
+    X(type, int32_t, 1)             \
+    X(mass, double, 1)              \
     X(diameter, double, 1)
+#define CAROM_SPIN_FRAME_ARRAYS(X) X(spin, double, 3)
+#define CAROM_FRAME_ARRAYS(X) CAROM_USUAL_FRAME_ARRAYS(X) CAROM_SPIN_FRAME_ARRAYS(X)
 
 typedef struct {
     carom_box box;
     size_t count, capacity;
+    bool has_spins;                              /* otherwise they are all 0, and are not written anywhere */
 #define MEMBER(name, type, elements) type *name; /* NOLINT(bugprone-macro-parentheses) */
     CAROM_FRAME_ARRAYS(MEMBER)
 #undef MEMBER
@@ -38,6 +41,13 @@ carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err);
 double carom_frame_largest_diameter(const carom_frame *frame, size_t first, size_t end);
 /* Its items are named PREFIX.position and so on. */
 void carom_frame_archive(struct carom_archive *archive, const char *prefix, carom_frame *frame);
+/* A solid sphere's or disk's moment of inertia, over its mass and the square of its radius. */
+CAROM_INLINE double inertia_ratio(int dimensions) { return dimensions == 2 ? 0.5 : 0.4; }
+#ifndef __CUDACC__
+static inline double frame_inertia(const carom_frame *frame, size_t i) {
+    return inertia_ratio(frame->box.dimensions) * frame->mass[i] * frame->diameter[i] * frame->diameter[i] / 4;
+}
+#endif
 void carom_frame_destroy(carom_frame *frame);
 /* A wrapping sum of hashes of (array, id, value), so any order of work and any split gives the same. */
 uint64_t carom_frame_hash(const carom_frame *frame);

@@ -61,6 +61,7 @@ CAROM_INLINE double piece_impact(const carom_piece *piece, carom_ball ball, doub
     for (int step = 0; step < MOST_IMPACT_STEPS && time < limit; step++) {
         const carom_ball now = ball_after(ball, time);
         const carom_probe probe = piece_probe(piece, now.x);
+        if (probe.distance > DBL_MAX) return HUGE_VAL;
         const double gap = larger(0, probe.distance - now.radius), rate = dvec_dot(probe.normal, now.v) - ball.swelling;
         const double safe = safe_step(now, probe, gap, rate);
         if (piece->kind == PIECE_HALF_SPACE) return safe;
@@ -98,13 +99,15 @@ CAROM_INLINE carom_ball ball_by_entry(const carom_walls *walls, const carom_toru
     return ball;
 }
 
-/* A result before `limit` does not depend on the limit. */
+/* A result before `limit` does not depend on the limit. `passes` is NULL, or says of each wall if the ball ignores it.
+ */
 CAROM_INLINE carom_impact walls_next_impact(const carom_walls *walls, const carom_torus *torus, carom_ball ball,
-                                            double limit) {
+                                            double limit, const bool *passes) {
     const wall_place place = walls_locate(walls, torus, ball.x);
     const double tolerance = 8 * DBL_EPSILON * walls->scale;
     carom_impact first = {cell_exit(walls, torus, place, ball), NO_WALL};
     for (int k = walls->starts[place.cell]; k < walls->starts[place.cell + 1]; k++) {
+        if (passes && passes[walls->first_wall + walls->pieces[walls->entries[k].piece].wall]) continue;
         bool touches;
         const double time =
             piece_impact(&walls->pieces[walls->entries[k].piece], ball_by_entry(walls, torus, place, ball, k),
@@ -119,6 +122,7 @@ typedef struct {
     int wall;
     const carom_surface *surface;
     carom_probe probe;
+    dvec arm;  /* from the piece's centre */
     dvec slip; /* the surface's velocity there */
 } carom_contact;
 
@@ -128,11 +132,14 @@ CAROM_INLINE carom_contact walls_contact(const carom_walls *walls, const carom_t
     const carom_piece *piece = &walls->pieces[walls->entries[impact.entry].piece];
     const dvec offset =
         ball_after(ball_by_entry(walls, torus, walls_locate(walls, torus, ball.x), ball, impact.entry), impact.after).x;
-    carom_contact contact = {piece->wall, &walls->surfaces[piece->wall], piece_probe(piece, offset), {0, 0, 0}};
-    if (!contact.surface->slides) return contact;
-    const dvec arm = dvec_add_scaled(offset, contact.probe.normal, -contact.probe.distance);
-    const dvec slip = dvec_add_scaled(contact.surface->velocity, dvec_cross(contact.surface->spin, arm), 1);
-    contact.slip = dvec_add_scaled(slip, contact.probe.normal, -dvec_dot(slip, contact.probe.normal));
+    const carom_probe probe = piece_probe(piece, offset);
+    carom_contact contact = {walls->first_wall + piece->wall,
+                             &walls->surfaces[piece->wall],
+                             probe,
+                             dvec_add_scaled(offset, probe.normal, -probe.distance),
+                             {0, 0, 0}};
+    if (contact.surface->slides)
+        contact.slip = surface_slip(contact.surface->velocity, contact.surface->spin, contact.arm, probe.normal);
     return contact;
 }
 

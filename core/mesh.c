@@ -60,12 +60,18 @@ carom_status carom_mesh_check(carom_mesh *mesh, carom_error *err) {
     }
     free(edges);
     if (count == 0) return carom_fail(err, CAROM_BAD_INPUT, "the mesh has no triangle; export it again");
-    if (open == 0) return CAROM_OK;
-    const double *at = mesh->triangles[first_open.triangle].corners[first_open.corner];
+    mesh->open_edges = open;
+    memcpy(mesh->open_at, mesh->triangles[first_open.triangle].corners[first_open.corner], sizeof mesh->open_at);
+    return CAROM_OK;
+}
+
+carom_status carom_mesh_expect_closed(const carom_mesh *mesh, carom_error *err) {
+    if (mesh->open_edges == 0) return CAROM_OK;
+    const double *at = mesh->open_at;
     return carom_fail(err, CAROM_BAD_INPUT,
                       "the mesh is open, so it has no inside: %zu edges border a hole, one of them at (%g, %g, %g); "
                       "close the holes and merge the vertices, as MeshLab or Blender can",
-                      open, at[0], at[1], at[2]);
+                      mesh->open_edges, at[0], at[1], at[2]);
 }
 
 void carom_mesh_center(carom_mesh *mesh, double scale, double center[3]) {
@@ -84,6 +90,6 @@ void carom_mesh_center(carom_mesh *mesh, double scale, double center[3]) {
 }
 
 void carom_mesh_destroy(carom_mesh *mesh) {
-    free(mesh->triangles);
+    free(mesh->triangles), free(mesh->starts), free(mesh->members);
     *mesh = (carom_mesh){0};
 }

@@ -1,4 +1,4 @@
-/* core/mesh.h: a closed surface of triangles, on the host. */
+/* core/mesh.h: a surface of triangles, on the host. */
 #pragma once
 
 #include "core/error.h"
@@ -13,14 +13,22 @@ typedef struct {
     double low[3], high[3];
     /* Neighbours agree on which side is outside. Solids may then overlap; otherwise each crossing goes in or out. */
     bool is_oriented;
+    size_t open_edges; /* those that border a hole */
+    double open_at[3]; /* an end of one, in the file's coordinates */
+    int columns, *members;
+    size_t *starts; /* of each column's members */
 } carom_mesh;
 
 CAROM_BEGIN_C
 
-/* Drops the triangles with two equal corners, and fails unless the rest close. The message does not name a file. */
+/* Drops the triangles with two equal corners, and finds whether the rest close. Messages do not name a file. */
 carom_status carom_mesh_check(carom_mesh *mesh, carom_error *err);
+carom_status carom_mesh_expect_closed(const carom_mesh *mesh, carom_error *err);
 /* Scales the mesh about the point 0, then moves the middle of its bounds there. `center` gets where that was. */
 void carom_mesh_center(carom_mesh *mesh, double scale, double center[3]);
+/* Once it is centred, readies it for carom_mesh_contains. */
+carom_status carom_mesh_index(carom_mesh *mesh, carom_error *err);
+bool carom_mesh_contains(const carom_mesh *mesh, const double point[3]);
 void carom_mesh_destroy(carom_mesh *mesh); /* accepts a zeroed one */
 
 CAROM_END_C

@@ -1,18 +1,27 @@
 #include "core/particles.h"
 
+#include "core/types.h"
+
+#include <string.h>
+
 enum { ARRAY_ALIGNMENT = 256, PIECE = 1 << 20 };
 
-static double common_value(const double *values, size_t count) {
-    for (size_t i = 1; i < count; i++)
-        if (values[i] != values[0]) return -1;
-    return count ? values[0] : 1;
+/* Of some values, and of so many others that have a common value or none. */
+static double common_value(const double *values, size_t count, double others, int other_count) {
+    const double common = other_count > 0 ? others : count > 0 ? values[0] : 1;
+    for (size_t i = 0; i < count; i++)
+        if (values[i] != common) return -1;
+    return common;
 }
 
-carom_particles carom_particles_describe(const carom_frame *frame, bool reflects) {
-    return (carom_particles){.count = (int)frame->count,
-                             .reflects = reflects,
-                             .common_mass = common_value(frame->mass, frame->count),
-                             .common_diameter = common_value(frame->diameter, frame->count)};
+/* The particles of a frame, after so many that are like `earlier`, with no arrays yet. */
+static carom_particles describe(const carom_frame *frame, carom_extras extras, const carom_particles *earlier,
+                                int kept) {
+    return (carom_particles){.count = kept + (int)frame->count,
+                             .has = extras,
+                             .common_mass = common_value(frame->mass, frame->count, earlier->common_mass, kept),
+                             .common_diameter =
+                                 common_value(frame->diameter, frame->count, earlier->common_diameter, kept)};
 }
 
 static void *carve(void *base, size_t *used, size_t bytes) {
@@ -29,6 +38,13 @@ size_t carom_particles_lay_out(carom_particles *p, void *base) {
 #undef CARVE
     p->next_site = carve(base, &used, count * sizeof(carom_site));
     return used;
+}
+
+static carom_status lay_out_in(carom_device *dev, carom_space space, carom_particles *p, carom_array *storage,
+                               carom_error *err) {
+    TRY(carom_array_create(dev, space, carom_particles_lay_out(p, NULL), storage, err));
+    carom_particles_lay_out(p, storage->data);
+    return CAROM_OK;
 }
 
 /* Transfers go through a host copy of at most PIECE particles, so that they need little memory of their own. */
@@ -74,6 +90,7 @@ static void encode(const carom_frame *frame, size_t id, const carom_particles *p
     p->id[i] = (uint32_t)id;
     if (p->mass) p->mass[i] = frame->mass[id];
     if (p->diameter) p->diameter[i] = frame->diameter[id];
+    if (p->spin) p->spin[i] = motion_of(vec3_from(frame->spin + 3 * id, 1), 0);
 }
 
 static void decode(const carom_particles *p, int i, carom_frame *frame) {
@@ -86,13 +103,13 @@ static void decode(const carom_particles *p, int i, carom_frame *frame) {
     frame->type[id] = (int32_t)p->site[i].tag;
     frame->mass[id] = particle_mass(p, i);
     frame->diameter[id] = particle_diameter(p, i);
+    if (p->spin) dvec_store(dvec_of_vec3(motion_velocity(p->spin[i])), frame->spin + 3 * id);
 }
 
-carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, bool reflects, carom_particles *p,
-                                    carom_array *storage, carom_error *err) {
-    *p = carom_particles_describe(frame, reflects);
-    TRY(carom_array_create(dev, CAROM_DEVICE, carom_particles_lay_out(p, NULL), storage, err));
-    carom_particles_lay_out(p, storage->data);
+carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, carom_extras extras,
+                                    carom_particles *p, carom_array *storage, carom_error *err) {
+    *p = describe(frame, extras, &(carom_particles){0}, 0);
+    TRY(lay_out_in(dev, CAROM_DEVICE, p, storage, err));
     staging stage = {0};
     carom_status status = staging_create(dev, *p, &stage, err);
     for (int first = 0; first < p->count && status == CAROM_OK; first += PIECE) {
@@ -105,7 +122,65 @@ carom_status carom_particles_create(carom_device *dev, const carom_frame *frame,
     return status;
 }
 
+static int number_those_kept(const carom_particles *old, carom_recasting change) {
+    uint32_t kept = 0;
+    for (int i = 0; i < old->count; i++)
+        change.new_ids[old->id[i]] = old->site[i].tag == change.dropped_tag ? NO_ID : 0;
+    for (int id = 0; id < old->count; id++)
+        if (change.new_ids[id] != NO_ID) change.new_ids[id] = kept++;
+    return (int)kept;
+}
+
+static void recast_on_host(const carom_particles *old, carom_recasting change, const carom_particles *cast) {
+    int to = 0;
+    memset(change.population, 0, sizeof(int64_t[CAROM_MOST_TYPES]));
+    *change.mass = 0;
+    for (int i = 0; i < old->count; i++) {
+        if (change.new_ids[old->id[i]] == NO_ID) continue;
+#define KEEP(name, type, needed) \
+    if (old->name && cast->name) cast->name[to] = old->name[i];
+        CAROM_PARTICLE_ARRAYS(KEEP)
+#undef KEEP
+        if (cast->mass) cast->mass[to] = particle_mass(old, i);
+        if (cast->diameter) cast->diameter[to] = particle_diameter(old, i);
+        change.population[old->site[i].tag]++, *change.mass += particle_mass(old, i);
+        cast->id[to++] = change.new_ids[old->id[i]];
+    }
+    for (size_t k = 0; k < change.newcomers->count; k++, to++)
+        encode(change.newcomers, k, cast, to), cast->id[to] = (uint32_t)to;
+}
+
+static carom_status recast(carom_device *dev, carom_recasting change, carom_particles *p, carom_array *storage,
+                           carom_array on_host[2], carom_error *err) {
+    carom_particles old = *p;
+    TRY(lay_out_in(dev, CAROM_HOST, &old, &on_host[0], err));
+    TRY(transfer(dev, &old, 0, p, 0, p->count, err));
+    carom_particles cast = describe(change.newcomers, change.extras, &old, number_those_kept(&old, change));
+    TRY(lay_out_in(dev, CAROM_HOST, &cast, &on_host[1], err));
+    recast_on_host(&old, change, &cast);
+    *p = cast;
+    TRY(carom_array_reserve(dev, carom_particles_lay_out(p, NULL), storage, err));
+    carom_particles_lay_out(p, storage->data);
+    return transfer(dev, p, 0, &cast, 0, p->count, err);
+}
+
+carom_status carom_particles_recast(carom_device *dev, carom_recasting change, carom_particles *p, carom_array *storage,
+                                    carom_error *err) {
+    carom_array on_host[2] = {0};
+    const carom_status status = recast(dev, change, p, storage, on_host, err);
+    carom_array_destroy(&on_host[0]), carom_array_destroy(&on_host[1]);
+    return status;
+}
+
+/* Without what only the forces and the list need. */
+static carom_particles as_seen(carom_particles p) {
+    p.has = (carom_extras){.spins = p.has.spins};
+    p.anchor = NULL, p.bounce = NULL, p.stash = NULL, p.wall_springs = NULL;
+    return p;
+}
+
 carom_status carom_particles_download(carom_device *dev, carom_particles p, carom_frame *frame, carom_error *err) {
+    p = as_seen(p), frame->has_spins = p.has.spins;
     TRY(carom_frame_resize(frame, (size_t)p.count, err));
     staging stage = {0};
     carom_status status = staging_create(dev, p, &stage, err);
@@ -121,14 +196,14 @@ carom_status carom_particles_download(carom_device *dev, carom_particles p, caro
 }
 
 carom_status carom_particles_capture(carom_device *dev, carom_particles p, carom_capture *capture, carom_error *err) {
-    capture->raw = p, capture->is_raw = true;
+    p = as_seen(p);
+    capture->raw = p, capture->is_raw = true, capture->frame.has_spins = p.has.spins;
     const size_t bytes = carom_particles_lay_out(&capture->raw, NULL);
     if (capture->storage.width < bytes) {
         carom_array_destroy(&capture->storage);
         TRY(carom_array_create(dev, CAROM_PINNED, bytes, &capture->storage, err));
     }
     carom_particles_lay_out(&capture->raw, capture->storage.data);
-    p.anchor = NULL, p.bounce = NULL;
     return transfer(dev, &capture->raw, 0, &p, 0, p.count, err);
 }
 

@@ -11,22 +11,40 @@ typedef struct {
     real at[3];
 } carom_bounce;
 
+enum { MOST_WALL_CONTACTS = 6 };
+
+/* What a grain's contacts with walls remember, in the scene's units. A contact is known again by its normal. */
+typedef struct {
+    uint32_t holds_at, count; /* a step, and how many there are at that step */
+    struct {
+        vec3 normal, springs[2];
+    } each[MOST_WALL_CONTACTS];
+} carom_wall_springs;
+
+/* Which of the arrays that not every run needs a set of particles has. */
+typedef struct {
+    bool bounces, spins, stashes, wall_springs;
+} carom_extras;
+
 /* Name, type, and whether a set of particles `p` needs the array. One that is not needed stays NULL. */
 #define CAROM_PARTICLE_ARRAYS(X)                                                       \
     X(site, carom_site, true)                                                          \
     X(anchor, carom_site, true) /* the place for which the neighbour list was built */ \
     X(motion, carom_motion, true)                                                      \
     X(image, carom_image, true)                                                        \
-    X(bounce, carom_bounce, p->reflects)                                               \
+    X(bounce, carom_bounce, p->has.bounces)                                            \
     X(id, uint32_t, true)                                                              \
     X(mass, double, p->common_mass < 0)                                                \
-    X(diameter, double, p->common_diameter < 0)
+    X(diameter, double, p->common_diameter < 0)                                        \
+    X(spin, carom_motion, p->has.spins) /* in radians per time */                      \
+    X(stash, uint64_t, p->has.stashes)  /* see neighbour/stash.h */                    \
+    X(wall_springs, carom_wall_springs, p->has.wall_springs)
 
 enum { CAROM_MOST_PARTICLES = 2000000000 };
 
 typedef struct {
     int count;
-    bool reflects;                             /* at some wall */
+    carom_extras has;
     double common_mass, common_diameter;       /* negative where the particles differ */
 #define MEMBER(name, type, needed) type *name; /* NOLINT(bugprone-macro-parentheses) */
     CAROM_PARTICLE_ARRAYS(MEMBER)
@@ -37,14 +55,28 @@ typedef struct {
 
 CAROM_BEGIN_C
 
-/* Describes the particles of a frame, with no arrays yet. */
-carom_particles carom_particles_describe(const carom_frame *frame, bool reflects);
 /* Lays the table's arrays out from `base`, and returns the bytes that they take. With a NULL base it only counts. */
 size_t carom_particles_lay_out(carom_particles *p, void *base);
 
 /* `storage` owns the arrays of `p`. */
-carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, bool reflects, carom_particles *p,
-                                    carom_array *storage, carom_error *err);
+carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, carom_extras extras,
+                                    carom_particles *p, carom_array *storage, carom_error *err);
+
+#define NO_ID UINT32_MAX
+
+/* A change to which particles there are, or to their arrays. Ids keep their order, and run from 0 with no gap. */
+typedef struct {
+    carom_extras extras;
+    coord dropped_tag;            /* of those that go */
+    const carom_frame *newcomers; /* it may be empty; its box is the particles' */
+    uint32_t *new_ids;            /* gets one for each old id: NO_ID for those that went */
+    int64_t *population;          /* these get the count of each type, and the mass, of those that stay */
+    double *mass;
+} carom_recasting;
+
+/* It works on the host, and takes as long as some hundreds of steps on a GPU. */
+carom_status carom_particles_recast(carom_device *dev, carom_recasting change, carom_particles *p, carom_array *storage,
+                                    carom_error *err);
 /* Fills a frame, whose box must be set. */
 carom_status carom_particles_download(carom_device *dev, carom_particles p, carom_frame *frame, carom_error *err);
 

@@ -14,13 +14,20 @@ typedef enum {
     /* With radii size.x and size.y at its ends, size.z each way along the axis: a cone or a cylinder. */
     PIECE_FRUSTUM,
     PIECE_AROUND_SIDE, /* all that lies outside its side, which is taken to go on for ever */
+    PIECE_WITHIN_SIDE, /* and all that lies inside that */
     PIECE_SIDE_SKIN,
+    PIECE_TRIANGLE, /* its corners are `first`, `second` and `axis`, from the centre of its mesh; `size` is its normal
+                     */
+    /* See core/clipped.h. It lies between `first` and `second`. `size` holds the number of its bounds, a tolerance, and
+       the dimensions. */
+    PIECE_CLIPPED,
 } carom_piece_kind;
 
 typedef struct {
     carom_piece_kind kind;
     int wall;
     bool contains; /* it is part of a container, of which only the nearest periodic image counts */
+    bool is_bound; /* of a clipped piece, from whose centre its own is measured */
     dvec center, first, second, axis, size;
 } carom_piece;
 
@@ -83,6 +90,7 @@ CAROM_INLINE meridian probe_meridian(const carom_piece *p, double rho, double z)
     const meridian from_without = meridian_of(outside, up_z, -up_rho),
                    from_within = meridian_of(-outside, -up_z, up_rho);
     if (p->kind == PIECE_AROUND_SIDE) return from_within;
+    if (p->kind == PIECE_WITHIN_SIDE) return from_without;
     if (up < 0 || up > slant) {
         const double rim_rho = up < 0 ? from_rho : rho - p->size.y, rim_z = up < 0 ? from_z : z - p->size.z;
         const double to_rim = sqrt(rim_rho * rim_rho + rim_z * rim_z);
@@ -103,8 +111,24 @@ CAROM_INLINE carom_probe probe_frustum(const carom_piece *p, dvec offset) {
     return probe;
 }
 
-/* `offset` is from the piece's centre. */
-CAROM_INLINE carom_probe piece_probe(const carom_piece *p, dvec offset) {
+CAROM_SELDOM carom_probe probe_triangle(const carom_piece *p, dvec offset) {
+    const dvec corners[3] = {p->first, p->second, p->axis}, normal = p->size;
+    dvec nearest = {0, 0, 0};
+    double least2 = HUGE_VAL;
+    for (int k = 0; k < 3; k++) {
+        const dvec edge = dvec_less(corners[(k + 1) % 3], corners[k]), from_corner = dvec_less(offset, corners[k]);
+        if (dvec_dot(dvec_cross(edge, from_corner), normal) > 0) continue;
+        const double along = larger(0, smaller(1, dvec_dot(from_corner, edge) / dvec_dot(edge, edge)));
+        const dvec from_edge = dvec_add_scaled(from_corner, edge, -along);
+        if (dvec_dot(from_edge, from_edge) < least2) nearest = from_edge, least2 = dvec_dot(from_edge, from_edge);
+    }
+    if (least2 > 0 && least2 < HUGE_VAL) return probe_of(sqrt(least2), dvec_scale(nearest, 1 / sqrt(least2)));
+    const double height = dvec_dot(dvec_less(offset, corners[0]), normal);
+    return probe_of(fabs(height), dvec_scale(normal, copysign(1.0, height)));
+}
+
+/* For all kinds before the triangle. `offset` is from the piece's centre. */
+CAROM_INLINE carom_probe probe_simple(const carom_piece *p, dvec offset) {
     if (p->kind == PIECE_HALF_SPACE) return probe_of(dvec_dot(offset, p->axis) - p->size.x, p->axis);
     if (p->kind == PIECE_BLOCK) return probe_block(p, offset);
     return p->kind <= PIECE_ROD_SKIN ? probe_rod(p, offset) : probe_frustum(p, offset);

@@ -10,12 +10,14 @@
 #ifdef __CUDACC__
 #define CAROM_INLINE static __device__ __forceinline__
 #define CAROM_SHARED CAROM_INLINE
+#define CAROM_SELDOM static __device__ __noinline__ __attribute__((unused))
 #define CAROM_BEGIN_C extern "C" {
 #define CAROM_END_C }
 #define UNROLLED _Pragma("unroll")
 #else
 #define CAROM_INLINE static inline __attribute__((always_inline))
 #define CAROM_SHARED static inline /* for what is large, and gains nothing from being inlined */
+#define CAROM_SELDOM static __attribute__((noinline, unused)) /* for what would slow its callers by being there */
 #define CAROM_BEGIN_C
 #define CAROM_END_C
 #define UNROLLED _Pragma("GCC unroll 32")
@@ -29,16 +31,19 @@
 #ifdef CAROM_DOUBLE
 typedef double real;
 #define REAL_EPSILON DBL_EPSILON
+#define REAL_TINY DBL_MIN
 #define REAL_FUNCTION(name) name
 #else
 typedef float real;
 #define REAL_EPSILON FLT_EPSILON
+#define REAL_TINY FLT_MIN
 #define REAL_FUNCTION(name) name##f
 #endif
 
 CAROM_INLINE real real_sqrt(real x) { return REAL_FUNCTION(sqrt)(x); }
 CAROM_INLINE real real_abs(real x) { return REAL_FUNCTION(fabs)(x); }
 CAROM_INLINE real real_max(real a, real b) { return a > b ? a : b; }
+CAROM_INLINE real real_min(real a, real b) { return a < b ? a : b; }
 CAROM_INLINE int64_t real_round(real x) { return REAL_FUNCTION(llrint)(x); }
 
 /* In single precision the GPU's one-instruction forms are good to two units in the last place. */
@@ -65,6 +70,7 @@ CAROM_INLINE vec3 vec3_scale(vec3 a, real s) { return vec3_of(a.x * s, a.y * s, 
 CAROM_INLINE vec3 vec3_add_scaled(vec3 a, vec3 b, real s) {
     return vec3_of(a.x + b.x * s, a.y + b.y * s, a.z + b.z * s);
 }
+CAROM_INLINE vec3 vec3_times(vec3 a, vec3 b) { return vec3_of(a.x * b.x, a.y * b.y, a.z * b.z); }
 CAROM_INLINE real vec3_dot(vec3 a, vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 CAROM_INLINE vec3 vec3_cross(vec3 a, vec3 b) {
     return vec3_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);

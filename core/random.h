@@ -21,6 +21,9 @@ typedef enum {
     RANDOM_BUSSI,
     RANDOM_WAIT,
     RANDOM_REBOUND,
+    RANDOM_DPD,
+    RANDOM_BROWNIAN,
+    RANDOM_PISTON,
 } carom_purpose;
 
 typedef struct {
@@ -34,6 +37,14 @@ typedef struct {
 CAROM_INLINE carom_random random_stream(uint64_t seed, carom_purpose purpose, int64_t step, uint32_t id) {
     carom_random stream = {{id, (uint32_t)purpose << 24, (uint32_t)step, (uint32_t)((uint64_t)step >> 32)},
                            {(uint32_t)seed, (uint32_t)(seed >> 32)}};
+    return stream;
+}
+
+/* The same for either order of the two ids. It holds one draw, as the step's high bits take the place of the count. */
+CAROM_INLINE carom_random random_pair_stream(uint64_t seed, carom_purpose purpose, int64_t step, uint32_t id,
+                                             uint32_t other) {
+    carom_random stream = random_stream(seed, purpose, step, id < other ? id : other);
+    stream.counter[1] |= stream.counter[3], stream.counter[3] = id < other ? other : id;
     return stream;
 }
 

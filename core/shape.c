@@ -21,6 +21,17 @@ double carom_shape_count_primitives(const carom_shape *shape) {
     return each * (double)carom_shape_copies(shape);
 }
 
+double carom_shape_count_triangles(const carom_shape *shape) {
+    double each = shape->mesh ? shape->mesh->count : 0;
+    for (int k = 0; k < shape->part_count; k++) each += carom_shape_count_triangles(&shape->parts[k]);
+    return each * (double)carom_shape_copies(shape);
+}
+
+bool carom_shape_is_carved(const carom_shape *shape, bool is_part) {
+    return shape->cut_count > 0 ||
+           (shape->is_hollow && (is_part || shape->part_count > 0 || carom_shape_copies(shape) > 1));
+}
+
 static bool any_contains(const carom_shape *shapes, int count, const carom_box *box, const double point[3]) {
     for (int k = 0; k < count; k++)
         if (carom_shape_contains(&shapes[k], box, point)) return true;
@@ -32,7 +43,9 @@ static bool primitive_contains(const carom_shape *s, const double offset[3]) {
     const double along = vector_dot(offset, s->axis), length2 = vector_dot(offset, offset);
     const double across2 = length2 - along * along, beyond = fmax(0, fabs(along) - s->half_length);
     double radius = s->radii[0];
+    if (s->is_shell) return false;
     switch (s->kind) {
+    case SHAPE_MESH: return s->mesh->open_edges == 0 && carom_mesh_contains(s->mesh, offset);
     case SHAPE_PLANE: return along <= 0;
     case SHAPE_SPHERE: return length2 <= radius * radius;
     case SHAPE_CAPSULE: return across2 + beyond * beyond <= radius * radius;

@@ -23,7 +23,7 @@ struct carom_shape {
     double radii[2];        /* at the two ends; equal but for a cone */
     double half_length;     /* along the axis; infinite in an endless cylinder */
     double half_size[3];    /* of a block, or of a mesh's bounds */
-    const carom_mesh *mesh; /* about the centre; for the fluid alone */
+    const carom_mesh *mesh; /* about the centre */
     bool is_rotated, is_hollow;
     bool is_shell;                           /* only its curved surface is solid; for walls alone */
     double rotation_axis[3], rotation_angle; /* about the centre, in radians; it turns parts and cuts too */
@@ -39,7 +39,10 @@ CAROM_BEGIN_C
 int64_t carom_shape_copies(const carom_shape *shape);
 void carom_shape_shift_of_copy(const carom_shape *shape, int64_t copy, double shift[3]);
 double carom_shape_count_primitives(const carom_shape *shape);
-/* The surface counts as inside. */
+double carom_shape_count_triangles(const carom_shape *shape);
+/* Whether particles meet it as clipped pieces. `is_part` says that it belongs to a union. */
+bool carom_shape_is_carved(const carom_shape *shape, bool is_part);
+/* The surface counts as inside. A shell or an open mesh holds nothing. */
 bool carom_shape_contains(const carom_shape *shape, const carom_box *box, const double point[3]);
 /* Cartesian bounds, which may be infinite and need not be tight. */
 void carom_shape_bounds(const carom_shape *shape, double low[3], double high[3]);

@@ -30,8 +30,12 @@ static inline bool topology_is_empty(const carom_topology *t) {
     return t->of[BONDS].list.count + t->of[ANGLES].list.count == 0;
 }
 
+CAROM_BEGIN_C
+
 /* Adds the name unless it is there. */
 carom_status carom_groups_find_type(carom_groups *groups, const char *name, uint32_t *type, carom_error *err);
 /* Numbers the sets of bonded particles from 1, in the order of their first members. */
 void carom_topology_molecules(const carom_topology *topology, size_t particles, uint32_t *molecules);
 void carom_topology_destroy(carom_topology *topology);
+
+CAROM_END_C

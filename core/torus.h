@@ -24,6 +24,9 @@ CAROM_INLINE double dvec_length(dvec a) { return sqrt(dvec_dot(a, a)); }
 CAROM_INLINE dvec dvec_cross(dvec a, dvec b) {
     return dvec_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }
+CAROM_INLINE dvec dvec_times(dvec a, dvec b) { return dvec_of(a.x * b.x, a.y * b.y, a.z * b.z); }
+CAROM_INLINE dvec dvec_of_vec3(vec3 v) { return dvec_of((double)v.x, (double)v.y, (double)v.z); }
+CAROM_INLINE vec3 vec3_of_dvec(dvec v) { return vec3_of((real)v.x, (real)v.y, (real)v.z); }
 CAROM_INLINE double dvec_along(dvec a, int axis) { return axis == 0 ? a.x : axis == 1 ? a.y : a.z; }
 
 /* Unlike fmax and fmin, these are one instruction on every processor. */

@@ -2,6 +2,8 @@
 
 #include "core/arena.h"
 
+#include <stdlib.h>
+
 /* A few pieces are quicker to test than to cross cells for. */
 enum { FEW_PIECES = 12, CELLS_PER_PIECE = 4, MOST_CELLS_ALONG = 4096 };
 
@@ -9,65 +11,87 @@ typedef struct {
     const carom_box *box;
     carom_torus torus;
     carom_walls walls;
-    double reach;              /* from the centre of a cell to the farthest that a particle in it can touch */
+    double radius;             /* the farthest that a particle can touch */
+    bool is_driven;            /* the pieces may come from beyond the box, whose outermost cells then go on for ever */
     int *ends;                 /* of each cell's entries so far */
     carom_wall_entry *entries; /* NULL while they are only counted */
 } filing;
 
-static bool has_images(const carom_piece *piece) { return piece->kind != PIECE_HALF_SPACE && !piece->contains; }
+static bool has_images(const carom_piece *piece) {
+    return piece->kind != PIECE_HALF_SPACE && piece->kind != PIECE_CLIPPED && !piece->contains;
+}
 
-static void plan_cells(filing *f, size_t pieces, double largest_radius) {
+static void plan_cells(filing *f, size_t count, double largest_radius) {
     const carom_box *box = f->box;
-    const double side = fmax(4 * largest_radius,
+    size_t pieces = 0;
+    for (size_t k = 0; k < count; k++) pieces += !f->walls.pieces[k].is_bound;
+    const double side = fmax(2 * largest_radius,
                              pow(carom_box_volume(box) / (CELLS_PER_PIECE * (double)pieces), 1.0 / box->dimensions));
     bool is_flat = true;
-    for (size_t k = 0; k < pieces; k++)
+    for (size_t k = 0; k < count; k++)
         is_flat &= f->walls.pieces[k].kind == PIECE_HALF_SPACE && !f->walls.pieces[k].contains;
-    double cells[3] = {1, 1, 1}, has_faces[3] = {0}, half[3] = {0};
+    double cells[3] = {1, 1, 1}, has_faces[3] = {0};
     for (int axis = 0; axis < box->dimensions; axis++) {
         if (pieces > FEW_PIECES)
             cells[axis] = fmax(1, fmin(floor(carom_box_width(box, axis) / side), MOST_CELLS_ALONG));
         has_faces[axis] = cells[axis] > 1 || (box->periodic[axis] && !is_flat);
-        half[axis] = (0.5 + WALL_CELL_MARGIN) / cells[axis];
         f->walls.scale = fmax(f->walls.scale, box->size[axis]);
     }
     f->walls.cells = dvec_from(cells), f->walls.has_faces = dvec_from(has_faces);
     f->walls.least_radius = 1e-9 * f->walls.scale;
+    f->radius = largest_radius + 2 * f->walls.least_radius;
+}
+
+/* Cells, from the first to the last along each axis, numbered on through the periodic images of the box. */
+typedef struct {
+    int64_t first[3], last[3];
+} cell_range;
+
+static cell_range cells_near(const filing *f, const carom_piece *piece) {
+    const carom_extent e = carom_piece_extent(piece, f->radius);
+    const dmatrix m = f->torus.to_edges;
+    const double rows[3][3] = {{m.xx, m.xy, m.xz}, {0, m.yy, m.yz}, {0, 0, m.zz}};
+    cell_range range = {{0}, {0}};
+    for (int axis = 0; axis < (f->box->dimensions == 2 ? 2 : 3); axis++) {
+        const double cells = dvec_along(f->walls.cells, axis),
+                     at = floor(dvec_dot(dvec_from(rows[axis]), piece->center));
+        double low = 0, high = 0;
+        for (int k = 0; k < 3; k++) {
+            if (rows[axis][k] == 0) continue;
+            low += rows[axis][k] * (rows[axis][k] > 0 ? e.low : e.high)[k];
+            high += rows[axis][k] * (rows[axis][k] > 0 ? e.high : e.low)[k];
+        }
+        low = floor(low * cells - WALL_CELL_MARGIN), high = floor(high * cells + WALL_CELL_MARGIN);
+        if (f->box->periodic[axis] && has_images(piece))
+            low = fmax(low, (at - 2) * cells), high = fmin(high, (at + 3) * cells - 1);
+        else
+            low = fmax(low, 0), high = fmin(high, cells - 1);
+        if (f->is_driven && !f->box->periodic[axis]) low = fmin(low, cells - 1), high = fmax(high, 0);
+        range.first[axis] = (int64_t)fmin(low, 1e15), range.last[axis] = (int64_t)fmax(high, -1e15);
+    }
+    return range;
+}
+
+static bool may_touch(const filing *f, const carom_piece *piece, const cell_range *range) {
+    double middle[3] = {0}, half[3] = {0}, reach = 0;
+    for (int k = 0; k < (f->box->dimensions == 2 ? 2 : 3); k++) {
+        const double cells = dvec_along(f->walls.cells, k), first = (double)range->first[k],
+                     end = (double)range->last[k] + 1;
+        if (f->is_driven && !f->box->periodic[k] && (first == 0 || end == cells)) return true;
+        middle[k] = (first + end) / 2 / cells, half[k] = ((end - first) / 2 + WALL_CELL_MARGIN) / cells;
+    }
     for (int corner = 0; corner < 4; corner++) {
         const dvec to_corner = dvec_of(corner & 1 ? half[0] : -half[0], corner & 2 ? half[1] : -half[1], half[2]);
-        f->reach = fmax(f->reach, dvec_length(dmatrix_apply(f->torus.from_edges, to_corner)));
+        reach = fmax(reach, f->radius + dvec_length(dmatrix_apply(f->torus.from_edges, to_corner)));
     }
-    f->reach += largest_radius + 2 * f->walls.least_radius;
-}
-
-/* Of a ball about its centre that holds a piece. */
-static double bounding_radius(const carom_piece *p, int dimensions) {
-    if (!has_images(p)) return HUGE_VAL;
-    if (p->kind == PIECE_BLOCK) return dvec_length(dvec_of(p->size.x, p->size.y, dimensions == 3 ? p->size.z : 0));
-    return fmax(p->size.x, p->size.y) + p->size.z;
-}
-
-/* The cells along an axis that a piece may reach, numbered on through the periodic images of the box. */
-static void cells_near(const filing *f, const carom_piece *piece, int axis, int64_t range[2]) {
-    const double cells = dvec_along(f->walls.cells, axis),
-                 at = dvec_along(dmatrix_apply(f->torus.to_edges, piece->center), axis);
-    const double radius = bounding_radius(piece, f->box->dimensions) + f->reach;
-    const double edges = fmin(radius / carom_box_width(f->box, axis), 1e6);
-    double low = floor((at - edges) * cells), high = floor((at + edges) * cells);
-    if (f->box->periodic[axis] && has_images(piece))
-        low = fmax(low, (floor(at) - 2) * cells), high = fmin(high, (floor(at) + 3) * cells - 1);
-    else
-        low = fmax(low, 0), high = fmin(high, cells - 1);
-    range[0] = (int64_t)fmin(low, 1e15), range[1] = (int64_t)fmax(high, -1e15);
+    const dvec offset = dvec_less(dmatrix_apply(f->torus.from_edges, dvec_from(middle)), piece->center);
+    if (piece->kind == PIECE_CLIPPED) return !clipped_is_beyond(piece, offset, reach);
+    return piece->contains || piece_probe(piece, offset).distance <= reach;
 }
 
 static void file_in_cell(filing *f, int index, dvec cell) {
     const carom_piece *piece = &f->walls.pieces[index];
     const dvec n = f->walls.cells, turns = dvec_of(floor(cell.x / n.x), floor(cell.y / n.y), floor(cell.z / n.z));
-    const dvec middle =
-        dvec_of((cell.x + 0.5) / n.x, (cell.y + 0.5) / n.y, f->box->dimensions == 3 ? (cell.z + 0.5) / n.z : 0);
-    const dvec offset = dvec_less(dmatrix_apply(f->torus.from_edges, middle), piece->center);
-    if (!piece->contains && piece_probe(piece, offset).distance > f->reach) return;
     /* An endless rod is its own image along its axis. */
     const dvec shift = dmatrix_apply(f->torus.from_edges, turns);
     if (piece->kind != PIECE_BLOCK && isinf(piece->size.z) &&
@@ -79,28 +103,35 @@ static void file_in_cell(filing *f, int index, dvec cell) {
     ++*end;
 }
 
-static void file_pieces(filing *f, size_t pieces) {
-    for (size_t k = 0; k < pieces; k++) {
-        int64_t range[3][2] = {{0}};
-        for (int axis = 0; axis < (f->box->dimensions == 2 ? 2 : 3); axis++)
-            cells_near(f, &f->walls.pieces[k], axis, range[axis]);
-        for (int64_t z = range[2][0]; z <= range[2][1]; z++)
-            for (int64_t y = range[1][0]; y <= range[1][1]; y++)
-                for (int64_t x = range[0][0]; x <= range[0][1]; x++)
-                    file_in_cell(f, (int)k, dvec_of((double)x, (double)y, (double)z));
+/* Halving the range takes time with a piece's own size, however it lies in its block. */
+static void file_in_range(filing *f, int index, cell_range range) {
+    int longest = 0;
+    for (int k = 0; k < 3; k++) {
+        if (range.last[k] < range.first[k]) return;
+        if (range.last[k] - range.first[k] > range.last[longest] - range.first[longest]) longest = k;
     }
+    if (!may_touch(f, &f->walls.pieces[index], &range)) return;
+    if (range.last[longest] == range.first[longest]) {
+        file_in_cell(f, index, dvec_of((double)range.first[0], (double)range.first[1], (double)range.first[2]));
+        return;
+    }
+    cell_range low = range;
+    low.last[longest] = range.first[longest] + (range.last[longest] - range.first[longest]) / 2;
+    range.first[longest] = low.last[longest] + 1;
+    file_in_range(f, index, low), file_in_range(f, index, range);
 }
 
-static carom_status fill(carom_wall_table *table, carom_device *dev, carom_wall_set set, filing *f,
+static void file_pieces(filing *f, size_t pieces) {
+    for (size_t k = 0; k < pieces; k++)
+        if (!f->walls.pieces[k].is_bound) file_in_range(f, (int)k, cells_near(f, &f->walls.pieces[k]));
+}
+
+static carom_status fill(carom_wall_table *table, carom_device *dev, carom_wall_set set, filing *f, size_t count,
                          double largest_radius, carom_arena *scratch, carom_error *err) {
-    const size_t count = carom_wall_pieces(set, f->box, NULL);
-    carom_piece *pieces;
+    const carom_piece *pieces = f->walls.pieces;
     carom_surface *surfaces;
-    TRY_TAKE(scratch, pieces, count, err);
     TRY_TAKE(scratch, surfaces, set.count, err);
-    carom_wall_pieces(set, f->box, pieces);
     for (int k = 0; k < set.count; k++) surfaces[k] = set.each[k].surface;
-    f->walls.pieces = pieces;
     plan_cells(f, count, largest_radius);
 
     const size_t cells = (size_t)(f->walls.cells.x * f->walls.cells.y * f->walls.cells.z);
@@ -128,8 +159,12 @@ carom_status carom_wall_table_fill(carom_wall_table *table, carom_device *dev, c
     table->walls = (carom_walls){0};
     if (set.count == 0) return CAROM_OK;
     carom_arena scratch = {0};
-    filing f = {.box = box, .torus = carom_torus_of(box)};
-    const carom_status status = fill(table, dev, set, &f, largest_radius, &scratch, err);
+    carom_pieces pieces = {0};
+    carom_status status = carom_wall_pieces(set, box, &pieces, err);
+    filing f = {box, carom_torus_of(box), {.pieces = pieces.items}, .is_driven = set.is_driven};
+    if (status == CAROM_OK && pieces.items)
+        status = fill(table, dev, set, &f, pieces.count, largest_radius, &scratch, err);
+    free(pieces.items);
     carom_arena_destroy(&scratch);
     return status;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/array.h"
-#include "core/piece.h"
+#include "core/clipped.h"
+#include "core/growing.h"
 #include "core/shape.h"
 
 /* What a wall does to a particle. */
@@ -10,20 +11,42 @@ typedef struct {
     double restitution;
     double temperature;  /* negative unless the wall is thermal */
     dvec velocity, spin; /* of its surface */
-
     bool slides, absorbs;
+    bool has_restitution; /* of its own */
+    bool is_displaced;
+    bool is_driven; /* it is displaced, or its surface's motion changes with time: see core/wall_groups.h */
 } carom_surface;
+
+/* No force keeps a particle from such a wall. */
+static inline bool surface_acts_on_touch(const carom_surface *surface) {
+    return surface->absorbs || surface->temperature >= 0;
+}
+
+/* It is smooth and elastic, and stays where it is. */
+static inline bool surface_is_plain(const carom_surface *surface) {
+    return surface->restitution == 1 && !surface->slides && !surface_acts_on_touch(surface) && !surface->is_driven;
+}
 
 typedef struct {
     const char *name;
     carom_shape shape;
     carom_surface surface;
+    bool is_face; /* it follows the box, should that change */
+    int face;     /* twice the axis, and one more at the high end */
+    dvec shift;   /* from where its shape is */
 } carom_wall;
 
 typedef struct {
     const carom_wall *each;
     int count;
+    bool is_driven; /* only the walls that agree with this have pieces */
 } carom_wall_set;
+
+typedef GROWING(carom_piece) carom_pieces;
+
+typedef struct {
+    double low[3], high[3];
+} carom_extent;
 
 /* A periodic image of a piece. */
 typedef struct {
@@ -42,6 +65,7 @@ typedef struct {
     dvec has_faces;      /* 1 along an axis on which a particle can leave its cell, else 0 */
     double least_radius; /* at all but flat walls, so that no point slips through a skin, or between walls that touch */
     double scale;        /* a length of the box's size */
+    int first_wall;      /* added to a piece's `wall`, gives its number in the scene */
 } carom_walls;
 
 #define WALL_CELL_MARGIN 0.0625 /* of a cell */
@@ -64,8 +88,13 @@ double carom_walls_clearance(const carom_walls *walls, const carom_box *box, con
 /* False if the wall is a plane, and the motion would carry its surface out of that. */
 bool carom_wall_slides_in_place(const carom_wall *wall, const double velocity[3], const double spin[3]);
 
-/* Counts the pieces of all walls and, unless `pieces` is NULL, makes them. */
-size_t carom_wall_pieces(carom_wall_set set, const carom_box *box, carom_piece *pieces);
+/* Appends them, measured from the box's origin. Free the list after a failure too. */
+carom_status carom_wall_pieces(carom_wall_set set, const carom_box *box, carom_pieces *pieces, carom_error *err);
+/* A block that holds a piece with a margin. It may be infinite. */
+carom_extent carom_piece_extent(const carom_piece *piece, double margin);
+carom_shape carom_shape_of_face(const carom_box *box, int face);
+/* The pieces of a mesh are only its surface. This gives the wall with a mesh whose solid holds a point, or -1. */
+int carom_walls_bury(carom_wall_set set, const carom_box *box, const double point[3]);
 
 CAROM_END_C
 
@@ -92,4 +121,10 @@ CAROM_INLINE dvec walls_offset(const carom_torus *torus, const carom_wall_entry 
                                dvec point) {
     const dvec offset = dvec_less(point, entry->center);
     return piece->contains ? dvec_less(offset, torus_shift(torus, offset)) : offset;
+}
+
+/* The velocity of a surface that slides in place, `arm` from its centre. */
+CAROM_INLINE dvec surface_slip(dvec velocity, dvec spin, dvec arm, dvec normal) {
+    const dvec slip = dvec_add_scaled(velocity, dvec_cross(spin, arm), 1);
+    return dvec_add_scaled(slip, normal, -dvec_dot(slip, normal));
 }

@@ -1,10 +1,10 @@
-/* forces/pair_sum_cpu.h: the sum over one particle's row, LANES neighbours at a time.
+/* forces/pair_sum_cpu.h: the sum of LJ and WCA over one particle's row, LANES neighbours at a time.
  * Pass `kind` and `measures` as constants. Without `measures` only the force is summed. */
 #pragma once
 
 #include "core/simd.h"
 #include "forces/pairs.h"
-#include "neighbour/list.h"
+#include "neighbour/rows.h"
 
 CAROM_INLINE real lanes_total(const real *lanes) {
     return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
@@ -23,15 +23,23 @@ CAROM_INLINE void add_lane(lane_sums *sums, int lane, vec3 d, pair_result pair, 
     sums->virial[3][lane] += d.x * f.y, sums->virial[4][lane] += d.x * f.z, sums->virial[5][lane] += d.y * f.z;
 }
 
+CAROM_INLINE carom_load lanes_load(const lane_sums *sums, bool measures) {
+    carom_load load = {.force = vec3_of(lanes_total(sums->x), lanes_total(sums->y), lanes_total(sums->z))};
+    if (!measures) return load;
+    load.energy = lanes_total(sums->energy);
+    for (int k = 0; k < 6; k++) load.virial[k] = lanes_total(sums->virial[k]);
+    return load;
+}
+
 /* `terms` is the row of the table for this particle's type. */
-CAROM_INLINE void add_word(lane_sums *sums, const carom_pairs *pairs, const carom_lj *terms, carom_matrix to_length,
+CAROM_INLINE void add_word(lane_sums *sums, const carom_lj_pairs *pairs, const carom_lj *terms, carom_matrix to_length,
                            const carom_site *sites, int i, const int *word, carom_pair_kind kind, bool measures) {
     const carom_site me = sites[i];
     const carom_lj only = pairs->only;
     site_lanes others;
     lanes_gather(&others, sites, word);
     real sigma2[LANES], epsilon24[LANES], cutoff2[LANES], force_shift[LANES], energy_shift[LANES];
-    for (int lane = 0; lane < LANES && kind == PAIRS_TABLE; lane++) {
+    for (int lane = 0; lane < LANES && kind == PAIRS_BY_TYPE; lane++) {
         const carom_lj *term = &terms[others.tag[lane]];
         sigma2[lane] = term->sigma2, epsilon24[lane] = term->epsilon24, cutoff2[lane] = term->cutoff2;
         force_shift[lane] = term->force_shift, energy_shift[lane] = term->energy_shift;
@@ -40,26 +48,22 @@ CAROM_INLINE void add_word(lane_sums *sums, const carom_pairs *pairs, const caro
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) {
         const vec3 d = site_separation(to_length, me, lanes_site(&others, lane), kind != PAIRS_PLAIN);
-        const carom_lj lj = kind != PAIRS_TABLE ? only
-                                                : (carom_lj){sigma2[lane], epsilon24[lane], cutoff2[lane],
-                                                             force_shift[lane], energy_shift[lane]};
+        const carom_lj lj = kind != PAIRS_BY_TYPE ? only
+                                                  : (carom_lj){sigma2[lane], epsilon24[lane], cutoff2[lane],
+                                                               force_shift[lane], energy_shift[lane]};
         add_lane(sums, lane, d, lj_evaluate(lj, vec3_dot(d, d), word[lane] != i, kind != PAIRS_PLAIN), measures);
     }
 }
 
-CAROM_INLINE pair_sum pair_sum_cpu(const carom_pairs *pairs, const carom_rows *rows, carom_matrix to_length,
+CAROM_INLINE carom_load lj_sum_cpu(const carom_lj_pairs *pairs, const carom_rows *rows, carom_matrix to_length,
                                    const carom_site *sites, int i, carom_pair_kind kind, bool measures) {
     lane_sums sums = {0};
-    const int length = rows->lengths[i], layers = kind == PAIRS_TABLE ? pairs->layers : 1;
+    const int length = rows->lengths[i], layers = kind == PAIRS_BY_TYPE ? pairs->layers : 1;
     for (int layer = 0; layer < layers; layer++) {
         const carom_lj *terms =
-            pairs->terms + ((size_t)layer * (size_t)pairs->types + sites[i].tag) * (size_t)pairs->types;
+            pairs->lj_terms + ((size_t)layer * (size_t)pairs->types + sites[i].tag) * (size_t)pairs->types;
         for (int k = 0; k < length; k += LANES)
             add_word(&sums, pairs, terms, to_length, sites, i, rows_of_cpu(rows, i) + k, kind, measures);
     }
-    pair_sum sum = {.force = vec3_of(lanes_total(sums.x), lanes_total(sums.y), lanes_total(sums.z))};
-    if (!measures) return sum;
-    sum.energy = lanes_total(sums.energy);
-    for (int k = 0; k < 6; k++) sum.virial[k] = lanes_total(sums.virial[k]);
-    return sum;
+    return lanes_load(&sums, measures);
 }

@@ -5,11 +5,12 @@
 #include "core/impact.h"
 #include "core/particles.h"
 #include "core/tally.h"
+#include "core/wall_groups.h"
 
 typedef struct {
-    carom_torus torus;
-    carom_walls walls; /* its `starts` are NULL unless the steps use it */
-    double dt;
+    carom_wall_groups walls;
+    const bool *passes; /* [type][wall], where a force holds the type back instead; or NULL */
+    bool is_used;
     uint64_t seed;
 } carom_confinement;
 
@@ -20,19 +21,13 @@ typedef struct {
     bool is_absorbed, is_sound;
 } confined_drift;
 
-CAROM_INLINE dvec dvec_of_vec3(vec3 v) { return dvec_of((double)v.x, (double)v.y, (double)v.z); }
-CAROM_INLINE vec3 vec3_of_dvec(dvec v) { return vec3_of((real)v.x, (real)v.y, (real)v.z); }
-
-CAROM_INLINE double fraction_of_coord(coord whole, coord fine, double wraps) {
-    const double turns = ((double)whole + (double)(fine & FINE_MASK) / (1 << FINE_BITS)) / (4 * (double)COORD_QUARTER);
-    return wraps != 0 ? turns : 2 * turns - 0.5;
-}
-
-CAROM_INLINE dvec site_fractions(const carom_torus *torus, carom_site site, coord fine) {
-    return dvec_of(fraction_of_coord(site.x, fine, torus->wraps.x),
-                   fraction_of_coord(site.y, fine >> FINE_BITS, torus->wraps.y),
-                   fraction_of_coord(site.z, fine >> 2 * FINE_BITS, torus->wraps.z));
-}
+/* One particle's drift. */
+typedef struct {
+    int64_t step;
+    double dt, mass;
+    int type;
+    carom_random stream;
+} confined_step;
 
 /* The part of a half kick that a bounce takes back: see drift_reflect. */
 CAROM_INLINE vec3 confined_kick_lost(carom_bounce bounce, vec3 kick) {
@@ -40,31 +35,58 @@ CAROM_INLINE vec3 confined_kick_lost(carom_bounce bounce, vec3 kick) {
     return vec3_scale(m, vec3_dot(m, kick));
 }
 
+/* As a wall sees it that has moved for so long since the step began. */
+CAROM_INLINE carom_ball ball_from_wall(carom_ball ball, const carom_wall_cue *motion, double elapsed) {
+    if (!motion) return ball;
+    ball.x = dvec_less(ball.x, dvec_add_scaled(motion->shift, motion->drift, elapsed));
+    ball.v = dvec_less(ball.v, motion->drift);
+    return ball;
+}
+
+CAROM_INLINE carom_impact confined_impact(const carom_confinement *c, const confined_step *s, carom_ball ball,
+                                          double left, int *group) {
+    const carom_wall_groups *g = &c->walls;
+    const bool *passes = c->passes ? c->passes + (size_t)s->type * (size_t)g->wall_count : NULL;
+    carom_impact first = {HUGE_VAL, NO_WALL};
+    for (int k = g->still.starts ? -1 : 0; k < g->driven_count; k++) {
+        if (!wall_group(g, k)->starts) continue;
+        const carom_ball seen = ball_from_wall(ball, wall_group_motion(g, k, s->step), s->dt - left);
+        const carom_impact impact = walls_next_impact(wall_group(g, k), &g->torus, seen, left, passes);
+        if (impact.after < first.after) first = impact, *group = k;
+    }
+    return first;
+}
+
 /* `ball` has the velocity before the opening kick, and the acceleration that the kick implies. */
-CAROM_INLINE confined_drift confine(const carom_confinement *c, const carom_tally *tally, carom_ball ball, double mass,
-                                    int type, carom_random stream) {
+CAROM_INLINE confined_drift confine(const carom_confinement *c, const carom_tally *tally, carom_ball ball,
+                                    confined_step s) {
     enum { MOST_BOUNCES = 4096, DRAWS_A_BOUNCE = 1024 };
-    const dvec from = ball.x, kick = dvec_scale(ball.acceleration, c->dt / 2);
+    const carom_torus *torus = &c->walls.torus;
+    const dvec from = ball.x, kick = dvec_scale(ball.acceleration, s.dt / 2);
     confined_drift drift = {{0, 0, 0}, {0, 0, 0}, {{0, 0, 0}}, false, false};
-    double left = c->dt;
-    for (int pass = 0, bounces = 0; pass < MOST_BOUNCES && !drift.is_absorbed; pass++) {
-        const carom_impact impact = walls_next_impact(&c->walls, &c->torus, ball, left);
+    double left = s.dt;
+    for (int pass = 0, bounces = 0, group = -1; pass < MOST_BOUNCES && !drift.is_absorbed; pass++) {
+        const carom_impact impact = confined_impact(c, &s, ball, left, &group);
         drift.is_sound = !(impact.after < left);
         if (drift.is_sound) break;
-        const carom_ball before = ball;
+        const carom_wall_cue *motion = wall_group_motion(&c->walls, group, s.step);
+        const carom_ball seen = ball_from_wall(ball, motion, s.dt - left);
         ball = ball_after(ball, impact.after), left -= impact.after;
         if (impact.entry == NO_WALL) continue;
-        const carom_contact contact = walls_contact(&c->walls, &c->torus, before, impact);
+        carom_contact contact = walls_contact(wall_group(&c->walls, group), torus, seen, impact);
+        if (motion) contact.slip = surface_slip(motion->velocity, motion->spin, contact.arm, contact.probe.normal);
         drift.is_sound = drift.is_absorbed = contact.surface->absorbs;
-        stream.counter[1] += DRAWS_A_BOUNCE;
-        const dvec leaving = drift.is_absorbed ? dvec_of(0, 0, 0)
-                                               : contact_rebound(contact, ball, mass, contact.surface->restitution,
-                                                                 c->dt, stream, c->torus.dimensions);
-        tally_wall(tally, tally_own_row(tally), contact.wall, dvec_scale(dvec_less(ball.v, leaving), mass),
-                   drift.is_absorbed ? type : -1);
+        s.stream.counter[1] += DRAWS_A_BOUNCE;
+        dvec leaving = {0, 0, 0};
+        if (!drift.is_absorbed)
+            leaving = contact_rebound(contact, ball_after(seen, impact.after), s.mass, contact.surface->restitution,
+                                      s.dt, s.stream, torus->dimensions);
+        if (!drift.is_absorbed && motion) leaving = dvec_add_scaled(leaving, motion->drift, 1);
+        tally_wall(tally, tally_own_row(tally), contact.wall, dvec_scale(dvec_less(ball.v, leaving), s.mass),
+                   drift.is_absorbed ? s.type : -1);
         if (drift.is_absorbed) break;
         ball.v = leaving;
-        const vec3 m = vec3_of_dvec(dvec_scale(contact.probe.normal, sqrt(2 * (1 - left / c->dt))));
+        const vec3 m = vec3_of_dvec(dvec_scale(contact.probe.normal, sqrt(2 * (1 - left / s.dt))));
         if (bounces++ == 0) drift.bounce.at[0] = m.x, drift.bounce.at[1] = m.y, drift.bounce.at[2] = m.z;
     }
     ball = ball_after(ball, left);

@@ -5,8 +5,8 @@ carom_drift carom_drift_of(const carom_box *box, double unit, double dt) {
     const real fine = 1 << FINE_BITS;
     carom_drift drift = {.to_fine = {m.xx * fine, m.yy * fine, m.zz * fine, m.xy * fine, m.xz * fine, m.yz * fine},
                          .step_length = (real)(dt / unit),
-                         .radius_per_diameter = 0.5 / unit,
-                         .reflects = !carom_box_is_periodic(box)};
+                         .dt = dt,
+                         .radius_per_diameter = 0.5 / unit};
     for (int axis = 0, walls = 0; axis < box->dimensions; walls += box->periodic[axis++] ? 0 : 2) {
         double normal[3];
         carom_box_normal(box, axis, normal);

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     carom_matrix to_fine; /* from a length to the finest steps of the coordinates */
     real step_length;     /* a step moves a particle by this times its velocity */
-    double radius_per_diameter;
+    double dt, radius_per_diameter;
     bool reflects;
     carom_faces faces[3];
 } carom_drift;
@@ -42,6 +42,7 @@ CAROM_INLINE bool drift_reflect(const carom_drift *drift, const carom_tally *tal
     const coord at[3] = {site.x, site.y, site.z};
     for (int pass = 0; pass < MOST_BOUNCES; pass++) {
         bool bounced = false;
+        UNROLLED
         for (int axis = 0; axis < 3; axis++) {
             const carom_faces *faces = &drift->faces[axis];
             if (!faces->reflects) continue;

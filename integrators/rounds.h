@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/graph.h"
-#include "integrators/verlet.h"
+#include "integrators/composite.h"
 
 enum { MOST_ROUND_STEPS = 64 };
 
@@ -13,8 +13,9 @@ typedef struct {
 } carom_rounds;
 
 /* Queues work toward the target of `clock`, which is the host's copy. The work may stop short of it. */
-void carom_rounds_queue(carom_rounds *rounds, carom_list *list, const carom_verlet *verlet, const carom_clock *clock);
-/* Queues the SUMS of the present state, which must have a valid list, into memory that the device can write. */
-void carom_rounds_observe(carom_device *dev, const carom_verlet *verlet, double *sums);
+void carom_rounds_queue(carom_rounds *rounds, carom_list *list, const carom_composite *step, bool is_fused,
+                        const carom_clock *clock);
+/* Queues the sums of the present state, which must have a valid list, into memory that the device can write. */
+void carom_rounds_observe(carom_device *dev, const carom_composite *step, bool is_fused, double *sums);
 /* Call it whenever the list's or the step's arguments change, and to free the graphs at the end. */
 void carom_rounds_forget(carom_rounds *rounds);

@@ -7,63 +7,94 @@
 #include "core/tally.h"
 #include "core/totals.h"
 #include "integrators/rounds.h"
+#include "integrators/script.h"
 
 typedef struct {
-    double dt;
-    carom_pair_set pairs; /* borrowed during the call only */
+    bool is_on;
+    int group[3]; /* see carom_barostat */
+    double tau;
+} carom_barostat_def;
+
+/* What it points at is borrowed until the stepper is next configured. */
+typedef struct {
+    carom_stepping method;
+    double dt; /* 0 for the minimiser */
+    double drag, tolerance;
+    carom_force_set forces;
     carom_thermostat_method thermostat;
     double tau;
+    double pair_temperature; /* of DPD, which serves a barostat where there is no thermostat */
+    carom_barostat_def barostat;
+    bool scales_box, caps_force;
     uint64_t seed;
-    double gravity[3];
-    carom_wall_set walls; /* the faces first; borrowed during the call only */
-    bool has_only_plain_faces;
+    double gravity[3]; /* steady, and on all types; any other is a field */
+    carom_type_set fixed;
+    carom_wall_set walls; /* the faces first */
+    carom_script script;
+    bool goes_on; /* in the same stage, whose first box stays what it was */
 } carom_stepper_def;
-
-/* Gives the thermostat's temperature at a step. */
-typedef struct {
-    carom_status (*at)(void *context, int64_t step, double *temperature, carom_error *err);
-    void *context;
-    bool varies;
-} carom_temperature;
 
 /* Other files may read these members, but only the stepper's own write them. */
 typedef struct {
     carom_device *device;
-    carom_box box;
+    carom_box box;       /* that the lists and the walls were made for */
+    carom_box first_box; /* of the stage */
     carom_stepper_def def;
     int64_t population[CAROM_MOST_TYPES + 1];
     double mass; /* of all particles */
     double largest_diameter;
+    double absorbed_before; /* those in the tallies that it does not carry */
+    carom_units units;
+    carom_levels levels;
 
-    carom_wall_table walls;
+    carom_wall_tables walls;
     carom_tallies *tallies;
-    carom_verlet verlet;
-    carom_pair_table pairs;
+    carom_force_tables forces;
+    carom_composite step;
+    bool is_fused; /* LJ alone takes the quicker step of integrators/verlet.h */
     carom_list list;
     carom_rounds rounds;
-    carom_clock *clock; /* the host's copy, up to date between calls */
-    int64_t configured_at;
-    carom_tick reviewed;     /* the clock at the last review of the skin */
-    bool is_observed;        /* the sums and the spare array describe the present state */
-    double bath_filled_with; /* the temperature of every row of the bath; negative if they differ */
-    carom_array particles, device_clock, host_clock, device_bath, host_bath, scaling, kicks, partials, sums;
+    carom_cues cues;
+    carom_clock *clock; /* the host's copies, up to date between calls */
+    carom_governor *governor;
+    /* The clock counts evaluations of the forces, of which a step may take several. These say when it was last
+     * configured: by the clock, and in steps. */
+    int64_t configured_at, first_step;
+    carom_tick reviewed; /* the clock at the last review of the skin */
+    bool is_observed;    /* the sums and the spare arrays describe the present state */
+    bool has_converged;  /* the minimiser, since it was configured */
+    double *wall_loads;  /* as last observed: WALL_LOAD_SUMS for each wall */
+    carom_array particles, device_clock, host_clock, device_governor, host_governor, scaling, kicks, torques, measures,
+        passes, partials, sums, wall_words, wall_totals;
 } carom_stepper;
+
+/* What the memory of a stepper depends on, before there are any particles. */
+enum { CENSUS_SAMPLES = 256 };
+
+typedef struct {
+    int64_t population[CAROM_MOST_TYPES + 1];
+    double count, bonds, angles;
+    double diameters[CENSUS_SAMPLES]; /* of an even sample */
+    double largest_diameter;
+} carom_census;
 
 /* A new stepper is at `step`, and must be configured before anything else. It borrows the tallies. On failure *stepper
  * is NULL. */
-carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, int64_t step, carom_tallies *tallies,
-                                  carom_stepper **stepper, carom_error *err);
-/* The cutoffs must not exceed half the width of a periodic axis. */
+carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, const carom_stepper_def *def,
+                                  int64_t step, carom_tallies *tallies, carom_stepper **stepper, carom_error *err);
+/* It drops the absorbed. */
 carom_status carom_stepper_configure(carom_stepper *stepper, const carom_stepper_def *def, carom_error *err);
-/* After a failure the stepper can only be destroyed. */
-carom_status carom_stepper_advance(carom_stepper *stepper, int64_t target, carom_temperature temperature,
-                                   carom_error *err);
+/* The minimiser stops short when it converges. After a failure the stepper can only be destroyed. */
+carom_status carom_stepper_advance(carom_stepper *stepper, int64_t target, carom_error *err);
+/* Adds particles after the others. The frame's box is the stepper's present one. */
+carom_status carom_stepper_admit(carom_stepper *stepper, const carom_frame *newcomers, carom_error *err);
 carom_status carom_stepper_observe(carom_stepper *stepper, carom_totals *totals, carom_error *err);
-/* Lends the particles on the device, with their present velocities, until the stepper is next used. */
+/* Lends the particles on the device, with their present velocities and spins, until the stepper is next used. */
 carom_status carom_stepper_expose(carom_stepper *stepper, carom_particles *particles, carom_error *err);
+carom_box carom_stepper_box(const carom_stepper *stepper);
 /* The absorbed are left out. */
 carom_status carom_stepper_read(carom_stepper *stepper, carom_frame *frame, carom_error *err);
-/* None may have been absorbed. */
+/* None may have been absorbed since it was configured. */
 carom_status carom_stepper_set_velocities(carom_stepper *stepper, const carom_frame *frame, carom_error *err);
 void carom_stepper_stir(carom_stepper *stepper, carom_stir stir);
 void carom_stepper_destroy(carom_stepper *stepper); /* accepts NULL */
@@ -73,16 +104,15 @@ void carom_stepper_save(carom_stepper *stepper, carom_archive *archive);
 carom_stepper *carom_stepper_load(carom_device *dev, const carom_box *box, const carom_stepper_def *def,
                                   carom_tallies *tallies, carom_archive *archive);
 
-/* What the stepper's own files share: all but the particles' arrays; all of a definition but the list; and a list for
- * the anchors as they are. */
-carom_status carom_stepper_allocate(carom_stepper *stepper, int64_t step, carom_error *err);
-carom_status carom_stepper_adopt(carom_stepper *stepper, const carom_stepper_def *def, carom_error *err);
-carom_status carom_stepper_list_anchors(carom_stepper *stepper, const carom_stepper_def *def, double skin,
-                                        carom_error *err);
+static inline int ticks_a_step(carom_stepping method) { return method == STEP_SYMPLECTIC4 ? 3 : 1; }
+static inline int64_t stepper_tick(const carom_stepper *s) { return s->clock->tick[0].step; }
+static inline int64_t stepper_step_of_tick(const carom_stepper *s, int64_t tick) {
+    return s->first_step + (tick - s->configured_at) / ticks_a_step(s->def.method);
+}
+static inline int64_t stepper_step(const carom_stepper *s) { return stepper_step_of_tick(s, stepper_tick(s)); }
+static inline bool stepper_changes_box(const carom_stepper_def *def) { return def->barostat.is_on || def->scales_box; }
 
-static inline int64_t stepper_step(const carom_stepper *stepper) { return stepper->clock->tick[0].step; }
-
-/* d (N - 1) where momentum is conserved, else d N. */
+/* d (N - 1) where momentum is conserved, else d N, of the particles that are not fixed. */
 double carom_stepper_degrees(const carom_box *box, const carom_stepper_def *def, double particles);
 /* The device memory that a stepper is expected to take. */
-double carom_stepper_bytes(const carom_box *box, const carom_stepper_def *def, double particles);
+double carom_stepper_bytes(const carom_box *box, const carom_stepper_def *def, const carom_census *census);

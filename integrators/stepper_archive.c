@@ -1,18 +1,38 @@
 /* Saving a stepper, and making one that goes on with the same bits. */
-#include "integrators/stepper.h"
+#include "integrators/stepper_parts.h"
 
 #include <stdlib.h>
 
-static void archive_makeup(carom_archive *a, carom_stepper *s, carom_particles *p, int64_t *step) {
-    ARCHIVE(a, "stepper.step", *step), ARCHIVE(a, "stepper.count", p->count);
+static void archive_makeup(carom_archive *a, carom_stepper *s, carom_particles *p, int64_t *tick) {
+    ARCHIVE(a, "stepper.step", *tick), ARCHIVE(a, "stepper.count", p->count);
     ARCHIVE(a, "stepper.common_mass", p->common_mass), ARCHIVE(a, "stepper.common_diameter", p->common_diameter);
     ARCHIVE_SOME(a, "stepper.population", s->population, COUNT_OF(s->population));
     ARCHIVE(a, "stepper.total_mass", s->mass), ARCHIVE(a, "stepper.largest_diameter", s->largest_diameter);
 }
 
+/* What the stepper is made anew from. Without these items, its box has not changed, and its clock counts steps. */
+static void archive_course(carom_archive *a, carom_stepper *s) {
+    ARCHIVE(a, "stepper.configured_at", s->configured_at);
+    if (a->is_loading) s->first_step = s->configured_at, s->first_box = s->box;
+    if (!carom_archive_holds(a, "stepper.first_step", true)) return;
+    ARCHIVE(a, "stepper.first_step", s->first_step), ARCHIVE(a, "stepper.absorbed_before", s->absorbed_before);
+    ARCHIVE(a, "stepper.has_converged", s->has_converged);
+    ARCHIVE_SOME(a, "stepper.box.size", s->box.size, 3), ARCHIVE_SOME(a, "stepper.box.tilt", s->box.tilt, 3);
+    ARCHIVE_SOME(a, "stepper.first_box.size", s->first_box.size, 3);
+    ARCHIVE_SOME(a, "stepper.first_box.tilt", s->first_box.tilt, 3);
+    carom_cell_state *cell = &s->governor->cell;
+    carom_fire *fire = &s->governor->fire;
+    ARCHIVE_SOME(a, "stepper.cell.stretch", cell->stretch, 3), ARCHIVE_SOME(a, "stepper.cell.rate", cell->rate, 3);
+    ARCHIVE(a, "stepper.cell.mass", cell->mass), ARCHIVE(a, "stepper.fire.dt", fire->dt);
+    ARCHIVE(a, "stepper.fire.longest_dt", fire->longest_dt), ARCHIVE(a, "stepper.fire.mixing", fire->mixing);
+    ARCHIVE(a, "stepper.fire.least_force2", fire->least_force2), ARCHIVE(a, "stepper.fire.downhill", fire->downhill);
+}
+
 /* The list follows from the skin and the anchors. */
-static void archive_arrays(carom_archive *a, const carom_stepper *s, double *skin) {
-    const carom_particles p = particles_at(s->verlet.particles, stepper_step(s));
+static void archive_arrays(carom_archive *a, const carom_stepper *s, double *skin, carom_kept_contacts *kept) {
+    carom_particles p = particles_at(s->step.v.particles, stepper_tick(s));
+    if (p.stash) ARCHIVE_LIST(a, "stepper.contacts", ITEM_UINT32, *kept);
+    p.stash = NULL;
 #define ITEM(name, type, needed) \
     if (p.name)                  \
         carom_archive_on_device(a, "stepper." #name, ITEM_UINT32, s->device, p.name, (size_t)p.count * sizeof(type));
@@ -25,32 +45,41 @@ static void archive_arrays(carom_archive *a, const carom_stepper *s, double *ski
 static void archive_clock(carom_archive *a, carom_stepper *s) {
     carom_clock *clock = s->clock;
     ARCHIVE(a, "stepper.built_at", clock->tick[0].built_at), ARCHIVE(a, "stepper.rebuilds", clock->tick[0].rebuilds);
-    ARCHIVE_SOME(a, "stepper.stale_at", clock->stale_at, 2), ARCHIVE(a, "stepper.longest_row", clock->longest_row);
-    ARCHIVE(a, "stepper.closed_at", s->verlet.closed_at), ARCHIVE(a, "stepper.configured_at", s->configured_at);
+    ARCHIVE_SOME(a, "stepper.stale_at", clock->stale_at, 2);
+    ARCHIVE(a, "stepper.longest_row", clock->longest_row[s->levels.count - 1]);
+    ARCHIVE(a, "stepper.closed_at", s->step.v.closed_at);
     ARCHIVE(a, "stepper.reviewed_at", s->reviewed.step), ARCHIVE(a, "stepper.reviewed_rebuilds", s->reviewed.rebuilds);
 }
 
 void carom_stepper_save(carom_stepper *s, carom_archive *a) {
-    archive_makeup(a, s, &s->verlet.particles, &s->clock->tick[0].step);
-    archive_arrays(a, s, &s->list.def.skin);
+    carom_kept_contacts kept = {0};
+    carom_error err;
+    carom_archive_mind(a, carom_list_read_contacts(&s->list, &kept, &err), &err);
+    archive_makeup(a, s, &s->step.v.particles, &s->clock->tick[0].step);
+    archive_course(a, s);
+    archive_arrays(a, s, &s->list.def.skin, &kept);
     archive_clock(a, s);
+    free(kept.items);
 }
 
-static carom_status restore(carom_stepper *s, const carom_stepper_def *def, carom_archive *a, carom_error *err) {
-    carom_particles *p = &s->verlet.particles;
-    int64_t step = 0;
+static carom_status restore(carom_stepper *s, carom_archive *a, carom_kept_contacts *kept, carom_error *err) {
+    carom_particles *p = &s->step.v.particles;
+    int64_t tick = 0;
     double skin = 0;
-    p->reflects = s->tallies->walls > 0;
-    archive_makeup(a, s, p, &step);
+    p->has = carom_stepper_extras(&s->def, carom_archive_holds(a, "stepper.spin", false));
+    archive_makeup(a, s, p, &tick);
     TRY(carom_archive_status(a, err));
     TRY(carom_array_create(s->device, CAROM_DEVICE, carom_particles_lay_out(p, NULL), &s->particles, err));
     carom_particles_lay_out(p, s->particles.data);
-    TRY(carom_stepper_allocate(s, step, err));
-    TRY(carom_stepper_adopt(s, def, err));
-    archive_arrays(a, s, &skin);
+    TRY(carom_stepper_allocate(s, tick, err));
+    archive_course(a, s);
+    archive_arrays(a, s, &skin, kept);
     TRY(carom_archive_status(a, err));
-    TRY(carom_stepper_list_anchors(s, def, skin, err));
+    carom_array_copy(&s->device_governor, &s->host_governor);
+    TRY(carom_stepper_adopt(s, err));
+    TRY(carom_stepper_renew_list(s, skin, kept, true, err));
     archive_clock(a, s);
+    carom_rounds_forget(&s->rounds);
     carom_array_copy(&s->device_clock, &s->host_clock);
     return carom_device_wait(s->device, err);
 }
@@ -58,8 +87,10 @@ static carom_status restore(carom_stepper *s, const carom_stepper_def *def, caro
 carom_stepper *carom_stepper_load(carom_device *dev, const carom_box *box, const carom_stepper_def *def,
                                   carom_tallies *tallies, carom_archive *a) {
     carom_stepper *s = calloc(1, sizeof *s);
+    carom_kept_contacts kept = {0};
     carom_error err;
-    if (s) s->device = dev, s->box = *box, s->tallies = tallies;
-    carom_archive_mind(a, s ? restore(s, def, a, &err) : carom_out_of_memory(&err), &err);
+    if (s) s->device = dev, s->box = *box, s->tallies = tallies, s->def = *def;
+    carom_archive_mind(a, s ? restore(s, a, &kept, &err) : carom_out_of_memory(&err), &err);
+    free(kept.items);
     return s;
 }

@@ -1,13 +1,15 @@
 /* integrators/stirring.h: stirring time-stepped particles where they lie. */
 #pragma once
 
+#include "core/particles.h"
 #include "core/stir.h"
-#include "integrators/confine.h"
+#include "core/types.h"
 
 typedef struct {
     carom_particles particles;
     carom_torus torus;
     carom_stir stir; /* measured from the box's origin */
+    carom_type_set fixed;
 } carom_stirring;
 
 CAROM_BEGIN_C
@@ -16,8 +18,9 @@ void carom_stirring_run_gpu(carom_device *dev, const carom_stirring *stirring);
 CAROM_END_C
 
 CAROM_INLINE void stir_particle(const carom_stirring *s, int i) {
+    if (type_set_has(&s->fixed, (int)s->particles.site[i].tag)) return;
     const carom_motion motion = s->particles.motion[i];
-    const dvec point = dmatrix_apply(s->torus.from_edges, site_fractions(&s->torus, s->particles.site[i], motion.fine));
+    const dvec point = site_point(&s->torus, s->particles.site[i], motion.fine);
     const dvec velocity = stir_velocity(&s->stir, point, dvec_of_vec3(motion_velocity(motion)));
     s->particles.motion[i] = motion_of(vec3_of_dvec(velocity), motion.fine);
 }

@@ -20,11 +20,14 @@ typedef struct {
     real friction; /* 1 - decay, which stays accurate in single precision where tau is long */
 } carom_thermostat;
 
-/* The heat bath during one step. */
+/* What the scene says for one step. */
 typedef struct {
-    double temperature;
-    real noise; /* Langevin: sqrt(temperature (1 - decay^2)) */
-} carom_bath;
+    double temperature, pressure;
+    double stretch[3];     /* of a box that follows the scene, after the step */
+    real noise;            /* Langevin: sqrt(temperature (1 - decay^2)). Brownian: sqrt(temperature) */
+    real max_force;        /* in the kernels' units */
+    real closing, opening; /* the lengths of the last drift and of this one, in steps */
+} carom_cue;
 
 /* The state of the thermostats that scale all velocities by one factor. They scale about the centre of mass, or they
  * could blow rounding in the momentum up into a flow. */

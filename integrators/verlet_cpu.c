@@ -12,8 +12,8 @@ CAROM_INLINE void pass_over_chunk(const carom_verlet *shared, int chunk, pass_ki
     double sums[SUMS] = {0};
     vec3 forces[CHUNK];
     for (int i = begin; i < end; i++) {
-        pair_sum pairs = pair_sum_cpu(&v.pairs, &v.rows, v.to_length, p.site, i, kind, pass == OBSERVATION);
-        if (pass == OBSERVATION) verlet_observe(&v, &p, step, i, verlet_load(&p, i), pairs, sums);
+        const carom_load pairs = lj_sum_cpu(&v.pairs, &v.rows, v.to_length, p.site, i, kind, pass == OBSERVATION);
+        if (pass == OBSERVATION) verlet_observe_whole(&v, &p, step, i, &pairs, sums);
         forces[i - begin] = pairs.force;
     }
     for (int i = begin; i < end; i++) {
@@ -27,7 +27,7 @@ CAROM_INLINE void specialised_pass(const carom_verlet *v, int chunk, pass_kind p
     switch (v->pairs.kind) {
     case PAIRS_PLAIN: pass_over_chunk(v, chunk, pass, PAIRS_PLAIN); break;
     case PAIRS_UNIFORM: pass_over_chunk(v, chunk, pass, PAIRS_UNIFORM); break;
-    case PAIRS_TABLE: pass_over_chunk(v, chunk, pass, PAIRS_TABLE); break;
+    default: pass_over_chunk(v, chunk, pass, PAIRS_BY_TYPE);
     }
 }
 
@@ -40,7 +40,7 @@ static void second_part(const carom_verlet *shared, int chunk) {
     const int64_t step = v.clock->tick[0].step;
     const carom_particles p = particles_at(v.particles, step);
     for (int i = chunk * CHUNK; i < chunk_end(chunk, p.count); i++)
-        verlet_second_part(&v, &p, step, i, v.confinement.walls.starts);
+        verlet_second_part(&v, &p, step, i, v.confinement.is_used);
 }
 
 static void for_each_chunk(carom_device *dev, const carom_verlet *v, void (*body)(const carom_verlet *, int)) {

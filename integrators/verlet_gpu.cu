@@ -1,56 +1,40 @@
 #include "core/reduce.cuh"
 #include "forces/pair_sum_gpu.cuh"
+#include "integrators/turns.cuh"
 #include "integrators/verlet.h"
-
-/* `turn` counts the steps that were queued since the round's rebuild. */
-CAROM_INLINE carom_tick tick_of_turn(const carom_verlet *v, int turn) {
-    return turn == 0 ? clock_after_rebuild(v->clock, v->rows.capacity) : v->clock->tick[turn & 1];
-}
-
-/* Hands the clock on to the next turn, and says whether this one takes a step. */
-CAROM_INLINE bool take_turn(const carom_verlet *v, int turn, int64_t *step) {
-    carom_tick tick = tick_of_turn(v, turn);
-    const bool is_due = clock_wants_step(v->clock, tick);
-    *step = tick.step;
-    tick.step += is_due;
-    if (thread_index() == 0) v->clock->tick[~turn & 1] = tick;
-    return is_due;
-}
 
 template <carom_pair_kind KIND> GATHERING_KERNEL step_kernel(const __grid_constant__ carom_verlet v, int turn) {
     int64_t step;
-    if (!take_turn(&v, turn, &step)) return;
+    if (!take_turn(v.clock, turn, &step)) return;
     const carom_particles p = particles_at(v.particles, step);
-    const team t = team_of_thread(p.count, v.team_log2);
-    const pair_sum pairs =
-        pair_sum_gpu<KIND, false>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
+    const team t = team_of_thread(&v.rows, v.team_log2);
+    const carom_load pairs = lj_sum_gpu<KIND, false>(&v.pairs, &v.rows, v.to_length, p.site, t);
     if (t.leads) verlet_whole_pass(&v, &p, step, t.i, verlet_load(&p, t.i), pairs.force);
 }
 
 template <carom_pair_kind KIND> GATHERING_KERNEL first_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
-    const carom_tick tick = tick_of_turn(&v, turn);
-    if (!clock_wants_step(v.clock, tick)) return;
-    const carom_particles p = particles_at(v.particles, tick.step);
-    const team t = team_of_thread(p.count, v.team_log2);
-    const pair_sum pairs =
-        pair_sum_gpu<KIND, false>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
+    int64_t step;
+    if (!is_due_at_turn(v.clock, turn, &step)) return;
+    const carom_particles p = particles_at(v.particles, step);
+    const team t = team_of_thread(&v.rows, v.team_log2);
+    const carom_load pairs = lj_sum_gpu<KIND, false>(&v.pairs, &v.rows, v.to_length, p.site, t);
     double sums[SCALING_SUMS] = {};
-    if (t.leads) verlet_first_part(&v, tick.step, t.i, verlet_load(&p, t.i), pairs.force, sums);
+    if (t.leads) verlet_first_part(&v, step, t.i, verlet_load(&p, t.i), pairs.force, sums);
     store_partials(sums, v.partials);
 }
 
 /* A kernel of its own, as its double-precision functions would cost the force loop its registers. */
 static __global__ void between_parts_kernel(const __grid_constant__ carom_verlet v, int turn, unsigned blocks) {
-    const carom_tick tick = tick_of_turn(&v, turn);
-    if (!clock_wants_step(v.clock, tick)) return;
+    int64_t step;
+    if (!is_due_at_turn(v.clock, turn, &step)) return;
     double sums[SCALING_SUMS];
     sum_of_partials(sums, v.partials, blocks);
-    if (threadIdx.x == 0) verlet_between_parts(&v, tick.step, sums);
+    if (threadIdx.x == 0) verlet_between_parts(&v, step, sums);
 }
 
 template <bool CONFINED> static __global__ void second_part_kernel(const __grid_constant__ carom_verlet v, int turn) {
     int64_t step;
-    if (!take_turn(&v, turn, &step)) return;
+    if (!take_turn(v.clock, turn, &step)) return;
     const carom_particles p = particles_at(v.particles, step);
     if (thread_index() < p.count) verlet_second_part(&v, &p, step, thread_index(), CONFINED);
 }
@@ -58,10 +42,10 @@ template <bool CONFINED> static __global__ void second_part_kernel(const __grid_
 template <carom_pair_kind KIND> GATHERING_KERNEL observe_kernel(const __grid_constant__ carom_verlet v) {
     const int64_t step = v.clock->tick[0].step;
     const carom_particles p = particles_at(v.particles, step);
-    const team t = team_of_thread(p.count, v.team_log2);
-    const pair_sum pairs = pair_sum_gpu<KIND, true>(&v.pairs, &v.rows, v.to_length, p.site, site_load(p.site + t.i), t);
+    const team t = team_of_thread(&v.rows, v.team_log2);
+    const carom_load pairs = lj_sum_gpu<KIND, true>(&v.pairs, &v.rows, v.to_length, p.site, t);
     double sums[SUMS] = {};
-    if (t.leads) verlet_observe(&v, &p, step, t.i, verlet_load(&p, t.i), pairs, sums);
+    if (t.leads) verlet_observe_whole(&v, &p, step, t.i, &pairs, sums);
     store_partials(sums, v.partials);
 }
 
@@ -75,7 +59,8 @@ template <carom_pair_kind KIND> static force_kernels kernels_of(void) {
 }
 
 static force_kernels kernels_for(const carom_verlet *v) {
-    const force_kernels by_kind[] = {kernels_of<PAIRS_PLAIN>(), kernels_of<PAIRS_UNIFORM>(), kernels_of<PAIRS_TABLE>()};
+    const force_kernels by_kind[] = {kernels_of<PAIRS_PLAIN>(), kernels_of<PAIRS_UNIFORM>(),
+                                     kernels_of<PAIRS_BY_TYPE>()};
     return by_kind[v->pairs.kind];
 }
 
@@ -88,7 +73,7 @@ void carom_verlet_steps_gpu(carom_device *dev, const carom_verlet *verlet, int s
             launch(dev, kernels_for(verlet).first_part, threads, *verlet, turn);
             if (thermostat_scales(verlet->thermostat.method))
                 launch(dev, between_parts_kernel, BLOCK, *verlet, turn, blocks_for(threads));
-            launch(dev, verlet->confinement.walls.starts ? second_part_kernel<true> : second_part_kernel<false>,
+            launch(dev, verlet->confinement.is_used ? second_part_kernel<true> : second_part_kernel<false>,
                    (size_t)verlet->particles.count, *verlet, turn);
         } else {
             launch(dev, kernels_for(verlet).step, threads, *verlet, turn);

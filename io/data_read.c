@@ -153,7 +153,8 @@ static carom_status read_velocity(reader *r, const section *s, char **words, int
     for (int k = 1; k < count && k < 7; k++) TRY(carom_lines_value(r->file.lines, words[k], &values[k - 1], err));
     memcpy(snapshot->frame.velocity + 3 * (size_t)atom, values, sizeof(double[3]));
     snapshot->file.has_velocities = true;
-    if (values[3] != 0 || values[4] != 0 || values[5] != 0) carom_snapshot_note_unused(snapshot, "angular velocities");
+    memcpy(snapshot->frame.spin + 3 * (size_t)atom, values + 3, sizeof(double[3]));
+    snapshot->frame.has_spins |= values[3] != 0 || values[4] != 0 || values[5] != 0;
     return CAROM_OK;
 }
 

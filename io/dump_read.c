@@ -21,11 +21,13 @@ enum {
     SCALED_UNWRAPPED = UNWRAPPED + 3,
     IMAGE = SCALED_UNWRAPPED + 3,
     VELOCITY = IMAGE + 3,
-    QUANTITIES = VELOCITY + 3
+    SPIN = VELOCITY + 3,
+    QUANTITIES = SPIN + 3
 };
-static const char *const NAMES[QUANTITIES] = {
-    "id", "type", "typelabel", "element", "mass", "radius", "diameter", "x",  "y",  "z",  "xs", "ys", "zs",
-    "xu", "yu",   "zu",        "xsu",     "ysu",  "zsu",    "ix",       "iy", "iz", "vx", "vy", "vz"};
+static const char *const NAMES[QUANTITIES] = {"id", "type", "typelabel", "element", "mass",   "radius", "diameter",
+                                              "x",  "y",    "z",         "xs",      "ys",     "zs",     "xu",
+                                              "yu", "zu",   "xsu",       "ysu",     "zsu",    "ix",     "iy",
+                                              "iz", "vx",   "vy",        "vz",      "omegax", "omegay", "omegaz"};
 
 typedef struct {
     int64_t count;
@@ -184,6 +186,8 @@ static carom_status read_row(carom_lines *lines, const columns *c, carom_snapsho
     double *position = frame->position + 3 * i;
     memcpy(position, values + c->position, sizeof(double[3])),
         memcpy(frame->velocity + 3 * i, values + VELOCITY, sizeof(double[3]));
+    frame->has_spins = c->of[SPIN] >= 0 || c->of[SPIN + 2] >= 0;
+    if (frame->has_spins) memcpy(frame->spin + 3 * i, values + SPIN, sizeof(double[3]));
     if (c->position == SCALED || c->position == SCALED_UNWRAPPED)
         carom_box_from_fractions(&frame->box, position, position);
     if (c->of[c->position + 2] < 0) position[2] = 0;

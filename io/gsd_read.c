@@ -2,6 +2,7 @@
  */
 #include "core/arena.h"
 #include "core/particles.h"
+#include "core/torus.h"
 #include "io/gsd.h"
 
 #include <string.h>
@@ -162,6 +163,30 @@ static carom_status read_particles(reader *r, const double center[3], carom_erro
     return CAROM_OK;
 }
 
+/* `angmom` is twice the orientation times the angular momentum in the body's frame, both as quaternions. */
+static carom_status read_spins(reader *r, carom_error *err) {
+    carom_frame *frame = &r->snapshot->frame;
+    double *momenta, *turns, *inertia;
+    bool has_turns = false;
+    if (!find(r, "particles/angmom")) return CAROM_OK;
+    TRY_TAKE(&r->scratch, momenta, 4 * frame->count, err);
+    TRY_TAKE(&r->scratch, turns, 4 * frame->count, err);
+    TRY_TAKE(&r->scratch, inertia, 3 * frame->count, err);
+    TRY(read_chunk(r, "particles/angmom", frame->count, 4, momenta, &frame->has_spins, err));
+    TRY(read_chunk(r, "particles/orientation", frame->count, 4, turns, &has_turns, err));
+    TRY(read_chunk(r, "particles/moment_inertia", frame->count, 3, inertia, NULL, err));
+    for (size_t i = 0; i < frame->count; i++) {
+        const double *p = momenta + 4 * i, *own = inertia + 3 * i, scalar = has_turns ? turns[4 * i] : 1;
+        const dvec u = dvec_from(turns + 4 * i + 1), v = dvec_from(p + 1);
+        const dvec twice = dvec_add_scaled(dvec_add_scaled(dvec_cross(u, v), v, scalar), u, -p[0]);
+        if (frame->box.dimensions == 3 && (own[0] != own[2] || own[1] != own[2]))
+            carom_snapshot_note_unused(r->snapshot, "unequal moments of inertia");
+        else if (own[2] > 0)
+            dvec_store(dvec_scale(twice, 0.5 / own[2]), frame->spin + 3 * i);
+    }
+    return CAROM_OK;
+}
+
 static carom_status read_groups(reader *r, int kind, carom_error *err) {
     static const char *const CHUNKS[GROUP_KINDS][4] = {{"bonds/N", "bonds/group", "bonds/types", "bonds/typeid"},
                                                        {"angles/N", "angles/group", "angles/types", "angles/typeid"}};
@@ -187,16 +212,11 @@ static carom_status read_groups(reader *r, int kind, carom_error *err) {
 
 /* Writers leave out what has its default. */
 static void note_unused(const reader *r) {
-    static const char *const UNUSED[][2] = {{"particles/charge", "charges"},
-                                            {"particles/body", "rigid bodies"},
-                                            {"particles/orientation", "orientations"},
-                                            {"particles/angmom", "angular momenta"},
-                                            {"particles/moment_inertia", "moments of inertia"},
-                                            {"particles/type_shapes", "shapes"},
-                                            {"dihedrals/group", "dihedrals"},
-                                            {"impropers/group", "impropers"},
-                                            {"pairs/group", "special pairs"},
-                                            {"constraints/group", "constraints"}};
+    static const char *const UNUSED[][2] = {
+        {"particles/charge", "charges"},           {"particles/body", "rigid bodies"},
+        {"particles/orientation", "orientations"}, {"particles/type_shapes", "shapes"},
+        {"dihedrals/group", "dihedrals"},          {"impropers/group", "impropers"},
+        {"pairs/group", "special pairs"},          {"constraints/group", "constraints"}};
     for (size_t k = 0; k < COUNT_OF(UNUSED); k++) {
         const carom_gsd_entry *entry = find(r, UNUSED[k][0]);
         if (entry && entry->rows > 0) carom_snapshot_note_unused(r->snapshot, UNUSED[k][1]);
@@ -209,6 +229,7 @@ carom_status carom_gsd_read(FILE *stream, const char *path, const carom_gsd_inde
     double center[3] = {0};
     carom_status status = read_box(&r, center, err);
     if (status == CAROM_OK) status = read_particles(&r, center, err);
+    if (status == CAROM_OK) status = read_spins(&r, err);
     for (int kind = 0; kind < GROUP_KINDS && status == CAROM_OK; kind++) status = read_groups(&r, kind, err);
     note_unused(&r);
     carom_arena_destroy(&r.scratch);

@@ -1,5 +1,7 @@
 #include "io/gsd.h"
 
+#include "core/torus.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,13 +29,15 @@ typedef enum {
     TIME = GROUP_COUNT + 4 * GROUP_KINDS,
     CENTER,
     PERIODIC,
+    INERTIA,
+    ANGULAR_MOMENTUM,
     CHUNKS
 } chunk;
 static const char NAMES[NAMES_ROOM * GSD_NAME_UNIT] =
     "configuration/step\0configuration/dimensions\0configuration/box\0particles/N\0particles/types\0particles/typeid\0"
     "particles/mass\0particles/diameter\0particles/position\0particles/velocity\0particles/image\0"
     "bonds/N\0bonds/types\0bonds/typeid\0bonds/group\0angles/N\0angles/types\0angles/typeid\0angles/group\0"
-    "log/time\0log/carom/center\0log/carom/periodic";
+    "log/time\0log/carom/center\0log/carom/periodic\0particles/moment_inertia\0particles/angmom";
 
 typedef struct {
     FILE *stream;
@@ -92,7 +96,7 @@ static void add_floats(writer *w, chunk name, size_t rows, size_t columns, const
 }
 
 /* HOOMD-blue wants every particle inside a box about the point 0, so one that rounding would put on a face is kept a
- * rounding within. */
+ * rounding within. One that has followed a displaced face stays where it is. */
 static void add_positions(writer *w, const carom_frame *frame) {
     const carom_box *box = &frame->box;
     const double longest = fmax(box->size[0], fmax(box->size[1], box->dimensions == 3 ? box->size[2] : 0));
@@ -103,11 +107,26 @@ static void add_positions(writer *w, const carom_frame *frame) {
         carom_box_to_fractions(box, frame->position + 3 * i, x);
         for (int k = 0; k < (box->dimensions == 2 ? 2 : 3); k++) {
             const double most = 0.5 - 0x1p-23 * (1 + 2 * shear / box->size[k]), from_middle = x[k] - 0.5;
-            x[k] = from_middle > most ? most : from_middle < -most ? -most : from_middle;
+            const bool is_outside = !box->periodic[k] && fabs(from_middle) > 0.5 + 1e-6;
+            x[k] = is_outside ? from_middle : from_middle > most ? most : from_middle < -most ? -most : from_middle;
         }
         carom_box_from_edges(box, x, x);
         const float position[3] = {(float)x[0], (float)x[1], (float)x[2]};
         fwrite(position, sizeof position, 1, w->stream);
+    }
+}
+
+/* With no orientation, the quaternion of GSD is 0 and twice the angular momentum. */
+static void add_spins(writer *w, const carom_frame *frame) {
+    add(w, INERTIA, GSD_FLOAT, frame->count, 3, NULL);
+    for (size_t i = 0; i < frame->count; i++) {
+        const float inertia = (float)frame_inertia(frame, i), across = frame->box.dimensions == 3 ? inertia : 0;
+        fwrite((const float[3]){across, across, inertia}, sizeof(float[3]), 1, w->stream);
+    }
+    add(w, ANGULAR_MOMENTUM, GSD_FLOAT, frame->count, 4, NULL);
+    for (size_t i = 0; i < frame->count; i++) {
+        const dvec twice = dvec_scale(dvec_from(frame->spin + 3 * i), 2 * frame_inertia(frame, i));
+        fwrite((const float[4]){0, (float)twice.x, (float)twice.y, (float)twice.z}, sizeof(float[4]), 1, w->stream);
     }
 }
 
@@ -146,6 +165,7 @@ static void add_frame(writer *w, const carom_portrait *p) {
     for (int kind = 0; kind < GROUP_KINDS && is_first; kind++) add_groups(w, &p->topology->of[kind], kind);
     add(w, TIME, GSD_DOUBLE, 1, 1, &p->time), add(w, CENTER, GSD_DOUBLE, 3, 1, center);
     add(w, PERIODIC, GSD_UINT8, is_first ? 3 : 0, 1, box->periodic);
+    if (frame->has_spins) add_spins(w, frame);
 }
 
 static carom_status move_index(carom_records *file, carom_gsd_progress *p, carom_error *err) {

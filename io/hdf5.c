@@ -79,9 +79,13 @@ static size_t length_of(carom_archive *a, const char *name) {
     return carom_archive_expect(a, is_sound, name) ? (size_t)length : 0;
 }
 
+static bool has(carom_archive *a, const char *name) {
+    return H5Lexists(((hdf5_archive *)a)->file, name, H5P_DEFAULT) > 0;
+}
+
 static void open_archive(hdf5_archive *a, const char *path, bool is_loading) {
     pthread_mutex_lock(&library_lock);
-    *a = (hdf5_archive){{is_loading, .move = move, .length_of = length_of}};
+    *a = (hdf5_archive){{is_loading, .move = move, .length_of = length_of, .has = has}};
     /* After a failed write, the library's own clean-up at exit would crash. */
     H5dont_atexit();
     H5Eget_auto2(H5E_DEFAULT, &a->callers_printer, &a->callers_context);

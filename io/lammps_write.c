@@ -41,6 +41,11 @@ static lammps_box box_of(const carom_box *box) {
     return b;
 }
 
+static void end_row(FILE *stream, const carom_frame *frame, size_t i, bool has_spin) {
+    for (size_t k = 0; k < 3 && has_spin; k++) fprintf(stream, " %.17g", frame->spin[3 * i + k]);
+    fputc('\n', stream);
+}
+
 void carom_dump_write(FILE *stream, const carom_portrait *p) {
     const carom_frame *frame = p->frame;
     const numbering types = number_types(p);
@@ -57,19 +62,21 @@ void carom_dump_write(FILE *stream, const carom_portrait *p) {
         if (is_tilted) fprintf(stream, " %.17g", b.tilts[k]);
         fputc('\n', stream);
     }
-    fputs("ITEM: ATOMS id type x y z ix iy iz vx vy vz diameter mass\n", stream);
+    fprintf(stream, "ITEM: ATOMS id type x y z ix iy iz vx vy vz diameter mass%s\n",
+            frame->has_spins ? " omegax omegay omegaz" : "");
     for (size_t i = 0; i < frame->count; i++) {
         const double *x = frame->position + 3 * i, *v = frame->velocity + 3 * i;
         const int32_t *image = frame->image + 3 * i;
-        fprintf(stream, "%zu %d %.17g %.17g %.17g %d %d %d %.17g %.17g %.17g %.17g %.17g\n", i + 1,
+        fprintf(stream, "%zu %d %.17g %.17g %.17g %d %d %d %.17g %.17g %.17g %.17g %.17g", i + 1,
                 types.of[frame->type[i]], x[0], x[1], x[2], image[0], image[1], image[2], v[0], v[1], v[2],
                 frame->diameter[i], frame->mass[i]);
+        end_row(stream, frame, i, frame->has_spins);
     }
 }
 
 /* Gives each type's mass, which is 1 for one that has no particle. */
 static bool are_plain(const carom_frame *frame, double masses[CAROM_MOST_TYPES]) {
-    bool is_plain = true;
+    bool is_plain = !frame->has_spins;
     for (int k = 0; k < CAROM_MOST_TYPES; k++) masses[k] = 1;
     for (size_t i = 0; i < frame->count; i++) masses[frame->type[i]] = frame->mass[i];
     for (size_t i = 0; i < frame->count; i++)
@@ -122,7 +129,8 @@ static void write_atoms(FILE *stream, const carom_frame *frame, const numbering 
     fputs("\nVelocities\n\n", stream);
     for (size_t i = 0; i < frame->count; i++) {
         const double *v = frame->velocity + 3 * i;
-        fprintf(stream, "%zu %.17g %.17g %.17g%s\n", i + 1, v[0], v[1], v[2], style == STYLE_SPHERE ? " 0 0 0" : "");
+        fprintf(stream, "%zu %.17g %.17g %.17g", i + 1, v[0], v[1], v[2]);
+        end_row(stream, frame, i, style == STYLE_SPHERE);
     }
 }
 

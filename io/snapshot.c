@@ -115,6 +115,7 @@ void carom_snapshot_load(carom_archive *a, carom_snapshot *snapshot) {
 
 void carom_snapshot_clear(carom_snapshot *snapshot) {
     carom_frame_resize(&snapshot->frame, 0, NULL);
+    snapshot->frame.has_spins = false;
     carom_topology_destroy(&snapshot->topology);
     snapshot->file = (carom_snapshot_facts){0};
 }

@@ -5,6 +5,5 @@
 
 #include <stdio.h>
 
-/* Fills a zeroed mesh, which the caller destroys after a failure too. The mesh must be closed. `path` is for messages.
- */
+/* Fills a zeroed mesh, which the caller destroys after a failure too. `path` is for messages. */
 carom_status carom_stl_read(FILE *stream, const char *path, carom_mesh *mesh, carom_error *err);

@@ -11,13 +11,21 @@ static const struct {
     xyz_quantity quantity;
     int width;
 } KNOWN_COLUMNS[] = {
-    {"species", XYZ_SPECIES, 1},    {"type", XYZ_TYPE, 1},
-    {"Z", XYZ_ATOMIC_NUMBER, 1},    {"pos", XYZ_POSITION, 3},
-    {"positions", XYZ_POSITION, 3}, {"velo", XYZ_VELOCITY, 3},
-    {"vel", XYZ_VELOCITY, 3},       {"velocities", XYZ_VELOCITY, 3},
-    {"momenta", XYZ_MOMENTUM, 3},   {"map_shift", XYZ_IMAGE, 3},
-    {"mass", XYZ_MASS, 1},          {"masses", XYZ_MASS, 1},
-    {"radius", XYZ_RADIUS, 1},      {"id", XYZ_ID, 1},
+    {"species", XYZ_SPECIES, 1},
+    {"type", XYZ_TYPE, 1},
+    {"Z", XYZ_ATOMIC_NUMBER, 1},
+    {"pos", XYZ_POSITION, 3},
+    {"positions", XYZ_POSITION, 3},
+    {"velo", XYZ_VELOCITY, 3},
+    {"vel", XYZ_VELOCITY, 3},
+    {"velocities", XYZ_VELOCITY, 3},
+    {"momenta", XYZ_MOMENTUM, 3},
+    {"map_shift", XYZ_IMAGE, 3},
+    {"mass", XYZ_MASS, 1},
+    {"masses", XYZ_MASS, 1},
+    {"radius", XYZ_RADIUS, 1},
+    {"id", XYZ_ID, 1},
+    {"angular_velocity", XYZ_SPIN, 3},
 };
 
 /* Each points into the line, or is NULL. */

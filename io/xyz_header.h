@@ -15,6 +15,7 @@ typedef enum {
     XYZ_MASS,
     XYZ_RADIUS,
     XYZ_ID,
+    XYZ_SPIN,
     XYZ_QUANTITIES
 } xyz_quantity;
 

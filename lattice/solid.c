@@ -184,11 +184,12 @@ static void choose_reference(const builder *b, double reference[3]) {
 carom_status carom_solid_create(const carom_fluid_layout *layout, carom_wall_set walls, int first, const bool *turns,
                                 double skin, carom_solid *solid, carom_error *err) {
     builder b = {.layout = layout, .skin = skin};
-    const placement unmoved = {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .wraps = true};
     const size_t all = open_union(&b, false);
     for (b.wall = first; b.wall < walls.count; b.wall++) {
         b.turns = turns[b.wall];
-        add_shape(&b, &walls.each[b.wall].shape, &unmoved, true);
+        placement shifted = {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .wraps = true};
+        dvec_store(walls.each[b.wall].shift, shifted.origin);
+        add_shape(&b, &walls.each[b.wall].shape, &shifted, true);
     }
     close_union(&b, all);
     *solid = (carom_solid){b.bodies.items,

@@ -37,6 +37,8 @@ carom_grid carom_grid_plan(const carom_box *box, double unit, double reach, int 
     grid.table_size = (int)(sparse ? budget + grid.cells[0] : rows * grid.cells[0]);
 
     if (grid.cells[0] > 1) grid.keys_per_length = (float)(0x1p32 * unit / width[0]);
+    grid.rows_per_length_y = (float)(grid.cells[1] * unit / width[1]);
+    grid.rows_per_length_z = grid.span_z ? (float)(grid.cells[2] * unit / width[2]) : 0;
     if (!carom_box_is_tilted(box)) {
         grid.row_width_y = grid.span_y ? (float)(width[1] / unit / grid.cells[1]) : 0;
         grid.row_width_z = grid.span_z ? (float)(width[2] / unit / grid.cells[2]) : 0;

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t hashed_starts; /* the places at which a row can start; 0 unless sparse */
     /* For skipping what a row cannot offer. The widths are 0 in a tilted box, where nothing is skipped. */
     float row_width_y, row_width_z, reach2, keys_per_length;
+    float rows_per_length_y, rows_per_length_z;
 } carom_grid;
 
 CAROM_BEGIN_C
@@ -88,10 +89,17 @@ CAROM_INLINE uint32_t grid_half_chord(const carom_grid *grid, float reach2_left)
     return (uint32_t)(sqrtf(reach2_left) * grid->keys_per_length) + 2;
 }
 
+/* In rows, from a place to the row so many from its own. */
+CAROM_INLINE float grid_gap(int rows, float across) {
+    const float ahead = (float)rows - across, behind = across - (float)(rows + 1),
+                gap = ahead > behind ? ahead : behind;
+    return gap > 0 ? gap : 0;
+}
+
 /* What the row at (dy, dz) from a place's own can offer within the reach of that place. */
 CAROM_INLINE grid_run grid_run_near(const carom_grid *grid, const int *starts, grid_place place, int dy, int dz) {
-    float gap_y = fmaxf(0, fmaxf((float)dy - place.across_y, place.across_y - (float)(dy + 1))) * grid->row_width_y;
-    float gap_z = fmaxf(0, fmaxf((float)dz - place.across_z, place.across_z - (float)(dz + 1))) * grid->row_width_z;
+    float gap_y = grid_gap(dy, place.across_y) * grid->row_width_y;
+    float gap_z = grid_gap(dz, place.across_z) * grid->row_width_z;
     float left = grid->reach2 - gap_y * gap_y - gap_z * gap_z;
     if (left < 0) {
         grid_run none = {0, 0, INT32_MAX, 0, 0};
@@ -102,3 +110,43 @@ CAROM_INLINE grid_run grid_run_near(const carom_grid *grid, const int *starts, g
 }
 
 CAROM_INLINE int grid_run_at(grid_run run, int k) { return run.begin + k - (run.begin + k >= run.seam ? run.jump : 0); }
+
+/* The rows within any reach of a place, where the functions above serve only the grid's own. */
+typedef struct {
+    grid_place place;
+    int first_y, first_z, rows_y, rows_z; /* from the place's own row */
+    float width_y, width_z, reach2;       /* a width is 0 where every row is taken */
+} grid_window;
+
+CAROM_INLINE void grid_window_along(uint32_t cells, int own, float across, float span, int *first, int *rows,
+                                    float *width) {
+    const bool is_whole = !(2 * span + 2 < (float)cells);
+    *first = is_whole ? -own : (int)floorf(across - span);
+    *rows = is_whole ? (int)cells : (int)floorf(across + span) - *first + 1;
+    if (is_whole) *width = 0;
+}
+
+CAROM_INLINE grid_window grid_window_around(const carom_grid *grid, carom_site site, float reach) {
+    reach *= 1.0001F;
+    grid_window w = {grid_locate(grid, site), 0, 0, 0, 0, grid->row_width_y, grid->row_width_z, reach * reach};
+    grid_window_along(grid->cells[1], w.place.row_y, w.place.across_y, reach * grid->rows_per_length_y, &w.first_y,
+                      &w.rows_y, &w.width_y);
+    grid_window_along(grid->cells[2], w.place.row_z, w.place.across_z, reach * grid->rows_per_length_z, &w.first_z,
+                      &w.rows_z, &w.width_z);
+    return w;
+}
+
+/* `row` counts up to rows_y * rows_z. */
+CAROM_INLINE grid_run grid_window_run(const carom_grid *grid, const int *starts, const grid_window *w, int row) {
+    const int dy = w->first_y + row % w->rows_y, dz = w->first_z + row / w->rows_y;
+    const float gap_y = grid_gap(dy, w->place.across_y) * w->width_y,
+                gap_z = grid_gap(dz, w->place.across_z) * w->width_z;
+    const float left = w->reach2 - gap_y * gap_y - gap_z * gap_z;
+    const grid_run none = {0, 0, INT32_MAX, 0, 0};
+    if (left < 0) return none;
+    /* A search must not come round to the cell in which it began. */
+    const bool is_whole = sqrtf(left) * grid->keys_per_length * 0x1p-31F + 2.001F / (float)grid->cells[0] >= 1;
+    const uint32_t half = is_whole ? 0 : grid_half_chord(grid, left), key = w->place.key_x;
+    return grid_run_between(grid, starts, grid_row(grid, w->place, dy, dz), is_whole ? 0 : key - half,
+                            is_whole ? UINT32_MAX : key + half);
+}

@@ -9,32 +9,85 @@ enum { STRIDE_MULTIPLE = 32 };
 
 static int whole_words(double entries) { return LIST_WORD_CPU * (int)ceil(entries / LIST_WORD_CPU); }
 
-static int expected_capacity(const carom_list_def *def, double particles) {
-    if (def->cutoff == 0) return 0;
-    double ball = carom_ball_volume(def->box.dimensions, 2 * (def->cutoff + def->skin));
-    double mean = particles * ball / carom_box_volume(&def->box);
-    return whole_words(fmin(particles, mean + 2 * sqrt(mean)) + 1);
+/* The margin covers the rounding of the three distances that the list's promise adds up. */
+static double with_margin(double length) { return length * (1 + 64 * (double)REAL_EPSILON); }
+
+static double reach_between(const carom_list_def *def, int a, int b) {
+    return with_margin(def->slack * def->levels.cutoff[a][b] + def->skin);
 }
 
-double carom_list_bytes(const carom_list_def *def, double particles) {
-    if (def->cutoff == 0) return particles * sizeof(int);
+static int expected_capacity(const carom_list_def *def, int level) {
+    double mean = 0, all = 0;
+    for (int other = 0; other < def->levels.count; other++) {
+        const double ball = carom_ball_volume(def->box.dimensions, 2 * reach_between(def, level, other));
+        mean += def->levels.population[other] * ball / carom_box_volume(&def->box);
+        all += def->levels.population[other];
+    }
+    return whole_words(fmin(all, mean + 2 * sqrt(mean)) + 1);
+}
+
+/* Cells much finer than the skin would only slow the searches of larger particles. */
+static carom_grid grid_of(const carom_list_def *def, int level) {
+    const double least = def->slack * carom_levels_short_cutoff(&def->levels) / 2;
+    return carom_grid_plan(&def->box, def->unit, fmax(reach_between(def, level, level), least),
+                           (int)fmin(def->levels.population[level], 1e9));
+}
+
+double carom_list_bytes(const carom_list_def *def) {
     const double while_sorting = 6 * sizeof(carom_site) + 3 * sizeof(int);
-    int table = carom_grid_plan(&def->box, def->unit, def->cutoff + def->skin, (int)fmin(particles, 1e9)).table_size;
-    return particles * (fmax((double)expected_capacity(def, particles) * sizeof(int), while_sorting) + sizeof(int)) +
-           2.0 * table * sizeof(int);
+    double bytes = 0;
+    for (int level = 0; level < def->levels.count; level++) {
+        const double particles = def->levels.population[level];
+        bytes += particles * sizeof(int);
+        if (list_cutoff(def) == 0) continue;
+        const double capacity = expected_capacity(def, level);
+        bytes += particles * (fmax(capacity * sizeof(int), while_sorting) +
+                              2 * capacity * def->springs_each * (double)sizeof(carom_spring)) +
+                 2.0 * grid_of(def, level).table_size * sizeof(int);
+    }
+    return bytes;
 }
 
-static carom_status allocate_rows(carom_list *list, int capacity, carom_error *err) {
+/* What the stash holds is still to be restored, and so is kept. */
+static carom_status allocate_springs(carom_list *list, size_t entries, carom_error *err) {
+    const size_t bytes = (entries + 1) * (size_t)list->def.springs_each * sizeof(carom_spring);
+    if (bytes == 0) return CAROM_OK;
+    TRY(carom_array_reserve(list->device, bytes, &list->springs, err));
+    if (list->stash.width < bytes) {
+        carom_array wider;
+        TRY(carom_array_create(list->device, CAROM_DEVICE, bytes, &wider, err));
+        carom_copy(list->device, wider.data, list->stash.data, list->stash.width);
+        const carom_status status = carom_device_wait(list->device, err);
+        carom_array_destroy(&list->stash);
+        list->stash = wider;
+        TRY(status);
+    }
+    list->rebuild.stash = list->stash.data;
+    return CAROM_OK;
+}
+
+/* For the capacities that the levels' rows have. */
+static carom_status allocate_rows(carom_list *list, carom_error *err) {
     carom_rebuild *r = &list->rebuild;
     const size_t count = (size_t)r->particles.count;
+    size_t entries = 0;
+    for (int level = 0; level < r->levels; level++) {
+        carom_rows *rows = &r->level[level].rows;
+        rows->stride = ((size_t)rows->count / STRIDE_MULTIPLE + 1) * STRIDE_MULTIPLE;
+        rows->entries_before = entries;
+        entries += rows->stride * (size_t)rows->capacity;
+    }
     r->sorted = r->particles;
-    r->rows.capacity = capacity;
-    r->rows.stride = (count / STRIDE_MULTIPLE + 1) * STRIDE_MULTIPLE;
-    size_t sorted_bytes = carom_particles_lay_out(&r->sorted, NULL);
-    size_t sort_bytes = sorted_bytes + 3 * count * sizeof(int);
-    size_t row_bytes = r->rows.stride * (size_t)capacity * sizeof(int);
+    const size_t sorted_bytes = carom_particles_lay_out(&r->sorted, NULL);
+    const size_t sort_bytes = sorted_bytes + 3 * count * sizeof(int), row_bytes = entries * sizeof(int);
     TRY(carom_array_reserve(list->device, row_bytes > sort_bytes ? row_bytes : sort_bytes, &list->entries, err));
-    r->rows.entries = list->entries.data;
+    TRY(allocate_springs(list, entries, err));
+    for (int level = 0; level < r->levels; level++) {
+        carom_rows *rows = &r->level[level].rows;
+        rows->entries = (int *)list->entries.data + rows->entries_before;
+        if (r->stash)
+            rows->springs = (carom_spring *)list->springs.data + rows->entries_before * (size_t)rows->springs_each;
+    }
     carom_particles_lay_out(&r->sorted, list->entries.data);
     r->sort.bucket = (void *)((char *)list->entries.data + sorted_bytes);
     r->sort.arrival = r->sort.bucket + count;
@@ -44,7 +97,7 @@ static carom_status allocate_rows(carom_list *list, int capacity, carom_error *e
 
 static carom_status allocate_cells(carom_list *list, carom_error *err) {
     carom_rebuild *r = &list->rebuild;
-    const int cells = r->grid.table_size + 1;
+    const int cells = r->cells + 1;
     TRY(carom_array_reserve(list->device, (size_t)cells * sizeof(int), &list->counts, err));
     TRY(carom_array_reserve(list->device, (size_t)cells * sizeof(int), &list->starts, err));
     TRY(carom_array_reserve(list->device, carom_scan_scratch_bytes(list->device, cells), &list->scan_scratch, err));
@@ -54,38 +107,64 @@ static carom_status allocate_cells(carom_list *list, carom_error *err) {
     return CAROM_OK;
 }
 
+static void plan_levels(carom_list *list) {
+    const carom_list_def *def = &list->def;
+    carom_rebuild *r = &list->rebuild;
+    const double leash = def->skin / 2 / def->unit;
+    r->levels = def->levels.count, r->grading = def->levels.grading;
+    for (int level = 0, first = 0; level < r->levels; level++) {
+        carom_level *own = &r->level[level];
+        own->rows = (carom_rows){.lengths = list->lengths.data,
+                                 .first = first,
+                                 .count = (int)def->levels.population[level],
+                                 .index_mask = def->exclusions.marked ? ENTRY_INDEX : -1,
+                                 .leash2 = INFINITY};
+        first += own->rows.count;
+        if (list_cutoff(def) == 0) continue;
+        own->rows.leash2 = (real)(leash * leash);
+        own->rows.capacity = expected_capacity(def, level), own->rows.springs_each = def->springs_each;
+        own->grid = grid_of(def, level), own->first_cell = r->cells;
+        r->cells += own->grid.table_size;
+        for (int other = 0; other < r->levels; other++)
+            own->reach[other] = (real)(reach_between(def, level, other) / def->unit);
+    }
+}
+
 carom_status carom_list_configure(carom_list *list, carom_device *dev, const carom_list_def *def,
                                   carom_particles particles, carom_clock *clock, carom_error *err) {
-    if (def->cutoff == 0) carom_list_destroy(list);
+    if (list_cutoff(def) == 0) carom_list_destroy(list);
     list->device = dev;
     list->def = *def;
     carom_rebuild *r = &list->rebuild;
     *r = (carom_rebuild){.clock = clock, .particles = particles, .metric = carom_metric_of(&def->box, def->unit)};
     TRY(carom_array_reserve(dev, (size_t)particles.count * sizeof(int), &list->lengths, err));
-    r->rows.lengths = list->lengths.data;
-    r->rows.leash2 = INFINITY;
-    if (def->cutoff == 0) return CAROM_OK;
-
-    /* The margin covers the rounding of the three distances that the list's promise adds up. */
-    const double reach = (def->cutoff + def->skin) * (1 + 64 * (double)REAL_EPSILON), leash = def->skin / 2 / def->unit;
-    r->grid = carom_grid_plan(&def->box, def->unit, reach, particles.count);
-    r->reach2 = (real)(reach * reach / (def->unit * def->unit));
-    r->rows.leash2 = (real)(leash * leash);
+    plan_levels(list);
+    if (list_cutoff(def) == 0) return CAROM_OK;
     r->step_length = (real)(def->dt / def->unit);
     r->most_lead = (real)fmin(MOST_LEAD, def->memory / def->dt / 2);
+    r->skin = (real)(with_margin(def->skin) / def->unit);
+    r->common_reach = (real)(with_margin(def->slack * def->levels.common_cutoff + def->skin) / def->unit);
+    r->reach_per_diameter = (real)(with_margin(def->slack / 2) / def->unit);
+    r->exclusions = def->exclusions, r->places = def->places;
     TRY(allocate_cells(list, err));
-    return allocate_rows(list, expected_capacity(def, particles.count), err);
+    return allocate_rows(list, err);
 }
 
-carom_status carom_list_grow(carom_list *list, int longest_row, carom_error *err) {
-    carom_status status = allocate_rows(list, whole_words(1.04 * longest_row), err);
-    if (status != CAROM_OK) carom_error_prefix(err, "a particle has %d neighbours, and ", longest_row);
+carom_status carom_list_grow(carom_list *list, const int longest_row[MOST_LEVELS], carom_error *err) {
+    int longest = 0;
+    for (int level = 0; level < list->rebuild.levels; level++) {
+        carom_rows *rows = &list->rebuild.level[level].rows;
+        if (longest_row[level] > rows->capacity) rows->capacity = whole_words(1.04 * longest_row[level]);
+        if (longest_row[level] > longest) longest = longest_row[level];
+    }
+    const carom_status status = allocate_rows(list, err);
+    if (status != CAROM_OK) carom_error_prefix(err, "a particle has %d neighbours, and ", longest);
     return status;
 }
 
 void carom_list_rebuild(carom_list *list) {
     const carom_rebuild *r = &list->rebuild;
-    if (list->def.cutoff == 0) return;
+    if (r->cells == 0) return;
 #ifdef CAROM_WITH_CUDA
     if (list->device->is_gpu) {
         carom_list_rebuild_gpu(list->device, r);
@@ -93,11 +172,17 @@ void carom_list_rebuild(carom_list *list) {
     }
 #endif
     if (!clock_wants_rebuild(r->clock, r->clock->tick[0])) return;
+    if (r->stash && clock_wants_stash(r->clock)) carom_list_stash_cpu(list->device, r);
     carom_list_sort_cpu(list->device, r);
-    (carom_host_has_avx2() ? carom_list_search_avx2 : carom_list_search_baseline)(list->device, r);
+    for (int level = 0; level < r->levels; level++) {
+        const carom_search search = search_of_level(r, level);
+        (carom_host_has_avx2() ? carom_list_search_avx2 : carom_list_search_baseline)(list->device, &search);
+    }
+    if (rebuild_needs_completing(r)) carom_list_complete_cpu(list->device, r);
 }
 
 void carom_list_destroy(carom_list *list) {
-    carom_array *arrays[] = {&list->entries, &list->lengths, &list->counts, &list->starts, &list->scan_scratch};
+    carom_array *arrays[] = {&list->entries,      &list->lengths, &list->counts, &list->starts,
+                             &list->scan_scratch, &list->springs, &list->stash};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
 }

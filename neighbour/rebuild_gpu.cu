@@ -1,5 +1,6 @@
 #include "core/launch.cuh"
 #include "core/scan.h"
+#include "neighbour/complete.h"
 #include "neighbour/reorder.h"
 #include "neighbour/search_gpu.cuh"
 
@@ -15,10 +16,27 @@ template <reorder_pass PASS> static __global__ void reorder_kernel(const __grid_
     if (PASS == RETURN) reorder_return(&r, tick, i);
 }
 
-template <bool GENERAL> static void launch_search(carom_device *dev, const carom_rebuild *r) {
+static __global__ void complete_kernel(const __grid_constant__ carom_rebuild r, int level) {
+    const carom_rows *rows = &r.level[level].rows;
+    if (clock_wants_rebuild(r.clock, r.clock->tick[0]) && thread_index() < rows->count)
+        complete_row(&r, level, rows->first + thread_index());
+}
+
+static __global__ void stash_kernel(const __grid_constant__ carom_rebuild r, int level, bool is_of_rebuild) {
+    const carom_rows *rows = &r.level[level].rows;
+    if (is_of_rebuild && !(clock_wants_rebuild(r.clock, r.clock->tick[0]) && clock_wants_stash(r.clock))) return;
+    if (thread_index() < rows->count) stash_springs(&r, rows, rows->first + thread_index());
+}
+
+void carom_list_stash_gpu(carom_device *dev, const carom_rebuild *rebuild, bool is_of_rebuild) {
+    for (int level = 0; level < rebuild->levels; level++)
+        launch(dev, stash_kernel, (size_t)rebuild->level[level].rows.count, *rebuild, level, is_of_rebuild);
+}
+
+template <bool GENERAL> static void launch_search(carom_device *dev, const carom_search *r) {
     /* Below this, a thread a particle leaves most of the GPU idle. */
     enum { FEW_PER_MULTIPROCESSOR = 300 };
-    const size_t count = (size_t)r->particles.count;
+    const size_t count = (size_t)r->rows.count;
     if (count < (size_t)FEW_PER_MULTIPROCESSOR * (size_t)dev->multiprocessors)
         launch(dev, search_by_warp_kernel<GENERAL>, count * WARP, *r);
     else
@@ -27,14 +45,17 @@ template <bool GENERAL> static void launch_search(carom_device *dev, const carom
 
 void carom_list_rebuild_gpu(carom_device *dev, const carom_rebuild *rebuild) {
     const size_t count = (size_t)rebuild->particles.count;
+    if (rebuild->stash) carom_list_stash_gpu(dev, rebuild, true);
     launch(dev, reorder_kernel<COUNT>, count, *rebuild);
     /* The scan cannot read the clock, so it always runs. Only a rebuild reads what it writes. */
-    carom_scan(dev, rebuild->sort.counts, rebuild->sort.starts, rebuild->grid.table_size + 1, rebuild->scan_scratch);
+    carom_scan(dev, rebuild->sort.counts, rebuild->sort.starts, rebuild->cells + 1, rebuild->scan_scratch);
     launch(dev, reorder_kernel<ENTER>, count, *rebuild);
     launch(dev, reorder_kernel<MOVE>, count, *rebuild);
     launch(dev, reorder_kernel<RETURN>, count, *rebuild);
-    if (rebuild->metric.tilted || rebuild->grid.hashed_starts)
-        launch_search<true>(dev, rebuild);
-    else
-        launch_search<false>(dev, rebuild);
+    for (int level = 0; level < rebuild->levels; level++) {
+        const carom_search search = search_of_level(rebuild, level);
+        (search.metric.tilted || search.grid.hashed_starts ? launch_search<true> : launch_search<false>)(dev, &search);
+    }
+    for (int level = 0; level < rebuild->levels && rebuild_needs_completing(rebuild); level++)
+        launch(dev, complete_kernel, (size_t)rebuild->level[level].rows.count, *rebuild, level);
 }

@@ -1,5 +1,6 @@
 #include "core/scan.h"
 #include "core/simd.h"
+#include "neighbour/complete.h"
 #include "neighbour/reorder.h"
 
 void carom_list_sort_cpu(carom_device *dev, const carom_rebuild *rebuild) {
@@ -8,7 +9,7 @@ void carom_list_sort_cpu(carom_device *dev, const carom_rebuild *rebuild) {
     const int count = r.particles.count;
 #pragma omp parallel for schedule(static) num_threads(threads_for(dev, count))
     for (int i = 0; i < count; i++) reorder_count(&r, tick, i);
-    carom_scan(dev, r.sort.counts, r.sort.starts, r.grid.table_size + 1, r.scan_scratch);
+    carom_scan(dev, r.sort.counts, r.sort.starts, r.cells + 1, r.scan_scratch);
 #pragma omp parallel num_threads(threads_for(dev, count))
     {
 #pragma omp for schedule(static)
@@ -17,5 +18,13 @@ void carom_list_sort_cpu(carom_device *dev, const carom_rebuild *rebuild) {
         for (int i = 0; i < count; i++) reorder_move(&r, tick, i);
 #pragma omp for schedule(static) nowait
         for (int i = 0; i < count; i++) reorder_return(&r, tick, i);
+    }
+}
+
+void carom_list_complete_cpu(carom_device *dev, const carom_rebuild *r) {
+    for (int level = 0; level < r->levels; level++) {
+        const int first = r->level[level].rows.first, end = first + r->level[level].rows.count;
+#pragma omp parallel for schedule(guided) num_threads(threads_for(dev, r->particles.count))
+        for (int i = first; i < end; i++) complete_row(r, level, i);
     }
 }

@@ -13,8 +13,8 @@ typedef struct {
     int count;
 } pool;
 
-CAROM_INLINE int keep_near(const carom_rebuild *r, const pool *candidates, int i, int *near, bool tilted) {
-    const carom_site me = r->particles.anchor[i];
+CAROM_INLINE int keep_near(const carom_search *r, const pool *candidates, int i, int *near, bool tilted) {
+    const carom_site me = r->anchor[i];
     const carom_matrix to_length = r->metric.to_length;
     const real reach2 = r->reach2;
     int found = 0;
@@ -38,11 +38,11 @@ CAROM_INLINE int keep_near(const carom_rebuild *r, const pool *candidates, int i
 
 /* Adds to the rows of the particles from `first` up to `last` whatever the pool holds for them, and empties it.
  * A row that overflows goes on being counted, so that the list knows how far to grow. */
-static void drain(const carom_rebuild *r, pool *candidates, int first, int last) {
+static void drain(const carom_search *r, pool *candidates, int first, int last) {
     int *padding = candidates->index + candidates->count, near[POOL + LANES];
     for (int lane = 0; lane < LANES; lane++) padding[lane] = first;
     for (int k = 0; k < candidates->count; k += LANES)
-        lanes_gather(&candidates->sites[k / LANES], r->particles.anchor, candidates->index + k);
+        lanes_gather(&candidates->sites[k / LANES], r->anchor, candidates->index + k);
     for (int i = first; i < last; i++) {
         for (int lane = 0; lane < LANES; lane++) padding[lane] = i;
         int found =
@@ -55,7 +55,7 @@ static void drain(const carom_rebuild *r, pool *candidates, int first, int last)
     candidates->count = 0;
 }
 
-static void add_run(const carom_rebuild *r, pool *candidates, grid_run run, int first, int last) {
+static void add_run(const carom_search *r, pool *candidates, grid_run run, int first, int last) {
     const bool is_plain = !r->grid.hashed_starts && !run.jump;
     if (is_plain && run.count <= 2 * LANES && candidates->count + run.count <= POOL) {
         for (int k = 0; k < 2 * LANES; k++) candidates->index[candidates->count + k] = run.begin + k;
@@ -66,7 +66,7 @@ static void add_run(const carom_rebuild *r, pool *candidates, grid_run run, int 
         if (candidates->count == POOL) drain(r, candidates, first, last);
         int j = grid_run_at(run, k);
         candidates->index[candidates->count] = j;
-        candidates->count += is_plain || r->particles.anchor[j].tag == run.row;
+        candidates->count += is_plain || r->anchor[j].tag == run.row;
     }
 }
 
@@ -76,9 +76,9 @@ typedef struct {
     uint32_t low, high;
 } group;
 
-static group group_from(const carom_rebuild *r, int first, int end, uint32_t half_chord) {
+static group group_from(const carom_search *r, int first, int end, uint32_t half_chord) {
     const carom_grid *grid = &r->grid;
-    const carom_site *anchor = r->particles.anchor;
+    const carom_site *anchor = r->anchor;
     /* A wider group shares more, but tests more in vain; and its search may not come round to where it began. */
     const int64_t room = ((int64_t)1 << 32) - 2 * (int64_t)half_chord - ((int64_t)2 << 32) / grid->cells[0];
     const uint32_t wanted = half_chord / 4 * 3;
@@ -95,7 +95,7 @@ static group group_from(const carom_rebuild *r, int first, int end, uint32_t hal
 }
 
 /* Returns the length of the longest row. */
-static int search_chunk(const carom_rebuild *r, int begin, int end) {
+static int search_chunk(const carom_search *r, int begin, int end) {
     const carom_grid *grid = &r->grid;
     const uint32_t half_chord = grid_half_chord(grid, grid->reach2);
     pool candidates;
@@ -103,11 +103,11 @@ static int search_chunk(const carom_rebuild *r, int begin, int end) {
     memset(r->rows.lengths + begin, 0, (size_t)(end - begin) * sizeof(int));
     for (int first = begin; first < end;) {
         const group g = group_from(r, first, end, half_chord);
-        const grid_place place = grid_locate(grid, r->particles.anchor[first]);
+        const grid_place place = grid_locate(grid, r->anchor[first]);
         for (int dz = -grid->span_z; dz <= grid->span_z; dz++)
             for (int dy = -grid->span_y; dy <= grid->span_y; dy++) {
                 uint32_t row = grid_row(grid, place, dy, dz);
-                grid_run run = grid_run_between(grid, r->sort.starts, row, g.low - half_chord, g.high + half_chord);
+                grid_run run = grid_run_between(grid, r->starts, row, g.low - half_chord, g.high + half_chord);
                 add_run(r, &candidates, run, g.first, g.last);
             }
         drain(r, &candidates, g.first, g.last);
@@ -122,9 +122,10 @@ static int search_chunk(const carom_rebuild *r, int begin, int end) {
     return longest;
 }
 
-void SIMD_NAME(carom_list_search)(carom_device *dev, const carom_rebuild *rebuild) {
-    const int count = rebuild->particles.count;
+void SIMD_NAME(carom_list_search)(carom_device *dev, const carom_search *search) {
+    const int first = search->rows.first, count = search->rows.count;
 #pragma omp parallel for schedule(guided) num_threads(threads_for(dev, count))
     for (int chunk = 0; chunk < chunks_of(count); chunk++)
-        atomic_raise(&rebuild->clock->longest_row, search_chunk(rebuild, chunk * CHUNK, chunk_end(chunk, count)));
+        rows_note_length(&search->rows, search->clock, search->level,
+                         search_chunk(search, first + chunk * CHUNK, first + chunk_end(chunk, count)));
 }

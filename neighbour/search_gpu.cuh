@@ -7,7 +7,7 @@
 #include "neighbour/list.h"
 
 template <bool GENERAL>
-CAROM_INLINE bool is_near(const carom_rebuild *r, carom_site me, carom_site other, uint32_t row) {
+CAROM_INLINE bool is_near(const carom_search *r, carom_site me, carom_site other, uint32_t row) {
     vec3 d = site_separation(r->metric.to_length, me, other, GENERAL);
     return (vec3_dot(d, d) < r->reach2) & (!GENERAL || other.tag == row);
 }
@@ -46,12 +46,12 @@ CAROM_INLINE int least_in_warp(unsigned members, int value) {
 }
 
 template <bool GENERAL>
-CAROM_INLINE void search_range(const carom_rebuild *r, carom_site me, uint32_t row, int begin, int end, row_writer *w) {
+CAROM_INLINE void search_range(const carom_search *r, carom_site me, uint32_t row, int begin, int end, row_writer *w) {
     for (int j = begin; j < end; j += LIST_WORD_GPU) {
         /* Reading a few places past the end is safe, as every particle array is padded. */
         carom_site others[LIST_WORD_GPU];
 #pragma unroll
-        for (int q = 0; q < LIST_WORD_GPU; q++) others[q] = site_load(r->particles.anchor + j + q);
+        for (int q = 0; q < LIST_WORD_GPU; q++) others[q] = site_load(r->anchor + j + q);
 #pragma unroll
         for (int q = 0; q < LIST_WORD_GPU; q++) {
             *ring_slot(w, w->found) = j + q;
@@ -61,18 +61,18 @@ CAROM_INLINE void search_range(const carom_rebuild *r, carom_site me, uint32_t r
     }
 }
 
-template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_constant__ carom_rebuild r) {
+template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_constant__ carom_search r) {
     __shared__ int rings[RING * BLOCK];
     if (!clock_wants_rebuild(r.clock, r.clock->tick[0])) return;
-    const int i = thread_index();
-    const unsigned members = __ballot_sync(WHOLE_WARP, i < r.particles.count);
-    if (i >= r.particles.count) return;
-    const carom_site me = site_load(r.particles.anchor + i);
+    const int i = r.rows.first + thread_index();
+    const unsigned members = __ballot_sync(WHOLE_WARP, thread_index() < r.rows.count);
+    if (thread_index() >= r.rows.count) return;
+    const carom_site me = site_load(r.anchor + i);
     const grid_place place = grid_locate(&r.grid, me);
     row_writer w = {rings + threadIdx.x, i, 0, 0};
     for (int dz = -r.grid.span_z; dz <= r.grid.span_z; dz++)
         for (int dy = -r.grid.span_y; dy <= r.grid.span_y; dy++) {
-            const grid_run run = grid_run_near(&r.grid, r.sort.starts, place, dy, dz);
+            const grid_run run = grid_run_near(&r.grid, r.starts, place, dy, dz);
             const int end = run.begin + run.count;
             search_range<GENERAL>(&r, me, run.row, run.begin, min(end, run.seam), &w);
             if (end > run.seam) search_range<GENERAL>(&r, me, run.row, run.seam - run.jump, end - run.jump, &w);
@@ -82,22 +82,22 @@ template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_co
     for (int k = w.found; k % LIST_WORD_GPU; k++) *ring_slot(&w, k) = i;
     while (w.written < w.found) write_word(&r.rows, &w);
     r.rows.lengths[i] = w.found;
-    atomic_raise(&r.clock->longest_row, w.found);
+    rows_note_length(&r.rows, r.clock, r.level, w.found);
 }
 
 /* A warp a particle and a lane a row of cells: each lane counts its neighbours, learns where they go, and writes them.
  */
-template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_constant__ carom_rebuild r) {
-    const int i = thread_index() / WARP, lane = (int)threadIdx.x % WARP;
-    if (!clock_wants_rebuild(r.clock, r.clock->tick[0]) || i >= r.particles.count) return;
-    const carom_site me = site_load(r.particles.anchor + i);
+template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_constant__ carom_search r) {
+    const int i = r.rows.first + thread_index() / WARP, lane = (int)threadIdx.x % WARP;
+    if (!clock_wants_rebuild(r.clock, r.clock->tick[0]) || i >= r.rows.first + r.rows.count) return;
+    const carom_site me = site_load(r.anchor + i);
     const int dy = lane % 5 - 2, dz = lane / 5 - 2;
     grid_run run = {0, 0, INT32_MAX, 0, 0};
     if (abs(dy) <= r.grid.span_y && abs(dz) <= r.grid.span_z)
-        run = grid_run_near(&r.grid, r.sort.starts, grid_locate(&r.grid, me), dy, dz);
+        run = grid_run_near(&r.grid, r.starts, grid_locate(&r.grid, me), dy, dz);
     const auto holds = [&](int k) {
         const int j = grid_run_at(run, k);
-        return is_near<GENERAL>(&r, me, site_load(r.particles.anchor + j), run.row) & (j != i);
+        return is_near<GENERAL>(&r, me, site_load(r.anchor + j), run.row) & (j != i);
     };
 
     /* The first 32 answers are remembered. Only a crowded row has more, and tests those twice. */
@@ -116,7 +116,7 @@ template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_cons
     const int length = __shfl_sync(WHOLE_WARP, through_mine, WARP - 1);
     if (lane == 0) {
         r.rows.lengths[i] = length;
-        atomic_raise(&r.clock->longest_row, length);
+        rows_note_length(&r.rows, r.clock, r.level, length);
     }
     if (length > r.rows.capacity) return;
 

@@ -14,8 +14,10 @@ static const cost_model CPU_COSTS = {25, 4, 0}, GPU_COSTS = {20, 3.8, 4e6};
 /* Measured: a list lasts as this power of its skin. */
 static const double LIFETIME_POWER = 0.8;
 
-static double widest_skin(const carom_box *box, double cutoff) {
-    double widest = cutoff;
+double carom_skin_widest(const carom_list_def *def) {
+    const carom_box *box = &def->box;
+    const double cutoff = list_cutoff(def);
+    double widest = carom_levels_short_cutoff(&def->levels);
     for (int axis = 0; axis < box->dimensions; axis++) {
         /* An anchor's offset must fit a signed coordinate. */
         widest = fmin(widest, carom_box_width(box, axis) / 2);
@@ -26,7 +28,9 @@ static double widest_skin(const carom_box *box, double cutoff) {
     return widest;
 }
 
-double carom_skin_initial(const carom_box *box, double cutoff) { return fmin(0.12 * cutoff, widest_skin(box, cutoff)); }
+double carom_skin_initial(const carom_list_def *def) {
+    return fmin(0.12 * carom_levels_short_cutoff(&def->levels), carom_skin_widest(def));
+}
 
 int64_t carom_skin_next_review(int64_t since, int64_t step) {
     int64_t age = FIRST_REVIEW;
@@ -37,9 +41,8 @@ int64_t carom_skin_next_review(int64_t since, int64_t step) {
 static double cost_per_step(const carom_list *list, carom_list_record record, double skin) {
     const carom_list_def *def = &list->def;
     const cost_model costs = list->device->is_gpu ? GPU_COSTS : CPU_COSTS;
-    const double count = list->rebuild.particles.count;
-    double pairs =
-        0.85 * record.longest_row * pow((def->cutoff + skin) / (def->cutoff + def->skin), def->box.dimensions);
+    const double count = list->rebuild.particles.count, cutoff = carom_levels_short_cutoff(&def->levels);
+    double pairs = 0.85 * record.longest_row * pow((cutoff + skin) / (cutoff + def->skin), def->box.dimensions);
     double step = fmin(pairs, count) + costs.per_particle;
     double lifetime =
         fmax(1, (double)record.steps / ((double)record.rebuilds + 0.5) * pow(skin / def->skin, LIFETIME_POWER));
@@ -50,10 +53,10 @@ double carom_skin_review(const carom_list *list, carom_list_record record) {
     const carom_list_def *def = &list->def;
     /* With no rebuild there is nothing to go by, and little to gain. */
     if (def->skin == 0 || record.rebuilds == 0 || record.longest_row == 0) return def->skin;
-    const double widest = widest_skin(&def->box, def->cutoff);
+    const double widest = carom_skin_widest(def), cutoff = carom_levels_short_cutoff(&def->levels);
     double best = def->skin, least = 0.99 * cost_per_step(list, record, def->skin);
     for (int rung = -8; rung <= 8; rung++) {
-        double skin = fmin(widest, fmax(0.02 * def->cutoff, def->skin * exp2(rung / 8.0)));
+        double skin = fmin(widest, fmax(0.02 * cutoff, def->skin * exp2(rung / 8.0)));
         double cost = cost_per_step(list, record, skin);
         if (cost < least) best = skin, least = cost;
     }

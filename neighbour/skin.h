@@ -7,10 +7,12 @@
 /* What the lists since the last review were like. */
 typedef struct {
     int64_t steps, rebuilds;
-    int longest_row;
+    int longest_row; /* among the smallest particles */
 } carom_list_record;
 
-double carom_skin_initial(const carom_box *box, double cutoff);
+double carom_skin_initial(const carom_list_def *def);
+/* The most that the box allows. */
+double carom_skin_widest(const carom_list_def *def);
 /* The first step after `step` at which to review the skin of a list that was configured at step `since`. */
 int64_t carom_skin_next_review(int64_t since, int64_t step);
 /* Returns the list's own skin unless another promises a clear gain. */

@@ -40,8 +40,10 @@ static void print_key(const carom_section *section, const carom_key *key) {
         printf(" | `%s` | ", key->fallback);
     else
         printf(" | %s | ", key->required && !key->group ? "required" : "");
-    for (int variant = 0; key->only >> variant; variant++)
-        if (key->only >> variant & 1) printf("For `%s`. ", section->variants[variant]);
+    for (int variant = 0, named = 0; key->only >> variant; variant++)
+        if (key->only >> variant & 1)
+            printf("%s`%s`%s", named++ ? ", " : "For ", section->variants[variant],
+                   key->only >> variant == 1 ? ". " : "");
     printf("%s |\n", key->doc);
 }
 
@@ -76,12 +78,16 @@ int main(void) {
     CAROM_THERMO_COLUMNS(PRINT_COLUMN)
     puts("\nIf any stage uses `events`:\n\n| Column | Meaning |\n|---|---|");
     CAROM_EVENT_COLUMNS(PRINT_COLUMN)
+    puts("\nIf any stage has contacts, `packing` and:\n\n| Column | Meaning |\n|---|---|");
+    CAROM_GRAIN_COLUMNS(PRINT_COLUMN)
     puts("\nWith a fluid:\n\n| Column | Meaning |\n|---|---|");
     CAROM_FLUID_COLUMNS(PRINT_COLUMN)
     puts("\nFor each wall, the faces of the box too:\n\n| Column | Meaning |\n|---|---|\n"
-         "| `NAME.force_x`, `_y`, `_z` | The force on it. From particles, the mean since the last row, and 0 in the "
-         "first; from a fluid, the present one |\n"
-         "| `NAME.torque_x`, `_y`, `_z` | The fluid's torque on it, unless it is a plane that does not turn. Each "
+         "| `NAME.force_x`, `_y`, `_z` | The force on it. From particles that it reflects or absorbs, the mean since "
+         "the last row, and 0 in the "
+         "first; from contacts, wall forces and a fluid, the present one |\n"
+         "| `NAME.torque_x`, `_y`, `_z` | The torque of contacts, wall forces or the fluid, unless it is a plane that "
+         "does not turn. Each "
          "copy's is about its own centre |\n"
          "| `NAME.flow_rate` | At an inflow or an open face: the mass that leaves per time, over the density |\n"
          "| `NAME.absorbed`, `NAME.absorbed.TYPE` | Since the start of the run, if it absorbs in any stage |");

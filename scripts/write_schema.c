@@ -10,10 +10,9 @@ static const struct {
     const char *key, *section;
     enum { ONE, LISTED, NAMED } how;
 } NESTINGS[] = {
-    {"types", "type", NAMED},    {"walls", "wall", NAMED},   {"particles", "source", LISTED},
-    {"forces", "force", LISTED}, {"run", "stage", LISTED},   {"output", "output", LISTED},
-    {"union", "shape", LISTED},  {"minus", "shape", LISTED}, {"region", "shape", ONE},
-    {"rotate", "rotation", ONE}, {"until", "steady", ONE},
+    {"types", "type", NAMED}, {"walls", "wall", NAMED},     {"particles", "source", LISTED}, {"forces", "pair", LISTED},
+    {"run", "stage", LISTED}, {"output", "output", LISTED}, {"union", "shape", LISTED},      {"minus", "shape", LISTED},
+    {"region", "shape", ONE}, {"rotate", "rotation", ONE},  {"until", "steady", ONE},
 };
 
 static const struct {
@@ -31,8 +30,10 @@ static json_t *nesting_of(const carom_key *key) {
     for (size_t k = 0; k < COUNT_OF(NESTINGS); k++) {
         if (strcmp(key->name, NESTINGS[k].key) != 0) continue;
         json_t *inner = reference(NESTINGS[k].section);
-        /* `forces` lists potentials and gravity. */
-        if (strcmp(key->name, "forces") == 0) inner = json_pack("{s[oo]}", "anyOf", inner, reference("gravity"));
+        if (strcmp(key->name, "forces") == 0)
+            inner =
+                json_pack("{s[oooooooo]}", "anyOf", inner, reference("bond"), reference("angle"), reference("contact"),
+                          reference("wall_force"), reference("gravity"), reference("force"), reference("trap_entry"));
         return NESTINGS[k].how == ONE      ? json_pack("{s[o]}", "allOf", inner)
                : NESTINGS[k].how == LISTED ? json_pack("{so}", "items", inner)
                                            : json_pack("{so}", "additionalProperties", inner);

@@ -7,7 +7,7 @@
 
 static const char STIRRED[] = "stirred";
 /* In diameters a step. It is about five times a liquid's own speed at the usual time step. */
-static const double FASTEST_STIR = 0.04;
+static const double FASTEST_STIR = 0.04, FASTEST_GRAIN_STIR = 0.002;
 
 static carom_status note_change(carom_simulation *sim, const char *what, carom_error *err) {
     const size_t count = sim->changes.count;
@@ -23,7 +23,11 @@ static carom_status note_change(carom_simulation *sim, const char *what, carom_e
 static double fastest_stir(const carom_engines *e) {
     const carom_fluid *fluid = e->flow.fluid;
     if (fluid) return fmin(USUAL_LATTICE_SPEED * fluid->layout.spacing / fluid->def.dt, fluid->def.range / 4);
-    return e->stepper ? FASTEST_STIR * e->stepper->pairs.length_unit / e->stepper->def.dt : HUGE_VAL;
+    if (!e->stepper) return HUGE_VAL;
+    const carom_stepper_def *def = &e->stepper->def;
+    return def->dt > 0 ? (def->forces.contacts.count > 0 ? FASTEST_GRAIN_STIR : FASTEST_STIR) *
+                             e->stepper->units.length / def->dt
+                       : 0;
 }
 
 static carom_status stir_engine(carom_simulation *sim, carom_stir stir, carom_error *err) {

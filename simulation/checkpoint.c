@@ -39,7 +39,10 @@ static void archive_record(carom_archive *a, carom_stage_record *r, int index, i
                               .collisions = counts[7],
                               .has_jammed = counts[8] != 0,
                               .jammed_packing = counts[9],
+                              .has_converged = r->has_converged,
                               .averages = r->averages};
+    if (carom_archive_holds(a, numbered(name, "stages", index, "has_converged"), r->has_converged))
+        ARCHIVE(a, name, r->has_converged);
     carom_archive_values(a, numbered(name, "stages", index, "averages"), ITEM_UINT64, r->averages,
                          (size_t)columns * sizeof *r->averages / sizeof(uint64_t));
 }
@@ -57,6 +60,8 @@ static void archive_outputs(carom_archive *a, carom_simulation *sim) {
     for (int k = 0; k <= plan->output_count; k++) {
         carom_output_state *state = &sim->outputs[k];
         ARCHIVE(a, numbered(name, "outputs", k, "is_current"), state->is_current);
+        if (k < plan->output_count && output_accumulates(&plan->outputs[k]))
+            carom_accumulator_archive(&state->accumulator, a, numbered(name, "outputs", k, "curve"));
         if (k < plan->output_count && plan->outputs[k].kind != OUTPUT_THERMO) continue;
         archive_mark(a, &state->mark, "marks", k, tally_length(plan->walls.count, plan->type_count));
         archive_mark(a, &state->mark_before, "marks_before", k, tally_length(plan->walls.count, plan->type_count));

@@ -3,6 +3,7 @@
 #include "collisions/overlap.h"
 #include "simulation/velocities.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 double carom_stage_degrees(const carom_stage *stage, const carom_box *box, double particles) {
@@ -15,22 +16,62 @@ carom_status carom_engines_fetch(carom_engines *e, carom_error *err) {
     return e->stepper ? carom_stepper_read(e->stepper, &e->frame, err) : CAROM_OK;
 }
 
+/* Hard particles keep the spins that they were given, and their engine knows nothing of them. */
+static carom_status total_spins(carom_engines *e, carom_totals *totals, carom_error *err) {
+    const carom_frame *frame = &e->frame;
+    dvec angular = {0, 0, 0};
+    TRY(carom_engines_fetch(e, err));
+    for (size_t i = 0; i < frame->count; i++) {
+        const dvec spin = dvec_from(frame->spin + 3 * i);
+        double shift[3] = {frame->image[3 * i], frame->image[3 * i + 1], frame->image[3 * i + 2]};
+        carom_box_from_edges(&frame->box, shift, shift);
+        const dvec at = dvec_add_scaled(dvec_from(frame->position + 3 * i), dvec_from(shift), 1);
+        angular = dvec_add_scaled(angular, dvec_cross(at, dvec_from(frame->velocity + 3 * i)), frame->mass[i]);
+        angular = dvec_add_scaled(angular, spin, frame_inertia(frame, i));
+        totals->rotational_energy += frame_inertia(frame, i) * dvec_dot(spin, spin) / 2;
+    }
+    dvec_store(angular, totals->angular_momentum);
+    return CAROM_OK;
+}
+
 carom_status carom_engines_observe(carom_engines *e, carom_reading *reading, carom_error *err) {
     *reading =
         (carom_reading){e->now.step, e->now.time, e->events != NULL, &e->frame.box, .tallies = e->tallies.totals};
-    return e->events ? carom_events_observe(e->events, &reading->totals, err)
-                     : carom_stepper_observe(e->stepper, &reading->totals, err);
+    if (e->events) {
+        TRY(carom_events_observe(e->events, &reading->totals, err));
+        return e->events->frame.has_spins ? total_spins(e, &reading->totals, err) : CAROM_OK;
+    }
+    e->frame.box = carom_stepper_box(e->stepper);
+    return carom_stepper_observe(e->stepper, &reading->totals, err);
+}
+
+carom_status carom_engines_expose(carom_engines *e, bool unwraps, carom_crowd *crowd, carom_error *err) {
+    e->frame.box = e->stepper ? carom_stepper_box(e->stepper) : e->events->frame.box;
+    *crowd = (carom_crowd){.torus = carom_torus_of(&e->frame.box), .origin = dvec_from(e->frame.box.origin)};
+    if (e->stepper) {
+        TRY(carom_stepper_expose(e->stepper, &crowd->particles, err));
+        crowd->kind = CROWD_STEPPED, crowd->count = crowd->particles.count,
+        crowd->absorbed_tag = e->stepper->step.v.absorbed_tag;
+        return CAROM_OK;
+    }
+    const carom_course *course = &e->events->course;
+    const carom_frame *epoch = &e->events->frame;
+    if (unwraps) TRY(carom_array_upload(e->device, &e->images, epoch->image, epoch->count * sizeof(int32_t[3]), err));
+    crowd->kind = CROWD_IN_FLIGHT, crowd->count = course->count, crowd->images = e->images.data;
+    crowd->rules = course->rules, crowd->flights = course->flights, crowd->now = course->now;
+    return CAROM_OK;
 }
 
 static void change_velocities(carom_engines *e, const carom_plan *plan, int index) {
     const carom_stage *stage = &plan->stages[index];
     carom_frame *frame = &e->frame;
-    const carom_draw draw = {0, frame->count, plan->seed, RANDOM_REDRAWN_VELOCITY, index, e->device->threads};
+    const carom_draw draw = {0,     frame->count,       plan->seed, RANDOM_REDRAWN_VELOCITY,
+                             index, e->device->threads, plan->fixed};
     if (stage->redraws_velocities)
-        carom_velocities_thermal(
-            frame, draw, carom_stage_degrees(stage, &frame->box, (double)frame->count) * stage->redrawn_temperature);
-    for (size_t k = 0; k < 3 * frame->count && stage->scales_velocities; k++)
-        frame->velocity[k] *= stage->velocity_scale;
+        carom_velocities_thermal(frame, draw,
+                                 carom_stage_degrees(stage, &frame->box, carom_draw_count(frame, draw)) *
+                                     stage->redrawn_temperature);
+    if (stage->scales_velocities) carom_velocities_scale(frame, draw, stage->velocity_scale);
 }
 
 static void drop_engine(carom_engines *e) {
@@ -56,34 +97,102 @@ static void note_growth(carom_engines *e, const carom_stage *stage) {
     if (stage->events.growth != e->growth) e->growth = stage->events.growth, e->growth_since = e->now.time;
 }
 
+static carom_stepper_def def_of(const carom_engines *e, bool goes_on) {
+    carom_stepper_def def = e->stage.stage->def;
+    def.script = carom_stage_script(&e->stage), def.goes_on = goes_on;
+    return def;
+}
+
+static carom_status allocate(carom_engines *e, const carom_plan *plan, carom_error *err) {
+    if (e->feeds) return CAROM_OK;
+    e->feeds = calloc((size_t)plan->source_count + 1, sizeof *e->feeds);
+    return e->feeds ? carom_tallies_create(&e->tallies, e->device, plan->walls.count, plan->type_count, err)
+                    : carom_out_of_memory(err);
+}
+
+static void set_rates(carom_engines *e, const carom_plan *plan) {
+    const carom_stage *stage = e->stage.stage;
+    for (int k = 0; k < plan->source_count; k++) {
+        carom_feed_set_rate(&e->feeds[k], stage->rates[k], e->now.time);
+        carom_feed_plan_batch(&e->feeds[k], &plan->sources[k], e->now.time, 0, stage->dt);
+    }
+}
+
+static carom_status begin_steps(carom_engines *e, bool changes_velocities, carom_error *err) {
+    const carom_stepper_def def = def_of(e, false);
+    const bool is_new = !e->stepper;
+    if (is_new) {
+        drop_engine(e);
+        TRY(carom_stepper_create(e->device, &e->frame, &def, e->now.step, &e->tallies, &e->stepper, err));
+    }
+    if (is_new || e->stage.stage->reconfigures) TRY(carom_stepper_configure(e->stepper, &def, err));
+    return changes_velocities && !is_new ? carom_stepper_set_velocities(e->stepper, &e->frame, err) : CAROM_OK;
+}
+
 carom_status carom_engines_begin_stage(carom_engines *e, const carom_plan *plan, int index, carom_error *err) {
     const carom_stage *stage = &plan->stages[index];
     if (stage->method == METHOD_FLUID) return carom_flow_begin_stage(&e->flow, index, e->now, err);
     const bool changes_velocities = stage->scales_velocities || stage->redraws_velocities;
     note_growth(e, stage);
-    if (!e->tallies.totals) TRY(carom_tallies_create(&e->tallies, e->device, plan->walls.count, plan->type_count, err));
-    /* A stepper carries those that it has absorbed, so a new one takes over from it. */
-    const bool keeps_stepper = stage->method == METHOD_VERLET && e->stepper && !stage[-1].def.pairs.last_is_inert;
-    if (!keeps_stepper || changes_velocities) TRY(carom_engines_fetch(e, err));
+    TRY(allocate(e, plan, err));
+    if (stage->method == METHOD_EVENTS || !e->stepper || changes_velocities) TRY(carom_engines_fetch(e, err));
     change_velocities(e, plan, index);
-    if (stage->method == METHOD_EVENTS) return begin_events(e, plan, index, e->now.time, err);
-    if (!keeps_stepper) {
-        drop_engine(e);
-        TRY(carom_stepper_create(e->device, &e->frame, e->now.step, &e->tallies, &e->stepper, err));
-    } else if (changes_velocities) {
-        TRY(carom_stepper_set_velocities(e->stepper, &e->frame, err));
-    }
-    return stage->reconfigures || !keeps_stepper ? carom_stepper_configure(e->stepper, &stage->def, err) : CAROM_OK;
+    e->stage = (carom_stage_time){stage, e->now};
+    set_rates(e, plan);
+    return stage->method == METHOD_EVENTS ? begin_events(e, plan, index, e->now.time, err)
+                                          : begin_steps(e, changes_velocities, err);
 }
 
 carom_status carom_engines_retune(carom_engines *e, const carom_plan *plan, int index, carom_moment start,
                                   carom_error *err) {
     if (e->flow.fluid) return carom_flow_retune(&e->flow, index, start, err);
-    if (e->stepper) return carom_stepper_configure(e->stepper, &plan->stages[index].def, err);
+    e->stage = (carom_stage_time){&plan->stages[index], start};
+    set_rates(e, plan);
+    if (e->stepper) {
+        const carom_stepper_def def = def_of(e, true);
+        return carom_stepper_configure(e->stepper, &def, err);
+    }
     e->retunings++;
     note_growth(e, &plan->stages[index]);
     TRY(carom_engines_fetch(e, err));
     return begin_events(e, plan, index, start.time, err);
+}
+
+double carom_engines_next_feed(const carom_engines *e, const carom_plan *plan) {
+    double next = HUGE_VAL;
+    for (int k = 0; k < plan->source_count; k++) next = fmin(next, carom_feed_next_time(&e->feeds[k]));
+    return next;
+}
+
+static carom_status admit(carom_engines *e, const carom_plan *plan, int index, const carom_frame *newcomers,
+                          carom_error *err) {
+    if (e->stepper) return carom_stepper_admit(e->stepper, newcomers, err);
+    const size_t first = e->frame.count;
+    TRY(carom_frame_resize(&e->frame, first + newcomers->count, err));
+    for (size_t k = 0; k < newcomers->count; k++) carom_frame_copy_particle(&e->frame, first + k, newcomers, k);
+    e->retunings++;
+    return begin_events(e, plan, index, e->stage.start.time, err);
+}
+
+carom_status carom_engines_feed(carom_engines *e, carom_plan *plan, int index, bool ends_stage, carom_error *err) {
+    const double time = e->now.time, dt = e->stage.stage->dt;
+    carom_frame newcomers = {0};
+    carom_status status = CAROM_OK;
+    for (int k = 0, fetches = 0; k < plan->source_count && status == CAROM_OK; k++) {
+        carom_feed *feed = &e->feeds[k];
+        if (!(carom_feed_is_due(feed, time) || ends_stage) || carom_feed_owed(feed, time) == 0) continue;
+        if (fetches++ == 0) status = carom_engines_fetch(e, err), newcomers.box = e->frame.box;
+        if (status == CAROM_OK) status = carom_feed_place(feed, plan, k, &e->stage, time, &e->frame, &newcomers, err);
+        carom_feed_plan_batch(feed, &plan->sources[k], time, (double)e->frame.count, dt);
+        if (ends_stage && carom_feed_owed(feed, time) > 0)
+            carom_plan_warn(plan, plan->sources[k].node->place,
+                            "by the end of '%s' the region had no room for %zu of its particles; enlarge it, give them "
+                            "a `velocity` out of it, or lower the `rate`",
+                            e->stage.stage->name, carom_feed_owed(feed, time));
+    }
+    if (status == CAROM_OK && newcomers.count > 0) status = admit(e, plan, index, &newcomers, err);
+    carom_frame_destroy(&newcomers);
+    return status;
 }
 
 carom_status carom_engines_capture(carom_engines *e, carom_capture *capture, carom_error *err) {
@@ -91,13 +200,26 @@ carom_status carom_engines_capture(carom_engines *e, carom_capture *capture, car
     if (e->events) return carom_events_read(e->events, &capture->frame, err);
     carom_particles particles;
     TRY(carom_stepper_expose(e->stepper, &particles, err));
-    capture->frame.box = e->stepper->box, capture->absorbed_tag = e->stepper->verlet.absorbed_tag;
+    capture->frame.box = carom_stepper_box(e->stepper), capture->absorbed_tag = e->stepper->step.v.absorbed_tag;
     return carom_particles_capture(e->device, particles, capture, err);
 }
 
 static void archive_clock(carom_engines *e, carom_archive *a) {
     ARCHIVE(a, "step", e->now.step), ARCHIVE(a, "time", e->now.time);
     ARCHIVE(a, "growth", e->growth), ARCHIVE(a, "growth_since", e->growth_since);
+}
+
+static bool plan_feeds(const carom_plan *plan) {
+    bool feeds = false;
+    for (int k = 0; k < plan->source_count; k++) feeds |= source_has(&plan->sources[k], "rate");
+    return feeds;
+}
+
+static void archive_feeds(carom_engines *e, const carom_plan *plan, carom_archive *a) {
+    if (!plan_feeds(plan)) return;
+    carom_archive_values(a, "feeds", ITEM_DOUBLE, e->feeds,
+                         (size_t)plan->source_count * sizeof *e->feeds / sizeof(double));
+    ARCHIVE(a, "retunings", e->retunings);
 }
 
 void carom_engines_save(carom_engines *e, const carom_plan *plan, carom_archive *a) {
@@ -108,18 +230,21 @@ void carom_engines_save(carom_engines *e, const carom_plan *plan, carom_archive 
     }
     const carom_portrait portrait = carom_plan_portrait(plan, &e->frame, e->now);
     carom_portrait_save(a, &portrait);
+    archive_feeds(e, plan, a);
     if (e->stepper) carom_stepper_save(e->stepper, a);
     if (e->events) carom_events_save(e->events, a);
     carom_tallies_archive(&e->tallies, a);
 }
 
 /* The scene is as it was, but a file that it reads may not be. */
-static void check_same_start(carom_engines *e, const carom_plan *plan, carom_archive *a) {
+static void check_same_start(carom_engines *e, const carom_plan *plan, int index, carom_archive *a) {
     double size[3] = {0};
+    bool has_changed = false;
+    for (int k = 0; k <= index; k++) has_changed |= stepper_changes_box(&plan->stages[k].def);
     ARCHIVE_SOME(a, "particles.box.size", size, 3);
     bool is_same = a->length_of(a, "particles.type_names") == (size_t)plan->type_count * TYPE_NAME_SIZE &&
-                   a->length_of(a, "particles.type") <= e->frame.count;
-    for (int k = 0; k < 3; k++) is_same &= fabs(size[k] / plan->box.size[k] - 1) < 1e-12;
+                   (plan_feeds(plan) || a->length_of(a, "particles.type") <= e->frame.count);
+    for (int k = 0; k < 3 && !has_changed; k++) is_same &= fabs(size[k] / plan->box.size[k] - 1) < 1e-12;
     if (a->status == CAROM_OK && !is_same)
         a->status =
             carom_fail(&a->error, CAROM_BAD_INPUT,
@@ -136,14 +261,16 @@ void carom_engines_load(carom_engines *e, const carom_plan *plan, int index, car
         carom_archive_mind(a, carom_flow_load(&e->flow, index, start, a, &err), &err);
         return;
     }
-    check_same_start(e, plan, a);
-    carom_archive_mind(a, carom_tallies_create(&e->tallies, e->device, plan->walls.count, plan->type_count, &err),
-                       &err);
+    check_same_start(e, plan, index, a);
+    carom_archive_mind(a, allocate(e, plan, &err), &err);
     if (a->status != CAROM_OK) return;
+    archive_feeds(e, plan, a);
+    e->stage = (carom_stage_time){stage, start};
+    const carom_stepper_def def = def_of(e, true);
     if (stage->method == METHOD_EVENTS)
         e->events = carom_events_load(e->device, &stage->events, &e->tallies, e->scheduler, a);
     else
-        e->stepper = carom_stepper_load(e->device, &e->frame.box, &stage->def, &e->tallies, a);
+        e->stepper = carom_stepper_load(e->device, &e->frame.box, &def, &e->tallies, a);
     carom_tallies_archive(&e->tallies, a);
 }
 
@@ -152,4 +279,6 @@ void carom_engines_destroy(carom_engines *e) {
     carom_flow_destroy(&e->flow);
     carom_tallies_destroy(&e->tallies);
     carom_frame_destroy(&e->frame);
+    carom_array_destroy(&e->images);
+    free(e->feeds);
 }

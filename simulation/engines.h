@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/thermo.h"
+#include "simulation/feeding.h"
 #include "simulation/flow.h"
 
 /* At most one of the engines exists. Before the first, the particles are in `frame`. */
@@ -16,6 +17,9 @@ typedef struct {
     carom_moment now;
     double growth, growth_since;
     int retunings;
+    carom_stage_time stage; /* the present one */
+    carom_feed *feeds;      /* one for each source */
+    carom_array images;     /* of hard particles, for whoever unwraps them */
 } carom_engines;
 
 /* Readies the engine of stage `index`, and makes the stage's change to the velocities. */
@@ -23,6 +27,12 @@ carom_status carom_engines_begin_stage(carom_engines *engines, const carom_plan 
 /* Goes on in a stage that began at `start`, and whose values have changed since. */
 carom_status carom_engines_retune(carom_engines *engines, const carom_plan *plan, int index, carom_moment start,
                                   carom_error *err);
+/* When a source next adds particles; it may be never. */
+double carom_engines_next_feed(const carom_engines *engines, const carom_plan *plan);
+/* Has the sources whose time has come add what they owe, or at the end of a stage all of them. */
+carom_status carom_engines_feed(carom_engines *engines, carom_plan *plan, int index, bool ends_stage, carom_error *err);
+/* Lends the particles on the device, until the engine is next used. It brings the box of `frame` up to date. */
+carom_status carom_engines_expose(carom_engines *engines, bool unwraps, carom_crowd *crowd, carom_error *err);
 carom_status carom_engines_observe(carom_engines *engines, carom_reading *reading, carom_error *err);
 /* Brings `frame` up to date. */
 carom_status carom_engines_fetch(carom_engines *engines, carom_error *err);

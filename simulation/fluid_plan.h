@@ -24,9 +24,14 @@ typedef struct {
 /* A formula that the scene does not give is 0. */
 typedef struct {
     const carom_node *node;
-    carom_formula velocity[3], spin[3], level; /* of t and t_stage; the level is a ramp, or a pressure */
-    carom_formula inflow[3];                   /* of x, y and z */
+    carom_formula velocity[3], spin[3], displacement[3],
+        level;               /* of t and t_stage; the level is a ramp, or a pressure */
+    carom_formula inflow[3]; /* of x, y and z */
 } carom_wall_formulas;
+
+static inline bool wall_formulas_vary(const carom_wall_formulas *wall) {
+    return formulas_vary(wall->velocity, 3) || formulas_vary(wall->spin, 3) || formulas_vary(wall->displacement, 3);
+}
 
 typedef struct {
     carom_fluid_def def;

@@ -38,3 +38,8 @@ carom_status carom_formula_compile(carom_scope *scope, const carom_node *node, c
 double carom_formula_evaluate(const carom_formula *formula, const double *values);
 /* The finite value of a formula of the parameters alone. */
 carom_status carom_formula_number(carom_scope *scope, const carom_node *node, double *value, carom_error *err);
+
+static inline bool formulas_vary(const carom_formula *formulas, int count) {
+    while (count > 0 && !formulas[count - 1].parser) count--;
+    return count > 0;
+}

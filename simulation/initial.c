@@ -1,27 +1,33 @@
 #include "simulation/initial.h"
 
 #include "collisions/overlap.h"
-#include "core/vector.h"
 #include "simulation/engines.h"
+#include "simulation/grain_advice.h"
 #include "simulation/linking.h"
 #include "simulation/placing.h"
 #include "simulation/traits.h"
 #include "simulation/velocities.h"
 
-/* Kernels hold masses and the squares of velocities in single precision. */
-static const double LIGHTEST = 1e-36, HEAVIEST = 1e36, FASTEST = 1e18;
+/* Kernels hold masses in single precision. */
+static const double LIGHTEST = 1e-36, HEAVIEST = 1e36;
 
 carom_needs carom_initial_needs(const carom_plan *plan, bool is_gpu) {
-    carom_needs needs = {0};
-    for (int k = 0; k < plan->source_count; k++) needs.count += plan->sources[k].expected;
-    needs.host_bytes = needs.count * (double)carom_frame_bytes_per_particle();
+    const carom_census *census = &plan->census;
+    carom_needs needs = {census->count};
+    double duration = 0;
+    for (int k = 0; k < plan->stage_count; k++) duration += plan->stages[k].duration;
+    needs.host_bytes = needs.count * (double)carom_frame_bytes_per_particle() +
+                       2 * (census->bonds + census->angles) * sizeof(carom_group);
     bool are_points = true;
     for (int k = 0; k < plan->source_count; k++)
         are_points &= plan->sources[k].shares && carom_traits_largest_diameter(plan, &plan->sources[k]) == 0;
     for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
         needs.device_bytes = fmax(needs.device_bytes, stage->method == METHOD_EVENTS
                                                           ? carom_events_bytes(is_gpu, are_points, needs.count)
-                                                          : carom_stepper_bytes(&plan->box, &stage->def, needs.count));
+                                                          : carom_stepper_bytes(&plan->box, &stage->def, census));
+    for (const carom_output *output = plan->outputs; output < plan->outputs + plan->output_count; output++)
+        if (output_accumulates(output))
+            needs.device_bytes += carom_accumulator_bytes(&output->analysis, needs.count, duration);
     if (plan->columns.has_events) needs.host_bytes += needs.host_bytes + needs.count * sizeof(carom_flight);
     bool has_trajectory = false;
     for (int k = 0; k < plan->output_count; k++) has_trajectory |= plan->outputs[k].kind == OUTPUT_TRAJECTORY;
@@ -57,26 +63,18 @@ static carom_status check_traits(const carom_source *source, const carom_frame *
     return CAROM_OK;
 }
 
-static carom_status set_velocities(carom_plan *plan, int index, carom_draw draw, carom_frame *frame, carom_error *err) {
+/* `all` counts the particles that are not fixed. */
+static carom_status set_velocities(carom_plan *plan, int index, carom_draw draw, double all, carom_frame *frame,
+                                   carom_error *err) {
     const carom_source *source = &plan->sources[index];
-    const double count = (double)(draw.end - draw.first), all = (double)frame->count;
+    const double count = carom_draw_count(frame, draw);
     /* Each source takes its share of the degrees of freedom, so sources at one temperature add up to just that. */
     const double degrees = carom_stage_degrees(&plan->stages[0], &plan->box, all) * count / all;
     if (source_has(source, "temperature")) carom_velocities_thermal(frame, draw, degrees * source->given.temperature);
-    if (source_has(source, "speed")) carom_velocities_of_speed(frame, draw, source->given.speed);
     if (count == 1 && source->given.temperature > 0)
         carom_plan_warn(plan, source->node->place,
                         "a lone particle with no net momentum is at rest; give it a `speed`");
-    for (size_t i = draw.first; i < draw.end; i++) {
-        const double *point = frame->position + 3 * i;
-        double *v = frame->velocity + 3 * i;
-        for (int k = 0; k < 3 && source->given.velocity; k++) v[k] += carom_formula_evaluate(&source->flow[k], point);
-        if (!(vector_dot(v, v) < FASTEST * FASTEST))
-            return node_fail(err, source->given.velocity ? source->given.velocity : source->node,
-                             "the speed at (%g, %g, %g) is %g; keep it finite, and below %g", point[0], point[1],
-                             point[2], vector_length(v), FASTEST);
-    }
-    return CAROM_OK;
+    return carom_source_set_motion(source, draw, frame, err);
 }
 
 static void warn_if_nothing_to_scale(carom_plan *plan, const carom_frame *frame) {
@@ -123,10 +121,13 @@ carom_status carom_initial_frame(carom_plan *plan, carom_device *dev, carom_fram
                              "room for the `diameter`");
         if (source->snapshot) carom_snapshot_destroy(source->snapshot);
     }
+    const double mobile = carom_draw_count(frame, (carom_draw){.end = frame->count, .fixed = plan->fixed});
     for (int k = 0; k < plan->source_count; k++) {
-        const carom_draw draw = {starts[k], starts[k + 1], plan->seed, RANDOM_VELOCITY, k, dev->threads};
-        TRY(set_velocities(plan, k, draw, frame, err));
+        const carom_draw draw = {starts[k], starts[k + 1], plan->seed, RANDOM_VELOCITY, k, dev->threads, plan->fixed};
+        TRY(set_velocities(plan, k, draw, mobile, frame, err));
     }
+    frame->has_spins |= plan->columns.has_grains;
+    carom_plan_warn_of_contacts(plan, frame);
     warn_if_nothing_to_scale(plan, frame);
     TRY(carom_plan_check_links(plan, frame, err));
     return check_hard_start(plan, dev, frame, err);

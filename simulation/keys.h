@@ -54,7 +54,8 @@ typedef struct {
     carom_scope scope;
     int dimensions;
     bool reads_walls;
-    carom_inputs *meshes; /* NULL where a shape cannot be one */
+    carom_inputs *meshes;
+    bool needs_closed_meshes;
 } carom_reader;
 
 /* Fills `out`, and leaves its members for absent keys. It adds defaults to the map, and drops keys set to null. */

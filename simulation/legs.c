@@ -38,25 +38,17 @@ static int64_t next_step_due(const carom_simulation *sim, int output, int64_t st
     return carom_schedule_next(present_stage(sim)->schedules[output], sim->start, present_stage(sim)->dt, step);
 }
 
-static carom_status bath_temperature(void *context, int64_t step, double *temperature, carom_error *err) {
-    const carom_simulation *sim = context;
-    const double elapsed = (double)(step - sim->start.step) * present_stage(sim)->dt;
-    return carom_stage_temperature(present_stage(sim), sim->start.time + elapsed, elapsed, temperature, err) == CAROM_OK
-               ? CAROM_OK
-               : CAROM_RUN_FAILED;
-}
-
 static carom_status step_to(carom_simulation *sim, int64_t target, carom_error *err) {
     carom_stage_record *record = &sim->records[sim->stage];
     carom_stepper *stepper = sim->engines.stepper;
     carom_flow *flow = &sim->engines.flow;
-    const carom_temperature bath = {bath_temperature, sim, present_stage(sim)->bath.parser != NULL};
+    const double particles = stepper ? stepper->step.v.particles.count : 0;
     const carom_status status =
-        stepper ? carom_stepper_advance(stepper, target, bath, err) : carom_flow_advance(flow, target, err);
+        stepper ? carom_stepper_advance(stepper, target, err) : carom_flow_advance(flow, target, err);
     const int64_t reached = stepper ? stepper_step(stepper) : flow->fluid->step;
     const double steps = (double)(reached - sim->engines.now.step);
     if (stepper)
-        record->particle_steps += steps * stepper->verlet.particles.count;
+        record->particle_steps += steps * particles;
     else
         record->cell_updates += steps * (double)layout_cells(&flow->fluid->layout);
     sim->position = reached - sim->start.step;
@@ -93,14 +85,21 @@ static carom_status take_steps(carom_simulation *sim, int64_t limit, bool *ends_
     if (test < target) target = test;
     for (int k = 0; k < sim->plan.output_count; k++)
         if (next_step_due(sim, k, from) < target) target = next_step_due(sim, k, from);
-    const double halt = fmax(round(next_halt(sim) / stage->dt), (double)sim->position + 1);
+    const double feed = carom_engines_next_feed(&sim->engines, &sim->plan) - sim->start.time;
+    const double wanted =
+        stage->dt > 0 ? fmin(round(next_halt(sim) / stage->dt), ceil(feed / stage->dt - 1e-6)) : HUGE_VAL;
+    const double halt = fmax(wanted, (double)sim->position + 1);
     if (halt < (double)(target - sim->start.step)) target = sim->start.step + (int64_t)halt;
     TRY(step_to(sim, target, err));
+    const carom_stepper *stepper = sim->engines.stepper;
+    target = sim->engines.now.step, *ends_stage = target == end || (stepper && stepper->has_converged);
+    if (stepper) sim->records[sim->stage].has_converged = stepper->has_converged;
+    if (stepper && stage->duration > 0)
+        TRY(carom_engines_feed(&sim->engines, &sim->plan, sim->stage, *ends_stage, err));
     if (sim->painter) TRY(carom_painter_look(sim->painter, err));
     for (int k = 0; k < sim->plan.output_count; k++)
         if (next_step_due(sim, k, from) == target) TRY(carom_outputs_write(sim, k, err));
-    *ends_stage = target == end;
-    return target == test && target < end ? test_until(sim, ends_stage, err) : CAROM_OK;
+    return target == test && !*ends_stage ? test_until(sim, ends_stage, err) : CAROM_OK;
 }
 
 static carom_status run_events(carom_simulation *sim, double target, carom_error *err) {
@@ -124,10 +123,14 @@ static carom_status take_events(carom_simulation *sim, bool *ends_stage, carom_e
     const double from = record->time, part = stage_part_time(stage->duration, sim->position + 1);
     double target = part;
     for (int k = 0; k < sim->plan.output_count; k++) target = fmin(target, next_time_due(sim, k, from));
+    target = fmin(
+        target, fmax(carom_engines_next_feed(&sim->engines, &sim->plan) - sim->start.time, nextafter(from, HUGE_VAL)));
     /* A halt a hair before an output would pass for its time. */
     const double halt = fmax(next_halt(sim), nextafter(from, HUGE_VAL));
     if (halt < target - 1e-7 * (sim->start.time + target)) target = halt;
     TRY(run_events(sim, target, err));
+    if (record->time >= target && stage->duration > 0)
+        TRY(carom_engines_feed(&sim->engines, &sim->plan, sim->stage, target == stage->duration, err));
     if (sim->painter) TRY(carom_painter_look(sim->painter, err));
     *ends_stage = record->has_jammed;
     if (record->time < target) return CAROM_OK;

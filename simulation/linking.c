@@ -1,5 +1,7 @@
 #include "simulation/linking.h"
 
+#include "core/vector.h"
+
 /* A bond may cross a periodic face of the file's box, and then ends in the next copy. */
 static size_t copy_holding(const carom_source *source, size_t copy, uint32_t from, uint32_t to) {
     const carom_frame *frame = &source->snapshot->frame;
@@ -51,24 +53,51 @@ carom_status carom_source_link(carom_plan *plan, const carom_source *source, con
     return CAROM_OK;
 }
 
+static carom_status check_lengths(const carom_plan *plan, const carom_frame *frame, const carom_node *at,
+                                  carom_error *err) {
+    const carom_bond_def *defs = plan->stages[0].def.forces.bonds.bonds;
+    const carom_groups *bonds = &plan->topology.of[BONDS];
+    for (size_t k = 0; k < bonds->list.count && defs; k++) {
+        const carom_group bond = bonds->list.items[k];
+        double d[3];
+        vector_difference(frame->position + 3 * (size_t)bond.member[0], frame->position + 3 * (size_t)bond.member[1],
+                          d);
+        carom_box_nearest_image(&frame->box, d);
+        if (defs[bond.type].fene_k > 0 && !(vector_length(d) < defs[bond.type].r_max))
+            return node_fail(
+                err, at,
+                "the FENE bond between particles %u and %u (counting from 0) is stretched to %g, and its r_max is %g; "
+                "shorten the bonds, raise r_max, or relax them first with a harmonic bond",
+                bond.member[0], bond.member[1], vector_length(d), defs[bond.type].r_max);
+    }
+    return CAROM_OK;
+}
+
 carom_status carom_plan_check_links(carom_plan *plan, const carom_frame *frame, carom_error *err) {
     if (topology_is_empty(&plan->topology)) return CAROM_OK;
     const carom_node *at = carom_node_get(plan->root, "particles");
-    bool moves = false;
+    bool moves = false, pulls = false, bends = plan->topology.of[ANGLES].list.count == 0;
+    for (int k = 0; k < plan->source_count; k++) bends |= plan->sources[k].kind == SOURCE_CHAINS;
     for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
-        moves |= stage->duration > 0;
+        moves |= !stage_is_empty(stage), pulls |= stage->def.forces.bonds.bonds != NULL,
+            bends |= stage->def.forces.bonds.angles != NULL;
         for (int k = 0; k < stage->events.walls.count; k++)
             if (stage->events.walls.each[k].surface.absorbs)
                 return node_fail(err, at, "the wall '%s' cannot absorb particles that have bonds; remove `absorb`",
                                  stage->events.walls.each[k].name);
     }
-    if (moves)
-        carom_plan_warn(plan, at->place, "the bonds and angles are kept and written, but no force acts along them");
+    if (moves && !pulls && plan->topology.of[BONDS].list.count > 0)
+        carom_plan_warn(plan, at->place,
+                        "the bonds are kept and written, but no force acts along them; add a `bond` to `forces`");
+    if (moves && !bends)
+        carom_plan_warn(plan, at->place,
+                        "the angles are kept and written, but no force acts on them; add an `angle` to `forces`");
+    TRY(check_lengths(plan, frame, at, err));
     const carom_portrait portrait = carom_plan_portrait(plan, frame, (carom_moment){0});
     for (int k = 0; k < plan->output_count; k++)
         if (plan->outputs[k].format == FORMAT_DATA && !carom_data_can_hold(&portrait))
             carom_plan_warn(plan, at->place,
-                            "%s has bonds, and so holds no diameters, and one mass a type; GSD holds all",
+                            "%s has bonds, and so holds no diameters or spins, and one mass a type; GSD holds all",
                             plan->outputs[k].file);
     return CAROM_OK;
 }

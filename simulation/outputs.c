@@ -1,5 +1,6 @@
 #include "simulation/outputs.h"
 
+#include "simulation/curves.h"
 #include "simulation/flow_outputs.h"
 #include "simulation/scribe.h"
 
@@ -11,6 +12,8 @@ carom_status carom_outputs_create(carom_simulation *sim, carom_error *err) {
         TRY_TAKE(&plan->arena, sim->records[k].averages, plan->columns.count, err);
     TRY_TAKE(&plan->arena, sim->outputs, plan->output_count + 1, err);
     for (int k = 0; k <= plan->output_count; k++) {
+        sim->outputs[k].accumulator = (carom_accumulator){.device = &sim->device};
+        if (k < plan->output_count) sim->outputs[k].accumulator.def = plan->outputs[k].analysis;
         TRY_TAKE(&plan->arena, sim->outputs[k].mark.tallies, tally_length(plan->walls.count, plan->type_count), err);
         TRY_TAKE(&plan->arena, sim->outputs[k].mark_before.tallies, tally_length(plan->walls.count, plan->type_count),
                  err);
@@ -69,12 +72,16 @@ static carom_status write_row(carom_simulation *sim, int output, carom_records *
 }
 
 carom_status carom_outputs_write(carom_simulation *sim, int output, carom_error *err) {
-    if (sim->outputs[output].is_current) return CAROM_OK;
+    const bool accumulates = output_accumulates(&sim->plan.outputs[output]);
+    if (sim->outputs[output].is_current || !output_covers(&sim->plan.outputs[output], present_stage(sim)))
+        return CAROM_OK;
+    if (accumulates && !sim->recorder.files) return CAROM_OK;
     sim->outputs[output].is_current = true;
     carom_recorder *recorder = &sim->recorder;
     carom_engines *engines = &sim->engines;
     const carom_output_kind kind = sim->plan.outputs[output].kind;
     if (!recorder->files) return kind == OUTPUT_THERMO ? write_row(sim, output, NULL, err) : CAROM_OK;
+    if (accumulates) return carom_curve_output_sample(sim, output, err);
     carom_output_file *file = &recorder->files[output];
     switch (kind) {
     case OUTPUT_TRAJECTORY: return carom_scribe_write(&recorder->scribe, engines, &sim->plan, output, file, err);

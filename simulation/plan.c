@@ -40,8 +40,7 @@ const carom_section carom_scene_section = {"The top level", "the scene", NULL, K
 /* clang-format off */
 static const char *const RESERVED_NAMES[] = {
     "t", "t_stage", "x", "y", "z", "r", "pi",
-    "rotational_energy", "angular_momentum_x", "angular_momentum_y", "angular_momentum_z",
-    CAROM_EVENT_COLUMNS(NAME) CAROM_FLUID_COLUMNS(NAME) NULL};
+    CAROM_GRAIN_COLUMNS(NAME) CAROM_EVENT_COLUMNS(NAME) CAROM_FLUID_COLUMNS(NAME) NULL};
 /* clang-format on */
 
 void carom_plan_warn(carom_plan *plan, carom_place place, const char *format, ...) {
@@ -122,6 +121,7 @@ static carom_status read_initial_state(carom_plan *plan, carom_reader *reader, c
     TRY(carom_plan_read_box(plan, reader, err));
     TRY(carom_plan_read_walls(plan, reader, err));
     for (int k = 0; k < plan->source_count; k++) TRY(carom_source_lay_out(plan, &plan->sources[k], err));
+    carom_plan_take_census(plan);
     return CAROM_OK;
 }
 
@@ -140,6 +140,7 @@ carom_status carom_plan_read(carom_plan *plan, const carom_scene *scene, carom_e
     TRY(carom_keys_read(&reader, plan->root, &carom_scene_section, &keys, err));
     plan->seed = (uint64_t)keys.seed;
     plan->inputs = (carom_inputs){&plan->arena, plan->path};
+    reader.meshes = &plan->inputs;
     TRY(keys.fluid ? carom_plan_read_fluid(plan, &reader, keys.fluid, err)
                    : read_initial_state(plan, &reader, keys.particles, err));
     TRY(carom_plan_read_outputs(plan, &reader, err));

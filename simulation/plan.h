@@ -1,6 +1,7 @@
 /* simulation/plan.h: all that a scene asks for, read and checked for every stage before anything runs. */
 #pragma once
 
+#include "analysis/accumulator.h"
 #include "analysis/thermo.h"
 #include "collisions/engine.h"
 #include "integrators/stepper.h"
@@ -12,10 +13,13 @@
 #include "simulation/source.h"
 #include "simulation/view.h"
 
+#include <string.h>
+
 typedef struct {
     double mass, density, diameter; /* each is negative unless given */
-    const carom_node *node;         /* NULL unless the scene declares the type */
-    bool is_used;                   /* by some source */
+    bool fixed;
+    const carom_node *node; /* NULL unless the scene declares the type */
+    bool is_used;           /* by some source */
 } carom_type;
 
 #define DEFAULT_THERMO_FILE "thermo.csv"
@@ -31,6 +35,10 @@ typedef enum {
     OUTPUT_IMAGE,
     OUTPUT_VIDEO,
     OUTPUT_CHECKPOINT,
+    OUTPUT_RDF, /* from here on in the order of carom_analysis_kind */
+    OUTPUT_MSD,
+    OUTPUT_HISTOGRAM,
+    OUTPUT_PROFILE,
     OUTPUT_KINDS
 } carom_output_kind;
 
@@ -42,13 +50,20 @@ typedef struct {
     int size[2]; /* of a picture */
     double frame_rate;
     carom_format format; /* of a trajectory */
+    const carom_node *node;
+    carom_analysis_def analysis;
+    const char *stage; /* the name of those that an analysis is narrowed to, or NULL */
 } carom_output;
 
 static inline bool output_is_picture(const carom_output *output) {
     return output->kind == OUTPUT_IMAGE || output->kind == OUTPUT_VIDEO;
 }
 
-typedef enum { METHOD_VERLET, METHOD_EVENTS, METHOD_FLUID } carom_method;
+static inline bool output_accumulates(const carom_output *output) { return output->kind >= OUTPUT_RDF; }
+
+#define LEAST_RESTITUTION 0.01 /* of a contact */
+
+typedef enum { METHOD_STEPS, METHOD_EVENTS, METHOD_FLUID } carom_method;
 
 typedef struct {
     const char *name;
@@ -60,13 +75,23 @@ typedef struct {
     carom_fluid_stage fluid;
     carom_events_def events;
     carom_stepper_def def;
-    bool reconfigures;   /* its method or `def` differs from the stage before */
-    carom_formula bath;  /* the thermostat's temperature, of t and t_stage */
+    bool reconfigures; /* its `def` may differ from that of the stage before */
+    /* These are of t and t_stage. One that the scene does not give has no node. */
+    carom_formula bath, pressure, max_force, scale[3], (*fields)[3];
+    carom_wall_formulas *walls;
+    double *rates;       /* of each source */
     carom_formula until; /* of the thermo columns, t and t_stage; its node is NULL without one */
     bool scales_velocities, redraws_velocities;
     double velocity_scale, redrawn_temperature;
     carom_schedule *schedules; /* one for each output */
 } carom_stage;
+
+/* It only evaluates the state. */
+static inline bool stage_is_empty(const carom_stage *stage) { return stage->duration == 0 && stage->steps == 0; }
+
+static inline bool output_covers(const carom_output *output, const carom_stage *stage) {
+    return !output->stage || strcmp(output->stage, stage->name) == 0;
+}
 
 enum { MOST_WARNINGS = 32 };
 
@@ -79,6 +104,8 @@ typedef struct {
     carom_box box;
     const char *type_names[CAROM_MOST_TYPES + 1];
     carom_type types[CAROM_MOST_TYPES];
+    carom_type_set fixed;
+    carom_census census;
     carom_wall_set walls; /* the faces, and then the named ones; each stage has their surfaces */
     int face_count;
     carom_fluid_plan fluid;
@@ -88,7 +115,7 @@ typedef struct {
     carom_stage *stages;
     int *last_use; /* for each parameter, the number of the last stage that uses it, from 1; or 0 */
     carom_view view;
-    carom_topology topology; /* once the particles are placed */
+    carom_topology topology; /* its types from the start, and its members once the particles are placed */
     carom_output *outputs;   /* at least one is thermo */
     int type_count, source_count, stage_count, output_count;
     const char *warnings[MOST_WARNINGS];
@@ -100,10 +127,6 @@ carom_status carom_plan_read(carom_plan *plan, const carom_scene *scene, carom_e
 void carom_plan_destroy(carom_plan *plan);
 void carom_plan_warn(carom_plan *plan, carom_place place, const char *format, ...) CAROM_PRINTF(3, 4);
 
-/* The thermostat's temperature, if it is one that the thermostat can hold. */
-carom_status carom_stage_temperature(const carom_stage *stage, double t, double t_stage, double *temperature,
-                                     carom_error *err);
-
 /* The parts of carom_plan_read, in their order. Files come first, as they may decide the dimensions and the types. */
 carom_status carom_plan_open_sources(carom_plan *plan, carom_reader *reader, carom_node *particles, carom_error *err);
 carom_status carom_plan_find_dimensions(carom_plan *plan, carom_reader *reader, carom_error *err);
@@ -112,6 +135,7 @@ carom_status carom_plan_read_sources(carom_plan *plan, carom_reader *reader, car
 carom_status carom_plan_check_types(carom_plan *plan, carom_error *err);
 carom_status carom_plan_read_box(carom_plan *plan, carom_reader *reader, carom_error *err);
 carom_status carom_plan_read_walls(carom_plan *plan, carom_reader *reader, carom_error *err);
+void carom_plan_take_census(carom_plan *plan);
 /* In place of all those. */
 carom_status carom_plan_read_fluid(carom_plan *plan, carom_reader *reader, carom_node *node, carom_error *err);
 carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, carom_error *err);
@@ -124,11 +148,20 @@ const carom_node *carom_output_file_node(const carom_node *entry, carom_output_k
 /* What those call. */
 carom_status carom_plan_find_type(const carom_plan *plan, const char *name, carom_place place, int *type,
                                   carom_error *err);
+carom_status carom_plan_read_type(const carom_plan *plan, const carom_node *name, int *type, carom_error *err);
 carom_status carom_plan_read_shape(carom_reader *reader, carom_node *node, carom_shape *shape, carom_error *err);
 carom_status carom_plan_read_forces(carom_plan *plan, carom_reader *reader, carom_node *forces, carom_stage *stage,
                                     carom_error *err);
 carom_status carom_plan_read_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
-                                      double restitution, carom_wall_set *set, carom_error *err);
+                                      carom_stage *stage, carom_error *err);
+/* Fails at the wall's node unless its surface can slide at this velocity. */
+carom_status carom_plan_check_sliding(const carom_wall *wall, const carom_node *node, dvec velocity, carom_error *err);
+carom_status carom_plan_finish_stepping(carom_plan *plan, const carom_node *dynamics, carom_stage *stage,
+                                        carom_error *err);
+/* The caller has set what the keys give as plain values. */
+carom_status carom_plan_read_analysis(const carom_plan *plan, carom_reader *reader, const carom_node *entry,
+                                      carom_analysis_def *def, carom_error *err);
+carom_status carom_plan_check_analyses(carom_plan *plan, carom_error *err);
 carom_status carom_plan_check_wall_keys(const carom_plan *plan, carom_reader *reader, carom_node *node,
                                         carom_error *err);
 carom_status carom_plan_read_fluid_stage(carom_plan *plan, carom_reader *reader, const carom_node *root,
@@ -141,7 +174,8 @@ bool carom_plan_is_initial_fluid_key(const char *key);
 bool carom_plan_wall_turns(const carom_plan *plan, int wall);
 /* Whether a path such as walls.floor.temperature leads to what a stage may change. */
 bool carom_plan_is_surface_path(const carom_plan *plan, const char *path);
-carom_status carom_plan_read_dynamics(carom_reader *reader, carom_node *dynamics, carom_stage *stage, carom_error *err);
+carom_status carom_plan_read_dynamics(const carom_plan *plan, carom_reader *reader, carom_node *dynamics,
+                                      carom_stage *stage, carom_error *err);
 carom_status carom_plan_read_schedules(carom_plan *plan, carom_reader *reader, carom_node *outputs, carom_stage *stage,
                                        carom_error *err);
 

@@ -3,23 +3,46 @@
 
 typedef struct {
     int method;
-    double dt, tau, restitution, contact_time, growth, range, depth;
-    carom_node *thermostat, *temperature, *well;
+    double dt, tau, restitution, contact_time, growth, range, depth, drag, tolerance;
+    carom_node *thermostat, *temperature, *well, *barostat, *max_force, *scale_box, *pressure, *axes;
 } dynamics_keys;
 
-enum { VERLET = 1 << METHOD_VERLET, EVENTS = 1 << METHOD_EVENTS };
-static const char *const METHODS[] = {"verlet", "events", NULL};
+/* The first four are in the order of carom_stepping. */
+static const char *const METHODS[] = {"verlet", "symplectic4", "brownian", "minimize", "events", NULL};
+enum {
+    VERLET = 1 << STEP_VERLET,
+    SYMPLECTIC4 = 1 << STEP_SYMPLECTIC4,
+    BROWNIAN = 1 << STEP_BROWNIAN,
+    MINIMIZE = 1 << STEP_MINIMIZE,
+    EVENTS = MINIMIZE << 1
+};
+#define VARYING "number; may use `t`, `t_stage`"
 /* The first three are in the order of carom_thermostat_method. */
 static const char *const THERMOSTATS[] = {"langevin", "bussi", "nose_hoover", "andersen", NULL};
 enum { ANDERSEN = 3 };
 
 static const carom_key DYNAMICS_KEYS[] = {
     {KEY(dynamics_keys, method, KEY_CHOICE), .choices = METHODS, .required = true,
-     .doc = "`verlet` is velocity Verlet. `events` is the [exact dynamics of hard particles](events.md); those of "
+     .doc = "`verlet` is velocity Verlet; it and the next three are [time-stepped](forces.md#dynamics). `events` is "
+            "the [exact dynamics of hard particles](events.md); those of "
             "diameter 0 never meet each other."},
-    {KEY(dynamics_keys, dt, KEY_NUMBER), .range = POSITIVE, .required = true, .only = VERLET,
+    {KEY(dynamics_keys, dt, KEY_NUMBER), .range = POSITIVE, .required = true, .only = VERLET | SYMPLECTIC4 | BROWNIAN,
      .doc = "The time step; about 0.005 sigma sqrt(mass / epsilon) for a liquid."},
-    {KEY(dynamics_keys, thermostat, KEY_MAP), .doc = "See [thermostat](#thermostat)."},
+    {KEY(dynamics_keys, thermostat, KEY_MAP), .only = VERLET | EVENTS, .doc = "See [thermostat](#thermostat)."},
+    {KEY(dynamics_keys, barostat, KEY_MAP), .group = 1, .only = VERLET, .doc = "See [barostat](#barostat)."},
+    {KEY(dynamics_keys, scale_box, KEY_OTHER), .form = "number, or one for each axis; may use `t`, `t_stage`",
+     .group = 1, .only = VERLET,
+     .doc = "A factor on the box with which the stage began, about its low corner. The particles go with it. It acts "
+            "anew in each stage, until it is set to null."},
+    {KEY(dynamics_keys, max_force, KEY_OTHER), .form = VARYING, .only = VERLET,
+     .doc = "Caps the force on each particle, so that overlaps part gently. FENE bonds are not capped, or they would "
+            "break."},
+    {KEY(dynamics_keys, temperature, KEY_OTHER), .form = VARYING, .required = true, .only = BROWNIAN,
+     .doc = "Over the drag, it is the diffusion coefficient of a lone particle."},
+    {KEY(dynamics_keys, drag, KEY_NUMBER), .range = POSITIVE, .required = true, .only = BROWNIAN,
+     .doc = "A force per velocity."},
+    {KEY(dynamics_keys, tolerance, KEY_NUMBER), .range = POSITIVE, .only = MINIMIZE,
+     .doc = "The stage ends when no particle's force is above it. Without it, all the steps are taken."},
     {KEY(dynamics_keys, restitution, KEY_NUMBER), .range = FRACTION, .fallback = "1", .only = EVENTS,
      .doc = "Of the normal velocity, between particles and at walls."},
     {KEY(dynamics_keys, contact_time, KEY_NUMBER), .range = POSITIVE, .only = EVENTS,
@@ -58,13 +81,58 @@ static const carom_key WELL_KEYS[] = {
 };
 const carom_section carom_well_section = {"well", "a well", NULL, KEYS(WELL_KEYS)};
 
-carom_status carom_stage_temperature(const carom_stage *stage, double t, double t_stage, double *temperature,
-                                     carom_error *err) {
-    *temperature = carom_formula_evaluate(&stage->bath, (const double[]){t, t_stage});
-    const bool allows_zero = stage->def.thermostat == CAROM_LANGEVIN;
-    if (*temperature <= DBL_MAX && (*temperature > 0 || (*temperature == 0 && allows_zero))) return CAROM_OK;
-    return node_fail(err, stage->bath.node, "the temperature is %g at t_stage = %g; keep it finite and %s",
-                     *temperature, t_stage, allows_zero ? "at 0 or above" : "above 0, or use `langevin`");
+static const carom_key BAROSTAT_KEYS[] = {
+    {KEY(dynamics_keys, pressure, KEY_OTHER), .form = VARYING, .required = true, .doc = "The one to hold."},
+    {KEY(dynamics_keys, tau, KEY_NUMBER), .range = POSITIVE, .required = true,
+     .doc = "About the period of the box in a liquid; often 1000 dt, and at least 20 dt."},
+    {KEY(dynamics_keys, axes, KEY_LIST), .form = "such as `[z]`, `[x, y, z]` or `[xy, z]`",
+     .doc = "The periodic axes that change. Each entry has its own piston, and its axes change together. Default: all "
+            "together."},
+};
+const carom_section carom_barostat_section = {"barostat", "a barostat", "See [the method](forces.md#dynamics).",
+                                              KEYS(BAROSTAT_KEYS)};
+
+static carom_status read_axes(const carom_box *box, const carom_node *node, const carom_node *axes, int group[3],
+                              carom_error *err) {
+    for (int k = 0; k < 3; k++) group[k] = axes || k >= box->dimensions ? AXIS_AT_REST : 0;
+    for (int k = 0; axes && k < axes->count; k++) {
+        const char *letters = axes->items[k]->text;
+        do {
+            const int axis = *letters++ - 'x';
+            if (axis < 0 || axis >= box->dimensions || group[axis] != AXIS_AT_REST)
+                return node_fail(err, axes->items[k],
+                                 "name each of the scene's axes once at most, as in [z] or [xy, z]");
+            group[axis] = k;
+        } while (*letters);
+    }
+    if (axes && axes->count == 0) return node_fail(err, axes, "the barostat has no axis; give one, as in [z]");
+    for (int k = 0; k < 3; k++)
+        if (group[k] != AXIS_AT_REST && !box->periodic[k])
+            return node_fail(err, axes ? axes : node,
+                             "a barostat changes only periodic axes, and %c is not; give it `axes` without that",
+                             "xyz"[k]);
+    return CAROM_OK;
+}
+
+static carom_status read_barostat(const carom_plan *plan, carom_reader *reader, carom_node *node, carom_stage *stage,
+                                  carom_error *err) {
+    dynamics_keys keys = {0};
+    TRY(carom_keys_read(reader, node, &carom_barostat_section, &keys, err));
+    if (keys.tau < 20 * stage->dt)
+        return node_fail(err, carom_node_get(node, "tau"),
+                         "a barostat with tau %g is unstable at this dt; give %g or more", keys.tau, 20 * stage->dt);
+    stage->def.barostat = (carom_barostat_def){.is_on = true, .tau = keys.tau};
+    TRY(read_axes(&plan->box, node, keys.axes, stage->def.barostat.group, err));
+    return carom_formula_compile(&reader->scope, keys.pressure, carom_time_variables, &stage->pressure, err);
+}
+
+static carom_status read_scale(carom_reader *reader, const carom_node *node, carom_stage *stage, carom_error *err) {
+    stage->def.scales_box = true;
+    if (node->kind == NODE_LIST)
+        return carom_read_formulas(reader, node, "scale_box", carom_time_variables, stage->scale, err);
+    for (int k = 0; k < reader->dimensions; k++)
+        TRY(carom_formula_compile(&reader->scope, node, carom_time_variables, &stage->scale[k], err));
+    return CAROM_OK;
 }
 
 static carom_status read_thermostat(carom_reader *reader, carom_node *node, carom_stage *stage, carom_error *err) {
@@ -74,7 +142,7 @@ static carom_status read_thermostat(carom_reader *reader, carom_node *node, caro
         return node_fail(
             err, carom_node_get(node, "method"),
             "'%s' cannot act in the stage '%s', under `%s`; use %s there, or set `dynamics.thermostat` to null",
-            THERMOSTATS[keys.method], stage->name, METHODS[stage->method],
+            THERMOSTATS[keys.method], stage->name, keys.method == ANDERSEN ? "verlet" : "events",
             keys.method == ANDERSEN ? "another thermostat" : "`andersen`");
     if (keys.method == ANDERSEN) {
         stage->events.bath_tau = keys.tau;
@@ -100,18 +168,29 @@ static carom_status read_well(carom_reader *reader, carom_node *node, carom_even
                      keys.range);
 }
 
-carom_status carom_plan_read_dynamics(carom_reader *reader, carom_node *dynamics, carom_stage *stage,
-                                      carom_error *err) {
+carom_status carom_plan_read_dynamics(const carom_plan *plan, carom_reader *reader, carom_node *dynamics,
+                                      carom_stage *stage, carom_error *err) {
     if (!dynamics)
         return node_fail(
             err, stage->node,
             "the stage has no dynamics; add `dynamics: {method: verlet, dt: ...}` or `{method: events}` to the scene");
     dynamics_keys keys = {.restitution = 1};
     TRY(carom_keys_read(reader, dynamics, &carom_dynamics_section, &keys, err));
-    stage->method = (carom_method)keys.method;
+    stage->method = 1 << keys.method == EVENTS ? METHOD_EVENTS : METHOD_STEPS;
+    if (stage->method == METHOD_STEPS) stage->def.method = (carom_stepping)keys.method;
+    if (stage->method == METHOD_EVENTS && plan->fixed.has_any)
+        return node_fail(err, carom_node_get(dynamics, "method"),
+                         "`events` cannot hold a type fixed; make those particles a wall of spheres, or use `verlet`");
+    stage->def.drag = keys.drag, stage->def.tolerance = keys.tolerance, stage->def.caps_force = keys.max_force != NULL;
     stage->dt = stage->def.dt = keys.dt;
     stage->events.restitution = keys.restitution, stage->events.contact_time = keys.contact_time,
     stage->events.growth = keys.growth;
+    if (keys.temperature)
+        TRY(carom_formula_compile(&reader->scope, keys.temperature, carom_time_variables, &stage->bath, err));
+    if (keys.max_force)
+        TRY(carom_formula_compile(&reader->scope, keys.max_force, carom_time_variables, &stage->max_force, err));
+    if (keys.scale_box) TRY(read_scale(reader, keys.scale_box, stage, err));
+    if (keys.barostat) TRY(read_barostat(plan, reader, keys.barostat, stage, err));
     if (keys.well) TRY(read_well(reader, keys.well, &stage->events, err));
     return keys.thermostat ? read_thermostat(reader, keys.thermostat, stage, err) : CAROM_OK;
 }

@@ -116,7 +116,7 @@ carom_status carom_plan_read_fluid(carom_plan *plan, carom_reader *reader, carom
         TRY(carom_formula_compile(&reader->scope, keys.pressure, carom_place_variables,
                                   &fluid->initial[INITIAL_PRESSURE], err));
     fluid->scope = reader->scope;
-    reader->meshes = &plan->inputs;
+    reader->needs_closed_meshes = true;
     return carom_plan_read_walls(plan, reader, err);
 }
 

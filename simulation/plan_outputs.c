@@ -12,14 +12,27 @@ enum {
 };
 
 typedef struct {
-    const char *thermo, *trajectory, *fields, *probe, *image, *video, *checkpoint;
-    carom_node *every, *points, *line, *size;
-    double interval, frame_rate, from[3], to[3];
-    int64_t count;
+    const char *thermo, *trajectory, *fields, *probe, *image, *video, *checkpoint, *rdf, *msd, *histogram, *profile,
+        *stage;
+    carom_node *every, *points, *line, *size, *between, *range, *type;
+    double interval, frame_rate, from[3], to[3], r_max;
+    int64_t count, bins;
+    int of, axis;
 } output_keys;
 
-static const char *const KINDS[] = {"thermo", "trajectory", "fields", "probe", "image", "video", "checkpoint"};
-static const char *const ENDINGS[] = {".csv", ".gsd, .xyz, .lammpstrj or .data", ".pvd", ".csv", ".png", ".mp4", ".h5"};
+static const char *const KINDS[] = {"thermo",     "trajectory", "fields", "probe",     "image",  "video",
+                                    "checkpoint", "rdf",        "msd",    "histogram", "profile"};
+static const char *const ENDINGS[] = {
+    ".csv", ".gsd, .xyz, .lammpstrj or .data", ".pvd", ".csv", ".png", ".mp4", ".h5", ".csv", ".csv", ".csv", ".csv"};
+#define NAME(name) #name,
+static const char *const QUANTITIES[] = {CAROM_QUANTITIES(NAME) NULL};
+enum {
+    RDF = 1 << OUTPUT_RDF,
+    HISTOGRAM = 1 << OUTPUT_HISTOGRAM,
+    PROFILE = 1 << OUTPUT_PROFILE,
+    CURVES = RDF | 1 << OUTPUT_MSD | HISTOGRAM | PROFILE
+};
+#define CURVE(member) KEY(output_keys, member, KEY_TEXT), .form = "`NAME.csv`", .group = 1, .required = true
 static const char *const TRAJECTORY_ENDINGS[] = {
     [FORMAT_XYZ] = ".xyz", [FORMAT_GSD] = ".gsd", [FORMAT_DUMP] = ".lammpstrj", [FORMAT_DATA] = ".data"};
 
@@ -42,6 +55,26 @@ static const carom_key OUTPUT_KEYS[] = {
      .doc = "The same as the frames of a video. It needs `ffmpeg`."},
     {KEY(output_keys, checkpoint, KEY_TEXT), .form = "`NAME.h5`", .group = 1, .required = true,
      .doc = "A [checkpoint](batch.md#checkpoints), beside the run's own; a series if its name has `{}`."},
+    {CURVE(rdf),
+     .doc = "The pair correlation: `r,g`. This and the next three are [averaged over their samples](analysis.md)."},
+    {CURVE(msd), .doc = "The mean square displacement: `time,msd`."},
+    {CURVE(histogram), .doc = "A probability density: `value,density`."},
+    {CURVE(profile), .doc = "Slabs across an axis: `position,density,velocity_x,velocity_y,velocity_z,temperature`."},
+    {KEY(output_keys, bins, KEY_INTEGER), .range = POSITIVE, .fallback = "100", .only = RDF | HISTOGRAM | PROFILE,
+     .doc = "Their number."},
+    {KEY(output_keys, r_max, KEY_NUMBER), .range = POSITIVE, .only = RDF,
+     .doc = "At most half the box's width. Default: that, or five mean spacings."},
+    {KEY(output_keys, of, KEY_CHOICE), .choices = QUANTITIES, .required = true, .only = HISTOGRAM,
+     .doc = "What is counted."},
+    {KEY(output_keys, range, KEY_LIST), .form = "[low, high]", .only = HISTOGRAM,
+     .doc = "Required, but a position's default is the box."},
+    {KEY(output_keys, axis, KEY_CHOICE), .choices = carom_axis_names, .required = true, .only = PROFILE,
+     .doc = "The slabs divide the box along it."},
+    {KEY(output_keys, between, KEY_LIST), .form = "`[A, B]`", .group = 4, .only = RDF,
+     .doc = "Narrows it to a pair of types."},
+    {KEY(output_keys, type, KEY_OTHER), .form = "name", .group = 4, .only = CURVES, .doc = "Narrows it to one type."},
+    {KEY(output_keys, stage, KEY_TEXT), .form = "name", .only = CURVES,
+     .doc = "Narrows it to that stage, from its start to its end."},
     {KEY(output_keys, size, KEY_LIST), .form = "[width, height]", .only = 1 << OUTPUT_IMAGE | 1 << OUTPUT_VIDEO,
      .doc = "In pixels. Default: [1920, 1080]."},
     {KEY(output_keys, frame_rate, KEY_NUMBER), .range = POSITIVE, .fallback = "30", .only = 1 << OUTPUT_VIDEO,
@@ -146,7 +179,8 @@ const carom_node *carom_output_file_node(const carom_node *entry, carom_output_k
 
 static carom_status read_file_name(carom_plan *plan, const carom_node *node, carom_output_kind kind, carom_error *err) {
     const char *name = node->text, *ending = ENDINGS[kind], *dot = strrchr(name, '.');
-    if (kind != OUTPUT_THERMO && kind < OUTPUT_IMAGE && (kind == OUTPUT_TRAJECTORY) == plan_has_fluid(plan))
+    if (plan_has_fluid(plan) ? kind == OUTPUT_TRAJECTORY || kind >= OUTPUT_RDF
+                             : kind == OUTPUT_FIELDS || kind == OUTPUT_PROBE)
         return key_fail(err, node, "'%s' is for %s, and the scene has none; write `%s` instead", node->key,
                         plan_has_fluid(plan) ? "particles" : "a fluid", plan_has_fluid(plan) ? "fields" : "trajectory");
     carom_format format = FORMAT_UNKNOWN;
@@ -188,6 +222,14 @@ carom_status carom_plan_read_outputs(carom_plan *plan, carom_reader *reader, car
         TRY(read_file_name(plan, file, kind, err));
         if (keys.probe) TRY(read_points(plan, reader, outputs->items[k], keys, &plan->outputs[k], err));
         if (keys.image || keys.video) TRY(read_picture(plan, reader, outputs->items[k], keys, &plan->outputs[k], err));
+        carom_output *output = &plan->outputs[k];
+        output->node = outputs->items[k], output->stage = keys.stage;
+        if (output_accumulates(output)) {
+            output->analysis =
+                (carom_analysis_def){(carom_analysis_kind)(kind - OUTPUT_RDF), (int)fmin((double)keys.bins, 1e9),
+                                     .of = keys.of, .axis = keys.axis, .high = keys.r_max};
+            TRY(carom_plan_read_analysis(plan, reader, output->node, &output->analysis, err));
+        }
         if (kind != OUTPUT_THERMO && strcmp(file->text, DEFAULT_THERMO_FILE) == 0) usurper = file;
         has_thermo |= kind == OUTPUT_THERMO;
     }
@@ -201,7 +243,8 @@ static carom_status read_schedule(carom_reader *reader, carom_node *node, const 
                                   carom_schedule *schedule, carom_error *err) {
     output_keys keys = {0};
     TRY(carom_keys_read(reader, node, &carom_output_section, &keys, err));
-    if (keys.interval > 0)
+    if (keys.stage && strcmp(keys.stage, stage->name) != 0) return CAROM_OK;
+    if (keys.interval > 0 && (stage->dt > 0 || stage->method == METHOD_EVENTS))
         *schedule =
             (carom_schedule){EVERY_OF_TIME, llround(fmin(fmax(1, keys.interval / stage->dt), 1e18)), keys.interval};
     if (keys.every && stage->method == METHOD_EVENTS)

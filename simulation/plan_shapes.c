@@ -71,7 +71,9 @@ static const carom_key SHAPE_KEYS[] = {
     PRIMITIVE("cone", "A [cone](#cone) with flat ends; a trapezium in 2D."),
     PRIMITIVE("capsule", "A [capsule](#capsule); a stadium in 2D."),
     PRIMITIVE("block", "A [block](#block) along the axes."),
-    PRIMITIVE("mesh", "The inside of a closed [mesh](#mesh). Its centre is that of its bounds."),
+    PRIMITIVE(
+        "mesh",
+        "The inside of a closed [mesh](#mesh); to particles an open one is a sheet. Its centre is that of its bounds."),
     {.name = "union",
      .offset = offsetof(shape_keys, parts),
      .kind = KEY_LIST,
@@ -83,7 +85,7 @@ static const carom_key SHAPE_KEYS[] = {
      .doc = "Turns the shape, with its cuts, about its centre. A union's centre is the mean of its parts'."},
     {KEY(shape_keys, repeat, KEY_MAP), .doc = "An [array](#repeat) of copies of the turned shape."},
     {KEY(shape_keys, shell, KEY_BOOLEAN), .fallback = "false",
-     .doc = "For a round wall: only its curved surface is solid, as in a funnel."},
+     .doc = "For a round wall: only its curved surface is solid, as in a funnel. For particles a mesh can be one too."},
     {KEY(shape_keys, hollow, KEY_BOOLEAN), .fallback = "false",
      .doc = "Applied last: the shape is all that lies outside."},
 };
@@ -128,8 +130,6 @@ static carom_status set_direction(const carom_node *map, const char *key, const 
 static void release_mesh(void *mesh) { carom_mesh_destroy(mesh); }
 
 static carom_status read_mesh(carom_reader *reader, carom_node *map, carom_shape *shape, carom_error *err) {
-    if (!reader->meshes)
-        return key_fail(err, map, "only a fluid's wall can be a mesh; build this shape from the simple ones");
     measures m = {0};
     TRY(carom_keys_read(reader, map, &carom_mesh_section, &m, err));
     carom_mesh *mesh = carom_arena_take_object(reader->scope.arena, sizeof *mesh, release_mesh);
@@ -140,7 +140,12 @@ static carom_status read_mesh(carom_reader *reader, carom_node *map, carom_shape
     const carom_status status = carom_stl_read(stream, shown, mesh, err);
     fclose(stream);
     TRY(status);
+    /* To particles an open mesh is a sheet. */
+    if ((reader->needs_closed_meshes || !reader->reads_walls || shape->is_hollow) &&
+        carom_mesh_expect_closed(mesh, err) != CAROM_OK)
+        return carom_error_prefix(err, "%s: ", shown), CAROM_BAD_INPUT;
     carom_mesh_center(mesh, m.scale, shape->center);
+    if (!reader->needs_closed_meshes) TRY(carom_mesh_index(mesh, err));
     shape->mesh = mesh;
     for (int k = 0; k < 3; k++) {
         shape->center[k] = k < reader->dimensions ? shape->center[k] + m.translate[k] : 0;
@@ -210,8 +215,10 @@ carom_status carom_plan_read_shape(carom_reader *reader, carom_node *node, carom
     *shape = (carom_shape){.is_hollow = keys.hollow, .is_shell = keys.shell};
     while (!carom_node_get(node, SHAPE_KEYS[shape->kind].name)) shape->kind++;
     TRY(keys.parts ? read_union(reader, keys.parts, shape, err) : read_primitive(reader, keys.primitive, shape, err));
-    if (keys.shell && (!reader->reads_walls || shape->kind == SHAPE_PLANE || shape->kind >= SHAPE_BLOCK))
-        return key_fail(err, carom_node_get(node, "shell"), "only a round wall can be a shell; remove the key%s",
+    if (keys.shell && (!reader->reads_walls || shape->kind == SHAPE_PLANE || shape->kind == SHAPE_BLOCK ||
+                       shape->kind == SHAPE_UNION || (shape->mesh && reader->needs_closed_meshes)))
+        return key_fail(err, carom_node_get(node, "shell"),
+                        "only a round wall can be a shell, or for particles a mesh; remove the key%s",
                         reader->reads_walls ? "" : ", or cut the region with `minus`");
     if (keys.repeat) TRY(read_repeat(reader, keys.repeat, shape, err));
     if (keys.minus) TRY(read_shapes(reader, keys.minus, &shape->cuts, &shape->cut_count, err));

@@ -1,10 +1,17 @@
+#include "simulation/chains.h"
 #include "simulation/lattice.h"
 #include "simulation/sections.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { LATTICE = 1 << SOURCE_LATTICE, POSITIONS = 1 << SOURCE_POSITIONS, FROM_FILE = 1 << SOURCE_FILE };
+enum {
+    LATTICE = 1 << SOURCE_LATTICE,
+    POSITIONS = 1 << SOURCE_POSITIONS,
+    FROM_FILE = 1 << SOURCE_FILE,
+    RANDOM = 1 << SOURCE_RANDOM,
+    CHAINS = 1 << SOURCE_CHAINS
+};
 #define SOURCE_KEY(member, kind) KEY(carom_source_keys, member, kind)
 
 /* The first rows are in the order of carom_source_kind. */
@@ -19,6 +26,15 @@ static const carom_key SOURCE_KEYS[] = {
      .doc = "A particle at each."},
     {SOURCE_KEY(file, KEY_TEXT), .group = 1, .required = true,
      .doc = "[GSD, LAMMPS data or dump, XYZ or a checkpoint](files.md#reading-particles), relative to the scene."},
+    {SOURCE_KEY(chains, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
+     .doc = "So many [polymers](forces.md#polymers), as random walks that may overlap, with bonds and angles."},
+    {SOURCE_KEY(length, KEY_INTEGER), .range = POSITIVE, .group = 4, .only = CHAINS, .doc = "In beads."},
+    {SOURCE_KEY(sequence, KEY_LIST), .form = "such as `[[A, 5], [B, 5]]`", .group = 4, .only = CHAINS,
+     .doc = "Blocks of beads, each with a type and a length."},
+    {SOURCE_KEY(bond_length, KEY_NUMBER), .range = POSITIVE, .fallback = "1", .only = CHAINS,
+     .doc = "The step of the walks."},
+    {SOURCE_KEY(rate, KEY_NUMBER), .range = NOT_NEGATIVE, .only = RANDOM,
+     .doc = "[Adds](grains.md#pouring) so many more in a unit of time. A stage may set it, as `particles.0.rate`."},
     {SOURCE_KEY(cells, KEY_COUNTS), .range = POSITIVE, .only = LATTICE,
      .doc = "Alone, they stretch to the box. Without them the lattice fills the box or the region from its low corner, "
             "and leaves a gap at periodic faces rather than an overlap."},
@@ -44,8 +60,10 @@ static const carom_key SOURCE_KEYS[] = {
      .doc = "One for each position."},
     {SOURCE_KEY(velocity, KEY_LIST), .form = "vector; may use `x`, `y`, `z`",
      .doc = "Added to the velocities above, or to the file's."},
+    {SOURCE_KEY(angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
+     .doc = "Each particle's spin, in radians per time; added to the file's."},
 };
-static const char *const SOURCE_NAMES[] = {"lattice", "random", "positions", "file", NULL};
+static const char *const SOURCE_NAMES[] = {"lattice", "random", "positions", "file", "chains", NULL};
 const carom_section carom_source_section = {
     "particles", "a source of particles",
     "A list of sources. Every output keeps their order, and within a file the order of its ids.", KEYS(SOURCE_KEYS),
@@ -193,6 +211,15 @@ static carom_status read_positions(carom_plan *plan, carom_reader *reader, carom
     return CAROM_OK;
 }
 
+static carom_status name_links_of_file(carom_plan *plan, const carom_source *source, carom_error *err) {
+    for (int kind = 0; kind < GROUP_KINDS && source->snapshot; kind++) {
+        const carom_groups *given = &source->snapshot->topology.of[kind];
+        for (size_t k = 0; k < given->types.count && given->list.count > 0; k++)
+            TRY(carom_groups_find_type(&plan->topology.of[kind], given->types.items[k].text, &(uint32_t){0}, err));
+    }
+    return CAROM_OK;
+}
+
 static carom_status read_source(carom_plan *plan, carom_reader *reader, carom_source *source, carom_error *err) {
     carom_source_keys *given = &source->given;
     *given = (carom_source_keys){.replicate = {1, 1, 1}};
@@ -203,7 +230,15 @@ static carom_status read_source(carom_plan *plan, carom_reader *reader, carom_so
     if (source_has(source, "replicate") && !source->snapshot->file.has_box)
         return key_fail(err, carom_node_get(source->node, "replicate"),
                         "the file has no box to replicate; add a Lattice to its second line");
-    if (!source->type_of_species) TRY(read_shares(plan, reader, source, err));
+    if (source->kind == SOURCE_CHAINS) TRY(carom_chains_read_sequence(plan, reader, source, err));
+    if (!source->type_of_species && !source->shares) TRY(read_shares(plan, reader, source, err));
+    TRY(source->kind == SOURCE_CHAINS ? carom_chains_name_links(plan, source, err)
+                                      : name_links_of_file(plan, source, err));
+    if (given->angular_velocity)
+        TRY(reader->dimensions == 2 ? carom_read_number(reader, given->angular_velocity, "angular_velocity", ANY_VALUE,
+                                                        &source->spin[2], err)
+                                    : carom_read_numbers(reader, given->angular_velocity, "angular_velocity", ANY_VALUE,
+                                                         3, source->spin, err));
     if (given->diameter) TRY(read_diameter(reader, given->diameter, source->diameters, err));
     if (given->velocity)
         TRY(carom_read_formulas(reader, source->given.velocity, "velocity", carom_place_variables, source->flow, err));

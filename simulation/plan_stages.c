@@ -1,6 +1,5 @@
-#include "analysis/thermo.h"
-#include "simulation/plan.h"
 #include "simulation/sections.h"
+#include "simulation/stage_script.h"
 
 #include <string.h>
 
@@ -13,13 +12,15 @@ typedef struct {
 
 static const carom_key STAGE_KEYS[] = {
     {KEY(stage_keys, steps, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
-     .doc = "Its length. With 0 it only evaluates the state. `events` has no steps."},
+     .doc = "Its length. With 0 it only evaluates the state. `events` has no steps; `minimize` has only those, and "
+            "stops short when it converges."},
     {KEY(stage_keys, time, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 1, .required = true,
      .doc = "Its duration; except under `events`, rounded to the nearest step."},
     {KEY(stage_keys, name, KEY_TEXT), .doc = "For the summary. Default: `stage1`, `stage2`, ..."},
     {KEY(stage_keys, set, KEY_MAP),
      .doc = "Changes that last from here on, as with `--set`: a parameter, a path into `forces`, `dynamics` or "
-            "`fluid`, a wall's key other than its shape, or an output's `every` or `interval`. `null` removes a key."},
+            "`fluid`, a source's `rate`, a wall's key other than its shape, or an output's `every` or `interval`. "
+            "`null` removes a key."},
     {KEY(stage_keys, until, KEY_OTHER), .form = "formula of [thermo columns](#thermo-columns), or a [map](#until)",
      .doc = "Ends the stage early when it is true. It is tested every 100 steps of the stage; under `events`, every "
             "hundredth of it."},
@@ -63,6 +64,9 @@ static carom_status check_settable(const carom_plan *plan, const carom_node *cha
         return key_fail(err, change,
                         "a stage can change only how often an output is written; set a path like output.0.every");
     }
+    const char *last = strrchr(key, '.');
+    if (starts_with_part(key, "particles") && last && last != strchr(key, '.') && strcmp(last, ".rate") == 0)
+        return CAROM_OK;
     if (starts_with_part(key, "view"))
         return key_fail(err, change, "the view is one for the whole run; change it at the top level");
     if (starts_with_part(key, "walls") && !carom_plan_is_surface_path(plan, key))
@@ -101,60 +105,11 @@ static carom_status name_stage(carom_plan *plan, int index, carom_node *node, ca
     return CAROM_OK;
 }
 
-static bool same_pair(const carom_pair_def *a, const carom_pair_def *b) {
-    return a->potential == b->potential && a->shift == b->shift && a->between[0] == b->between[0] &&
-           a->between[1] == b->between[1] && a->epsilon == b->epsilon && a->sigma == b->sigma &&
-           a->cutoff == b->cutoff && a->tail == b->tail;
-}
-
-static bool same_def(const carom_stepper_def *a, const carom_stepper_def *b) {
-    bool same =
-        a->dt == b->dt && a->thermostat == b->thermostat && a->tau == b->tau && a->pairs.count == b->pairs.count;
-    same &= a->has_only_plain_faces && b->has_only_plain_faces;
-    for (int k = 0; k < 3; k++) same &= a->gravity[k] == b->gravity[k];
-    for (int k = 0; same && k < a->pairs.count; k++) same = same_pair(&a->pairs.entries[k], &b->pairs.entries[k]);
-    return same;
-}
-
-/* Kernels hold dt / sigma and dt epsilon / sigma in single precision. */
-static carom_status check_scales(const carom_plan *plan, const carom_stepper_def *def, const carom_node *dt,
-                                 carom_error *err) {
-    double length, energy;
-    carom_pair_units(def->pairs, &plan->box, &length, &energy);
-    const double scales[] = {def->dt / length, def->dt * energy / length};
-    for (size_t k = 0; k < COUNT_OF(scales); k++)
-        if (scales[k] < 1e-36 || scales[k] > 1e36)
-            return node_fail(
-                err, dt,
-                "dt is %g, out of all scale with the lengths and energies; see that all are in one set of units",
-                def->dt);
-    return CAROM_OK;
-}
-
-/* Gives the stepper the stage's gravity and walls. */
-static carom_status adopt_surroundings(const carom_plan *plan, carom_stage *stage, carom_error *err) {
-    carom_stepper_def *def = &stage->def;
-    memcpy(def->gravity, stage->events.gravity, sizeof def->gravity);
-    def->walls = stage->events.walls;
-    def->has_only_plain_faces = def->walls.count == plan->face_count;
-    for (int k = 0; k < def->walls.count; k++) {
-        const carom_surface *surface = &def->walls.each[k].surface;
-        def->has_only_plain_faces &=
-            surface->restitution == 1 && surface->temperature < 0 && !surface->slides && !surface->absorbs;
-        def->pairs.last_is_inert |= surface->absorbs;
-    }
-    if (!def->pairs.last_is_inert) return CAROM_OK;
-    def->pairs.types++;
-    bool needs_count = thermostat_scales(def->thermostat);
-    for (int k = 0; k < def->pairs.count; k++) needs_count |= def->pairs.entries[k].tail;
-    if (!needs_count) return CAROM_OK;
-    return node_fail(err, stage->node,
-                     "a wall absorbs particles, and `bussi`, `nose_hoover` and `tail` need their number fixed; use "
-                     "`langevin`, and no `tail`");
-}
-
 static carom_status count_steps(carom_plan *plan, stage_keys keys, carom_stage *stage, carom_error *err) {
-    const double steps = (double)keys.steps + round(keys.time / stage->dt);
+    if (stage->dt == 0 && carom_node_get(stage->node, "time"))
+        return key_fail(err, carom_node_get(stage->node, "time"),
+                        "`minimize` takes no time; give the most `steps` that it may take");
+    const double steps = (double)keys.steps + (stage->dt > 0 ? round(keys.time / stage->dt) : 0);
     if (steps > 1e15)
         return node_fail(err, stage->node, "the stage has %.3g steps; shorten it, or check the units of dt", steps);
     if (steps == 0 && keys.time > 0)
@@ -178,23 +133,31 @@ static carom_status read_duration(stage_keys keys, carom_stage *stage, carom_err
     return CAROM_OK;
 }
 
+static carom_status read_rates(carom_plan *plan, carom_reader *reader, const carom_node *sources, carom_stage *stage,
+                               carom_error *err) {
+    TRY_TAKE(&plan->arena, stage->rates, plan->source_count, err);
+    for (int k = 0; k < plan->source_count; k++) {
+        const carom_node *rate = carom_node_get(sources->items[k], "rate");
+        if (!rate || rate->kind == NODE_NULL) continue;
+        if (!source_has(&plan->sources[k], "rate"))
+            return node_fail(err, rate,
+                             "a stage can change only a rate that the source has; give a `random` source `rate: 0`");
+        TRY(carom_read_number(reader, rate, "rate", NOT_NEGATIVE, &stage->rates[k], err));
+    }
+    return CAROM_OK;
+}
+
 static carom_status read_particle_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, stage_keys keys,
                                         carom_stage *stage, carom_error *err) {
     stage->def.seed = stage->events.seed = plan->seed;
-    TRY(carom_plan_read_dynamics(reader, carom_node_get(root, "dynamics"), stage, err));
+    TRY(carom_plan_read_dynamics(plan, reader, carom_node_get(root, "dynamics"), stage, err));
+    TRY(carom_plan_read_surfaces(plan, reader, carom_node_get(root, "walls"), stage, err));
     TRY(carom_plan_read_forces(plan, reader, carom_node_get(root, "forces"), stage, err));
-    TRY(carom_plan_read_surfaces(plan, reader, carom_node_get(root, "walls"), stage->events.restitution,
-                                 &stage->events.walls, err));
-    if (stage->method == METHOD_EVENTS) {
-        TRY(read_duration(keys, stage, err));
-    } else {
-        TRY(check_scales(plan, &stage->def, carom_node_get(carom_node_get(root, "dynamics"), "dt"), err));
-        TRY(count_steps(plan, keys, stage, err));
-        TRY(adopt_surroundings(plan, stage, err));
-    }
-    stage->reconfigures =
-        stage == plan->stages || stage->method != stage[-1].method || !same_def(&stage->def, &stage[-1].def);
-    return CAROM_OK;
+    TRY(read_rates(plan, reader, carom_node_get(root, "particles"), stage, err));
+    stage->reconfigures = true;
+    if (stage->method == METHOD_EVENTS) return read_duration(keys, stage, err);
+    TRY(count_steps(plan, keys, stage, err));
+    return carom_plan_finish_stepping(plan, carom_node_get(root, "dynamics"), stage, err);
 }
 
 static carom_status read_fluid_stage(carom_plan *plan, carom_reader *reader, const carom_node *root, stage_keys keys,
@@ -226,10 +189,13 @@ static carom_status name_columns(carom_plan *plan, carom_error *err) {
     carom_columns_def def = {false, plan->walls, walls, plan->type_names, plan->type_count, plan_has_fluid(plan)};
     for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         def.has_events |= stage->method == METHOD_EVENTS;
+        def.has_grains |= stage->def.forces.contacts.count > 0;
         for (int k = 0; k < plan->walls.count; k++) {
             const carom_fluid_surface *surface = def.has_fluid ? &stage->fluid.def.surfaces[k] : NULL;
             walls[k].absorbs |= !surface && stage->events.walls.each[k].surface.absorbs;
             walls[k].has_torque |= surface && (surface->turns || plan->walls.each[k].shape.kind != SHAPE_PLANE);
+            walls[k].has_torque |= stage->def.forces.contacts.count + stage->def.forces.at_walls.count > 0 &&
+                                   (stage->walls[k].spin[2].node || plan->walls.each[k].shape.kind != SHAPE_PLANE);
             walls[k].has_flow |= surface && surface->kind >= SURFACE_INFLOW;
         }
     }
@@ -256,25 +222,6 @@ static carom_status check_idle_keys(const carom_node *root, carom_error *err) {
             return node_fail(err, forces->items[k],
                              "no stage uses this force, as only `gravity` acts under `events`; remove it");
     return carom_keys_check_used(carom_node_get(root, "dynamics"), &carom_dynamics_section, err);
-}
-
-/* Finds a temperature that is out of range before the run reaches it, for as long as the times are known. */
-static carom_status check_temperatures(const carom_plan *plan, carom_error *err) {
-    enum { SAMPLES = 256 };
-    double start = 0, temperature;
-    bool knows_start = true;
-    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
-        const bool is_known = !stage->bath.parser || knows_start;
-        const int64_t last = stage->until.node || stage->steps == 0 ? 0 : stage->steps - 1;
-        for (int k = 0; k <= SAMPLES && stage->bath.node && is_known; k++) {
-            const int64_t step = last * k / SAMPLES;
-            const double elapsed = (double)step * stage->dt;
-            TRY(carom_stage_temperature(stage, start + elapsed, elapsed, &temperature, err));
-        }
-        start += stage->duration;
-        knows_start &= !stage->until.node && stage->events.growth <= 0;
-    }
-    return CAROM_OK;
 }
 
 static carom_status check_changes_matter(const carom_plan *plan, carom_error *err) {
@@ -319,5 +266,6 @@ carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, carom_err
             if (scope->of[k].state == PARAMETER_USED) plan->last_use[k] = index + 1;
     }
     TRY(check_changes_matter(plan, err));
-    return check_temperatures(plan, err);
+    TRY(carom_plan_check_analyses(plan, err));
+    return carom_plan_check_scripts(plan, err);
 }

@@ -6,22 +6,26 @@
 
 typedef struct {
     double restitution, temperature;
-    carom_node *velocity, *angular_velocity, *inflow, *ramp, *pressure;
+    carom_node *velocity, *angular_velocity, *displacement, *inflow, *ramp, *pressure;
     bool absorb, slip;
 } wall_keys;
 
-enum { FIRST_FOR_PARTICLES = 2, FIRST_FOR_FLUID = 5 };
+enum { FIRST_FOR_PARTICLES = 2, FIRST_FOR_FLUID = 6 };
 
 static const carom_key WALL_KEYS[] = {
     {KEY(wall_keys, velocity, KEY_LIST), .form = "vector",
      .doc =
-         "Of its surface, which slides in place. For a fluid it may use `t` and `t_stage`. To particles such a wall is "
+         "Of its surface, which slides in place. Except under `events` it may use `t` and `t_stage`. To particles that "
+         "it reflects, such a wall is "
          "rough: unless it is thermal, it reverses their tangential velocity relative to its own, and scales that by "
          "the restitution."},
     {KEY(wall_keys, angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
      .doc = "The same for a turning surface, in radians per time, about the centre of each of its shapes."},
+    {KEY(wall_keys, displacement, KEY_LIST), .form = "vector; may use `t`, `t_stage`",
+     .doc = "Moves the wall itself, for time-stepped particles: a piston, a gate, a shaken floor. A face may move out "
+            "by up to 0.4 of the box."},
     {KEY(wall_keys, restitution, KEY_NUMBER), .range = FRACTION, .group = 1,
-     .doc = "For particles: of the normal velocity. Default: the dynamics'."},
+     .doc = "For particles: of the normal velocity. Default: the contact's, or the dynamics'."},
     {KEY(wall_keys, temperature, KEY_NUMBER), .range = POSITIVE, .group = 1,
      .doc = "A thermal wall: particles leave it as from a gas at this temperature that moves with its surface."},
     {KEY(wall_keys, absorb, KEY_BOOLEAN), .group = 1, .doc = "Removes and counts the particles that touch it."},
@@ -35,8 +39,8 @@ static const carom_key WALL_KEYS[] = {
 };
 const carom_section carom_wall_section = {
     "walls", "a wall",
-    "A map from names to walls. Each has the keys of a [shape](#shapes), and these; `minus` and `mesh` are for a fluid "
-    "only. The faces of a non-periodic axis are walls already, named `x_min`, `x_max`, ... `z_max`: name one, with no "
+    "A map from names to walls. Each has the keys of a [shape](#shapes), and these. The faces of a non-periodic axis "
+    "are walls already, named `x_min`, `x_max`, ... `z_max`: name one, with no "
     "shape, to give it these keys.",
     KEYS(WALL_KEYS), .beside = &carom_shape_section};
 
@@ -59,47 +63,61 @@ carom_status carom_plan_check_wall_keys(const carom_plan *plan, carom_reader *re
     return read_keys(plan, reader, node, &keys, err);
 }
 
-static carom_status read_motion(carom_reader *reader, wall_keys keys, carom_wall_formulas *formulas, carom_error *err) {
-    const char *const *variables = carom_time_variables;
+static carom_status read_motion(carom_reader *reader, wall_keys keys, const char *const *variables,
+                                carom_wall_formulas *formulas, carom_error *err) {
     TRY(carom_read_formulas(reader, keys.velocity, "velocity", variables, formulas->velocity, err));
+    TRY(carom_read_formulas(reader, keys.displacement, "displacement", variables, formulas->displacement, err));
     if (keys.angular_velocity && reader->dimensions == 2)
         return carom_formula_compile(&reader->scope, keys.angular_velocity, variables, &formulas->spin[2], err);
     return carom_read_formulas(reader, keys.angular_velocity, "angular_velocity", variables, formulas->spin, err);
 }
 
-static carom_status read_surface(carom_plan *plan, carom_reader *reader, carom_node *node, double restitution,
-                                 carom_wall *wall, carom_error *err) {
-    wall_keys keys = {.restitution = restitution, .temperature = -1};
-    double velocity[3] = {0}, spin[3] = {0};
-    TRY(read_keys(plan, reader, node, &keys, err));
-    if (keys.velocity)
-        TRY(carom_read_numbers(reader, keys.velocity, "velocity", ANY_VALUE, reader->dimensions, velocity, err));
-    if (keys.angular_velocity && reader->dimensions == 2)
-        TRY(carom_read_number(reader, keys.angular_velocity, "angular_velocity", ANY_VALUE, &spin[2], err));
-    if (keys.angular_velocity && reader->dimensions == 3)
-        TRY(carom_read_numbers(reader, keys.angular_velocity, "angular_velocity", ANY_VALUE, 3, spin, err));
-    wall->surface = (carom_surface){keys.restitution,
-                                    keys.temperature,
-                                    dvec_from(velocity),
-                                    dvec_from(spin),
-                                    keys.angular_velocity || keys.velocity,
-                                    keys.absorb};
-    if (!node || carom_wall_slides_in_place(wall, velocity, (const double[3]){0})) return CAROM_OK;
+carom_status carom_plan_check_sliding(const carom_wall *wall, const carom_node *node, dvec velocity, carom_error *err) {
+    if (carom_wall_slides_in_place(wall, (const double[3]){velocity.x, velocity.y, velocity.z}, (const double[3]){0}))
+        return CAROM_OK;
     return key_fail(err, node,
                     "the surface of '%s' slides in place, and cannot move along its normal; give a `velocity` within "
-                    "the plane",
+                    "the plane, or move the wall with `displacement`",
                     wall->name);
 }
 
+static dvec constant_of(const carom_formula v[3]) { return dvec_of(v[0].constant, v[1].constant, v[2].constant); }
+
+static carom_status read_surface(carom_plan *plan, carom_reader *reader, carom_node *node, const carom_stage *stage,
+                                 carom_wall *wall, carom_wall_formulas *formulas, carom_error *err) {
+    const bool is_of_events = stage->method == METHOD_EVENTS;
+    wall_keys keys = {.restitution = stage->events.restitution, .temperature = -1};
+    TRY(read_keys(plan, reader, node, &keys, err));
+    if (keys.displacement && is_of_events)
+        return key_fail(
+            err, keys.displacement,
+            "a wall cannot be displaced under `events`, as in the stage '%s'; use `verlet`, or set this to null there",
+            stage->name);
+    formulas->node = node;
+    TRY(read_motion(reader, keys, is_of_events ? NULL : carom_time_variables, formulas, err));
+    wall->surface = (carom_surface){.restitution = keys.restitution,
+                                    .temperature = keys.temperature,
+                                    .velocity = constant_of(formulas->velocity),
+                                    .spin = constant_of(formulas->spin),
+                                    .slides = keys.angular_velocity || keys.velocity,
+                                    .absorbs = keys.absorb,
+                                    .has_restitution = carom_node_get(node, "restitution") != NULL,
+                                    .is_displaced = keys.displacement != NULL,
+                                    .is_driven = keys.displacement || wall_formulas_vary(formulas)};
+    return node && !wall->surface.is_driven ? carom_plan_check_sliding(wall, node, wall->surface.velocity, err)
+                                            : CAROM_OK;
+}
+
 carom_status carom_plan_read_surfaces(carom_plan *plan, carom_reader *reader, const carom_node *named,
-                                      double restitution, carom_wall_set *set, carom_error *err) {
+                                      carom_stage *stage, carom_error *err) {
     carom_wall *walls;
     TRY_TAKE(&plan->arena, walls, plan->walls.count, err);
+    TRY_TAKE(&plan->arena, stage->walls, plan->walls.count, err);
     for (int k = 0; k < plan->walls.count; k++) {
         walls[k] = plan->walls.each[k];
-        TRY(read_surface(plan, reader, carom_node_get(named, walls[k].name), restitution, &walls[k], err));
+        TRY(read_surface(plan, reader, carom_node_get(named, walls[k].name), stage, &walls[k], &stage->walls[k], err));
     }
-    *set = (carom_wall_set){walls, plan->walls.count};
+    stage->def.walls = stage->events.walls = (carom_wall_set){walls, plan->walls.count};
     return CAROM_OK;
 }
 
@@ -131,7 +149,7 @@ static carom_status read_fluid_surface(carom_plan *plan, carom_reader *reader, c
                                                      : SURFACE_NO_SLIP,
                                      keys.velocity || keys.angular_velocity, keys.angular_velocity != NULL};
     *formulas = (carom_wall_formulas){node, .level = {.constant = 1}};
-    TRY(read_motion(reader, keys, formulas, err));
+    TRY(read_motion(reader, keys, carom_time_variables, formulas, err));
     TRY(carom_read_formulas(reader, keys.inflow, "inflow", carom_place_variables, formulas->inflow, err));
     const carom_node *level = keys.ramp ? keys.ramp : keys.pressure;
     return level ? carom_formula_compile(&reader->scope, level, carom_time_variables, &formulas->level, err) : CAROM_OK;

@@ -9,7 +9,10 @@ static const carom_key TYPE_KEYS[] = {
     {KEY(carom_type, density, KEY_NUMBER), .range = POSITIVE, .group = 1,
      .doc = "Weighs each particle by its volume, or in 2D its area."},
     {KEY(carom_type, diameter, KEY_NUMBER), .range = NOT_NEGATIVE,
-     .doc = "For placing particles and reflecting them; pair forces ignore it. Default: the file's, or 1."},
+     .doc =
+         "For contacts, and for placing and reflecting particles; pair forces ignore it. Default: the file's, or 1."},
+    {KEY(carom_type, fixed, KEY_BOOLEAN), .doc = "It keeps its velocity, whatever the forces and thermostats, and "
+                                                 "counts in no temperature. Not under `events`."},
 };
 const carom_section carom_type_section = {
     "types", "a type", "A map from names to these. Species that only a file names are types too.", KEYS(TYPE_KEYS)};
@@ -42,6 +45,12 @@ carom_status carom_plan_find_type(const carom_plan *plan, const char *name, caro
                       carom_spelling_advice(&spelling, "remove it"));
 }
 
+carom_status carom_plan_read_type(const carom_plan *plan, const carom_node *name, int *type, carom_error *err) {
+    if (name->kind != NODE_TEXT)
+        return node_fail(err, name, "%s stands where a type should; give its name", carom_node_describe(name));
+    return carom_plan_find_type(plan, name->text, name->place, type, err);
+}
+
 static carom_status declare_type(carom_plan *plan, carom_reader *reader, carom_node *node, bool fills_in,
                                  carom_error *err) {
     int index;
@@ -50,6 +59,7 @@ static carom_status declare_type(carom_plan *plan, carom_reader *reader, carom_n
     type->node = node;
     if (node->kind == NODE_NULL) node->kind = NODE_MAP;
     TRY(carom_keys_read(reader, node, &carom_type_section, type, err));
+    if (type->fixed) type_set_add(&plan->fixed, index);
     if (!fills_in) return CAROM_OK;
     if (type->density < 0 && !carom_node_put(&plan->arena, node, "mass", NODE_TEXT, "1"))
         return carom_out_of_memory(err);

@@ -1,7 +1,9 @@
+#include "core/pose.h"
 #include "core/vector.h"
 #include "simulation/plan.h"
 #include "simulation/sections.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const FACE_NAMES[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max"};
@@ -10,16 +12,6 @@ static int face_named(const char *name) {
     for (int face = 0; face < 6; face++)
         if (strcmp(name, FACE_NAMES[face]) == 0) return face;
     return -1;
-}
-
-static carom_shape shape_of_face(const carom_box *box, int face) {
-    carom_shape shape = {.kind = SHAPE_PLANE};
-    double fractions[3] = {0.5, 0.5, box->dimensions == 3 ? 0.5 : 0};
-    fractions[face / 2] = face % 2;
-    carom_box_from_fractions(box, fractions, shape.center);
-    carom_box_normal(box, face / 2, shape.axis);
-    for (int k = 0; k < 3 && face % 2; k++) shape.axis[k] = 0 - shape.axis[k];
-    return shape;
 }
 
 /* A map with those of a wall's keys that describe its shape. */
@@ -32,41 +24,53 @@ static carom_node *shape_part(carom_arena *arena, const carom_node *wall) {
     return part;
 }
 
-static carom_status check_solid(const carom_shape *shape, const carom_node *node, bool is_part, carom_error *err) {
-    if (shape->cut_count > 0)
+static carom_status check_solid(const carom_shape *shape, const carom_node *node, bool is_part, bool is_carved,
+                                carom_error *err) {
+    is_carved |= carom_shape_is_carved(shape, is_part);
+    if ((is_carved && (shape->mesh || shape->is_shell)) || (shape->is_hollow && shape->is_shell))
         return node_fail(
             err, node,
-            "a wall for particles cannot be cut with `minus`; build it from a `union` of shapes around the opening");
-    if (shape->is_hollow && (is_part || shape->is_shell || shape->part_count > 0 || carom_shape_copies(shape) > 1))
-        return node_fail(err, node,
-                         "a hollow wall must be one simple shape; remove `hollow`, or use `shell` for a thin one");
-    for (int k = 0; k < shape->part_count; k++) TRY(check_solid(&shape->parts[k], node, true, err));
+            "for particles, a mesh or a shell cannot be cut, cut another shape, or be part of a hollow one; "
+            "make it a wall of its own, or the whole wall one mesh");
+    for (int k = 0; k < shape->part_count; k++) TRY(check_solid(&shape->parts[k], node, true, is_carved, err));
+    for (int k = 0; k < shape->cut_count; k++) TRY(check_solid(&shape->cuts[k], node, true, true, err));
     return CAROM_OK;
 }
 
 /* What wraps across a periodic face must not find itself inside a plane. */
-static carom_status check_planes(const carom_plan *plan, carom_arena *arena, const carom_wall *wall,
+static carom_status check_planes(const carom_box *box, const carom_shape *shape, const carom_pose *outer,
                                  const carom_node *node, carom_error *err) {
-    enum { MOST_PIECES = 1000000 };
-    const carom_wall_set alone = {wall, 1};
-    if (carom_shape_count_primitives(&wall->shape) > MOST_PIECES)
-        return node_fail(err, node, "the wall has over %d shapes; use fewer", MOST_PIECES);
-    const size_t count = carom_wall_pieces(alone, &plan->box, NULL);
-    carom_piece *pieces;
-    TRY_TAKE(arena, pieces, count, err);
-    carom_wall_pieces(alone, &plan->box, pieces);
-    for (size_t k = 0; k < count; k++)
-        for (int axis = 0; axis < 3 && pieces[k].kind == PIECE_HALF_SPACE && !pieces[k].contains; axis++) {
-            double edge[3] = {axis == 0, axis == 1, axis == 2};
-            carom_box_from_edges(&plan->box, edge, edge);
-            if (plan->box.periodic[axis] &&
-                fabs(dvec_dot(dvec_from(edge), pieces[k].axis)) > 1e-12 * vector_length(edge))
-                return node_fail(err, node,
-                                 "the plane lies across the periodic %c axis, and cannot wrap; make that axis "
-                                 "non-periodic, or use a block",
-                                 "xyz"[axis]);
-        }
+    const carom_pose pose = carom_pose_of_copy(outer, shape, 0);
+    for (int k = 0; k < shape->part_count; k++) TRY(check_planes(box, &shape->parts[k], &pose, node, err));
+    for (int axis = 0; axis < 3 && shape->kind == SHAPE_PLANE; axis++) {
+        double edge[3] = {axis == 0, axis == 1, axis == 2};
+        carom_box_from_edges(box, edge, edge);
+        if (box->periodic[axis] &&
+            fabs(dvec_dot(dvec_from(edge), pose_turn(&pose, dvec_from(shape->axis)))) > 1e-12 * vector_length(edge))
+            return node_fail(err, node,
+                             "the plane lies across the periodic %c axis, and cannot wrap; make that axis "
+                             "non-periodic, or use a block",
+                             "xyz"[axis]);
+    }
     return CAROM_OK;
+}
+
+static carom_status check_pieces(const carom_plan *plan, const carom_wall *wall, const carom_node *node,
+                                 carom_error *err) {
+    enum { MOST_PIECES = 1000000, MOST_TRIANGLES = 20000000 };
+    const carom_shape *shape = &wall->shape;
+    if (carom_shape_count_primitives(shape) > MOST_PIECES)
+        return node_fail(err, node, "the wall has over %d shapes; use fewer", MOST_PIECES);
+    TRY(check_planes(&plan->box, shape, &(carom_pose){.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, node, err));
+    if (plan_has_fluid(plan)) return CAROM_OK;
+    if (carom_shape_count_triangles(shape) > MOST_TRIANGLES)
+        return node_fail(err, node, "the wall has over %d triangles; use fewer", MOST_TRIANGLES);
+    TRY(check_solid(shape, node, false, false, err));
+    carom_pieces pieces = {0};
+    const carom_status status = carom_wall_pieces((carom_wall_set){wall, 1}, &plan->box, &pieces, err);
+    free(pieces.items);
+    if (status == CAROM_BAD_INPUT) carom_place_prefix(node->place, err);
+    return status;
 }
 
 static carom_status read_shape(carom_plan *plan, carom_reader *reader, carom_node *node, carom_wall *wall,
@@ -85,8 +89,7 @@ static carom_status read_shape(carom_plan *plan, carom_reader *reader, carom_nod
     reader->reads_walls = true;
     TRY(carom_plan_read_shape(reader, part, &wall->shape, err));
     reader->reads_walls = false;
-    if (!plan_has_fluid(plan)) TRY(check_solid(&wall->shape, node, false, err));
-    return check_planes(plan, &plan->arena, wall, node, err);
+    return check_pieces(plan, wall, node, err);
 }
 
 static carom_status check_name(const carom_node *node, carom_error *err) {
@@ -107,7 +110,8 @@ carom_status carom_plan_read_walls(carom_plan *plan, carom_reader *reader, carom
     int count = 0;
     for (int face = 0; face < 2 * plan->box.dimensions; face++)
         if (!plan->box.periodic[face / 2])
-            walls[count++] = (carom_wall){FACE_NAMES[face], shape_of_face(&plan->box, face)};
+            walls[count++] =
+                (carom_wall){FACE_NAMES[face], carom_shape_of_face(&plan->box, face), .is_face = true, .face = face};
     plan->face_count = count;
     for (int k = 0; named && k < named->count; k++) {
         carom_wall wall = {named->items[k]->key};

@@ -7,7 +7,8 @@
 /* clang-format off */
 #define CAROM_SECTIONS(X)                                                                                      \
     X(scene) X(box) X(type) X(source) X(diameter) X(shape) X(plane) X(sphere) X(cylinder) X(cone) X(capsule) \
-    X(block) X(mesh) X(rotation) X(repeat) X(wall) X(force) X(gravity) X(dynamics) X(thermostat) X(well) \
+    X(block) X(mesh) X(rotation) X(repeat) X(wall) X(pair) X(bond) X(angle) X(contact) X(wall_force) \
+    X(gravity) X(force) X(trap_entry) X(trap) X(dynamics) X(thermostat) X(barostat) X(well) \
     X(fluid) X(stage) X(steady) X(output) X(every) X(line) X(view) X(camera) X(slice) X(clip)
 /* clang-format on */
 

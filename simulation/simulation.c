@@ -3,6 +3,7 @@
 #include "collisions/overlap.h"
 #include "core/gpu.h"
 #include "simulation/checkpoint.h"
+#include "simulation/curves.h"
 #include "simulation/legs.h"
 #include "simulation/outputs.h"
 
@@ -49,6 +50,8 @@ void carom_simulation_destroy(carom_simulation *simulation) {
     carom_device_enter(&simulation->device);
     carom_painter_destroy(simulation->painter);
     free(simulation->changes.items);
+    for (int k = 0; k < simulation->plan.output_count && simulation->outputs; k++)
+        carom_accumulator_destroy(&simulation->outputs[k].accumulator);
     carom_recorder_close(&simulation->recorder);
     carom_engines_destroy(&simulation->engines);
     carom_plan_destroy(&simulation->plan);
@@ -63,6 +66,7 @@ static carom_status begin_stage(carom_simulation *sim, carom_error *err) {
     TRY(carom_recorder_wait(&sim->recorder, err));
     TRY(carom_engines_begin_stage(&sim->engines, &sim->plan, sim->stage, err));
     if (is_changed) carom_outputs_outdate(sim);
+    TRY(carom_curve_outputs_mark_stage(sim, err));
     /* A mean over time must not reach back to another engine. */
     return stage->method == METHOD_EVENTS || (sim->stage > 0 && stage[-1].method == METHOD_EVENTS)
                ? carom_outputs_mark_all(sim, err)
@@ -82,6 +86,7 @@ static carom_status conclude(carom_simulation *sim, carom_outcome outcome, carom
     if (sim->recorder.files || sim->engines.events) TRY(carom_engines_fetch(&sim->engines, err));
     if (sim->engines.events) TRY(check_final_overlap(sim, err));
     TRY(carom_recorder_wait(&sim->recorder, err));
+    TRY(carom_curve_outputs_write(sim, err));
     if (sim->painter) TRY(carom_painter_finish(sim->painter, err));
     sim->outcome = outcome;
     if (!sim->recorder.files) return CAROM_OK;
@@ -107,13 +112,18 @@ static bool is_last_stage(const carom_simulation *sim) { return sim->stage == si
 
 /* A stage of no length is there to be looked at, and so is a jam. */
 static bool stage_ends_with_all(const carom_simulation *sim) {
-    return is_last_stage(sim) || present_stage(sim)->duration == 0 || sim->records[sim->stage].has_jammed;
+    return is_last_stage(sim) || stage_is_empty(present_stage(sim)) || sim->records[sim->stage].has_jammed;
 }
 
 static carom_status end_stage(carom_simulation *sim, carom_error *err) {
     carom_stage_record *record = &sim->records[sim->stage];
     if (stage_ends_with_all(sim)) TRY(carom_outputs_write_all(sim, err));
+    TRY(carom_curve_outputs_mark_stage(sim, err));
     TRY(carom_outputs_complete_averages(sim, err));
+    if (present_stage(sim)->def.tolerance > 0 && record->steps > 0 && !sim->engines.stepper->has_converged)
+        carom_plan_warn(&sim->plan, present_stage(sim)->node->place,
+                        "'%s' ended before every force was within the tolerance; give it more steps, or loosen that",
+                        present_stage(sim)->name);
     if (record->has_jammed) record->jammed_packing = sim->row[THERMO_packing];
     if (sim->engines.flow.fluid && record->steps > 0) TRY(review_flow(sim, err));
     if (is_last_stage(sim)) return conclude(sim, RUN_FINISHED, err);
@@ -136,7 +146,8 @@ static carom_status take_leg(carom_simulation *sim, int64_t limit, bool *ends_st
     const carom_status status = carom_leg_take(sim, limit, ends_stage, err);
     carom_trace_end();
     sim->records[sim->stage].wall_seconds += carom_host_seconds() - began;
-    sim->has_ended_early = *ends_stage && sim->records[sim->stage].time < stage->duration;
+    sim->has_ended_early =
+        *ends_stage && (sim->records[sim->stage].time < stage->duration || sim->position < stage->steps);
     return status;
 }
 
@@ -148,12 +159,12 @@ static carom_status run(carom_simulation *sim, int64_t left, carom_error *err) {
         sim->has_written = true;
         TRY(carom_checkpoints_tend(sim, false, false, err));
     }
-    while (sim->outcome == RUN_GOING && (left > 0 || present_stage(sim)->duration == 0)) {
+    while (sim->outcome == RUN_GOING && (left > 0 || stage_is_empty(present_stage(sim)))) {
         if (!sim->stage_has_begun) TRY(begin_stage(sim, err));
         const int64_t from = sim->position;
         bool ends_stage = sim->has_ended_early;
         if (!ends_stage) TRY(take_leg(sim, left < INT64_MAX - from ? from + left : INT64_MAX, &ends_stage, err));
-        if (present_stage(sim)->duration > 0) left -= sim->position - from;
+        if (!stage_is_empty(present_stage(sim))) left -= sim->position - from;
         TRY(carom_checkpoints_tend(sim, ends_stage && stage_ends_with_all(sim), ends_stage && is_last_stage(sim), err));
         if (ends_stage) TRY(end_stage(sim, err));
         if (carom_host_seconds() > deadline || carom_simulation_is_at_pause(sim)) break;

@@ -16,7 +16,7 @@ typedef struct {
     double particle_steps, cell_updates;
     double change;             /* of the fluid's velocity, at the last test of steadiness */
     double collisions, spared; /* of pairs and at walls; and those of them that the contact time made elastic */
-    bool has_jammed;
+    bool has_jammed, has_converged;
     double jammed_packing;
     carom_average *averages; /* one for each column */
 } carom_stage_record;
@@ -30,6 +30,8 @@ typedef struct {
     bool is_current;              /* it has been written since the state last changed */
     bool is_awaited;              /* a checkpoint that is due, and waits for the other outputs */
     carom_mark mark, mark_before; /* of its last two rows */
+    carom_accumulator accumulator;
+    double written_at; /* by the host's clock */
 } carom_output_state;
 
 /* Something that was done to the run by hand. */
@@ -44,7 +46,8 @@ struct carom_simulation {
     carom_engines engines;
     size_t particles; /* at the start */
     carom_recorder recorder;
-    carom_painter *painter; /* NULL unless something is drawn */
+    carom_painter *painter;     /* NULL unless something is drawn */
+    carom_wall *standing_walls; /* room for whoever draws them */
     GROWING(carom_change) changes;
     carom_outcome outcome;
     carom_error failure; /* if the outcome is RUN_FAILED */

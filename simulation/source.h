@@ -5,7 +5,7 @@
 #include "io/snapshot.h"
 #include "simulation/formula.h"
 
-typedef enum { SOURCE_LATTICE, SOURCE_RANDOM, SOURCE_POSITIONS, SOURCE_FILE } carom_source_kind;
+typedef enum { SOURCE_LATTICE, SOURCE_RANDOM, SOURCE_POSITIONS, SOURCE_FILE, SOURCE_CHAINS } carom_source_kind;
 
 /* A part of the box, in fractions of its edges. Along a periodic axis it may reach past a face. */
 typedef struct {
@@ -15,11 +15,17 @@ typedef struct {
 /* The source's keys, as they were given. */
 typedef struct {
     int lattice, style;
-    double cells[3], density, packing, spacing, replicate[3], temperature, speed;
-    int64_t random, frame;
+    double cells[3], density, packing, spacing, replicate[3], temperature, speed, rate, bond_length;
+    int64_t random, frame, chains, length;
     const char *file;
-    carom_node *positions, *velocities, *region, *type, *diameter, *velocity;
+    carom_node *positions, *velocities, *region, *type, *diameter, *velocity, *angular_velocity, *sequence;
 } carom_source_keys;
+
+/* Of a chain's sequence. */
+typedef struct {
+    int type;
+    int64_t length;
+} carom_block;
 
 typedef struct {
     carom_node *node;
@@ -31,10 +37,13 @@ typedef struct {
     double diameters[2];       /* the range that `diameter` gives */
     const carom_shape *region; /* or NULL */
     carom_formula flow[3];     /* `velocity`, of x, y and z */
-    carom_span span;           /* holds all that it may place */
-    double cell[3], cells[3];  /* of a lattice: one cell as fractions of the box, and how many */
-    double reach[3];           /* in cells: sites further from the low corner stay empty */
-    double expected;           /* about how many particles it gives */
+    double spin[3];
+    carom_block *blocks;      /* NULL without a sequence */
+    double room;              /* about how many of its particles the region could hold */
+    carom_span span;          /* holds all that it may place */
+    double cell[3], cells[3]; /* of a lattice: one cell as fractions of the box, and how many */
+    double reach[3];          /* in cells: sites further from the low corner stay empty */
+    double expected;          /* about how many particles it gives */
 } carom_source;
 
 static inline bool source_has(const carom_source *source, const char *key) { return carom_node_get(source->node, key); }

@@ -35,6 +35,8 @@ static json_t *stages_of(const carom_simulation *sim) {
             json_object_set_new(stage, "cell_updates_per_second", rate_of(record->cell_updates, record));
         else
             json_object_set_new(stage, "particle_steps_per_second", rate_of(record->particle_steps, record));
+        if (sim->plan.stages[k].def.tolerance > 0)
+            json_object_set_new(stage, "converged", json_boolean(record->has_converged));
         json_object_set_new(stage, "averages", averages_of(&sim->plan.columns, record));
         json_array_append_new(stages, stage);
     }

@@ -28,6 +28,12 @@ static void deal_types(const carom_plan *plan, int index, int32_t *types, size_t
     if (count > 0 && types[0] != types[count - 1]) shuffle(plan, RANDOM_TYPE, index, types, count, sizeof *types);
 }
 
+static void repeat_sequence(const carom_source *source, int32_t *types, size_t count) {
+    for (size_t i = 0; i < count;)
+        for (int k = 0; k < source->given.sequence->count; k++)
+            for (int64_t bead = 0; bead < source->blocks[k].length; bead++) types[i++] = source->blocks[k].type;
+}
+
 static void draw_diameters(const carom_plan *plan, int index, double *diameters, size_t count) {
     const double low = plan->sources[index].diameters[0], width = plan->sources[index].diameters[1] - low;
     for (size_t i = 0; i < count; i++) {
@@ -42,7 +48,10 @@ void carom_traits_assign(const carom_plan *plan, int index, carom_frame *frame, 
     const carom_source *source = &plan->sources[index];
     const carom_snapshot *given = source->snapshot;
     if (first == frame->count) return;
-    if (source->shares) deal_types(plan, index, frame->type + first, frame->count - first);
+    if (source->blocks)
+        repeat_sequence(source, frame->type + first, frame->count - first);
+    else if (source->shares)
+        deal_types(plan, index, frame->type + first, frame->count - first);
     if (source->given.diameter) draw_diameters(plan, index, frame->diameter + first, frame->count - first);
     for (size_t i = first; i < frame->count; i++) {
         if (!source->shares) frame->type[i] = source->type_of_species[frame->type[i]];
@@ -56,6 +65,20 @@ void carom_traits_assign(const carom_plan *plan, int index, carom_frame *frame, 
         for (size_t k = 0; k < 3 && given && given->file.holds_momenta; k++)
             frame->velocity[3 * i + k] /= frame->mass[i];
     }
+}
+
+/* Multiples of an irrational number fill a range evenly, however few of them there are. */
+void carom_traits_assign_next(const carom_plan *plan, const carom_source *source, double number, carom_frame *frame,
+                              size_t i) {
+    double share = fmod((number + 0.5) * 0.7548776662466927, 1);
+    for (int type = 0; type < plan->type_count && share >= 0; share -= source->shares[type++])
+        if (source->shares[type] > 0) frame->type[i] = type;
+    const carom_type *type = &plan->types[frame->type[i]];
+    const double *range = source->diameters, size = fmod((number + 0.5) * 0.5698402909980532, 1);
+    frame->diameter[i] = source->given.diameter ? range[0] + size * (range[1] - range[0]) : type_diameter(type);
+    frame->mass[i] = type->density > 0 ? type->density * carom_ball_volume(plan->box.dimensions, frame->diameter[i])
+                     : type->mass > 0  ? type->mass
+                                       : 1;
 }
 
 double carom_traits_largest_diameter(const carom_plan *plan, const carom_source *source) {

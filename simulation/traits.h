@@ -5,5 +5,8 @@
 
 /* For the frame's particles from `first` on, which hold whatever their file said. */
 void carom_traits_assign(const carom_plan *plan, int index, carom_frame *frame, size_t first);
+/* For particle i, which a source with a rate adds after `number` others. */
+void carom_traits_assign_next(const carom_plan *plan, const carom_source *source, double number, carom_frame *frame,
+                              size_t i);
 /* The largest diameter that a lattice or a random source can give. */
 double carom_traits_largest_diameter(const carom_plan *plan, const carom_source *source);

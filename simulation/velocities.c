@@ -2,9 +2,23 @@
 
 #include "core/vector.h"
 
+/* Kernels hold the squares of velocities in single precision. */
+static const double FASTEST = 1e18;
+
+static bool is_drawn(const carom_frame *frame, const carom_draw *draw, size_t i) {
+    return !type_set_has(&draw->fixed, frame->type[i]);
+}
+
+double carom_draw_count(const carom_frame *frame, carom_draw draw) {
+    size_t count = 0;
+    for (size_t i = draw.first; i < draw.end; i++) count += is_drawn(frame, &draw, i);
+    return (double)count;
+}
+
 static void draw_normals(carom_frame *frame, carom_draw draw) {
 #pragma omp parallel for num_threads(draw.threads) if (draw.end - draw.first > 10000)
     for (size_t i = draw.first; i < draw.end; i++) {
+        if (!is_drawn(frame, &draw, i)) continue;
         carom_random stream = random_stream(draw.seed, draw.purpose, draw.occasion, (uint32_t)(i - draw.first));
         vec3 normal;
         do normal = random_normal_vector(&stream, frame->box.dimensions);
@@ -14,30 +28,59 @@ static void draw_normals(carom_frame *frame, carom_draw draw) {
     }
 }
 
-void carom_velocities_thermal(carom_frame *frame, carom_draw draw, double twice_kinetic) {
+void carom_velocities_maxwell(carom_frame *frame, carom_draw draw, double temperature) {
     draw_normals(frame, draw);
+    for (size_t i = draw.first; i < draw.end; i++)
+        for (size_t k = 0; k < 3 && is_drawn(frame, &draw, i); k++)
+            frame->velocity[3 * i + k] *= sqrt(temperature) / sqrt(frame->mass[i]);
+}
+
+void carom_velocities_scale(carom_frame *frame, carom_draw draw, double factor) {
+    for (size_t i = draw.first; i < draw.end; i++)
+        for (size_t k = 0; k < 3 && is_drawn(frame, &draw, i); k++) frame->velocity[3 * i + k] *= factor;
+}
+
+void carom_velocities_thermal(carom_frame *frame, carom_draw draw, double twice_kinetic) {
+    carom_velocities_maxwell(frame, draw, 1);
     double mass = 0, momentum[3] = {0}, drawn = 0;
     for (size_t i = draw.first; i < draw.end; i++) {
-        const double spread = 1 / sqrt(frame->mass[i]);
-        double *v = frame->velocity + 3 * i;
-        for (int k = 0; k < 3; k++) v[k] *= spread, momentum[k] += frame->mass[i] * v[k];
+        if (!is_drawn(frame, &draw, i)) continue;
+        for (size_t k = 0; k < 3; k++) momentum[k] += frame->mass[i] * frame->velocity[3 * i + k];
         mass += frame->mass[i];
     }
     for (size_t i = draw.first; i < draw.end; i++) {
+        if (!is_drawn(frame, &draw, i)) continue;
         double *v = frame->velocity + 3 * i;
         for (int k = 0; k < 3; k++) v[k] -= momentum[k] / mass;
         drawn += frame->mass[i] * vector_dot(v, v);
     }
     /* A lone particle with no momentum is at rest. */
-    const double factor = draw.end - draw.first > 1 ? sqrt(twice_kinetic / drawn) : 0;
-    for (size_t k = 3 * draw.first; k < 3 * draw.end; k++) frame->velocity[k] *= factor;
+    carom_velocities_scale(frame, draw, carom_draw_count(frame, draw) > 1 ? sqrt(twice_kinetic / drawn) : 0);
 }
 
-void carom_velocities_of_speed(carom_frame *frame, carom_draw draw, double speed) {
+static void give_speed(carom_frame *frame, carom_draw draw, double speed) {
+    draw.fixed = (carom_type_set){0};
     draw_normals(frame, draw);
     for (size_t i = draw.first; i < draw.end; i++) {
         double *v = frame->velocity + 3 * i;
         const double factor = speed / vector_length(v);
         for (int k = 0; k < 3; k++) v[k] *= factor;
     }
+}
+
+carom_status carom_source_set_motion(const carom_source *source, carom_draw draw, carom_frame *frame,
+                                     carom_error *err) {
+    if (source_has(source, "speed")) give_speed(frame, draw, source->given.speed);
+    frame->has_spins |= source->given.angular_velocity != NULL;
+    for (size_t i = draw.first; i < draw.end; i++) {
+        const double *point = frame->position + 3 * i;
+        double *v = frame->velocity + 3 * i;
+        for (int k = 0; k < 3 && source->given.velocity; k++) v[k] += carom_formula_evaluate(&source->flow[k], point);
+        for (size_t k = 0; k < 3 && source->given.angular_velocity; k++) frame->spin[3 * i + k] += source->spin[k];
+        if (!(vector_dot(v, v) < FASTEST * FASTEST))
+            return node_fail(err, source->given.velocity ? source->given.velocity : source->node,
+                             "the speed at (%g, %g, %g) is %g; keep it finite, and below %g", point[0], point[1],
+                             point[2], vector_length(v), FASTEST);
+    }
+    return CAROM_OK;
 }

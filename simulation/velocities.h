@@ -3,6 +3,8 @@
 
 #include "core/frame.h"
 #include "core/random.h"
+#include "core/types.h"
+#include "simulation/source.h"
 
 /* The frame's particles from `first` up to `end`, and the random numbers that are theirs. */
 typedef struct {
@@ -11,8 +13,13 @@ typedef struct {
     carom_purpose purpose;
     int64_t occasion;
     int threads;
+    carom_type_set fixed; /* these keep what they have */
 } carom_draw;
 
+double carom_draw_count(const carom_frame *frame, carom_draw draw);
+void carom_velocities_maxwell(carom_frame *frame, carom_draw draw, double temperature);
 /* Maxwell velocities with no net momentum, scaled so that twice the kinetic energy is `twice_kinetic`. */
 void carom_velocities_thermal(carom_frame *frame, carom_draw draw, double twice_kinetic);
-void carom_velocities_of_speed(carom_frame *frame, carom_draw draw, double speed);
+void carom_velocities_scale(carom_frame *frame, carom_draw draw, double factor);
+/* Gives what a source says beside its temperature: `speed`, `velocity` and `angular_velocity`. */
+carom_status carom_source_set_motion(const carom_source *source, carom_draw draw, carom_frame *frame, carom_error *err);

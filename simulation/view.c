@@ -16,7 +16,7 @@ const char *const carom_axis_names[] = {"x", "y", "z", NULL};
 typedef struct {
     int color, colormap, walls, axis;
     carom_node *range, *background, *camera, *slice, *clip, *streamlines, *vortices, *trails, *pace;
-    bool labels;
+    bool labels, bonds;
     double position, point[3], normal[3];
 } view_keys;
 
@@ -41,6 +41,8 @@ static const carom_key VIEW_KEYS[] = {
      .doc = "The recent paths of the first 64 particles, or 16 points."},
     {KEY(view_keys, walls, KEY_CHOICE), .choices = carom_wall_style_names, .fallback = "auto",
      .doc = "With `auto`, those that would hide the inside are glass."},
+    {KEY(view_keys, bonds, KEY_BOOLEAN), .fallback = "true",
+     .doc = "As sticks, between particles that are then drawn at half their size."},
     {KEY(view_keys, labels, KEY_BOOLEAN), .fallback = "true", .doc = "The time, and the colour bar."},
     {KEY(view_keys, pace, KEY_OTHER), .form = "number > 0, or `full`",
      .doc = "The most simulated time that passes in a second, in the window."},
@@ -206,6 +208,7 @@ carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom
     TRY(carom_keys_read(reader, node, &carom_view_section, &keys, err));
     TRY(check_keys_apply(node, reader->dimensions, has_fluid, err));
     view->color = keys.color, view->colormap = keys.colormap, view->walls = keys.walls, view->labels = keys.labels;
+    view->bonds = keys.bonds;
     TRY(read_colors(reader, node, keys, has_fluid, view, err));
     TRY(read_background(reader, keys.background, view->background, err));
     if (keys.camera) TRY(read_camera(reader, keys.camera, &view->camera, err));

@@ -51,7 +51,7 @@ typedef struct {
     } clip;
     carom_feature streamlines, vortices, trails;
     int walls;
-    bool labels;
+    bool labels, bonds;
     double pace; /* simulated time in a second: infinite at full speed, or UNSAID */
     /* These are no keys. */
     bool is_of_fluid, is_of_points;

@@ -43,8 +43,8 @@ static bool are_far_apart(const double *a, const double *b, const double limits[
 void check_list_holds_every_pair(carom_stepper *stepper, const carom_frame *frame, carom_pair_set pairs) {
     carom_arena arena = {0};
     const size_t count = frame->count;
-    carom_rows rows = stepper->verlet.rows;
-    const uint32_t *id = fetch(&arena, stepper, stepper->verlet.particles.id, count * sizeof *id);
+    carom_rows rows = stepper->step.v.rows;
+    const uint32_t *id = fetch(&arena, stepper, stepper->step.v.particles.id, count * sizeof *id);
     const int *lengths = fetch(&arena, stepper, rows.lengths, count * sizeof *lengths);
     rows.entries = fetch(&arena, stepper, rows.entries, stepper->list.entries.width);
     bool *is_listed = carom_arena_take(&arena, count + 1, sizeof *is_listed);
@@ -121,8 +121,8 @@ void check_forces(carom_stepper *stepper, carom_frame *frame, carom_pair_set pai
     CHECK_OK(carom_stepper_set_velocities(stepper, frame, &failure));
     CHECK_OK(carom_stepper_observe(stepper, &totals, &failure));
     /* After a step from rest, the stored velocity is the opening kick alone. */
-    CHECK_OK(carom_stepper_advance(stepper, stepper_step(stepper) + 1, (carom_temperature){0}, &failure));
-    CHECK_OK(carom_particles_download(stepper->device, stepper->verlet.particles, &kicked, &failure));
+    CHECK_OK(carom_stepper_advance(stepper, stepper_step(stepper) + 1, &failure));
+    CHECK_OK(carom_particles_download(stepper->device, stepper->step.v.particles, &kicked, &failure));
     judged sum = {0};
     for (size_t i = 0; i < frame->count; i++) {
         judge_particle(&sum, frame, pairs, i);

@@ -20,7 +20,7 @@ static void judge(list_case c) {
                                          c.seed, c.box, c.types ? c.types : "A: {diameter: 0.9}", c.particles,
                                          c.forces ? c.forces : LJ, c.dt > 0 ? c.dt : 0.002);
         if (pass == 2) seem_small(sim);
-        const carom_pair_set pairs = sim->plan.stages[0].def.pairs;
+        const carom_pair_set pairs = sim->plan.stages[0].def.forces.pairs;
         CHECK_OK(carom_simulation_advance(sim, 0, &failure));
         for (int step = 0; step < (c.steps ? c.steps : 40) && moves; step++) {
             CHECK_OK(carom_simulation_advance(sim, 1, &failure));

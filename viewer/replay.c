@@ -88,6 +88,7 @@ static carom_status lend(viewer *v, carom_error *err) {
     viewer_replay *r = &v->replay;
     v->subject = carom_subject_of_frame(&r->cpu, &r->snapshot.frame);
     v->subject.type_names = r->type_names, v->subject.type_count = r->snapshot.type_count;
+    v->subject.bonds = &r->snapshot.topology.of[BONDS];
     v->subject.time = v->time, v->subject.clock = r->snapshot.file.has_time ? "time" : "frame";
     if (r->has_plan) carom_subject_set_walls(&v->subject, &r->plan);
     carom_trails_keep(&r->renderer.trails, &v->view, &r->box, 0);

@@ -4,7 +4,7 @@
 enum { THREADS = 64, GROUPS_IN_ROW = 32768, MOST_TILES = 1 << 21 };
 
 static void use(const carom_drawing *d, carom_program program) {
-    const int count = d->gather.crowd.count, *size = d->picture->size;
+    const int count = (int)d->spheres, *size = d->picture->size;
     /* Points, and what is too small to see, are drawn so large that together they cover a little of the picture. */
     const double least = sqrt(0.04 * size[0] * size[1] / (CAROM_PI * count));
     carom_programs_use(d->programs, program);
@@ -14,7 +14,7 @@ static void use(const carom_drawing *d, carom_program program) {
 
 static void find_hits(const carom_drawing *d, bool finds_owners) {
     static const GLuint NO_TILES[] = {0, 1, 1, 0};
-    const GLuint groups = ((GLuint)d->gather.crowd.count + THREADS - 1) / THREADS;
+    const GLuint groups = ((GLuint)d->spheres + THREADS - 1) / THREADS;
     glNamedBufferSubData(d->renderer->tiles, 0, sizeof NO_TILES, NO_TILES);
     carom_programs_set_int(d->programs, "finds_owners", finds_owners);
     carom_programs_set_int(d->programs, "draws_tiles", false);
@@ -33,11 +33,32 @@ static void survey_relief(const carom_drawing *d) {
     glGenerateTextureMipmap(p->relief);
 }
 
-carom_status carom_gather_spheres(const carom_drawing *d, carom_error *err) {
+static carom_status prepare_sticks(const carom_drawing *d, carom_gather *gather, carom_error *err) {
+    /* Among very many bonds each is a pixel or two long. */
+    enum { MOST_BEADS = 1 << 22, SMOOTH_BEADS = 6 };
+    carom_renderer *r = d->renderer;
+    carom_device *dev = d->subject->device;
+    const carom_group *bonds = d->subject->bonds->list.items;
+    const size_t count = d->subject->bonds->list.count;
+    if (r->bonds_from != bonds || !dev->is_gpu)
+        TRY(carom_array_upload(dev, &r->bonds, bonds, count * sizeof *bonds, err));
+    TRY(carom_array_reserve(dev, gather->count * sizeof(int), &r->places, err));
+    r->bonds_from = bonds;
+    gather->sticks = (carom_sticks){r->bonds.data, r->places.data,
+                                    (int)fmax(1, fmin(SMOOTH_BEADS, MOST_BEADS / (2 * (double)count)))};
+    gather->job = GATHER_PLACES;
+    carom_gather_run(dev, gather);
+    gather->count += 2 * count * (size_t)gather->sticks.beads;
+    return CAROM_OK;
+}
+
+carom_status carom_gather_spheres(carom_drawing *d, carom_error *err) {
     enum { BYTES_EACH = sizeof(carom_vertex) + sizeof(float) };
     carom_renderer *r = d->renderer;
     carom_gather gather = d->gather;
-    gather.job = GATHER_SPHERES, gather.count = (size_t)gather.crowd.count;
+    gather.count = (size_t)gather.crowd.count;
+    if (d->view->bonds && d->subject->bonds && d->subject->bonds->list.count > 0) TRY(prepare_sticks(d, &gather, err));
+    gather.job = GATHER_SPHERES, d->spheres = gather.count;
     GLint64 most_bytes;
     glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &most_bytes);
     if (gather.count > (size_t)most_bytes / BYTES_EACH)

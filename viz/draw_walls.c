@@ -1,4 +1,4 @@
-/* The walls, which are made into triangles when they are first drawn. */
+/* The walls, which are made into triangles when they are first drawn, and whenever they have moved. */
 #include "viz/renderer.h"
 #include "viz/wall_mesh.h"
 
@@ -24,6 +24,16 @@ static carom_status load(carom_renderer *r, const carom_subject *subject, carom_
     return status;
 }
 
+static uint64_t hash_place(const carom_subject *subject) {
+    uint64_t hash = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        hash = hash_mix(hash + bits_of_double(subject->box.size[axis]));
+        for (int k = 0; k < subject->shapes.count; k++)
+            hash = hash_mix(hash + 1 + bits_of_double(dvec_along(subject->shapes.each[k].shift, axis)));
+    }
+    return hash;
+}
+
 static bool is_glass(const carom_drawing *d, bool is_container) {
     if (d->view->walls != WALLS_AUTO) return d->view->walls == WALLS_GLASS;
     return !d->is_flat && (is_container || d->renderer->obstacles_hide);
@@ -32,7 +42,9 @@ static bool is_glass(const carom_drawing *d, bool is_container) {
 carom_status carom_draw_walls(const carom_drawing *d, bool glass, carom_error *err) {
     carom_renderer *r = d->renderer;
     if (d->subject->shapes.count == 0 || d->view->walls == WALLS_HIDDEN) return CAROM_OK;
-    if (!r->has_walls) TRY(load(r, d->subject, err));
+    const uint64_t place = hash_place(d->subject);
+    if (!r->has_walls || r->walls_place != place) TRY(load(r, d->subject, err));
+    r->walls_place = place;
     const dmatrix m = d->gather.crowd.torus.to_edges;
     const double radius = d->gather.space.radius;
     carom_programs_use(d->programs, PROGRAM_WALLS);

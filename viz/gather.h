@@ -2,9 +2,10 @@
  * Drawn positions are in the unit space, in which the box lies within 1 of the point 0. */
 #pragma once
 
+#include "analysis/crowd.h"
 #include "core/hash.h"
+#include "core/topology.h"
 #include "simulation/colors.h"
-#include "viz/crowd.h"
 #include "viz/stream.h"
 
 enum { SAMPLES = 2048, TRAILED = 64, STREAMLINE_POINTS = 128 };
@@ -35,7 +36,9 @@ typedef struct {
 } carom_report;
 
 typedef enum {
-    GATHER_SPHERES, /* a vertex with the radius for each particle, and after them their values */
+    GATHER_SPHERES, /* a vertex with the radius for each particle and each bead of a stick, and after them their values
+                     */
+    GATHER_PLACES,  /* the index of each id, for the sticks */
     GATHER_FOLLOWED,
     GATHER_PICKED,
     GATHER_SAMPLES,
@@ -51,6 +54,13 @@ typedef struct {
     int size[3], stride;
 } carom_grid_part;
 
+/* A bond is drawn as a row of small spheres, half of them from each end, so that it may cross a periodic face. */
+typedef struct {
+    const carom_group *bonds; /* NULL if none is drawn */
+    int *places;
+    int beads; /* from each end */
+} carom_sticks;
+
 /* A particle is hit within its radius, or `reach + widening * depth`, of the line. */
 typedef struct {
     dvec start, direction;
@@ -62,6 +72,7 @@ typedef struct {
     carom_gather_job job;
     size_t count;
     carom_crowd crowd;
+    carom_sticks sticks;
     carom_stream stream;
     carom_color color;
     carom_unit_space space;
@@ -196,8 +207,26 @@ CAROM_INLINE void gather_streamline(const carom_gather *g, size_t half, carom_ve
     }
 }
 
+CAROM_INLINE carom_sighting sight_bead(const carom_gather *g, size_t bead) {
+    const carom_sticks *s = &g->sticks;
+    const size_t half = bead / (size_t)s->beads;
+    const uint32_t *ends = s->bonds[half / 2].member;
+    carom_sighting seen = crowd_sight(&g->crowd, (size_t)s->places[ends[half % 2]]);
+    const carom_sighting other = crowd_sight(&g->crowd, (size_t)s->places[ends[1 - half % 2]]);
+    dvec way = dvec_less(other.position, seen.position);
+    way = dvec_less(way, torus_shift(&g->crowd.torus, way));
+    const double length = dvec_length(way), hidden = length > 0 ? smaller(0.4, 0.15 * seen.diameter / length) : 0;
+    seen.position = dvec_add_scaled(seen.position, way,
+                                    hidden + (0.5 - hidden) * ((double)(bead % (size_t)s->beads) + 0.5) / s->beads);
+    seen.diameter = 0.5 * smaller(seen.diameter, other.diameter);
+    return seen;
+}
+
 CAROM_INLINE void gather_particle(const carom_gather *g, carom_gather_job job, size_t k) {
-    const carom_sighting seen = crowd_sight(&g->crowd, k);
+    const size_t count = (size_t)g->crowd.count;
+    const carom_sighting seen =
+        job == GATHER_SPHERES && k >= count ? sight_bead(g, k - count) : crowd_sight(&g->crowd, k);
+    if (job == GATHER_PLACES) g->sticks.places[seen.id] = (int)k;
     carom_report *report = (carom_report *)g->out;
     if (job == GATHER_PICKED) gather_pick(&g->pointer, &seen, &report->picked);
     if (job == GATHER_FOLLOWED && !seen.is_absorbed) {
@@ -206,7 +235,9 @@ CAROM_INLINE void gather_particle(const carom_gather *g, carom_gather_job job, s
     }
     if (job != GATHER_SPHERES) return;
     carom_vertex *spheres = (carom_vertex *)g->out;
-    spheres[k] = unit_vertex(g->space, seen.position, seen.is_absorbed ? -1 : seen.diameter * (0.5 / g->space.radius));
+    spheres[k] =
+        unit_vertex(g->space, seen.position,
+                    seen.is_absorbed ? -1 : seen.diameter * ((g->sticks.bonds ? 0.25 : 0.5) / g->space.radius));
     ((float *)(spheres + g->count))[k] = value_of_particle(g->color, &seen);
 }
 
@@ -229,5 +260,6 @@ CAROM_INLINE void gather_item(const carom_gather *g, carom_gather_job job, size_
 
 #define CAROM_GATHER_JOBS(X) \
     X(GATHER_SPHERES)        \
+    X(GATHER_PLACES)         \
     X(GATHER_FOLLOWED)       \
     X(GATHER_PICKED) X(GATHER_SAMPLES) X(GATHER_SHEET) X(GATHER_VOLUME) X(GATHER_STREAMLINES) X(GATHER_CELL)

@@ -159,8 +159,8 @@ void carom_look_print(FILE *stream, const carom_view *view, int dimensions) {
         fprintf(stream, ", colormap: %s", carom_colormap_names[view->colormap]);
     if (view->color != COLOR_TYPE && view->range[0] < view->range[1]) print_vector(stream, ", range", view->range, 2);
     print_vector(stream, ", background", view->background, 3);
-    fprintf(stream, ", walls: %s, labels: %s, pace: ", carom_wall_style_names[view->walls],
-            view->labels ? "true" : "false");
+    fprintf(stream, ", walls: %s%s, labels: %s, pace: ", carom_wall_style_names[view->walls],
+            view->bonds ? "" : ", bonds: false", view->labels ? "true" : "false");
     if (isinf(view->pace))
         fputs("full}\n", stream);
     else

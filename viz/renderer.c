@@ -30,6 +30,7 @@ void carom_renderer_destroy(carom_renderer *r) {
     carom_canvas_destroy(r->canvas);
     carom_programs_destroy(&r->programs);
     carom_survey_destroy(&r->survey);
+    carom_array_destroy(&r->bonds), carom_array_destroy(&r->places);
     carom_trails_destroy(&r->trails);
     *r = (carom_renderer){0};
 }

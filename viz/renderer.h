@@ -20,6 +20,9 @@ typedef struct {
     GLsizei obstacle_vertices, container_vertices;
     size_t outline_vertices;
     bool has_walls, obstacles_hide;
+    uint64_t walls_place; /* a hash of where they stood, and of the box */
+    carom_array bonds, places;
+    const carom_group *bonds_from; /* on the host */
 } carom_renderer;
 
 /* Fills a zeroed renderer. Destroy it after a failure too. */
@@ -38,6 +41,7 @@ typedef struct {
     carom_picture *picture;
     carom_gather gather; /* with the view's colour */
     bool is_flat;
+    size_t spheres; /* the particles, and the beads of their bonds */
 } carom_drawing;
 
 /* Trails among points lie over them, and a multitude of points is drawn faint. */
@@ -47,7 +51,7 @@ static inline bool drawing_follows_points(const carom_drawing *d) {
 
 typedef enum { LINE_INK, LINE_TUBE, LINE_TRAIL, LINE_WIRE } carom_line_style;
 
-carom_status carom_gather_spheres(const carom_drawing *d, carom_error *err);
+carom_status carom_gather_spheres(carom_drawing *d, carom_error *err);
 void carom_draw_spheres(const carom_drawing *d);
 carom_status carom_draw_sheet(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err);

@@ -55,22 +55,22 @@ static void lend_fluid(const carom_fluid *f, carom_subject *subject) {
 }
 
 carom_status carom_subject_of_simulation(carom_simulation *sim, carom_subject *subject, carom_error *err) {
-    const carom_engines *e = &sim->engines;
-    *subject = subject_in(&sim->device, &sim->plan.box);
+    carom_engines *e = &sim->engines;
+    carom_crowd crowd = {0};
+    if (e->stepper || e->events) TRY(carom_engines_expose(e, false, &crowd, err));
+    *subject = subject_in(&sim->device, e->flow.fluid ? &sim->plan.box : &e->frame.box);
     carom_subject_set_walls(subject, &sim->plan);
     subject->type_names = sim->plan.type_names, subject->type_count = sim->plan.type_count;
-    subject->time = e->now.time;
-    carom_crowd *crowd = &subject->gather.crowd;
+    subject->time = e->now.time, subject->bonds = &sim->plan.topology.of[BONDS];
     if (e->flow.fluid) lend_fluid(e->flow.fluid, subject);
-    if (e->events) {
-        const carom_course *course = &e->events->course;
-        crowd->kind = CROWD_IN_FLIGHT, crowd->count = course->count;
-        crowd->rules = course->rules, crowd->flights = course->flights, crowd->now = course->now;
-    }
-    if (!e->stepper) return CAROM_OK;
-    TRY(carom_stepper_expose(e->stepper, &crowd->particles, err));
-    crowd->kind = CROWD_STEPPED, crowd->count = crowd->particles.count;
-    crowd->absorbed_tag = e->stepper->verlet.absorbed_tag;
+    if (!e->stepper && !e->events) return CAROM_OK;
+    subject->gather.crowd = crowd;
+    if (!sim->standing_walls) TRY_TAKE(&sim->plan.arena, sim->standing_walls, sim->plan.walls.count, err);
+    carom_wall *walls = sim->standing_walls;
+    carom_stage_place_walls(&e->stage, e->now.time - e->stage.start.time, walls);
+    subject->shapes = (carom_wall_set){walls};
+    for (int k = 0; k < sim->plan.walls.count; k++)
+        if (!walls[k].is_face || walls[k].surface.is_displaced) walls[subject->shapes.count++] = walls[k];
     return CAROM_OK;
 }
 

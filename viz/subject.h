@@ -8,8 +8,9 @@
 typedef struct {
     carom_device *device;
     carom_box box;
-    carom_wall_set shapes; /* the walls other than faces */
-    bool absorbs[3][2];    /* each face */
+    carom_wall_set shapes;     /* the walls as they stand, but for faces that are not displaced */
+    bool absorbs[3][2];        /* each face */
+    const carom_groups *bonds; /* NULL if there are none */
     const char *const *type_names;
     int type_count;
     const char *clock; /* what the time is called */

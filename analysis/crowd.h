@@ -1,9 +1,8 @@
-/* viz/crowd.h: particles where they lie, whichever engine or file holds them. */
+/* analysis/crowd.h: particles where they lie, whichever engine or file holds them. */
 #pragma once
 
 #include "collisions/rules.h"
 #include "core/particles.h"
-#include "integrators/confine.h"
 
 typedef enum { CROWD_STEPPED, CROWD_IN_FLIGHT, CROWD_IN_FRAME } carom_crowd_kind;
 
@@ -18,6 +17,7 @@ typedef struct {
     carom_rules rules;
     const carom_flight *flights;
     double now;
+    const int32_t *images; /* by id, at the start of the epoch; only crowd_unwrapped reads them */
     carom_frame frame;
 } carom_crowd;
 
@@ -52,7 +52,7 @@ CAROM_INLINE carom_sighting sight_flight(const carom_crowd *c, const carom_fligh
 CAROM_INLINE carom_sighting sight_stepped(const carom_crowd *c, int i) {
     const carom_site site = site_load(c->particles.site + i);
     const carom_motion motion = c->particles.motion[i];
-    const dvec at = dmatrix_apply(c->torus.from_edges, site_fractions(&c->torus, site, motion.fine));
+    const dvec at = site_point(&c->torus, site, motion.fine);
     const carom_sighting seen = {
         dvec_add_scaled(c->origin, at, 1),   dvec_of_vec3(motion_velocity(motion)), {0, 0, 0},          0,
         particle_diameter(&c->particles, i), particle_mass(&c->particles, i),       c->particles.id[i], (int)site.tag,
@@ -73,4 +73,13 @@ CAROM_INLINE carom_sighting crowd_sight(const carom_crowd *c, size_t i) {
                                  c->frame.type[i],
                                  false};
     return seen;
+}
+
+/* From the box's origin, with the faces that it has crossed undone. Not for a frame. */
+CAROM_INLINE dvec crowd_unwrapped(const carom_crowd *c, size_t i) {
+    const bool flies = c->kind == CROWD_IN_FLIGHT;
+    const int32_t *image = flies ? c->images + 3 * (size_t)c->flights[i].id : c->particles.image[i].along;
+    const dvec at = flies ? flight_position(&c->rules, &c->flights[i], c->now)
+                          : site_point(&c->torus, c->particles.site[i], c->particles.motion[i].fine);
+    return dvec_add_scaled(at, dmatrix_apply(c->torus.from_edges, dvec_of(image[0], image[1], image[2])), 1);
 }

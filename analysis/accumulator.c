@@ -1,0 +1,157 @@
+#include "analysis/accumulator.h"
+
+#include "core/scan.h"
+
+#include <stdlib.h>
+
+static int sums_of(const carom_analysis_def *def) {
+    return def->kind == ANALYSIS_MSD ? MSD_LAGS : def->bins * (def->kind == ANALYSIS_PROFILE ? BIN_SUMS : 1);
+}
+
+/* On the CPU each thread has a row to itself. */
+static carom_tally rows_of(const carom_accumulator *a) {
+    enum { GPU_ROWS = 256, GPU_SUMS = 1 << 17 };
+    const int length = (int)fmax(sums_of(&a->def) + ROW_COUNTS + 8, MSD_LAGS);
+    int rows = 1;
+    while (a->device->is_gpu ? rows < GPU_ROWS && rows * length < GPU_SUMS : rows < a->device->threads) rows *= 2;
+    return (carom_tally){a->rows.data, rows - 1, length};
+}
+
+carom_status carom_accumulator_prepare(carom_accumulator *a, carom_error *err) {
+    const carom_tally rows = rows_of(a);
+    TRY(carom_array_reserve(a->device, (size_t)(rows.row_mask + 1) * (size_t)rows.row_length * sizeof(int64_t),
+                            &a->rows, err));
+    TRY(carom_array_reserve(a->device, sizeof(int[MSD_LAGS]), &a->exponents, err));
+    return carom_array_reserve(a->device, (size_t)(sums_of(&a->def) + 1) * sizeof(double), &a->totals, err);
+}
+
+static carom_status sample_pairs(carom_accumulator *a, carom_sampling *s, const carom_box *box, carom_error *err) {
+    carom_device *dev = a->device;
+    const size_t count = (size_t)s->crowd.count;
+    const double range = a->def.high, width = carom_box_narrowest_period(box);
+    if (2 * range > width * (1 + 1e-9))
+        return carom_fail(
+            err, CAROM_RUN_FAILED,
+            "the box has shrunk to a width of %g, under twice the `r_max` of an rdf; give it %g or less, or "
+            "narrow it with `stage`",
+            width, width / 2);
+    s->grid = carom_grid_plan(box, range, range, s->crowd.count);
+    const int cells = s->grid.table_size + 1;
+    TRY(carom_array_reserve(dev, 2 * count * sizeof *s->sites, &a->sites, err));
+    TRY(carom_array_reserve(dev, 2 * count * sizeof(int), &a->roles, err));
+    TRY(carom_array_reserve(dev, 2 * count * sizeof(int), &a->sort, err));
+    TRY(carom_array_reserve(dev, (size_t)cells * sizeof(int), &a->counts, err));
+    TRY(carom_array_reserve(dev, (size_t)cells * sizeof(int), &a->starts, err));
+    TRY(carom_array_reserve(dev, carom_scan_scratch_bytes(dev, cells), &a->scan_scratch, err));
+    s->sites = a->sites.data, s->roles = a->roles.data;
+    s->sort = (carom_sort){a->counts.data, a->starts.data, a->sort.data, (int *)a->sort.data + count};
+    double per[3];
+    for (int k = 0; k < 3; k++) per[k] = 1 / ((box->periodic[k] ? 4 : 2) * (double)COORD_QUARTER * range);
+    const dmatrix m = s->crowd.torus.from_edges;
+    s->to_length = (dmatrix){m.xx * per[0], m.yy * per[1], m.zz * per[2], m.xy * per[1], m.xz * per[2], m.yz * per[2]};
+    carom_sampling_run(dev, s, PASS_PLACE, s->crowd.count);
+    carom_scan(dev, s->sort.counts, s->sort.starts, cells, a->scan_scratch.data);
+    carom_sampling_run(dev, s, PASS_SCATTER, s->crowd.count);
+    return CAROM_OK;
+}
+
+carom_status carom_accumulator_sample(carom_accumulator *a, const carom_crowd *crowd, const carom_box *box, double time,
+                                      carom_error *err) {
+    TRY(carom_accumulator_prepare(a, err));
+    carom_sampling s = {a->def,
+                        *crowd,
+                        carom_box_volume(box),
+                        rows_of(a),
+                        sums_of(&a->def),
+                        a->exponents.data,
+                        61 - ilogb(crowd->count + 1.0),
+                        a->totals.data};
+    carom_sampling_run(a->device, &s, PASS_CLEAR, (s.rows.row_mask + 1) * s.rows.row_length);
+    if (a->def.kind == ANALYSIS_MSD) return carom_msd_sample(a, &s, time, err);
+    if (a->def.kind == ANALYSIS_RDF) TRY(sample_pairs(a, &s, box, err));
+    if (a->def.kind == ANALYSIS_PROFILE) carom_sampling_run(a->device, &s, PASS_SURVEY, crowd->count);
+    carom_sampling_run(a->device, &s, PASS_BIN, crowd->count);
+    carom_sampling_run(a->device, &s, PASS_FOLD, s.sums + 1);
+    a->samples++;
+    a->position_sum[0] += box->origin[a->def.axis],
+        a->position_sum[1] += box->origin[a->def.axis] + box->size[a->def.axis];
+    return CAROM_OK;
+}
+
+carom_status carom_accumulator_fetch(carom_accumulator *a, double **totals, carom_error *err) {
+    *totals = calloc((size_t)sums_of(&a->def) + 1, sizeof **totals);
+    if (!*totals) return carom_out_of_memory(err);
+    carom_copy(a->device, *totals, a->totals.data, a->totals.width);
+    return carom_device_wait(a->device, err);
+}
+
+/* The temperature is that of the motion about the bin's mean velocity over all samples, which takes one particle's
+ * degrees of freedom. */
+static void print_profile_bin(FILE *stream, const carom_accumulator *a, const double *sums, int bin, int dimensions) {
+    const double samples = (double)a->samples, *ends = a->position_sum, mass = sums[BIN_MASS] > 0 ? sums[BIN_MASS] : 1;
+    const dvec flow = dvec_scale(dvec_from(sums + BIN_MOMENTUM), 1 / mass);
+    const double twice_heat = fmax(0, sums[BIN_ENERGY] - mass * dvec_dot(flow, flow));
+    fprintf(stream, "%.15g,%.15g,%.15g,%.15g,%.15g,%.15g\n",
+            (ends[0] + (ends[1] - ends[0]) * (bin + 0.5) / a->def.bins) / samples, sums[BIN_DENSITY] / samples, flow.x,
+            flow.y, flow.z, sums[IN_BIN] > 1 ? twice_heat / (dimensions * (sums[IN_BIN] - 1)) : 0);
+}
+
+void carom_accumulator_print(FILE *stream, const carom_accumulator *a, const double *totals, int dimensions) {
+    static const char *const HEADINGS[] = {"r,g\n", "time,msd\n", "value,density\n",
+                                           "position,density,velocity_x,velocity_y,velocity_z,temperature\n"};
+    const carom_analysis_def *def = &a->def;
+    fputs(HEADINGS[def->kind], stream);
+    if (def->kind == ANALYSIS_MSD) carom_msd_print(stream, a, totals);
+    for (int bin = 0; bin < def->bins && def->kind != ANALYSIS_MSD && a->samples > 0; bin++) {
+        const double width = (def->high - def->low) / def->bins, from = def->low + bin * width;
+        const double shell =
+            carom_ball_volume(dimensions, 2 * (from + width)) - carom_ball_volume(dimensions, 2 * from);
+        if (def->kind == ANALYSIS_PROFILE)
+            print_profile_bin(stream, a, totals + (size_t)bin * BIN_SUMS, bin, dimensions);
+        else
+            fprintf(stream, "%.15g,%.15g\n", from + width / 2,
+                    totals[bin] / (fmax(1, totals[def->bins]) * (def->kind == ANALYSIS_RDF ? shell : width)));
+    }
+}
+
+static void archive_positions(carom_accumulator *a, carom_archive *archive, const char *name, carom_array *array) {
+    carom_error err;
+    if (!carom_archive_holds(archive, name, array->width > 0)) return;
+    if (archive->is_loading)
+        carom_archive_mind(
+            archive, carom_array_reserve(a->device, archive->length_of(archive, name) * sizeof(double), array, &err),
+            &err);
+    carom_archive_array(archive, name, ITEM_DOUBLE, array);
+}
+
+void carom_accumulator_archive(carom_accumulator *a, carom_archive *archive, const char *prefix) {
+    char name[96];
+    carom_error err;
+#define NAMED(item) (snprintf(name, sizeof name, "%s.%s", prefix, item), name)
+    carom_archive_mind(archive, carom_accumulator_prepare(a, &err), &err);
+    carom_archive_array(archive, NAMED("totals"), ITEM_DOUBLE, &a->totals);
+    ARCHIVE(archive, NAMED("samples"), a->samples), ARCHIVE_SOME(archive, NAMED("ends"), a->position_sum, 2);
+    if (a->def.kind != ANALYSIS_MSD) return;
+    ARCHIVE(archive, NAMED("chain"), a->chain), ARCHIVE(archive, NAMED("first_time"), a->first_time);
+    ARCHIVE_SOME(archive, NAMED("origins"), a->origins, MSD_LAGS);
+    ARCHIVE_LIST(archive, NAMED("points"), ITEM_DOUBLE, a->points);
+    archive_positions(a, archive, NAMED("first"), &a->first);
+    for (int level = 0; level < MSD_LEVELS; level++) {
+        snprintf(name, sizeof name, "%s.levels.%d", prefix, level);
+        archive_positions(a, archive, name, &a->levels[level]);
+    }
+}
+
+void carom_accumulator_destroy(carom_accumulator *a) {
+    carom_array *arrays[] = {&a->rows,   &a->exponents, &a->totals,       &a->sites,   &a->roles, &a->sort,
+                             &a->counts, &a->starts,    &a->scan_scratch, &a->present, &a->first};
+    for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
+    for (int level = 0; level < MSD_LEVELS; level++) carom_array_destroy(&a->levels[level]);
+    free(a->points.items);
+}
+
+double carom_accumulator_bytes(const carom_analysis_def *def, double particles, double duration) {
+    const double levels = def->period > 0 ? fmin(MSD_LEVELS, ceil(log2(fmax(2, duration / def->period)))) : 0;
+    if (def->kind == ANALYSIS_MSD) return particles * sizeof(dvec) * (2 + MSD_SLOTS * levels);
+    return def->kind == ANALYSIS_RDF ? particles * (sizeof(carom_site[2]) + sizeof(int[12])) : 0;
+}

@@ -1,0 +1,47 @@
+/* analysis/accumulator.h: a curve that is built up from samples of the particles, on the device that holds them.
+ * A sample is summed in integers, so no order of work can change it. */
+#pragma once
+
+#include "analysis/sampling.h"
+#include "core/archive.h"
+#include "core/growing.h"
+
+#include <stdio.h>
+
+enum { MSD_LEVELS = 32, MSD_SLOTS = 4 };
+
+typedef struct {
+    double time, msd;
+} carom_msd_point;
+
+/* A zeroed one with a `def` and a device is a valid start. */
+typedef struct {
+    carom_analysis_def def;
+    carom_device *device;
+    carom_array rows, exponents, totals;
+    int64_t samples;
+    double position_sum[2]; /* of a profile: the box's low and high ends, over the samples */
+    carom_array sites, roles, sort, counts, starts, scan_scratch; /* of an rdf */
+    /* Of an msd. Level l keeps the positions of every 2^l-th sample, the last MSD_SLOTS of them. */
+    carom_array present, first, levels[MSD_LEVELS];
+    int64_t chain; /* the samples since the first, which are a period apart */
+    double first_time;
+    int64_t origins[MSD_LAGS];
+    GROWING(carom_msd_point) points; /* without a period: each sample's, from the first */
+} carom_accumulator;
+
+carom_status carom_accumulator_sample(carom_accumulator *a, const carom_crowd *crowd, const carom_box *box, double time,
+                                      carom_error *err);
+/* `totals` gets what the device has summed; free it. */
+carom_status carom_accumulator_fetch(carom_accumulator *a, double **totals, carom_error *err);
+void carom_accumulator_print(FILE *stream, const carom_accumulator *a, const double *totals, int dimensions);
+/* Its items are named PREFIX.totals and so on. */
+void carom_accumulator_archive(carom_accumulator *a, carom_archive *archive, const char *prefix);
+void carom_accumulator_destroy(carom_accumulator *a);
+/* The device memory that it is expected to take. */
+double carom_accumulator_bytes(const carom_analysis_def *def, double particles, double duration);
+
+/* For its own files. */
+carom_status carom_accumulator_prepare(carom_accumulator *a, carom_error *err);
+carom_status carom_msd_sample(carom_accumulator *a, carom_sampling *s, double time, carom_error *err);
+void carom_msd_print(FILE *stream, const carom_accumulator *a, const double *totals);

@@ -1,0 +1,221 @@
+/* analysis/sampling.h: the passes that take one sample for a curve, each for one particle or one bin.
+ * Threads add integers to many rows, so that they seldom meet; a last pass scales the rows' sums into the totals. What
+ * is not a count is first surveyed for its largest exponent, which sets its resolution. */
+#pragma once
+
+#include "analysis/crowd.h"
+#include "collisions/course.h"
+#include "core/sort.h"
+#include "core/types.h"
+#include "neighbour/grid.h"
+
+typedef enum { ANALYSIS_RDF, ANALYSIS_MSD, ANALYSIS_HISTOGRAM, ANALYSIS_PROFILE } carom_analysis_kind;
+
+#define CAROM_QUANTITIES(X) \
+    X(x) X(y) X(z) X(velocity_x) X(velocity_y) X(velocity_z) X(speed) X(kinetic_energy) X(diameter)
+#define ENUMERATE(name) OF_##name,
+enum { CAROM_QUANTITIES(ENUMERATE) };
+#undef ENUMERATE
+
+typedef struct {
+    carom_analysis_kind kind;
+    int bins, between[2]; /* but for an rdf, the first is the type */
+    int of, axis;
+    double low, high;
+    double period; /* of an msd's samples; 0 if they are uneven, and have only the first for an origin */
+} carom_analysis_def;
+
+/* What a profile sums in each bin. */
+enum { IN_BIN, BIN_MASS, BIN_MOMENTUM, BIN_ENERGY = BIN_MOMENTUM + 3, BIN_DENSITY, BIN_SUMS };
+/* After the bins, a row counts the particles of the first type, of the second, and of both. */
+enum { OF_FIRST, OF_SECOND, OF_BOTH, ROW_COUNTS };
+enum { MSD_LAGS = 66, EXPONENT_BIAS = 2048 };
+
+#define CAROM_SAMPLING_PASSES(X) X(PASS_CLEAR) X(PASS_PLACE) X(PASS_SCATTER) X(PASS_SURVEY) X(PASS_BIN) X(PASS_FOLD)
+#define ENUMERATE(name) name,
+typedef enum { CAROM_SAMPLING_PASSES(ENUMERATE) } carom_sampling_pass;
+#undef ENUMERATE
+
+typedef struct {
+    carom_analysis_def def;
+    carom_crowd crowd;
+    double volume;
+    carom_tally rows; /* only its rows are used */
+    int sums;         /* in a row, before its counts */
+    int *exponents;   /* MSD_LAGS of them */
+    int spare_bits;   /* of an integer sum, beyond what the number of particles takes */
+    double *totals;
+    /* Of an rdf, whose unit of length is its range. Sites are first by particle, and then sorted by cell. */
+    carom_grid grid;
+    carom_sort sort;
+    dmatrix to_length;
+    carom_site *sites;
+    int *roles;
+    /* Of an msd, by id. */
+    dvec *present;
+    const dvec *origin[MSD_LAGS]; /* NULL where a lag has none */
+    int lags;
+} carom_sampling;
+
+CAROM_BEGIN_C
+void carom_sampling_run(carom_device *dev, const carom_sampling *s, carom_sampling_pass pass, int count);
+void carom_sampling_run_gpu(carom_device *dev, const carom_sampling *s, carom_sampling_pass pass, int count);
+CAROM_END_C
+
+CAROM_INLINE int sampling_role(const carom_sampling *s, const carom_sighting *seen) {
+    if (seen->is_absorbed) return 0;
+    return type_is_among(s->def.between[0], seen->type) | type_is_among(s->def.between[1], seen->type) << 1;
+}
+
+CAROM_INLINE void count_role(const carom_sampling *s, int role) {
+    int64_t *counts = tally_own_row(&s->rows) + s->sums;
+    tally_count(counts + OF_FIRST, role & 1);
+    if (s->def.kind == ANALYSIS_RDF)
+        tally_count(counts + OF_SECOND, role >> 1), tally_count(counts + OF_BOTH, role == 3);
+}
+
+CAROM_INLINE void survey_size(const carom_sampling *s, int k, double size) {
+    if (size > 0) atomic_raise(&s->exponents[k], ilogb(size) + 1 + EXPONENT_BIAS);
+}
+
+/* The counts that 1 makes. */
+CAROM_INLINE double resolution_of(const carom_sampling *s, int k) {
+    return s->exponents[k] ? ldexp(1.0, s->spare_bits + EXPONENT_BIAS - s->exponents[k]) : 1;
+}
+
+CAROM_INLINE dvec sighting_fractions(const carom_crowd *c, const carom_sighting *seen) {
+    return dmatrix_apply(c->torus.to_edges, dvec_less(seen->position, c->origin));
+}
+
+CAROM_INLINE void rdf_place(const carom_sampling *s, int i, const carom_sighting *seen, int role) {
+    const dvec f = sighting_fractions(&s->crowd, seen), wraps = s->crowd.torus.wraps;
+    carom_site site = {coord_of_fraction(f.x, wraps.x), coord_of_fraction(f.y, wraps.y),
+                       coord_of_fraction(f.z, wraps.z), 0};
+    const grid_place place = grid_locate(&s->grid, site);
+    const uint32_t row = grid_row(&s->grid, place, 0, 0);
+    site.tag = row, s->sites[i] = site, s->roles[i] = role;
+    if (role) sort_count(s->sort, i, grid_row_start(&s->grid, row) + grid_cell_along(&s->grid, place.key_x, 0));
+}
+
+/* A count does not depend on the order within a cell. */
+CAROM_INLINE void rdf_scatter(const carom_sampling *s, int i) {
+    if (!s->roles[i]) return;
+    const int bucket = s->sort.bucket[i], to = s->crowd.count + s->sort.starts[bucket] + s->sort.arrival[i];
+    s->sites[to] = s->sites[i], s->roles[to] = s->roles[i];
+    if (s->sort.arrival[i] == 0) s->sort.counts[bucket] = 0;
+}
+
+/* Each pair is met once, by its earlier particle, and counts once for each order in which it has the two types. */
+CAROM_INLINE void rdf_bin(const carom_sampling *s, int i) {
+    if (i >= s->sort.starts[s->grid.table_size]) return;
+    const carom_site *sites = s->sites + s->crowd.count, me = sites[i];
+    const int *roles = s->roles + s->crowd.count, role = roles[i];
+    int64_t *bins = tally_own_row(&s->rows);
+    const grid_window window = grid_window_around(&s->grid, me, 1);
+    for (int row = 0; row < window.rows_y * window.rows_z; row++) {
+        const grid_run run = grid_window_run(&s->grid, s->sort.starts, &window, row);
+        for (int k = 0; k < run.count && run.begin + run.count > i; k++) {
+            const int j = grid_run_at(run, k);
+            const carom_site other = site_load(sites + j);
+            const dvec d = dmatrix_apply(s->to_length, dvec_of((double)(coord_delta)(me.x - other.x),
+                                                               (double)(coord_delta)(me.y - other.y),
+                                                               (double)(coord_delta)(me.z - other.z)));
+            if (j <= i || other.tag != run.row || !(dvec_dot(d, d) < 1)) continue;
+            const int bin = (int)(dvec_length(d) * s->def.bins);
+            if (bin < s->def.bins) tally_count(bins + bin, (role & roles[j] >> 1) + (roles[j] & role >> 1));
+        }
+    }
+}
+
+CAROM_INLINE double quantity_of(int of, const carom_sighting *seen) {
+    if (of <= OF_velocity_z) return dvec_along(of <= OF_z ? seen->position : seen->velocity, of % 3);
+    const double speed2 = dvec_dot(seen->velocity, seen->velocity);
+    return of == OF_speed ? sqrt(speed2) : of == OF_diameter ? seen->diameter : seen->mass * speed2 / 2;
+}
+
+/* The last bin takes in its upper end. */
+CAROM_INLINE int bin_of(double fraction, int bins) {
+    return fraction >= 0 && fraction <= 1 ? (int)smaller(fraction * bins, bins - 1) : -1;
+}
+
+CAROM_INLINE void profile_bin(const carom_sampling *s, const carom_sighting *seen) {
+    const int bin = bin_of(dvec_along(sighting_fractions(&s->crowd, seen), s->def.axis), s->def.bins);
+    if (bin < 0) return;
+    int64_t *sums = tally_own_row(&s->rows) + (size_t)bin * BIN_SUMS;
+    const dvec momentum = dvec_scale(seen->velocity, seen->mass);
+    tally_count(sums + IN_BIN, 1);
+    tally_amount(sums + BIN_MASS, seen->mass * resolution_of(s, BIN_MASS));
+    for (int k = 0; k < 3; k++)
+        tally_amount(sums + BIN_MOMENTUM + k, dvec_along(momentum, k) * resolution_of(s, BIN_MOMENTUM));
+    tally_amount(sums + BIN_ENERGY, dvec_dot(momentum, seen->velocity) * resolution_of(s, BIN_ENERGY));
+}
+
+CAROM_INLINE void msd_visit(const carom_sampling *s, int id, bool surveys) {
+    for (int lag = 0; lag < s->lags; lag++) {
+        if (!s->origin[lag]) continue;
+        const dvec d = dvec_less(s->present[id], s->origin[lag][id]);
+        if (surveys)
+            survey_size(s, lag, dvec_dot(d, d));
+        else
+            tally_amount(tally_own_row(&s->rows) + lag, dvec_dot(d, d) * resolution_of(s, lag));
+    }
+}
+
+CAROM_INLINE double rows_total(const carom_sampling *s, int k) {
+    int64_t total = 0;
+    for (int row = 0; row <= s->rows.row_mask; row++)
+        total += s->rows.rows[(size_t)row * (size_t)s->rows.row_length + (size_t)k];
+    return (double)total;
+}
+
+CAROM_INLINE double folded(const carom_sampling *s, int k) {
+    const double sum = rows_total(s, k), first = rows_total(s, s->sums + OF_FIRST);
+    if (s->def.kind == ANALYSIS_HISTOGRAM) return sum;
+    if (k == s->sums || first == 0) return first > 0;
+    if (s->def.kind == ANALYSIS_MSD) return sum / resolution_of(s, k) / first;
+    if (s->def.kind == ANALYSIS_RDF)
+        return sum > 0
+                   ? sum * s->volume / (first * rows_total(s, s->sums + OF_SECOND) - rows_total(s, s->sums + OF_BOTH))
+                   : 0;
+    const int what = k % BIN_SUMS;
+    if (what == BIN_DENSITY) return rows_total(s, k - BIN_DENSITY + IN_BIN) * s->def.bins / s->volume;
+    return what == IN_BIN ? sum : sum / resolution_of(s, what > BIN_MASS && what < BIN_ENERGY ? BIN_MOMENTUM : what);
+}
+
+CAROM_INLINE void sample_particle(const carom_sampling *s, carom_sampling_pass pass, int i) {
+    const carom_sighting seen = crowd_sight(&s->crowd, (size_t)i);
+    const int role = sampling_role(s, &seen);
+    if (pass != PASS_SURVEY) count_role(s, role);
+    if (s->def.kind == ANALYSIS_RDF) rdf_place(s, i, &seen, role);
+    if (s->def.kind == ANALYSIS_MSD)
+        s->present[seen.id] = role & 1 ? crowd_unwrapped(&s->crowd, (size_t)i) : dvec_of(0, 0, 0);
+    if (!(role & 1) || pass == PASS_PLACE) return;
+    if (pass == PASS_SURVEY) {
+        const double speed2 = dvec_dot(seen.velocity, seen.velocity);
+        survey_size(s, BIN_MASS, seen.mass), survey_size(s, BIN_MOMENTUM, seen.mass * sqrt(speed2));
+        survey_size(s, BIN_ENERGY, seen.mass * speed2);
+    } else if (s->def.kind == ANALYSIS_PROFILE) {
+        profile_bin(s, &seen);
+    } else {
+        const int bin = bin_of((quantity_of(s->def.of, &seen) - s->def.low) / (s->def.high - s->def.low), s->def.bins);
+        if (bin >= 0) tally_count(tally_own_row(&s->rows) + bin, 1);
+    }
+}
+
+/* Pass the pass as a constant. */
+CAROM_INLINE void sampling_item(const carom_sampling *s, carom_sampling_pass pass, int k) {
+    if (pass == PASS_CLEAR) {
+        s->rows.rows[k] = 0;
+        if (k < MSD_LAGS) s->exponents[k] = 0;
+    } else if (pass == PASS_FOLD) {
+        s->totals[k] += folded(s, k);
+    } else if (pass == PASS_SCATTER) {
+        rdf_scatter(s, k);
+    } else if (pass == PASS_PLACE || s->def.kind >= ANALYSIS_HISTOGRAM) {
+        sample_particle(s, pass, k);
+    } else if (s->def.kind == ANALYSIS_MSD) {
+        msd_visit(s, k, pass == PASS_SURVEY);
+    } else {
+        rdf_bin(s, k);
+    }
+}

@@ -1,0 +1,67 @@
+#include "integrators/stepper_parts.h"
+
+/* Yoshida, Phys. Lett. A 150, 262: three Verlet steps of these lengths, one of them backward, are of the fourth order.
+ */
+static const double OUTER = 1.3512071919596576, INNER = -1.7024143839193153;
+
+static double length_of_tick(const carom_stepper *s, int64_t tick) {
+    if (s->def.method != STEP_SYMPLECTIC4) return 1;
+    return (tick - s->configured_at + 3) % 3 == 1 ? INNER : OUTER;
+}
+
+static double step_at(const carom_stepper *s, int64_t tick) {
+    const int64_t phase = (tick - s->configured_at) % ticks_a_step(s->def.method);
+    return (double)stepper_step_of_tick(s, tick) + (phase > 0 ? OUTER : 0) + (phase > 1 ? INNER : 0);
+}
+
+static carom_status fill_row(carom_stepper *s, int64_t tick, bool steps, carom_error *err) {
+    const carom_stepper_def *def = &s->def;
+    const carom_script *script = &def->script;
+    const size_t row = (size_t)(tick % CUE_STEPS), walls = (size_t)s->walls.groups.driven_count;
+    carom_wall_cue *motions = s->cues.walls.data;
+    carom_settings now = {.temperature = def->pair_temperature,
+                          .fields = (dvec *)s->cues.fields.data + row * (size_t)def->forces.fields.count,
+                          .walls = motions + row * walls};
+    carom_settings next = {.scale = {1, 1, 1}, .walls = motions + CUE_STEPS * walls};
+    TRY(script->read(script->context, step_at(s, tick), READ_FORCES | READ_SHIFTS | (steps ? READ_BATHS : 0), &now,
+                     err));
+    if (walls > 0 || def->scales_box)
+        TRY(script->read(script->context, step_at(s, tick + 1), READ_SHIFTS | (steps ? READ_SCALE : 0), &next, err));
+    const double duration = fabs(length_of_tick(s, tick)) * def->dt;
+    for (size_t k = 0; k < walls; k++)
+        now.walls[k].drift =
+            dvec_scale(dvec_less(next.walls[k].shift, now.walls[k].shift), duration > 0 ? 1 / duration : 0);
+    const double refreshed = def->method == STEP_BROWNIAN ? 1 : -expm1(-2 * s->step.v.thermostat.dt_over_tau);
+    carom_cue *cue = (carom_cue *)s->cues.cues.data + row;
+    *cue = (carom_cue){.temperature = now.temperature,
+                       .pressure = now.pressure,
+                       .noise = (real)sqrt(now.temperature * refreshed),
+                       .max_force = (real)fmin(now.max_force * s->units.length / s->units.energy, 1e30),
+                       .closing = (real)length_of_tick(s, tick - 1),
+                       .opening = (real)length_of_tick(s, tick)};
+    for (int k = 0; k < 3; k++) cue->stretch[k] = next.scale[k] * s->first_box.size[k] / s->box.size[k];
+    return CAROM_OK;
+}
+
+static carom_status reserve_pinned(carom_device *dev, size_t bytes, carom_array *array, carom_error *err) {
+    if (array->data && array->width >= bytes) return CAROM_OK;
+    carom_array_destroy(array);
+    return carom_array_create(dev, CAROM_PINNED, bytes, array, err);
+}
+
+carom_status carom_stepper_fill_cues(carom_stepper *s, int64_t end, carom_error *err) {
+    carom_cues *c = &s->cues;
+    if (c->are_steady) return CAROM_OK;
+    const size_t field_bytes = (size_t)s->def.forces.fields.count * sizeof(dvec),
+                 wall_bytes = (size_t)s->walls.groups.driven_count * sizeof(carom_wall_cue);
+    TRY(reserve_pinned(s->device, CUE_STEPS * field_bytes, &c->fields, err));
+    TRY(reserve_pinned(s->device, (CUE_STEPS + 1) * wall_bytes, &c->walls, err));
+    const int64_t first = stepper_tick(s);
+    c->are_steady = end > first && !s->def.script.varies && ticks_a_step(s->def.method) == 1;
+    for (int64_t tick = first; tick <= (c->are_steady ? first + CUE_STEPS - 1 : end); tick++)
+        TRY(fill_row(s, tick, c->are_steady || tick < end, err));
+    carom_array_copy(&c->on_device, &c->cues);
+    carom_copy(s->device, s->forces.field_vectors.data, c->fields.data, CUE_STEPS * field_bytes);
+    carom_copy(s->device, s->walls.motions.data, c->walls.data, CUE_STEPS * wall_bytes);
+    return CAROM_OK;
+}

@@ -1,0 +1,98 @@
+/* Reading a stepper's particles, and changing their velocities. */
+#include "core/gpu.h"
+#include "integrators/stepper_parts.h"
+#include "integrators/stirring.h"
+
+#include <string.h>
+
+static void total_wall_loads(carom_stepper *s) {
+    const int64_t *words = s->wall_words.data;
+    for (size_t k = 0; k < (size_t)s->tallies->walls * WALL_LOAD_SUMS; k++) {
+        const double unit = k % WALL_LOAD_SUMS < 3 ? s->units.energy / s->units.length : s->units.energy;
+        s->wall_loads[k] = ((double)words[2 * k] + (double)words[2 * k + 1] * 0x1p-32) * WALL_LOAD_COUNT * unit;
+    }
+}
+
+static carom_status observe(carom_stepper *s, carom_error *err) {
+    if (s->is_observed) return CAROM_OK;
+    carom_trace_begin("observe");
+    uint64_t *loads = s->step.forces.at_walls.loads;
+    memset(s->wall_words.data, 0, s->wall_words.width), memset(s->sums.data, 0, s->sums.width);
+    if (loads) carom_copy(s->device, loads, s->wall_words.data, s->wall_words.width);
+    carom_rounds_observe(s->device, &s->step, s->is_fused, s->sums.data);
+    if (loads) carom_copy(s->device, s->wall_words.data, loads, s->wall_words.width);
+    const carom_status status = carom_stepper_fetch_clock(s, err);
+    total_wall_loads(s);
+    carom_trace_end();
+    s->is_observed = status == CAROM_OK;
+    return status;
+}
+
+/* The particles with their present velocities and spins, once they have been observed. */
+static carom_particles observed_particles(const carom_stepper *s) {
+    carom_particles p = particles_at(s->step.v.particles, stepper_tick(s));
+    p.motion = (carom_motion *)p.next_site;
+    if (s->step.torques) p.spin = s->step.torques;
+    return p;
+}
+
+carom_status carom_stepper_close_step(carom_stepper *s, carom_error *err) {
+    carom_verlet *v = &s->step.v;
+    if (v->closed_at == stepper_tick(s)) return CAROM_OK;
+    TRY(observe(s, err));
+    const carom_particles p = observed_particles(s);
+    carom_copy(s->device, v->particles.motion, p.motion, (size_t)p.count * sizeof *p.motion);
+    if (s->step.torques) carom_copy(s->device, v->particles.spin, p.spin, (size_t)p.count * sizeof *p.spin);
+    v->closed_at = stepper_tick(s);
+    carom_rounds_forget(&s->rounds);
+    return CAROM_OK;
+}
+
+carom_status carom_stepper_observe(carom_stepper *s, carom_totals *totals, carom_error *err) {
+    TRY(observe(s, err));
+    const carom_box box = carom_stepper_box(s);
+    const double *sums = s->sums.data, per_listing = s->units.energy / 2, volume = carom_box_volume(&box);
+    *totals = (carom_totals){.particles = sums[SUM_COUNT],
+                             .degrees = carom_stepper_degrees(&box, &s->def, sums[SUM_COUNT] - sums[SUM_FIXED]),
+                             .potential_energy =
+                                 sums[SUM_ENERGY] * per_listing + s->forces.pairs.tail_energy / volume - sums[SUM_FALL],
+                             .kinetic_energy = (sums[SUM_KINETIC] + sums[SUM_KINETIC + 1] + sums[SUM_KINETIC + 2]) / 2,
+                             .filled_volume = sums[SUM_VOLUME] * carom_ball_volume(box.dimensions, 1),
+                             .fixed_energy = sums[SUM_FIXED_ENERGY],
+                             .rotational_energy = sums[SUM_SPIN_ENERGY],
+                             .wall_loads = s->wall_loads};
+    for (int k = 0; k < 3; k++)
+        totals->momentum[k] = sums[SUM_MOMENTUM + k], totals->angular_momentum[k] = sums[SUM_ANGULAR + k];
+    for (int k = 0; k < 6; k++)
+        totals->pressure[k] = (sums[SUM_KINETIC + k] + sums[SUM_VIRIAL + k] * per_listing) / volume +
+                              (k < box.dimensions ? s->forces.pairs.tail_pressure / (volume * volume) : 0);
+    return CAROM_OK;
+}
+
+carom_status carom_stepper_expose(carom_stepper *s, carom_particles *particles, carom_error *err) {
+    TRY(observe(s, err));
+    *particles = observed_particles(s);
+    return CAROM_OK;
+}
+
+carom_status carom_stepper_read(carom_stepper *s, carom_frame *frame, carom_error *err) {
+    TRY(observe(s, err));
+    frame->box = carom_stepper_box(s);
+    TRY(carom_particles_download(s->device, observed_particles(s), frame, err));
+    return carom_particles_drop_absorbed(frame, s->step.v.absorbed_tag, err);
+}
+
+carom_status carom_stepper_set_velocities(carom_stepper *s, const carom_frame *frame, carom_error *err) {
+    TRY(carom_stepper_close_step(s, err));
+    s->is_observed = false;
+    return carom_particles_upload_velocities(s->device, s->step.v.particles, frame, err);
+}
+
+void carom_stepper_stir(carom_stepper *s, carom_stir stir) {
+    const carom_box box = carom_stepper_box(s);
+    stir.point = dvec_less(stir.point, dvec_from(box.origin));
+    const carom_stirring stirring = {particles_at(s->step.v.particles, stepper_tick(s)), carom_torus_of(&box), stir,
+                                     s->def.fixed};
+    carom_stirring_run(s->device, &stirring);
+    s->is_observed = false;
+}

@@ -1,0 +1,72 @@
+#include "neighbour/levels.h"
+
+carom_levels carom_levels_of_one(double cutoff, double particles) {
+    return (carom_levels){.count = 1, .population = {particles}, .cutoff = {{cutoff}}};
+}
+
+static int rank_of(double size, double largest) {
+    int rank = 0;
+    while (rank + 1 < MOST_LEVELS && size < ldexp(largest, -rank - 1)) rank++;
+    return rank;
+}
+
+/* Numbers the ranks that have particles. One that has none goes with the next smaller. */
+static void number_ranks(carom_levels *levels, const double population[MOST_LEVELS], int level_of[MOST_LEVELS]) {
+    for (int rank = 0; rank < MOST_LEVELS; rank++) {
+        level_of[rank] = levels->count;
+        if (population[rank] > 0) levels->population[levels->count++] = population[rank];
+    }
+    if (levels->count == 0) levels->count = 1;
+    for (int rank = 0; rank < MOST_LEVELS; rank++)
+        if (level_of[rank] >= levels->count) level_of[rank] = levels->count - 1;
+}
+
+carom_levels carom_levels_by_type(const double *cutoffs, const int64_t *population, int types) {
+    carom_levels levels = {0};
+    double largest = 0, ranked[MOST_LEVELS] = {0};
+    int level_of[MOST_LEVELS];
+    for (int a = 0; a < types; a++)
+        if (population[a] > 0) largest = fmax(largest, cutoffs[a * types + a]);
+    for (int a = 0; a < types; a++) ranked[rank_of(cutoffs[a * types + a], largest)] += (double)population[a];
+    number_ranks(&levels, ranked, level_of);
+    uint8_t *of_type = levels.grading.of_type;
+    for (int a = 0; a < types; a++) of_type[a] = (uint8_t)level_of[rank_of(cutoffs[a * types + a], largest)];
+    for (int a = 0; a < types; a++)
+        for (int b = 0; b < types && population[a] > 0; b++) {
+            double *cutoff = &levels.cutoff[of_type[a]][of_type[b]];
+            if (population[b] > 0) *cutoff = fmax(*cutoff, cutoffs[a * types + b]);
+        }
+    return levels;
+}
+
+carom_levels carom_levels_by_diameter(const double *diameters, size_t count, double common_cutoff) {
+    carom_levels levels = {.grading = {.by_diameter = true}, .common_cutoff = common_cutoff};
+    double largest = common_cutoff, ranked[MOST_LEVELS] = {0}, widest[MOST_LEVELS] = {0};
+    int level_of[MOST_LEVELS];
+    for (size_t i = 0; i < count; i++) largest = fmax(largest, diameters[i]);
+    for (size_t i = 0; i < count; i++) ranked[rank_of(fmax(diameters[i], common_cutoff), largest)]++;
+    number_ranks(&levels, ranked, level_of);
+    for (int rank = 0; rank < MOST_LEVELS; rank++)
+        if (ranked[rank] > 0) levels.grading.least_diameter[level_of[rank]] = ldexp(largest, -rank - 1);
+    for (size_t i = 0; i < count; i++) {
+        const int level = level_by_diameter(&levels.grading, levels.count, diameters[i]);
+        widest[level] = fmax(widest[level], diameters[i]);
+    }
+    for (int a = 0; a < levels.count; a++)
+        for (int b = 0; b < levels.count; b++) levels.cutoff[a][b] = fmax(common_cutoff, (widest[a] + widest[b]) / 2);
+    return levels;
+}
+
+double carom_levels_longest_cutoff(const carom_levels *levels) {
+    double longest = 0;
+    for (int a = 0; a < levels->count; a++)
+        for (int b = 0; b < levels->count; b++) longest = fmax(longest, levels->cutoff[a][b]);
+    return longest;
+}
+
+double carom_levels_short_cutoff(const carom_levels *levels) {
+    for (int a = levels->count - 1; a >= 0; a--)
+        for (int b = a; b >= 0; b--)
+            if (levels->cutoff[a][b] > 0) return levels->cutoff[a][b];
+    return 0;
+}

@@ -1,0 +1,49 @@
+#include "simulation/curves.h"
+
+#include "simulation/outputs.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const carom_accumulator *accumulator;
+    double *totals;
+    int dimensions;
+} curve;
+
+static bool print_curve(FILE *stream, const void *content) {
+    const curve *c = content;
+    carom_accumulator_print(stream, c->accumulator, c->totals, c->dimensions);
+    return !ferror(stream);
+}
+
+static carom_status write_curve(carom_simulation *sim, int output, carom_error *err) {
+    carom_output_state *state = &sim->outputs[output];
+    curve c = {&state->accumulator, NULL, sim->plan.box.dimensions};
+    carom_status status = carom_accumulator_fetch(&state->accumulator, &c.totals, err);
+    if (status == CAROM_OK) status = carom_file_replace(sim->recorder.files[output].records.path, print_curve, &c, err);
+    free(c.totals);
+    state->written_at = carom_host_seconds();
+    return status;
+}
+
+carom_status carom_curve_output_sample(carom_simulation *sim, int output, carom_error *err) {
+    static const double SECONDS_BETWEEN_WRITES = 10;
+    carom_output_state *state = &sim->outputs[output];
+    carom_crowd crowd;
+    TRY(carom_engines_expose(&sim->engines, sim->plan.outputs[output].kind == OUTPUT_MSD, &crowd, err));
+    state->accumulator.def = sim->plan.outputs[output].analysis;
+    TRY(carom_accumulator_sample(&state->accumulator, &crowd, &sim->engines.frame.box, sim->engines.now.time, err));
+    return carom_host_seconds() < state->written_at + SECONDS_BETWEEN_WRITES ? CAROM_OK : write_curve(sim, output, err);
+}
+
+carom_status carom_curve_outputs_mark_stage(carom_simulation *sim, carom_error *err) {
+    for (int k = 0; k < sim->plan.output_count; k++)
+        if (sim->plan.outputs[k].stage) TRY(carom_outputs_write(sim, k, err));
+    return CAROM_OK;
+}
+
+carom_status carom_curve_outputs_write(carom_simulation *sim, carom_error *err) {
+    for (int k = 0; k < sim->plan.output_count && sim->recorder.files; k++)
+        if (output_accumulates(&sim->plan.outputs[k])) TRY(write_curve(sim, k, err));
+    return CAROM_OK;
+}

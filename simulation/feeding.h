@@ -1,0 +1,24 @@
+/* simulation/feeding.h: the sources that add particles as the run goes on.
+ * Adding some takes time with the number that there are, so they come in batches of up to a two-hundredth of that. */
+#pragma once
+
+#include "simulation/stage_script.h"
+
+/* A source's state. A zeroed one is a valid start. */
+typedef struct {
+    double rate, since, earned; /* by the time `since`, it had earned so many */
+    double added, batches;
+    double next; /* the count that it will have earned at its next batch */
+} carom_feed;
+
+void carom_feed_set_rate(carom_feed *feed, double rate, double time);
+/* Sets `next`, for a run that has so many particles. `dt` is 0 under `events`. */
+void carom_feed_plan_batch(carom_feed *feed, const carom_source *source, double time, double particles, double dt);
+/* Infinite if it has no rate. */
+double carom_feed_next_time(const carom_feed *feed);
+bool carom_feed_is_due(const carom_feed *feed, double time);
+/* How many it should have added by then, and has not. */
+size_t carom_feed_owed(const carom_feed *feed, double time);
+/* Appends those that are owed, and find room, to `newcomers`, which `present` does not hold yet. */
+carom_status carom_feed_place(carom_feed *feed, carom_plan *plan, int index, const carom_stage_time *stage, double time,
+                              const carom_frame *present, carom_frame *newcomers, carom_error *err);

@@ -1,0 +1,86 @@
+#include "simulation/grain_advice.h"
+
+#include "core/vector.h"
+#include "simulation/traits.h"
+
+typedef struct {
+    double mass, radius;
+} grain;
+
+static void note_grain(const carom_frame *frame, size_t i, grain *lightest) {
+    grain *own = &lightest[frame->type[i]];
+    if (frame->diameter[i] > 0 && (own->mass == 0 || frame->mass[i] < own->mass))
+        *own = (grain){frame->mass[i], frame->diameter[i] / 2};
+}
+
+/* Returns the highest speed that a grain starts with. */
+static double find_lightest(const carom_plan *plan, const carom_frame *frame, grain *lightest) {
+    enum { SAMPLES = 64 };
+    double speed = 0;
+    for (size_t i = 0; i < frame->count; i++)
+        note_grain(frame, i, lightest), speed = fmax(speed, vector_length(frame->velocity + 3 * i));
+    for (const carom_source *source = plan->sources; source < plan->sources + plan->source_count; source++)
+        for (int k = 0; k < SAMPLES && source_has(source, "rate"); k++) {
+            int32_t type;
+            double mass, diameter, flow[3];
+            carom_frame one = {plan->box, .type = &type, .mass = &mass, .diameter = &diameter};
+            carom_traits_assign_next(plan, source, k, &one, 0);
+            note_grain(&one, 0, lightest);
+            for (int axis = 0; axis < 3; axis++)
+                flow[axis] = carom_formula_evaluate(&source->flow[axis], plan->box.origin);
+            speed = fmax(speed, vector_length(flow) + source->given.speed + 4 * sqrt(source->given.temperature / mass));
+        }
+    return speed;
+}
+
+static void consider(carom_grain_advice *advice, const carom_contact_def *def, double restitution, grain reduced,
+                     double speed, double dt) {
+    /* With nothing to go by, an impact that is over in a thousand steps at an overlap of 1% of the radius. */
+    if (!(speed > 0)) speed = 0.01 * reduced.radius / (1000 * dt);
+    const double time = carom_contact_time(def, reduced.mass, reduced.radius, speed);
+    if (time / dt < advice->steps) advice->speed = speed, advice->contact_time = time, advice->steps = time / dt;
+    const double error = carom_contact_restitution_error(def, restitution, time / dt);
+    if (error >= advice->error) advice->error = error, advice->restitution = restitution;
+}
+
+carom_grain_advice carom_grain_advice_of(const carom_plan *plan, const carom_stage *stage, const carom_frame *frame) {
+    enum { MOST_TYPES_TRIED = 8 };
+    const carom_stepper_def *def = &stage->def;
+    carom_grain_advice advice = {.steps = HUGE_VAL};
+    if (def->forces.contacts.count == 0 || def->method > STEP_SYMPLECTIC4) return advice;
+    grain lightest[CAROM_MOST_TYPES] = {0};
+    double fall = 0;
+    for (int k = 0; k < 3; k++) fall += fabs(def->gravity[k]) * plan->box.size[k];
+    const double start = find_lightest(plan, frame, lightest), speed = sqrt(start * start + 2 * fall);
+    for (int a = 0; a < plan->type_count; a++) {
+        if (lightest[a].mass == 0 || type_set_has(&plan->fixed, a)) continue;
+        for (int b = 0; b < plan->type_count; b++) {
+            const carom_contact_def *contact = carom_contact_between(def->forces.contacts, a, b);
+            if (!contact || lightest[b].mass == 0 || (b != a && plan->type_count > MOST_TYPES_TRIED)) continue;
+            const double other = type_set_has(&plan->fixed, b) ? 0 : 1 / lightest[b].mass;
+            const grain reduced = {1 / (1 / lightest[a].mass + other),
+                                   1 / (1 / lightest[a].radius + 1 / lightest[b].radius)};
+            consider(&advice, contact, contact->restitution, reduced, fmax(speed, 2 * start), stage->dt);
+        }
+        for (int wall = 0; wall < def->walls.count; wall++) {
+            const carom_contact_def *contact = carom_wall_contact_at(def->forces.contacts, a, &def->walls, wall);
+            const carom_surface *surface = &def->walls.each[wall].surface;
+            if (contact)
+                consider(&advice, contact, surface->has_restitution ? surface->restitution : contact->restitution,
+                         lightest[a], speed, stage->dt);
+        }
+    }
+    return advice;
+}
+
+void carom_plan_warn_of_contacts(carom_plan *plan, const carom_frame *frame) {
+    enum { FEWEST_STEPS = 15, GOOD_STEPS = 50 };
+    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        const carom_grain_advice advice = carom_grain_advice_of(plan, stage, frame);
+        if (advice.steps < FEWEST_STEPS && stage->steps > 0)
+            carom_plan_warn(plan, stage->node->place,
+                            "a contact lasts a time of %.3g, only %.2g steps, too few to follow it; give a dt of about "
+                            "%.2g, or soften the grains",
+                            advice.contact_time, advice.steps, advice.contact_time / GOOD_STEPS);
+    }
+}

@@ -1,0 +1,70 @@
+/* The particles of a file, or of `positions`. */
+#include "simulation/linking.h"
+#include "simulation/placer.h"
+#include "simulation/traits.h"
+
+static carom_status place_copy(carom_placer *p, const double shift[3], uint32_t *places, carom_error *err) {
+    const carom_frame *given = &p->source->snapshot->frame;
+    carom_frame *frame = p->frame;
+    for (size_t j = 0; j < given->count; j++) {
+        const size_t i = frame->count;
+        TRY(carom_frame_resize(frame, i + 1, err));
+        carom_frame_copy_particle(frame, i, given, j);
+        double *point = frame->position + 3 * i, fractions[3];
+        const carom_node *at =
+            p->source->kind == SOURCE_POSITIONS ? p->source->given.positions->items[j] : p->source->node;
+        if (frame->box.dimensions == 2 && (point[2] != 0 || frame->velocity[3 * i + 2] != 0))
+            return node_fail(err, at, "particle %zu of the file leaves the plane z = 0; give the box three sizes", j);
+        for (int k = 0; k < 3; k++) point[k] += shift[k];
+        carom_box_to_fractions(&frame->box, point, fractions);
+        if (!(fabs(fractions[0]) + fabs(fractions[1]) + fabs(fractions[2]) < 1e9))
+            return node_fail(err, at, "particle %zu lies a billion boxes away; check the units", j);
+        carom_box_wrap(&frame->box, point, frame->image + 3 * i);
+        int wall = carom_walls_bury(p->shapes, &frame->box, point);
+        const bool is_kept = carom_placer_is_in_region(p, point);
+        if (places) places[j] = is_kept ? (uint32_t)i : LEFT_OUT;
+        if (!is_kept)
+            TRY(carom_frame_resize(frame, i, err));
+        else if (wall >= 0 ||
+                 carom_walls_clearance(&p->walls.walls, &frame->box, point, &wall) < -p->walls.walls.least_radius)
+            return node_fail(err, at,
+                             "particle %zu lies inside the wall '%s'; move it, or leave it out with a `region`", j,
+                             p->shapes.each[wall].name);
+        else if (carom_box_clearance(&frame->box, point) < -1e-9 * frame->box.size[0])
+            return node_fail(
+                err, at,
+                "particle %zu, at (%g, %g, %g), lies outside a face that is not periodic; move it, or enlarge the box",
+                j, point[0], point[1], point[2]);
+    }
+    return CAROM_OK;
+}
+
+/* Images count the file's own box, so a molecule is made whole before it is copied into a larger one. */
+static void unwrap(carom_frame *frame) {
+    for (size_t i = 0; i < frame->count; i++) {
+        int32_t *image = frame->image + 3 * i;
+        double shift[3] = {image[0], image[1], image[2]};
+        carom_box_from_edges(&frame->box, shift, shift);
+        for (size_t k = 0; k < 3; k++) frame->position[3 * i + k] += shift[k], image[k] = 0;
+    }
+}
+
+carom_status carom_place_given(carom_placer *p, carom_error *err) {
+    const double *copies = p->source->given.replicate;
+    carom_snapshot *snapshot = p->source->snapshot;
+    uint32_t *places = NULL;
+    size_t placed = 0;
+    if (!topology_is_empty(&snapshot->topology)) TRY_TAKE(&p->scratch, places, p->source->expected, err);
+    if (copies[0] * copies[1] * copies[2] > 1) unwrap(&snapshot->frame);
+    for (int64_t z = 0; (double)z < copies[2] && p->source->expected > 0; z++)
+        for (int64_t y = 0; (double)y < copies[1]; y++)
+            for (int64_t x = 0; (double)x < copies[0]; x++) {
+                double shift[3] = {(double)x, (double)y, (double)z};
+                carom_box_from_edges(&p->source->snapshot->frame.box, shift, shift);
+                TRY(place_copy(p, shift, places ? places + placed : NULL, err));
+                placed += snapshot->frame.count;
+            }
+    if (places) TRY(carom_source_link(p->plan, p->source, places, err));
+    carom_traits_assign(p->plan, p->index, p->frame, p->first);
+    return CAROM_OK;
+}
