@@ -117,9 +117,9 @@ CAROM_SELDOM carom_probe probe_clipped(const carom_piece *p, dvec offset) {
     return has_come_near ? probe_of_edge(f, count, move) : probe_of(HUGE_VAL, first.normal);
 }
 
-/* `offset` is from the piece's centre. */
-CAROM_INLINE carom_probe piece_probe(const carom_piece *p, dvec offset) {
-    if (p->kind < PIECE_TRIANGLE) return probe_simple(p, offset);
+/* `offset` is from the piece's centre. A kernel that knows it to be no triangle and not clipped is much quicker. */
+CAROM_INLINE carom_probe piece_probe(const carom_piece *p, dvec offset, bool may_be_intricate) {
+    if (!may_be_intricate || p->kind < PIECE_TRIANGLE) return probe_simple(p, offset);
     return p->kind == PIECE_TRIANGLE ? probe_triangle(p, offset) : probe_clipped(p, offset);
 }
 

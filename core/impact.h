@@ -48,8 +48,8 @@ CAROM_INLINE double safe_step(carom_ball ball, carom_probe probe, double gap, do
 }
 
 /* `ball.x` is from the piece's centre. The gap counts as closed within `tolerance`. */
-CAROM_INLINE double piece_impact(const carom_piece *piece, carom_ball ball, double tolerance, double limit,
-                                 bool *touches) {
+CAROM_INLINE double piece_impact(const carom_piece *piece, bool may_be_intricate, carom_ball ball, double tolerance,
+                                 double limit, bool *touches) {
     *touches = true;
     if (piece->kind == PIECE_ROD && piece->size.z == 0 && ball.swelling == 0 &&
         dvec_dot(ball.acceleration, ball.acceleration) == 0) {
@@ -60,8 +60,8 @@ CAROM_INLINE double piece_impact(const carom_piece *piece, carom_ball ball, doub
     double time = 0;
     for (int step = 0; step < MOST_IMPACT_STEPS && time < limit; step++) {
         const carom_ball now = ball_after(ball, time);
-        const carom_probe probe = piece_probe(piece, now.x);
-        if (probe.distance > DBL_MAX) return HUGE_VAL;
+        const carom_probe probe = piece_probe(piece, now.x, may_be_intricate);
+        if (may_be_intricate && probe.distance > DBL_MAX) return HUGE_VAL;
         const double gap = larger(0, probe.distance - now.radius), rate = dvec_dot(probe.normal, now.v) - ball.swelling;
         const double safe = safe_step(now, probe, gap, rate);
         if (piece->kind == PIECE_HALF_SPACE) return safe;
@@ -110,8 +110,8 @@ CAROM_INLINE carom_impact walls_next_impact(const carom_walls *walls, const caro
         if (passes && passes[walls->first_wall + walls->pieces[walls->entries[k].piece].wall]) continue;
         bool touches;
         const double time =
-            piece_impact(&walls->pieces[walls->entries[k].piece], ball_by_entry(walls, torus, place, ball, k),
-                         tolerance, smaller(limit, first.after), &touches);
+            piece_impact(&walls->pieces[walls->entries[k].piece], walls->is_intricate,
+                         ball_by_entry(walls, torus, place, ball, k), tolerance, smaller(limit, first.after), &touches);
         if (time < first.after) first.after = time, first.entry = touches ? k : NO_WALL;
     }
     return first;
@@ -132,7 +132,7 @@ CAROM_INLINE carom_contact walls_contact(const carom_walls *walls, const carom_t
     const carom_piece *piece = &walls->pieces[walls->entries[impact.entry].piece];
     const dvec offset =
         ball_after(ball_by_entry(walls, torus, walls_locate(walls, torus, ball.x), ball, impact.entry), impact.after).x;
-    const carom_probe probe = piece_probe(piece, offset);
+    const carom_probe probe = piece_probe(piece, offset, walls->is_intricate);
     carom_contact contact = {walls->first_wall + piece->wall,
                              &walls->surfaces[piece->wall],
                              probe,

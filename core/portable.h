@@ -50,9 +50,11 @@ CAROM_INLINE int64_t real_round(real x) { return REAL_FUNCTION(llrint)(x); }
 #if defined(__CUDACC__) && !defined(CAROM_DOUBLE)
 CAROM_INLINE real real_inverse(real x) { return __fdividef(1, x); }
 CAROM_INLINE real real_inverse_sqrt(real x) { return rsqrtf(x); }
+CAROM_INLINE real real_rough_sqrt(real x) { return x * rsqrtf(x + FLT_MIN); }
 #else
 CAROM_INLINE real real_inverse(real x) { return 1 / x; }
 CAROM_INLINE real real_inverse_sqrt(real x) { return 1 / real_sqrt(x); }
+CAROM_INLINE real real_rough_sqrt(real x) { return real_sqrt(x); }
 #endif
 
 typedef struct {

@@ -9,10 +9,13 @@ static void destroy_driven(carom_wall_tables *t) {
 }
 
 carom_status carom_wall_tables_fill(carom_wall_tables *t, carom_device *dev, carom_wall_set set, const carom_box *box,
-                                    double reach, carom_error *err) {
+                                    double reach, int particles, carom_error *err) {
+    const double most_cells = fmin(1 << 18, 4096 + 2.0 * particles);
     destroy_driven(t);
-    t->groups = (carom_wall_groups){carom_torus_of(box), .wall_count = set.count};
+    t->groups = (carom_wall_groups){carom_torus_of(box), .wall_count = set.count,
+                                    .is_periodic = {box->periodic[0], box->periodic[1], box->periodic[2]}};
     TRY(carom_wall_table_fill(&t->still, dev, set, box, reach, err));
+    TRY(carom_wall_table_map(&t->still, dev, set, box, reach, most_cells, err));
     t->groups.still = t->still.walls;
     size_t count = 0;
     for (int k = 0; k < set.count; k++) count += set.each[k].surface.is_driven;
@@ -27,6 +30,7 @@ carom_status carom_wall_tables_fill(carom_wall_tables *t, carom_device *dev, car
         if (!set.each[k].surface.is_driven) continue;
         carom_wall_table *own = &t->driven[t->groups.driven_count++];
         TRY(carom_wall_table_fill(own, dev, (carom_wall_set){&set.each[k], 1, true}, box, reach, err));
+        TRY(carom_wall_table_map(own, dev, (carom_wall_set){&set.each[k], 1, true}, box, reach, most_cells, err));
         own->walls.first_wall = k;
         carom_copy(dev, on_device++, &own->walls, sizeof own->walls);
     }

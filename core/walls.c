@@ -3,6 +3,7 @@
 #include "core/arena.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A few pieces are quicker to test than to cross cells for. */
 enum { FEW_PIECES = 12, CELLS_PER_PIECE = 4, MOST_CELLS_ALONG = 4096 };
@@ -15,6 +16,7 @@ typedef struct {
     bool is_driven;            /* the pieces may come from beyond the box, whose outermost cells then go on for ever */
     int *ends;                 /* of each cell's entries so far */
     carom_wall_entry *entries; /* NULL while they are only counted */
+    bool *marks;               /* in place of those two, for a map */
 } filing;
 
 static bool has_images(const carom_piece *piece) {
@@ -24,7 +26,8 @@ static bool has_images(const carom_piece *piece) {
 static void plan_cells(filing *f, size_t count, double largest_radius) {
     const carom_box *box = f->box;
     size_t pieces = 0;
-    for (size_t k = 0; k < count; k++) pieces += !f->walls.pieces[k].is_bound;
+    for (size_t k = 0; k < count; k++)
+        pieces += !f->walls.pieces[k].is_bound, f->walls.is_intricate |= f->walls.pieces[k].kind >= PIECE_TRIANGLE;
     const double side = fmax(2 * largest_radius,
                              pow(carom_box_volume(box) / (CELLS_PER_PIECE * (double)pieces), 1.0 / box->dimensions));
     bool is_flat = true;
@@ -86,7 +89,11 @@ static bool may_touch(const filing *f, const carom_piece *piece, const cell_rang
     }
     const dvec offset = dvec_less(dmatrix_apply(f->torus.from_edges, dvec_from(middle)), piece->center);
     if (piece->kind == PIECE_CLIPPED) return !clipped_is_beyond(piece, offset, reach);
-    return piece->contains || piece_probe(piece, offset).distance <= reach;
+    /* A container's distance jumps where its nearest image changes, which is far from any particle in it. */
+    const bool is_cell = !memcmp(range->first, range->last, sizeof range->first);
+    if (piece->contains && f->torus.nearest2 < HUGE_VAL && !(f->marks && is_cell)) return true;
+    return piece_probe(piece, piece->contains ? dvec_less(offset, torus_shift(&f->torus, offset)) : offset, true)
+               .distance <= reach;
 }
 
 static void file_in_cell(filing *f, int index, dvec cell) {
@@ -97,8 +104,13 @@ static void file_in_cell(filing *f, int index, dvec cell) {
     if (piece->kind != PIECE_BLOCK && isinf(piece->size.z) &&
         fabs(dvec_dot(shift, piece->axis)) > (1 - 1e-12) * dvec_length(shift))
         return;
-    int *end =
-        &f->ends[(size_t)(((cell.z - turns.z * n.z) * n.y + cell.y - turns.y * n.y) * n.x + cell.x - turns.x * n.x)];
+    const size_t at =
+        (size_t)(((cell.z - turns.z * n.z) * n.y + cell.y - turns.y * n.y) * n.x + cell.x - turns.x * n.x);
+    if (f->marks) {
+        f->marks[at] = true;
+        return;
+    }
+    int *end = &f->ends[at];
     if (f->entries) f->entries[*end] = (carom_wall_entry){dvec_less(piece->center, shift), index};
     ++*end;
 }
@@ -169,8 +181,43 @@ carom_status carom_wall_table_fill(carom_wall_table *table, carom_device *dev, c
     return status;
 }
 
+static carom_status fill_map(carom_wall_table *table, carom_device *dev, filing *f, size_t count, double most_cells,
+                             carom_error *err) {
+    const carom_box *box = f->box;
+    const double side = fmax(f->radius, pow(carom_box_volume(box) / most_cells, 1.0 / box->dimensions));
+    double cells[3] = {1, 1, 1}, finest = HUGE_VAL;
+    for (int axis = 0; axis < box->dimensions; axis++) {
+        cells[axis] = fmax(1, fmin(floor(carom_box_width(box, axis) / side), MOST_CELLS_ALONG));
+        finest = fmin(finest, carom_box_width(box, axis) / cells[axis]);
+    }
+    const size_t bytes = (size_t)(cells[0] * cells[1] * cells[2]) * sizeof *f->marks;
+    f->walls.cells = dvec_from(cells), f->marks = calloc(bytes, 1);
+    if (!f->marks) return carom_out_of_memory(err);
+    file_pieces(f, count);
+    const carom_status status = carom_array_upload(dev, &table->marks, f->marks, bytes, err);
+    free(f->marks);
+    table->walls.map = (carom_wall_map){
+        table->marks.data, {(int)cells[0], (int)cells[1], (int)cells[2]}, 0.9 * WALL_CELL_MARGIN * finest};
+    return status;
+}
+
+carom_status carom_wall_table_map(carom_wall_table *table, carom_device *dev, carom_wall_set set, const carom_box *box,
+                                  double largest_radius, double most_cells, carom_error *err) {
+    if (!table->walls.starts) return CAROM_OK;
+    carom_pieces pieces = {0};
+    carom_status status = carom_wall_pieces(set, box, &pieces, err);
+    filing f = {box,
+                carom_torus_of(box),
+                {.pieces = pieces.items},
+                largest_radius + 2 * table->walls.least_radius,
+                set.is_driven};
+    if (status == CAROM_OK && pieces.items) status = fill_map(table, dev, &f, pieces.count, most_cells, err);
+    free(pieces.items);
+    return status;
+}
+
 void carom_wall_table_destroy(carom_wall_table *table) {
-    carom_array *arrays[] = {&table->pieces, &table->surfaces, &table->entries, &table->starts};
+    carom_array *arrays[] = {&table->pieces, &table->surfaces, &table->entries, &table->starts, &table->marks};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
 }
 
@@ -182,7 +229,7 @@ double carom_walls_clearance(const carom_walls *walls, const carom_box *box, con
     for (int k = walls->starts[place.cell]; k < walls->starts[place.cell + 1]; k++) {
         const carom_piece *piece = &walls->pieces[walls->entries[k].piece];
         const double distance =
-            piece_probe(piece, walls_offset(&torus, &walls->entries[k], piece, place.point)).distance;
+            piece_probe(piece, walls_offset(&torus, &walls->entries[k], piece, place.point), true).distance;
         if (distance < clearance && wall) *wall = piece->wall;
         clearance = fmin(clearance, distance);
     }

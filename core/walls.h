@@ -54,6 +54,13 @@ typedef struct {
     int piece;
 } carom_wall_entry;
 
+/* Finer cells, which say only whether a particle in them can touch anything, even after a move of `leeway`. */
+typedef struct {
+    const bool *is_near;
+    int cells[3];
+    double leeway;
+} carom_wall_map;
+
 /* What kernels read. A cell lists all that a particle can touch while its centre is within WALL_CELL_MARGIN of the
  * cell. */
 typedef struct {
@@ -65,14 +72,16 @@ typedef struct {
     dvec has_faces;      /* 1 along an axis on which a particle can leave its cell, else 0 */
     double least_radius; /* at all but flat walls, so that no point slips through a skin, or between walls that touch */
     double scale;        /* a length of the box's size */
+    bool is_intricate;   /* it has triangles or clipped pieces */
     int first_wall;      /* added to a piece's `wall`, gives its number in the scene */
+    carom_wall_map map;  /* only for time-stepped particles */
 } carom_walls;
 
 #define WALL_CELL_MARGIN 0.0625 /* of a cell */
 
 typedef struct {
     carom_walls walls;
-    carom_array pieces, surfaces, entries, starts;
+    carom_array pieces, surfaces, entries, starts, marks;
 } carom_wall_table;
 
 CAROM_BEGIN_C
@@ -80,6 +89,9 @@ CAROM_BEGIN_C
 /* Fills a table, or fills it anew, for particles up to the given radius. A zeroed table is a valid start. */
 carom_status carom_wall_table_fill(carom_wall_table *table, carom_device *dev, carom_wall_set set, const carom_box *box,
                                    double largest_radius, carom_error *err);
+/* Adds a map to a table that has just been filled. */
+carom_status carom_wall_table_map(carom_wall_table *table, carom_device *dev, carom_wall_set set, const carom_box *box,
+                                  double largest_radius, double most_cells, carom_error *err);
 void carom_wall_table_destroy(carom_wall_table *table);
 /* For a table on the CPU: the distance from a point to the nearest wall, negative inside one. Beyond the table's
  * radius it may be too large, or infinite. `point` is in the scene's coordinates; `wall` may be NULL. */

@@ -28,9 +28,12 @@ typedef struct {
     real energy;
 } contact_result;
 
+/* The larger of x and 0. Compilers turn a comparison with a constant into branches that no vector can take. */
+CAROM_INLINE real positive_part(real x) { return (x + real_abs(x)) / 2; }
+
 /* Never above 1. */
 CAROM_INLINE real share_within(vec3 force, real cap) {
-    return real_min(1, cap * real_inverse_sqrt(vec3_dot(force, force) + REAL_TINY));
+    return 1 - positive_part(1 - cap * real_inverse_sqrt(vec3_dot(force, force) + REAL_TINY));
 }
 
 /* Turns a spring with its contact, and stretches it. Its length is restored by a series, which leaves it to the bit
@@ -55,16 +58,17 @@ CAROM_INLINE contact_result contact_respond(carom_contact_term term, const conta
                                             bool rolls) {
     /* A sphere's surface yields to a tangential force as 2/7 of its mass would. */
     const real sliding_mass = (real)(2.0 / 7);
-    const real parting = vec3_dot(c->slip, c->normal), hertz_root = real_sqrt(c->radius * c->overlap);
-    const real root = term.is_hertz != 0 ? hertz_root : 1, stiffness = term.normal * root,
+    const real parting = vec3_dot(c->slip, c->normal), hertz_root = real_rough_sqrt(c->radius * c->overlap);
+    const real root = term.is_hertz * hertz_root + (1 - term.is_hertz), stiffness = term.normal * root,
                shearing = term.tangential * root;
     /* A contact that began within the last step has closed by only its overlap. */
-    const real closed = real_min(-parting, c->overlap);
-    const real pressing = real_max(0, stiffness * c->overlap + term.damping * real_sqrt(c->mass * stiffness) * closed);
+    const real closed = -parting - positive_part(-parting - c->overlap);
+    const real pressing =
+        positive_part(stiffness * c->overlap + term.damping * real_rough_sqrt(c->mass * stiffness) * closed);
     /* A stiffening spring keeps its force, and a softening one its length; either other way would make energy
      * (Thornton et al., Powder Technol. 233, 30). */
-    const real kept = real_sqrt(real_max(0, 1 - term.is_hertz * real_max(0, closed) * real_inverse(c->overlap)));
-    const real drag = term.damping * real_sqrt(sliding_mass * c->mass * shearing);
+    const real kept = real_sqrt(positive_part(1 - term.is_hertz * positive_part(closed) * real_inverse(c->overlap)));
+    const real drag = term.damping * real_rough_sqrt(sliding_mass * c->mass * shearing);
     const vec3 slide = vec3_add_scaled(c->slip, c->normal, -parting);
     contact_result result = {{0, 0, 0}, {0, 0, 0}, spring_follow(shear, c, kept, slide), {0, 0, 0}, 0};
     const vec3 friction = slider_force(&result.shear, slide, shearing, drag, term.friction * pressing);
@@ -89,18 +93,19 @@ typedef struct {
 
 /* `d` runs from the other grain to this one. Their arms meet, so angular momentum is kept. */
 CAROM_INLINE contact_state contact_between(contact_grain me, contact_grain other, vec3 d) {
-    const real r2 = real_max(vec3_dot(d, d), REAL_TINY), r = real_sqrt(r2), radii = me.radius + other.radius;
-    const real overlap = real_max(radii - r, REAL_EPSILON * REAL_EPSILON),
+    const real r2 = vec3_dot(d, d) + REAL_TINY, r = real_sqrt(r2), radii = me.radius + other.radius;
+    const real overlap = positive_part(radii - r) + REAL_EPSILON * REAL_EPSILON,
                inverse_masses = me.inverse_mass + other.inverse_mass;
-    const real arm = me.radius - overlap / 2, mass = real_inverse(inverse_masses);
+    const real arm = me.radius - overlap / 2,
+               mass = inverse_masses * real_inverse(inverse_masses * inverse_masses + REAL_TINY);
     const vec3 normal = vec3_scale(d, real_inverse(r));
     const vec3 lever = vec3_add_scaled(vec3_scale(me.spin, arm), other.spin, other.radius - overlap / 2);
     const contact_state c = {
         normal,
         overlap,
         arm,
-        me.radius * other.radius * real_inverse(radii),
-        inverse_masses > 0 ? mass : 0,
+        me.radius * other.radius * real_inverse(radii + REAL_TINY),
+        mass,
         vec3_add_scaled(vec3_add_scaled(me.velocity, other.velocity, -1), vec3_cross(normal, lever), 1),
         vec3_add_scaled(me.spin, other.spin, -1),
         vec3_dot(vec3_add_scaled(me.spin, other.spin, 1), normal) / 2};

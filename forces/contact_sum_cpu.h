@@ -100,6 +100,9 @@ CAROM_INLINE void respond_in_lanes(const contact_batch *b, int k, result_lanes *
     const coord step = (coord)b->now->step;
     grain_lanes me, other;
     term_lanes t;
+    real recall[LANES];
+#pragma GCC unroll 1
+    for (int lane = 0; lane < LANES; lane++) recall[lane] = r->shear.mark[lane] == step ? per_length : 0;
     gather_grains(&me, s, &b->now->particles, b->i + k), gather_grains(&other, s, &b->now->particles, b->j + k);
     if (contacts->types == 1)
         for (int lane = 0; lane < LANES; lane++) put_term(&t, lane, contacts->terms[0]);
@@ -114,9 +117,8 @@ CAROM_INLINE void respond_in_lanes(const contact_batch *b, int k, result_lanes *
                                                     lanes_grain(&other, lane, per_velocity, per_spin), d);
         const carom_contact_term term = {t.normal[lane],   t.tangential[lane],       t.damping[lane],
                                          t.friction[lane], t.rolling_friction[lane], t.is_hertz[lane]};
-        const real recall = r->shear.mark[lane] == step ? per_length : 0;
-        const contact_result c = contact_respond(term, &state, lanes_vector(&r->shear, lane, recall),
-                                                 lanes_vector(&r->roll, lane, recall), rolls);
+        const contact_result c = contact_respond(term, &state, lanes_vector(&r->shear, lane, recall[lane]),
+                                                 lanes_vector(&r->roll, lane, recall[lane]), rolls);
         lanes_put(&r->d, lane, d), lanes_put(&r->force, lane, c.force), lanes_put(&r->torque, lane, c.torque);
         lanes_put(&r->shear, lane, vec3_scale(c.shear, length)), lanes_put(&r->roll, lane, vec3_scale(c.roll, length));
         r->energy[lane] = c.energy;

@@ -57,7 +57,6 @@ CAROM_INLINE void add_fields(const carom_fields *f, const carom_torus *torus, co
     }
 }
 
-/* Particles that start on top of each other can push beyond all numbers, and then part by their own motion. */
 CAROM_INLINE vec3 force_capped(vec3 force, real cap) {
     const real largest = real_max(real_abs(force.x), real_max(real_abs(force.y), real_abs(force.z)));
     if (!(real_abs(force.x) + real_abs(force.y) + real_abs(force.z) < (real)1e37)) return vec3_of(0, 0, 0);
@@ -65,4 +64,14 @@ CAROM_INLINE vec3 force_capped(vec3 force, real cap) {
     const vec3 direction = vec3_scale(force, 1 / largest);
     const real most = cap / real_sqrt(vec3_dot(direction, direction));
     return largest > most ? vec3_scale(direction, most) : force;
+}
+
+/* Particles that start on top of each other can push beyond all numbers. They then part by their own motion, and
+ * meanwhile have the largest energy and virial that a sum can take. */
+CAROM_INLINE void load_cap(carom_load *load, real cap) {
+    const real most = (real)1e36;
+    load->force = force_capped(load->force, cap);
+    if (real_abs(load->energy) + real_abs(load->virial[0] + load->virial[1] + load->virial[2]) < 4 * most) return;
+    load->energy = most;
+    for (int k = 0; k < 6; k++) load->virial[k] = k < 3 ? most : 0;
 }

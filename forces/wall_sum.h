@@ -83,7 +83,6 @@ CAROM_INLINE double stretch_along(dvec stretch, dvec normal) {
 /* Each piece exerts the potentials from its own nearest point, but a mesh from one. */
 CAROM_INLINE void visit_wall_group(wall_sum *s, const carom_torus *torus, const carom_walls *walls,
                                    const carom_wall_cue *motion, dvec point) {
-    if (!walls->starts) return;
     const wall_place place = walls_locate(walls, torus, motion ? dvec_less(point, motion->shift) : point);
     const double per_length = (double)s->forces->scales.per_length;
     wall_touch of_mesh = {-1, 0, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
@@ -94,7 +93,7 @@ CAROM_INLINE void visit_wall_group(wall_sum *s, const carom_torus *torus, const 
         const real reach = real_max(term->range, term->contact.normal > 0 ? s->radius : 0);
         const dvec offset = walls_offset(torus, &walls->entries[k], piece, place.point);
         if (reach == 0 || clipped_is_beyond(piece, offset, (double)reach / per_length)) continue;
-        const carom_probe probe = piece_probe(piece, offset);
+        const carom_probe probe = piece_probe(piece, offset, true);
         const double distance = probe.distance * stretch_along(s->now->stretch, probe.normal) * per_length;
         if (distance >= (double)reach) continue;
         if (!(distance > 0)) {
@@ -102,9 +101,8 @@ CAROM_INLINE void visit_wall_group(wall_sum *s, const carom_torus *torus, const 
             continue;
         }
         const dvec arm = dvec_add_scaled(offset, probe.normal, -probe.distance);
-        wall_touch at = {
-            wall,      distance, vec3_of_dvec(probe.normal), vec3_of_dvec(dvec_scale(arm, per_length)),
-            {0, 0, 0}, {0, 0, 0}};
+        wall_touch at = {wall,      distance, vec3_of_dvec(probe.normal), vec3_of_dvec(dvec_scale(arm, per_length)),
+                         {0, 0, 0}, {0, 0, 0}};
         if (term->contact.normal > 0 && at.distance < (double)s->radius) {
             find_wall_motion(s, &walls->surfaces[piece->wall], motion, arm, probe.normal, &at);
             note_touch(s, &at);
@@ -162,7 +160,8 @@ CAROM_SHARED void add_wall_contacts(wall_sum *s, coord type) {
         load_add_contact(&s->load, at->normal, &c, false);
         s->load.energy += 2 * c.energy;
         if (s->weighs)
-            weigh_on_wall(s, at, c.force, vec3_add_scaled(c.torque, vec3_cross(at->normal, c.force), (real)at->distance));
+            weigh_on_wall(s, at, c.force,
+                          vec3_add_scaled(c.torque, vec3_cross(at->normal, c.force), (real)at->distance));
     }
     if (s->weighs || !s->forces->keeps_springs) return;
     carom_wall_springs *kept = &s->now->particles.wall_springs[s->i];
@@ -183,8 +182,9 @@ CAROM_INLINE carom_load wall_load(const carom_wall_forces *forces, const carom_w
     s.forces = forces, s.now = now, s.terms = forces->terms + (size_t)site.tag * (size_t)groups->wall_count;
     s.i = i, s.radius = grain_radius(&forces->scales, p, i), s.weighs = weighs, s.load = load_none(), s.count = 0;
     for (int group = -1; group < groups->driven_count; group++)
-        visit_wall_group(&s, &groups->torus, wall_group(groups, group), wall_group_motion(groups, group, now->step),
-                         point);
+        if (wall_group_is_near(groups, group, now->step, site))
+            visit_wall_group(&s, &groups->torus, wall_group(groups, group), wall_group_motion(groups, group, now->step),
+                             point);
     if (s.count > 0) add_wall_contacts(&s, site.tag);
     return s.load;
 }

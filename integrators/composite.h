@@ -75,7 +75,7 @@ CAROM_INLINE void composite_finish_load(const carom_composite *c, const carom_in
     if (bonds->angle_starts) add_angles(bonds, now, now->particles.id[i], me, measures, load);
     if (me.tag != c->v.absorbed_tag)
         add_fields(&c->forces.fields, &c->v.confinement.walls.torus, now, i, (int)me.tag, measures, load);
-    if (c->caps_force) load->force = force_capped(load->force, c->v.cues[now->step % CUE_STEPS].max_force);
+    if (c->caps_force) load_cap(load, c->v.cues[now->step % CUE_STEPS].max_force);
     load->force = vec3_add_scaled(load->force, held, 1);
 }
 

@@ -45,7 +45,9 @@ static void sum_forces(chunk_loads *k) { sum_particles(k, false); }
 static void sum_measures(chunk_loads *k) { sum_particles(k, true); }
 
 static void add_walls(chunk_loads *k) {
+    const carom_wall_groups walls = k->c->v.confinement.walls;
     for (int i = k->begin; i < k->end; i++) {
+        if (!walls_are_near(&walls, k->now.step, k->now.particles.site[i])) continue;
         const carom_load load = wall_load(&k->c->forces.at_walls, &k->c->v.confinement.walls, &k->now, i, k->observes);
         load_add(&k->loads[i - k->begin], &load);
     }

@@ -49,6 +49,7 @@ static __global__ void __launch_bounds__(BLOCK, 6) walls_kernel(const __grid_con
     const int i = thread_index();
     if (!is_due_at_turn(c.v.clock, at.turn, &step) || i >= c.v.particles.count) return;
     const carom_instant now = composite_instant(&c, step);
+    if (!at.is_first && !walls_are_near(&c.v.confinement.walls, step, site_load(now.particles.site + i))) return;
     const carom_load load = wall_load(&c.forces.at_walls, &c.v.confinement.walls, &now, i, at.turn == OBSERVING);
     if (at.is_first || load.energy != 0 || vec3_dot(load.force, load.force) != 0)
         deliver<MEASURES, true>(&c, at, i, load);

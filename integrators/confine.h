@@ -57,6 +57,17 @@ CAROM_INLINE carom_impact confined_impact(const carom_confinement *c, const conf
     return first;
 }
 
+/* Whether a particle that moves no further than this in the step is sure to meet no wall. */
+CAROM_INLINE bool confined_flies_free(const carom_wall_groups *g, int64_t step, carom_site site, double dt,
+                                      double furthest) {
+    bool is_free = !walls_are_near(g, step, site) && (!g->still.starts || furthest < g->still.map.leeway);
+    for (int k = 0; k < g->driven_count; k++) {
+        const dvec drift = wall_group_motion(g, k, step)->drift;
+        is_free &= furthest + (fabs(drift.x) + fabs(drift.y) + fabs(drift.z)) * dt < g->driven[k].map.leeway;
+    }
+    return is_free;
+}
+
 /* `ball` has the velocity before the opening kick, and the acceleration that the kick implies. */
 CAROM_INLINE confined_drift confine(const carom_confinement *c, const carom_tally *tally, carom_ball ball,
                                     confined_step s) {

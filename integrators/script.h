@@ -12,7 +12,7 @@ typedef struct {
     double max_force;
     double scale[3];
     dvec *fields;
-    carom_wall_cue *walls; /* the driven ones; their `drift` is not read */
+    carom_wall_cue *walls; /* the driven ones; their `drift` and `turns` are not read */
 } carom_settings;
 
 typedef struct {

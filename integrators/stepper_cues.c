@@ -14,6 +14,14 @@ static double step_at(const carom_stepper *s, int64_t tick) {
     return (double)stepper_step_of_tick(s, tick) + (phase > 0 ? OUTER : 0) + (phase > 1 ? INNER : 0);
 }
 
+/* A wall that is further off than a few boxes is as good as there. */
+static vec3 turns_of(const carom_box *box, dvec shift) {
+    double edges[3] = {shift.x, shift.y, shift.z};
+    carom_box_to_edges(box, edges, edges);
+    for (int k = 0; k < 3; k++) edges[k] = box->periodic[k] ? edges[k] - floor(edges[k]) : fmax(-4, fmin(4, edges[k]));
+    return vec3_from(edges, 1);
+}
+
 static carom_status fill_row(carom_stepper *s, int64_t tick, bool steps, carom_error *err) {
     const carom_stepper_def *def = &s->def;
     const carom_script *script = &def->script;
@@ -31,6 +39,7 @@ static carom_status fill_row(carom_stepper *s, int64_t tick, bool steps, carom_e
     for (size_t k = 0; k < walls; k++)
         now.walls[k].drift =
             dvec_scale(dvec_less(next.walls[k].shift, now.walls[k].shift), duration > 0 ? 1 / duration : 0);
+    for (size_t k = 0; k < walls; k++) now.walls[k].turns = turns_of(&s->box, now.walls[k].shift);
     const double refreshed = def->method == STEP_BROWNIAN ? 1 : -expm1(-2 * s->step.v.thermostat.dt_over_tau);
     carom_cue *cue = (carom_cue *)s->cues.cues.data + row;
     *cue = (carom_cue){.temperature = now.temperature,

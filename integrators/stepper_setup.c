@@ -190,7 +190,7 @@ static carom_status fit_walls(carom_stepper *s, double slack, carom_error *err) 
     const bool are_met =
         s->step.v.confinement.is_used || s->step.forces.at_walls.terms || !has_only_plain_faces(&s->def);
     TRY(carom_wall_tables_fill(&s->walls, s->device, are_met ? s->def.walls : (carom_wall_set){0}, &s->box, reach,
-                               err));
+                               s->step.v.particles.count, err));
     s->step.v.confinement.walls = s->walls.groups;
     return CAROM_OK;
 }

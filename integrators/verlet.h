@@ -108,6 +108,14 @@ CAROM_INLINE verlet_flight verlet_fly_confined(const carom_verlet *v, const caro
         const verlet_flight flight = {vec3_scale(kept, drift->step_length), kept, true};
         return flight;
     }
+    const real fastest = real_rough_sqrt(vec3_dot(velocity, velocity)) + real_rough_sqrt(vec3_dot(kick, kick));
+    if (confined_flies_free(&c->walls, step, particle->site, drift->dt, (double)fastest * drift->dt)) {
+        const vec3 leaving = vec3_add_scaled(velocity, kick, 1);
+        const verlet_flight flight = {vec3_scale(leaving, drift->step_length), leaving, true};
+        const carom_bounce none = {{0, 0, 0}};
+        p->bounce[i] = none;
+        return flight;
+    }
     const carom_ball ball = {site_point(&c->walls.torus, particle->site, particle->motion.fine), dvec_of_vec3(velocity),
                              dvec_scale(dvec_of_vec3(kick), 2 / drift->dt), particle_diameter(p, i) / 2, 0};
     const confined_step own = {step, drift->dt, particle->mass, (int)particle->site.tag,
