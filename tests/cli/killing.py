@@ -66,6 +66,63 @@ run: [{time: legs/40}, {time: legs/40, set: {dynamics: {method: verlet, dt: 0.00
 output:
   - {thermo: thermo.csv, interval: 0.05}"""
     + FRAMES.format("interval: 0.35"),
+    "grains": """
+parameters: {legs: 60, cells: 5}
+box: {size: [2*cells, cells, 6], periodic: [false, true, false]}
+walls:
+  z_min: {displacement: [0, 0, 0.1*sin(8*t)], velocity: [2, 0, 0]}
+  roller: {cylinder: {center: [cells, 0, 1.5], axis: [0, 1, 0], radius: 0.7}, angular_velocity: [0, 3, 0]}
+  x_max: {absorb: true}
+particles:
+  - {random: 2*cells^2, rate: cells^2, diameter: {uniform: [0.8, 1.1]}, speed: 1, velocity: [2, 0, -1]}
+forces:
+  - {gravity: [3, 0, -5]}
+  - {contact: hertz, young: 2e3, restitution: 0.5, friction: 0.5, rolling_friction: 0.1}
+dynamics: {method: verlet, dt: 0.002}
+run:
+  - {steps: 8*legs}
+  - {steps: 6*legs, set: {particles.0.rate: 2*cells^2, walls.roller.displacement: [0, 0, t_stage/9]}}
+output:
+  - {thermo: thermo.csv, every: 14}
+  - {profile: profile.csv, axis: z, bins: 6, every: 22}"""
+    + FRAMES.format("every: 100"),
+    "polymers": """
+parameters: {legs: 60, cells: 5}
+box: {size: [1.6*cells, 1.6*cells, 1.6*cells]}
+types: {A: {}, B: {mass: 2}}
+particles: [{chains: cells^3/5, sequence: [[A, 5], [B, 5]], bond_length: 0.97, temperature: 1}]
+forces: [{pair: wca, epsilon: 1, sigma: 1}, {bond: fene, k: 30, r_max: 1.5}, {angle: cosine, k: 1}]
+dynamics: {method: verlet, dt: 0.004, max_force: 100, thermostat: {method: langevin, temperature: 1, tau: 0.1}}
+run:
+  - {steps: 3*legs}
+  - {steps: 4*legs, set: {dynamics.barostat: {pressure: 1, tau: 1, axes: [xy, z]}}}
+output:
+  - {thermo: thermo.csv, every: 7}
+  - {rdf: rdf.csv, r_max: 2.5, bins: 20, between: [A, B], every: 11}
+  - {msd: msd.csv, every: 5}
+  - {histogram: speeds.csv, of: speed, range: [0, 5], every: 13, stage: stage2}"""
+    + FRAMES.format("every: 50"),
+    "quench": """
+parameters: {legs: 60, cells: 5}
+box: {size: [1.6*cells, 1.6*cells, 1.6*cells]}
+particles: [{random: 2*cells^3}]
+forces: [{pair: formula, energy: 4*(r^-12 - r^-6), cutoff: 2, shift: force}]
+dynamics: {method: minimize}
+run: [{steps: 4*legs}, {steps: 3*legs, temperature: 0.5, set: {dynamics: {method: symplectic4, dt: 0.005}}}]
+output:
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
+    "noisy": """
+parameters: {legs: 60, cells: 5}
+particles: [{lattice: fcc, cells: [cells, cells, cells], density: 3, temperature: 1}]
+forces: [{pair: dpd, a: 25, gamma: 4.5, temperature: 1, cutoff: 1}]
+dynamics: {method: verlet, dt: 0.02}
+run:
+  - {steps: 3*legs}
+  - {steps: 4*legs, set: {forces.0.gamma: 0, dynamics: {method: brownian, dt: 0.001, temperature: 1, drag: 1}}}
+output:
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
     "fluid": """
 parameters: {legs: 60, cells: 5}
 box: {size: [12*cells, 6*cells], periodic: [false, false]}
