@@ -1,0 +1,71 @@
+"""What is averaged during a run equals what numpy finds in the trajectory of the same moments."""
+
+import numpy as np
+import pytest
+
+RUNS = {
+    "stepping": {
+        "box": "{tilt: [0.1, -0.05, 0.08]}",
+        "particles": "[{lattice: fcc, cells: [4, 4, 4], density: 0.6, temperature: 2, type: {A: 3, B: 1}}]",
+        "forces": "[{pair: lj, epsilon: 1, sigma: 1, cutoff: 2.5}]",
+    },
+    "events": {
+        "particles": "[{lattice: fcc, cells: [4, 4, 4], packing: 0.3, temperature: 2, type: {A: 3, B: 1}}]",
+        "dynamics": "{method: events}",
+    },
+    "disks": {
+        "box": "{size: [20, 18]}",
+        "particles": "[{random: 160, temperature: 2, type: {A: 3, B: 1}}]",
+        "dynamics": "{method: events}",
+    },
+}
+INTERVAL, SAMPLES = 0.1, 17
+R_MAX, BINS = 3.1, 31
+
+
+def run(carom, name, outputs):
+    entries = ", ".join(f"{{{output}, interval: {INTERVAL}}}" for output in ["trajectory: out.xyz", *outputs])
+    stages = f"[{{time: {INTERVAL}*{SAMPLES - 1}}}]"
+    results = carom.run(**RUNS[name], types="{A: {}, B: {mass: 2}}", run=stages, output=f"[{entries}]")
+    frames = results.frames()
+    assert len(frames) == SAMPLES
+    return results, frames, frames[0].get_masses() == 2
+
+
+def distances(frame):
+    """To the nearest image, for those under half the box's width."""
+    scaled = frame.get_scaled_positions()
+    apart = scaled[:, None] - scaled
+    return np.linalg.norm((apart - apart.round()) @ frame.cell[:], axis=2)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_pair_correlation_counts_the_pairs_in_the_frames(carom, name):
+    keys = f"r_max: {R_MAX}, bins: {BINS}"
+    outputs = [f"rdf: all.csv, {keys}", f"rdf: ab.csv, between: [A, B], {keys}", f"rdf: bb.csv, type: B, {keys}"]
+    results, frames, is_b = run(carom, name, outputs)
+    edges = np.linspace(0, R_MAX, BINS + 1)
+    shells = np.diff(np.pi * edges**2 if name == "disks" else 4 / 3 * np.pi * edges**3)
+    others = ~np.eye(len(is_b), dtype=bool)
+    r = np.array([distances(frame) for frame in frames])
+    for file, pairs in [("all", others), ("ab", np.outer(~is_b, is_b)), ("bb", np.outer(is_b, is_b) & others)]:
+        ours = results.thermo(f"{file}.csv")
+        assert ours["r"] == pytest.approx((edges[1:] + edges[:-1]) / 2)
+        counts = ours["g"] * SAMPLES * pairs.sum() * shells / frames[0].get_volume()
+        # Single precision may put a pair that is on an edge to either side.
+        fewest, most = (np.searchsorted(np.sort(r[:, pairs].ravel()), edges[1:] + slack) for slack in [-2e-6, 2e-6])
+        assert np.all((fewest - 0.01 <= counts.cumsum()) & (counts.cumsum() <= most + 0.01))
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_mean_square_displacement_follows_the_unwrapped_frames(carom, name):
+    results, frames, is_b = run(carom, name, ["msd: all.csv", "msd: b.csv, type: B"])
+    assert frames[-1].arrays["map_shift"].any()
+    paths = np.array([frame.positions + frame.arrays["map_shift"] @ frame.cell[:] for frame in frames])
+    # Each lag, with the samples from one of its origins to the next.
+    strides = {1: 1, 2: 1, 3: 1, 4: 1, 6: 2, 8: 2, 12: 4, 16: 4}
+    for file, chosen in [("all", paths), ("b", paths[:, is_b])]:
+        ours = results.thermo(f"{file}.csv")
+        expected = [((chosen[lag:] - chosen[:-lag])[::stride] ** 2).sum(2).mean() for lag, stride in strides.items()]
+        assert ours["time"] == pytest.approx([INTERVAL * lag for lag in strides])
+        assert ours["msd"] == pytest.approx(expected, rel=1e-6)
