@@ -24,6 +24,9 @@ static void print_particles(const carom_plan *plan, const carom_frame *frame) {
     const double volume = carom_box_volume(&frame->box);
     const carom_groups *groups = plan->topology.of;
     printf(")\n");
+    for (int k = 0; k < plan->source_count; k++)
+        if (source_has(&plan->sources[k], "rate"))
+            printf("pouring    particles.%d adds more during the run, which the figures here leave out\n", k);
     if (!topology_is_empty(&plan->topology))
         printf("bonds      %zu, and %zu angles\n", groups[BONDS].list.count, groups[ANGLES].list.count);
     printf("density    %.6g; packing %.6g\n", (double)frame->count / volume, filled / volume);

@@ -110,11 +110,19 @@ CAROM_INLINE carom_particles particles_at(carom_particles p, int64_t step) {
     return p;
 }
 
+/* Few grains touch a wall, and their unused springs would be most of the bytes that a reordering moves. */
+CAROM_INLINE void wall_springs_copy(carom_wall_springs *to, const carom_wall_springs *from) {
+    const uint32_t count = from->count;
+    to->holds_at = from->holds_at, to->count = count;
+    for (uint32_t k = 0; k < count; k++) to->each[k] = from->each[k];
+}
+
 CAROM_INLINE void particles_copy(const carom_particles *to, int i, const carom_particles *p, int j) {
 #define COPY(name, type, needed) \
-    if (p->name) to->name[i] = p->name[j];
+    if (p->name && (const void *)p->name != p->wall_springs) to->name[i] = p->name[j];
     CAROM_PARTICLE_ARRAYS(COPY)
 #undef COPY
+    if (p->wall_springs) wall_springs_copy(&to->wall_springs[i], &p->wall_springs[j]);
 }
 
 CAROM_INLINE double particle_mass(const carom_particles *p, int i) { return p->mass ? p->mass[i] : p->common_mass; }

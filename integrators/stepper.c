@@ -113,13 +113,15 @@ carom_status carom_stepper_fetch_clock(carom_stepper *s, carom_error *err) {
     if (s->clock->failed_at == CAROM_NEVER) return CAROM_OK;
     if (s->clock->blame != NO_BLAME) return explain_blame(s, err), CAROM_RUN_FAILED;
     const int64_t step = stepper_step_of_tick(s, s->clock->failed_at);
-    return carom_fail(
-        err, CAROM_RUN_FAILED,
-        "the run blew up at step %" PRId64 ": particle %d (counting from 0) %smet a force that is not finite, "
-        "would cross half the box in one step, or is wedged between walls; %s",
-        step, s->clock->culprit, s->step.forces.pairs.knots.force ? "came closer to another than `r_min`, " : "",
-        step <= 1 ? "see that no particles start on top of each other, and that dt suits their speed"
-                  : "lower dt, and see that no particles start too close together");
+    const bool has_curves = s->step.forces.pairs.knots.force;
+    const char *remedy = "lower dt, and see that no particles start too close together";
+    if (step <= 1) remedy = "see that no particles start on top of each other, and that dt suits their speed";
+    if (s->def.method == STEP_MINIMIZE) remedy = "see that no particles start on top of each other";
+    return carom_fail(err, CAROM_RUN_FAILED,
+                      "the run blew up at step %" PRId64 ": particle %d (counting from 0) %smet a force that is not "
+                      "finite, would cross half the box in one step, or is wedged between walls; %s%s",
+                      step, s->clock->culprit, has_curves ? "came closer to another than `r_min`, " : "", remedy,
+                      has_curves ? "; or lower `r_min`, or part them first in a stage with `max_force`" : "");
 }
 
 static void adopt_rows(carom_stepper *s) {

@@ -200,10 +200,13 @@ carom_status carom_stepper_fit_box(carom_stepper *s, carom_error *err) {
     carom_verlet *v = &s->step.v;
     const double cutoff = carom_levels_longest_cutoff(&s->levels), width = carom_box_narrowest_period(&s->box);
     const double volume = carom_box_volume(&s->box), slack = carom_stepper_list_def(s).slack;
-    if (!(2 * cutoff <= width * (1 + 1e-12) && volume > 0 && volume < 1e30 * carom_box_volume(&s->first_box)))
+    if (!(volume < 1e30 * carom_box_volume(&s->first_box)))
         return carom_fail(err, CAROM_RUN_FAILED,
-                          "the box has become %g wide, and particles interact out to %g; it must stay over twice that, "
-                          "and finite: use more particles, or a barostat with a longer `tau`",
+                          "the box has grown without bound; raise the barostat's pressure, or lengthen its `tau`");
+    if (!(2 * cutoff <= width * (1 + 1e-12) && volume > 0))
+        return carom_fail(err, CAROM_RUN_FAILED,
+                          "the box has become %g wide, and particles interact out to %g; it must stay over twice that: "
+                          "use more particles, or a barostat with a longer `tau`",
                           width, cutoff);
     v->to_length = carom_metric_of(&s->box, s->units.length).to_length;
     v->drift = carom_drift_of(&s->box, s->units.length, nominal_dt(def));

@@ -181,7 +181,7 @@ static carom_status read_key(carom_reader *reader, carom_node *map, const carom_
     carom_node *item = carom_node_get(map, key->name);
     if (item) return read_value(reader, item, key, out, err);
     if (!key->required || key->group) return CAROM_OK;
-    return node_fail(err, map, "%s lacks '%s'; add it: %s", section->noun, key->name, key->doc);
+    return node_fail(err, map, "%s lacks '%s'; add it. %s", section->noun, key->name, key->doc);
 }
 
 carom_status carom_keys_read(carom_reader *reader, carom_node *map, const carom_section *section, void *out,

@@ -177,6 +177,7 @@ carom_status carom_simulation_settle(carom_simulation *sim, carom_status status,
     if (sim->outcome != RUN_FAILED) {
         sim->outcome = RUN_FAILED;
         carom_recorder_wait(&sim->recorder, NULL);
+        carom_curve_outputs_write(sim, NULL);
         if (sim->recorder.files) carom_summary_write(sim, NULL, NULL);
     }
     return carom_fail(err, CAROM_RUN_FAILED, "%s", sim->failure.message);
