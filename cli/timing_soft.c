@@ -12,10 +12,13 @@ typedef struct {
     double rows, temperature, pressure, pressure_zz;
 } means;
 
-static carom_status time_last_stage(carom_simulation *sim, cli_timing *timing, means *m, carom_error *err) {
-    double rates[TIMING_REPEATS];
+static carom_status warm_up(carom_simulation *sim, carom_error *err) {
     while (sim->stage + 1 < sim->plan.stage_count) TRY(carom_simulation_run(sim, ROW_STEPS, err));
-    TRY(carom_simulation_run(sim, WARM_UP_STEPS, err));
+    return carom_simulation_run(sim, WARM_UP_STEPS, err);
+}
+
+static carom_status time_rows(carom_simulation *sim, cli_timing *timing, means *m, carom_error *err) {
+    double rates[TIMING_REPEATS];
     for (int k = 0; k < TIMING_REPEATS; k++) {
         const double began = carom_host_seconds(), rows_before = m->rows;
         while (carom_host_seconds() < began + 1) {
@@ -39,37 +42,57 @@ carom_status cli_time_polymers(int chains, const char *device, int threads, cli_
     carom_simulation *sim;
     means m = {0};
     carom_status status = cli_timing_create(POLYMER_SCENE, "chains", chains, overrides, device, threads, &sim, err);
-    if (status == CAROM_OK) status = time_last_stage(sim, timing, &m, err);
+    if (status == CAROM_OK) status = warm_up(sim, err);
+    if (status == CAROM_OK) status = time_rows(sim, timing, &m, err);
     timing->checked = "temperature", timing->error = m.temperature / m.rows - 1;
     timing->passes = fabs(timing->error) < 0.04 && fabs(timing->pressure / PRESSURE - 1) < 0.04;
     carom_simulation_destroy(sim);
     return status;
 }
 
-/* Each level bears the weight of all above it, so the stress, summed over the layer, is the weight times its height. */
-static carom_status check_weight(carom_simulation *sim, const means *m, cli_timing *timing, carom_error *err) {
+/* Means over the free grains, whose mass is 1. Heights are above the fixed base. */
+typedef struct {
+    double grains, height, height_times_rise, downhill_speed;
+} layer;
+
+static carom_status survey(carom_simulation *sim, layer *l, carom_error *err) {
     const carom_frame *frame = &sim->engines.frame;
-    double height = 0, speed = 0, base = 0, fixed = 0;
+    double base = 0, fixed = 0;
     TRY(carom_simulation_fetch(sim, err));
+    for (size_t i = 0; i < frame->count; i++)
+        if (type_set_has(&sim->plan.fixed, frame->type[i])) base += frame->position[3 * i + 2], fixed++;
+    *l = (layer){.grains = (double)frame->count - fixed};
     for (size_t i = 0; i < frame->count; i++) {
-        const bool is_fixed = type_set_has(&sim->plan.fixed, frame->type[i]);
-        *(is_fixed ? &base : &height) += frame->position[3 * i + 2], fixed += is_fixed, speed += frame->velocity[3 * i];
+        if (type_set_has(&sim->plan.fixed, frame->type[i])) continue;
+        const double share = (frame->position[3 * i + 2] - base / fixed) / l->grains, *v = frame->velocity + 3 * i;
+        l->height += share, l->height_times_rise += share * v[2], l->downhill_speed += v[0] / l->grains;
     }
-    const double grains = (double)frame->count - fixed, gravity = -present_stage(sim)->def.gravity[2];
+    return CAROM_OK;
+}
+
+/* Each level bears the weight of all above it, so the stress, summed over the layer, is the weight times its height.
+ * The virial theorem adds a term for the layer's ringing, which a short timing does not average out. */
+static carom_status time_layer(carom_simulation *sim, cli_timing *timing, carom_error *err) {
+    layer before, after;
+    means m = {0};
+    TRY(warm_up(sim, err));
+    TRY(survey(sim, &before, err));
+    TRY(time_rows(sim, timing, &m, err));
+    TRY(survey(sim, &after, err));
+    const carom_stage *stage = present_stage(sim);
+    const double stress = m.pressure_zz / m.rows * carom_box_volume(&sim->engines.frame.box) / after.grains,
+                 ringing = (after.height_times_rise - before.height_times_rise) / (m.rows * ROW_STEPS * stage->dt);
     timing->checked = "weight";
-    timing->error =
-        m->pressure_zz / m->rows * carom_box_volume(&frame->box) / (gravity * (height - grains * base / fixed)) - 1;
-    timing->passes = fabs(timing->error) < 0.15 && speed > grains;
+    timing->error = (stress - ringing) / (-stage->def.gravity[2] * (before.height + after.height) / 2) - 1;
+    timing->passes = fabs(timing->error) < 0.1 && after.downhill_speed > 1;
     return CAROM_OK;
 }
 
 carom_status cli_time_grains(int width, const char *device, int threads, cli_timing *timing, carom_error *err) {
     const char *const overrides[] = {"run.1.time=1e8", "output=[{thermo: thermo.csv, every: 100}]", NULL};
     carom_simulation *sim;
-    means m = {0};
     carom_status status = cli_timing_create(CHUTE_SCENE, "width", width, overrides, device, threads, &sim, err);
-    if (status == CAROM_OK) status = time_last_stage(sim, timing, &m, err);
-    if (status == CAROM_OK) status = check_weight(sim, &m, timing, err);
+    if (status == CAROM_OK) status = time_layer(sim, timing, err);
     if (status == CAROM_OK && !sim->device.is_gpu && threads == 1) cli_time_lammps_grains(sim, timing->peers);
     carom_simulation_destroy(sim);
     return status;

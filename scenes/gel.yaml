@@ -1,6 +1,6 @@
 # Colloids with a short, deep attraction diffuse, stick, and arrest in a network.
 carom: 1
-parameters: {count: 3000, phi: 0.15, side: (count*pi/6/phi)^(1/3)}
+parameters: {count: 2000, phi: 0.15, side: (count*pi/6/phi)^(1/3)}
 
 box: {size: [side, side, side]}
 
@@ -8,10 +8,10 @@ particles:
   - {random: count}
 
 forces:
-  - {pair: morse, depth: 8, alpha: 20, r0: 1, cutoff: 1.4, shift: energy}
+  - {pair: morse, depth: 8, alpha: 15, r0: 1, cutoff: 1.5, shift: energy}
 
 # A colloid diffuses by its own diameter in a time of 1/6.
-dynamics: {method: brownian, dt: 2e-5, temperature: 1, drag: 1}
+dynamics: {method: brownian, dt: 1e-5, temperature: 1, drag: 1}
 
 run:
   - {name: stick, time: 2}

@@ -1,6 +1,6 @@
-# A bed of disks is shaken at three times gravity, and a large one rises through it: the Brazil-nut effect.
+# A bed of disks is shaken at twice gravity, and a large one rises through it: the Brazil-nut effect.
 carom: 1
-parameters: {amplitude: 1.5, shaking: 3, omega: sqrt(shaking/amplitude)}
+parameters: {amplitude: 1, shaking: 2, omega: sqrt(shaking/amplitude)}
 
 box: {size: [30, 60], periodic: false}
 types:

@@ -29,7 +29,6 @@ DISK = "sphere: {center: [4, 4], radius: 1}"
         ({"walls": "{x_min: {absorb: true}}"}, "no face 'x_min'"),
         ({"walls": "{y_min: {absorbs: true}}"}, "did you mean 'absorb'?"),
         ({"walls": "{w: {plane: {point: [1, 1], normal: [1, 0]}}}"}, "across the periodic x axis"),
-        ({"walls": f"{{w: {{{DISK}, minus: [{{{DISK}}}]}}}}"}, "cannot be cut"),
     ],
 )
 def test_what_events_refuse(carom, keys, words):

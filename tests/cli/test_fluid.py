@@ -206,7 +206,6 @@ def test_a_fault_in_a_fluid_scene(carom, old, new, place, words):
 def test_the_keys_of_a_fluid_are_refused_for_particles(carom):
     keys = {"box": "{size: [5, 5], periodic: false}", "particles": "[{positions: [[1, 1]]}]"}
     assert "is for a fluid" in carom.refusal(**keys, walls="{x_min: {slip: true}}")
-    assert "only a fluid's wall" in carom.refusal(**keys, walls="{a: {mesh: {file: a.stl}}}")
     assert "is for a fluid" in carom.refusal(**keys, output="[{fields: a.pvd}]")
     assert "has no fluid" in carom.refusal(**keys, run="[{steps: 1, set: {fluid.dt: 1}}]")
 

@@ -55,6 +55,12 @@ CASES = [
     (force("wall: wca, epsilon: 1, sigma: 1"), "{wall", "no wall to act at", "add one under `walls`"),
     (CLOSED | force("wall: lj93, epsilon: 1, sigma: 1"), "{wall", "lacks 'cutoff'", "add it"),
     (CLOSED | force("wall: wca, epsilon: 1, sigma: 1, walls: [z_mn]"), "z_mn", "no wall", "did you mean 'z_min'?"),
+    (
+        {"walls": "{w: {sphere: {center: [1, 1, 1], radius: 0.3}, shell: true, hollow: true}}"},
+        "{sphere",
+        "cannot be cut",
+        "a wall of its own",
+    ),
     (verlet("barostat: {pressure: 1, tau: 0.01}"), "0.01", "unstable at this dt", "give 0.1 or more"),
     (CLOSED | verlet("barostat: {pressure: 1, tau: 1}"), "{pressure", "only periodic axes", "give it `axes`"),
     (verlet("barostat: {pressure: 1, tau: 1}, scale_box: 2"), "scale_box", "exclude each other", "keep one"),
