@@ -41,9 +41,9 @@ CAROM_INLINE carom_load contact_sum_gpu(const carom_contacts *contacts, const ca
             const int bit = __ffs((int)left) - 1;
             const size_t index =
                 rows_index_gpu(rows, t.i, (first + bit / LIST_WORD_GPU * t.size) * LIST_WORD_GPU + bit % LIST_WORD_GPU);
-            carom_spring *springs = rows_springs(rows, index), shear = {}, roll = {};
-            if (rows->springs) shear = springs[0];
-            if (ROLLS) roll = springs[1];
+            carom_spring *springs = rows->springs ? rows_springs(rows, index) : NULL, shear = {}, roll = {};
+            if (springs) shear = springs[0];
+            if (ROLLS && springs) roll = springs[1];
             const int j = __ldg(rows->entries + index) & rows->index_mask;
             const carom_site other = site_load(p->site + j);
             const carom_contact_term term = contacts->terms[me.tag * (coord)contacts->types + other.tag];
@@ -53,9 +53,9 @@ CAROM_INLINE carom_load contact_sum_gpu(const carom_contacts *contacts, const ca
             const contact_result contact = contact_respond(term, &state, spring_recall(scales, shear, holds),
                                                            spring_recall(scales, roll, holds), ROLLS);
             load_add_contact(&sum, d, &contact, MEASURES);
-            if (remembers && rows->springs)
+            if (remembers && springs)
                 springs[0] = spring_of(vec3_scale(contact.shear, scales->length), (coord)(now->step + 1));
-            if (remembers && ROLLS) springs[1] = spring_of(vec3_scale(contact.roll, scales->length), 0);
+            if (remembers && ROLLS && springs) springs[1] = spring_of(vec3_scale(contact.roll, scales->length), 0);
         }
     team_total<MEASURES, true>(&sum, t);
     return sum;

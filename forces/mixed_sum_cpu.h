@@ -27,13 +27,11 @@ CAROM_INLINE void add_thermostat(lane_sums *sums, const mixed_row *row, const ca
     }
 }
 
-#define TERM_MEMBERS(X)                                                                                \
-    X(real, a)                                                                                         \
-    X(real, b)                                                                                         \
-    X(real, c)                                                                                         \
-    X(real, cutoff2)                                                                                   \
-    X(real, force_shift) X(real, energy_shift) X(real, inverse_cutoff) X(int, bits) X(int, first_knot) \
-        X(int, last_knot) X(int, knot_of_key)
+/* clang-format off */
+#define TERM_MEMBERS(X) \
+    X(real, a) X(real, b) X(real, c) X(real, cutoff2) X(real, force_shift) X(real, energy_shift) \
+    X(real, inverse_cutoff) X(int, bits) X(int, first_knot) X(int, last_knot) X(int, knot_of_key)
+/* clang-format on */
 
 /* Pass `potential`, `is_uniform` and `measures` as constants. */
 CAROM_INLINE void add_near_word(lane_sums *sums, const mixed_row *row, const int *word, carom_potential potential,
@@ -46,8 +44,8 @@ CAROM_INLINE void add_near_word(lane_sums *sums, const mixed_row *row, const int
     site_lanes others;
     lanes_gather(&others, sites, word);
 #define DECLARE(type, name) type name[LANES];
-#define SPREAD(type, name) name[lane] = row->terms[others.tag[lane]].name;
-#define COLLECT(type, name) term.name = name[lane];
+#define SPREAD(type, name) (name)[lane] = row->terms[others.tag[lane]].name;
+#define COLLECT(type, name) term.name = (name)[lane];
     TERM_MEMBERS(DECLARE)
     for (int lane = 0; lane < LANES && !is_uniform; lane++) {
         TERM_MEMBERS(SPREAD)

@@ -60,7 +60,7 @@ static carom_pair_term term_of(tabulation *t, const carom_pair_def *p) {
     if (p->shift != CAROM_SHIFT_FORCE) end_force = 0;
     /* WCA is cut at the minimum, where the force vanishes, and is shifted by definition. */
     if (p->shift == CAROM_SHIFT_NONE && p->potential != CAROM_WCA) end_energy = 0;
-    const double *own = abc[p->potential];
+    const double *own = abc[(unsigned char)p->potential];
     carom_pair_term term = {(real)own[0],
                             (real)own[1],
                             (real)own[2],

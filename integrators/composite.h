@@ -119,7 +119,7 @@ CAROM_INLINE vec3 composite_spin(const carom_composite *c, const carom_particles
     const double diameter = particle_diameter(p, i);
     if (!c->torques || composite_is_fixed(c, particle) || diameter == 0) return spin;
     const real kick = (real)c->spin_per_torque / (real)particle.mass / (real)(diameter * diameter);
-    return vec3_add_scaled(spin, motion_velocity(c->torques[i]), kick * (more_kicks + (step != c->v.closed_at)));
+    return vec3_add_scaled(spin, motion_velocity(c->torques[i]), kick * (more_kicks + (real)(step != c->v.closed_at)));
 }
 
 CAROM_INLINE void composite_sum(const carom_composite *c, const carom_particles *p, int64_t step, int i, double *sums) {
@@ -249,7 +249,8 @@ CAROM_INLINE void composite_move(const carom_composite *c, const carom_particles
     const bool is_fixed = composite_is_fixed(c, particle), rests = is_fixed && c->method == STEP_MINIMIZE;
     vec3 reported = kept;
     if (c->torques) p->spin[i] = motion_of(composite_spin(c, p, step, i, particle, 1), 0);
-    composite_launch launch = {vec3_scale(kept, !rests), {0, 0, 0}, v->cues[step % CUE_STEPS].opening, particle.mass};
+    composite_launch launch = {
+        vec3_scale(kept, (real)!rests), {0, 0, 0}, v->cues[step % CUE_STEPS].opening, particle.mass};
     if (!is_fixed)
         launch = c->method == STEP_BROWNIAN   ? launch_by_chance(c, step, p->id[i], particle, force, &reported)
                  : c->method == STEP_MINIMIZE ? launch_downhill(c, particle, force)

@@ -23,10 +23,19 @@ static carom_status read_row(carom_lines *lines, carom_table_rows *rows, carom_e
     return APPEND(*rows, row) ? CAROM_OK : carom_out_of_memory(err);
 }
 
+/* A spreadsheet's mark for a cell in error, such as #DIV/0!, would pass for a comment, and its row be lost. */
+static bool is_cell_error(const char *hash) {
+    const size_t length = strspn(hash, "#/0ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return length > 1 && (hash[length] == '!' || hash[length] == '?' || strncmp(hash, "#N/A", 4) == 0);
+}
+
 static carom_status read_rows(carom_lines *lines, carom_table_rows *rows, carom_error *err) {
     for (bool is_first = true; carom_lines_next(lines);) {
-        lines->text[strcspn(lines->text, "#")] = '\0';
-        for (char *comma = lines->text; (comma = strchr(comma, ','));) *comma = ' ';
+        char *comment = lines->text + strcspn(lines->text, "#");
+        if (is_cell_error(comment))
+            return lines_fail(err, lines, comment, "the cell holds a spreadsheet's error; put a number in its place");
+        *comment = '\0';
+        for (char *separator = lines->text; (separator = strpbrk(separator, ",;"));) *separator = ' ';
         if (carom_lines_is_blank(lines->text)) continue;
         if (!is_first || !isalpha((unsigned char)lines->text[strspn(lines->text, " \t\"")]))
             TRY(read_row(lines, rows, err));

@@ -71,8 +71,10 @@ void carom_traits_assign(const carom_plan *plan, int index, carom_frame *frame, 
 void carom_traits_assign_next(const carom_plan *plan, const carom_source *source, double number, carom_frame *frame,
                               size_t i) {
     double share = fmod((number + 0.5) * 0.7548776662466927, 1);
-    for (int type = 0; type < plan->type_count && share >= 0; share -= source->shares[type++])
+    for (int type = 0; type < plan->type_count && share >= 0; type++) {
         if (source->shares[type] > 0) frame->type[i] = type;
+        share -= source->shares[type];
+    }
     const carom_type *type = &plan->types[frame->type[i]];
     const double *range = source->diameters, size = fmod((number + 0.5) * 0.5698402909980532, 1);
     frame->diameter[i] = source->given.diameter ? range[0] + size * (range[1] - range[0]) : type_diameter(type);

@@ -73,6 +73,13 @@ const carom_frame *present_frame(carom_simulation *sim) {
     return &sim->engines.frame;
 }
 
+FILE *scratch_file(char *path) {
+    const int descriptor = mkstemp(path);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!file) perror(path), abort();
+    return file;
+}
+
 FILE *open_reference(const char *path) {
     FILE *table = fopen(path, "r");
     if (!table) fail_msg("cannot read %s; run the test from the project's root", path);

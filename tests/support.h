@@ -35,6 +35,8 @@ carom_simulation *finish(carom_simulation *sim);
 double measure(carom_simulation *sim, const char *column);
 const carom_average *last_average(const carom_simulation *sim, int column);
 const carom_frame *present_frame(carom_simulation *sim);
+/* Creates a file for writing, and fills in the XXXXXX that ends its path. */
+FILE *scratch_file(char *path);
 FILE *open_reference(const char *path);
 /* Reads the next row of a table under tests/reference, passing over comments and the heading. */
 bool next_reference_row(FILE *table, char line[256], char **fields, int count);

@@ -55,13 +55,13 @@ TEST(the_restitution_is_the_one_asked_for_and_check_foretells_its_error) {
         const double wanted = RESTITUTIONS[k / 4];
         char keys[64];
         snprintf(keys, sizeof keys, "restitution: %g", wanted);
-        carom_simulation *sim = impact(k / 2 % 2, k % 2, 1000, 0, 2.3, keys);
+        carom_simulation *sim = impact((int)k / 2 % 2, k % 2, 1000, 0, 2.3, keys);
         worst = fmax(worst, fabs(parting_speed(sim) / wanted - 1));
         CHECK_NEAR(parting_speed(sim) / wanted, 1, 0.01);
         carom_simulation_destroy(sim);
         double coarse = 0;
         for (int phase = 0; phase < 8; phase++) {
-            sim = impact(k / 2 % 2, k % 2, 30, 0, 2 + phase / 8.0, keys);
+            sim = impact((int)k / 2 % 2, k % 2, 30, 0, 2 + phase / 8.0, keys);
             coarse = fmax(coarse, fabs(parting_speed(sim) / wanted - 1));
             if (phase == 7) {
                 const double foretold =
@@ -138,8 +138,7 @@ TEST(rolling_friction_slows_a_ball_evenly_and_then_holds_it) {
 /* The ball passes over edges, and the vertices at which six triangles meet. */
 TEST(a_ball_rolls_over_a_flat_mesh_and_over_seams_as_over_a_plane) {
     char path[] = "/tmp/carom-sheet-XXXXXX", walls[3][512];
-    FILE *stl = fdopen(mkstemp(path), "w");
-    assert_non_null(stl);
+    FILE *stl = scratch_file(path);
     fputs("solid sheet\n", stl);
     for (int k = 0; k < 2 * 40 * 40; k++) {
         const int column = k / 2 % 40, row = k / 80;

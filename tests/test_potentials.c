@@ -203,8 +203,7 @@ TEST(lists_hold_every_pair_at_a_size_ratio_of_ten) {
 }
 
 int main(int argc, char **argv) {
-    FILE *table = fdopen(mkstemp(table_path), "w");
-    if (!table) return 1;
+    FILE *table = scratch_file(table_path);
     for (int row = 0; row <= 60; row++)
         fprintf(table, "%.17g %.17g\n", 0.5 * pow(1.03, row), sin(4 * pow(1.03, row)) / pow(1.03, 2 * row));
     fclose(table);

@@ -225,7 +225,7 @@ CAROM_INLINE carom_sighting sight_bead(const carom_gather *g, size_t bead) {
 CAROM_INLINE void gather_particle(const carom_gather *g, carom_gather_job job, size_t k) {
     const size_t count = (size_t)g->crowd.count;
     const carom_sighting seen =
-        job == GATHER_SPHERES && k >= count ? sight_bead(g, k - count) : crowd_sight(&g->crowd, k);
+        job == GATHER_SPHERES && g->sticks.bonds && k >= count ? sight_bead(g, k - count) : crowd_sight(&g->crowd, k);
     if (job == GATHER_PLACES) g->sticks.places[seen.id] = (int)k;
     carom_report *report = (carom_report *)g->out;
     if (job == GATHER_PICKED) gather_pick(&g->pointer, &seen, &report->picked);

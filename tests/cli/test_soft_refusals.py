@@ -97,6 +97,7 @@ def test_a_bad_scene_is_refused_at_the_fault(carom, keys, culprit, cause, remedy
         ("0.5 3\n1 nan\n3 0\n", "table.txt:2:3: 'nan' is not a finite number", "write one"),
         ("1\n2\n3\n", "table.txt:1:2: the row has 1 of its 2 columns", "complete it"),
         ("0.5 3 1\n3 0 1\n", "table.txt:1:7: the row has more than r and U", "remove the rest"),
+        ("r;U\n0.5;3\n#DIV/0!;1\n3;0\n", "table.txt:3:1: the cell holds a spreadsheet's error", "put a number"),
         ("1 2\n", "table.txt has under two rows", "give rows of r and U"),
         ("", "table.txt has under two rows", "give rows of r and U"),
     ],
