@@ -54,28 +54,49 @@ CAROM_INLINE unsigned batch_candidates(const carom_window *w, team_place team, i
     return bits;
 }
 
-/* Whether the first sweep is screened. It pays where there are more particles than members. */
-CAROM_INLINE bool window_is_screened(const carom_window *w) { return !w->rules.is_general && w->count > crew_size(); }
-
-/* Whether two first flights come within touch in the window. It errs only toward true. */
-CAROM_INLINE bool drifts_meet(const carom_window *w, int i, int j) {
-    const carom_motion a = w->drifts[i], b = w->drifts[j];
-    const vec3 d = site_separation(w->to_length, w->balls[i], w->balls[j], true),
-               u = vec3_add_scaled(motion_velocity(a), motion_velocity(b), -1);
-    const real nearest = real_max(-1, real_min(1, -vec3_dot(d, u) * real_inverse(vec3_dot(u, u) + REAL_TINY))),
+/* Whether d + s u comes within the two drifts' radii for s from `least` to 1. It errs only toward true. */
+CAROM_INLINE bool passes_within(vec3 d, vec3 u, real least, carom_motion a, carom_motion b) {
+    const real nearest = real_max(least, real_min(1, -vec3_dot(d, u) * real_inverse(vec3_dot(u, u) + REAL_TINY))),
                reach = radius_of_tag(a.fine) + radius_of_tag(b.fine);
     const vec3 gap = vec3_add_scaled(d, u, nearest);
-    return vec3_dot(gap, gap) < reach * reach;
+    return !(vec3_dot(gap, gap) >= reach * reach);
+}
+
+/* Whether two first flights may touch in the window. */
+CAROM_INLINE bool drifts_meet(const carom_window *w, int i, int j) {
+    const carom_motion a = w->drifts[i], b = w->drifts[j];
+    return passes_within(site_separation(w->to_length, w->balls[i], w->balls[j], true),
+                         vec3_add_scaled(motion_velocity(a), motion_velocity(b), -1), -1, a, b);
 }
 
 /* Makes a particle active unless single precision shows that its first flight meets no other. */
-CAROM_INLINE void particle_screen(const carom_window *w, const window_view *view, int i) {
-    const team_place alone = {0, 1, 1};
+CAROM_INLINE void particle_screen(const carom_window *w, int i) {
     const int length = w->rows.lengths[i];
     unsigned likely = 0;
-    for (unsigned bits = batch_candidates(w, alone, i, 0, length, w->balls[i], FETCH_DRIFTS); bits; bits &= bits - 1)
+    for (unsigned bits = batch_candidates(w, team_of_one(), i, 0, length, w->balls[i], FETCH_DRIFTS); bits;
+         bits &= bits - 1)
         likely |= (unsigned)drifts_meet(w, i, *window_word(w, i, lowest_bit(bits))) << lowest_bit(bits);
     if (likely == 0 && length <= 32) return;
     w->cues[i] = (int)likely;
-    w->active[crew_take_ticket(&w->state->woken) - view->woken] = i;
+    w->active[crew_take_ticket(&w->state->screened)] = i;
+}
+
+/* After a screened trace, drops from a batch those that have no event and that the particle's new flight misses. */
+CAROM_INLINE unsigned rebound_screen(const carom_window *w, const window_view *view, int i, int first, unsigned bits) {
+    const carom_flight f = *path_flight(w, i, w->next[i], 1);
+    if (f.t >= view->end) return 0;
+    const carom_site start = site_of_point(&w->rules.torus, f.x);
+    const vec3 way = vec3_of_dvec(dvec_scale(f.v, (view->end - f.t) / w->unit));
+    const double per_half = 1 / (view->middle - view->start);
+    const real before = (real)((f.t - view->middle) * per_half), after = (real)((view->end - f.t) * per_half);
+    const carom_motion own = w->drifts[i];
+    for (unsigned left = bits; left; left &= left - 1) {
+        const int j = *window_word(w, i, first + lowest_bit(left));
+        const carom_motion other = w->drifts[j];
+        const vec3 drift = motion_velocity(other), d = site_separation(w->to_length, start, w->balls[j], true);
+        const bool is_kept = (w->next[j] != 0) | passes_within(vec3_add_scaled(d, drift, -before),
+                                                               vec3_add_scaled(way, drift, -after), 0, own, other);
+        bits &= ~((unsigned)!is_kept << lowest_bit(left));
+    }
+    return bits;
 }

@@ -52,6 +52,9 @@ CAROM_INLINE void pair_compare(const carom_window *w, const window_view *view, i
 }
 
 CAROM_INLINE unsigned most_pairs(const carom_window *w) { return PAIRS_A_PARTICLE * (unsigned)w->count; }
+CAROM_INLINE int pairs_kept(const carom_window *w, unsigned found) {
+    return (int)(found < most_pairs(w) ? found : most_pairs(w));
+}
 
 /* Adopts a particle's changed path, and wakes it and each neighbour whose path disagrees with it. If it `defers`, it
  * leaves that to a pass over the pairs, as far as there is room for them. */
@@ -60,7 +63,11 @@ CAROM_INLINE void path_compare(const carom_window *w, const window_view *view, t
     const carom_site ball = w->balls[i];
     if (team.member == 0) w->path[i] = w->next[i];
     for (int batch = team.member * team_grain(team); batch < length; batch += 32 * team.size) {
-        unsigned bits = batch_candidates(w, team, i, batch, length, ball, defers ? FETCH_NOTHING : FETCH_FLIGHTS);
+        unsigned bits = batch_candidates(w, team, i, batch, length, ball,
+                                         view->was_screened ? FETCH_DRIFTS
+                                         : defers           ? FETCH_NOTHING
+                                                            : FETCH_FLIGHTS);
+        if (view->was_screened) bits = rebound_screen(w, view, i, batch, bits);
         unsigned place =
             defers ? crew_take_tickets(&w->state->paired, (unsigned)count_bits(bits)) - view->paired : most_pairs(w);
         for (; bits; bits &= bits - 1) {

@@ -9,6 +9,11 @@ typedef struct {
     unsigned lanes;
 } team_place;
 
+CAROM_INLINE team_place team_of_one(void) {
+    const team_place alone = {0, 1, 1};
+    return alone;
+}
+
 #ifdef __CUDACC__
 #include "core/launch.cuh"
 

@@ -11,7 +11,7 @@ typedef struct {
     double start, end;
     double middle; /* the balls are centred on where the first flights are then */
     uint64_t *horizon;
-    bool is_first_sweep;
+    bool is_first_sweep, was_screened;
     unsigned woken, changed, paired; /* the counters, when this sweep's lists were begun */
 } window_view;
 

@@ -2,39 +2,12 @@
 #pragma once
 
 #include "collisions/compare.h"
+#include "collisions/ends.h"
 #include "collisions/trace.h"
 
 enum { SWEEPS_OF_PATIENCE = 32 };
 
-CAROM_INLINE void particle_open(const carom_window *w, const window_view *view, int i, carom_flight f) {
-    const dvec center = flight_position(&w->rules, &f, view->middle);
-    carom_site ball = site_of_point(&w->rules.torus, center);
-    ball.tag = tag_of_radius(flight_is_over(&w->rules, &f) ? 0 : swept_radius(w, &f, center, view->start, view->end));
-    w->balls[i] = ball;
-    if (window_is_screened(w))
-        w->drifts[i] =
-            motion_of(vec3_of_dvec(dvec_scale(f.v, (view->end - view->middle) / w->unit)),
-                      tag_of_radius((real)((window_radius(&w->rules, f.id, view->end) + w->slack) / w->unit)));
-    mind_leash(w, view, i, &f, view->start);
-}
-
-/* Keeps the events before the end of the window, and forgets the rest. Returns the flight that is left. */
-CAROM_INLINE carom_flight particle_close(const carom_window *w, double end, int i, int64_t *tally) {
-    const int path = w->path[i];
-    carom_flight f = w->first[i];
-    if (path == 0) return f;
-    for (int k = 1; k <= path_events(path) && path_flight(w, i, path, k)->t < end; k++) {
-        const carom_flight next = *path_flight(w, i, path, k);
-        tally_event(&w->rules, tally, &f, &next);
-        well_record(&w->rules, &next);
-        f = next;
-    }
-    w->first[i] = f;
-    w->path[i] = w->next[i] = 0;
-    return f;
-}
-
-/* One pass closes the window that ended at `view->start` and opens the next, so that the flights are read once. */
+/* One loop closes the window that ended at `view->start` and opens the next, so that the flights are read once. */
 CAROM_INLINE void close_and_open(const carom_window *w, const window_view *view, bool opens) {
     for (int i = crew_member(w->count); i < w->count; i += crew_size()) {
         const int next = i + crew_size(), path = next < w->count ? w->path[next] : 0;
@@ -65,23 +38,10 @@ CAROM_INLINE int tickets_taken(unsigned counter, unsigned *seen) {
     return (int)taken;
 }
 
-CAROM_INLINE int screen_all(const carom_window *w, window_view *view) {
-    for (int i = crew_member(w->count); i < w->count; i += crew_size()) {
-        const int next = i + crew_size();
-        if (next < w->count)
-            fetch_ahead(&w->rows.lengths[next]), fetch_ahead(&w->balls[next]), fetch_ahead(&w->drifts[next]),
-                fetch_ahead(window_word(w, next, 0)), fetch_ahead(window_word(w, next, LIST_WORD_GPU));
-        particle_screen(w, view, i);
-    }
-    crew_meet();
-    return tickets_taken(w->state->woken, &view->woken);
-}
-
 CAROM_INLINE void trace_active(const carom_window *w, window_view *view, int active) {
-    const bool was_screened = view->is_first_sweep && window_is_screened(w),
-               are_all = view->is_first_sweep && !was_screened;
-    view->end = smaller(view->end, double_of_bits(*(volatile uint64_t *)view->horizon));
-    const team_place team = team_for(was_screened ? w->count : active);
+    const bool are_all = view->is_first_sweep;
+    const team_place team = team_for(active);
+    heed_horizon(view);
     /* Teammates may have seen the horizon fall at different moments. */
     for (int offset = 1; offset < team.size; offset *= 2)
         view->end = smaller(view->end, TEAM_SWAP(team, view->end, offset));
@@ -103,8 +63,7 @@ CAROM_INLINE void compare_changed(const carom_window *w, window_view *view, int 
     }
     crew_meet();
     if (!defers) return;
-    const unsigned found = (unsigned)tickets_taken(w->state->paired, &view->paired);
-    const int pairs = (int)(found < most_pairs(w) ? found : most_pairs(w));
+    const int pairs = pairs_kept(w, (unsigned)tickets_taken(w->state->paired, &view->paired));
     for (int k = crew_member(pairs); k < pairs; k += crew_size()) {
         const window_pair pair = w->pairs[k];
         fetch_ahead(&w->first[pair.i]), fetch_ahead(&w->first[pair.j]);
@@ -115,11 +74,10 @@ CAROM_INLINE void compare_changed(const carom_window *w, window_view *view, int 
 }
 
 /* No counter that is read here is written before the crew next meets, so all threads decide alike. */
-CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view *view) {
-    window_report report = {0, 0, false};
-    int active = window_is_screened(w) ? screen_all(w, view) : w->count;
-    do {
-        view->is_first_sweep = report.sweeps == 0;
+CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view *view, int active,
+                                              window_report report) {
+    while (active > 0) {
+        view->is_first_sweep = !w->is_screened && report.sweeps == 0;
         trace_active(w, view, active);
         const int changed = tickets_taken(w->state->changed, &view->changed);
         view->end = smaller(view->end, double_of_bits(*view->horizon));
@@ -129,7 +87,7 @@ CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view
             view->end = time_after(view->start, (view->end - view->start) / 2);
         compare_changed(w, view, changed);
         active = tickets_taken(w->state->woken, &view->woken);
-    } while (active > 0);
+    }
     return report;
 }
 
@@ -143,35 +101,64 @@ CAROM_INLINE double next_length(const carom_window *w, double length, double tri
     return larger(larger(wanted, length / 2), w->instant);
 }
 
-CAROM_INLINE void window_relax(const carom_window *w) {
+/* Takes a thread's own copy of the state past a window that has been relaxed. */
+CAROM_INLINE void pass_window(const carom_window *w, window_state *state, const window_view *view,
+                              window_report report) {
+    const double tried = window_planned(w, state).end - view->start, achieved = view->end - view->start;
+    state->length = next_length(w, view->end < w->target ? tried : state->length, tried, achieved, report);
+    state->now = view->end;
+    state->has_halted = report.is_stale || view->end >= w->target;
+    state->windows++, state->sweeps += report.sweeps;
+    state->instant_windows = achieved < w->instant ? state->instant_windows + 1 : 0;
+}
+
+CAROM_INLINE void clear_next_horizon(const carom_window *w, const window_state *state) {
+    if (crew_member(w->count) == 0) w->state->horizon[~state->windows & 1] = bits_of_double(HUGE_VAL);
+}
+
+CAROM_INLINE void publish_state(const carom_window *w, const window_state *state) {
+    if (crew_member(w->count) != 0) return;
+    w->state->now = state->now, w->state->length = state->length, w->state->has_halted = state->has_halted;
+    w->state->windows = state->windows, w->state->sweeps = state->sweeps;
+    w->state->instant_windows = state->instant_windows;
+}
+
+CAROM_INLINE void relax_whole_windows(const carom_window *w) {
     window_state state = *w->state;
-    const int member = crew_member(w->count);
-    window_view view = {state.now, state.now, 0, NULL, true, state.woken, state.changed, state.paired};
     crew_meet();
     for (int window = 0;; window++) {
-        view.start = view.end;
-        if (window == w->most_windows || view.start >= w->target || state.is_stale) break;
-        view.end = smaller(w->target, time_after(view.start, state.length));
-        view.middle = (view.start + view.end) / 2;
-        view.horizon = &w->state->horizon[window & 1];
-        const double tried = view.end - view.start;
-        close_and_open(w, &view, true);
+        window_view view = window_planned(w, &state);
+        const bool opens = window < w->most_windows && !state.has_halted;
+        close_and_open(w, &view, opens);
+        if (!opens) break;
         crew_meet();
-        if (member == 0) w->state->horizon[~window & 1] = bits_of_double(HUGE_VAL);
-        const window_report report = sweep_to_agreement(w, &view);
-        state.length =
-            next_length(w, view.end < w->target ? tried : state.length, tried, view.end - view.start, report);
-        state.is_stale = report.is_stale;
-        state.windows++, state.sweeps += report.sweeps;
-        state.instant_windows = view.end - view.start < w->instant ? state.instant_windows + 1 : 0;
+        clear_next_horizon(w, &state);
+        view.woken = state.woken, view.changed = state.changed, view.paired = state.paired;
+        const window_report none = {0, 0, false};
+        pass_window(w, &state, &view, sweep_to_agreement(w, &view, w->count, none));
+        state.woken = view.woken, state.changed = view.changed, state.paired = view.paired;
     }
-    close_and_open(w, &view, false);
-    if (member != 0) return;
-    enum { SAMPLES = 16 };
-    w->state->listed = 0;
-    for (int k = 0; k < SAMPLES; k++) w->state->listed += w->rows.lengths[(int64_t)w->count * k / SAMPLES];
-    w->state->listed /= SAMPLES;
-    w->state->now = view.end, w->state->length = state.length;
-    w->state->windows = state.windows, w->state->sweeps = state.sweeps,
-    w->state->instant_windows = state.instant_windows;
+    publish_state(w, &state);
+    if (crew_member(w->count) == 0) sample_rows(w);
+}
+
+/* Goes on from a first sweep that passes have made. */
+CAROM_INLINE void relax_open_window(const carom_window *w) {
+    window_state state = *w->state;
+    if (state.has_halted) return;
+    window_view view = window_planned(w, &state);
+    heed_horizon(&view);
+    crew_meet();
+    clear_next_horizon(w, &state);
+    view.woken = state.woken, view.changed = state.changed, view.paired = state.paired;
+    const window_report first = {1, (int)state.changed, state.is_stale != 0};
+    pass_window(w, &state, &view, sweep_to_agreement(w, &view, (int)state.woken, first));
+    publish_state(w, &state);
+}
+
+CAROM_INLINE void window_relax(const carom_window *w) {
+    if (w->is_screened)
+        relax_open_window(w);
+    else
+        relax_whole_windows(w);
 }

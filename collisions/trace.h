@@ -39,7 +39,7 @@ CAROM_INLINE meeting first_meeting(const carom_window *w, const window_view *vie
     meeting first = {order_of_time(view->end), -1, 0, 0};
     const int length = w->rows.lengths[me->i];
     for (int batch = team.member * team_grain(team); batch < length; batch += 32 * team.size) {
-        unsigned bits = batch == 0 && view->is_first_sweep && window_is_screened(w)
+        unsigned bits = batch == 0 && view->was_screened
                             ? (unsigned)w->cues[me->i]
                             : batch_candidates(w, team, me->i, batch, length, me->ball, FETCH_FLIGHTS);
         for (; bits; bits &= bits - 1)
@@ -105,7 +105,7 @@ CAROM_INLINE void path_trace(const carom_window *w, const window_view *view, tea
         if ((view->is_first_sweep || differs) && !w->rules.is_general) break;
     }
     if (team.member != 0) return;
-    if (!view->is_first_sweep || window_is_screened(w)) w->cues[i] = 0;
+    if (!view->is_first_sweep || view->was_screened) w->cues[i] = 0;
     if (!differs && path_events(me.path) == path_events(old)) return;
     w->next[i] = me.path;
     w->balls[i].tag = me.ball.tag;

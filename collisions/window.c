@@ -1,9 +1,12 @@
 /* The host's side of the window scheduler: its memory, and its neighbour list. */
+#include "collisions/passes.h"
 #include "collisions/relax.h"
 
 #include <stdlib.h>
 
-enum { LISTED_NEIGHBOURS = 20, WINDOWS_A_LAUNCH = 64, MOST_INSTANT_WINDOWS = 5000 };
+enum { LISTED_NEIGHBOURS = 20, MOST_INSTANT_WINDOWS = 5000, LEAST_TO_SCREEN = 65536 };
+/* Between two trips to the host. Screened windows are queued blind, and those after a halt are launched for nothing. */
+enum { WHOLE_WINDOWS_A_TRIP = 64, SCREENED_WINDOWS_A_TRIP = 4 };
 /* Where the particles fill the GPU many times over, the sweeps cost more than the waits between them and the rebuilds,
  * so shorter windows and shorter rows pay. */
 static bool are_many(int count) { return count >= 300000; }
@@ -14,7 +17,7 @@ typedef struct {
     double skin;
     carom_list list;
     window_state *state; /* the host's copy */
-    carom_array later, indices, drifts, stand_ins, device_state, host_state, device_clock, host_clock;
+    carom_array later, indices, drifts, pairs, stand_ins, device_state, host_state, device_clock, host_clock;
 } windows;
 
 static void run_pass(windows *s, window_pass pass) {
@@ -24,7 +27,7 @@ static void run_pass(windows *s, window_pass pass) {
         return;
     }
 #endif
-    for (int i = 0; i < s->w.count; i++) window_rebuild_pass(&s->w, pass, i);
+    for (int k = 0, items = window_pass_items(&s->w, pass); k < items; k++) window_pass_item(&s->w, pass, k);
 }
 
 static void relax(windows *s) {
@@ -35,6 +38,14 @@ static void relax(windows *s) {
     }
 #endif
     window_relax(&s->w);
+}
+
+static void relax_screened(windows *s) {
+    for (int window = 0; window < SCREENED_WINDOWS_A_TRIP; window++) {
+        for (window_pass pass = WINDOW_OPEN; pass < WINDOW_CLOSE; pass++) run_pass(s, pass);
+        relax(s);
+    }
+    run_pass(s, WINDOW_CLOSE);
 }
 
 static carom_status set_skin(windows *s, double skin, carom_error *err) {
@@ -89,8 +100,9 @@ static carom_status advance(void *self, double target, double deadline, carom_er
         if (s->state->is_stale) TRY(rebuild(s, err));
         s->w.target = target;
         s->state->horizon[0] = s->state->horizon[1] = bits_of_double(HUGE_VAL);
+        s->state->has_halted = s->state->now >= target;
         carom_array_copy(&s->device_state, &s->host_state);
-        relax(s);
+        (s->w.is_screened ? relax_screened : relax)(s);
         carom_array_copy(&s->host_state, &s->device_state);
         TRY(carom_device_wait(c->device, err));
         c->now = s->state->now;
@@ -106,7 +118,7 @@ double carom_window_bytes(double count) {
     const double rows = 3.0 * LISTED_NEIGHBOURS * sizeof(int),
                  stand_ins = (double)carom_particles_lay_out(&sample, NULL) / sample.count;
     return count * (2.0 * most_events_for(count) * sizeof(carom_flight) + 5 * sizeof(int) + sizeof(carom_motion) +
-                    stand_ins + rows);
+                    PAIRS_A_PARTICLE * sizeof(window_pair) + stand_ins + rows);
 }
 
 static carom_status create(carom_course *c, void **self, carom_error *err) {
@@ -122,11 +134,13 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
                         .listed = {.count = c->count},
                         .instant = STUCK_SHARE * c->crossing,
                         .share = are_many(c->count) ? 0.24 : 0.45,
-                        .most_windows = WINDOWS_A_LAUNCH};
+                        .most_windows = WHOLE_WINDOWS_A_TRIP,
+                        .is_screened = !c->rules.is_general && c->count >= LEAST_TO_SCREEN};
     TRY(carom_array_create(c->device, CAROM_DEVICE, 2 * (size_t)w->most_events * count * sizeof *w->later, &s->later,
                            err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, 5 * count * sizeof(int), &s->indices, err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, count * sizeof *w->drifts, &s->drifts, err));
+    TRY(carom_array_create(c->device, CAROM_DEVICE, PAIRS_A_PARTICLE * count * sizeof *w->pairs, &s->pairs, err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, carom_particles_lay_out(&w->listed, NULL), &s->stand_ins, err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, sizeof(window_state), &s->device_state, err));
     TRY(carom_array_create(c->device, CAROM_PINNED, sizeof(window_state), &s->host_state, err));
@@ -134,7 +148,7 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
     TRY(carom_array_create(c->device, CAROM_PINNED, sizeof(carom_clock), &s->host_clock, err));
     carom_particles_lay_out(&w->listed, s->stand_ins.data);
     w->later = s->later.data, w->balls = w->listed.next_site, w->state = s->device_state.data;
-    w->drifts = s->drifts.data, w->pairs = s->drifts.data;
+    w->drifts = s->drifts.data, w->pairs = s->pairs.data;
     int **indices[] = {&w->path, &w->next, &w->cues, &w->active, &w->changed};
     for (size_t k = 0; k < COUNT_OF(indices); k++) *indices[k] = (int *)s->indices.data + k * count;
     s->state = s->host_state.data;
@@ -142,16 +156,17 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
     return CAROM_OK;
 }
 
-void carom_window_detune(void *scheduler, double skin_factor, double share) {
+void carom_window_detune(void *scheduler, double skin_factor, double share, bool screens) {
     windows *s = scheduler;
     s->skin = skin_factor * carom_course_skin(s->course, LISTED_NEIGHBOURS);
     s->w.share = share;
+    s->w.is_screened |= screens && !s->w.rules.is_general;
 }
 
 static void destroy(void *self) {
     windows *s = self;
     if (!s) return;
-    carom_array *arrays[] = {&s->later,        &s->indices,    &s->drifts,       &s->stand_ins,
+    carom_array *arrays[] = {&s->later,        &s->indices,    &s->drifts,       &s->pairs,     &s->stand_ins,
                              &s->device_state, &s->host_state, &s->device_clock, &s->host_clock};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     carom_list_destroy(&s->list);

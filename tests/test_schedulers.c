@@ -5,11 +5,16 @@
 
 #include <stdlib.h>
 
-static double skin_factor, busy_share;
+typedef struct {
+    double skin_factor, busy_share;
+    bool screens;
+} tuning;
+
+static tuning detuning;
 
 static carom_status create_detuned(carom_course *course, void **self, carom_error *err) {
     TRY(carom_window_scheduler.create(course, self, err));
-    carom_window_detune(*self, skin_factor, busy_share);
+    carom_window_detune(*self, detuning.skin_factor, detuning.busy_share, detuning.screens);
     return CAROM_OK;
 }
 
@@ -37,9 +42,9 @@ static void compare_over(double least_collisions, const char *scene, const char 
     const uint64_t hash = final_hash(text, "cpu", &carom_calendar_scheduler, is_brief ? 0 : least_collisions);
     carom_scheduler detuned = carom_window_scheduler;
     detuned.create = create_detuned;
-    const double settings[][2] = {{1, 0.4}, {0.3, 0.05}, {1.5, 0.95}};
+    const tuning settings[] = {{1, 0.4, true}, {0.3, 0.05, false}, {1.5, 0.95, true}};
     for (size_t k = 0; k < (is_brief ? 1 : COUNT_OF(settings)); k++) {
-        skin_factor = settings[k][0], busy_share = settings[k][1];
+        detuning = settings[k];
         assert_int_equal(final_hash(text, device_request, &detuned, 0), hash);
     }
 }
@@ -62,7 +67,7 @@ TEST(a_mixture_of_ten_to_one) {
             "", 130);
 }
 
-/* A GPU screens and pairs them only when they outnumber its threads; the CPU's one thread always does. */
+/* Only then are a GPU's teams small enough to put off their comparisons; the CPU's one thread always does. */
 TEST(more_spheres_than_threads) {
     if (!device.is_gpu) skip();
     compare_over(10, "particles: [{lattice: fcc, cells: [34, 34, 34], packing: 0.45, temperature: 1}]", "", 0.6);
