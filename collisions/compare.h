@@ -63,15 +63,12 @@ CAROM_INLINE void path_compare(const carom_window *w, const window_view *view, t
     const carom_site ball = w->balls[i];
     if (team.member == 0) w->path[i] = w->next[i];
     for (int batch = team.member * team_grain(team); batch < length; batch += 32 * team.size) {
-        unsigned bits = batch_candidates(w, team, i, batch, length, ball,
-                                         view->was_screened ? FETCH_DRIFTS
-                                         : defers           ? FETCH_NOTHING
-                                                            : FETCH_FLIGHTS);
-        if (view->was_screened) bits = rebound_screen(w, view, i, batch, bits);
+        unsigned bits =
+            batch_candidates(w, &w->rows, team, i, batch, length, ball, defers ? FETCH_NOTHING : FETCH_FLIGHTS);
         unsigned place =
             defers ? crew_take_tickets(&w->state->paired, (unsigned)count_bits(bits)) - view->paired : most_pairs(w);
         for (; bits; bits &= bits - 1) {
-            const window_pair pair = {i, *window_word(w, i, batch_entry(team, batch, lowest_bit(bits)))};
+            const window_pair pair = {i, *row_entry(&w->rows, i, batch_entry(team, batch, lowest_bit(bits)))};
             if (place < most_pairs(w))
                 w->pairs[place++] = pair;
             else

@@ -6,8 +6,8 @@
 /* The window that is to follow, or is open, as it was planned. */
 CAROM_INLINE window_view window_planned(const carom_window *w, const window_state *state) {
     const double start = state->now, end = smaller(w->target, time_after(start, state->length));
-    const window_view view = {start, end, (start + end) / 2, &w->state->horizon[state->windows & 1], true, false, 0,
-                              0,     0};
+    const window_view view = {
+        start, end, (start + end) / 2, state->margin, &w->state->horizon[state->windows & 1], true, false, 0, 0, 0};
     return view;
 }
 
@@ -49,6 +49,6 @@ CAROM_INLINE carom_flight particle_close(const carom_window *w, double end, int 
 CAROM_INLINE void sample_rows(const carom_window *w) {
     enum { SAMPLES = 16 };
     int listed = 0;
-    for (int k = 0; k < SAMPLES; k++) listed += w->rows.lengths[(int64_t)w->count * k / SAMPLES];
+    for (int k = 0; k < SAMPLES; k++) listed += w->listed_rows.lengths[(int64_t)w->count * k / SAMPLES];
     w->state->listed = listed / SAMPLES;
 }

@@ -1,24 +1,25 @@
 /* collisions/passes.h: the work on a window that takes a thread for each item, and none waits for another. That is what
- * goes with a new list and, for many plain particles, the first sweep. A kernel for one pass needs far fewer registers
- * than the crew does, and so keeps more loads in flight. */
+ * goes with a new list and, for many plain particles, the first sweep. A kernel for one pass needs fewer registers than
+ * the crew does, and so keeps more loads in flight. */
 #pragma once
 
 #include "collisions/compare.h"
 #include "collisions/ends.h"
+#include "collisions/screen.h"
 #include "collisions/trace.h"
 
 /* The list knows only the longest reach. This drops from a row what the pair's own sizes rule out. */
 CAROM_INLINE void window_prune(const carom_window *w, int i, double t) {
     const double own = window_radius(&w->rules, w->later[i].id, t) + 2 * w->leash + w->slack;
     int kept = 0;
-    for (int k = 0; k < w->rows.lengths[i]; k++) {
-        const int j = *window_word(w, i, k);
+    for (int k = 0; k < w->listed_rows.lengths[i]; k++) {
+        const int j = *row_entry(&w->listed_rows, i, k);
         const vec3 d = site_separation(w->to_length, w->listed.anchor[i], w->listed.anchor[j], true);
         if ((double)real_sqrt(vec3_dot(d, d)) * w->unit < own + window_radius(&w->rules, w->later[j].id, t))
-            *window_word(w, i, kept++) = j;
+            *row_entry(&w->listed_rows, i, kept++) = j;
     }
-    w->rows.lengths[i] = kept;
-    while (kept % LIST_WORD_GPU) *window_word(w, i, kept++) = i;
+    w->listed_rows.lengths[i] = kept;
+    while (kept % LIST_WORD_GPU) *row_entry(&w->listed_rows, i, kept++) = i;
 }
 
 /* The passes before and after the list is rebuilt, for one particle. `target` is then the end of the epoch. */
@@ -56,10 +57,11 @@ CAROM_INLINE void window_pass_item(const carom_window *w, window_pass pass, int 
     if (pass >= WINDOW_TRACE) heed_horizon(&view);
     switch (pass) {
     case WINDOW_OPEN:
+        if (k == 0) w->state->is_cramped = 0;
         if (k == 0) w->state->screened = w->state->woken = w->state->changed = w->state->paired = 0;
         particle_open(w, &view, k, particle_close(w, view.start, k, tally_own_row(&w->rules.tally)));
         break;
-    case WINDOW_SCREEN: particle_screen(w, k); break;
+    case WINDOW_SCREEN: gather_near(w, &view, k), particle_screen(w, k); break;
     case WINDOW_TRACE: path_trace(w, &view, team_of_one(), w->active[k]); break;
     case WINDOW_PAIR: path_compare(w, &view, team_of_one(), w->changed[k], true); break;
     case WINDOW_COMPARE: pair_compare(w, &view, w->pairs[k].i, w->pairs[k].j); break;

@@ -10,6 +10,7 @@
 typedef struct {
     double start, end;
     double middle; /* the balls are centred on where the first flights are then */
+    double margin;
     uint64_t *horizon;
     bool is_first_sweep, was_screened;
     unsigned woken, changed, paired; /* the counters, when this sweep's lists were begun */
@@ -82,4 +83,17 @@ CAROM_INLINE void mind_leash(const carom_window *w, const window_view *view, int
     if ((speed + fall * time) * time <= room) return;
     crew_lower(view->horizon, bits_of_double(time_after(from, first_closing(room, -speed, -fall))));
     w->state->is_stale = 1;
+}
+
+/* Ends a screened window before a later flight can take its particle beyond what the rows cover: the margin, around
+ * the ball that held its first flight. */
+CAROM_INLINE void mind_margin(const carom_window *w, const window_view *view, int i, dvec center,
+                              const carom_flight *f) {
+    const double most = dvec_length(w->first[i].v) * (view->middle - view->start) + view->margin;
+    const dvec from = dvec_less(f->x, center), to = dvec_add_scaled(from, f->v, view->end - f->t);
+    if (dvec_dot(to, to) <= most * most) return;
+    const double room = larger(0, most * most - dvec_dot(from, from));
+    crew_lower(view->horizon,
+               bits_of_double(time_after(f->t, first_closing(room, -2 * dvec_dot(from, f->v), -dvec_dot(f->v, f->v)))));
+    w->state->is_cramped = 1;
 }

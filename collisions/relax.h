@@ -22,13 +22,13 @@ CAROM_INLINE void close_and_open(const carom_window *w, const window_view *view,
 
 /* A thread's next particle starts on its way from memory while it works on this one. */
 CAROM_INLINE void fetch_particle_ahead(const carom_window *w, int i) {
-    fetch_ahead(&w->rows.lengths[i]), fetch_ahead(&w->balls[i]), fetch_ahead(window_word(w, i, 0)),
+    fetch_ahead(&w->rows.lengths[i]), fetch_ahead(&w->balls[i]), fetch_ahead(row_entry(&w->rows, i, 0)),
         fetch_ahead(&w->first[i]);
 }
 
 typedef struct {
     int sweeps, busy; /* busy counts the particles that had an event in the first sweep */
-    bool is_stale;
+    bool is_stale, is_cramped;
 } window_report;
 
 /* How far a counter has gone since it was last asked. */
@@ -39,16 +39,17 @@ CAROM_INLINE int tickets_taken(unsigned counter, unsigned *seen) {
 }
 
 CAROM_INLINE void trace_active(const carom_window *w, window_view *view, int active) {
-    const bool are_all = view->is_first_sweep;
     const team_place team = team_for(active);
-    heed_horizon(view);
-    /* Teammates may have seen the horizon fall at different moments. */
-    for (int offset = 1; offset < team.size; offset *= 2)
-        view->end = smaller(view->end, TEAM_SWAP(team, view->end, offset));
+    if (view->is_first_sweep) {
+        heed_horizon(view);
+        /* Teammates may have seen the horizon fall at different moments. */
+        for (int offset = 1; offset < team.size; offset *= 2)
+            view->end = smaller(view->end, TEAM_SWAP(team, view->end, offset));
+    }
     for (int k = crew_member(active * team.size) / team.size; k < active; k += crew_size() / team.size) {
         const int next = k + crew_size();
-        if (next < active) fetch_particle_ahead(w, are_all ? next : w->active[next]);
-        path_trace(w, view, team, are_all ? k : w->active[k]);
+        if (next < active) fetch_particle_ahead(w, view->is_first_sweep ? next : w->active[next]);
+        path_trace(w, view, team, view->is_first_sweep ? k : w->active[k]);
     }
     crew_meet();
 }
@@ -81,7 +82,7 @@ CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view
         trace_active(w, view, active);
         const int changed = tickets_taken(w->state->changed, &view->changed);
         view->end = smaller(view->end, double_of_bits(*view->horizon));
-        report.is_stale = w->state->is_stale;
+        report.is_stale = w->state->is_stale, report.is_cramped = w->state->is_cramped;
         if (report.sweeps == 0) report.busy = changed;
         if (++report.sweeps % SWEEPS_OF_PATIENCE == 0)
             view->end = time_after(view->start, (view->end - view->start) / 2);
@@ -95,7 +96,9 @@ CAROM_INLINE window_report sweep_to_agreement(const carom_window *w, window_view
 CAROM_INLINE double next_length(const carom_window *w, double length, double tried, double achieved,
                                 window_report report) {
     double wanted = smaller(1.5 * length, tried * larger(w->share * w->count, 16) / larger(0.5, report.busy));
-    if (achieved < tried) wanted = smaller(wanted, report.is_stale ? larger(0.9 * length, achieved) : 0.8 * achieved);
+    if (achieved < tried)
+        wanted =
+            smaller(wanted, report.is_stale || report.is_cramped ? larger(0.9 * length, achieved) : 0.8 * achieved);
     if (report.sweeps > SWEEPS_OF_PATIENCE / 2) wanted = smaller(wanted, 0.8 * length);
     if (tried < length && achieved == tried) wanted = smaller(wanted, length);
     return larger(larger(wanted, length / 2), w->instant);
@@ -134,7 +137,7 @@ CAROM_INLINE void relax_whole_windows(const carom_window *w) {
         crew_meet();
         clear_next_horizon(w, &state);
         view.woken = state.woken, view.changed = state.changed, view.paired = state.paired;
-        const window_report none = {0, 0, false};
+        const window_report none = {0, 0, false, false};
         pass_window(w, &state, &view, sweep_to_agreement(w, &view, w->count, none));
         state.woken = view.woken, state.changed = view.changed, state.paired = view.paired;
     }
@@ -151,9 +154,13 @@ CAROM_INLINE void relax_open_window(const carom_window *w) {
     crew_meet();
     clear_next_horizon(w, &state);
     view.woken = state.woken, view.changed = state.changed, view.paired = state.paired;
-    const window_report first = {1, (int)state.changed, state.is_stale != 0};
-    pass_window(w, &state, &view, sweep_to_agreement(w, &view, (int)state.woken, first));
+    const window_report first = {1, (int)state.changed, state.is_stale != 0, state.is_cramped != 0};
+    const window_report report = sweep_to_agreement(w, &view, (int)state.woken, first);
+    pass_window(w, &state, &view, report);
     publish_state(w, &state);
+    /* The margin settles where it cuts short about one window in twenty. */
+    if (crew_member(w->count) == 0)
+        w->state->margin = larger(w->leash / 64, view.margin * (report.is_cramped ? 1.25 : 0.99));
 }
 
 CAROM_INLINE void window_relax(const carom_window *w) {

@@ -41,9 +41,9 @@ CAROM_INLINE meeting first_meeting(const carom_window *w, const window_view *vie
     for (int batch = team.member * team_grain(team); batch < length; batch += 32 * team.size) {
         unsigned bits = batch == 0 && view->was_screened
                             ? (unsigned)w->cues[me->i]
-                            : batch_candidates(w, team, me->i, batch, length, me->ball, FETCH_FLIGHTS);
+                            : batch_candidates(w, &w->rows, team, me->i, batch, length, me->ball, FETCH_FLIGHTS);
         for (; bits; bits &= bits - 1)
-            meet_path(w, view, me, *window_word(w, me->i, batch_entry(team, batch, lowest_bit(bits))), &first);
+            meet_path(w, view, me, *row_entry(&w->rows, me->i, batch_entry(team, batch, lowest_bit(bits))), &first);
     }
     for (int offset = 1; offset < team.size; offset *= 2) {
         const meeting other = {{TEAM_SWAP(team, first.order.t, offset), TEAM_SWAP(team, first.order.ids, offset)},
@@ -98,6 +98,7 @@ CAROM_INLINE void path_trace(const carom_window *w, const window_view *view, tea
             tag_of_radius(real_max(ball_radius(me.ball), swept_radius(w, &me.flight, center, me.flight.t, view->end)));
         if (team.member == 0) {
             *path_flight(w, i, me.path, k) = me.flight;
+            if (differs && w->is_screened) mind_margin(w, view, i, center, &me.flight);
             if (differs) mind_leash(w, view, i, &me.flight, me.flight.t);
         }
         team_meet(team);

@@ -4,12 +4,13 @@
 
 #include <stdlib.h>
 
-enum { LISTED_NEIGHBOURS = 20, MOST_INSTANT_WINDOWS = 5000, LEAST_TO_SCREEN = 65536 };
+enum { LISTED_NEIGHBOURS = 20, MOST_INSTANT_WINDOWS = 5000, LEAST_TO_SCREEN = 200000 };
 /* Between two trips to the host. Screened windows are queued blind, and those after a halt are launched for nothing. */
 enum { WHOLE_WINDOWS_A_TRIP = 64, SCREENED_WINDOWS_A_TRIP = 4 };
-/* Where the particles fill the GPU many times over, the sweeps cost more than the waits between them and the rebuilds,
- * so shorter windows and shorter rows pay. */
-static bool are_many(int count) { return count >= 300000; }
+
+/* Where the particles fill the GPU many times over, the sweeps cost more than the waits between them, so shorter
+ * windows pay. This follows the best shares on an H100. */
+static double share_for(int count) { return fmax(0.24, fmin(0.45, 0.24 * pow(1e6 / count, 0.25))); }
 
 typedef struct {
     carom_course *course;
@@ -17,7 +18,7 @@ typedef struct {
     double skin;
     carom_list list;
     window_state *state; /* the host's copy */
-    carom_array later, indices, drifts, pairs, stand_ins, device_state, host_state, device_clock, host_clock;
+    carom_array later, indices, drifts, near, stand_ins, device_state, host_state, device_clock, host_clock;
 } windows;
 
 static void run_pass(windows *s, window_pass pass) {
@@ -66,10 +67,19 @@ static carom_status set_skin(windows *s, double skin, carom_error *err) {
 
 /* The mean density says little where the particles have gathered, so the skin follows the length of the rows. */
 static carom_status review_skin(windows *s, carom_error *err) {
-    const int in_space = are_many(s->course->count) ? 16 : LISTED_NEIGHBOURS;
-    const int wanted = s->course->box.dimensions == 3 ? in_space : LISTED_NEIGHBOURS / 2;
+    const int wanted = s->course->box.dimensions == 3 ? LISTED_NEIGHBOURS : LISTED_NEIGHBOURS / 2;
     if (s->state->listed > 2 * wanted && s->skin > s->course->reach / 2) return set_skin(s, 0.7 * s->skin, err);
     return s->list.device ? CAROM_OK : set_skin(s, s->skin > 0 ? s->skin : carom_course_skin(s->course, wanted), err);
+}
+
+static carom_status lay_out_rows(windows *s, carom_error *err) {
+    carom_window *w = &s->w;
+    w->rows = w->listed_rows = s->list.rebuild.level[0].rows;
+    if (!w->is_screened) return CAROM_OK;
+    const size_t entries = w->rows.stride * (size_t)w->rows.capacity;
+    TRY(carom_array_reserve(s->course->device, (entries + (size_t)w->count) * sizeof(int), &s->near, err));
+    w->rows.entries = s->near.data, w->rows.lengths = w->rows.entries + entries;
+    return CAROM_OK;
 }
 
 static carom_status rebuild(windows *s, carom_error *err) {
@@ -86,7 +96,7 @@ static carom_status rebuild(windows *s, carom_error *err) {
         if (!clock->is_overfull) break;
         TRY(carom_list_grow(&s->list, clock->longest_row, err));
     }
-    s->w.rows = s->list.rebuild.level[0].rows;
+    TRY(lay_out_rows(s, err));
     run_pass(s, WINDOW_GATHER);
     run_pass(s, WINDOW_RETURN);
     s->state->is_stale = 0;
@@ -115,10 +125,10 @@ static int most_events_for(double count) { return count < 4e6 ? 12 : 6; }
 
 double carom_window_bytes(double count) {
     carom_particles sample = {.count = 1 << 20};
-    const double rows = 3.0 * LISTED_NEIGHBOURS * sizeof(int),
+    const double rows = (count >= LEAST_TO_SCREEN ? 2 : 1) * 3.0 * LISTED_NEIGHBOURS * sizeof(int),
                  stand_ins = (double)carom_particles_lay_out(&sample, NULL) / sample.count;
     return count * (2.0 * most_events_for(count) * sizeof(carom_flight) + 5 * sizeof(int) + sizeof(carom_motion) +
-                    PAIRS_A_PARTICLE * sizeof(window_pair) + stand_ins + rows);
+                    stand_ins + rows);
 }
 
 static carom_status create(carom_course *c, void **self, carom_error *err) {
@@ -133,14 +143,13 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
                         .first = c->flights,
                         .listed = {.count = c->count},
                         .instant = STUCK_SHARE * c->crossing,
-                        .share = are_many(c->count) ? 0.24 : 0.45,
+                        .share = share_for(c->count),
                         .most_windows = WHOLE_WINDOWS_A_TRIP,
                         .is_screened = !c->rules.is_general && c->count >= LEAST_TO_SCREEN};
     TRY(carom_array_create(c->device, CAROM_DEVICE, 2 * (size_t)w->most_events * count * sizeof *w->later, &s->later,
                            err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, 5 * count * sizeof(int), &s->indices, err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, count * sizeof *w->drifts, &s->drifts, err));
-    TRY(carom_array_create(c->device, CAROM_DEVICE, PAIRS_A_PARTICLE * count * sizeof *w->pairs, &s->pairs, err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, carom_particles_lay_out(&w->listed, NULL), &s->stand_ins, err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, sizeof(window_state), &s->device_state, err));
     TRY(carom_array_create(c->device, CAROM_PINNED, sizeof(window_state), &s->host_state, err));
@@ -148,11 +157,11 @@ static carom_status create(carom_course *c, void **self, carom_error *err) {
     TRY(carom_array_create(c->device, CAROM_PINNED, sizeof(carom_clock), &s->host_clock, err));
     carom_particles_lay_out(&w->listed, s->stand_ins.data);
     w->later = s->later.data, w->balls = w->listed.next_site, w->state = s->device_state.data;
-    w->drifts = s->drifts.data, w->pairs = s->pairs.data;
+    w->drifts = s->drifts.data, w->pairs = s->drifts.data;
     int **indices[] = {&w->path, &w->next, &w->cues, &w->active, &w->changed};
     for (size_t k = 0; k < COUNT_OF(indices); k++) *indices[k] = (int *)s->indices.data + k * count;
     s->state = s->host_state.data;
-    *s->state = (window_state){.now = c->now, .length = c->crossing / 64, .is_stale = 1};
+    *s->state = (window_state){.now = c->now, .length = c->crossing / 64, .margin = c->reach / 64, .is_stale = 1};
     return CAROM_OK;
 }
 
@@ -166,7 +175,7 @@ void carom_window_detune(void *scheduler, double skin_factor, double share, bool
 static void destroy(void *self) {
     windows *s = self;
     if (!s) return;
-    carom_array *arrays[] = {&s->later,        &s->indices,    &s->drifts,       &s->pairs,     &s->stand_ins,
+    carom_array *arrays[] = {&s->later,        &s->indices,    &s->drifts,       &s->near,      &s->stand_ins,
                              &s->device_state, &s->host_state, &s->device_clock, &s->host_clock};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     carom_list_destroy(&s->list);

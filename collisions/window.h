@@ -9,11 +9,14 @@
 typedef struct {
     double now, length;  /* the start and the intended length of the next window */
     uint64_t horizon[2]; /* the bits of a time at which this window must end; windows use the two in turn */
-    unsigned screened, woken, changed, paired;
-    int is_stale;   /* a particle may be at the end of its leash */
-    int has_halted; /* the last window reached the target or left the list stale, so no other may open */
+    double margin;       /* by which a ball may grow in a screened window */
+    int is_stale;        /* a particle may be at the end of its leash */
+    int is_cramped;      /* a ball has outgrown the margin */
+    int has_halted;      /* the last window reached the target or left the list stale, so no other may open */
     int windows, sweeps, instant_windows;
-    int listed; /* entries in a sample of the rows */
+    int listed;      /* entries in a sample of the rows */
+    char apart[128]; /* every thread reads the above, and would queue behind the additions to a counter in its line */
+    unsigned screened, woken, changed, paired;
 } window_state;
 
 typedef struct __attribute__((aligned(8))) {
@@ -36,12 +39,14 @@ typedef struct {
     int *active, *changed;
     /* How far each first flight goes in half the window; `fine` holds the bits of the particle's radius. */
     carom_motion *drifts;
-    window_pair *pairs; /* that wait to be compared */
+    window_pair *pairs; /* that wait to be compared; they take the place of the drifts */
     /* For each particle, a ball that holds every path it has had in this window. The tag holds the bits of its radius.
      */
     carom_site *balls;
     carom_particles listed; /* stand-ins for the particles in the neighbour list; their ids are indices of flights */
-    carom_rows rows;
+    /* The sweeps read `rows`. In a screened window those hold just the listed neighbours that are within the margins.
+     */
+    carom_rows listed_rows, rows;
     carom_matrix to_length;
     double unit, leash, slack;
     double target, instant;
@@ -73,13 +78,7 @@ void carom_window_detune(void *scheduler, double skin_factor, double share, bool
 
 CAROM_END_C
 
-CAROM_INLINE int *window_word(const carom_window *w, int i, int k) {
-#ifdef __CUDACC__
-    return &w->rows.entries[rows_index_gpu(&w->rows, i, k)];
-#else
-    return rows_of_cpu(&w->rows, i) + k;
-#endif
-}
+CAROM_INLINE int *row_entry(const carom_rows *rows, int i, int k) { return &rows->entries[rows_index(rows, i, k)]; }
 
 /* A particle's share of the distance at which a pair meets, at its largest up to time t. */
 CAROM_INLINE double window_radius(const carom_rules *r, uint32_t id, double t) {

@@ -27,7 +27,7 @@ void carom_window_pass_gpu(carom_device *dev, const carom_window *w, window_pass
     static void (*const KERNELS[])(carom_window) = {
         pass_kernel<WINDOW_LOCATE, 8>, pass_kernel<WINDOW_GATHER, 8>,  pass_kernel<WINDOW_RETURN, 8>,
         pass_kernel<WINDOW_OPEN, 8>,   pass_kernel<WINDOW_SCREEN, 8>,  pass_kernel<WINDOW_TRACE, 5>,
-        pass_kernel<WINDOW_PAIR, 8>,   pass_kernel<WINDOW_COMPARE, 5>, pass_kernel<WINDOW_CLOSE, 8>};
+        pass_kernel<WINDOW_PAIR, 5>,   pass_kernel<WINDOW_COMPARE, 5>, pass_kernel<WINDOW_CLOSE, 8>};
     const bool takes_few = pass == WINDOW_TRACE || pass == WINDOW_PAIR;
     launch(dev, KERNELS[pass], (size_t)w->count / (takes_few ? 3 : 1), *w);
 }
