@@ -32,6 +32,20 @@ CAROM_INLINE void expand_fetched(const carom_step &step, const fetched_cell<D, H
     expand(D, unit_of(HALF, step.collision), m, f);
 }
 
+/* Starts a warp's whole group of cells toward the L2 cache, on GPUs that can do that in one instruction. */
+template <bool HALF> CAROM_INLINE void call_group([[maybe_unused]] const char *first_cell) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first_cell),
+                 "n"(GROUP * sizeof(fetched_cell<3, HALF>)));
+#endif
+}
+
+/* Each block marches through `depth` layers of a tile. The tiles go in bands, each of which takes all its layers
+ * before the next begins. A band fills the GPU once, so a march finds its first two layers in the cache. */
+struct march_plan {
+    int depth, band;
+};
+
 /* The populations that have reached a thread's column, and wait for the layer that they are bound for. */
 struct waiting_populations {
     real now[DIRECTIONS], next[DIRECTIONS];
@@ -74,12 +88,12 @@ CAROM_INLINE void settle(const carom_step &step, carom_step_drive drive, const r
 
 /* In two dimensions a thread reads its neighbours along x for itself, out of the cache. */
 template <bool HALF, bool NOISY>
-static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_step step, int depth) {
+static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_step step, march_plan plan) {
     const int *size = step.cells.size, spans = (size[0] + BLOCK - 1) / BLOCK;
     const int x = (int)blockIdx.x % spans * BLOCK + (int)threadIdx.x;
-    const int first = step.cells.begin + (int)blockIdx.x / spans * depth;
+    const int first = step.cells.begin + (int)blockIdx.x / spans * plan.depth;
     if (x >= size[0] || (step.halt && *step.halt)) return;
-    const int end = min(first + depth, step.cells.end);
+    const int end = min(first + plan.depth, step.cells.end);
     const carom_step_drive drive = drive_of_column(step, cell_of(x, 0, 0));
     size_t columns[3];
     fetched_cell<2, HALF> ahead[3];
@@ -119,16 +133,20 @@ template <bool HALF> CAROM_INLINE void copy_fetched(const fetched_cell<3, HALF> 
 
 /* The first W * H threads own a tile of columns. The others feed it from the ring around it. Layers use two buffers of
  * shared memory in turn, so that each needs one barrier. */
-template <bool HALF, int W, int H, bool HAS_EDGES, bool NOISY>
-static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE) volume_kernel(carom_step step, int depth) {
+template <bool HALF, int W, int H, bool HAS_EDGES, bool NOISY, bool CALLS_AHEAD>
+static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE)
+    volume_kernel(carom_step step, march_plan plan) {
     extern __shared__ real shared[];
     if (step.halt && *step.halt) return;
     const int block = (int)blockIdx.x, t = (int)threadIdx.x, ring = t - W * H, ends = ring - 2 * W;
     const int tile_x = ring < 0 ? t % W + 1 : ends < 0 ? ring % W + 1 : ends % 2 * (W + 1);
     const int tile_y = ring < 0 ? t / W + 1 : ends < 0 ? ring / W * (H + 1) : ends / 2;
     const int *size = step.cells.size, spans = (size[0] + W - 1) / W, tiles = spans * ((size[1] + H - 1) / H);
-    const int x = block % spans * W + tile_x - 1, y = block % tiles / spans * H + tile_y - 1;
-    const int first = step.cells.begin + block / tiles * depth, end = min(first + depth, step.cells.end);
+    const int blocks_a_band = plan.band * ((int)gridDim.x / tiles), in_band = block % blocks_a_band;
+    const int tiles_before = block / blocks_a_band * plan.band, band = min(plan.band, tiles - tiles_before);
+    const int tile = tiles_before + in_band % band;
+    const int x = tile % spans * W + tile_x - 1, y = tile / spans * H + tile_y - 1;
+    const int first = step.cells.begin + in_band / band * plan.depth, end = min(first + plan.depth, step.cells.end);
     const bool writes = ring < 0 && x < size[0] && y < size[1],
                is_edge = HAS_EDGES && writes && edge_column(size, x) >= 0;
     /* A thread beyond the box's far ring repeats that ring's reads, which costs no memory traffic. */
@@ -146,6 +164,8 @@ static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE) volum
             copy_fetched(ahead, step.edges + edge_offset(HALF, size, edge_column(size, x), y, z));
         expand_fetched(step, ahead, f);
         if (z < end) fetch(ahead, step.from + (z + 1 < size[2] ? z + 1 : 0) * layer + column);
+        if (CALLS_AHEAD && ring < 0 && t % GROUP == 0 && z + 2 <= end && z + 2 < size[2])
+            call_group<HALF>(step.from + (z + 2) * layer + column);
         if (NOISY)
             add_noise(3, step.noise, step.drive->step,
                       whole_index(3, &step.cells, cell_of(base.x, base.y, wrapped(z, size[2]))), f);
@@ -164,52 +184,77 @@ static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE) volum
 }
 
 /* A march reads two layers more than it writes, and the last wave of blocks may leave the GPU part idle. */
-static int best_depth(int layers, int64_t tiles, int64_t at_once) {
-    enum { DEEPEST = 64 }; /* neighbouring tiles that drift apart no longer share their rings through the cache */
+static int best_depth(int layers, int deepest, int64_t tiles, int64_t at_once) {
     int best = 1;
     int64_t least = INT64_MAX;
-    for (int depth = std::min<int>(layers, DEEPEST); depth >= 1; depth--) {
+    for (int depth = std::min(layers, deepest); depth >= 1; depth--) {
         const int64_t cost = (tiles * ((layers + depth - 1) / depth) + at_once - 1) / at_once * (depth + 2);
         if (cost < least) best = depth, least = cost;
     }
     return best;
 }
 
-static void launch_march(carom_device *dev, void (*kernel)(carom_step, int), carom_step step, int64_t tiles,
-                         int threads, int resident, size_t shared_bytes) {
-    const int layers = step.cells.end - step.cells.begin;
-    int depth = best_depth(layers, tiles, (int64_t)std::max(1, dev->multiprocessors) * resident);
-    void *arguments[] = {&step, &depth};
+/* Neighbouring tiles that drift apart no longer share their rings through the cache. Waiting for memory holds them
+ * together, so tiles that call their cells ahead must start afresh much sooner. */
+enum { DEEPEST = 64, DEEPEST_CALLING_AHEAD = 12 };
+
+static int blocks_at_once(const carom_device *dev, int resident) {
+    return std::max(1, dev->multiprocessors) * resident;
+}
+
+static void launch_march(carom_device *dev, void (*kernel)(carom_step, march_plan), carom_step step, int64_t tiles,
+                         march_plan plan, int threads, size_t shared_bytes) {
+    const int64_t marches = (step.cells.end - step.cells.begin + plan.depth - 1) / plan.depth;
+    void *arguments[] = {&step, &plan};
     if (shared_bytes > 0)
         succeeded(dev, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shared_bytes));
-    succeeded(dev, cudaLaunchKernel((const void *)kernel, (unsigned)(tiles * ((layers + depth - 1) / depth)), threads,
-                                    arguments, shared_bytes, stream_of(dev)));
+    succeeded(dev, cudaLaunchKernel((const void *)kernel, (unsigned)(tiles * marches), threads, arguments, shared_bytes,
+                                    stream_of(dev)));
 }
 
-template <bool HALF, int W, int H, bool NOISY = false> static void launch_volume(carom_device *dev, carom_step step) {
-    const int *size = step.cells.size, threads = (W + 2) * (H + 2);
-    launch_march(dev, step.edges ? volume_kernel<HALF, W, H, true, NOISY> : volume_kernel<HALF, W, H, false, NOISY>,
-                 step, (int64_t)((size[0] + W - 1) / W) * ((size[1] + H - 1) / H), threads, TILES_AT_ONCE,
-                 sizeof(real) * 2 * CROSSING * threads);
+static void launch_plane(carom_device *dev, void (*kernel)(carom_step, march_plan), carom_step step) {
+    enum { PLANE_BLOCKS_AT_ONCE = 8 };
+    const int tiles = (step.cells.size[0] + BLOCK - 1) / BLOCK;
+    const int depth =
+        best_depth(step.cells.end - step.cells.begin, DEEPEST, tiles, blocks_at_once(dev, PLANE_BLOCKS_AT_ONCE));
+    launch_march(dev, kernel, step, tiles, {depth, tiles}, BLOCK, 0);
 }
 
-/* The tiles are the fastest of those tried on an H100, and fit the 64 kB of shared memory that older GPUs have. */
+template <bool HALF, int W, int H, bool NOISY = false, bool CALLS_AHEAD = false>
+static void launch_volume(carom_device *dev, carom_step step) {
+    static_assert(!CALLS_AHEAD || W == GROUP, "a warp calls the one group that it owns");
+    const int *size = step.cells.size, threads = (W + 2) * (H + 2), at_once = blocks_at_once(dev, TILES_AT_ONCE);
+    const int spans = (size[0] + W - 1) / W, tiles = spans * ((size[1] + H - 1) / H);
+    const march_plan plan = {
+        best_depth(step.cells.end - step.cells.begin, CALLS_AHEAD ? DEEPEST_CALLING_AHEAD : DEEPEST, tiles, at_once),
+        std::min(tiles, at_once < spans ? at_once : at_once / spans * spans)};
+    launch_march(dev,
+                 step.edges ? volume_kernel<HALF, W, H, true, NOISY, CALLS_AHEAD>
+                            : volume_kernel<HALF, W, H, false, NOISY, CALLS_AHEAD>,
+                 step, tiles, plan, threads, sizeof(real) * 2 * CROSSING * threads);
+}
+
+/* The tiles are the fastest of those tried on an H100 that fit the 64 kB of shared memory of older GPUs. */
 void carom_bulk_gpu(carom_device *dev, carom_step step) {
-    enum { PLANE_BLOCKS_AT_ONCE = 8, IS_SINGLE = sizeof(real) == sizeof(float) };
+    enum { IS_SINGLE = sizeof(real) == sizeof(float), HIGH = IS_SINGLE ? 8 : 4 };
     const int groups = (step.cells.size[0] + GROUP - 1) / GROUP;
     const bool is_noisy = step.noise.amplitude > 0;
+    /* Short marches pay only if a layer's tiles nearly fill the GPU, so that one march follows another in time. */
+    const bool is_wide = (int64_t)groups * step.cells.size[1] / HIGH * 10 >= 9 * blocks_at_once(dev, TILES_AT_ONCE);
     if (step.cells.dimensions == 2)
-        launch_march(dev,
+        launch_plane(dev,
                      step.cells.is_half ? plane_kernel<true, false>
                      : is_noisy         ? plane_kernel<false, true>
                                         : plane_kernel<false, false>,
-                     step, (step.cells.size[0] + BLOCK - 1) / BLOCK, BLOCK, PLANE_BLOCKS_AT_ONCE, 0);
+                     step);
     else if (step.cells.is_half)
         launch_volume<true, 32, IS_SINGLE ? 12 : 4>(dev, step);
     else if (is_noisy)
-        launch_volume<false, 32, IS_SINGLE ? 8 : 4, true>(dev, step);
+        launch_volume<false, 32, HIGH, true>(dev, step);
+    else if (is_wide)
+        launch_volume<false, 32, HIGH, false, true>(dev, step);
     else if (groups % 2 == 0)
         launch_volume<false, IS_SINGLE ? 64 : 32, 4>(dev, step);
     else
-        launch_volume<false, 32, IS_SINGLE ? 8 : 4>(dev, step);
+        launch_volume<false, 32, HIGH>(dev, step);
 }

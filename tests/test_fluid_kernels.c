@@ -112,10 +112,11 @@ static void compare_with_textbook(int nx, int ny, int nz, double smagorinsky, co
     carom_simulation_destroy(sim);
 }
 
+/* The last three are for a GPU: they have more tiles than it runs at once, and so several bands. */
 TEST(any_size_follows_the_textbook_scheme) {
-    const int sizes[][3] = {{1, 1, 0},  {2, 37, 0}, {131, 5, 0},  {257, 70, 0}, {1, 1, 1},
-                            {2, 3, 70}, {33, 9, 2}, {130, 35, 5}, {64, 16, 1}};
-    for (size_t k = 0; k < COUNT_OF(sizes); k++) {
+    const int sizes[][3] = {{1, 1, 0},  {2, 37, 0},   {131, 5, 0}, {257, 70, 0},  {1, 1, 1},     {2, 3, 70},
+                            {33, 9, 2}, {130, 35, 5}, {64, 16, 1}, {1, 3300, 14}, {33, 1100, 1}, {8500, 1, 2}};
+    for (size_t k = 0; k < COUNT_OF(sizes) - (device.is_gpu ? 0 : 3); k++) {
         const int *n = sizes[k];
         /* A few roundings of 0.05 in each step; in `half`, of a count of 1e-5, which add up at random. */
         compare_with_textbook(n[0], n[1], n[2], 0, "float", 2e-7);
