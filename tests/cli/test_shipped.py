@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from ase.neighborlist import neighbor_list
 from conftest import ROOT
+from scipy.spatial import KDTree
 
 SCENES = sorted((ROOT / "scenes").glob("*.yaml"))
 
@@ -65,14 +66,14 @@ def test_the_mixture_separates(carom, root):
 @pytest.mark.long
 def test_the_droplet_rounds(carom, root):
     def cubic_moment(frame):
-        liquid = frame.positions[np.bincount(neighbor_list("i", frame, 1.5), minlength=len(frame)) >= 6]
+        liquid = frame.positions[KDTree(frame.positions).query_ball_point(frame.positions, 1.5, return_length=True) > 6]
         squares = (liquid - liquid.mean(axis=0)) ** 2
         return (squares**2).sum() / (squares.sum(axis=1) ** 2).sum()
 
-    frames = carom.run_file(root / "scenes/droplet.yaml").frames("droplet.xyz")
-    # Exact for a cube, and for a ball.
+    frames = carom.run_file(root / "scenes/droplet.yaml", "--set=run.1.time=300").frames("droplet.xyz")
+    # Exact for a cube, and for a ball. Capillary waves move one frame by 0.01, and this mean by 0.003.
     assert cubic_moment(frames[0]) == pytest.approx(9 / 19, abs=0.01)
-    assert cubic_moment(frames[-1]) == pytest.approx(3 / 5, abs=0.01)
+    assert np.mean([cubic_moment(frame) for frame in frames[20::5]]) == pytest.approx(3 / 5, abs=0.01)
 
 
 def shrunk(carom, root, name, *settings):
