@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(carom VERSION 0.1.0 DESCRIPTION "Particle and fluid simulation, on a GPU or the CPU" LANGUAGES C)
+project(carom VERSION 1.0.0 DESCRIPTION "Particle and fluid simulation, on a GPU or the CPU" LANGUAGES C)
 
 option(CAROM_CUDA "Build the GPU back end, if the CUDA toolkit is found" ON)
 option(CAROM_OPENGL "Build the viewer and pictures, if their libraries are found" ON)
