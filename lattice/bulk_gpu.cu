@@ -229,7 +229,7 @@ static void launch_volume(carom_device *dev, carom_step step) {
         best_depth(step.cells.end - step.cells.begin, CALLS_AHEAD ? DEEPEST_CALLING_AHEAD : DEEPEST, tiles, at_once),
         std::min(tiles, at_once < spans ? at_once : at_once / spans * spans)};
     launch_march(dev,
-                 step.edges ? volume_kernel<HALF, W, H, true, NOISY, CALLS_AHEAD>
+                 step.edges ? volume_kernel<HALF, W, H, true, NOISY, false>
                             : volume_kernel<HALF, W, H, false, NOISY, CALLS_AHEAD>,
                  step, tiles, plan, threads, sizeof(real) * 2 * CROSSING * threads);
 }
@@ -239,7 +239,8 @@ void carom_bulk_gpu(carom_device *dev, carom_step step) {
     enum { IS_SINGLE = sizeof(real) == sizeof(float), HIGH = IS_SINGLE ? 8 : 4 };
     const int groups = (step.cells.size[0] + GROUP - 1) / GROUP;
     const bool is_noisy = step.noise.amplitude > 0;
-    /* Short marches pay only if a layer's tiles nearly fill the GPU, so that one march follows another in time. */
+    /* Short marches pay only if a layer's tiles nearly fill the GPU, so that one march follows another in time. With
+     * edges to copy as well, the kernel runs out of registers and loses an eighth of its speed. */
     const bool is_wide = (int64_t)groups * step.cells.size[1] / HIGH * 10 >= 9 * blocks_at_once(dev, TILES_AT_ONCE);
     if (step.cells.dimensions == 2)
         launch_plane(dev,
@@ -251,7 +252,7 @@ void carom_bulk_gpu(carom_device *dev, carom_step step) {
         launch_volume<true, 32, IS_SINGLE ? 12 : 4>(dev, step);
     else if (is_noisy)
         launch_volume<false, 32, HIGH, true>(dev, step);
-    else if (is_wide)
+    else if (is_wide && !step.edges)
         launch_volume<false, 32, HIGH, false, true>(dev, step);
     else if (groups % 2 == 0)
         launch_volume<false, IS_SINGLE ? 64 : 32, 4>(dev, step);
