@@ -94,7 +94,7 @@ static const bench_case CASES[] = {
 void cli_print_bench_cases(void) {
     puts("\nCases:");
     for (size_t k = 0; k < COUNT_OF(CASES); k++) printf("  %-21s %s\n", CASES[k].name, CASES[k].purpose);
-    printf("  %-21s %s\n", "all", "Every case, on a GPU of 80 GB; one that fails does not stop the rest");
+    printf("  %-21s %s\n", "all", "Every case, on a GPU of 80 GB");
 }
 
 static carom_status find_case(const char *name, const bench_case **found, carom_error *err) {
@@ -240,9 +240,12 @@ static carom_status run_case(const bench_case *c, const cli_options *options, js
     return CAROM_OK;
 }
 
-static carom_status run_all(const cli_options *options, json_t *results, carom_error *err) {
+/* A case that fails, or does not fit the device, does not stop the rest. */
+static carom_status run_suite(when_run least, bool skips_drawing, const cli_options *options, json_t *results,
+                              carom_error *err) {
     int failures = 0;
     for (const bench_case *c = CASES; c < CASES + COUNT_OF(CASES); c++) {
+        if (c->when < least || (c->drawing && skips_drawing)) continue;
         if (run_case(c, options, results, err) == CAROM_OK) continue;
         fprintf(stderr, "%s was not timed: %s\n", c->name, err->message);
         failures++;
@@ -275,14 +278,12 @@ static carom_status run_cases(const cli_options *options, json_t *results, carom
     if (!options->json)
         puts("case                   size  million particle-steps, collisions or cell updates a second: the median of "
              "five (and the spread); checks");
-    if (takes_all) return run_all(options, results, err);
+    if (takes_all || options->operand_count == 0)
+        return run_suite(takes_all ? BY_NAME : least, skips_drawing, options, results, err);
     for (int k = 0; k < options->operand_count; k++) {
         TRY(find_case(options->operands[k], &c, err));
         TRY(run_case(c, options, results, err));
     }
-    for (size_t k = 0; k < COUNT_OF(CASES) && options->operand_count == 0; k++)
-        if (CASES[k].when >= least && !(CASES[k].drawing && skips_drawing))
-            TRY(run_case(&CASES[k], options, results, err));
     return CAROM_OK;
 }
 

@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum { ROW_STEPS = 100, MOST_OVERRIDES = 16 };
+/* The sound of the channel's sudden start sways its outflow by up to 6%, and has left after so many crossings. */
+enum { CROSSINGS_TO_SETTLE = 3 };
 #define INFLOW "0.05"
 
 carom_status cli_timing_create_flow(const cli_flow_case *flow, const char *const *more, const char *device, int threads,
@@ -55,7 +57,7 @@ static void check(const cli_flow_case *flow, const carom_simulation *sim, const 
                              (sim->engines.now.time - first_time);
         timing->checked = "viscosity", timing->error = decay / (2 * k2 * sim->plan.stages[0].fluid.def.viscosity) - 1;
     }
-    /* The channel is still settling, and sound carries a little of its flow. */
+    /* The channel's wake and boundary layers are still growing, and sound still runs across it. */
     const double tolerances[] = {[FLOW_PERIODIC] = 0.01, [FLOW_CAVITY] = 1e-6, [FLOW_CHANNEL] = 0.02};
     timing->passes = fabs(timing->error) <= tolerances[flow->walls];
 }
@@ -87,6 +89,8 @@ static carom_status time_flow(const cli_flow_case *flow, carom_simulation *sim, 
     memcpy(first, sim->engines.flow.values, sizeof first);
     const double first_time = sim->engines.now.time;
     TRY(cli_time_cells(sim, layout_cells(&sim->plan.fluid.layout), timing, err));
+    while (flow->walls == FLOW_CHANNEL && sim->engines.now.time * SOUND_SPEED < CROSSINGS_TO_SETTLE * flow->cells[0])
+        TRY(take_row(sim, err));
     check(flow, sim, first, first_time, timing);
     return CAROM_OK;
 }

@@ -422,6 +422,25 @@ def test_the_slits_make_fringes_where_the_paths_differ_by_half_a_wave(carom, roo
 
 
 @pytest.mark.long
+def test_the_channel_of_bench_has_settled_once_sound_has_crossed_it_three_times(carom):
+    scene = """carom: 1
+box: {size: [64, 64, 64], periodic: false}
+walls:
+  x_min: {inflow: [0.05, 0, 0]}
+  x_max: {pressure: 0}
+  ball: {sphere: {center: [64/3, 32, 32], radius: 8}}
+fluid: {spacing: 1, kinematic_viscosity: 0.01, dt: 1, velocity: [0.05, 0, 0]}
+run: [{steps: 700}]
+output: [{thermo: thermo.csv, every: 5}]
+"""
+    thermo = carom.run_file(write(carom, scene)).thermo()
+    excess = abs(thermo["x_max.flow_rate"] / thermo["x_min.flow_rate"] + 1)
+    crossings = thermo["time"] / np.sqrt(3) / 64
+    assert excess[crossings < 3].max() > 0.04
+    assert excess[crossings >= 3].max() < 0.01
+
+
+@pytest.mark.long
 def test_bench_checks_the_viscosity(carom):
     (case,) = json.loads(carom("bench", "fluid-128", "--json").stdout)
     assert case["cell_updates_per_second"]["median"] > 0
