@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from killing import run_with_kills
+from mesa import OLD_DRIVER, needs_mesa
 from PIL import Image
 
 MOVING = {
@@ -162,11 +163,15 @@ def test_what_drawing_lacks_is_told_before_the_run(carom):
     (carom.folder / "ffmpeg").write_text("#!/bin/sh\necho \"Unknown encoder 'libx264'\" >&2\nexit 1\n")
     (carom.folder / "ffmpeg").chmod(0o755)
     assert "cannot make a video: Unknown encoder" in carom("run", scene, env=os.environ | tools, status=2).stderr
-    mesa = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/usr/share/glvnd/egl_vendor.d/50_mesa.json"}
-    old = os.environ | mesa | {"MESA_GL_VERSION_OVERRIDE": "3.3"}
-    assert "needs OpenGL 4.5" in carom("run", scene, env=old, status=2).stderr
     none = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
     assert "no driver gives it" in carom("run", scene, env=none, status=2).stderr
+    assert not (carom.folder / "out").exists()
+
+
+@needs_mesa
+def test_an_old_driver_is_told_before_the_run(carom):
+    scene = carom.scene(**MOVING, output="[{image: a.png}]")
+    assert "needs OpenGL 4.5" in carom("run", scene, env=os.environ | OLD_DRIVER, status=2).stderr
     assert not (carom.folder / "out").exists()
 
 

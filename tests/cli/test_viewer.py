@@ -6,6 +6,7 @@ import signal
 import ase.io
 import numpy as np
 import pytest
+from mesa import OLD_DRIVER, needs_mesa
 from PIL import Image
 from window import LEAKS_PASS, PANEL, SIZE, Window, set_dots_an_inch, virtual_screen, wait_for
 
@@ -364,10 +365,15 @@ def test_a_plain_file_that_is_cut_off_plays_as_far_as_it_is_whole(watch, carom):
     assert "playing only the 3 frames" in w.stderr
 
 
-def test_without_a_display_or_with_an_old_opengl_it_says_so_before_the_run(carom, screen):
-    scene = carom.scene(**PAIR)
+def test_without_a_display_it_says_so_before_the_run(carom):
     without = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
-    assert "no display" in carom("view", scene, env=without, status=2).stderr
-    old = without | LEAKS_PASS | {"DISPLAY": screen, "MESA_GL_VERSION_OVERRIDE": "3.3"}
-    assert re.search("needs OpenGL 4.5, and .* gives only 3.3", carom("view", scene, env=old, status=2).stderr)
+    assert "no display" in carom("view", carom.scene(**PAIR), env=without, status=2).stderr
+    assert not (carom.folder / "out").exists()
+
+
+@needs_mesa
+def test_with_an_old_opengl_it_says_so_before_the_run(carom, screen):
+    old = os.environ | LEAKS_PASS | OLD_DRIVER | {"DISPLAY": screen}
+    refusal = carom("view", carom.scene(**PAIR), env=old, status=2, timeout=60)
+    assert re.search("needs OpenGL 4.5, and .* gives only 3.3", refusal.stderr)
     assert not (carom.folder / "out").exists()
