@@ -241,7 +241,7 @@ void carom_bulk_gpu(carom_device *dev, carom_step step) {
     const bool is_noisy = step.noise.amplitude > 0;
     /* Short marches pay only if a layer's tiles nearly fill the GPU, so that one march follows another in time. With
      * edges to copy as well, the kernel runs out of registers and loses an eighth of its speed. */
-    const bool is_wide = (int64_t)groups * step.cells.size[1] / HIGH * 10 >= 9 * blocks_at_once(dev, TILES_AT_ONCE);
+    const bool is_wide = (double)groups * step.cells.size[1] / (double)HIGH >= 0.9 * blocks_at_once(dev, TILES_AT_ONCE);
     if (step.cells.dimensions == 2)
         launch_plane(dev,
                      step.cells.is_half ? plane_kernel<true, false>
