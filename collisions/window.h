@@ -4,6 +4,8 @@
 #include "collisions/course.h"
 #include "neighbour/list.h"
 
+#include <assert.h>
+
 /* What passes between threads, and to the host. The counters only grow within a kernel, so none has to be cleared
  * between sweeps. */
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct __attribute__((aligned(8))) {
 } window_pair;
 
 enum { PAIRS_A_PARTICLE = 2 };
+static_assert(PAIRS_A_PARTICLE * sizeof(window_pair) <= sizeof(carom_motion), "the pairs take the drifts' place");
 
 typedef struct {
     carom_rules rules;
