@@ -2,6 +2,7 @@
 
 import json
 import re
+import resource
 import subprocess
 
 import numpy as np
@@ -152,6 +153,20 @@ def test_bench_reports_its_checks(carom):
     assert case["particles"] == 4000
     assert case["particle_steps_per_second"].keys() == {"median", "least", "most"}
     assert abs(case["energy_drift"]) < 1e-4
+
+
+@pytest.mark.long
+def test_bench_goes_on_after_a_case_that_does_not_fit(carom):
+    def leave_room_for_4000_particles():
+        resource.setrlimit(resource.RLIMIT_DATA, (10 << 20, 10 << 20))
+
+    process = carom(
+        "bench", "--device", "cpu", "--threads", 1, "--json", status=1, preexec_fn=leave_room_for_4000_particles
+    )
+    assert [case["case"] for case in json.loads(process.stdout)] == ["melt-4k", "spheres-4k"]
+    refused = re.findall(r"^(\S+) was not timed: .*use a smaller scene$", process.stderr, re.MULTILINE)
+    assert {"melt-32k", "fluid-128"} <= set(refused)
+    assert f"{len(refused)} cases were not timed" in process.stderr
 
 
 def test_the_example_uses_the_shared_library(carom, root):
