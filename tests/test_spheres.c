@@ -60,40 +60,105 @@ TEST(a_free_sphere_spins_at_half_the_shear_rate_and_thickens_the_fluid_as_einste
     }
 }
 
-/* The drag on a sphere in a cubic array, over Stokes's, as seen by one who passes it at `frame`. */
-static double array_drag(double viscosity, double push, double frame) {
-    const double side = 24, radius = 4;
-    carom_simulation *sim = finish(simulate(
-        "box: {size: [24, 24, 24]}\ntypes: {A: {diameter: 8, fixed: true}}\ndynamics: {method: verlet, dt: 1}\n"
-        "particles: [{positions: [[5.2, 6.4, 7.7]], velocities: [[%g, 0, 0]]}]\n"
-        "fluid: {spacing: 1, kinematic_viscosity: %g, dt: 1, velocity: [%g, 0, 0], acceleration: [%g, 0, 0], coupling: "
-        "{method: resolved}}\n"
-        "run: [{time: 800/%g}, {steps: 400}]",
-        frame, viscosity, frame, push, viscosity));
-    const int first = sim->plan.columns.first_of_fluid;
-    const double momentum = average_mean(last_average(sim, first + FLUID_fluid_momentum_x));
-    const double superficial = (momentum - frame * measure(sim, "fluid_mass")) / pow(side, 3);
-    carom_simulation_destroy(sim);
-    return push * pow(side, 3) / (6 * CAROM_PI * viscosity * radius * superficial);
-}
+typedef struct {
+    double radius, side;
+} cubic_array;
 
-/* The same by their series: Int. J. Multiphase Flow 8, 343. */
-static double sangani_acrivos(double radius, double side) {
-    const double c = carom_ball_volume(3, 2 * radius / side);
+static double packing_of(cubic_array array) { return carom_ball_volume(3, 2 * array.radius / array.side); }
+
+/* The drag over Stokes's, by their series: Int. J. Multiphase Flow 8, 343. */
+static double sangani_acrivos(cubic_array array) {
+    const double c = packing_of(array);
     return 1 / (1 - 1.7601 * cbrt(c) + c - 1.5593 * c * c + 3.9799 * pow(c, 8.0 / 3) - 3.0734 * pow(c, 10.0 / 3));
 }
 
+/* The same as measured, by one who passes the sphere at `frame`, after eight of the flow's times of relaxation. */
+static double array_drag(cubic_array array, double viscosity, double push, double frame) {
+    const double volume = pow(array.side, 3), stokes = 6 * CAROM_PI * viscosity * array.radius;
+    carom_simulation *sim = finish(simulate(
+        "parameters: {L: %g}\nbox: {size: [L, L, L]}\ntypes: {A: {diameter: %g, fixed: true}}\n"
+        "dynamics: {method: verlet, dt: 1}\nparticles: [{positions: [[5.2, 6.4, 7.7]], velocities: [[%g, 0, 0]]}]\n"
+        "fluid: {spacing: 1, kinematic_viscosity: %g, dt: 1, velocity: [%g, 0, 0], acceleration: [%g, 0, 0], coupling: "
+        "{method: resolved}}\n"
+        "run: [{steps: %.0f}, {steps: 400}]",
+        array.side, 2 * array.radius, frame, viscosity, frame, push, 8 * volume / (stokes * sangani_acrivos(array))));
+    const int first = sim->plan.columns.first_of_fluid;
+    const double momentum = average_mean(last_average(sim, first + FLUID_fluid_momentum_x));
+    const double superficial = (momentum - frame * measure(sim, "fluid_mass")) / volume;
+    carom_simulation_destroy(sim);
+    return push * volume / (stokes * superficial);
+}
+
 TEST(the_drag_is_sangani_and_acrivos_s_and_the_same_whether_the_sphere_or_the_fluid_moves) {
-    const double exact = sangani_acrivos(4, 24);
-    const double slow = array_drag(0.125, 1e-6, 0);
-    CHECK_FIGURE(slow, exact, RELATIVE(0.015), "Sangani and Acrivos",
+    const cubic_array array = {4, 24};
+    const double slow = array_drag(array, 0.125, 1e-6, 0);
+    CHECK_FIGURE(slow, sangani_acrivos(array), RELATIVE(0.015), "Sangani and Acrivos",
                  "Drag over Stokes's in a cubic array, 8 across and 24 apart");
     const double cases[][3] = {{0.125, 1e-6, -0.0008}, {0.125, 1e-6, 0.03}, {0.04, 2.2e-5, -0.04}};
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
-        const double still = k < 2 ? slow : array_drag(cases[k][0], cases[k][1], 0),
-                     moving = array_drag(cases[k][0], cases[k][1], cases[k][2]);
+        const double still = k < 2 ? slow : array_drag(array, cases[k][0], cases[k][1], 0),
+                     moving = array_drag(array, cases[k][0], cases[k][1], cases[k][2]);
         CHECK_FIGURE(moving / still, 1, RELATIVE(0.02), "",
                      "Drag on a moving sphere over that on one at rest, at up to 0.04 cells a step");
+    }
+}
+
+/* The radius whose drag in the series is the one that was measured. */
+static double effective_radius(cubic_array array, double viscosity) {
+    const double drag = array.radius * array_drag(array, viscosity, 1e-4 * viscosity * viscosity, 0);
+    if (!isfinite(drag)) return NAN;
+    double low = array.radius - 1, high = array.radius + 1;
+    while (high - low > 1e-6) {
+        array.radius = (low + high) / 2;
+        if (array.radius * sangani_acrivos(array) < drag)
+            low = array.radius;
+        else
+            high = array.radius;
+    }
+    return low;
+}
+
+TEST(a_sphere_drags_as_one_of_its_own_radius_at_any_viscosity) {
+    const cubic_array arrays[] = {{3, 12}, {3.7, 14}, {5, 18}};
+    const double viscosities[] = {0.01, 0.04, 0.125, 0.2};
+    for (size_t k = 0; k < COUNT_OF(arrays); k++)
+        for (size_t v = 0; v < COUNT_OF(viscosities); v++) {
+            const double excess = effective_radius(arrays[k], viscosities[v]) - arrays[k].radius;
+            CHECK_FIGURE(excess, 0, ABSOLUTE(0.06), "Sangani and Acrivos",
+                         "Effective radius less the sphere's own, 6 to 10 across, at relaxation times of 0.53 to 1.1");
+        }
+}
+
+static double mass_of(cubic_array array, double density) { return density * carom_ball_volume(3, 2 * array.radius); }
+
+static double inertia_of(cubic_array array, double density) {
+    return 0.4 * mass_of(array, density) * array.radius * array.radius;
+}
+
+static carom_simulation *simulate_free_sphere(cubic_array array, double density, double spin, double kT) {
+    return simulate("parameters: {L: %g}\nbox: {size: [L, L, L]}\ntypes: {A: {diameter: %g, density: %g}}\n"
+                    "particles: [{positions: [[1, 2, 3]], angular_velocity: [0, 0, %g]}]\n"
+                    "dynamics: {method: verlet, dt: 1}\nrun: [{steps: 1e6}]\n"
+                    "fluid: {spacing: 1, kinematic_viscosity: 0.125, dt: 1, kT: %g, coupling: {method: resolved}}",
+                    array.side, 2 * array.radius, density, spin, kT);
+}
+
+/* It is so heavy that the flow stays steady while it slows. An array's mean vorticity is 0, so the fluid between the
+ * spheres turns against them, which raises the torque by 1 / (1 - packing). */
+TEST(a_spinning_sphere_slows_as_kirchhoff_says) {
+    enum { STEPS = 500 };
+    const cubic_array arrays[] = {{3, 16}, {5, 24}};
+    for (size_t k = 0; k < COUNT_OF(arrays); k++) {
+        carom_simulation *sim = simulate_free_sphere(arrays[k], 2000, 1e-3, 0);
+        take_steps(sim, STEPS);
+        const double before = present_frame(sim)->spin[2];
+        take_steps(sim, STEPS);
+        const double friction = inertia_of(arrays[k], 2000) * log(before / present_frame(sim)->spin[2]) / STEPS;
+        const double exact = 8 * CAROM_PI * 0.125 * pow(arrays[k].radius, 3) / (1 - packing_of(arrays[k]));
+        /* The bound of Einstein's coefficient, which also goes as the radius cubed. */
+        CHECK_FIGURE(friction / exact, 1, RELATIVE(0.1), "Kirchhoff", "Torque on a spinning sphere, %g across",
+                     2 * arrays[k].radius);
+        carom_simulation_destroy(sim);
     }
 }
 
@@ -139,10 +204,8 @@ TEST(narrow_gaps_resist_as_brenner_says) {
 /* The slope of the mean square displacement, between two lags that are longer than the box's memory. */
 TEST(a_sphere_in_a_fluctuating_fluid_diffuses_as_stokes_and_einstein_say) {
     enum { LAG = 50, SAMPLES = 3000 };
-    carom_simulation *sim = simulate("box: {size: [10, 10, 10]}\ntypes: {A: {diameter: 4, density: 1}}\nparticles: "
-                                     "[{positions: [[1, 2, 3]]}]\nrun: [{steps: 1e6}]\n"
-                                     "dynamics: {method: verlet, dt: 1}\nfluid: {spacing: 1, kinematic_viscosity: "
-                                     "0.125, dt: 1, kT: 1e-4, coupling: {method: resolved}}");
+    const cubic_array array = {2, 10};
+    carom_simulation *sim = simulate_free_sphere(array, 1, 0, 1e-4);
     double places[3][3] = {0}, growth = 0;
     for (int sample = -4; sample < SAMPLES; sample++) {
         memmove(places[1], places[0], 2 * sizeof places[0]);
@@ -152,11 +215,46 @@ TEST(a_sphere_in_a_fluctuating_fluid_diffuses_as_stokes_and_einstein_say) {
         for (int k = 0; k < 3 && sample >= 0; k++)
             growth += pow(places[0][k] - places[2][k], 2) - pow(places[0][k] - places[1][k], 2);
     }
-    const double ratio = growth / (6.0 * SAMPLES * LAG) / 1e-4 * 6 * CAROM_PI * 0.125 * 2 * sangani_acrivos(2, 10);
+    const double ratio = growth / (6.0 * SAMPLES * LAG) / 1e-4 * 6 * CAROM_PI * 0.125 * 2 * sangani_acrivos(array);
     /* Three standard errors. */
     CHECK_FIGURE(ratio, 1, RELATIVE(0.075), "Stokes and Einstein",
                  "Diffusivity under `kT`, 4 across, in a periodic box");
     carom_simulation_destroy(sim);
+}
+
+/* The kinetic energies of a sphere 6 across, over those of equipartition. */
+static void kinetic_temperatures(double density, double *translation, double *rotation) {
+    enum { LAG = 20, SAMPLES = 4000 };
+    const cubic_array array = {3, 12};
+    carom_simulation *sim = simulate_free_sphere(array, density, 0, 1e-4);
+    const double fluid = (1 - packing_of(array)) * pow(array.side, 3), mass = mass_of(array, density);
+    /* The total momentum stays 0, which takes the share mass / (mass + fluid) from the sphere's energy. */
+    const double moving_mass = mass * (mass + fluid) / fluid;
+    *translation = *rotation = 0;
+    take_steps(sim, 1000);
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        take_steps(sim, LAG);
+        const carom_frame *frame = present_frame(sim);
+        for (int k = 0; k < 3; k++) {
+            *translation += moving_mass * pow(frame->velocity[k], 2) / (3 * SAMPLES * 1e-4);
+            *rotation += inertia_of(array, density) * pow(frame->spin[k], 2) / (3 * SAMPLES * 1e-4);
+        }
+    }
+    carom_simulation_destroy(sim);
+}
+
+/* The shell of fluid that a sphere grips holds a part of its heat, which matters less the denser the sphere is. */
+TEST(a_dense_sphere_takes_the_fluid_s_temperature_and_a_light_one_falls_short) {
+    double translation, rotation;
+    kinetic_temperatures(10, &translation, &rotation);
+    CHECK_FIGURE(translation, 1, RELATIVE(0.1), "Equipartition",
+                 "Temperature of translation over `kT`, 6 across, ten times as dense as the fluid");
+    CHECK_FIGURE(rotation, 1, RELATIVE(0.1), "Equipartition", "Temperature of that sphere's rotation");
+    kinetic_temperatures(1, &translation, &rotation);
+    CHECK_FIGURE(translation, 1, ABOVE(0.85), "Equipartition",
+                 "Temperature of translation over `kT`, 6 across, as dense as the fluid");
+    CHECK_FIGURE(rotation, 1, ABOVE(0.7), "Equipartition", "Temperature of that lighter sphere's rotation");
+    assert_true(translation < 1 && rotation < 1);
 }
 
 int main(int argc, char **argv) {
@@ -164,7 +262,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_sphere_settles_as_fast_as_ten_cate_measured),
         cmocka_unit_test(a_free_sphere_spins_at_half_the_shear_rate_and_thickens_the_fluid_as_einstein_says),
         cmocka_unit_test(the_drag_is_sangani_and_acrivos_s_and_the_same_whether_the_sphere_or_the_fluid_moves),
+        cmocka_unit_test(a_sphere_drags_as_one_of_its_own_radius_at_any_viscosity),
+        cmocka_unit_test(a_spinning_sphere_slows_as_kirchhoff_says),
         cmocka_unit_test(narrow_gaps_resist_as_brenner_says),
-        cmocka_unit_test(a_sphere_in_a_fluctuating_fluid_diffuses_as_stokes_and_einstein_say)};
+        cmocka_unit_test(a_sphere_in_a_fluctuating_fluid_diffuses_as_stokes_and_einstein_say),
+        cmocka_unit_test(a_dense_sphere_takes_the_fluid_s_temperature_and_a_light_one_falls_short)};
     return RUN_TESTS(tests);
 }
