@@ -5,6 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 from conftest import Results
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --quiet --bind-to none --mca oob_tcp_if_include lo --mca pml ob1"
@@ -62,10 +63,13 @@ def start(carom, ranks, folder, *options, **variables):
 
 
 def wait_until(condition, launcher):
+    """A job that does not get there is stopped, as leaving its `with` would wait for its end."""
     deadline = time.monotonic() + 120
     while not condition():
         assert launcher.poll() is None, launcher.stderr.read()
-        assert time.monotonic() < deadline
+        if time.monotonic() > deadline:
+            launcher.terminate()
+            pytest.fail(f"the job was still short of its goal at the deadline: {launcher.communicate(timeout=60)[1]}")
         time.sleep(0.002)
 
 
