@@ -78,7 +78,7 @@ carom_simulation *simulate_shipped(const char *name, ...) {
     return sim;
 }
 
-bool is_thorough(void) { return device.is_gpu || getenv("CAROM_THOROUGH"); }
+bool is_thorough(void) { return !is_brief() && (device.is_gpu || getenv("CAROM_THOROUGH")); }
 
 const char *assignment(const char *format, ...) {
     static char texts[8][96];

@@ -25,5 +25,5 @@ void take_steps(carom_simulation *sim, int64_t steps);
 carom_simulation *simulate_shipped(const char *name, ...) __attribute__((sentinel));
 /* For its arguments; each call's text lasts for the next seven. */
 const char *assignment(const char *format, ...) CAROM_PRINTF(1, 2);
-/* Whether to run the larger cases: on a GPU, or if CAROM_THOROUGH is set. */
+/* Whether to run the larger cases: on a GPU, or if CAROM_THOROUGH is set; never if `is_brief`. */
 bool is_thorough(void);

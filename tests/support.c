@@ -75,6 +75,8 @@ void check_ok(carom_status status, const char *file, int line) {
     _fail(file, line);
 }
 
+bool is_brief(void) { return getenv("CAROM_BRIEF"); }
+
 bool begin_tests(int argc, char **argv) {
     device_name = argc > 1 ? argv[1] : "cpu";
     device_request = strcmp(device_name, "windows") == 0 ? "cpu" : device_name;

@@ -39,6 +39,8 @@ void check_near(double got, double want, double tolerance, const char *what, con
 void check_figure(double got, double want, figure_bound bound, const char *source, const char *file, int line,
                   const char *format, ...) CAROM_PRINTF(7, 8);
 void check_ok(carom_status status, const char *file, int line);
+/* CAROM_BRIEF asks for fewer cases and shorter runs, as compute-sanitizer needs. */
+bool is_brief(void);
 bool begin_tests(int argc, char **argv);
 int end_tests(int failures);
 

@@ -51,7 +51,7 @@ TEST(a_contact_lasts_as_long_as_hertz_says) {
 
 TEST(the_restitution_is_the_one_asked_for_and_check_foretells_its_error) {
     static const double RESTITUTIONS[] = {0.1, 0.2, 0.4, 0.7, 0.9, 0.99};
-    for (size_t k = 0; k < 4 * COUNT_OF(RESTITUTIONS); k++) {
+    for (size_t k = 0; k < 4 * (is_brief() ? 1 : COUNT_OF(RESTITUTIONS)); k++) {
         const double wanted = RESTITUTIONS[k / 4];
         char keys[64];
         snprintf(keys, sizeof keys, "restitution: %g", wanted);
@@ -76,7 +76,7 @@ TEST(the_restitution_is_the_one_asked_for_and_check_foretells_its_error) {
 /* While it slides throughout, the tangential impulse is the friction times the normal one. */
 TEST(oblique_impacts_follow_the_sliding_law_and_gain_no_energy) {
     for (int k = 0; k < 8; k++)
-        for (int degrees = 2; degrees < 88; degrees += 4) {
+        for (int degrees = 2; degrees < 88; degrees += is_brief() ? 68 : 4) {
             const double across = tan(degrees * CAROM_PI / 180), restitution = k / 4 ? 0.7 : 1;
             const bool is_at_wall = k % 2;
             carom_simulation *sim = impact(k / 2 % 2, is_at_wall, 500, across, 2.3,

@@ -3,8 +3,6 @@
 #include "collisions/window.h"
 #include "tests/support.h"
 
-#include <stdlib.h>
-
 typedef struct {
     double skin_factor, busy_share;
     bool screens;
@@ -33,17 +31,15 @@ static uint64_t final_hash(const char *scene, const char *request, const carom_s
     return hash;
 }
 
-/* Under a sanitizer, CAROM_BRIEF shortens the runs. */
 static void compare_over(double least_collisions, const char *scene, const char *dynamics, double time) {
-    const bool is_brief = getenv("CAROM_BRIEF");
     char text[2048];
     snprintf(text, sizeof text, "%s\ndynamics: {method: events, %s}\nrun: [{time: %g}]\noutput: [{thermo: t.csv}]",
-             scene, dynamics, is_brief ? time / 50 : time);
-    const uint64_t hash = final_hash(text, "cpu", &carom_calendar_scheduler, is_brief ? 0 : least_collisions);
+             scene, dynamics, is_brief() ? time / 50 : time);
+    const uint64_t hash = final_hash(text, "cpu", &carom_calendar_scheduler, is_brief() ? 0 : least_collisions);
     carom_scheduler detuned = carom_window_scheduler;
     detuned.create = create_detuned;
     const tuning settings[] = {{1, 0.4, true}, {0.3, 0.05, false}, {1.5, 0.95, true}};
-    for (size_t k = 0; k < (is_brief ? 1 : COUNT_OF(settings)); k++) {
+    for (size_t k = 0; k < (is_brief() ? 1 : COUNT_OF(settings)); k++) {
         detuning = settings[k];
         assert_int_equal(final_hash(text, device_request, &detuned, 0), hash);
     }
