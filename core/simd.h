@@ -54,6 +54,15 @@ CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const
     _mm256_store_si256((__m256i *)lanes->tag, _mm256_unpackhi_epi64(ab_zt, cd_zt));
 }
 
+/* One store, since a vector that is loaded from several recent stores waits for them all to reach the cache. */
+CAROM_INLINE void lanes_gather_scaled(real *lanes, const double *values, const int *at, double scale) {
+    const __m256d factor = _mm256_set1_pd(scale);
+    const __m256d low = _mm256_setr_pd(values[at[0]], values[at[1]], values[at[2]], values[at[3]]);
+    const __m256d high = _mm256_setr_pd(values[at[4]], values[at[5]], values[at[6]], values[at[7]]);
+    _mm256_storeu_ps(lanes, _mm256_setr_m128(_mm256_cvtpd_ps(_mm256_mul_pd(low, factor)),
+                                             _mm256_cvtpd_ps(_mm256_mul_pd(high, factor))));
+}
+
 /* Entry m lists the set bits of m, a byte each. */
 #define SET_BIT(m, bit) (((m) >> (bit) & 1) * ((uint64_t)(bit) << 8 * __builtin_popcount((m) & ((1 << (bit)) - 1))))
 #define SET_BITS(m) \
@@ -79,6 +88,10 @@ CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const
         carom_site site = sites[at[lane]];
         lanes->x[lane] = site.x, lanes->y[lane] = site.y, lanes->z[lane] = site.z, lanes->tag[lane] = site.tag;
     }
+}
+
+CAROM_INLINE void lanes_gather_scaled(real *lanes, const double *values, const int *at, double scale) {
+    for (int lane = 0; lane < LANES; lane++) lanes[lane] = (real)(values[at[lane]] * scale);
 }
 
 CAROM_INLINE int lanes_pack(int *out, const int *values, const int *keep) {

@@ -7,7 +7,9 @@
 
 #include <string.h>
 
-enum { CONTACT_BATCH = 512 };
+/* Rows lie too far apart for the processor to foresee which it will need, so they and their springs are called ahead.
+ */
+enum { CONTACT_BATCH = 512, ROWS_AHEAD = 8, SPRINGS_AHEAD = 2 * LANES };
 
 typedef struct {
     const carom_contacts *contacts;
@@ -51,7 +53,7 @@ typedef struct {
 
 CAROM_INLINE void gather_radii(real *radii, const carom_grain_scales *s, const carom_particles *p, const int *at) {
     if (p->diameter)
-        for (int lane = 0; lane < LANES; lane++) radii[lane] = (real)(p->diameter[at[lane]] * s->radius_per_diameter);
+        lanes_gather_scaled(radii, p->diameter, at, s->radius_per_diameter);
     else
         for (int lane = 0; lane < LANES; lane++) radii[lane] = (real)(p->common_diameter * s->radius_per_diameter);
 }
@@ -62,7 +64,7 @@ CAROM_INLINE void gather_grains(grain_lanes *g, const carom_grain_scales *s, con
     gather_radii(g->radius, s, p, at);
     real mass[LANES];
     if (p->mass)
-        for (int lane = 0; lane < LANES; lane++) mass[lane] = (real)(p->mass[at[lane]] * s->inverse_mass_unit);
+        lanes_gather_scaled(mass, p->mass, at, s->inverse_mass_unit);
     else
         for (int lane = 0; lane < LANES; lane++) mass[lane] = (real)(p->common_mass * s->inverse_mass_unit);
 #pragma GCC unroll 1
@@ -130,6 +132,8 @@ CAROM_INLINE void drain_contacts(contact_batch *b, bool measures, bool rolls) {
     const int count = b->count;
     for (int k = count; k < count + LANES; k++) b->i[k] = b->j[k] = b->first, b->at[k] = 0;
     for (int k = 0; k < count; k += LANES) {
+        for (int n = k + SPRINGS_AHEAD; springs && n < k + SPRINGS_AHEAD + LANES && n < count; n++)
+            __builtin_prefetch(springs + b->at[n], 1);
         result_lanes r;
         if (springs) gather_vectors(&r.shear, springs, b->at + k);
         if (rolls) gather_vectors(&r.roll, springs + 1, b->at + k);
@@ -179,6 +183,7 @@ CAROM_INLINE void contact_sum_cpu(const carom_contacts *contacts, const carom_ro
     b.count = 0;
     for (int i = begin, k = 0; i < end;) {
         while (i < end && b.count < CONTACT_BATCH) {
+            if (k == 0 && i + ROWS_AHEAD < end) __builtin_prefetch(rows_of_cpu(rows, i + ROWS_AHEAD));
             if (k < rows->lengths[i]) pack_touching(&b, i, k, grain_radius(&contacts->scales, &now->particles, i));
             k += LANES;
             if (k >= rows->lengths[i]) i++, k = 0;
