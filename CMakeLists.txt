@@ -39,7 +39,7 @@ endif()
 list(TRANSFORM folders APPEND "/*.c" OUTPUT_VARIABLE c_patterns)
 list(TRANSFORM folders APPEND "/*.cu" OUTPUT_VARIABLE cuda_patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${c_patterns})
-list(FILTER sources EXCLUDE REGEX "ranks_(mpi|absent)\\.c$")
+list(FILTER sources EXCLUDE REGEX "(ranks_(mpi|absent)|shortlist)\\.c$")
 if(CAROM_WITH_CUDA)
     file(GLOB cuda_sources CONFIGURE_DEPENDS ${cuda_patterns})
     list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
@@ -58,7 +58,7 @@ target_link_libraries(carom_objects PRIVATE carom_flags)
 
 # The CPU's kernels are compiled a second time, and chosen at run time: see core/simd.h.
 add_library(carom_avx2 OBJECT neighbour/search_cpu.c integrators/verlet_cpu.c integrators/composite_cpu.c
-    lattice/bulk_cpu.c lattice/boundary_cpu.c lattice/transport_cpu.c)
+    lattice/bulk_cpu.c lattice/boundary_cpu.c lattice/transport_cpu.c collisions/shortlist.c)
 target_link_libraries(carom_avx2 PRIVATE carom_flags)
 target_compile_definitions(carom_avx2 PRIVATE CAROM_AVX2_VARIANT)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -1,6 +1,6 @@
 #include "collisions/agenda.h"
 
-enum { NOWHERE = -1, ENTRIES_A_BUCKET = 2, FEWEST_BUCKETS = 64 };
+enum { NOWHERE = -1, ENTRIES_A_BUCKET = 8, FEWEST_BUCKETS = 64 };
 
 carom_status carom_agenda_create(carom_agenda *a, carom_arena *arena, int count, double interval, carom_error *err) {
     *a = (carom_agenda){.count = count, .mask = FEWEST_BUCKETS - 1, .per_time = 1 / (ENTRIES_A_BUCKET * interval)};

@@ -5,6 +5,9 @@
 #include "collisions/flight.h"
 #include "core/arena.h"
 
+/* The second entry to come is among this many that follow the first in the heap, unless that ends the bucket. */
+enum { AGENDA_RUNNERS_UP = 2 };
+
 typedef struct {
     event_order order;
     int previous, next; /* in a bucket's list, where the first has -2 - bucket before it, and the last -1 after it */

@@ -3,6 +3,7 @@
 #include "collisions/agenda.h"
 #include "collisions/own_rules.h"
 #include "collisions/pair_rules.h"
+#include "collisions/shortlist.h"
 #include "collisions/vicinity.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ typedef struct {
     carom_agenda agenda;
     carom_vicinity vicinity;
     appointment *appointments;
+    bool has_avx2;
     double moved_at;        /* when time was last seen to move */
     int64_t instant_events; /* since then */
 } calendar;
@@ -39,11 +41,16 @@ CAROM_INLINE double leash_time(const calendar *c, const carom_rules *r, int i, d
 
 CAROM_INLINE void foretell(calendar *c, const carom_rules *r, int i, double now) {
     const carom_flight *flights = c->course->flights, me = flights[i];
-    const int *row = vicinity_row(&c->vicinity, i), length = row[0];
-    for (int k = 1; k <= length; k++) __builtin_prefetch(&flights[row[k]]);
+    const int *row = vicinity_row(&c->vicinity, i);
+    for (int k = 1; k <= row[0]; k++) __builtin_prefetch(&flights[row[k]]);
     event_order first = order_of_time(leash_time(c, r, i, now));
+    int soonest[LONGEST_SHORTLISTED_ROW + 1];
+    if (c->has_avx2 && can_shortlist(r, row)) {
+        carom_shortlist(&c->course->rules, flights, i, row, now, first.t, soonest);
+        row = soonest;
+    }
     appointment next = {.partner = AT_LEASH};
-    for (int k = 1; k <= length; k++) {
+    for (int k = 1; k <= row[0]; k++) {
         const carom_flight *other = &flights[row[k]];
         const encounter e = encounter_of(r, &me, other, now);
         const well_side side = well_side_of(r, e);
@@ -65,9 +72,22 @@ CAROM_INLINE void commit(calendar *c, const carom_rules *r, int i, carom_flight 
     c->course->flights[i] = next;
 }
 
+/* Events come from all over the box, so most of their time would go in waiting for one array after another. */
+CAROM_INLINE void prefetch_particle(const calendar *c, int i) {
+    __builtin_prefetch(&c->appointments[i]);
+    __builtin_prefetch(&c->course->flights[i]);
+    __builtin_prefetch(vicinity_row(&c->vicinity, i));
+    __builtin_prefetch(vicinity_row(&c->vicinity, i) + LISTED_NEIGHBOURS);
+    __builtin_prefetch(&c->vicinity.anchors[i]);
+    __builtin_prefetch(&c->agenda.entries[i]);
+}
+
 CAROM_INLINE carom_status keep_appointment(calendar *c, const carom_rules *r, int i, double t, carom_error *err) {
     const carom_flight *flights = c->course->flights;
+    prefetch_particle(c, i);
     const appointment due = c->appointments[i];
+    if (due.partner >= 0) prefetch_particle(c, due.partner);
+    for (int k = 1; k <= AGENDA_RUNNERS_UP && k < c->agenda.heap_size; k++) prefetch_particle(c, c->agenda.heap[k]);
     int changed[2] = {i, due.partner}, count = 1;
     if (due.partner == AT_LEASH) {
         TRY(carom_vicinity_move(&c->vicinity, i, flight_position(r, &flights[i], t), err));
@@ -154,6 +174,7 @@ static carom_status create(carom_course *course, void **self, carom_error *err) 
     calendar *c = *self = calloc(1, sizeof *c);
     if (!c) return carom_out_of_memory(err);
     c->course = course;
+    c->has_avx2 = carom_host_has_avx2();
     return fill(c, carom_course_skin(course, course->box.dimensions == 3 ? LISTED_NEIGHBOURS : LISTED_NEIGHBOURS / 2),
                 err);
 }

@@ -11,10 +11,15 @@ typedef struct {
     double swelling; /* its rate of change */
 } encounter;
 
+/* At the start of the epoch. */
+CAROM_INLINE double contact_distance(const carom_rules *r, const carom_flight *a, const carom_flight *b) {
+    return r->bodies ? (r->bodies[a->id].diameter + r->bodies[b->id].diameter) / 2 : r->common.diameter;
+}
+
 /* The pair at time t, in the periodic image that is nearest at `near`. */
 CAROM_INLINE encounter encounter_at(const carom_rules *r, const carom_flight *a, const carom_flight *b, double t,
                                     double near) {
-    const double contact = r->bodies ? (r->bodies[a->id].diameter + r->bodies[b->id].diameter) / 2 : r->common.diameter;
+    const double contact = contact_distance(r, a, b);
     encounter e = {t, dvec_less(flight_position(r, a, t), flight_position(r, b, t)),
                    dvec_less(flight_velocity(r, a, t), flight_velocity(r, b, t)), rules_grown(r, contact, t),
                    r->growth != 0 ? contact * r->growth : 0};

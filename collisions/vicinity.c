@@ -58,40 +58,69 @@ static int buckets_around(const carom_vicinity *v, carom_site site, uint32_t buc
     return count;
 }
 
-static carom_status insert(carom_vicinity *v, int i, dvec anchor, carom_error *err) {
+/* Gives the same answer whichever of the two is `a`, so it also tells whether a pair is listed. */
+CAROM_INLINE bool are_near(const carom_vicinity *v, const vicinity_member *a, const vicinity_member *b) {
+    const vec3 d = site_separation(v->metric.to_length, a->site, b->site, true);
+    const real reach = a->reach + b->reach;
+    return vec3_dot(d, d) < reach * reach;
+}
+
+/* Lists the particle with those near its anchor, except those that were near it as it was `before`, if that is given.
+ * The buckets are walked side by side, so that their members are fetched together. */
+CAROM_INLINE carom_status insert(carom_vicinity *v, int i, const vicinity_member *before, carom_error *err) {
+    enum { RING = 32 };
     vicinity_member *me = &v->members[i];
-    uint32_t buckets[27] = {0};
-    v->anchors[i] = anchor;
-    me->site = site_of_point(&v->course->rules.torus, anchor);
+    uint32_t buckets[27] = {0}, first = 0, end = 0;
     const int count = buckets_around(v, me->site, buckets);
-    for (int k = 0; k < count; k++)
-        for (int j = v->heads[buckets[k]]; j >= 0; j = v->members[j].next) {
-            const vec3 d = site_separation(v->metric.to_length, me->site, v->members[j].site, true);
-            const real reach = me->reach + v->members[j].reach;
-            if (vec3_dot(d, d) >= reach * reach) continue;
-            TRY(append(v, i, j, err));
-            TRY(append(v, j, i, err));
-        }
+    int waiting[RING];
+    for (int k = 0; k < count; k++) waiting[end] = v->heads[buckets[k]], end += v->heads[buckets[k]] >= 0;
+    while (first != end) {
+        const int j = waiting[first++ % RING];
+        const vicinity_member *other = &v->members[j];
+        waiting[end % RING] = other->next, end += other->next >= 0;
+        if (!are_near(v, me, other) | (before && are_near(v, before, other))) continue;
+        TRY(append(v, i, j, err));
+        TRY(append(v, j, i, err));
+    }
     me->site.tag = buckets[0];
     me->next = v->heads[buckets[0]];
     v->heads[buckets[0]] = i;
     return CAROM_OK;
 }
 
-void carom_vicinity_remove(carom_vicinity *v, int i) {
-    int *own = vicinity_row(v, i), *link = &v->heads[v->members[i].site.tag];
-    for (; own[0] > 0; own[0]--) {
-        int *row = vicinity_row(v, own[own[0]]), at = 1;
-        while (row[at] != i) at++;
-        row[at] = row[row[0]], row[0]--;
-    }
+/* Takes the neighbour at `place` off the particle's row, and the particle off the neighbour's. */
+static void unlist(carom_vicinity *v, int i, int place) {
+    int *own = vicinity_row(v, i), *row = vicinity_row(v, own[place]), at = 1;
+    while (row[at] != i) at++;
+    row[at] = row[row[0]], row[0]--;
+    own[place] = own[own[0]], own[0]--;
+}
+
+static void leave_bucket(carom_vicinity *v, int i) {
+    int *link = &v->heads[v->members[i].site.tag];
     while (*link != i) link = &v->members[*link].next;
     *link = v->members[i].next;
 }
 
+static void anchor_at(carom_vicinity *v, int i, dvec anchor) {
+    v->anchors[i] = anchor;
+    v->members[i].site = site_of_point(&v->course->rules.torus, anchor);
+}
+
+void carom_vicinity_remove(carom_vicinity *v, int i) {
+    for (int place = vicinity_row(v, i)[0]; place > 0; place--) unlist(v, i, place);
+    leave_bucket(v, i);
+}
+
+/* Most neighbours stay, and their rows are left alone. */
 carom_status carom_vicinity_move(carom_vicinity *v, int i, dvec anchor, carom_error *err) {
-    carom_vicinity_remove(v, i);
-    return insert(v, i, anchor, err);
+    const vicinity_member before = v->members[i];
+    leave_bucket(v, i);
+    anchor_at(v, i, anchor);
+    const int *own = vicinity_row(v, i);
+    for (int place = own[0]; place > 0; place--)
+        if (!are_near(v, &v->members[i], &v->members[own[place]])) unlist(v, i, place);
+    return insert(v, i, &before, err);
 }
 
 carom_status carom_vicinity_create(carom_vicinity *v, carom_arena *arena, const carom_course *c, double skin,
@@ -116,7 +145,9 @@ carom_status carom_vicinity_create(carom_vicinity *v, carom_arena *arena, const 
         const double diameter = rules_body(r, c->flights[i].id).diameter;
         const double own = fmax(diameter, rules_grown(r, diameter, c->length)) * fmax(1, r->well_range);
         v->members[i].reach = (real)((own + skin + slack) / 2 / farthest);
-        if (!flight_is_over(r, &c->flights[i])) TRY(insert(v, i, flight_position(r, &c->flights[i], c->now), err));
+        if (flight_is_over(r, &c->flights[i])) continue;
+        anchor_at(v, i, flight_position(r, &c->flights[i], c->now));
+        TRY(insert(v, i, NULL, err));
     }
     return CAROM_OK;
 }
