@@ -5,6 +5,8 @@
 #include "core/coordinates.h"
 #include "core/device.h"
 
+#include <string.h>
+
 #ifdef CAROM_AVX2_VARIANT
 #define SIMD_NAME(name) name##_avx2
 #else
@@ -34,24 +36,34 @@ CAROM_INLINE carom_site lanes_site(const site_lanes *lanes, int lane) {
     return (carom_site){lanes->x[lane], lanes->y[lane], lanes->z[lane], lanes->tag[lane]};
 }
 
+/* lanes_gather_quartets takes four numbers from each of the records `at`, which are `stride` bytes apart, and makes of
+ * them four rows of LANES. */
 #if defined(__AVX2__) && !defined(CAROM_DOUBLE)
 #include <immintrin.h>
 
-CAROM_INLINE __m256i load_two_sites(const carom_site *low, const carom_site *high) {
+CAROM_INLINE __m256i load_two_quartets(const char *low, const char *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 }
 
-/* Whole sites and a transpose: several times as fast as the gather instruction. */
-CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
+/* Whole quartets and a transpose: several times as fast as the gather instruction. */
+CAROM_INLINE void lanes_gather_quartets(void *lanes, const void *records, size_t stride, const int *at) {
+    const char *from = records;
     const uint32_t *j = (const uint32_t *)at;
-    __m256i a = load_two_sites(sites + j[0], sites + j[4]), b = load_two_sites(sites + j[1], sites + j[5]);
-    __m256i c = load_two_sites(sites + j[2], sites + j[6]), d = load_two_sites(sites + j[3], sites + j[7]);
+    __m256i a = load_two_quartets(from + j[0] * stride, from + j[4] * stride);
+    __m256i b = load_two_quartets(from + j[1] * stride, from + j[5] * stride);
+    __m256i c = load_two_quartets(from + j[2] * stride, from + j[6] * stride);
+    __m256i d = load_two_quartets(from + j[3] * stride, from + j[7] * stride);
     __m256i ab_xy = _mm256_unpacklo_epi32(a, b), cd_xy = _mm256_unpacklo_epi32(c, d);
     __m256i ab_zt = _mm256_unpackhi_epi32(a, b), cd_zt = _mm256_unpackhi_epi32(c, d);
-    _mm256_store_si256((__m256i *)lanes->x, _mm256_unpacklo_epi64(ab_xy, cd_xy));
-    _mm256_store_si256((__m256i *)lanes->y, _mm256_unpackhi_epi64(ab_xy, cd_xy));
-    _mm256_store_si256((__m256i *)lanes->z, _mm256_unpacklo_epi64(ab_zt, cd_zt));
-    _mm256_store_si256((__m256i *)lanes->tag, _mm256_unpackhi_epi64(ab_zt, cd_zt));
+    __m256i *to = lanes;
+    _mm256_storeu_si256(to, _mm256_unpacklo_epi64(ab_xy, cd_xy));
+    _mm256_storeu_si256(to + 1, _mm256_unpackhi_epi64(ab_xy, cd_xy));
+    _mm256_storeu_si256(to + 2, _mm256_unpacklo_epi64(ab_zt, cd_zt));
+    _mm256_storeu_si256(to + 3, _mm256_unpackhi_epi64(ab_zt, cd_zt));
+}
+
+CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
+    lanes_gather_quartets(lanes, sites, sizeof *sites, at);
 }
 
 /* One store, since a vector that is loaded from several recent stores waits for them all to reach the cache. */
@@ -82,6 +94,13 @@ CAROM_INLINE int lanes_pack(int *out, const int *values, const int *keep) {
 }
 
 #else
+
+CAROM_INLINE void lanes_gather_quartets(void *lanes, const void *records, size_t stride, const int *at) {
+    for (size_t lane = 0; lane < LANES; lane++)
+        for (size_t k = 0; k < 4; k++)
+            memcpy((real *)lanes + k * LANES + lane,
+                   (const char *)records + (size_t)at[lane] * stride + k * sizeof(real), sizeof(real));
+}
 
 CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
     for (int lane = 0; lane < LANES; lane++) {

@@ -27,11 +27,35 @@ CAROM_INLINE void add_thermostat(lane_sums *sums, const mixed_row *row, const ca
     }
 }
 
-/* clang-format off */
-#define TERM_MEMBERS(X) \
-    X(real, a) X(real, b) X(real, c) X(real, cutoff2) X(real, force_shift) X(real, energy_shift) \
-    X(real, inverse_cutoff) X(int, bits) X(int, first_knot) X(int, last_knot) X(int, knot_of_key)
-/* clang-format on */
+/* The members of carom_pair_term, its reals in their order. */
+typedef struct {
+    real a[LANES], b[LANES], c[LANES], cutoff2[LANES], force_shift[LANES], energy_shift[LANES], inverse_cutoff[LANES];
+    int bits[LANES], first_knot[LANES], last_knot[LANES], knot_of_key[LANES];
+} potential_lanes;
+
+CAROM_INLINE void gather_terms(potential_lanes *lanes, const carom_pair_term *terms, const site_lanes *others) {
+    lanes_gather_by_type(lanes, offsetof(potential_lanes, bits) / sizeof lanes->a, terms, sizeof *terms, others);
+    for (int lane = 0; lane < LANES; lane++) {
+        const carom_pair_term *term = &terms[others->tag[lane]];
+        lanes->bits[lane] = term->bits, lanes->knot_of_key[lane] = term->knot_of_key;
+        lanes->first_knot[lane] = term->first_knot, lanes->last_knot[lane] = term->last_knot;
+    }
+}
+
+CAROM_INLINE carom_pair_term lanes_term(const potential_lanes *t, int lane) {
+    return (carom_pair_term){t->a[lane],
+                             t->b[lane],
+                             t->c[lane],
+                             t->cutoff2[lane],
+                             t->force_shift[lane],
+                             t->energy_shift[lane],
+                             t->inverse_cutoff[lane],
+                             0,
+                             t->bits[lane],
+                             t->first_knot[lane],
+                             t->last_knot[lane],
+                             t->knot_of_key[lane]};
+}
 
 /* Pass `potential`, `is_uniform` and `measures` as constants. */
 CAROM_INLINE void add_near_word(lane_sums *sums, const mixed_row *row, const int *word, carom_potential potential,
@@ -43,27 +67,16 @@ CAROM_INLINE void add_near_word(lane_sums *sums, const mixed_row *row, const int
     const int i = row->i;
     site_lanes others;
     lanes_gather(&others, sites, word);
-#define DECLARE(type, name) type name[LANES];
-#define SPREAD(type, name) (name)[lane] = row->terms[others.tag[lane]].name;
-#define COLLECT(type, name) term.name = (name)[lane];
-    TERM_MEMBERS(DECLARE)
-    for (int lane = 0; lane < LANES && !is_uniform; lane++) {
-        TERM_MEMBERS(SPREAD)
-    }
+    potential_lanes mixed;
+    if (!is_uniform) gather_terms(&mixed, row->terms, &others);
 #pragma GCC ivdep
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) {
         const vec3 d = site_separation(to_length, me, lanes_site(&others, lane), !is_uniform);
-        carom_pair_term term = only;
-        if (!is_uniform) {
-            TERM_MEMBERS(COLLECT)
-        }
+        const carom_pair_term term = is_uniform ? only : lanes_term(&mixed, lane);
         add_lane(sums, lane, d, term_evaluate(potential, &term, knots, vec3_dot(d, d), word[lane] != i, measures),
                  measures);
     }
-#undef DECLARE
-#undef SPREAD
-#undef COLLECT
     if (potential != CAROM_DPD) return;
     carom_pair_term terms[LANES];
     vec3 d[LANES];

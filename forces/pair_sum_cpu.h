@@ -31,6 +31,27 @@ CAROM_INLINE carom_load lanes_load(const lane_sums *sums, bool measures) {
     return load;
 }
 
+/* Makes a row of `lanes` from each of the first `count` reals, four to eight, of the others' terms. Spread one by one,
+ * they would keep the vector loads waiting, and GCC would leave some of the loops that use them scalar. */
+CAROM_INLINE void lanes_gather_by_type(void *lanes, size_t count, const void *terms, size_t stride,
+                                       const site_lanes *others) {
+    int types[LANES];
+    for (int lane = 0; lane < LANES; lane++) types[lane] = (int)others->tag[lane];
+    lanes_gather_quartets(lanes, terms, stride, types);
+    if (count > 4)
+        lanes_gather_quartets((real *)lanes + (count - 4) * LANES, (const real *)terms + count - 4, stride, types);
+}
+
+/* The members of carom_lj, in their order. */
+typedef struct {
+    real sigma2[LANES], epsilon24[LANES], cutoff2[LANES], force_shift[LANES], energy_shift[LANES];
+} lj_lanes;
+
+CAROM_INLINE carom_lj lanes_lj(const lj_lanes *lanes, int lane, bool measures) {
+    return (carom_lj){lanes->sigma2[lane], lanes->epsilon24[lane], lanes->cutoff2[lane], lanes->force_shift[lane],
+                      measures ? lanes->energy_shift[lane] : 0};
+}
+
 /* `terms` is the row of the table for this particle's type. */
 CAROM_INLINE void add_word(lane_sums *sums, const carom_lj_pairs *pairs, const carom_lj *terms, carom_matrix to_length,
                            const carom_site *sites, int i, const int *word, carom_pair_kind kind, bool measures) {
@@ -38,19 +59,13 @@ CAROM_INLINE void add_word(lane_sums *sums, const carom_lj_pairs *pairs, const c
     const carom_lj only = pairs->only;
     site_lanes others;
     lanes_gather(&others, sites, word);
-    real sigma2[LANES], epsilon24[LANES], cutoff2[LANES], force_shift[LANES], energy_shift[LANES];
-    for (int lane = 0; lane < LANES && kind == PAIRS_BY_TYPE; lane++) {
-        const carom_lj *term = &terms[others.tag[lane]];
-        sigma2[lane] = term->sigma2, epsilon24[lane] = term->epsilon24, cutoff2[lane] = term->cutoff2;
-        force_shift[lane] = term->force_shift, energy_shift[lane] = term->energy_shift;
-    }
+    lj_lanes mixed;
+    if (kind == PAIRS_BY_TYPE) lanes_gather_by_type(&mixed, measures ? 5 : 4, terms, sizeof *terms, &others);
 #pragma GCC ivdep
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) {
         const vec3 d = site_separation(to_length, me, lanes_site(&others, lane), kind != PAIRS_PLAIN);
-        const carom_lj lj = kind != PAIRS_BY_TYPE ? only
-                                                  : (carom_lj){sigma2[lane], epsilon24[lane], cutoff2[lane],
-                                                               force_shift[lane], energy_shift[lane]};
+        const carom_lj lj = kind == PAIRS_BY_TYPE ? lanes_lj(&mixed, lane, measures) : only;
         add_lane(sums, lane, d, lj_evaluate(lj, vec3_dot(d, d), word[lane] != i, kind != PAIRS_PLAIN), measures);
     }
 }
