@@ -125,7 +125,7 @@ carom_status cli_run_to_end(const cli_options *options, carom_simulation *sim, c
 int cli_tell_stopped(const carom_simulation *sim, carom_error *err) {
     const bool can_resume = access(sim->recorder.checkpoint_path, F_OK) == 0;
     carom_error_set(err,
-                    can_resume ? "stopped at time %g; `-o %s --resume` goes on from there"
+                    can_resume ? "stopped at time %g; the same command with `-o %s --resume` goes on from there"
                                : "stopped at time %g; the results so far are in %s",
                     sim->engines.now.time, sim->recorder.folder);
     return EXIT_STOPPED;

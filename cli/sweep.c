@@ -205,8 +205,9 @@ static int run(sweep *s, carom_error *err) {
               failed = cli_sweep_table_count(&s->table, RUN_FAILED), left = s->points.count - finished - failed;
     if (!s->options->quiet) fprintf(stderr, "The averages are in %s\n", s->table_path);
     if (left > 0)
-        carom_error_set(err, "stopped with %d of %d points left; `-o %.800s --resume` goes on from there", left,
-                        s->points.count, s->folder);
+        carom_error_set(
+            err, "stopped with %d of %d points left; the same command with `-o %.800s --resume` goes on from there",
+            left, s->points.count, s->folder);
     else if (failed > 0)
         carom_error_set(err, "%d of %d points failed; %.800s says why", failed, s->points.count, s->table_path);
     return left > 0 ? EXIT_STOPPED : failed > 0 ? CAROM_RUN_FAILED : 0;

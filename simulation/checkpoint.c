@@ -29,16 +29,37 @@ static carom_status find_checkpoint(carom_simulation *sim, const char **path, ca
     return CAROM_OK;
 }
 
-static carom_status resume(carom_simulation *sim, carom_error *err) {
+/* Without a checkpoint a run starts afresh, which must not cost results that it will not make again. */
+static carom_status check_nothing_is_lost(const carom_simulation *sim, carom_error *err) {
+    const carom_recorder *r = &sim->recorder;
+    if (!carom_summary_tells_of_results(r->summary_path)) return CAROM_OK;
+    carom_scene *earlier;
+    bool is_same = carom_scene_open(r->scene_path, &earlier, NULL) == CAROM_OK;
+    const carom_node *run = is_same ? carom_node_get(earlier->root, "run") : NULL;
+    carom_error difference;
+    is_same = run && run->count > 0 &&
+              carom_plan_check_continues(&sim->plan, earlier->root, run->count - 1, &difference) == CAROM_OK;
+    carom_scene_destroy(earlier);
+    if (is_same) return CAROM_OK;
+    return carom_fail(err, CAROM_BAD_INPUT,
+                      "%s holds the results of a different scene, and no checkpoint to go on from; choose another "
+                      "folder with -o, or replace them with --overwrite",
+                      r->folder);
+}
+
+static carom_status resume(carom_simulation *sim, bool overwrites, carom_error *err) {
     const carom_recorder *r = &sim->recorder;
     const char *path = NULL;
     if (!r->is_idle) TRY(find_checkpoint(sim, &path, err));
+    if (!r->is_idle && !path && !overwrites) TRY(check_nothing_is_lost(sim, err));
     bool found[2] = {path != NULL, path == r->earlier_path};
     TRY(carom_ranks_broadcast(sim->device.ranks, found, sizeof found, err));
     if (!found[0]) return CAROM_OK;
     path = found[1] ? r->earlier_path : r->checkpoint_path;
     TRY(carom_checkpoint_load(sim, path, err));
     sim->stage_has_begun = sim->was_resumed = true;
+    if (sim->engines.stepper) sim->particles = (size_t)sim->engines.stepper->step.v.particles.total;
+    if (sim->engines.events) sim->particles = (size_t)sim->engines.events->course.count;
     return CAROM_OK;
 }
 
@@ -59,7 +80,7 @@ static carom_status open_results(carom_simulation *sim, const char *folder, caro
     sim->recorder.is_idle = !ranks_is_first(sim->device.ranks);
     TRY(carom_recorder_claim(&sim->recorder, &sim->plan, folder, recording.overwrites || recording.resumes, err));
     sim->planned_warnings = sim->plan.warning_count;
-    if (recording.resumes) TRY(resume(sim, err));
+    if (recording.resumes) TRY(resume(sim, recording.overwrites, err));
     TRY(carom_ranks_agree(sim->device.ranks, CAROM_OK, err));
     TRY(carom_recorder_open(&sim->recorder, &sim->plan, sim->was_resumed, err));
     sim->keeps_checkpoints = !recording.skips_checkpoints, sim->checkpointed_at = carom_host_seconds();

@@ -96,6 +96,8 @@ carom_status carom_simulation_halt(carom_simulation *sim, carom_error *err);
  */
 carom_status carom_simulation_settle(carom_simulation *sim, carom_status status, carom_error *err);
 
+/* Whether there is a summary at `path`, of a run that did not fail. */
+bool carom_summary_tells_of_results(const char *path);
 /* Writes summary.json. `state_hash` is NULL if there is no sound final state. */
 carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *state_hash, carom_error *err);
 /* A JSON string of a message, which may quote a path that is not UTF-8, or a name that was cut within a letter. */

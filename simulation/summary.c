@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <string.h>
 
 const char *const carom_outcome_names[] = {
     [RUN_GOING] = "waiting", [RUN_FINISHED] = "finished", [RUN_STOPPED] = "stopped", [RUN_FAILED] = "failed"};
@@ -68,6 +69,14 @@ json_t *carom_json_text(const char *text) {
 
 static bool print_json(FILE *stream, const void *json) {
     return json_dumpf(json, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0 && fputc('\n', stream) != EOF;
+}
+
+bool carom_summary_tells_of_results(const char *path) {
+    json_t *summary = json_load_file(path, 0, NULL);
+    const char *status = json_string_value(json_object_get(summary, "status"));
+    const bool has_results = status && strcmp(status, carom_outcome_names[RUN_FAILED]) != 0;
+    json_decref(summary);
+    return has_results;
 }
 
 carom_status carom_summary_write(const carom_simulation *sim, const uint64_t *state_hash, carom_error *err) {

@@ -172,6 +172,27 @@ def test_only_named_checkpoints_are_kept_on_request_and_one_is_a_source(carom, m
     assert again.read_text().splitlines()[2:] == (carom.folder / "out/out.xyz").read_text().splitlines()[-500:]
 
 
+def test_resuming_without_a_checkpoint_keeps_the_results_of_another_scene(carom, melt):
+    melt("out", "--no-checkpoint")
+    before = {path.name: path.read_bytes() for path in (carom.folder / "out").iterdir()}
+    assert "results of a different scene" in melt("out", "--resume", "--set=seed=2", status=2)
+    assert {path.name: path.read_bytes() for path in (carom.folder / "out").iterdir()} == before
+    melt("out", "--resume", "--no-checkpoint")
+    assert (carom.folder / "out/out.xyz").read_bytes() == before["out.xyz"]
+    melt("out", "--overwrite", "--set=seed=2")
+
+
+def test_resuming_starts_afresh_after_a_failure_has_been_mended(melt):
+    melt("out", "--resume", "--set=dynamics.dt=1", status=1)
+    melt("out", "--resume")
+
+
+def test_a_resumed_run_tells_how_many_particles_it_has_now(melt):
+    keys = {"box": "{size: [20, 20, 20]}", "particles": "[{random: 0, rate: 50}]"}
+    melt("out", **keys)
+    assert "Running 10 particles" in melt("out", "--resume", stages="[{steps: 80}]", **keys)
+
+
 def test_a_later_format_is_refused(carom, melt):
     melt("out")
     with h5py.File(carom.folder / "out/checkpoint.h5", "r+") as file:
