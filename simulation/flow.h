@@ -6,11 +6,13 @@
 
 /* The sizes of what drives one stage, as far as the scene tells them. */
 typedef struct {
-    double imposed;      /* the highest speed of a wall, an inflow or the initial state */
-    double driven;       /* a generous guess at the speed that forces and pressures bring about */
-    double expected;     /* from those two, and `speed` */
-    double acceleration; /* along the axes on which fluid can pass through */
-    double pressure;     /* the farthest from 0 that is given */
+    double imposed;       /* the highest speed of a wall, an inflow or the initial state */
+    double driven;        /* a generous guess at the speed that forces and pressures bring about */
+    double expected;      /* from those two, and `speed` */
+    double acceleration;  /* along the axes on which fluid can pass through */
+    double pressure;      /* the farthest from 0 that is given */
+    double pace;          /* the share of itself by which a pulsating inflow or pressure changes in unit time */
+    double width, length; /* of the box, taken for a channel */
 } carom_flow_scales;
 
 typedef struct {

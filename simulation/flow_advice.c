@@ -4,6 +4,8 @@
 /* In cells a step, and in relaxation times and cells. docs/fluid.md gives the errors at each. */
 static const double FASTEST_SOUND = 0.2, LEAST_SLOW_TAU = 0.65, MOST_TAU = 1.25, FEWEST_ACROSS = 8,
                     MOST_CELL_REYNOLDS = 30;
+/* The share by which a drive may change while the flow catches up. */
+static const double MOST_LAG = 0.04;
 /* `half` has noise of a few counts. Adding less than this share to a number rounds away 1% of it or more. */
 static const double FEWEST_COUNTS = 300, LEAST_SHARE = 50 * (double)REAL_EPSILON;
 
@@ -86,6 +88,17 @@ static void warn_if_unresolved(const carom_flow *flow, int index, double speed) 
                         push / speed);
 }
 
+/* The longest time step at which the flow follows its openings as a liquid would. It lags by the time that sound takes
+ * along the box, and by the time that the box takes to fill to a new pressure, which goes as the square of the step. */
+static double longest_prompt_step(const carom_flow *flow, int index, double share_of_change) {
+    const carom_flow_scales *scales = &flow->scales[index];
+    const carom_fluid_def *def = &flow->plan->stages[index].fluid.def;
+    if (!(scales->pace > 0) || def->absorbs_sound) return HUGE_VAL;
+    const double cells = scales->length / flow->plan->fluid.layout.spacing, lag = share_of_change / scales->pace;
+    const double crossing = cells / SOUND_SPEED, filling = 15 * def->viscosity * pow(cells / scales->width, 2);
+    return 2 * lag / (crossing + sqrt(crossing * crossing + 4 * filling * lag));
+}
+
 static void advise_on_stage(const carom_flow *flow, int index) {
     carom_plan *plan = flow->plan;
     const carom_fluid_stage *stage = &plan->stages[index].fluid;
@@ -94,7 +107,14 @@ static void advise_on_stage(const carom_flow *flow, int index) {
     const double dx = layout->spacing, dt = stage->def.dt, tau = fluid_relaxation_time(layout, &stage->def);
     const double best_dt = dt * (BEST_RELAXATION_TIME - 0.5) / (tau - 0.5);
     const double cell_reynolds = scales->expected * dx / stage->def.viscosity;
-    const bool is_slow = scales->expected * best_dt / dx <= USUAL_LATTICE_SPEED && has_sticky_wall(plan, stage);
+    const double prompt_dt = longest_prompt_step(flow, index, MOST_LAG);
+    const bool is_slow =
+        scales->expected * best_dt / dx <= USUAL_LATTICE_SPEED && has_sticky_wall(plan, stage) && best_dt <= prompt_dt;
+    if (dt > prompt_dt)
+        carom_plan_warn(plan, stage->pace->place,
+                        "an inflow or a pressure pulsates too fast for this time step, at which the fluid is soft and "
+                        "lags behind it; give a `dt` of %.2g or less",
+                        longest_prompt_step(flow, index, MOST_LAG / 2));
     warn_if_too_fast(plan, stage, scales->imposed, "reaches");
     if (stage->speed == 0 && (tau > MOST_TAU || (is_slow && tau < LEAST_SLOW_TAU)))
         carom_plan_warn(

@@ -64,6 +64,27 @@ static bool is_certain(const carom_stage *stage, stage_start start, int sample) 
     return start.is_certain && (sample == 0 || !stage_may_end_early(stage));
 }
 
+/* A level that only rises or falls, or rests in the second half of the stage, is taken to start the flow, and has no
+ * pace. Looking one step on, as well as one sample, finds a period that the samples would miss. */
+static double pace_of(const carom_formula *level, const carom_stage *stage, stage_start start) {
+    const double gap = stage->duration / TIME_SAMPLES;
+    double top = 0, steepest = 0;
+    bool rises = false, falls = false;
+    for (int sample = 0; sample < TIME_SAMPLES && gap > 0; sample++) {
+        double times[2];
+        sample_time(stage, start, sample, times);
+        const double now = carom_formula_evaluate(level, times);
+        for (int k = 0; k < 2; k++) {
+            const double wait = k == 0 ? fmin(gap, stage->dt) : gap;
+            const double then = carom_formula_evaluate(level, (const double[]){times[0] + wait, times[1] + wait});
+            top = fmax(top, fmax(fabs(now), fabs(then)));
+            rises |= then > now, falls |= then < now;
+            if (2 * sample >= TIME_SAMPLES) steepest = fmax(steepest, fabs(then - now) / wait);
+        }
+    }
+    return rises && falls ? steepest / top : 0;
+}
+
 /* The lowest and the highest pressure of the open faces go into `span`. */
 static carom_status survey_wall(const carom_flow *flow, const carom_stage *stage, stage_start start, int wall,
                                 carom_flow_scales *scales, double span[2], carom_error *err) {
@@ -82,6 +103,7 @@ static carom_status survey_wall(const carom_flow *flow, const carom_stage *stage
         if (vector_length(motion.spin) > vector_length(top_spin)) memcpy(top_spin, motion.spin, sizeof top_spin);
         if (kind == SURFACE_OPEN) span[0] = fmin(span[0], motion.level), span[1] = fmax(span[1], motion.level);
     }
+    scales->pace = fmax(scales->pace, pace_of(&stage->fluid.walls[wall].level, stage, start));
     scales->imposed = fmax(scales->imposed, sliding + top_turning_speed(flow, wall, top_spin));
     return CAROM_OK;
 }
@@ -184,6 +206,7 @@ static carom_status survey_stage(const carom_flow *flow, carom_stage *stage, sta
     const double given_pressure = scales->pressure;
     TRY(survey_acceleration(flow, stage, start, scales, err));
     channel_sides(flow, stage, &width, &length);
+    scales->width = width, scales->length = length;
     const double response = flow->plan->walls.count > 0 ? width * width / (8 * def->viscosity) : HUGE_VAL;
     scales->driven =
         (scales->acceleration + drop / (layout->density * length)) * fmin(response, start.time + stage->duration);
