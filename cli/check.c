@@ -32,7 +32,7 @@ static void print_particles(const carom_plan *plan, const carom_frame *frame) {
             printf("pouring    particles.%d adds more during the run, which the figures here leave out\n", k);
     if (!topology_is_empty(&plan->topology))
         printf("bonds      %zu, and %zu angles\n", groups[BONDS].list.count, groups[ANGLES].list.count);
-    printf("density    %.6g; packing %.6g\n", (double)frame_total(frame) / volume, filled / volume);
+    printf("density    %.6g particles a volume; packing %.6g\n", (double)frame_total(frame) / volume, filled / volume);
 }
 
 static void print_cells(const carom_flow *flow) {
@@ -40,7 +40,8 @@ static void print_cells(const carom_flow *flow) {
     const size_t cells = layout_cells(layout), solids = cells - flow->outline.fluid_cells;
     printf("fluid      ");
     for (int k = 0; k < layout->box.dimensions; k++) printf("%s%d", k ? " x " : "", layout->size[k]);
-    printf(" = %zu cells of side %g, in %s", cells, layout->spacing, layout->is_half ? "half" : "float");
+    printf(" = %zu cells of side %g, in %s; density %g", cells, layout->spacing, layout->is_half ? "half" : "float",
+           layout->density);
     if (solids > 0) printf("; %zu are solid, a volume of %.6g", solids, (double)solids * layout_cell_volume(layout));
     putchar('\n');
 }

@@ -16,12 +16,25 @@ static bool print_curve(FILE *stream, const void *content) {
     return !ferror(stream);
 }
 
-static carom_status write_curve(carom_simulation *sim, int output, carom_error *err) {
+static void warn_if_out_of_range(carom_plan *plan, const carom_output *output, const double *totals) {
+    const carom_analysis_def *def = &output->analysis;
+    for (int bin = 0; bin < def->bins; bin++)
+        if (totals[bin] > 0) return;
+    if (totals[def->bins] > 0)
+        carom_plan_warn(plan, output->node->place,
+                        "no value fell between %g and %g, so the histogram is empty; give another `range`", def->low,
+                        def->high);
+}
+
+static carom_status write_curve(carom_simulation *sim, int output, bool is_last, carom_error *err) {
     carom_output_state *state = &sim->outputs[output];
     if (!ranks_is_first(sim->device.ranks)) return CAROM_OK;
     curve c = {&state->accumulator, NULL, sim->plan.box.dimensions};
     carom_status status = carom_accumulator_fetch(&state->accumulator, &c.totals, err);
     if (status == CAROM_OK) status = carom_file_replace(sim->recorder.files[output].records.path, print_curve, &c, err);
+    if (status == CAROM_OK && is_last && state->accumulator.samples > 0 &&
+        sim->plan.outputs[output].kind == OUTPUT_HISTOGRAM)
+        warn_if_out_of_range(&sim->plan, &sim->plan.outputs[output], c.totals);
     free(c.totals);
     state->written_at = carom_host_seconds();
     return status;
@@ -34,7 +47,8 @@ carom_status carom_curve_output_sample(carom_simulation *sim, int output, carom_
     TRY(carom_engines_expose(&sim->engines, sim->plan.outputs[output].kind == OUTPUT_MSD, &crowd, err));
     state->accumulator.def = sim->plan.outputs[output].analysis;
     TRY(carom_accumulator_sample(&state->accumulator, &crowd, &sim->engines.frame.box, sim->engines.now.time, err));
-    return carom_host_seconds() < state->written_at + SECONDS_BETWEEN_WRITES ? CAROM_OK : write_curve(sim, output, err);
+    return carom_host_seconds() < state->written_at + SECONDS_BETWEEN_WRITES ? CAROM_OK
+                                                                             : write_curve(sim, output, false, err);
 }
 
 carom_status carom_curve_outputs_mark_stage(carom_simulation *sim, carom_error *err) {
@@ -45,6 +59,6 @@ carom_status carom_curve_outputs_mark_stage(carom_simulation *sim, carom_error *
 
 carom_status carom_curve_outputs_write(carom_simulation *sim, carom_error *err) {
     for (int k = 0; k < sim->plan.output_count && sim->recorder.files; k++)
-        if (output_accumulates(&sim->plan.outputs[k])) TRY(write_curve(sim, k, err));
+        if (output_accumulates(&sim->plan.outputs[k])) TRY(write_curve(sim, k, true, err));
     return CAROM_OK;
 }

@@ -101,10 +101,15 @@ static muParserHandle_t create_parser(carom_arena *arena) {
 static carom_status unknown_name(const carom_scope *scope, const carom_node *node, const char *name,
                                  const char *const *variables, carom_error *err) {
     const bool is_time = !strcmp(name, "t") || !strcmp(name, "t_stage"), is_place = !name[1] && strchr("xyz", *name);
-    if (is_time || is_place)
-        return node_fail(err, node, "this value cannot depend on '%s'; use numbers and parameters%s", name,
-                         variables ? ", or its own variables" : "");
     carom_spelling spelling = {.word = name};
+    if (is_time || is_place) {
+        if (variables) carom_spelling_offer_all(&spelling, variables);
+        return node_fail(err, node, "this value cannot depend on '%s'; use numbers and parameters%s%s%s", name,
+                         variables ? ", and " : "", spelling.known,
+                         is_time && variables == carom_place_variables
+                             ? ". An inflow varies by its `ramp`, and a wall's other values by a stage's `set`"
+                             : "");
+    }
     for (int k = 0; scope->parameters && k < scope->parameters->count; k++)
         carom_spelling_offer(&spelling, scope->parameters->items[k]->key);
     if (variables) carom_spelling_offer_all(&spelling, variables);

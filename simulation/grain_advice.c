@@ -54,6 +54,11 @@ static void consider(carom_grain_advice *advice, const carom_contact_def *def, d
     if (error >= advice->error) advice->error = error, advice->restitution = restitution;
 }
 
+/* By either law, the deepest overlap is within 7% of a third of the way that the grain would fly during the contact. */
+static double sinking_of(const carom_contact_def *def, grain g, double speed) {
+    return speed > 0 ? speed * carom_contact_time(def, g.mass, g.radius, speed) / (3 * g.radius) : 0;
+}
+
 carom_grain_advice carom_grain_advice_of(const carom_plan *plan, const carom_stage *stage, const carom_frame *frame) {
     enum { MOST_TYPES_TRIED = 8 };
     const carom_stepper_def *def = &stage->def;
@@ -77,9 +82,10 @@ carom_grain_advice carom_grain_advice_of(const carom_plan *plan, const carom_sta
         for (int wall = 0; wall < def->walls.count; wall++) {
             const carom_contact_def *contact = carom_wall_contact_at(def->forces.contacts, a, &def->walls, wall);
             const carom_surface *surface = &def->walls.each[wall].surface;
-            if (contact)
-                consider(&advice, contact, surface->has_restitution ? surface->restitution : contact->restitution,
-                         lightest[a], speed, def->dt);
+            if (!contact) continue;
+            consider(&advice, contact, surface->has_restitution ? surface->restitution : contact->restitution,
+                     lightest[a], speed, def->dt);
+            advice.sinking = fmax(advice.sinking, sinking_of(contact, lightest[a], speed));
         }
     }
     return advice;
@@ -94,5 +100,12 @@ void carom_plan_warn_of_contacts(carom_plan *plan, const carom_frame *frame) {
                             "a contact lasts a time of %.3g, only %.2g steps, too few to follow it; give a dt of about "
                             "%.2g, or soften the grains",
                             advice.contact_time, advice.steps, advice.contact_time / GOOD_STEPS);
+        const bool falls_freely = !plan_has_fluid(plan) && stage->def.drag == 0 && !stage->bath.node;
+        if (advice.sinking > 1 && stage->steps > 0 && falls_freely)
+            carom_plan_warn(plan, stage->node->place,
+                            "a grain that strikes a wall may sink %.2g radii into it, and so pass through; stiffen the "
+                            "contact, or check the "
+                            "grains' mass, which is 1 unless their type has a `density`",
+                            advice.sinking);
     }
 }

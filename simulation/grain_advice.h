@@ -7,6 +7,7 @@
 typedef struct {
     double speed, contact_time, steps; /* of the shortest contact; `steps` is infinite if there is none */
     double restitution, error;         /* the one that is met worst, and by what share of itself */
+    double sinking;                    /* how many radii deep a grain goes into a wall, without damping */
 } carom_grain_advice;
 
 /* `frame` is the first. */

@@ -48,6 +48,16 @@ carom_status carom_expect_list(const carom_node *node, const char *name, int cou
                      node->count > count ? ", with decimals written as 1.5 and formulas in quotes" : "");
 }
 
+static carom_status expect_vector(const carom_reader *reader, const carom_node *node, const char *name,
+                                  carom_error *err) {
+    if (node->kind == NODE_LIST && node->count == 3 && reader->dimensions == 2)
+        return node_fail(
+            err, node,
+            "'%s' needs 2 entries, and has 3; give 2, as the scene has two dimensions, with decimals written as 1.5",
+            name);
+    return carom_expect_list(node, name, reader->dimensions, err);
+}
+
 carom_status carom_read_numbers(carom_reader *reader, const carom_node *node, const char *name, carom_range range,
                                 int count, double *values, carom_error *err) {
     TRY(carom_expect_list(node, name, count, err));
@@ -58,7 +68,7 @@ carom_status carom_read_numbers(carom_reader *reader, const carom_node *node, co
 carom_status carom_read_formulas(carom_reader *reader, const carom_node *node, const char *name,
                                  const char *const *variables, carom_formula formulas[3], carom_error *err) {
     if (!node) return CAROM_OK;
-    TRY(carom_expect_list(node, name, reader->dimensions, err));
+    TRY(expect_vector(reader, node, name, err));
     for (int k = 0; k < reader->dimensions; k++)
         TRY(carom_formula_compile(&reader->scope, node->items[k], variables, &formulas[k], err));
     return CAROM_OK;
@@ -72,7 +82,7 @@ carom_status carom_read_boolean(const carom_node *node, const char *name, bool *
 
 static carom_status read_counts(carom_reader *reader, const carom_node *node, const carom_key *key, double *counts,
                                 carom_error *err) {
-    TRY(carom_expect_list(node, key->name, reader->dimensions, err));
+    TRY(expect_vector(reader, node, key->name, err));
     counts[2] = 1;
     for (int k = 0; k < reader->dimensions; k++) {
         int64_t count;
@@ -109,7 +119,9 @@ static carom_status read_value(carom_reader *reader, carom_node *node, const car
     case KEY_INTEGER: return carom_read_integer(reader, node, key->name, key->range, to, err);
     case KEY_BOOLEAN: return carom_read_boolean(node, key->name, to, err);
     case KEY_CHOICE: return read_choice(node, key, to, err);
-    case KEY_VECTOR: return carom_read_numbers(reader, node, key->name, key->range, reader->dimensions, to, err);
+    case KEY_VECTOR:
+        TRY(expect_vector(reader, node, key->name, err));
+        return carom_read_numbers(reader, node, key->name, key->range, reader->dimensions, to, err);
     case KEY_COUNTS: return read_counts(reader, node, key, to, err);
     case KEY_TEXT: *(const char **)to = node->text; return expect_kind(node, key->name, NODE_TEXT, err);
     default:
@@ -117,6 +129,12 @@ static carom_status read_value(carom_reader *reader, carom_node *node, const car
         return key->kind == KEY_OTHER ? CAROM_OK
                                       : expect_kind(node, key->name, key->kind == KEY_LIST ? NODE_LIST : NODE_MAP, err);
     }
+}
+
+static const char *hint_for(const carom_section *section, const char *key, const char *otherwise) {
+    for (const carom_hint *hint = section->hints; hint && hint->key; hint++)
+        if (strcmp(hint->key, key) == 0) return hint->advice;
+    return otherwise;
 }
 
 static carom_status check_known(const carom_node *item, const carom_section *section, carom_error *err) {
@@ -136,7 +154,8 @@ static carom_status check_known(const carom_node *item, const carom_section *sec
     if (is_bare && strchr(item->key, ':'))
         return key_fail(err, item, "'%.40s' reads as one word; put a space after the colon", item->key);
 
-    return key_fail(err, item, "unknown key '%.80s' in %s; %s", item->key, noun, carom_spelling_advice(&spelling, ""));
+    return key_fail(err, item, "unknown key '%.80s' in %s; %s", item->key, noun,
+                    hint_for(section, item->key, carom_spelling_advice(&spelling, "")));
 }
 
 static carom_status check_items(carom_node *map, const carom_section *section, carom_error *err) {
@@ -196,7 +215,8 @@ carom_status carom_keys_read(carom_reader *reader, carom_node *map, const carom_
             /* A default that was filled in under another variant asks for nothing. */
             if (!item || section->keeps_idle_keys || (key->fallback && strcmp(item->text, key->fallback) == 0))
                 continue;
-            return key_fail(err, item, "'%s' has no use with '%s'; remove it", key->name, section->variants[variant]);
+            return key_fail(err, item, "'%s' has no use with '%s'; %s", key->name, section->variants[variant],
+                            hint_for(section, key->name, "remove it"));
         }
         int given = -1;
         if (key->group) TRY(check_group(map, section, key, &given, err));

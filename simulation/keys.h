@@ -34,6 +34,11 @@ typedef struct {
     const char *doc;
 } carom_key;
 
+/* Advice for a key that users look for in a map which does not take it. */
+typedef struct {
+    const char *key, *advice;
+} carom_hint;
+
 typedef struct carom_section {
     const char *title; /* of its part of the reference page */
     const char *noun;  /* for one such map in messages */
@@ -45,6 +50,7 @@ typedef struct carom_section {
     const char *const *variants;
     bool keeps_idle_keys; /* those of other variants, which some stage must use: see carom_keys_check_used */
     const struct carom_section *beside; /* whose keys the map may have too, for the caller to read */
+    const carom_hint *hints;            /* NULL, or ending with an empty one */
 } carom_section;
 
 #define KEY(type, member, key_kind) .name = #member, .offset = offsetof(type, member), .kind = (key_kind)

@@ -46,8 +46,8 @@ carom_status carom_place_at_random(carom_placer *p, carom_error *err) {
                                     random_stream(p->plan->seed, RANDOM_POSITION, p->index, order[k]), tries))
             return node_fail(err, carom_node_get(p->source->node, "random"),
                              "there is room at random for only %zu of the %zu particles; use fewer or smaller ones, "
-                             "more space, or a lattice",
-                             k, count);
+                             "more space, or a lattice (the next has a diameter of %g)",
+                             k, count, p->frame->diameter[p->first + order[k]]);
         carom_occupancy_add(&own, p->frame, p->first + order[k]);
     }
     return CAROM_OK;

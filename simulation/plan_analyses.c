@@ -71,6 +71,7 @@ static double period_in(const carom_stage *stage, carom_schedule schedule) {
 static carom_status find_period(carom_plan *plan, int index, carom_error *err) {
     carom_output *output = &plan->outputs[index];
     const carom_stage *first = NULL;
+    double covered = 0;
     for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         if (!output_covers(output, stage) || stage_is_empty(stage)) continue;
         if (changes_particles(plan, stage))
@@ -84,11 +85,17 @@ static carom_status find_period(carom_plan *plan, int index, carom_error *err) {
                              "an msd needs even samples, and those of the stages '%s' and '%s' are a time of %g and %g "
                              "apart; narrow it with `stage`",
                              first->name, stage->name, output->analysis.period, period);
+        covered += stage->duration;
         if (!first) first = stage, output->analysis.period = period;
     }
     if (first && first->schedules[index].kind == AT_ENDS_ONLY)
         carom_plan_warn(plan, output->node->place,
                         "the msd has only the first and the last sample; give it an `interval`");
+    if (output->analysis.period > covered * (1 + 1e-9))
+        carom_plan_warn(
+            plan, output->node->place,
+            "the msd will have no row, as its samples are a time of %g apart and it covers only %g; sample more often",
+            output->analysis.period, covered);
     return CAROM_OK;
 }
 

@@ -19,7 +19,8 @@ static const carom_key FLUID_KEYS[] = {
      .doc = "The side of a cell. Each side of the box must be a whole number of them."},
     {KEY(fluid_keys, kinematic_viscosity, KEY_NUMBER), .range = POSITIVE, .required = true,
      .doc = "The dynamic viscosity over the density; 1e-6 for water in SI units."},
-    {KEY(fluid_keys, density, KEY_OTHER), .form = "number", .range = POSITIVE, .fallback = "1", .doc = "At rest."},
+    {KEY(fluid_keys, density, KEY_OTHER), .form = "number", .range = POSITIVE, .fallback = "1",
+     .doc = "The mass per volume at rest; 1000 for water in SI units. Pressures and forces scale with it."},
     {KEY(fluid_keys, speed, KEY_NUMBER), .range = POSITIVE, .group = 2, .required = true,
      .doc = "The highest that you expect. Carom [chooses the time step](fluid.md#the-time-step) from it."},
     {KEY(fluid_keys, dt, KEY_NUMBER), .range = POSITIVE, .group = 2, .required = true, .doc = "The time step."},
@@ -40,8 +41,10 @@ static const carom_key FLUID_KEYS[] = {
     {KEY(fluid_keys, scalars, KEY_MAP), .doc = "See [scalars](#scalars)."},
     {KEY(fluid_keys, coupling, KEY_MAP), .doc = "A scene with particles needs it. See [coupling](#coupling)."},
 };
+static const carom_hint FLUID_HINTS[] = {
+    {"viscosity", "give `kinematic_viscosity`, which is the dynamic one over the `density`"}, {0}};
 const carom_section carom_fluid_section = {"fluid", "'fluid'", "Lattice-Boltzmann flow: see [the guide](fluid.md).",
-                                           KEYS(FLUID_KEYS)};
+                                           KEYS(FLUID_KEYS), .hints = FLUID_HINTS};
 
 enum { LONGEST_SIDE = 1 << 24 };
 static const double MOST_ROWS = INT32_MAX, ROUNDING = 1e-6;
@@ -73,6 +76,11 @@ static carom_status read_layout(carom_reader *reader, fluid_keys keys, carom_flu
             return node_fail(err, at,
                              "that is %.3g cells along %c; use at most %d, and see that all lengths are in one unit",
                              count, "xyz"[k], LONGEST_SIDE);
+        if (exact < 0.5)
+            return node_fail(
+                err, at,
+                "a cell of %g is wider than the box, which is %g along %c; see that all lengths are in one unit",
+                layout->spacing, layout->box.size[k], "xyz"[k]);
         if (fabs(exact - count) > ROUNDING * count)
             return node_fail(err, at,
                              "the box is %.7g cells along %c; make that side %.7g, or choose a spacing that divides "

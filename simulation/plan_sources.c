@@ -64,10 +64,17 @@ static const carom_key SOURCE_KEYS[] = {
      .doc = "Each particle's spin, in radians per time; added to the file's."},
 };
 static const char *const SOURCE_NAMES[] = {"lattice", "random", "positions", "file", "chains", NULL};
+static const carom_hint SOURCE_HINTS[] = {
+    {"density", "remove it, or if it is the density of the material, move it to `types: {A: {density: ...}}`"},
+    {"mass", "give it to the type, as `types: {A: {mass: ...}}`"},
+    {0}};
 const carom_section carom_source_section = {
-    "particles", "a source of particles",
-    "A list of sources. Every output keeps their order, and within a file the order of its ids.", KEYS(SOURCE_KEYS),
-    SOURCE_NAMES};
+    "particles",
+    "a source of particles",
+    "A list of sources. Every output keeps their order, and within a file the order of its ids.",
+    KEYS(SOURCE_KEYS),
+    SOURCE_NAMES,
+    .hints = SOURCE_HINTS};
 
 static const carom_key DIAMETER_KEYS[] = {{.name = "uniform",
                                            .kind = KEY_LIST,

@@ -34,19 +34,26 @@ static const carom_key WALL_KEYS[] = {
     {KEY(wall_keys, inflow, KEY_LIST), .form = "vector, which may use `x`, `y` and `z`", .group = 2,
      .doc = "On a face: the fluid's velocity there."},
     {KEY(wall_keys, ramp, KEY_OTHER), .form = "number, which may use `t` and `t_stage`",
-     .doc = "A factor on the inflow. Default: 1."},
+     .doc = "A factor on the inflow, to start it gently or to make it pulsate. Default: 1."},
     {KEY(wall_keys, pressure, KEY_OTHER), .form = "number, which may use `t` and `t_stage`", .group = 2,
      .doc = "On a face: makes it [open](fluid.md#inflows-and-open-faces), at this pressure."},
     {KEY(wall_keys, scalars, KEY_MAP), .form = "map from names to numbers, which may use `x`, `y` and `z`",
      .doc = "Holds those [scalars](scalars.md#walls) at these values. By default none passes a solid, an inflow brings "
             "0, and an open face has no gradient."},
 };
+static const carom_hint WALL_HINTS[] = {
+    {"friction", "give it to a `contact` under `forces`, with `between: [TYPE, WALL]`"},
+    {"flow_rate", "give the velocity as `inflow`; `carom check` prints the rate that comes of it"},
+    {0}};
 const carom_section carom_wall_section = {
-    "walls", "a wall",
+    "walls",
+    "a wall",
     "A map from names to walls. Each has the keys of a [shape](#shapes), and these. The faces of a non-periodic axis "
     "are walls already, named `x_min`, `x_max`, ... `z_max`: name one, with no "
     "shape, to give it these keys.",
-    KEYS(WALL_KEYS), .beside = &carom_shape_section};
+    KEYS(WALL_KEYS),
+    .beside = &carom_shape_section,
+    .hints = WALL_HINTS};
 
 static carom_status read_keys(const carom_plan *plan, carom_reader *reader, carom_node *node, wall_keys *keys,
                               carom_error *err) {

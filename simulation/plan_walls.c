@@ -2,6 +2,7 @@
 #include "core/vector.h"
 #include "simulation/plan.h"
 #include "simulation/sections.h"
+#include "simulation/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,14 @@ static carom_status read_shape(carom_plan *plan, carom_reader *reader, carom_nod
                                 : key_fail(err, part->items[0],
                                            "a face of the box has its own shape; remove '%s', or rename the wall",
                                            part->items[0]->key);
+    if (part->count == 0) {
+        carom_spelling faces = {.word = node->key};
+        for (int k = 0; k < 2 * plan->box.dimensions; k++) carom_spelling_offer(&faces, FACE_NAMES[k]);
+        return key_fail(err, node,
+                        "the wall '%s' has no shape; give it one, such as a `plane` or a `sphere`, or if it is a face "
+                        "of the box, %s",
+                        node->key, carom_spelling_advice(&faces, ""));
+    }
     reader->reads_walls = true;
     TRY(carom_plan_read_shape(reader, part, &wall->shape, err));
     reader->reads_walls = false;

@@ -122,7 +122,8 @@ static carom_status assign_within(carom_arena *arena, carom_node *parent, char *
     return key_fail(err, value, "the path has over %d parts; shorten it", LONGEST_PATH);
 }
 
-static carom_status check_first_part(const carom_node *parameters, const carom_node *value, carom_error *err) {
+static carom_status check_first_part(const carom_node *root, const carom_node *value, carom_error *err) {
+    const carom_node *parameters = carom_node_get(root, "parameters");
     const size_t length = strcspn(value->key, ".");
     char first[80];
     snprintf(first, sizeof first, "%.*s", (int)length, value->key);
@@ -133,6 +134,10 @@ static carom_status check_first_part(const carom_node *parameters, const carom_n
         if (strcmp(first, carom_scene_section.keys[k].name) == 0) return CAROM_OK;
         carom_spelling_offer(&spelling, carom_scene_section.keys[k].name);
     }
+    for (int k = 0; k < root->count; k++)
+        if (root->items[k] != parameters && carom_node_get(root->items[k], first))
+            return key_fail(err, value, "'%s' is not a parameter; did you mean '%s.%.80s'?", first, root->items[k]->key,
+                            value->key);
     return key_fail(err, value, "'%s' is not a parameter, nor the start of a path like dynamics.dt; %s", first,
                     carom_spelling_advice(&spelling, ""));
 }
@@ -142,7 +147,7 @@ carom_status carom_scene_assign(carom_arena *arena, carom_node **root, const car
         return key_fail(err, value, "'%.80s' has no value; give one, or null to remove the key", value->key);
     const carom_node *parameters = carom_node_get(*root, "parameters");
     const bool is_parameter = carom_node_get(parameters, value->key);
-    if (!is_parameter) TRY(check_first_part(parameters, value, err));
+    if (!is_parameter) TRY(check_first_part(*root, value, err));
     char *path = carom_arena_print(arena, "%s%s", is_parameter ? "parameters." : "", value->key);
     carom_node *changed = carom_node_copy(arena, *root, false);
     if (!path || !changed) return carom_out_of_memory(err);

@@ -91,6 +91,12 @@ carom_status carom_source_lay_out(carom_plan *plan, carom_source *source, carom_
     const double *copies = source->given.replicate;
     source->span = carom_span_of_region(&plan->box, source->region);
     source->expected = (double)source->given.random + (double)source->given.chains * (double)source->given.length;
+    for (int k = 0; k < plan->box.dimensions && source_has(source, "rate"); k++)
+        if (source->span.high[k] <= source->span.low[k])
+            return key_fail(
+                err, carom_node_get(source->node, "region"),
+                "the region lies outside the box along %c; move it in, and see that all lengths are in one unit",
+                "xyz"[k]);
     if (source_has(source, "rate")) source->room = room_of(plan, source);
     if (source->snapshot) source->expected = (double)source->snapshot->frame.count * copies[0] * copies[1] * copies[2];
     for (int k = 0; k < 3 && source->snapshot && source->snapshot->file.has_box; k++) {

@@ -238,6 +238,61 @@ def test_a_poor_flow_gets_advice(carom, settings, words):
     assert words in carom("check", write(carom, CHANNEL), *(f"--set={s}" for s in settings)).stderr
 
 
+PULSE = """carom: 1
+parameters: {H: 1e-4, U: 1e-3}
+box: {size: [20*H, H], periodic: false}
+walls:
+  x_min: {inflow: ["6*U*y*(H-y)/H^2", 0], ramp: "1 + 0.5*sin(20*pi*t)"}
+  x_max: {pressure: 0}
+fluid: {spacing: H/10, density: 1000, kinematic_viscosity: 1e-6, speed: 2.5*U}
+run: [{time: 0.3}]
+"""
+
+
+@pytest.mark.long
+def test_at_the_advised_step_a_pulsating_channel_follows_womersley(carom):
+    dt = re.search(r"give a `dt` of (\S+) or less", carom("check", write(carom, PULSE)).stderr)[1]
+    results = carom.run_file("s.yaml", "--set=fluid.speed=null", f"--set=fluid.dt={dt}")
+    assert results.summary["warnings"] == []
+    rows = {name: values[34:] for name, values in results.thermo().items()}
+    omega, half_width, length, swing = 20 * np.pi, 5e-5, 2e-3, 0.5e-3
+    waves = np.stack([np.ones_like(rows["time"]), np.sin(omega * rows["time"]), np.cos(omega * rows["time"])], axis=1)
+    _, sine, cosine = np.linalg.lstsq(waves, rows["x_min.pressure"] - rows["x_max.pressure"], rcond=None)[0]
+    k = np.sqrt(1j * omega / 1e-6) * half_width
+    ratio = (sine + 1j * cosine) / (1j * omega * 1000 * swing * length / (1 - np.tanh(k) / k))
+    assert abs(ratio) == pytest.approx(1, abs=0.02)
+    assert abs(np.angle(ratio, deg=True)) < 1
+
+
+@pytest.mark.parametrize(
+    ("setting", "warns"),
+    [
+        ("walls.x_min.ramp=1 + 0.5*sin(0.2*pi*t)", False),
+        ("walls.x_min.ramp=min(1, t/0.25)", False),
+        ("walls.x_min.ramp=sin(2*pi*256*t/0.3)", True),
+        ("walls.x_min.ramp=sign(sin(20*pi*t))", True),
+        ("walls.x_min={pressure: sin(20*pi*t)}", True),
+    ],
+)
+def test_only_a_drive_that_pulsates_fast_is_warned_of(carom, setting, warns):
+    assert ("lags behind" in carom("check", write(carom, PULSE), f"--set={setting}").stderr) == warns
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("walls.x_min.inflow=[t, 0]", "An inflow varies by its `ramp`"),
+        ("walls.x_min.flow_rate=1", "give the velocity as `inflow`"),
+        ("fluid.viscosity=1e-3", "give `kinematic_viscosity`"),
+        ("fluid.spacing=10", "wider than the box"),
+        ("fluid.acceleration=[0, 0, 1]", "the scene has two dimensions"),
+        ("speed=1", "did you mean 'fluid.speed'?"),
+    ],
+)
+def test_a_natural_slip_is_met_with_what_was_meant(carom, setting, words):
+    assert words in carom("check", write(carom, CHANNEL), f"--set={setting}", status=2).stderr
+
+
 def test_a_flow_that_turns_out_too_slow_for_half_is_reported(carom):
     settings = [*PERIODIC, "walls.post.sphere.radius=0.49", "fluid.storage=half", "fluid.acceleration=[0.1, 0]"]
     arguments = [f"--set={s}" for s in [*settings, "run.0.steps=600", "output=[]"]]

@@ -52,6 +52,16 @@ CASES = [
     (force("contact: hertz, young: 1e4, poisson: 0.7"), "0.7", "Poisson's ratio is 0.7", "up to 0.5"),
     (force("contact: hertz, stiffness: 1e4"), "{contact", "lacks 'young'", "add it"),
     (force("contact: hooke, stiffness: 1e4, restitution: 0"), "0}]", "cannot stop a grain dead", "0.01 or more"),
+    (CLOSED | {"walls": "{z_min: {friction: 0.5}}"}, "friction", "unknown key", "give it to a `contact`"),
+    (CLOSED | {"walls": "{zmin: {absorb: true}}"}, "zmin", "has no shape", "did you mean 'z_min'?"),
+    (source("random: 2, density: 2500"), "density", "no use with 'random'", "`types: {A: {density: ...}}`"),
+    (source("random: 2, mass: 2"), "mass", "unknown key", "`types: {A: {mass: ...}}`"),
+    (
+        CLOSED | source("random: 0, rate: 1, region: {block: {min: [0, 0, 40], max: [8, 8, 60]}}"),
+        "region",
+        "outside the box along z",
+        "in one unit",
+    ),
     (force("wall: wca, epsilon: 1, sigma: 1"), "{wall", "no wall to act at", "add one under `walls`"),
     (CLOSED | force("wall: lj93, epsilon: 1, sigma: 1"), "{wall", "lacks 'cutoff'", "add it"),
     (CLOSED | force("wall: wca, epsilon: 1, sigma: 1, walls: [z_mn]"), "z_mn", "no wall", "did you mean 'z_min'?"),
@@ -133,6 +143,10 @@ def test_leaving_the_range_of_a_potential_ends_the_run(carom, keys, words):
         (force("pair: formula, energy: 'r < 1.5 ? 1 : 0', cutoff: 2"), "the energy jumps at r = 1.5"),
         (force("contact: hooke, stiffness: 1e9"), "too few to follow it; give a dt of about"),
         (source("random: 2, rate: 1e5"), "had no room"),
+        (force("gravity: [0, 0, -1]"), "will fall for ever"),
+        (CLOSED | {"forces": "[{gravity: [0, 0, -1]}, {contact: hooke, stiffness: 4}]"}, "may sink 4.2 radii"),
+        (output("histogram: h.csv, of: speed, range: [5, 9]"), "the histogram is empty"),
+        (output("msd: msd.csv, interval: 1"), "the msd will have no row"),
     ],
 )
 def test_a_doubtful_scene_runs_with_a_warning(carom, keys, words):
@@ -147,3 +161,24 @@ def test_fene_bonds_that_nothing_holds_open_get_a_warning(carom, exclude, warns)
         forces=f"[{{pair: wca, epsilon: 1, sigma: 1, exclude: {exclude}}}, {{bond: fene, k: 30, r_max: 1.5}}]",
     )
     assert ("only pulls" in carom("check", scene).stderr) == warns
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        force("gravity: [0, 0, -1]") | verlet("thermostat: {method: langevin, temperature: 1, tau: 1}"),
+        CLOSED | {"forces": "[{gravity: [0, 0, -1]}, {contact: hooke, stiffness: 400}]"},
+        output("histogram: h.csv, of: speed, range: [0, 9]"),
+        output("msd: msd.csv, interval: 0.1"),
+    ],
+)
+def test_a_sound_scene_beside_those_gets_none(carom, keys):
+    assert carom.run(**PAIR | keys).summary["warnings"] == []
+
+
+def test_a_size_that_drops_the_rest_of_a_files_box_gets_a_warning(carom):
+    rest = "origin: -1, periodic: [true, true, false], tilt: [0.1, 0, 0]"
+    first = carom.run(**PAIR | {"box": f"{{size: [8, 8, 8], {rest}}}"}).folder / "out.xyz"
+    warnings = carom.run(box="{size: [8, 8, 16]}", particles=f"[{{file: {first}}}]").summary["warnings"]
+    assert [warning.split("`")[-2] for warning in warnings] == ["periodic", "origin", "tilt"]
+    assert carom.run(box=f"{{size: [8, 8, 16], {rest}}}", particles=f"[{{file: {first}}}]").summary["warnings"] == []
