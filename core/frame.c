@@ -56,6 +56,7 @@ void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *fro
     CAROM_USUAL_FRAME_ARRAYS(COPY)
     to->has_spins |= from->has_spins;
     if (to->has_spins) CAROM_SPIN_FRAME_ARRAYS(COPY)
+    if (to->has_serials) CAROM_SERIAL_FRAME_ARRAYS(COPY)
 #undef COPY
 }
 
@@ -68,13 +69,19 @@ carom_status carom_frame_append(carom_frame *to, const carom_frame *from, size_t
 carom_status carom_frame_copy(carom_frame *to, const carom_frame *from, carom_error *err) {
     TRY(carom_frame_resize(to, from->count, err));
     const bool copies_spins = to->has_spins || from->has_spins;
-    to->box = from->box, to->has_spins = from->has_spins;
+    to->box = from->box, to->has_spins = from->has_spins, to->has_serials = from->has_serials;
     if (from->count == 0) return CAROM_OK;
 #define COPY(name, type, elements) memcpy(to->name, from->name, from->count *(elements) * sizeof(type));
     CAROM_USUAL_FRAME_ARRAYS(COPY)
     if (copies_spins) CAROM_SPIN_FRAME_ARRAYS(COPY)
+    if (to->has_serials) CAROM_SERIAL_FRAME_ARRAYS(COPY)
 #undef COPY
     return CAROM_OK;
+}
+
+void carom_frame_number(carom_frame *frame, size_t last) {
+    frame->has_serials = true;
+    for (size_t i = 0; i < frame->count; i++) frame->serial[i] = (uint32_t)(last + frame->before + i + 1);
 }
 
 carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err) {
@@ -112,6 +119,7 @@ static carom_status spread_into(carom_frame *even, const carom_frame *frame, car
     TRY(carom_slicing_collect(&slicing, (elements) * sizeof(type), frame->name, even->name, err));
     CAROM_USUAL_FRAME_ARRAYS(COLLECT)
     if (even->has_spins) CAROM_SPIN_FRAME_ARRAYS(COLLECT)
+    if (even->has_serials) CAROM_SERIAL_FRAME_ARRAYS(COLLECT)
 #undef COLLECT
     return carom_frame_count_off(even, ranks, err);
 }
@@ -119,7 +127,7 @@ static carom_status spread_into(carom_frame *even, const carom_frame *frame, car
 carom_status carom_frame_spread(carom_frame *frame, carom_ranks *ranks, carom_error *err) {
     if (!ranks) return CAROM_OK;
     TRY(carom_frame_count_off(frame, ranks, err));
-    carom_frame even = {frame->box, .has_spins = frame->has_spins};
+    carom_frame even = {frame->box, .has_spins = frame->has_spins, .has_serials = frame->has_serials};
     carom_arena scratch = {0};
     const carom_status status = spread_into(&even, frame, ranks, &scratch, err);
     carom_arena_destroy(&scratch), carom_frame_destroy(frame);
@@ -161,6 +169,8 @@ void carom_frame_archive(carom_archive *a, const char *prefix, carom_frame *fram
     CAROM_USUAL_FRAME_ARRAYS(ITEM)
     frame->has_spins = carom_archive_holds(a, NAMED("spin"), frame->has_spins);
     if (frame->has_spins) CAROM_SPIN_FRAME_ARRAYS(ITEM)
+    frame->has_serials = carom_archive_holds(a, NAMED("serial"), frame->has_serials);
+    if (frame->has_serials) CAROM_SERIAL_FRAME_ARRAYS(ITEM)
 #undef ITEM
 }
 

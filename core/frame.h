@@ -18,12 +18,15 @@ struct carom_archive;
     X(mass, double, 1)              \
     X(diameter, double, 1)
 #define CAROM_SPIN_FRAME_ARRAYS(X) X(spin, double, 3)
-#define CAROM_FRAME_ARRAYS(X) CAROM_USUAL_FRAME_ARRAYS(X) CAROM_SPIN_FRAME_ARRAYS(X)
+/* Ids close up when particles are absorbed. Serial numbers, from 1, stay with them, and are the `id` that users see. */
+#define CAROM_SERIAL_FRAME_ARRAYS(X) X(serial, uint32_t, 1)
+#define CAROM_FRAME_ARRAYS(X) CAROM_USUAL_FRAME_ARRAYS(X) CAROM_SPIN_FRAME_ARRAYS(X) CAROM_SERIAL_FRAME_ARRAYS(X)
 
 typedef struct {
     carom_box box;
     size_t count, capacity;
     bool has_spins;                              /* otherwise they are all 0, and are not written anywhere */
+    bool has_serials;                            /* otherwise none can be absorbed, and they follow from the ids */
 #define MEMBER(name, type, elements) type *name; /* NOLINT(bugprone-macro-parentheses) */
     CAROM_FRAME_ARRAYS(MEMBER)
 #undef MEMBER
@@ -33,6 +36,10 @@ typedef struct {
 
 static inline size_t frame_total(const carom_frame *frame) { return frame->before + frame->count + frame->after; }
 
+static inline size_t frame_serial(const carom_frame *frame, size_t i) {
+    return frame->has_serials ? frame->serial[i] : frame->before + i + 1;
+}
+
 size_t carom_frame_bytes_per_particle(void);
 carom_status carom_frame_reserve(carom_frame *frame, size_t capacity, carom_error *err);
 /* Keeps the particles that remain; new ones are zeroed. A zeroed frame is an empty one. */
@@ -40,6 +47,8 @@ carom_status carom_frame_resize(carom_frame *frame, size_t count, carom_error *e
 void carom_frame_copy_particle(carom_frame *to, size_t i, const carom_frame *from, size_t j);
 carom_status carom_frame_append(carom_frame *to, const carom_frame *from, size_t j, carom_error *err);
 carom_status carom_frame_copy(carom_frame *to, const carom_frame *from, carom_error *err);
+/* Gives the particles the serial numbers that follow `last`. */
+void carom_frame_number(carom_frame *frame, size_t last);
 /* Engines mark an absorbed particle with a mass of 0. The others keep their order. */
 carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err);
 /* Among the particles from `first` up to `end`; 0 if there are none. */

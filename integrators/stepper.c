@@ -62,6 +62,7 @@ carom_status carom_stepper_create(carom_device *dev, const carom_frame *frame, c
     carom_status status = carom_particles_create(dev, frame, carom_stepper_extras(def, frame->has_spins),
                                                  &s->step.v.particles, &s->particles, err);
     if (status == CAROM_OK) status = add_up_ranks(s, err);
+    if (status == CAROM_OK) status = carom_roster_create(&s->roster, frame, err);
     if (status == CAROM_OK) status = carom_stepper_allocate(s, step, err);
     if (status != CAROM_OK) carom_stepper_destroy(s), *stepper = NULL;
     return status;
@@ -77,7 +78,7 @@ void carom_stepper_destroy(carom_stepper *s) {
     carom_wall_tables_destroy(&s->walls);
     carom_force_tables_destroy(&s->forces);
     carom_rounds_forget(&s->rounds);
-    carom_list_destroy(&s->list), carom_border_destroy(&s->border);
+    carom_list_destroy(&s->list), carom_border_destroy(&s->border), carom_roster_destroy(&s->roster);
     free(s);
 }
 
@@ -181,6 +182,7 @@ static carom_status recast(carom_stepper *s, const carom_frame *newcomers, carom
     carom_particles p = particles_at(v->particles, stepper_tick(s));
     carom_status status = carom_particles_recast(s->device, change, &p, &s->particles, err);
     if (status == CAROM_OK) renumber(kept, &departed), status = add_up_ranks(s, err);
+    if (status == CAROM_OK) status = carom_roster_recast(&s->roster, &departed, newcomers, err);
     free(departed.items);
     v->particles = particles_at(p, stepper_tick(s));
     count_in(s, newcomers);

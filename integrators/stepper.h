@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/archive.h"
+#include "core/roster.h"
 #include "core/stir.h"
 #include "core/tally.h"
 #include "core/totals.h"
@@ -47,6 +48,7 @@ typedef struct {
     double mass; /* of all particles */
     double largest_diameter;
     double absorbed_before; /* those in the tallies that it does not carry */
+    carom_roster roster;
     carom_units units;
     carom_levels levels;
 

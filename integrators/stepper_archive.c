@@ -8,6 +8,7 @@ static void archive_makeup(carom_archive *a, carom_stepper *s, carom_particles *
     ARCHIVE(a, "stepper.common_mass", p->common_mass), ARCHIVE(a, "stepper.common_diameter", p->common_diameter);
     ARCHIVE_SOME(a, "stepper.population", s->population, COUNT_OF(s->population));
     ARCHIVE(a, "stepper.total_mass", s->mass), ARCHIVE(a, "stepper.largest_diameter", s->largest_diameter);
+    carom_roster_archive(&s->roster, a, "stepper.serials", (size_t)p->total);
 }
 
 /* What the stepper is made anew from. Without these items, its box has not changed, and its clock counts steps. */

@@ -91,6 +91,7 @@ carom_status carom_stepper_read(carom_stepper *s, carom_frame *frame, carom_erro
     TRY(observe(s, err));
     frame->box = carom_stepper_box(s);
     TRY(carom_particles_download(s->device, observed_particles(s), frame, err));
+    carom_roster_fill(&s->roster, frame);
     TRY(carom_particles_drop_absorbed(frame, s->step.v.absorbed_tag, err));
     return carom_frame_count_off(frame, s->device->ranks, err);
 }

@@ -31,13 +31,16 @@ typedef enum {
     PERIODIC,
     INERTIA,
     ANGULAR_MOMENTUM,
+    SERIAL,
     CHUNKS
 } chunk;
+/* The gsd package wants each log that is named in every frame, even one without particles. */
+#define SERIAL_NAME "log/particles/id"
 static const char NAMES[NAMES_ROOM * GSD_NAME_UNIT] =
     "configuration/step\0configuration/dimensions\0configuration/box\0particles/N\0particles/types\0particles/typeid\0"
     "particles/mass\0particles/diameter\0particles/position\0particles/velocity\0particles/image\0"
     "bonds/N\0bonds/types\0bonds/typeid\0bonds/group\0angles/N\0angles/types\0angles/typeid\0angles/group\0"
-    "log/time\0log/carom/center\0log/carom/periodic\0particles/moment_inertia\0particles/angmom";
+    "log/time\0log/carom/center\0log/carom/periodic\0particles/moment_inertia\0particles/angmom\0" SERIAL_NAME;
 
 typedef struct {
     FILE *stream;
@@ -63,12 +66,16 @@ static void append_zeros(FILE *stream, size_t bytes) {
     while (bytes-- > 0) putc_unlocked(0, stream);
 }
 
-carom_status carom_gsd_begin(carom_records *file, carom_gsd_progress *p, carom_error *err) {
+carom_status carom_gsd_begin(carom_records *file, carom_gsd_progress *p, bool has_serials, carom_error *err) {
     static const carom_gsd_entry NONE[FIRST_INDEX_ROOM];
     if (p->index_room == 0) {
         *p = (carom_gsd_progress){sizeof(carom_gsd_header) + sizeof NAMES, FIRST_INDEX_ROOM};
         append_zeros(file->stream, sizeof(carom_gsd_header));
-        fwrite(NAMES, 1, sizeof NAMES, file->stream), fwrite(NONE, 1, sizeof NONE, file->stream);
+        const char *unused =
+            has_serials ? NAMES + sizeof NAMES : memmem(NAMES, sizeof NAMES, SERIAL_NAME, sizeof SERIAL_NAME);
+        fwrite(NAMES, 1, (size_t)(unused - NAMES), file->stream);
+        append_zeros(file->stream, (size_t)(NAMES + sizeof NAMES - unused));
+        fwrite(NONE, 1, sizeof NONE, file->stream);
         TRY(carom_records_commit(file, err));
     }
     for (uint64_t k = p->entries; k < p->index_room; k += FIRST_INDEX_ROOM)
@@ -80,7 +87,7 @@ carom_status carom_gsd_begin(carom_records *file, carom_gsd_progress *p, carom_e
 
 /* Without values, the caller writes them. */
 static void add(writer *w, int name, carom_gsd_type type, size_t rows, size_t columns, const void *values) {
-    if (rows == 0) return;
+    if (rows == 0 && name != SERIAL) return;
     w->entries[w->count++] =
         (carom_gsd_entry){w->frame, rows, ftello(w->stream), (uint32_t)columns, (uint16_t)name, (uint8_t)type};
     if (values) fwrite(values, gsd_type_bytes((int)type) * columns, rows, w->stream);
@@ -93,9 +100,9 @@ static void begin_particles(writer *w, chunk name, carom_gsd_type type, const ca
 }
 
 static void add_integers(writer *w, chunk name, carom_gsd_type type, const carom_frame *frame, size_t columns,
-                         const int32_t *values) {
+                         const void *values) {
     begin_particles(w, name, type, frame, columns);
-    if (frame->count > 0) fwrite(values, columns * sizeof *values, frame->count, w->stream);
+    if (frame->count > 0) fwrite(values, columns * sizeof(int32_t), frame->count, w->stream);
     carom_relay_end(w->relay, w->stream);
 }
 
@@ -189,6 +196,7 @@ static void add_frame(writer *w, const carom_portrait *p) {
     add(w, TIME, GSD_DOUBLE, 1, 1, &p->time), add(w, CENTER, GSD_DOUBLE, 3, 1, center);
     add(w, PERIODIC, GSD_UINT8, is_first ? 3 : 0, 1, box->periodic);
     if (frame->has_spins) add_spins(w, frame);
+    if (frame->has_serials) add_integers(w, SERIAL, GSD_UINT32, frame, 1, frame->serial);
 }
 
 static carom_status move_index(carom_records *file, carom_gsd_progress *p, carom_error *err) {

@@ -68,7 +68,7 @@ void carom_dump_write(FILE *stream, const carom_portrait *p) {
     for (size_t i = 0; i < frame->count; i++) {
         const double *x = frame->position + 3 * i, *v = frame->velocity + 3 * i;
         const int32_t *image = frame->image + 3 * i;
-        fprintf(stream, "%zu %d %.17g %.17g %.17g %d %d %d %.17g %.17g %.17g %.17g %.17g", frame->before + i + 1,
+        fprintf(stream, "%zu %d %.17g %.17g %.17g %d %d %d %.17g %.17g %.17g %.17g %.17g", frame_serial(frame, i),
                 types.of[frame->type[i]], x[0], x[1], x[2], image[0], image[1], image[2], v[0], v[1], v[2],
                 frame->diameter[i], frame->mass[i]);
         end_row(stream, frame, i, frame->has_spins);

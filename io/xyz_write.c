@@ -24,8 +24,10 @@ void carom_xyz_write(FILE *stream, const carom_portrait *p) {
     write_box(stream, &frame->box);
     /* With a column of atomic numbers, all 0, ASE accepts species that are not elements. */
     fprintf(stream,
-            " Time=%.15g Step=%" PRId64 " Properties=species:S:1:pos:R:3:velo:R:3:radius:R:1:map_shift:I:3:Z:I:1%s%s\n",
-            p->time, p->step, has_masses ? ":masses:R:1" : "", frame->has_spins ? ":angular_velocity:R:3" : "");
+            " Time=%.15g Step=%" PRId64
+            " Properties=species:S:1:pos:R:3:velo:R:3:radius:R:1:map_shift:I:3:Z:I:1%s%s%s\n",
+            p->time, p->step, has_masses ? ":masses:R:1" : "", frame->has_spins ? ":angular_velocity:R:3" : "",
+            frame->has_serials ? ":id:I:1" : "");
     carom_relay_begin(p->relay);
     for (size_t i = 0; i < frame->count; i++) {
         const double *x = frame->position + 3 * i, *v = frame->velocity + 3 * i;
@@ -34,6 +36,7 @@ void carom_xyz_write(FILE *stream, const carom_portrait *p) {
                 x[1], x[2], v[0], v[1], v[2], frame->diameter[i] / 2, image[0], image[1], image[2]);
         if (has_masses) fprintf(stream, " %.17g", frame->mass[i]);
         for (size_t k = 0; k < 3 && frame->has_spins; k++) fprintf(stream, " %.17g", frame->spin[3 * i + k]);
+        if (frame->has_serials) fprintf(stream, " %zu", frame_serial(frame, i));
         fputc('\n', stream);
     }
     carom_relay_end(p->relay, stream);

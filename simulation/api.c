@@ -67,16 +67,17 @@ carom_status carom_simulation_measure(carom_simulation *simulation, const char *
 
 carom_status carom_simulation_read(carom_simulation *simulation, const char *quantity, double *values, size_t capacity,
                                    carom_error *error) {
-    const bool is_position = strcmp(quantity, "position") == 0;
-    if (!is_position && strcmp(quantity, "velocity") != 0)
-        return carom_fail(error, CAROM_BAD_INPUT, "cannot read '%.80s'; ask for \"position\" or \"velocity\"",
+    const bool is_position = strcmp(quantity, "position") == 0, is_id = strcmp(quantity, "id") == 0;
+    if (!is_position && !is_id && strcmp(quantity, "velocity") != 0)
+        return carom_fail(error, CAROM_BAD_INPUT, "cannot read '%.80s'; ask for \"position\", \"velocity\" or \"id\"",
                           quantity);
     const locale_t callers = enter(simulation);
     TRY(leave(callers, carom_simulation_fetch(simulation, error)));
     const carom_frame *frame = &simulation->engines.frame;
-    const size_t count = 3 * frame->count;
+    const size_t count = (is_id ? 1 : 3) * frame->count;
     if (capacity < count)
         return carom_fail(error, CAROM_BAD_INPUT, "there is room for %zu numbers; give room for %zu", capacity, count);
-    if (count > 0) memcpy(values, is_position ? frame->position : frame->velocity, count * sizeof *values);
+    for (size_t i = 0; i < count && is_id; i++) values[i] = (double)frame_serial(frame, i);
+    if (count > 0 && !is_id) memcpy(values, is_position ? frame->position : frame->velocity, count * sizeof *values);
     return CAROM_OK;
 }

@@ -84,8 +84,12 @@ static void drop_engine(carom_engines *e) {
 static carom_status begin_events(carom_engines *e, const carom_plan *plan, int index, double start, carom_error *err) {
     const carom_stage *stage = &plan->stages[index];
     carom_events_def def = stage->events;
-    if (e->stepper && carom_overlap_refuse(&e->frame, def.walls, e->device->threads, err) != CAROM_OK) {
-        carom_error_prefix(err, "the stage '%s' cannot begin: ", stage->name);
+    carom_error overlap;
+    if (e->stepper && carom_overlap_refuse(&e->frame, def.walls, e->device->threads, &overlap) != CAROM_OK) {
+        carom_error_set(
+            err, "the stage '%s' cannot begin: %.*s; put a `minimize` stage before it, with a force that parts them",
+            stage->name, (int)strcspn(overlap.message, ";"), overlap.message);
+        carom_place_prefix(stage->node->place, err);
         return CAROM_RUN_FAILED;
     }
     drop_engine(e);
@@ -170,8 +174,16 @@ double carom_engines_next_feed(const carom_engines *e, const carom_plan *plan) {
     return next;
 }
 
-static carom_status admit(carom_engines *e, const carom_plan *plan, int index, const carom_frame *newcomers,
+void carom_engines_number_particles(carom_engines *e, const carom_plan *plan) {
+    e->first_count = frame_total(&e->frame), e->frame.has_serials = false;
+    if (plan_absorbs(plan)) carom_frame_number(&e->frame, 0);
+}
+
+static carom_status admit(carom_engines *e, const carom_plan *plan, int index, carom_frame *newcomers,
                           carom_error *err) {
+    size_t numbered = e->first_count;
+    for (int k = 0; k < plan->source_count; k++) numbered += (size_t)e->feeds[k].added;
+    carom_frame_number(newcomers, numbered - newcomers->count);
     if (e->stepper) return carom_stepper_admit(e->stepper, newcomers, err);
     for (size_t k = 0; k < newcomers->count; k++) TRY(carom_frame_append(&e->frame, newcomers, k, err));
     e->retunings++;
@@ -205,6 +217,8 @@ carom_status carom_engines_capture(carom_engines *e, carom_capture *capture, car
     carom_particles particles;
     TRY(carom_stepper_expose(e->stepper, &particles, err));
     capture->frame.box = carom_stepper_box(e->stepper), capture->absorbed_tag = e->stepper->step.v.absorbed_tag;
+    if (e->stepper->roster.is_kept) TRY(carom_frame_resize(&capture->frame, (size_t)particles.count, err));
+    carom_roster_fill(&e->stepper->roster, &capture->frame);
     return carom_particles_capture(e->device, particles, capture, err);
 }
 

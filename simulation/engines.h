@@ -14,7 +14,8 @@ typedef struct {
     carom_flow flow;
     const carom_scheduler *scheduler; /* NULL but in tests */
     carom_tallies tallies;
-    carom_frame frame; /* then room for reading */
+    carom_frame frame;  /* then room for reading */
+    size_t first_count; /* of the particles at the start */
     carom_moment now;
     double growth, growth_since;
     int retunings;
@@ -23,6 +24,8 @@ typedef struct {
     carom_array images;     /* of hard particles, for whoever unwraps them */
 } carom_engines;
 
+/* Gives the first frame serial numbers, if any wall absorbs. */
+void carom_engines_number_particles(carom_engines *engines, const carom_plan *plan);
 /* Readies the engine of stage `index`, and makes the stage's change to the velocities. */
 carom_status carom_engines_begin_stage(carom_engines *engines, const carom_plan *plan, int index, carom_error *err);
 /* Goes on in a stage that began at `start`, and whose values have changed since. */

@@ -206,6 +206,13 @@ static inline carom_portrait carom_plan_portrait(const carom_plan *plan, const c
     return (carom_portrait){frame, &plan->topology, plan->type_names, plan->type_count, now.step, now.time};
 }
 static inline bool plan_has_fluid(const carom_plan *plan) { return plan->fluid.node != NULL; }
+static inline bool plan_absorbs(const carom_plan *plan) {
+    bool absorbs = false;
+    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
+        for (int k = 0; k < stage->events.walls.count; k++) absorbs |= stage->events.walls.each[k].surface.absorbs;
+    return absorbs;
+}
+
 static inline bool plan_has_particles(const carom_plan *plan) { return plan->source_count > 0; }
 
 /* The diameter that a particle of a type has, unless its source or file says otherwise. */

@@ -172,7 +172,7 @@ static carom_status open_output(carom_output_file *file, const carom_plan *plan,
     if (output->kind == OUTPUT_FIELDS) return carom_vtk_open(&file->series, records->path, err);
     if (output->kind >= OUTPUT_IMAGE || output->format == FORMAT_DATA) return CAROM_OK;
     TRY(carom_records_open(records, records->path, records->committed, err));
-    if (output->format == FORMAT_GSD) return carom_gsd_begin(records, &file->gsd, err);
+    if (output->format == FORMAT_GSD) return carom_gsd_begin(records, &file->gsd, plan_absorbs(plan), err);
     if (records->committed > 0) return CAROM_OK;
     if (output->kind == OUTPUT_THERMO) print_thermo_heading(records->stream, &plan->columns);
     if (output->kind == OUTPUT_PROBE) print_probe_heading(records->stream, &plan->fluid);

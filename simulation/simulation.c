@@ -68,6 +68,7 @@ static carom_status prepare(carom_simulation *sim, carom_ranks *ranks, const car
     if (plan_has_particles(plan)) TRY(carom_initial_frame(plan, &sim->device, &e->frame, err));
     if (plan_has_fluid(plan) && plan_has_particles(plan)) TRY(carom_coupling_check(&e->flow, &e->frame, err));
     sim->particles = frame_total(&e->frame);
+    carom_engines_number_particles(e, plan);
     return carom_outputs_create(sim, err);
 }
 

@@ -24,6 +24,19 @@ TEST(advance_crosses_stages_and_stops_at_the_end) {
     carom_simulation_destroy(sim);
 }
 
+TEST(an_id_stays_with_its_particle_when_another_is_absorbed) {
+    carom_simulation *sim = simulate("box: {size: [9, 9], periodic: false}\nwalls: {x_max: {absorb: true}}\n"
+                                     "particles: [{positions: [[8, 2], [3, 4]], velocities: [[2, 0], [0, 0]]}]\n"
+                                     "dynamics: {method: verlet, dt: 0.125}\nrun: [{steps: 8}]");
+    double ids[2];
+    CHECK_OK(carom_simulation_read(sim, "id", ids, 2, &failure));
+    CHECK_NEAR(ids[0], 1, 0);
+    CHECK_OK(carom_simulation_advance(sim, 8, &failure));
+    CHECK_OK(carom_simulation_read(sim, "id", ids, 1, &failure));
+    CHECK_NEAR(ids[0], 2, 0);
+    carom_simulation_destroy(sim);
+}
+
 TEST(a_bad_call_is_refused_and_does_no_harm) {
     carom_simulation *sim = simulate("%s", PAIR);
     double values[6];
@@ -57,6 +70,7 @@ TEST(a_simulation_keeps_its_own_scene) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(advance_crosses_stages_and_stops_at_the_end),
+        cmocka_unit_test(an_id_stays_with_its_particle_when_another_is_absorbed),
         cmocka_unit_test(a_bad_call_is_refused_and_does_no_harm),
         cmocka_unit_test(a_simulation_keeps_its_own_scene),
     };
