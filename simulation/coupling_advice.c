@@ -1,5 +1,6 @@
 #include "simulation/coupling_advice.h"
 
+#include "core/vector.h"
 #include "simulation/traits.h"
 
 static void note_particle(const carom_plan *plan, const carom_frame *frame, size_t i, carom_extremes *e) {
@@ -41,7 +42,7 @@ carom_point_numbers carom_point_numbers_of(const carom_flow *flow, const carom_s
 
 static carom_status check_points(const carom_flow *flow, const carom_stage *stage, carom_extremes extremes,
                                  carom_error *err) {
-    static const double MOST_FRICTION = 2, MOST_CROWDING = 0.04;
+    static const double MOST_FRICTION = 2, MOST_CROWDING = 0.04, MOST_DRIVEN_FRICTION = 0.6;
     const carom_point_numbers n = carom_point_numbers_of(flow, stage, extremes);
     const carom_node *at = carom_node_get(stage->fluid.coupling_node, "drag");
     const double drag = stage->fluid.coupling.drag, whole = n.friction + n.crowding;
@@ -50,6 +51,13 @@ static carom_status check_points(const carom_flow *flow, const carom_stage *stag
                          "a drag of %g is too large for the particles' step of %.3g, in which it would more than stop "
                          "them; give a `dynamics.dt` of %.3g or less, or a drag of %.3g or less",
                          drag, stage->def.dt, stage->def.dt / whole, drag / whole);
+    if (n.friction > MOST_DRIVEN_FRICTION &&
+        (stage->def.forces.fields.count > 0 || vector_length(stage->def.gravity) > 0))
+        carom_plan_warn(flow->plan, at->place,
+                        "under a steady force the particles will move rightly, but their slip will be written %.0f%% "
+                        "too low; if velocities matter, give a `dynamics.dt` of %.3g or less",
+                        100 * (1 - sqrt(1 - n.friction * n.friction / 4)),
+                        stage->def.dt * MOST_DRIVEN_FRICTION / 2 / n.friction);
     if (n.crowding > MOST_CROWDING && stage->fluid.def.temperature > 0)
         carom_plan_warn(flow->plan, at->place,
                         "so many particles share each cell that the temperature may be %.0f%% too high; give a "
@@ -87,8 +95,14 @@ static carom_status check_sphere_sizes(const carom_flow *flow, carom_extremes ex
 }
 
 /* Lighter ones are stable alone, but not where they nearly touch each other or a wall. */
-static carom_status check_sphere_density(const carom_plan *plan, carom_extremes extremes, carom_error *err) {
-    const double least = 0.2 * plan->fluid.layout.density;
+static carom_status check_sphere_density(carom_plan *plan, carom_extremes extremes, carom_error *err) {
+    static const double BEYOND_GOLD_IN_AIR = 1e5;
+    const double least = 0.2 * plan->fluid.layout.density, ratio = extremes.least_density / plan->fluid.layout.density;
+    if (ratio > BEYOND_GOLD_IN_AIR && isfinite(ratio))
+        carom_plan_warn(plan, carom_node_get(plan->root, "particles")->place,
+                        "the spheres are %.2g times as dense as the fluid; give their type a `density`, as its mass is "
+                        "1 by default",
+                        ratio);
     if (extremes.least_density >= least * (1 - 1e-9)) return CAROM_OK;
     return node_fail(err, carom_node_get(plan->root, "particles"),
                      "a sphere's density is %.3g, and under a fifth of the fluid's it would be unstable; give its type "

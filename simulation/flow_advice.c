@@ -153,9 +153,26 @@ static void advise_on_probe(const carom_flow *flow, const carom_output *probe) {
     }
 }
 
+static void warn_of_missing_references(const carom_flow *flow) {
+    carom_plan *plan = flow->plan;
+    const carom_node *scalars = carom_node_get(plan->fluid.node, "scalars");
+    for (int k = 0; k < plan->fluid.layout.scalars; k++) {
+        const carom_node *scalar = carom_node_get(scalars, plan->fluid.scalar_names[k]),
+                         *buoyancy = carom_node_get(scalar, "buoyancy");
+        const double *span = flow->scalar_spans[k], middle = (span[0] + span[1]) / 2;
+        if (buoyancy && !carom_node_get(scalar, "reference") && span[1] > span[0] &&
+            fabs(middle) > 2 * (span[1] - span[0]))
+            carom_plan_warn(plan, buoyancy->key_place,
+                            "'%s' lies between %g and %g, but its buoyancy counts from 0, and so lifts all the fluid; "
+                            "give `reference: %g`",
+                            scalar->key, span[0], span[1], middle);
+    }
+}
+
 void carom_flow_advise(const carom_flow *flow) {
     advise_on_walls(flow);
     carom_flow_warn_of_bypass(flow);
+    warn_of_missing_references(flow);
     for (int k = 0; k < flow->plan->output_count && flow->plan->walls.count > flow->plan->face_count; k++)
         if (flow->plan->outputs[k].kind == OUTPUT_PROBE) advise_on_probe(flow, &flow->plan->outputs[k]);
     for (int k = 0; k < flow->plan->stage_count; k++) advise_on_stage(flow, k);

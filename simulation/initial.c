@@ -53,24 +53,24 @@ static carom_status check_memory(const carom_plan *plan, carom_device *dev, caro
     return node_fail(err, at, "the scene has %.3g particles; use at most %d", needs.count, CAROM_MOST_PARTICLES);
 }
 
-static carom_status check_traits(const carom_source *source, const carom_frame *frame, size_t first, size_t end,
-                                 carom_error *err) {
-    double narrowest = HUGE_VAL;
+static carom_status check_traits(const carom_plan *plan, const carom_source *source, const carom_frame *frame,
+                                 size_t first, size_t end, carom_error *err) {
+    double narrowest = HUGE_VAL, largest = source_has(source, "rate") ? carom_traits_largest_diameter(plan, source) : 0;
     for (int axis = 0; axis < frame->box.dimensions; axis++)
         if (!frame->box.periodic[axis]) narrowest = fmin(narrowest, carom_box_width(&frame->box, axis));
     for (size_t i = first; i < end; i++) {
+        largest = fmax(largest, frame->diameter[i]);
         if (!(frame->mass[i] >= LIGHTEST && frame->mass[i] <= HEAVIEST))
             return node_fail(
                 err, source->node,
                 "particle %zu has a mass of %g; choose units, or a diameter, that put it between %g and %g",
                 frame->before + i - first, frame->mass[i], LIGHTEST, HEAVIEST);
-        if (frame->diameter[i] >= narrowest)
-            return node_fail(
-                err, source->node,
-                "a particle of diameter %g has no room between reflecting faces %g apart; give it a smaller `diameter`",
-                frame->diameter[i], narrowest);
     }
-    return CAROM_OK;
+    if (largest < narrowest) return CAROM_OK;
+    return node_fail(
+        err, source->node,
+        "a particle of diameter %g has no room between reflecting faces %g apart; give it a smaller `diameter`",
+        largest, narrowest);
 }
 
 /* `all` counts the particles that are not fixed. */
@@ -121,7 +121,7 @@ static carom_status place_sources(carom_plan *plan, carom_ranks *ranks, size_t *
         carom_source *source = &plan->sources[k];
         TRY(carom_source_place(plan, k, starts, k == 0 ? ranks : NULL, frame, err));
         starts[k + 1] = frame->count;
-        TRY(check_traits(source, frame, starts[k], starts[k + 1], err));
+        TRY(check_traits(plan, source, frame, starts[k], starts[k + 1], err));
         const size_t given = k == 0 ? frame_total(frame) : starts[k + 1] - starts[k];
         if (given == 0 && (source->kind == SOURCE_LATTICE || source->expected > 0))
             return node_fail(err, source->node,

@@ -17,8 +17,8 @@ static const carom_key COUPLING_KEYS[] = {
     {KEY(coupling_keys, diffusivity, KEY_NUMBER), .range = NOT_NEGATIVE, .fallback = "0", .only = 1 << COUPLING_TRACER,
      .doc = "Adds a random walk."},
     {KEY(coupling_keys, drag, KEY_NUMBER), .range = POSITIVE, .required = true, .only = 1 << COUPLING_POINT,
-     .doc =
-         "A force per velocity, relative to the fluid at the particle. `carom check` gives the mobility that results."},
+     .doc = "A force per velocity, relative to the fluid at the particle. In 2D it is per unit depth. In 3D, `carom "
+            "check` gives the mobility that results."},
 };
 const carom_section carom_coupling_section = {"coupling", "'coupling'",
                                               "How particles meet the fluid: see [the guide](coupling.md).",

@@ -1,5 +1,5 @@
-#include "core/vector.h"
 #include "simulation/sections.h"
+#include "simulation/stage_advice.h"
 #include "simulation/stage_script.h"
 
 typedef struct {
@@ -179,17 +179,6 @@ static carom_status check_idle_keys(const carom_node *root, carom_error *err) {
     return carom_keys_check_used(carom_node_get(root, "dynamics"), &carom_dynamics_section, err);
 }
 
-static void warn_of_endless_fall(carom_plan *plan, const carom_stage *stage) {
-    const carom_stepper_def *def = &stage->def;
-    bool is_held = plan->walls.count > 0 || plan_has_fluid(plan) || def->drag > 0 || stage->bath.node ||
-                   def->forces.fields.count > 0;
-    for (int type = 0; type < plan->type_count; type++) is_held |= type_set_has(&plan->fixed, type);
-    if (!is_held && !stage_is_empty(stage) && vector_length(def->gravity) > 0)
-        carom_plan_warn(plan, carom_node_get(plan->root, "box")->place,
-                        "the box is periodic and has no wall, so under gravity all will fall for ever; for a floor, "
-                        "give it `periodic: false`");
-}
-
 carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, carom_error *err) {
     if (run->count == 0) return node_fail(err, run, "'run' has no stage; add one, such as {steps: 1000}");
     struct {
@@ -213,7 +202,7 @@ carom_status carom_plan_read_stages(carom_plan *plan, carom_node *run, carom_err
         const carom_scope *scope = plan->stages[index].scope = &versions[index].reader.scope;
         TRY(read_until(plan, &versions[index].reader, &plan->stages[index], err));
         TRY(check_idle_keys(versions[index].root, err));
-        warn_of_endless_fall(plan, &plan->stages[index]);
+        carom_plan_advise_on_stage(plan, &plan->stages[index]);
         for (int k = 0; scope->parameters && k < scope->parameters->count; k++)
             if (scope->of[k].state == PARAMETER_USED) plan->last_use[k] = index + 1;
     }

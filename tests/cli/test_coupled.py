@@ -119,6 +119,8 @@ def test_a_sphere_must_not_meet_itself(carom):
         ("resolved", ["forces=null"], "add a `contact`"),
         ("point", ["dynamics.dt=3"], "cannot take a longer step than the fluid"),
         ("point", ["fluid.kT=1e-4", "fluid.coupling.drag=1"], "temperature may be"),
+        ("point", ["forces=[{gravity: [0, -1e-3]}]", "fluid.coupling.drag=2"], "slip will be written 13% too low"),
+        ("resolved", ["types.A.density=1e6"], "1e+06 times as dense"),
     ],
 )
 def test_a_poor_coupling_gets_advice(carom, method, pairs, words):
@@ -219,3 +221,20 @@ def test_a_clump_of_points_is_stable_or_is_told_the_remedy(carom):
     command = [carom.program, "run", write(carom, SCENES["point"]), "--device", carom.device, *arguments]
     process = subprocess.run(command, cwd=carom.folder, capture_output=True, text=True)
     assert process.returncode == 0 or "`dynamics.dt`" in process.stderr
+
+
+@pytest.mark.parametrize("drag", [0.5, 1.5])
+def test_the_written_slip_of_a_driven_point_is_as_the_manual_says(carom, drag):
+    """The fluid is too heavy to yield."""
+    coupling = f"{{method: point, drag: {drag}}}"
+    first, last = carom.run(
+        box="{size: [8, 8, 8]}",
+        particles="[{positions: [[4, 4, 4]]}]",
+        forces="[{gravity: [0, 0, 0.01]}]",
+        dynamics="{method: verlet, dt: 1}",
+        fluid=f"{{spacing: 1, density: 1e5, kinematic_viscosity: 0.1, dt: 1, coupling: {coupling}}}",
+        run="[{steps: 100}]",
+        output="[{trajectory: out.xyz, every: 50}]",
+    ).frames()[1:]
+    assert (last.positions[0, 2] - first.positions[0, 2]) / 50 == pytest.approx(0.01 / drag, rel=1e-3)
+    assert last.arrays["velo"][0, 2] == pytest.approx(0.01 / drag * (1 - drag**2 / 4) ** 0.5, rel=1e-3)

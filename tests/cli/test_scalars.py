@@ -111,3 +111,10 @@ def test_a_fault_in_a_scene_with_scalars(carom, old, new, place, words):
     message = carom("check", write(carom, SLAB.replace(old, new)), status=2).stderr
     assert message.startswith(f"s.yaml:{place}: ")
     assert words in message
+
+
+def test_buoyancy_that_counts_from_far_outside_the_range_gets_a_warning(carom):
+    kelvins = "walls.y_min.scalars.T=301", "walls.y_max.scalars.T=299", "fluid.scalars.T.initial=300"
+    buoyant = *kelvins, "fluid.scalars.T.buoyancy=[0, 1e-4]"
+    assert "give `reference: 300`" in run(carom, *buoyant).stderr
+    assert "reference" not in run(carom, *buoyant, "fluid.scalars.T.reference=300").stderr

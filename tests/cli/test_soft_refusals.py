@@ -55,6 +55,7 @@ CASES = [
     (CLOSED | {"walls": "{z_min: {friction: 0.5}}"}, "friction", "unknown key", "give it to a `contact`"),
     (CLOSED | {"walls": "{zmin: {absorb: true}}"}, "zmin", "has no shape", "did you mean 'z_min'?"),
     (source("random: 2, density: 2500"), "density", "no use with 'random'", "`types: {A: {density: ...}}`"),
+    (CLOSED | source("random: 0, rate: 1, diameter: 9"), "{random", "has no room between", "smaller `diameter`"),
     (source("random: 2, mass: 2"), "mass", "unknown key", "`types: {A: {mass: ...}}`"),
     (
         CLOSED | source("random: 0, rate: 1, region: {block: {min: [0, 0, 40], max: [8, 8, 60]}}"),
@@ -144,6 +145,7 @@ def test_leaving_the_range_of_a_potential_ends_the_run(carom, keys, words):
         (force("contact: hooke, stiffness: 1e9"), "too few to follow it; give a dt of about"),
         (source("random: 2, rate: 1e5"), "had no room"),
         (force("gravity: [0, 0, -1]"), "will fall for ever"),
+        (EVENTS | {"run": "[{time: 1}, {steps: 1, set: {dynamics: {method: verlet, dt: 0.1}}}]"}, "through each other"),
         (CLOSED | {"forces": "[{gravity: [0, 0, -1]}, {contact: hooke, stiffness: 4}]"}, "may sink 4.2 radii"),
         (output("histogram: h.csv, of: speed, range: [5, 9]"), "the histogram is empty"),
         (output("msd: msd.csv, interval: 1"), "the msd will have no row"),
