@@ -37,6 +37,8 @@ static void look_after_a_second(carom_simulation *simulation) {
     EXPECT(is_near(values, (const double[]){3, 2, 0, 3, 3, 0}, 6));
     EXPECT(carom_simulation_read(simulation, "velocity", values, 6, &error) == CAROM_OK);
     EXPECT(is_near(values, (const double[]){2, 0, 0, 0, -1, 0}, 6));
+    EXPECT(carom_simulation_read(simulation, "id", values, 2, &error) == CAROM_OK);
+    EXPECT(is_near(values, (const double[]){1, 2}, 2));
     EXPECT(carom_simulation_read(simulation, "position", values, 5, NULL) == CAROM_BAD_INPUT);
 }
 
