@@ -119,7 +119,6 @@ static carom_status spread_into(carom_frame *even, const carom_frame *frame, car
     TRY(carom_slicing_collect(&slicing, (elements) * sizeof(type), frame->name, even->name, err));
     CAROM_USUAL_FRAME_ARRAYS(COLLECT)
     if (even->has_spins) CAROM_SPIN_FRAME_ARRAYS(COLLECT)
-    if (even->has_serials) CAROM_SERIAL_FRAME_ARRAYS(COLLECT)
 #undef COLLECT
     return carom_frame_count_off(even, ranks, err);
 }
@@ -127,7 +126,7 @@ static carom_status spread_into(carom_frame *even, const carom_frame *frame, car
 carom_status carom_frame_spread(carom_frame *frame, carom_ranks *ranks, carom_error *err) {
     if (!ranks) return CAROM_OK;
     TRY(carom_frame_count_off(frame, ranks, err));
-    carom_frame even = {frame->box, .has_spins = frame->has_spins, .has_serials = frame->has_serials};
+    carom_frame even = {frame->box, .has_spins = frame->has_spins};
     carom_arena scratch = {0};
     const carom_status status = spread_into(&even, frame, ranks, &scratch, err);
     carom_arena_destroy(&scratch), carom_frame_destroy(frame);

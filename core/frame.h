@@ -57,7 +57,7 @@ double carom_frame_largest_diameter(const carom_frame *frame, size_t first, size
 void carom_frame_archive(struct carom_archive *archive, const char *prefix, carom_frame *frame);
 /* Makes the ranks' frames the slices of one, in their order. */
 carom_status carom_frame_count_off(carom_frame *frame, carom_ranks *ranks, carom_error *err);
-/* The same, and makes them even. */
+/* The same, and makes them even. They must have no serial numbers yet. */
 carom_status carom_frame_spread(carom_frame *frame, carom_ranks *ranks, carom_error *err);
 /* Gives each rank the particles of all, as a whole frame. */
 carom_status carom_frame_join(carom_frame *frame, carom_ranks *ranks, carom_error *err);

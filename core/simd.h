@@ -62,10 +62,6 @@ CAROM_INLINE void lanes_gather_quartets(void *lanes, const void *records, size_t
     _mm256_storeu_si256(to + 3, _mm256_unpackhi_epi64(ab_zt, cd_zt));
 }
 
-CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
-    lanes_gather_quartets(lanes, sites, sizeof *sites, at);
-}
-
 /* One store, since a vector that is loaded from several recent stores waits for them all to reach the cache. */
 CAROM_INLINE void lanes_gather_scaled(real *lanes, const double *values, const int *at, double scale) {
     const __m256d factor = _mm256_set1_pd(scale);
@@ -102,13 +98,6 @@ CAROM_INLINE void lanes_gather_quartets(void *lanes, const void *records, size_t
                    (const char *)records + (size_t)at[lane] * stride + k * sizeof(real), sizeof(real));
 }
 
-CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
-    for (int lane = 0; lane < LANES; lane++) {
-        carom_site site = sites[at[lane]];
-        lanes->x[lane] = site.x, lanes->y[lane] = site.y, lanes->z[lane] = site.z, lanes->tag[lane] = site.tag;
-    }
-}
-
 CAROM_INLINE void lanes_gather_scaled(real *lanes, const double *values, const int *at, double scale) {
     for (int lane = 0; lane < LANES; lane++) lanes[lane] = (real)(values[at[lane]] * scale);
 }
@@ -120,3 +109,7 @@ CAROM_INLINE int lanes_pack(int *out, const int *values, const int *keep) {
 }
 
 #endif
+
+CAROM_INLINE void lanes_gather(site_lanes *lanes, const carom_site *sites, const int *at) {
+    lanes_gather_quartets(lanes, sites, sizeof *sites, at);
+}

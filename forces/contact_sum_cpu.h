@@ -26,17 +26,9 @@ typedef struct __attribute__((aligned(32))) {
     coord mark[LANES];
 } vector_lanes;
 
-/* For motions and springs, which are laid out as sites are. */
+/* For motions and springs, which are laid out alike. */
 CAROM_INLINE void gather_vectors(vector_lanes *lanes, const void *from, const int *at) {
-#if defined(__AVX2__) && !defined(CAROM_DOUBLE)
-    lanes_gather((site_lanes *)lanes, from, at);
-#else
-    for (int lane = 0; lane < LANES; lane++) {
-        carom_spring own;
-        memcpy(&own, (const carom_spring *)from + at[lane], sizeof own);
-        lanes->x[lane] = own.x, lanes->y[lane] = own.y, lanes->z[lane] = own.z, lanes->mark[lane] = own.mark;
-    }
-#endif
+    lanes_gather_quartets(lanes, from, sizeof(carom_spring), at);
 }
 
 CAROM_INLINE vec3 lanes_vector(const vector_lanes *l, int lane, real scale) {

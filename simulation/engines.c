@@ -175,7 +175,7 @@ double carom_engines_next_feed(const carom_engines *e, const carom_plan *plan) {
 }
 
 void carom_engines_number_particles(carom_engines *e, const carom_plan *plan) {
-    e->first_count = frame_total(&e->frame), e->frame.has_serials = false;
+    e->first_count = frame_total(&e->frame);
     if (plan_absorbs(plan)) carom_frame_number(&e->frame, 0);
 }
 

@@ -178,7 +178,7 @@ static carom_status viscous_loss(const carom_flow *flow, const carom_fluid_def *
 }
 
 /* A parcel rises through the box, unless viscosity holds it back first. */
-static void survey_buoyancy(const carom_flow *flow, const carom_fluid_def *def, double response, double length,
+static void survey_buoyancy(const carom_flow *flow, const carom_fluid_def *def, double response,
                             carom_flow_scales *scales) {
     const carom_fluid_layout *layout = &flow->plan->fluid.layout;
     for (int k = 0; k < layout->scalars; k++) {
@@ -186,8 +186,9 @@ static void survey_buoyancy(const carom_flow *flow, const carom_fluid_def *def, 
         const double contrast = lift * (span[1] - span[0]);
         const double excess =
             fmax(fabs(span[0] - def->scalars[k].reference), fabs(span[1] - def->scalars[k].reference));
-        if (contrast > 0) scales->driven = fmax(scales->driven, fmin(sqrt(contrast * length), contrast * response));
-        scales->pressure = fmax(scales->pressure, layout->density * lift * excess * length);
+        if (contrast > 0)
+            scales->driven = fmax(scales->driven, fmin(sqrt(contrast * scales->length), contrast * response));
+        scales->pressure = fmax(scales->pressure, layout->density * lift * excess * scales->length);
     }
 }
 
@@ -195,7 +196,7 @@ static carom_status survey_stage(const carom_flow *flow, carom_stage *stage, sta
                                  carom_flow_scales *scales, double *range, carom_error *err) {
     const carom_fluid_layout *layout = &flow->plan->fluid.layout;
     carom_fluid_def *def = &stage->fluid.def;
-    double span[2] = {HUGE_VAL, -HUGE_VAL}, width, length;
+    double span[2] = {HUGE_VAL, -HUGE_VAL};
     bool has_inflow = false;
     for (int wall = 0; wall < flow->plan->walls.count; wall++) {
         if (stage->fluid.walls[wall].node) TRY(survey_wall(flow, stage, start, wall, scales, span, err));
@@ -205,13 +206,13 @@ static carom_status survey_stage(const carom_flow *flow, carom_stage *stage, sta
     if (span[0] <= span[1]) scales->pressure = fmax(scales->pressure, fmax(-span[0], span[1]));
     const double given_pressure = scales->pressure;
     TRY(survey_acceleration(flow, stage, start, scales, err));
-    channel_sides(flow, stage, &width, &length);
-    scales->width = width, scales->length = length;
-    const double response = flow->plan->walls.count > 0 ? width * width / (8 * def->viscosity) : HUGE_VAL;
-    scales->driven =
-        (scales->acceleration + drop / (layout->density * length)) * fmin(response, start.time + stage->duration);
+    channel_sides(flow, stage, &scales->width, &scales->length);
+    const double response =
+        flow->plan->walls.count > 0 ? scales->width * scales->width / (8 * def->viscosity) : HUGE_VAL;
+    scales->driven = (scales->acceleration + drop / (layout->density * scales->length)) *
+                     fmin(response, start.time + stage->duration);
     if (drop == 0) scales->driven = fmax(scales->driven, given_pressure / (layout->density * sound));
-    survey_buoyancy(flow, def, response, length, scales);
+    survey_buoyancy(flow, def, response, scales);
     scales->expected = fmax(scales->imposed, stage->fluid.speed > 0 ? stage->fluid.speed : scales->driven);
     def->absorbs_sound |= !has_inflow && drop == 0 && scales->acceleration == 0;
     double loss = 0;

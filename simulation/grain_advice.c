@@ -104,8 +104,7 @@ void carom_plan_warn_of_contacts(carom_plan *plan, const carom_frame *frame) {
         if (advice.sinking > 1 && stage->steps > 0 && falls_freely)
             carom_plan_warn(plan, stage->node->place,
                             "a grain that strikes a wall may sink %.2g radii into it, and so pass through; stiffen the "
-                            "contact, or check the "
-                            "grains' mass, which is 1 unless their type has a `density`",
+                            "contact, or check the grains' mass, which is 1 unless their type has a `density`",
                             advice.sinking);
     }
 }

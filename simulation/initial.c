@@ -55,17 +55,18 @@ static carom_status check_memory(const carom_plan *plan, carom_device *dev, caro
 
 static carom_status check_traits(const carom_plan *plan, const carom_source *source, const carom_frame *frame,
                                  size_t first, size_t end, carom_error *err) {
-    double narrowest = HUGE_VAL, largest = source_has(source, "rate") ? carom_traits_largest_diameter(plan, source) : 0;
+    double narrowest = HUGE_VAL;
     for (int axis = 0; axis < frame->box.dimensions; axis++)
         if (!frame->box.periodic[axis]) narrowest = fmin(narrowest, carom_box_width(&frame->box, axis));
     for (size_t i = first; i < end; i++) {
-        largest = fmax(largest, frame->diameter[i]);
         if (!(frame->mass[i] >= LIGHTEST && frame->mass[i] <= HEAVIEST))
             return node_fail(
                 err, source->node,
                 "particle %zu has a mass of %g; choose units, or a diameter, that put it between %g and %g",
                 frame->before + i - first, frame->mass[i], LIGHTEST, HEAVIEST);
     }
+    const double poured = source_has(source, "rate") ? carom_traits_largest_diameter(plan, source) : 0;
+    const double largest = fmax(poured, carom_frame_largest_diameter(frame, first, end));
     if (largest < narrowest) return CAROM_OK;
     return node_fail(
         err, source->node,

@@ -94,6 +94,12 @@ typedef struct {
 /* It only evaluates the state. */
 static inline bool stage_is_empty(const carom_stage *stage) { return stage->duration == 0 && stage->steps == 0; }
 
+static inline bool stage_absorbs(const carom_stage *stage) {
+    bool absorbs = false;
+    for (int k = 0; k < stage->def.walls.count; k++) absorbs |= stage->def.walls.each[k].surface.absorbs;
+    return absorbs;
+}
+
 static inline bool output_covers(const carom_output *output, const carom_stage *stage) {
     return !output->stage || strcmp(output->stage, stage->name) == 0;
 }
@@ -206,14 +212,13 @@ static inline carom_portrait carom_plan_portrait(const carom_plan *plan, const c
     return (carom_portrait){frame, &plan->topology, plan->type_names, plan->type_count, now.step, now.time};
 }
 static inline bool plan_has_fluid(const carom_plan *plan) { return plan->fluid.node != NULL; }
-static inline bool plan_absorbs(const carom_plan *plan) {
-    bool absorbs = false;
-    for (const carom_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
-        for (int k = 0; k < stage->events.walls.count; k++) absorbs |= stage->events.walls.each[k].surface.absorbs;
-    return absorbs;
-}
-
 static inline bool plan_has_particles(const carom_plan *plan) { return plan->source_count > 0; }
 
 /* The diameter that a particle of a type has, unless its source or file says otherwise. */
 static inline double type_diameter(const carom_type *type) { return type->diameter < 0 ? 1 : type->diameter; }
+
+static inline bool plan_absorbs(const carom_plan *plan) {
+    bool absorbs = false;
+    for (int k = 0; k < plan->stage_count; k++) absorbs |= stage_absorbs(&plan->stages[k]);
+    return absorbs;
+}

@@ -57,9 +57,8 @@ static carom_status check_stage_named(const carom_plan *plan, const carom_output
 }
 
 static bool changes_particles(const carom_plan *plan, const carom_stage *stage) {
-    bool changes = false;
+    bool changes = stage_absorbs(stage);
     for (int k = 0; k < plan->source_count; k++) changes |= stage->rates[k] > 0;
-    for (int k = 0; k < stage->events.walls.count; k++) changes |= stage->events.walls.each[k].surface.absorbs;
     return changes;
 }
 

@@ -20,7 +20,7 @@ static carom_status check_scales(const carom_plan *plan, const carom_stepper_def
 static carom_status adopt_absorption(carom_stage *stage, carom_error *err) {
     carom_stepper_def *def = &stage->def;
     carom_pair_set *pairs = &def->forces.pairs;
-    for (int k = 0; k < def->walls.count; k++) pairs->last_is_inert |= def->walls.each[k].surface.absorbs;
+    pairs->last_is_inert |= stage_absorbs(stage);
     if (!pairs->last_is_inert) return CAROM_OK;
     pairs->types++;
     bool needs_count = thermostat_scales(def->thermostat) || def->barostat.is_on;
