@@ -1,5 +1,7 @@
 #include "collisions/overlap.h"
 
+#include <stdio.h>
+
 #include "neighbour/occupancy.h"
 
 /* Positions that come from single precision, or from a file of six digits, touch only to about this. */
@@ -67,20 +69,21 @@ carom_status carom_overlap_find(const carom_frame *frame, carom_wall_set walls, 
     return status;
 }
 
-carom_status carom_overlap_refuse(const carom_frame *frame, carom_wall_set walls, int threads, carom_error *err) {
+carom_status carom_overlap_refuse(const carom_frame *frame, carom_wall_set walls, int threads, const char *remedy,
+                                  carom_error *err) {
     carom_overlap o;
     TRY(carom_overlap_find(frame, walls, threads, &o, err));
     if (o.depth <= ROUNDING) return CAROM_OK;
     if (o.wall >= 0)
-        return carom_fail(
-            err, CAROM_BAD_INPUT,
-            "particle %zu (counting from 0) overlaps the wall '%s'; move it, or give it a smaller `diameter`", o.first,
-            walls.each[o.wall].name);
+        return carom_fail(err, CAROM_BAD_INPUT, "particle %zu (counting from 0) overlaps the wall '%s'; %s", o.first,
+                          walls.each[o.wall].name, remedy ? remedy : "move it, or give it a smaller `diameter`");
+    char shrinking[128];
+    snprintf(shrinking, sizeof shrinking,
+             "move them apart, or scale the diameters by %.6g and let `growth` restore them", 0.999999 * (1 - o.depth));
     return carom_fail(err, CAROM_BAD_INPUT,
                       "particles %zu and %zu (counting from 0) overlap by %.3g%% of their contact distance, and hard "
-                      "particles cannot; "
-                      "move them apart, or scale the diameters by %.6g and let `growth` restore them",
-                      o.first, o.second, 100 * o.depth, 0.999999 * (1 - o.depth));
+                      "particles cannot; %s",
+                      o.first, o.second, 100 * o.depth, remedy ? remedy : shrinking);
 }
 
 typedef struct {

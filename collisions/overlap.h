@@ -13,8 +13,10 @@ typedef struct {
 /* Finds the deepest. A point's depth in a wall is a share of the box. */
 carom_status carom_overlap_find(const carom_frame *frame, carom_wall_set walls, int threads, carom_overlap *deepest,
                                 carom_error *err);
-/* Fails with bad input, and names a pair and a remedy, if an overlap is more than rounding. */
-carom_status carom_overlap_refuse(const carom_frame *frame, carom_wall_set walls, int threads, carom_error *err);
+/* Fails with bad input, and names a pair, if an overlap is more than rounding. Without a `remedy`, it gives the one for
+ * particles that a scene places. */
+carom_status carom_overlap_refuse(const carom_frame *frame, carom_wall_set walls, int threads, const char *remedy,
+                                  carom_error *err);
 /* Fills the table of carom_rules's `well_partners`, on the host, and counts the pairs. */
 carom_status carom_overlap_list_wells(const carom_frame *frame, double range, int slots, uint32_t *partners,
                                       double *pairs, carom_error *err);

@@ -27,11 +27,15 @@ CAROM_INLINE void add_thermostat(lane_sums *sums, const mixed_row *row, const ca
     }
 }
 
-/* The members of carom_pair_term, its reals in their order. */
 typedef struct {
     real a[LANES], b[LANES], c[LANES], cutoff2[LANES], force_shift[LANES], energy_shift[LANES], inverse_cutoff[LANES];
     int bits[LANES], first_knot[LANES], last_knot[LANES], knot_of_key[LANES];
 } potential_lanes;
+
+#define IS_AS_IN_TERM(member) IS_IN_PLACE(potential_lanes, carom_pair_term, member)
+static_assert(IS_AS_IN_TERM(a) && IS_AS_IN_TERM(b) && IS_AS_IN_TERM(c) && IS_AS_IN_TERM(cutoff2) &&
+                  IS_AS_IN_TERM(force_shift) && IS_AS_IN_TERM(energy_shift) && IS_AS_IN_TERM(inverse_cutoff),
+              "the reals of potential_lanes must follow carom_pair_term");
 
 CAROM_INLINE void gather_terms(potential_lanes *lanes, const carom_pair_term *terms, const site_lanes *others) {
     lanes_gather_by_type(lanes, offsetof(potential_lanes, bits) / sizeof lanes->a, terms, sizeof *terms, others);

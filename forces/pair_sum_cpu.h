@@ -42,10 +42,17 @@ CAROM_INLINE void lanes_gather_by_type(void *lanes, size_t count, const void *te
         lanes_gather_quartets((real *)lanes + (count - 4) * LANES, (const real *)terms + count - 4, stride, types);
 }
 
-/* The members of carom_lj, in their order. */
+/* That gather goes by position, so a member of the lanes must stand where the record has it. */
+#define IS_IN_PLACE(lanes, record, member) (offsetof(lanes, member) == LANES * offsetof(record, member))
+
 typedef struct {
     real sigma2[LANES], epsilon24[LANES], cutoff2[LANES], force_shift[LANES], energy_shift[LANES];
 } lj_lanes;
+
+#define IS_AS_IN_LJ(member) IS_IN_PLACE(lj_lanes, carom_lj, member)
+static_assert(IS_AS_IN_LJ(sigma2) && IS_AS_IN_LJ(epsilon24) && IS_AS_IN_LJ(cutoff2) && IS_AS_IN_LJ(force_shift) &&
+                  IS_AS_IN_LJ(energy_shift),
+              "lj_lanes must follow carom_lj");
 
 CAROM_INLINE carom_lj lanes_lj(const lj_lanes *lanes, int lane, bool measures) {
     return (carom_lj){lanes->sigma2[lane], lanes->epsilon24[lane], lanes->cutoff2[lane], lanes->force_shift[lane],

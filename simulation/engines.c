@@ -81,17 +81,19 @@ static void drop_engine(carom_engines *e) {
     carom_events_destroy(e->events), e->events = NULL;
 }
 
+static carom_status check_hard_start(const carom_engines *e, const carom_stage *stage, carom_error *err) {
+    if (carom_overlap_refuse(&e->frame, stage->events.walls, e->device->threads,
+                             "put a `minimize` stage before it, with a force that parts them", err) == CAROM_OK)
+        return CAROM_OK;
+    carom_error_prefix(err, "the stage '%s' cannot begin: ", stage->name);
+    carom_place_prefix(stage->node->place, err);
+    return CAROM_RUN_FAILED;
+}
+
 static carom_status begin_events(carom_engines *e, const carom_plan *plan, int index, double start, carom_error *err) {
     const carom_stage *stage = &plan->stages[index];
     carom_events_def def = stage->events;
-    carom_error overlap;
-    if (e->stepper && carom_overlap_refuse(&e->frame, def.walls, e->device->threads, &overlap) != CAROM_OK) {
-        carom_error_set(
-            err, "the stage '%s' cannot begin: %.*s; put a `minimize` stage before it, with a force that parts them",
-            stage->name, (int)strcspn(overlap.message, ";"), overlap.message);
-        carom_place_prefix(stage->node->place, err);
-        return CAROM_RUN_FAILED;
-    }
+    if (e->stepper) TRY(check_hard_start(e, stage, err));
     drop_engine(e);
     def.start = e->now.time - start;
     def.growth_age = start - e->growth_since;

@@ -111,7 +111,7 @@ static carom_status check_hard_start(const carom_plan *plan, const carom_device 
                              reach, width, 2.02 * reach);
     }
     if (plan->stages[0].method != METHOD_EVENTS) return CAROM_OK;
-    const carom_status status = carom_overlap_refuse(frame, plan->walls, dev->threads, err);
+    const carom_status status = carom_overlap_refuse(frame, plan->walls, dev->threads, NULL, err);
     if (status == CAROM_BAD_INPUT) carom_place_prefix(at->place, err);
     return status;
 }

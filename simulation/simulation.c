@@ -115,11 +115,10 @@ static carom_status begin_stage(carom_simulation *sim, carom_error *err) {
 }
 
 static carom_status check_final_overlap(carom_simulation *sim, carom_error *err) {
-    if (carom_overlap_refuse(&sim->engines.frame, present_stage(sim)->events.walls, sim->device.threads, err) ==
-        CAROM_OK)
-        return CAROM_OK;
-    carom_error_prefix(
-        err, "the run ended in a state that exact dynamics cannot reach, so do not use it; please report this: ");
+    const carom_status status = carom_overlap_refuse(&sim->engines.frame, present_stage(sim)->events.walls,
+                                                     sim->device.threads, "please report this", err);
+    if (status != CAROM_BAD_INPUT) return status;
+    carom_error_prefix(err, "the run ended in a state that exact dynamics cannot reach, so do not use it: ");
     return CAROM_RUN_FAILED;
 }
 
