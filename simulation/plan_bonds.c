@@ -47,6 +47,18 @@ const carom_section carom_angle_section = {"angle", "an angle force",
 
 static const char *const NOUNS[] = {"bond", "angle"};
 
+/* Whether one name has the other's beads from last to first, as B-A and A-B. */
+static bool is_reverse(const char *name, const char *other) {
+    size_t left = strlen(other);
+    if (strlen(name) != left) return false;
+    for (size_t bead;; name += bead + 1, left -= bead + 1) {
+        bead = strcspn(name, "-");
+        if (strncmp(name, other + left - bead, bead) != 0) return false;
+        if (bead == left) return true;
+        if (other[left - bead - 1] != '-') return false;
+    }
+}
+
 /* `from` and `end` get the types that the entry covers. */
 static carom_status read_entry(const carom_plan *plan, carom_reader *reader, carom_node *entry, int kind,
                                link_keys *keys, size_t *from, size_t *end, carom_error *err) {
@@ -60,10 +72,14 @@ static carom_status read_entry(const carom_plan *plan, carom_reader *reader, car
     *from = 0, *end = groups->types.count;
     if (!keys->type) return CAROM_OK;
     carom_spelling spelling = {.word = keys->type};
+    const char *reverse = NULL;
     for (; *from < *end; ++*from) {
-        if (strcmp(keys->type, groups->types.items[*from].text) == 0) return *end = *from + 1, CAROM_OK;
-        carom_spelling_offer(&spelling, groups->types.items[*from].text);
+        const char *known = groups->types.items[*from].text;
+        if (strcmp(keys->type, known) == 0) return *end = *from + 1, CAROM_OK;
+        if (is_reverse(keys->type, known)) reverse = known;
+        carom_spelling_offer(&spelling, known);
     }
+    if (reverse) spelling.closest = reverse;
     return node_fail(err, carom_node_get(entry, "type"), "there is no type of %s '%.80s'; %s", NOUNS[kind], keys->type,
                      carom_spelling_advice(&spelling, ""));
 }

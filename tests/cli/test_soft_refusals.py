@@ -4,6 +4,7 @@ import pytest
 
 PAIR = {"box": "{size: [8, 8, 8]}", "particles": "[{positions: [[1, 1, 1], [2.1, 1, 1]]}]", "run": "[{steps: 20}]"}
 CHAINS = {"particles": "[{chains: 2, length: 4}]"}
+BLOCKS = {"types": "{A: {}, B: {}}", "particles": "[{chains: 2, sequence: [[A, 3], [B, 3]]}]"}
 CLOSED = {"box": "{size: [8, 8, 8], periodic: false}"}
 EVENTS = {"dynamics": "{method: events}", "run": "[{time: 1}]"}
 DPD = "pair: dpd, a: 25, gamma: 4.5, temperature: 1, cutoff: 1"
@@ -36,6 +37,8 @@ CASES = [
     (CHAINS | force("bond: fene, k: 30, r0: 1.5"), "r0", "no use with 'fene'", "remove it"),
     (force("bond: harmonic, k: 30, r0: 1"), "{bond", "have no bonds", "`chains`"),
     (CHAINS | force("bond: harmonic, k: 30, r0: 1, type: B-B"), "B-B", "no type of bond", "use A-A"),
+    (BLOCKS | force("bond: harmonic, k: 30, r0: 1, type: B-A"), "B-A", "bond 'B-A'", "did you mean 'A-B'"),
+    (BLOCKS | force("angle: cosine, k: 1, type: B-B-A"), "B-B-A", "angle 'B-B-A'", "did you mean 'A-B-B'"),
     (force("angle: cosine, k: 1"), "{angle", "have no angles", "`chains`"),
     (CHAINS | force("angle: harmonic, k: 1, theta0: 200"), "200", "theta0 is 200", "from 0 to 180"),
     (force("pair: formula, energy: sqrt(2 - r), cutoff: 3"), "sqrt", "not finite at r = 2.", "mend the formula"),
