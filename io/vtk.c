@@ -1,6 +1,5 @@
 #include "io/vtk.h"
 
-#include "core/plain_locale.h"
 #include "io/records.h"
 
 #include <stdio.h>
@@ -81,16 +80,12 @@ static bool print_collection(FILE *stream, const void *content) {
     return fputs("</Collection>\n</VTKFile>\n", stream) >= 0;
 }
 
-static void *write_last_frame(void *context) {
-    carom_vtk_series *series = context;
-    const locale_t programs = plain_locale_enter();
+static carom_status write_last_frame(void *context, carom_error *err) {
+    const carom_vtk_series *series = context;
     char name[PATH_MAX];
     name_frame(series->path, series->times.count - 1, name);
-    series->status = carom_file_replace(name, print_frame, series, &series->error);
-    if (series->status == CAROM_OK)
-        series->status = carom_file_replace(series->path, print_collection, series, &series->error);
-    plain_locale_leave(programs);
-    return NULL;
+    TRY(carom_file_replace(name, print_frame, series, err));
+    return carom_file_replace(series->path, print_collection, series, err);
 }
 
 carom_status carom_vtk_open(carom_vtk_series *series, const char *path, carom_error *err) {
@@ -104,28 +99,21 @@ static carom_status write_among_ranks(carom_vtk_series *series, carom_error *err
     carom_relay relay;
     TRY(carom_relay_open(&relay, series->image.ranks, err));
     series->relay = &relay;
-    if (relay.stream)
-        print_frame(relay.stream, series);
-    else
-        write_last_frame(series);
+    if (relay.stream) print_frame(relay.stream, series);
+    const carom_status status = relay.stream ? CAROM_OK : write_last_frame(series, err);
     series->relay = NULL;
-    return carom_relay_close(&relay, carom_vtk_wait(series, err), err);
+    return carom_relay_close(&relay, status, err);
 }
 
 carom_status carom_vtk_write(carom_vtk_series *series, const carom_vtk_image *image, carom_error *err) {
     series->image = *image;
     if (!APPEND(series->times, image->time)) return carom_out_of_memory(err);
     if (image->ranks) return write_among_ranks(series, err);
-    series->is_writing = pthread_create(&series->writer, NULL, write_last_frame, series) == 0;
-    return series->is_writing ? CAROM_OK
-                              : carom_fail(err, CAROM_RUN_FAILED,
-                                           "cannot start a thread to write %s; use fewer --threads", series->path);
+    return carom_errand_start(&series->writer, write_last_frame, series, "write fields", err);
 }
 
 carom_status carom_vtk_wait(carom_vtk_series *series, carom_error *err) {
-    if (series->is_writing) pthread_join(series->writer, NULL);
-    series->is_writing = false;
-    return series->status == CAROM_OK ? CAROM_OK : carom_fail(err, series->status, "%s", series->error.message);
+    return carom_errand_wait(&series->writer, err);
 }
 
 void carom_vtk_close(carom_vtk_series *series) {

@@ -2,10 +2,9 @@
  * A thread writes each frame while the run goes on. The collection is replaced whole, once a frame is complete. */
 #pragma once
 
+#include "core/errand.h"
 #include "core/growing.h"
 #include "io/relay.h"
-
-#include <pthread.h>
 
 /* Values of cells, with x running fastest. */
 typedef struct {
@@ -25,10 +24,7 @@ typedef struct {
     GROWING(double) times;
     carom_vtk_image image;
     carom_relay *relay;
-    pthread_t writer;
-    bool is_writing;
-    carom_status status;
-    carom_error error;
+    carom_errand writer;
 } carom_vtk_series;
 
 /* Starts a collection of the frames whose times the series holds, and removes any later ones. It borrows `path`. */

@@ -1,6 +1,6 @@
 #include "simulation/scribe.h"
 
-#include "core/plain_locale.h"
+#include "core/errand.h"
 #include "io/lammps.h"
 #include "io/xyz.h"
 
@@ -17,12 +17,10 @@ typedef struct {
 struct carom_scribe {
     job jobs[2];
     int first, count; /* of the jobs that wait, or are being done */
-    pthread_t thread;
+    carom_errand writer;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    bool is_dismissed;
-    carom_status status;
-    carom_error error;
+    bool is_dismissed, has_failed;
 };
 
 static bool print_data(FILE *stream, const void *portrait) { return carom_data_write(stream, portrait); }
@@ -62,48 +60,47 @@ static carom_status write_among_ranks(carom_engines *engines, job *j, carom_erro
     return carom_relay_close(&relay, status, err);
 }
 
-static void *work(void *context) {
+static carom_status work(void *context, carom_error *err) {
     carom_scribe *s = context;
-    const locale_t programs = plain_locale_enter();
+    carom_status status = CAROM_OK;
     pthread_mutex_lock(&s->lock);
-    while (s->count > 0 || !s->is_dismissed) {
+    while (!s->has_failed && (s->count > 0 || !s->is_dismissed)) {
         if (s->count == 0) {
             pthread_cond_wait(&s->changed, &s->lock);
             continue;
         }
-        carom_status status = s->status;
         pthread_mutex_unlock(&s->lock);
-        if (status == CAROM_OK) status = write_frame(&s->jobs[s->first], &s->error);
+        status = write_frame(&s->jobs[s->first], err);
         pthread_mutex_lock(&s->lock);
+        s->has_failed = status != CAROM_OK;
         /* While the thread keeps up, one buffer serves, and the other is never allocated. */
-        s->status = status, s->first = --s->count > 0 ? 1 - s->first : 0;
+        s->first = --s->count > 0 ? 1 - s->first : 0;
         pthread_cond_broadcast(&s->changed);
     }
     pthread_mutex_unlock(&s->lock);
-    plain_locale_leave(programs);
-    return NULL;
+    return status;
 }
 
 static carom_status start(carom_scribe **scribe, carom_error *err) {
     carom_scribe *s = malloc(sizeof *s);
     if (!s) return carom_out_of_memory(err);
     *s = (carom_scribe){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    if (pthread_create(&s->thread, NULL, work, s) != 0) {
+    const carom_status status = carom_errand_start(&s->writer, work, s, "write trajectories", err);
+    if (status == CAROM_OK)
+        *scribe = s;
+    else
         free(s);
-        return carom_fail(err, CAROM_RUN_FAILED, "cannot start a thread to write trajectories; use fewer --threads");
-    }
-    *scribe = s;
-    return CAROM_OK;
+    return status;
 }
 
 /* `vacant` gets a job that is not in use. */
 static carom_status wait_for_fewer(carom_scribe *s, int count, int *vacant, carom_error *err) {
     pthread_mutex_lock(&s->lock);
-    while (s->count >= count) pthread_cond_wait(&s->changed, &s->lock);
-    const carom_status status = s->status;
+    while (s->count >= count && !s->has_failed) pthread_cond_wait(&s->changed, &s->lock);
+    const bool has_failed = s->has_failed;
     *vacant = (s->first + s->count) % 2;
     pthread_mutex_unlock(&s->lock);
-    return status == CAROM_OK ? CAROM_OK : carom_fail(err, status, "%s", s->error.message);
+    return has_failed ? carom_errand_wait(&s->writer, err) : CAROM_OK;
 }
 
 carom_status carom_scribe_write(carom_scribe **scribe, carom_engines *engines, const carom_plan *plan, int output,
@@ -140,7 +137,7 @@ void carom_scribe_destroy(carom_scribe *s) {
     s->is_dismissed = true;
     pthread_cond_broadcast(&s->changed);
     pthread_mutex_unlock(&s->lock);
-    pthread_join(s->thread, NULL);
+    carom_errand_wait(&s->writer, NULL);
     for (size_t k = 0; k < COUNT_OF(s->jobs); k++) carom_capture_destroy(&s->jobs[k].capture);
     free(s);
 }

@@ -1,4 +1,5 @@
 /* What runs on the host alone. */
+#include "core/errand.h"
 #include "tests/support.h"
 
 TEST(philox_gives_the_published_answer) {
@@ -56,12 +57,35 @@ TEST(the_hash_sees_every_value_and_its_place) {
     carom_frame_destroy(&frame);
 }
 
+static carom_status halve(void *number, carom_error *err) {
+    int *n = number;
+    if (*n % 2) return carom_fail(err, CAROM_BAD_INPUT, "%d is odd", *n);
+    *n /= 2;
+    return CAROM_OK;
+}
+
+TEST(an_errand_tells_of_its_failure_until_it_starts_anew) {
+    carom_errand errand = {0};
+    int odd = 3, even = 10;
+    CHECK_OK(carom_errand_wait(&errand, &failure));
+    CHECK_OK(carom_errand_start(&errand, halve, &odd, "halve", &failure));
+    for (int k = 0; k < 2; k++) {
+        carom_error told = {""};
+        assert_int_equal(carom_errand_wait(&errand, &told), CAROM_BAD_INPUT);
+        assert_string_equal(told.message, "3 is odd");
+    }
+    CHECK_OK(carom_errand_start(&errand, halve, &even, "halve", &failure));
+    CHECK_OK(carom_errand_wait(&errand, &failure));
+    assert_int_equal(even, 5);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_answer),
         cmocka_unit_test(chi_squared_has_its_mean_and_variance),
         cmocka_unit_test(block_averaging_finds_the_error_of_a_correlated_series),
         cmocka_unit_test(the_hash_sees_every_value_and_its_place),
+        cmocka_unit_test(an_errand_tells_of_its_failure_until_it_starts_anew),
     };
     return RUN_TESTS(tests);
 }

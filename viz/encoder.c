@@ -15,19 +15,19 @@ static bool print_png(FILE *stream, const void *content) {
     return png_image_write_to_stdio(&image, stream, false, e->pixels, 0, NULL);
 }
 
-static void *encode(void *context) {
+static carom_status encode(void *context, carom_error *err) {
     carom_encoding *e = context;
-    e->status = e->video ? carom_video_add(e->video, e->pixels, &e->error)
-                         : carom_file_replace(e->path, print_png, e, &e->error);
+    const carom_status status =
+        e->video ? carom_video_add(e->video, e->pixels, err) : carom_file_replace(e->path, print_png, e, err);
     free(e->pixels);
-    return NULL;
+    return status;
 }
 
+/* A failure is told once, as the viewer goes on after a picture that it could not save. */
 static carom_status finish(carom_encoding *e, carom_error *err) {
-    if (!e->is_running) return CAROM_OK;
-    pthread_join(e->thread, NULL);
-    e->is_running = false;
-    return e->status == CAROM_OK ? CAROM_OK : carom_fail(err, e->status, "%s", e->error.message);
+    const carom_status status = carom_errand_wait(&e->errand, err);
+    e->errand = (carom_errand){0};
+    return status;
 }
 
 static carom_status begin(carom_encoder *encoder, const carom_picture *picture, const char *path, carom_video *video,
@@ -40,10 +40,9 @@ static carom_status begin(carom_encoder *encoder, const carom_picture *picture, 
         .pixels = carom_picture_read(picture), .size = {picture->size[0], picture->size[1]}, .video = video};
     if (!next->pixels) return carom_out_of_memory(err);
     snprintf(next->path, sizeof next->path, "%s", path);
-    next->is_running = pthread_create(&next->thread, NULL, encode, next) == 0;
-    if (next->is_running) return CAROM_OK;
+    if (carom_errand_start(&next->errand, encode, next, "write a picture", err) == CAROM_OK) return CAROM_OK;
     free(next->pixels);
-    return carom_fail(err, CAROM_RUN_FAILED, "cannot start a thread to write a picture; use fewer --threads");
+    return finish(next, err);
 }
 
 carom_status carom_encoder_write_png(carom_encoder *encoder, const carom_picture *picture, const char *path,

@@ -1,21 +1,18 @@
 /* viz/encoder.h: writing pictures, each on a thread of its own, while the run goes on. */
 #pragma once
 
+#include "core/errand.h"
 #include "viz/ffmpeg.h"
 #include "viz/picture.h"
 
 #include <limits.h>
-#include <pthread.h>
 
 typedef struct {
-    pthread_t thread;
-    bool is_running;
+    carom_errand errand;
     uint8_t *pixels;
     int size[2];
     char path[PATH_MAX];
     carom_video *video;
-    carom_status status;
-    carom_error error;
 } carom_encoding;
 
 enum { MOST_ENCODINGS = 8 };
