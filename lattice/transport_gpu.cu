@@ -28,21 +28,22 @@ CAROM_INLINE carom_scalar_cell fetch_scalar(const carom_scalar_cell *at) {
 }
 
 /* What a thread adds to its own cell's index and to the offset of its moments, to reach its neighbours along an axis.
- */
+ * A layer may hold over 2 GiB, but a row cannot. So offsets along y count rows, which spares the kernel registers. */
 struct neighbours {
-    int cell[5];
-    ptrdiff_t bytes[3]; /* a layer may hold over 2 GiB */
+    int cell[5], offset[3], unit;
 };
 
 template <int D, bool HALF>
 CAROM_INLINE neighbours neighbours_along(const carom_cells &cells, carom_cell at, int axis) {
     neighbours n;
+    n.unit = axis == 0 ? 1 : (int)cells.pitch;
     UNROLLED
     for (int k = -2; k <= 2; k++) {
         const carom_cell other = cell_along(cells.size, at, axis, k);
         n.cell[k + 2] = (int)(cell_index(cells.size, other) - cell_index(cells.size, at));
         if (k > -2 && k < 2)
-            n.bytes[k + 1] = (ptrdiff_t)(cell_offset(D, HALF, &cells, other) - cell_offset(D, HALF, &cells, at));
+            n.offset[k + 1] =
+                axis == 0 ? (int)(column_offset(D, HALF, other.x) - column_offset(D, HALF, at.x)) : other.y - at.y;
     }
     return n;
 }
@@ -89,7 +90,8 @@ template <int D, bool HALF> CAROM_INLINE scalar_tally march(const carom_transpor
             for (int k = 0; k < 5; k++) {
                 line.value[k] = k == 2 ? own[2].value : __ldg(&(t.field.cells + index)[across[axis].cell[k]].value);
                 if (k < 1 || k > 3) continue;
-                const real j = load_moment(HALF, moments + across[axis].bytes[k - 1], momentum_along(axis));
+                const ptrdiff_t bytes = (ptrdiff_t)across[axis].offset[k - 1] * across[axis].unit;
+                const real j = load_moment(HALF, moments + bytes, momentum_along(axis));
                 line.velocity[k - 1] = (j - vec3_along(kick, axis) / 2) * t.courant;
             }
             change += change_along(&line, barriers >> BARRIERS_AN_AXIS * axis, t.diffusivity);
@@ -102,7 +104,12 @@ template <int D, bool HALF> CAROM_INLINE scalar_tally march(const carom_transpor
     return tally;
 }
 
-template <int D, bool HALF> GATHERING_KERNEL pass_kernel(const __grid_constant__ carom_transport t, int depth) {
+/* Few enough for a march to keep all its loads in flight, in registers: 3% faster than eight. */
+constexpr int MARCHES_AT_ONCE = 5;
+
+template <int D, bool HALF>
+static __global__ void __launch_bounds__(BLOCK, MARCHES_AT_ONCE)
+    pass_kernel(const __grid_constant__ carom_transport t, int depth) {
     if (t.halt && *t.halt) return;
     const column c = column_of_thread<D>(t.cells, depth);
     const scalar_tally tally = c.is_real ? march<D, HALF>(t, c) : scalar_tally{0, 0};
