@@ -1,8 +1,8 @@
 #include "collisions/overlap.h"
 
-#include <stdio.h>
-
 #include "neighbour/occupancy.h"
+
+#include <stdio.h>
 
 /* Positions that come from single precision, or from a file of six digits, touch only to about this. */
 static const double ROUNDING = 2e-6;

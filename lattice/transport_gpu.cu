@@ -104,7 +104,7 @@ template <int D, bool HALF> CAROM_INLINE scalar_tally march(const carom_transpor
     return tally;
 }
 
-/* Few enough for a march to keep all its loads in flight, in registers: 3% faster than eight. */
+/* Few enough for a march to fit in registers, which is 3% faster than eight that spill. */
 constexpr int MARCHES_AT_ONCE = 5;
 
 template <int D, bool HALF>

@@ -55,7 +55,9 @@ def test_until_watches_a_wall(carom):
 
 def test_soft_particles_that_overlap_cannot_turn_hard(carom, liquid):
     run = "[{steps: 50}, {time: 1, set: {dynamics.method: events}}]"
-    assert "the stage 'stage2' cannot begin: particles" in carom.run(**liquid, run=run, status=1).stderr
+    message = carom.run(**liquid, run=run, status=1).stderr
+    assert "the stage 'stage2' cannot begin: particles" in message
+    assert "hard particles cannot; put a `minimize` stage before it" in message
 
 
 @pytest.mark.long
