@@ -53,6 +53,8 @@ static const bench_case CASES[] = {
     {"fluid-128", NULL, 0, EVERYWHERE, false, "A fluid in a periodic box of 128^3 cells", FLOW({128, 128, 128})},
     {"fluid-core", NULL, 0, EVERYWHERE, true, "The same on one CPU core, beside its copy bandwidth",
      FLOW({128, 128, 128})},
+    {"cavity-core", NULL, 0, BY_NAME, true, "The same, closed, with a sliding lid",
+     FLOW({128, 128, 128}, false, FLOW_CAVITY)},
     {"fluid-512", NULL, 0, ON_GPUS, false, "512^3; this and the next eight by default on a GPU only",
      FLOW({512, 512, 512})},
     {"fluid-512-half", NULL, 0, ON_GPUS, false, "512^3 in half", FLOW({512, 512, 512}, true)},

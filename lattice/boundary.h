@@ -31,8 +31,8 @@ CAROM_INLINE void ledger_prepare_next(const carom_step *step) {
 
 /* Bounce-back keeps a mode in which the momentum alternates from cell to cell and from step to step, and in a thin
  * fluid the shear at a wall feeds it. A lag damps that mode, and leaves every steady flow as it is. */
-CAROM_INLINE void hold_back(int d, const carom_step *step, const boundary_state *cell, real lag, real m[MOMENTS]) {
-    const vec3 before = vec3_add_scaled(momentum_of(d, cell->m), step->drive->acceleration, -1);
+CAROM_INLINE void hold_back(int d, vec3 stored, vec3 acceleration, real lag, real m[MOMENTS]) {
+    const vec3 before = vec3_add_scaled(stored, acceleration, -1);
     m[JX] += lag * (before.x - m[JX]), m[JY] += lag * (before.y - m[JY]);
     if (d == 3) m[JZ] += lag * (before.z - m[JZ]);
 }
@@ -41,16 +41,6 @@ CAROM_INLINE real noise_from(int d, const carom_step *step, carom_cell source, i
     real f[DIRECTIONS] = {0};
     add_noise(d, step->noise, step->drive->step, whole_index(d, &step->cells, source), f);
     return pick(d, f, i);
-}
-
-/* Gives what a cell sends, and what has reached it, the noise that the bulk kernel gives them. */
-CAROM_INLINE void add_noise_at_wall(int d, const carom_step *step, boundary_state *cell, real arrived[DIRECTIONS]) {
-    add_noise(d, step->noise, step->drive->step, whole_index(d, &step->cells, cell->listed.at), cell->sent);
-    arrived[0] = cell->sent[0];
-    for (int i = 1; i < directions_in(d); i++) {
-        const carom_cell source = cell_beside(step->cells.size, cell->listed.at, direction_opposite(i));
-        if (!(cell->listed.cut >> i & 1)) put(d, arrived, i, pick(d, arrived, i) + noise_from(d, step, source, i));
-    }
 }
 
 /* What a face mirrors was sent toward it, with its noise. */
@@ -72,20 +62,21 @@ CAROM_INLINE real mirrored_noise(int d, const carom_step *step, const carom_boun
 
 /* Interpolation at a curved wall does not keep the mass. Much of a cell's gain is flow along the wall, so handing it
  * back there would ruin the order of accuracy; the sum over all walls is small, and all share it at the next step. */
-CAROM_INLINE mass_counts step_boundary_cell(int d, bool half, const carom_step *step, const carom_boundaries *b,
-                                            int index, bool is_noisy) {
-    boundary_state cell;
-    boundary_load(d, half, step, b->cells[index], &cell);
-    real f[DIRECTIONS], m[MOMENTS], leaked = 0, admitted = 0;
-    pull_populations(d, half, step, &cell, f);
-    if (is_noisy) add_noise_at_wall(d, step, &cell, f);
+CAROM_INLINE real repaid_leak(const carom_step *step, const carom_boundaries *b) {
+    return b->leak_share * last_entry(step->ledger->leaked, step);
+}
+
+/* `f` holds what has streamed in, and anything at all for the links that are cut. */
+CAROM_INLINE mass_counts finish_boundary_cell(int d, bool half, const carom_step *step, const carom_boundaries *b,
+                                              const boundary_state *cell, real f[DIRECTIONS], bool is_noisy) {
+    real m[MOMENTS], leaked = 0, admitted = 0;
     vec3 refund = vec3_of(0, 0, 0);
     bool bounces = false, is_inflow = false;
-    for (size_t link = cell.listed.first_link, end = link + (size_t)count_bits(cell.listed.cut); link < end; link++) {
-        link_exchange e = cross_link(d, half, step, b, &cell, link, f);
+    for (size_t link = cell->listed.first_link, end = link + (size_t)count_bits(cell->listed.cut); link < end; link++) {
+        link_exchange e = cross_link(d, half, step, b, cell, link, f);
         const int i = b->links[link].direction;
         if (is_noisy && e.is_solid && !e.bounces)
-            put(d, f, i, e.returned += mirrored_noise(d, step, b, cell.listed.at, i));
+            put(d, f, i, e.returned += mirrored_noise(d, step, b, cell->listed.at, i));
         leaked += e.is_solid ? e.returned - e.sent : 0, admitted += e.is_solid ? 0 : e.returned - e.sent;
         refund = vec3_add_scaled(refund, e.refund, 1), bounces |= e.bounces;
         is_inflow |= step->walls[b->links[link].wall].kind == SURFACE_INFLOW;
@@ -93,14 +84,14 @@ CAROM_INLINE mass_counts step_boundary_cell(int d, bool half, const carom_step *
     }
     contract(d, f, m);
     if (bounces) {
-        m[RHO] -= b->leak_share * last_entry(step->ledger->leaked, step);
+        m[RHO] -= repaid_leak(step, b);
         m[JX] += refund.x, m[JY] += refund.y;
         if (d == 3) m[JZ] += refund.z;
     }
-    if (bounces || is_inflow) hold_back(d, step, &cell, b->lag, m);
-    if (!finish_cell(d, half, step->collision.eddy > 0, step->collision, *step->drive, cell.listed.at, m,
-                     step->to + cell_offset(d, half, &step->cells, cell.listed.at)))
-        report_fault(step, cell.listed.at);
+    if (bounces || is_inflow) hold_back(d, momentum_of(d, cell->m), step->drive->acceleration, b->lag, m);
+    if (!finish_cell(d, half, step->collision.eddy > 0, step->collision, *step->drive, cell->listed.at, m,
+                     step->to + cell_offset(d, half, &step->cells, cell->listed.at)))
+        report_fault(step, cell->listed.at);
     mass_counts counts = {counts_of(leaked, step), counts_of(admitted, step)};
     return counts;
 }

@@ -1,8 +1,7 @@
-/* The CPU's bulk step. A thread marches a tile through the layers: planes of z, or in two dimensions rows of y. It
+/* The CPU's step. A thread marches a tile through the layers: planes of z, or in two dimensions rows of y. It
  * expands each row once into populations, which wait in its cache until the rows around them have come. */
-#include "core/simd.h"
+#include "lattice/boundary_cpu.h"
 #include "lattice/denormals.h"
-#include "lattice/step.h"
 
 #include <omp.h>
 
@@ -80,12 +79,15 @@ CAROM_INLINE void add_noise_to_row(int d, const carom_step *step, tile t, carom_
         add_noise_at(d, noise, now, row + (size_t)wrapped(t.x + x, length), slots, MARGIN + x);
 }
 
+CAROM_INLINE const real *arriving_along(int d, row_slots slots, int i) {
+    return slots.bound[climb(d, i) + 1][d == 3 ? -direction_along(i, 1) : 0][i] + MARGIN - direction_along(i, 0);
+}
+
 CAROM_INLINE int gather_cell(int d, bool half, bool has_eddies, carom_collision rule, carom_step_drive drive,
                              row_slots slots, int place, int x, int y, int z, char *to) {
     real f[DIRECTIONS], m[MOMENTS];
     UNROLLED
-    for (int i = 0; i < directions_in(d); i++)
-        f[i] = slots.bound[climb(d, i) + 1][d == 3 ? -direction_along(i, 1) : 0][i][place - direction_along(i, 0)];
+    for (int i = 0; i < directions_in(d); i++) f[i] = arriving_along(d, slots, i)[place];
     contract(d, f, m);
     return !finish_cell(d, half, has_eddies, rule, drive, cell_of(x, y, z), m, to);
 }
@@ -101,8 +103,8 @@ CAROM_INLINE void gather_row(int d, bool half, bool has_eddies, const carom_step
         prefetch_share(d, half, row + step->cells.pitch, t.x + x);
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++)
-            failed[x + lane] = gather_cell(d, half, has_eddies, rule, drive, slots, MARGIN + x + lane, t.x + x + lane,
-                                           first.y, first.z, to + (size_t)lane * word_bytes(half));
+            failed[x + lane] = gather_cell(d, half, has_eddies, rule, drive, slots, x + lane, t.x + x + lane, first.y,
+                                           first.z, to + (size_t)lane * word_bytes(half));
     }
     for (int x = 0; x < t.width; x++) any_failed |= failed[x];
     for (int x = 0; x < t.width && any_failed; x++)
@@ -110,19 +112,38 @@ CAROM_INLINE void gather_row(int d, bool half, bool has_eddies, const carom_step
             abandon_cell(d, half, step, cell_of(t.x + x, first.y, first.z), row + column_offset(d, half, t.x + x));
 }
 
+/* A march's way through the cells at walls, which are listed in the order in which it meets them. */
+typedef struct {
+    const carom_boundaries *list;
+    int next;
+    mass_counts sum;
+} wall_walk;
+
+CAROM_INLINE void redo_walls_of_row(int d, const carom_step *step, tile t, carom_cell row, row_slots slots,
+                                    wall_walk *walk) {
+    const int first = first_listed(walk->list, step->cells.size, walk->next, cell_of(t.x, row.y, row.z));
+    walk->next = first_listed(walk->list, step->cells.size, first, cell_of(t.x + t.width, row.y, row.z));
+    if (walk->next == first) return;
+    row_arrivals arrivals = {.first_x = t.x};
+    UNROLLED
+    for (int i = 0; i < directions_in(d); i++) arrivals.along[i] = arriving_along(d, slots, i);
+    SIMD_NAME(carom_boundary_cpu)(step, walk->list, first, walk->next, &arrivals, &walk->sum);
+}
+
 CAROM_INLINE carom_cell first_of_row(int d, const int size[3], int row, int layer) {
     return d == 3 ? cell_of(0, wrapped(row, size[1]), wrapped(layer, size[2])) : cell_of(0, wrapped(layer, size[1]), 0);
 }
 
-CAROM_INLINE void march(int d, bool half, const carom_step *step, tile t, population_layer *scratch) {
+CAROM_INLINE void march(int d, bool half, const carom_step *step, tile t, population_layer *scratch, wall_walk *walk) {
     const int ring = d == 3;
+    walk->next = 0;
     for (int count = 0; count < t.layers + 2; count++)
         for (int row = 0; row < t.rows + 2 * ring; row++) {
             const row_slots sent = {
                 {slot_of(scratch, -1, count, row), slot_of(scratch, 0, count, row), slot_of(scratch, 1, count, row)}};
             const carom_cell source = first_of_row(d, step->cells.size, t.row + row - ring, t.layer + count - 1);
             expand_row(d, half, step, t, source, sent);
-            if (!half && step->noise.amplitude > 0) add_noise_to_row(d, step, t, source, sent);
+            if (is_noisy_step(half, step)) add_noise_to_row(d, step, t, source, sent);
             if (count < 2 || row < 2 * ring) continue;
             const row_slots arriving = {{slot_of(scratch, -1, count, row - ring),
                                          slot_of(scratch, 0, count - 1, row - ring),
@@ -132,35 +153,60 @@ CAROM_INLINE void march(int d, bool half, const carom_step *step, tile t, popula
                 gather_row(d, half, true, step, t, first, arriving);
             else
                 gather_row(d, half, false, step, t, first, arriving);
+            if (walk->next < walk->list->count) redo_walls_of_row(d, step, t, first, arriving, walk);
         }
 }
 
 /* Where part `k` begins, of `parts` that are as even as can be. */
 static int part_start(int length, int parts, int k) { return (int)((int64_t)length * k / parts); }
 
-void SIMD_NAME(carom_bulk_cpu)(const carom_step *step, int threads, void *scratch) {
+/* In the time of a cell in the bulk. */
+static int64_t work_below(const carom_cells *cells, const carom_boundaries *boundaries, int layer) {
+    enum { WORK_AT_A_WALL = 10 };
+    const carom_cell first = cells->dimensions == 3 ? cell_of(0, 0, layer) : cell_of(0, layer, 0);
+    return (int64_t)cell_index(cells->size, first) +
+           (int64_t)WORK_AT_A_WALL * first_listed(boundaries, cells->size, 0, first);
+}
+
+/* The first layer of slab `k`, of `slabs` that take about the same time. */
+static int slab_start(const carom_cells *cells, const carom_boundaries *boundaries, int slabs, int k) {
+    int low = cells->begin, high = cells->end;
+    if (k == 0 || k == slabs) return k == 0 ? low : high;
+    const int64_t wanted =
+        (work_below(cells, boundaries, low) * (slabs - k) + work_below(cells, boundaries, high) * k) / slabs;
+    while (high - low > 1) {
+        const int middle = (low + high) / 2;
+        if (work_below(cells, boundaries, middle) <= wanted)
+            low = middle;
+        else
+            high = middle;
+    }
+    return work_below(cells, boundaries, low) + work_below(cells, boundaries, high) < 2 * wanted ? high : low;
+}
+
+void SIMD_NAME(carom_bulk_cpu)(const carom_step *step, const carom_boundaries *boundaries, int threads, void *scratch) {
     const int *size = step->cells.size, d = step->cells.dimensions, rows = d == 3 ? size[1] : 1;
-    const int first = step->cells.begin, layers = step->cells.end - first;
+    const int layers = step->cells.end - step->cells.begin;
     const int spans = (size[0] + SPAN - 1) / SPAN, bands = (rows + ROWS - 1) / ROWS;
     const int slabs = threads < layers ? threads : layers;
+    ledger_prepare_next(step);
 #pragma omp parallel num_threads(threads)
     {
         const unsigned mode = denormals_flush();
         population_layer *own = (population_layer *)scratch + (size_t)omp_get_thread_num() * SLOTS;
+        wall_walk walk = {boundaries};
 #pragma omp for collapse(3) schedule(static) nowait
         for (int slab = 0; slab < slabs; slab++)
             for (int band = 0; band < bands; band++)
                 for (int span = 0; span < spans; span++) {
                     const int x = span * SPAN, row = part_start(rows, bands, band);
-                    const int layer = part_start(layers, slabs, slab);
-                    const tile t = {x,
-                                    size[0] - x < SPAN ? size[0] - x : SPAN,
-                                    row,
-                                    part_start(rows, bands, band + 1) - row,
-                                    first + layer,
-                                    part_start(layers, slabs, slab + 1) - layer};
-                    WITH_STORAGE(step->cells, march, step, t, own);
+                    const int layer = slab_start(&step->cells, boundaries, slabs, slab);
+                    const tile t = {x,     size[0] - x < SPAN ? size[0] - x : SPAN,
+                                    row,   part_start(rows, bands, band + 1) - row,
+                                    layer, slab_start(&step->cells, boundaries, slabs, slab + 1) - layer};
+                    if (t.layers > 0) WITH_STORAGE(step->cells, march, step, t, own, &walk);
                 }
+        ledger_add(step, walk.sum);
         denormals_restore(mode);
     }
 }

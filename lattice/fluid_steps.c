@@ -80,7 +80,7 @@ int carom_fluid_useful_threads(const carom_fluid *f) {
     return useful < (size_t)f->device->threads ? (int)useful : f->device->threads;
 }
 
-/* The boundary kernel keeps the ledger, and so runs even where only other ranks have walls. */
+/* The GPU's boundary kernel keeps the ledger, and so runs even where only other ranks have walls. */
 static void queue_flow(carom_fluid *f, carom_step step, carom_boundaries boundaries) {
 #ifdef CAROM_WITH_CUDA
     if (f->device->is_gpu) {
@@ -89,11 +89,8 @@ static void queue_flow(carom_fluid *f, carom_step step, carom_boundaries boundar
         return;
     }
 #endif
-    (f->has_avx2 ? carom_bulk_cpu_avx2 : carom_bulk_cpu_baseline)(&step, carom_fluid_useful_threads(f),
+    (f->has_avx2 ? carom_bulk_cpu_avx2 : carom_bulk_cpu_baseline)(&step, &boundaries, carom_fluid_useful_threads(f),
                                                                   f->scratch.data);
-    if (f->has_boundaries)
-        (f->has_avx2 ? carom_boundary_cpu_avx2 : carom_boundary_cpu_baseline)(&step, &boundaries,
-                                                                              carom_fluid_useful_threads(f));
 }
 
 static void queue_part(carom_fluid *f, carom_step step, int part) {

@@ -1,6 +1,7 @@
 /* lattice/step.h: one step of the fluid, from one buffer of moments to the other.
  * The bulk kernel treats every cell as fluid in a periodic box. The boundary kernel then does again the cells that have
- * a link through a wall. What the bulk kernel leaves in solid cells is never read by a fluid one. */
+ * a link through a wall; on the CPU it does so after each row. What the bulk kernel leaves in solid cells is never read
+ * by a fluid one. */
 #pragma once
 
 #include "core/device.h"
@@ -104,11 +105,9 @@ typedef struct {
 CAROM_BEGIN_C
 
 size_t carom_bulk_scratch_bytes(void); /* for each of the CPU's threads */
-void carom_bulk_cpu_baseline(const carom_step *step, int threads, void *scratch);
-void carom_bulk_cpu_avx2(const carom_step *step, int threads, void *scratch);
+void carom_bulk_cpu_baseline(const carom_step *step, const carom_boundaries *boundaries, int threads, void *scratch);
+void carom_bulk_cpu_avx2(const carom_step *step, const carom_boundaries *boundaries, int threads, void *scratch);
 void carom_bulk_gpu(carom_device *dev, carom_step step);
-void carom_boundary_cpu_baseline(const carom_step *step, const carom_boundaries *boundaries, int threads);
-void carom_boundary_cpu_avx2(const carom_step *step, const carom_boundaries *boundaries, int threads);
 void carom_boundary_gpu(carom_device *dev, carom_step step, carom_boundaries boundaries);
 /* These add up what the step would give the walls, and change nothing else. */
 void carom_loads_cpu_baseline(const carom_step *step, const carom_boundaries *boundaries, carom_loads loads,

@@ -143,12 +143,30 @@ static carom_simulation *busy_scene(const char *order, const char *storage, cons
         hand * spin[of[0]], hand * spin[of[1]], hand * spin[of[2]], storage, outputs);
 }
 
-TEST(swapping_axes_swaps_the_result) {
-    carom_simulation *plain = finish(busy_scene("xyz", "float", ""));
+/* All its links are cut half way. Along x, a CPU takes such cells in runs, which end where the storage's groups and
+ * the march's tiles do, and where the wall changes. With the axes swapped, the runs are others. */
+static carom_simulation *belts_scene(const char *order, const char *storage, const char *outputs) {
+    const double sizes[] = {140, 14, 9}, lid[] = {0.04, 0, 0.02}, ahead[] = {0.05, 0, 0}, across[] = {0, 0, -0.03};
+    const double low[] = {21, -1, -1}, seam_high[] = {75, 3, 10}, seam_low[] = {75, -1, -1}, high[] = {133, 3, 10};
+    int of[3];
+    for (int k = 0; k < 3; k++) of[order[k] - 'x'] = k;
+    return simulate("box: {size: [%g, %g, %g], periodic: false}\nwalls:\n  %c_max: {velocity: [%g, %g, %g]}\n"
+                    "  belt: {block: {min: [%g, %g, %g], max: [%g, %g, %g]}, velocity: [%g, %g, %g]}\n"
+                    "  next: {block: {min: [%g, %g, %g], max: [%g, %g, %g]}, velocity: [%g, %g, %g]}\n"
+                    "fluid: {spacing: 1, dt: 1, kinematic_viscosity: 0.01, smagorinsky: 0.17, storage: %s}\n"
+                    "run: [{steps: 150}]\noutput: [%s]",
+                    ORDERED(sizes), order[1], ORDERED(lid), ORDERED(low), ORDERED(seam_high), ORDERED(ahead),
+                    ORDERED(seam_low), ORDERED(high), ORDERED(across), storage, outputs);
+}
+
+typedef carom_simulation *scene_maker(const char *order, const char *storage, const char *outputs);
+
+static void check_swapped(scene_maker *scene, const char *wall, double force_tolerance) {
+    carom_simulation *plain = finish(scene("xyz", "float", ""));
     const fields want = fields_of(plain);
     const char *const orders[] = {"yzx", "zxy", "yxz"};
     for (size_t k = 0; k < COUNT_OF(orders); k++) {
-        carom_simulation *sim = finish(busy_scene(orders[k], "float", ""));
+        carom_simulation *sim = finish(scene(orders[k], "float", ""));
         const fields got = fields_of(sim);
         for (size_t cell = 0; cell < want.count; cell++) {
             const carom_cell at = cell_at_index(plain->plan.fluid.layout.size, cell);
@@ -160,15 +178,21 @@ TEST(swapping_axes_swaps_the_result) {
                 CHECK_NEAR((double)got.velocity[3 * there + (size_t)(orders[k][a] - 'x')],
                            (double)want.velocity[3 * cell + a], 1e-5);
         }
-        char column[32];
-        snprintf(column, sizeof column, "ball.force_%c", orders[k][1]);
-        CHECK_NEAR(measure(sim, column), measure(plain, "ball.force_y"), 1e-6);
+        char column[32], plain_column[32];
+        snprintf(column, sizeof column, "%s.force_%c", wall, orders[k][1]);
+        snprintf(plain_column, sizeof plain_column, "%s.force_y", wall);
+        CHECK_NEAR(measure(sim, column), measure(plain, plain_column), force_tolerance);
         free_fields(got);
         carom_simulation_destroy(sim);
     }
     free_fields(want);
     carom_simulation_destroy(plain);
 }
+
+TEST(swapping_axes_swaps_the_result) { check_swapped(busy_scene, "ball", 1e-6); }
+
+/* The belt's force is a sum over 2,500 links, each good to about 1e-8. */
+TEST(flat_walls_act_alike_along_every_axis) { check_swapped(belts_scene, "belt", 3e-5); }
 
 TEST(neither_outputs_nor_pauses_nor_threads_change_a_bit) {
     const char *const storages[] = {"float", "half"};
@@ -222,6 +246,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_size_follows_the_textbook_scheme),
         cmocka_unit_test(swapping_axes_swaps_the_result),
+        cmocka_unit_test(flat_walls_act_alike_along_every_axis),
         cmocka_unit_test(neither_outputs_nor_pauses_nor_threads_change_a_bit),
         cmocka_unit_test(half_follows_float_at_every_kind_of_wall),
         cmocka_unit_test(a_fault_names_its_first_step_and_cell),
