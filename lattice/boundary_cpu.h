@@ -1,5 +1,5 @@
 /* lattice/boundary_cpu.h: the CPU steps the cells at walls row by row, within the bulk's march. What streams to them
- * is then still in its cache, and working that out again would take most of their time. */
+ * is then still in its cache, with its noise, and need not be worked out again. */
 #pragma once
 
 #include "core/simd.h"

@@ -160,9 +160,9 @@ CAROM_INLINE void march(int d, bool half, const carom_step *step, tile t, popula
 /* Where part `k` begins, of `parts` that are as even as can be. */
 static int part_start(int length, int parts, int k) { return (int)((int64_t)length * k / parts); }
 
-/* In the time of a cell in the bulk. */
+/* In the time of a cell in the bulk. One at a wall takes a few times that in a flat run, and about 20 elsewhere. */
 static int64_t work_below(const carom_cells *cells, const carom_boundaries *boundaries, int layer) {
-    enum { WORK_AT_A_WALL = 10 };
+    enum { WORK_AT_A_WALL = 6 };
     const carom_cell first = cells->dimensions == 3 ? cell_of(0, 0, layer) : cell_of(0, layer, 0);
     return (int64_t)cell_index(cells->size, first) +
            (int64_t)WORK_AT_A_WALL * first_listed(boundaries, cells->size, 0, first);

@@ -115,7 +115,7 @@ CAROM_INLINE void step_run(int d, bool half, const carom_step *step, const carom
     real leaked[GROUP] = {0};
     find_sent(d, half, step, run, sent);
     for (int i = 0; i < directions_in(d); i++) {
-        const bool is_cut = run->cut >> i & 1;
+        const bool is_cut = i > 0 && run->cut >> i & 1;
         c.arrived[i] = is_cut ? returned[i] : arrivals->along[i] + (run->first.x - arrivals->first_x);
         if (!is_cut) continue;
         const real *out = sent[direction_opposite(i)];
