@@ -125,8 +125,10 @@ carom_status carom_fluid_scalar_change(carom_fluid *f, double *change, carom_err
         sweep.pressure = f->scalars[k].remembered.data;
         carom_sweep_result result;
         TRY(sum_cells(f, &sweep, &result, err));
-        if (result.sums[SWEPT_CHANGES] > 0)
-            *change = fmax(*change, sqrt(result.sums[SWEPT_CHANGES] / result.sums[SWEPT_SQUARES]));
+        /* One that is washed out loses the same share of itself for ever. */
+        const double trace = (double)FLT_EPSILON * (double)(sweep.scalar.high - sweep.scalar.low);
+        const double squares = fmax(result.sums[SWEPT_SQUARES], (double)f->fluid_cells * trace * trace);
+        if (result.sums[SWEPT_CHANGES] > 0) *change = fmax(*change, sqrt(result.sums[SWEPT_CHANGES] / squares));
     }
     return CAROM_OK;
 }

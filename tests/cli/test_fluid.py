@@ -134,6 +134,17 @@ def test_steady_ends_a_stage_or_says_that_it_did_not(carom):
     assert delayed.thermo()["x_max.flow_rate"][-1] == pytest.approx(0.5, rel=0.001)
 
 
+def test_a_flow_that_dies_away_is_told_of_a_formula_that_ends_it(carom):
+    scene = """carom: 1
+box: {size: [4, 24]}
+fluid: {spacing: 1, kinematic_viscosity: 0.1, dt: 1, velocity: ["0.02*sin(2*pi*y/24)", 0]}
+run: [{steps: 2000, until: {steady: 1e-5}}]"""
+    formula = "fluid_max_speed < 1e-6"
+    assert formula in carom.run_file(write(carom, scene)).stderr
+    # The wave falls to that speed in ln(2e4) / (viscosity k^2) = 1,445 steps.
+    assert carom.run_file("s.yaml", f"--set=run.0.until={formula}").summary["stages"][0]["steps"] == 1500
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

@@ -79,6 +79,17 @@ def test_steady_waits_for_a_scalar_in_a_fluid_at_rest_whatever_its_zero(carom, b
     assert thermo["y_max.T_flux"][-1] == pytest.approx(0.0075, rel=0.02)
 
 
+@pytest.mark.parametrize("initial", [1, -300, 1e-6])
+def test_a_scalar_that_drains_away_comes_to_be_steady(carom, initial):
+    walls = "walls={y_min: {scalars: {T: 0}}, y_max: {scalars: {T: 0}}}"
+    scalar = f"fluid.scalars.T={{diffusivity: 0.005, initial: {initial}}}"
+    thermo = run(carom, walls, scalar, "run=[{steps: 60000, until: {steady: 1e-4}}]").thermo()
+    # The slowest mode begins with an RMS of 0.9, and is steady once it loses, between tests, 1e-4 of what a float
+    # resolves of its range. On eight cells it decays 1.3% too slowly.
+    rate = 0.005 * (np.pi / 2) ** 2
+    assert thermo["time"][-1] == pytest.approx(np.log(0.9 * np.expm1(5 * rate) / (1e-4 * 2**-23)) / rate, rel=0.02)
+
+
 def test_check_gives_the_range_and_the_passes(carom):
     process = carom("check", write(carom, SLAB))
     assert "T, from 0 to 1: Peclet number of a cell 0; 5 passes in a step" in process.stdout
