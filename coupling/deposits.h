@@ -6,25 +6,19 @@
 
 #define DEPOSIT_COUNTS 0x1p52 /* in a cell a step */
 
-CAROM_INLINE int *chain_of(const carom_exchange *x, uint64_t cell) {
-    return x->chains + (cell & (uint64_t)x->chain_mask);
-}
-
-/* For every point, once the chains have been cleared. */
 CAROM_INLINE void deposit(int d, const carom_exchange *x, const bath_stencil *s, int turn, vec3 impulse) {
     x->impulses[turn] = motion_of(impulse, 0);
+    carom_deposit own[CORNERS];
     UNROLLED
     for (int k = 0; k < 1 << d; k++) {
-        carom_deposit own = {cell_index(x->bath.cells.size, stencil_corner(s, k)), s->weights[k], 0};
-        if (own.weight != 0) own.next = atomic_swap(chain_of(x, own.cell), (turn << d) + k + 1);
-        x->deposits[(turn << d) + k] = own;
+        const uint64_t cell = cell_index(x->bath.cells.size, stencil_corner(s, k));
+        own[k].cell = cell, own[k].weight = s->weights[k], own[k].next = 0;
+        if (own[k].weight != 0)
+            own[k].next = atomic_swap(x->chains + (cell & (uint64_t)x->chain_mask), (turn << d) + k + 1);
     }
-}
-
-/* The first for a cell from a link of its chain on; -1 if there is none. */
-CAROM_INLINE int find_deposit(const carom_exchange *x, int link, uint64_t cell) {
-    while (link > 0 && x->deposits[link - 1].cell != cell) link = x->deposits[link - 1].next;
-    return link - 1;
+    /* A store waits for its link, so among the swaps it would hold the next one up. */
+    UNROLLED
+    for (int k = 0; k < 1 << d; k++) x->deposits[(turn << d) + k] = own[k];
 }
 
 CAROM_INLINE size_t first_of_layer(int d, const carom_exchange *x, int layer) {
@@ -50,18 +44,32 @@ CAROM_INLINE void take_spill(int d, bool half, const carom_exchange *x, int side
     if (push.x != 0 || push.y != 0 || push.z != 0) push_bath(d, half, x, first + place, push);
 }
 
-/* Of a cell's deposits, the first in its chain pays for all. It adds them up in whole counts, as their order is a
- * matter of chance. */
-CAROM_INLINE void pay_deposit(int d, bool half, const carom_exchange *x, int place) {
-    const carom_deposit own = x->deposits[place];
-    if (own.weight == 0 || find_deposit(x, *chain_of(x, own.cell), own.cell) != place) return;
+/* Pays the cell of a chain's first deposit, and returns the chain of the other cells' deposits. It adds them up in
+ * whole counts, as their order is a matter of chance. */
+CAROM_INLINE int pay_first_cell(int d, bool half, const carom_exchange *x, int link) {
+    const uint64_t cell = x->deposits[link - 1].cell;
     uint64_t counts[3] = {0, 0, 0};
-    for (int at = place; at >= 0; at = find_deposit(x, x->deposits[at].next, own.cell)) {
-        const vec3 share = vec3_scale(motion_velocity(x->impulses[at >> d]), x->deposits[at].weight);
-        UNROLLED
-        for (int axis = 0; axis < d; axis++)
-            counts[axis] += (uint64_t)real_round(vec3_along(share, axis) * (real)DEPOSIT_COUNTS);
+    int others = 0;
+    while (link > 0) {
+        const carom_deposit own = x->deposits[link - 1];
+        if (own.cell == cell) {
+            const vec3 share = vec3_scale(motion_velocity(x->impulses[(link - 1) >> d]), own.weight);
+            UNROLLED
+            for (int axis = 0; axis < d; axis++)
+                counts[axis] += (uint64_t)real_round(vec3_along(share, axis) * (real)DEPOSIT_COUNTS);
+        } else {
+            x->deposits[link - 1].next = others, others = link;
+        }
+        link = own.next;
     }
     const vec3 sum = vec3_of((real)(int64_t)counts[0], (real)(int64_t)counts[1], (real)(int64_t)counts[2]);
-    push_bath(d, half, x, own.cell, vec3_scale(sum, (real)(1 / DEPOSIT_COUNTS) / x->bath.unit));
+    push_bath(d, half, x, cell, vec3_scale(sum, (real)(1 / DEPOSIT_COUNTS) / x->bath.unit));
+    return others;
+}
+
+/* Chains in turn have cells side by side, however the points are ordered. */
+CAROM_INLINE void pay_chain(int d, bool half, const carom_exchange *x, int chain) {
+    int link = x->chains[chain];
+    if (link > 0) x->chains[chain] = 0;
+    while (link > 0) link = pay_first_cell(d, half, x, link);
 }

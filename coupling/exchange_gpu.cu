@@ -24,8 +24,8 @@ static __global__ void __launch_bounds__(BLOCK, 4) particle_kernel(ARGUMENTS) {
     if (x.call == MEDIUM_OBSERVES) store_partials(owed, x.partials);
 }
 
-template <int D, bool HALF> static __global__ void pay_kernel(ARGUMENTS) {
-    if (is_due(x, c) && thread_index() < c.v.particles.count << D) pay_deposit(D, HALF, &x, thread_index());
+template <int D, bool HALF> static __global__ void pay_kernel(const __grid_constant__ carom_exchange x) {
+    if (thread_index() <= x.chain_mask) pay_chain(D, HALF, &x, thread_index());
 }
 
 template <int D, bool HALF> static __global__ void spill_kernel(const __grid_constant__ carom_exchange x, int side) {
@@ -99,13 +99,11 @@ void carom_exchange_gpu(carom_device *dev, const carom_exchange *x, const carom_
     const carom_cells cells = x->bath.cells;
     const int count = c->v.particles.count;
     const size_t threads = (size_t)count;
-    if (x->method == COUPLING_POINT && x->call == MEDIUM_STEPS)
-        carom_clear(dev, x->chains, ((size_t)x->chain_mask + 1) * sizeof *x->chains);
     launch(dev, WITH_STORAGE(cells, PARTICLE_KERNEL, x->method), threads, *x, *c);
     if (x->call == MEDIUM_OBSERVES) carom_total_partials(dev, x->partials, blocks_for(threads), OWED_SUMS, x->owed);
     if (x->call != MEDIUM_STEPS || count == 0) return;
     if (x->method == COUPLING_POINT)
-        launch(dev, WITH_STORAGE(cells, PLAIN_KERNEL, pay_kernel), threads << cells.dimensions, *x, *c);
+        launch(dev, WITH_STORAGE(cells, PLAIN_KERNEL, pay_kernel), (size_t)x->chain_mask + 1, *x);
     if (x->method != COUPLING_RESOLVED || x->at.phase > 0) return;
     if (x->claims) launch_teams(dev, WITH_STORAGE(cells, SPHERE_KERNEL, true), x, c);
     launch_teams(dev, WITH_STORAGE(cells, SPHERE_KERNEL, false), x, c);

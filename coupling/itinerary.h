@@ -1,5 +1,6 @@
 /* coupling/itinerary.h: an order in which to visit particles, so that those in turn read the same cells. Particles that
- * have a neighbour list lie in such an order already. It is no state: no result depends on it. */
+ * have a neighbour list lie in such an order already, unless they are too sparse to share cells. It is no state: no
+ * result depends on it. */
 #pragma once
 
 #include "core/device.h"

@@ -27,10 +27,7 @@ CAROM_INLINE void drag_point(int d, bool half, const carom_exchange *x, const ca
     const verlet_particle particle = verlet_load(p, i);
     const bool steps = x->call == MEDIUM_STEPS, is_fixed = composite_is_fixed(c, particle);
     if (!steps && x->at.tick == c->v.closed_at) return;
-    if (particle.site.tag == c->v.absorbed_tag) {
-        for (int k = 0; k < 1 << d && steps; k++) x->deposits[(turn << d) + k].weight = 0;
-        return;
-    }
+    if (particle.site.tag == c->v.absorbed_tag) return;
     const bath_stencil s = stencil_at(d, &x->bath, particle_point(x, particle));
     real squares = 0;
     UNROLLED
