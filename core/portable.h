@@ -91,6 +91,15 @@ CAROM_INLINE int count_bits(uint32_t bits) {
 #endif
 }
 
+/* For a number that no other thread touches. A GPU leaves the sum to its cache, and does not wait for the old value. */
+CAROM_INLINE void add_in_memory(real *at, real amount) {
+#ifdef __CUDACC__
+    atomicAdd(at, amount);
+#else
+    *at += amount;
+#endif
+}
+
 /* Integer atomics only: their result does not depend on the order of arrival. */
 #ifdef __CUDACC__
 CAROM_INLINE int atomic_increment(int *at) { return atomicAdd(at, 1); }

@@ -177,13 +177,10 @@ CAROM_INLINE void push_cell(int d, bool half, char *at, vec3 push, float dither)
     real m[MOMENTS] = {0};
     if (half) load_cell(d, half, at, m);
     UNROLLED
-    for (int axis = 0; axis < d; axis++)
-        if (!half && vec3_along(push, axis) != 0) m[momentum_along(axis)] = load_moment(half, at, momentum_along(axis));
-    UNROLLED
     for (int axis = 0; axis < d; axis++) {
         const real along = vec3_along(push, axis), most = HALF_RANGE - 2;
         if (half) m[momentum_along(axis)] = real_max(-most, real_min(most, m[momentum_along(axis)] + along));
-        if (!half && along != 0) ((real *)at)[(size_t)momentum_along(axis) * GROUP] = m[momentum_along(axis)] + along;
+        if (!half && along != 0) add_in_memory((real *)at + (size_t)momentum_along(axis) * GROUP, along);
     }
     if (half) store_cell(d, half, at, m, dither * 0.99F);
 }
