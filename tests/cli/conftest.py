@@ -1,5 +1,6 @@
 """These tests use the carom program as its users do."""
 
+import contextlib
 import csv
 import json
 import subprocess
@@ -17,6 +18,20 @@ def pytest_addoption(parser):
     parser.addoption("--bare-program", help="one that was built without OpenGL")
     parser.addoption("--kills", type=int, default=5, help="how often a run is killed and resumed")
     parser.addoption("--device", default="auto", help="the device to run scenes on")
+
+
+@contextlib.contextmanager
+def running(command, **options):
+    """A process that ends with the block. A plain Popen would wait for an endless one, and hide the test's failure."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(timeout=60)
+            finally:
+                process.kill()
 
 
 class Results:

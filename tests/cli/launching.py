@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import Results
+from conftest import Results, running
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --quiet --bind-to none --mca oob_tcp_if_include lo --mca pml ob1"
 MPIRUN += " --mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca odls_base_sigkill_timeout 0"
@@ -52,7 +52,7 @@ def run(carom, ranks, *assignments, folder=None, status=0):
 
 def start(carom, ranks, folder, *options, **variables):
     arguments = command(carom, ranks, "run", "scene.yaml", "-o", folder, "--resume", "--device", carom.device, *options)
-    return subprocess.Popen(
+    return running(
         arguments,
         cwd=carom.folder,
         env=ENVIRONMENT | variables,
@@ -63,7 +63,6 @@ def start(carom, ranks, folder, *options, **variables):
 
 
 def wait_until(condition, launcher):
-    """A job that does not get there is stopped, as leaving its `with` would wait for its end."""
     deadline = time.monotonic() + 120
     while not condition():
         assert launcher.poll() is None, launcher.stderr.read()

@@ -10,6 +10,7 @@ import time
 import h5py
 import numpy as np
 import pytest
+from conftest import running
 from killing import SCENES, outcome, run_with_kills
 
 
@@ -154,14 +155,11 @@ def test_an_output_that_was_shortened_is_not_continued(carom, melt):
 
 def test_two_runs_cannot_write_to_one_folder(carom, melt, liquid):
     command = [carom.program, "run", carom.scene(**liquid, run="[{steps: 1e9}]"), "-o", "out", "--threads", "1"]
-    with subprocess.Popen(command, cwd=carom.folder, stderr=subprocess.DEVNULL) as first:
-        try:
-            while not (carom.folder / "out/thermo.csv").exists() and first.poll() is None:
-                time.sleep(0.01)
-            for option in ["--resume", "--overwrite"]:
-                assert "another run" in melt("out", option, status=2)
-        finally:
-            first.terminate()
+    with running(command, cwd=carom.folder, stderr=subprocess.DEVNULL) as first:
+        while not (carom.folder / "out/thermo.csv").exists() and first.poll() is None:
+            time.sleep(0.01)
+        for option in ["--resume", "--overwrite"]:
+            assert "another run" in melt("out", option, status=2)
     assert first.returncode == 75
 
 

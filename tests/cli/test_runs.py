@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from conftest import running
 
 GAS = {"box": "{size: [9, 9]}", "particles": "[{random: 9, temperature: 1}]"}
 
@@ -154,7 +155,7 @@ def test_a_full_disk_leaves_whole_frames(carom, liquid):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 def test_a_signal_stops_the_run_cleanly(carom, liquid, number):
     command = [carom.program, "run", carom.scene(**liquid, run="[{steps: 1e12}]"), "-o", "o", "--device", carom.device]
-    with subprocess.Popen(command, cwd=carom.folder, stderr=subprocess.PIPE) as process:
+    with running(command, cwd=carom.folder, stderr=subprocess.PIPE) as process:
         assert b"Running 500 particles" in process.stderr.readline()
         time.sleep(0.2)
         process.send_signal(number)

@@ -10,6 +10,7 @@ import time
 import numpy as np
 import Xlib.display
 import Xlib.protocol.event
+from conftest import running
 from Xlib import X, Xatom
 
 PANEL = 286
@@ -36,13 +37,10 @@ def title_of(window):
 def virtual_screen():
     read, write = os.pipe()
     command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "2600x1700x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL) as server:
+    with running(command, pass_fds=[write], stderr=subprocess.DEVNULL):
         os.close(write)
-        try:
-            with os.fdopen(read) as told:
-                yield f":{told.readline().strip()}"
-        finally:
-            server.terminate()
+        with os.fdopen(read) as told:
+            yield f":{told.readline().strip()}"
 
 
 class Window:
