@@ -6,6 +6,10 @@
 
 #define DEPOSIT_COUNTS 0x1p52 /* in a cell a step */
 
+CAROM_INLINE int *chain_of(const carom_exchange *x, uint64_t cell) {
+    return x->chains + (cell & (uint64_t)x->chain_mask);
+}
+
 CAROM_INLINE void deposit(int d, const carom_exchange *x, const bath_stencil *s, int turn, vec3 impulse) {
     x->impulses[turn] = motion_of(impulse, 0);
     carom_deposit own[CORNERS];
@@ -13,8 +17,7 @@ CAROM_INLINE void deposit(int d, const carom_exchange *x, const bath_stencil *s,
     for (int k = 0; k < 1 << d; k++) {
         const uint64_t cell = cell_index(x->bath.cells.size, stencil_corner(s, k));
         own[k].cell = cell, own[k].weight = s->weights[k], own[k].next = 0;
-        if (own[k].weight != 0)
-            own[k].next = atomic_swap(x->chains + (cell & (uint64_t)x->chain_mask), (turn << d) + k + 1);
+        if (own[k].weight != 0) own[k].next = atomic_swap(chain_of(x, cell), (turn << d) + k + 1);
     }
     /* A store waits for its link, so among the swaps it would hold the next one up. */
     UNROLLED
@@ -67,9 +70,6 @@ CAROM_INLINE int pay_first_cell(int d, bool half, const carom_exchange *x, int l
     return others;
 }
 
-/* Chains in turn have cells side by side, however the points are ordered. */
-CAROM_INLINE void pay_chain(int d, bool half, const carom_exchange *x, int chain) {
-    int link = x->chains[chain];
-    if (link > 0) x->chains[chain] = 0;
+CAROM_INLINE void pay_chain(int d, bool half, const carom_exchange *x, int link) {
     while (link > 0) link = pay_first_cell(d, half, x, link);
 }

@@ -36,7 +36,7 @@ typedef struct {
     int index_bits;               /* the low ones of a sphere's claim */
     carom_deposit *deposits;
     carom_motion *impulses;  /* of the points on the fluid, in cells and steps */
-    int *chains, chain_mask; /* their first deposits, as `next` names them; 0 between steps */
+    int *chains, chain_mask; /* their first deposits, as `next` names them; paying empties them */
     /* Among ranks, what points give the halos below and above, and then what the neighbours have given theirs. */
     vec3 *spills;
     int halo;

@@ -14,8 +14,14 @@ CAROM_INLINE void visit_chunk(int d, bool half, const carom_exchange *x, const c
     memcpy(x->partials + (size_t)chunk * OWED_SUMS, owed, sizeof owed);
 }
 
-CAROM_INLINE void pay_chunk(int d, bool half, const carom_exchange *x, int chunk) {
-    for (int k = chunk * CHUNK; k < chunk_end(chunk, x->chain_mask + 1); k++) pay_chain(d, half, x, k);
+/* Each chain is paid when its first deposit comes up, as the rest are then mostly in the cache. */
+CAROM_INLINE void pay_chunk(int d, bool half, const carom_exchange *x, int count, int chunk) {
+    for (int k = chunk * CHUNK << d; k < chunk_end(chunk, count) << d; k++) {
+        int *chain = chain_of(x, x->deposits[k].cell);
+        if (__atomic_load_n(chain, __ATOMIC_RELAXED) != k + 1) continue;
+        __atomic_store_n(chain, 0, __ATOMIC_RELAXED);
+        pay_chain(d, half, x, k + 1);
+    }
 }
 
 static void claim_cells(const carom_exchange *x, const carom_particles *p, int i) {
@@ -59,14 +65,13 @@ static void meet_spheres(carom_device *dev, const carom_exchange *x, const carom
 }
 
 void carom_exchange_cpu(carom_device *dev, const carom_exchange *x, const carom_composite *c) {
-    const int count = c->v.particles.count;
-    const int chains = x->method == COUPLING_POINT && x->call == MEDIUM_STEPS ? x->chain_mask + 1 : 0;
+    const int count = c->v.particles.count, paid = x->method == COUPLING_POINT && x->call == MEDIUM_STEPS ? count : 0;
 #pragma omp parallel num_threads(threads_for(dev, count))
     {
 #pragma omp for schedule(static)
         for (int chunk = 0; chunk < chunks_of(count); chunk++) WITH_STORAGE(x->bath.cells, visit_chunk, x, c, chunk);
 #pragma omp for schedule(static) nowait
-        for (int chunk = 0; chunk < chunks_of(chains); chunk++) WITH_STORAGE(x->bath.cells, pay_chunk, x, chunk);
+        for (int chunk = 0; chunk < chunks_of(paid); chunk++) WITH_STORAGE(x->bath.cells, pay_chunk, x, count, chunk);
     }
     if (x->method == COUPLING_RESOLVED && x->call == MEDIUM_STEPS && x->at.phase == 0) meet_spheres(dev, x, c);
     if (x->call != MEDIUM_OBSERVES) return;

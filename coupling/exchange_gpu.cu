@@ -24,8 +24,12 @@ static __global__ void __launch_bounds__(BLOCK, 4) particle_kernel(ARGUMENTS) {
     if (x.call == MEDIUM_OBSERVES) store_partials(owed, x.partials);
 }
 
+/* Chains in turn have cells side by side, however the points are ordered. */
 template <int D, bool HALF> static __global__ void pay_kernel(const __grid_constant__ carom_exchange x) {
-    if (thread_index() <= x.chain_mask) pay_chain(D, HALF, &x, thread_index());
+    if (thread_index() > x.chain_mask) return;
+    const int link = x.chains[thread_index()];
+    if (link > 0) x.chains[thread_index()] = 0;
+    pay_chain(D, HALF, &x, link);
 }
 
 template <int D, bool HALF> static __global__ void spill_kernel(const __grid_constant__ carom_exchange x, int side) {
