@@ -10,8 +10,11 @@ from conftest import Results, running
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --quiet --bind-to none --mca oob_tcp_if_include lo --mca pml ob1"
 MPIRUN += " --mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca odls_base_sigkill_timeout 0"
-# Open MPI keeps its memory to the end.
-ENVIRONMENT = os.environ | {"ASAN_OPTIONS": "detect_leaks=0", "OMP_NUM_THREADS": "1"}
+ENVIRONMENT = os.environ | {
+    "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI keeps its memory to the end.
+    "HWLOC_COMPONENTS": "-opencl",  # An OpenCL driver may take the launcher's SIGUSR1 (docs/ranks.md).
+    "OMP_NUM_THREADS": "1",
+}
 
 
 def command(carom, ranks, *arguments):
