@@ -8,15 +8,17 @@ double carom_coupling_gap(carom_coupling_method method, double spacing) {
     return method == COUPLING_RESOLVED ? LUBRICATED_GAP * spacing : 0;
 }
 
-/* The next power of two, which leaves most chains one deposit long. */
-static size_t chains_for(double deposits) { return (size_t)1 << (int)fmin(30, ceil(log2(1.5 * deposits + 1))); }
+/* A power of two that leaves most chains one deposit long, or else gives each cell its own. */
+static size_t chains_for(const carom_fluid_layout *layout, double deposits) {
+    return (size_t)1 << (int)fmin(30, ceil(log2(fmin(1.5 * deposits + 1, (double)layout_cells(layout)))));
+}
 
 double carom_coupling_bytes(carom_coupling_method method, const carom_fluid_layout *layout, double particles) {
     const double deposits = ldexp(particles, layout->box.dimensions);
     if (method == COUPLING_RESOLVED) return (double)layout_cells(layout) * sizeof(int);
     if (method == COUPLING_TRACER) return particles * sizeof(int);
     return deposits * sizeof(carom_deposit) + particles * sizeof(carom_motion) +
-           (double)chains_for(deposits) * sizeof(int);
+           (double)chains_for(layout, deposits) * sizeof(int);
 }
 
 static size_t halo_cells(const carom_fluid_layout *layout) {
@@ -61,7 +63,8 @@ static carom_status prepare_deposits(carom_coupling *coupling, int count, carom_
                           INT32_MAX >> d);
     TRY(carom_array_reserve(dev, deposits * sizeof(carom_deposit), &coupling->deposits, err));
     TRY(carom_array_reserve(dev, (size_t)count * sizeof(carom_motion), &coupling->impulses, err));
-    return carom_array_reserve(dev, chains_for((double)deposits) * sizeof(int), &coupling->chains, err);
+    const size_t chains = chains_for(&coupling->fluid->layout, (double)deposits);
+    return carom_array_reserve(dev, chains * sizeof(int), &coupling->chains, err);
 }
 
 /* A bin is about one line of memory long. */
@@ -148,7 +151,7 @@ static carom_exchange exchange_of(const carom_coupling *coupling, const carom_co
                             .deposits = coupling->deposits.data,
                             .impulses = coupling->impulses.data,
                             .chains = coupling->chains.data,
-                            .chain_mask = (int)chains_for(ldexp(count, f->cells.dimensions)) - 1,
+                            .chain_mask = (int)chains_for(&f->layout, ldexp(count, f->cells.dimensions)) - 1,
                             .spills = coupling->spills.data,
                             .halo = f->layout.slab.halo,
                             .halo_cells = halo_cells(&f->layout),
