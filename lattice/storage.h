@@ -172,17 +172,28 @@ CAROM_INLINE bool store_cell(int d, bool half, char *at, const real m[MOMENTS], 
     return seen >> 16 == COUNTING_BITS >> 16;
 }
 
-/* Adds to a cell's momentum. In `half` it stops at the end of the range, which the next step then finds. */
-CAROM_INLINE void push_cell(int d, bool half, char *at, vec3 push, float dither) {
+/* It stops at the end of the range, which the next step then finds. */
+CAROM_INLINE void push_half_cell(int d, char *at, vec3 push, float dither) {
+    const real most = HALF_RANGE - 2;
     real m[MOMENTS] = {0};
-    if (half) load_cell(d, half, at, m);
+    load_cell(d, true, at, m);
+    UNROLLED
+    for (int axis = 0; axis < d; axis++)
+        m[momentum_along(axis)] = real_max(-most, real_min(most, m[momentum_along(axis)] + vec3_along(push, axis)));
+    store_cell(d, true, at, m, dither * 0.99F);
+}
+
+/* Adds to a cell's momentum. */
+CAROM_INLINE void push_cell(int d, bool half, char *at, vec3 push, float dither) {
+    if (half) {
+        push_half_cell(d, at, push, dither);
+        return;
+    }
     UNROLLED
     for (int axis = 0; axis < d; axis++) {
-        const real along = vec3_along(push, axis), most = HALF_RANGE - 2;
-        if (half) m[momentum_along(axis)] = real_max(-most, real_min(most, m[momentum_along(axis)] + along));
-        if (!half && along != 0) add_in_memory((real *)at + (size_t)momentum_along(axis) * GROUP, along);
+        const real along = vec3_along(push, axis);
+        if (along != 0) add_in_memory((real *)at + (size_t)momentum_along(axis) * GROUP, along);
     }
-    if (half) store_cell(d, half, at, m, dither * 0.99F);
 }
 
 /* Calls a function whose first two arguments are the dimensions and whether the storage is `half`, as constants. */
