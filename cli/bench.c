@@ -168,7 +168,12 @@ static carom_status run_flow_case(const bench_case *c, const cli_options *option
 static carom_status run_drawing_case(const bench_case *c, const cli_options *options, json_t *results,
                                      carom_error *err) {
     cli_drawing_timing t;
-    TRY(cli_time_drawing(c->drawing, c->size, options->device, options->threads, &t, err));
+    /* In one process CUDA shares memory with EGL or with GLX, whichever comes first, and only the window uses GLX. */
+    const bool is_alone = options->operand_count == 1 && strcmp(options->operands[0], c->name) == 0;
+    if (c->drawing == DRAWING_IN_WINDOW && !is_alone)
+        TRY(cli_time_drawing_apart(c->name, options->device, options->threads, &t, err));
+    else
+        TRY(cli_time_drawing(c->drawing, c->size, options->device, options->threads, &t, err));
     /* Spheres reach out of the box by their radius, and the labels add a little. */
     if (!(t.filled > 0.98 && t.filled < 1.1))
         return carom_fail(

@@ -1,14 +1,12 @@
 #include "cli/timing.h"
 
+#include "cli/child.h"
 #include "io/lammps.h"
 #include "simulation/simulation.h"
 
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { WARM_UP_STEPS = 300, TIMED_STEPS = 100 };
 
@@ -42,17 +40,7 @@ static void write_runs(FILE *input, double skin) {
 }
 
 static bool run_lammps(FILE *input, FILE *output) {
-    char *arguments[] = {"lmp", "-log", "none", "-nocite", NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(output), STDERR_FILENO);
-    pid_t child;
-    int status = -1;
-    if (posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ) == 0) waitpid(child, &status, 0);
-    posix_spawn_file_actions_destroy(&actions);
-    return status == 0;
+    return cli_run_child((const char *[]){"lmp", "-log", "none", "-nocite", NULL}, input, output, output) == 0;
 }
 
 static bool read_rates(FILE *output, double particles, cli_rate *rate) {

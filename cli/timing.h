@@ -96,6 +96,9 @@ typedef struct {
 
 carom_status cli_time_drawing(cli_drawing_case drawing, int cells, const char *device, int threads,
                               cli_drawing_timing *timing, carom_error *err);
+/* The same in a new process, for a case that has a `share`. */
+carom_status cli_time_drawing_apart(const char *name, const char *device, int threads, cli_drawing_timing *timing,
+                                    carom_error *err);
 
 typedef struct {
     size_t particles;

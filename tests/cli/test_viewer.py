@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import re
 import signal
@@ -369,6 +370,28 @@ def test_without_a_display_it_says_so_before_the_run(carom):
     without = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     assert "no display" in carom("view", carom.scene(**PAIR), env=without, status=2).stderr
     assert not (carom.folder / "out").exists()
+
+
+@pytest.mark.long
+def test_the_timed_window_tells_of_no_display_from_its_own_process(carom):
+    without = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    refusal = carom("bench", "window-1m", "melt-4k", "--quiet", "--device", carom.device, env=without, status=2)
+    assert re.fullmatch("there is no display .* set DISPLAY\n", refusal.stderr)
+
+
+@pytest.mark.long
+def test_a_picture_does_not_change_the_route_of_the_timed_window(carom, screen):
+    if not carom.device.startswith("gpu"):
+        pytest.skip("only --device=gpu has two routes")
+    options = ["--json", "--device", carom.device]
+    environment = os.environ | LEAKS_PASS | {"DISPLAY": screen}
+    (alone,) = json.loads(carom("bench", "window-1m", *options, env=environment).stdout)
+    before, window, after = json.loads(
+        carom("bench", "draw-32k", "window-1m", "draw-32k", *options, env=environment).stdout
+    )
+    assert window.keys() == alone.keys()
+    assert (window["drawn_with"], window["particles"]) == (alone["drawn_with"], 1048576)
+    assert after["drawn_with"] == before["drawn_with"]
 
 
 @needs_mesa
