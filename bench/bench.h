@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-enum { REPEATS = 5, ROW_STEPS = 100 };
+enum { REPEATS = 5, ROW_STEPS = 100, BENCH_PATH = 64 };
 
 typedef struct bench_run bench_run;
 typedef carom_status bench_timer(bench_run *run, carom_error *err);
@@ -17,9 +17,11 @@ typedef struct {
     int size[3]; /* a fluid's cells along each axis; or else one number, which the timer explains */
     enum { BY_NAME, ON_GPUS, EVERYWHERE } when;
     const char *purpose;
-    bool is_one_core, is_half, is_float, is_text;
+    bool is_one_core, is_half, is_float, is_text, has_mesh;
+    bool writes;     /* files, so it runs on one rank */
+    bool is_watched; /* with a thermo row at every step */
     enum { FLOW_PERIODIC, FLOW_CAVITY, FLOW_CHANNEL } walls;
-    enum { WITH_SCALAR, WITH_NOISE, WITH_TRACERS, WITH_POINTS, WITH_SPHERES } coupled;
+    enum { WITH_SCALAR, WITH_NOISE, WITH_TRACERS, WITH_POINTS, WITH_SPHERES, WITH_BEADS } coupled;
     enum { NOT_RENDERED, RENDER_ALONE, RENDER_WHILE_RUNNING, RENDER_IN_WINDOW } rendering;
 } bench_case;
 
@@ -31,9 +33,13 @@ struct bench_run {
     const bench_case *spec;
     const char *device;
     int threads;
-    bool prints;    /* its lines, as the JSON is not asked for */
-    bool is_alone;  /* this process times no other case */
-    json_t *result; /* the case's object */
+    double seconds; /* of a sample, at least */
+    int row_steps;
+    const char *averaged; /* a column whose mean the case wants, or NULL */
+    char scratch[24];     /* its folder, once it has one */
+    bool prints;          /* its lines, as the JSON is not asked for */
+    bool is_alone;        /* this process times no other case */
+    json_t *result;       /* the case's object */
     carom_simulation *sim;
 };
 
@@ -48,7 +54,7 @@ typedef struct {
     size_t size;     /* particles, cells or members */
     bench_rate rate; /* particle-steps, collisions, cell updates, trajectories or reactions a second */
     double bytes_each, sent_per_step;
-    double rows, temperature, pressure, pressure_zz; /* the thermo rows, and the means over them */
+    double rows, temperature, pressure, pressure_zz, mean; /* the thermo rows, and the means over them */
     double drift; /* of the energy of a particle: in 1,000 steps, or over all the collisions */
 
     /* The case fills these in. */
@@ -62,12 +68,18 @@ bench_timer bench_melt, bench_formula, bench_compiled, bench_dense_spheres, benc
     bench_closed_box, bench_trajectory, bench_rendering;
 /* Its sizes are those cells, and one of these. */
 bench_timer bench_ordinary;
-enum { MELT_NVT, MELT_NPT, MELT_MORSE, MELT_YUKAWA, MELT_GLASS, MELT_DPD, MELT_SLIT };
+enum { MELT_NVT, MELT_NPT, MELT_MORSE, MELT_YUKAWA, MELT_GLASS, MELT_DPD, MELT_SLIT, MELT_SAMPLED };
+/* Its sizes are the runs, and the particles along a side of each. */
+bench_timer bench_sweep;
+/* Their sizes are the small particles; the side of the gas in disks; and that of the box. */
+bench_timer bench_colloids, bench_clusters, bench_sediment;
+/* Their sizes are the grains; for a drum, then its radius in millimetres. */
+bench_timer bench_drum, bench_pouring;
 /* Their sizes are the chains, the width of the chute, and the points. */
 bench_timer bench_polymers, bench_grains, bench_billiard;
 /* Its sizes are the small spheres, the large ones, and the ratio of their diameters. */
 bench_timer bench_mixture;
-bench_timer bench_fluid, bench_coupled;
+bench_timer bench_fluid, bench_coupled, bench_vortex_street;
 /* Their size is the members. */
 bench_timer bench_lorenz, bench_gillespie;
 
@@ -75,6 +87,11 @@ bench_timer bench_lorenz, bench_gillespie;
 carom_status bench_create(bench_run *run, carom_error *err, const char *scene_text, const char *overrides, ...)
     CAROM_PRINTF(4, 5);
 void bench_release(bench_run *run);
+/* The path of a file in the case's folder, which it makes if need be. */
+carom_status bench_scratch_path(bench_run *run, const char *name, char path[BENCH_PATH], carom_error *err);
+/* Has the simulation write its outputs there. */
+bench_timer bench_open_results;
+void bench_remove_scratch(const bench_run *run);
 /* These two have no end. */
 carom_status bench_create_melt(bench_run *run, const char *overrides, carom_error *err);
 carom_status bench_create_fluid(bench_run *run, const char *overrides, carom_error *err);
@@ -93,11 +110,11 @@ double bench_wavenumber2(const bench_run *run);
 
 /* It sorts the samples. */
 bench_rate bench_rate_of(double samples[REPEATS]);
-/* Runs ROW_STEPS, and takes a thermo row. */
+/* Runs `row_steps`, and takes a thermo row. */
 bench_timer bench_take_row;
 /* Fills in the members up to `sent_per_step`. */
 void bench_describe(const bench_run *run, size_t size, double rates[REPEATS], bench_timing *timing);
-/* Each sample is of whole rows, and lasts a second at least. A step counts as `size` units of work. */
+/* Each sample is of whole rows, and lasts `seconds` at least. A step counts as `size` units of work. */
 carom_status bench_time_steps(bench_run *run, size_t size, bench_timing *timing, carom_error *err);
 /* The same, after a row to warm up. */
 carom_status bench_time_cells(bench_run *run, size_t cells, bench_timing *timing, carom_error *err);

@@ -21,6 +21,11 @@ static const struct {
                       "types={A: {diameter: 12, density: 1.5}};particles=[{random: 10000, velocity: [0.02, 0, 0]}];"
                       "forces=[{contact: hooke, stiffness: 100, restitution: 0.9, friction: 0.3}];"
                       "dynamics={method: verlet, dt: 0.25};fluid.coupling={method: resolved}"},
+    [WITH_BEADS] =
+        {"momentum", 1e-3,
+         "types={A: {mass: 10}};particles=[{random: 216, temperature: 1e-4, velocity: [0.02, 0, 0]}];"
+         "forces=[{pair: wca, epsilon: 1e-4, sigma: 1}];dynamics={method: verlet, dt: 1};fluid.kT=1e-4;"
+         "fluid.velocity=[0.02, 0, 0];fluid.kinematic_viscosity=0.1;fluid.coupling={method: point, drag: 0.5}"},
 };
 
 /* The scalar's norm, with its decay by diffusion undone. */
@@ -48,6 +53,7 @@ static carom_status find_invariant(bench_run *run, double *value, carom_error *e
     case WITH_NOISE: *value = bench_column(run, "fluid_kinetic_energy"); break;
     case WITH_TRACERS: *value = bench_column(run, "particles"); break;
     case WITH_POINTS:
+    case WITH_BEADS:
     case WITH_SPHERES: *value = bench_column(run, "momentum_x") + bench_column(run, "fluid_momentum_x"); break;
     }
     return CAROM_OK;

@@ -1,5 +1,6 @@
 /* The lattice-Boltzmann fluid alone: a shear wave, a lid-driven cavity, and a channel with a sphere. */
 #include "bench/bench.h"
+#include "embedded_street_scene.h"
 #include "embedded_wave_scene.h"
 
 #include <stdlib.h>
@@ -94,4 +95,17 @@ carom_status bench_fluid(bench_run *run, carom_error *err) {
         report_bandwidth(run, t.rate.median);
     }
     return CAROM_OK;
+}
+
+/* It is timed once its inflow is steady. Sound still sways the outflow. */
+carom_status bench_vortex_street(bench_run *run, carom_error *err) {
+    bench_timing t;
+    TRY(bench_create(run, err, STREET_SCENE, "cells_across=%d;run=[{time: 1e6}];output=null", run->spec->size[0]));
+    while (run->sim->state.now.time < 2) TRY(bench_take_row(run, err));
+    run->averaged = "x_max.flow_rate";
+    TRY(bench_time_cells(run, grid_cells(&run->sim->model.grid), &t, err));
+    t.checked = "outflow";
+    t.error = t.mean / -bench_column(run, "x_min.flow_rate") - 1;
+    t.passes = fabs(t.error) <= 0.01;
+    return bench_report_fluid(run, &t, err);
 }

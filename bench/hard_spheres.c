@@ -1,10 +1,12 @@
 /* Event-driven hard spheres, and points in a Sinai billiard. */
 #include "bench/bench.h"
+#include "embedded_gas_scene.h"
+#include "embedded_sediment_scene.h"
 #include "embedded_sinai_scene.h"
 #include "embedded_spheres_scene.h"
 
 static const double MAX_ENERGY_CHANGE = 1e-10, TOLERANCE = 0.01;
-/* The first stage warms up. The second has no end, and a second of it is taken at a time. */
+/* The first stage warms up. The second has no end, and a sample of it is taken at a time. */
 #define STAGES "run=[{time: 10}, {time: 1e12}]"
 
 static double collisions(const carom_simulation *sim) {
@@ -18,7 +20,7 @@ static carom_status time_events(bench_run *run, bench_timing *t, carom_error *er
     TRY(carom_simulation_run(sim, STAGE_PARTS, err));
     const carom_stage_record *record = &sim->state.records[1];
     double rates[REPEATS];
-    sim->patience = 1;
+    sim->patience = run->seconds;
     for (int k = 0; k < REPEATS; k++) {
         const double before = collisions(sim), began = record->wall_seconds;
         TRY(carom_simulation_run(sim, 1, err));
@@ -99,6 +101,29 @@ carom_status bench_mixture(bench_run *run, carom_error *err) {
     TRY(bench_report_particles(run, &t, "collisions_per_second", err));
     bench_report_share(run, t.rate.median / equal.rate.median, "as many of one size");
     return CAROM_OK;
+}
+
+/* Inelastic collisions keep the momentum. */
+carom_status bench_clusters(bench_run *run, carom_error *err) {
+    bench_timing t;
+    TRY(bench_create(run, err, GAS_SCENE, "cells=%d;dynamics.restitution=e;run=[{time: 1370}, {time: 1e7}];output=null",
+                     run->spec->size[0]));
+    TRY(time_events(run, &t, err));
+    t.checked = "momentum";
+    t.error = hypot(bench_column(run, "momentum_x"), bench_column(run, "momentum_y")) / (double)t.size;
+    t.passes = t.error < 1e-10 && t.drift < 0;
+    return bench_report_particles(run, &t, "collisions_per_second", err);
+}
+
+/* The floor bears the weight. */
+carom_status bench_sediment(bench_run *run, carom_error *err) {
+    bench_timing t;
+    TRY(bench_create(run, err, SEDIMENT_SCENE, "side=%d;run=[{time: 8}, {time: 1e4}];output=null", run->spec->size[0]));
+    TRY(time_events(run, &t, err));
+    t.checked = "weight";
+    t.error = -bench_column(run, "z_min.force_z") / (double)t.size - 1;
+    t.passes = fabs(t.error) < 0.1;
+    return bench_report_particles(run, &t, "collisions_per_second", err);
 }
 
 carom_status bench_billiard(bench_run *run, carom_error *err) {

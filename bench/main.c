@@ -25,11 +25,13 @@ static bool names_only(const cli_options *options, const char *name) {
 }
 
 static carom_status run_case(const bench_case *c, const cli_options *options, json_t *results, carom_error *err) {
-    if (cli_world() && (c->is_one_core || c->rendering != NOT_RENDERED || c->time == bench_trajectory))
+    if (cli_world() && (c->is_one_core || c->rendering != NOT_RENDERED || c->writes))
         return carom_fail(err, CAROM_BAD_INPUT, "%s times one process; run it without mpirun", c->name);
     bench_run run = {.spec = c,
                      .device = c->is_one_core ? "cpu" : options->device,
                      .threads = c->is_one_core ? 1 : options->threads,
+                     .seconds = options->seconds,
+                     .row_steps = c->is_watched ? 1 : ROW_STEPS,
                      .prints = !options->json,
                      .is_alone = names_only(options, c->name),
                      .result = json_pack("{ss}", "case", c->name)};
@@ -37,6 +39,7 @@ static carom_status run_case(const bench_case *c, const cli_options *options, js
     if (status == CAROM_OK) json_array_append(results, run.result);
     json_decref(run.result);
     bench_release(&run);
+    bench_remove_scratch(&run);
     return status;
 }
 

@@ -56,7 +56,7 @@ bench_rate bench_rate_of(double samples[REPEATS]) {
 }
 
 carom_status bench_take_row(bench_run *run, carom_error *err) {
-    TRY(carom_simulation_run(run->sim, ROW_STEPS, err));
+    TRY(carom_simulation_run(run->sim, run->row_steps, err));
     return carom_simulation_thermo(run->sim, err);
 }
 
@@ -71,11 +71,12 @@ void bench_describe(const bench_run *run, size_t size, double rates[REPEATS], be
 }
 
 carom_status bench_time_steps(bench_run *run, size_t size, bench_timing *timing, carom_error *err) {
-    double rates[REPEATS], rows = 0, temperature = 0, pressure = 0, pressure_zz = 0, energy = 0, energy_by_row = 0;
+    double rates[REPEATS], rows = 0, temperature = 0, pressure = 0, pressure_zz = 0, mean = 0, energy = 0,
+                           energy_by_row = 0;
     for (int k = 0; k < REPEATS; k++) {
         const double began = carom_host_seconds(), first_row = rows;
         double seconds = 0;
-        while (seconds < 1) {
+        while (seconds < run->seconds) {
             TRY(bench_take_row(run, err));
             const double energy_each = bench_column(run, "total_energy") / (double)size;
             energy += energy_each;
@@ -83,17 +84,19 @@ carom_status bench_time_steps(bench_run *run, size_t size, bench_timing *timing,
             temperature += bench_column(run, "temperature");
             pressure += bench_column(run, "pressure");
             pressure_zz += bench_column(run, "pressure_zz");
+            if (run->averaged) mean += bench_column(run, run->averaged);
             seconds = cli_world_seconds_since(began);
         }
-        rates[k] = (rows - first_row) * ROW_STEPS * (double)size / seconds;
+        rates[k] = (rows - first_row) * run->row_steps * (double)size / seconds;
     }
     bench_describe(run, size, rates, timing);
     timing->rows = rows;
     timing->temperature = temperature / rows;
     timing->pressure = pressure / rows;
     timing->pressure_zz = pressure_zz / rows;
+    timing->mean = mean / rows;
     /* The least-squares slope over the rows 0 to n - 1, whose variance is (n^2 - 1) / 12. */
     const double slope = 12 * (energy_by_row - (rows - 1) / 2 * energy) / (rows * (rows * rows - 1));
-    timing->drift = slope * 1000 / ROW_STEPS;
+    timing->drift = slope * 1000 / run->row_steps;
     return CAROM_OK;
 }

@@ -28,10 +28,12 @@ static const struct {
                   "temperature", 0.03},
     [MELT_SLIT] = {"box={size: [a*cells, a*cells, a*cells + 1.2], origin: [0, 0, -1], periodic: [true, true, false]};"
                    "parameters.a=(4/0.8442)^(1/3);" LJ_AND("{wall: lj93, epsilon: 1, sigma: 1, cutoff: 2.5}")},
+    [MELT_SAMPLED] = {SHIFTED_LJ ";output=[{rdf: rdf.csv, r_max: 2.5, every: 100}, {msd: msd.csv, every: 10}]"},
 };
 
 static carom_status time_melt_with(bench_run *run, const char *overrides, bench_timing *t, carom_error *err) {
     TRY(bench_create_melt(run, overrides, err));
+    if (run->spec->writes && *overrides) TRY(bench_open_results(run, err));
     TRY(carom_simulation_run(run->sim, WARM_UP_STEPS, err));
     return bench_time_steps(run, run->sim->state.particle_count, t, err);
 }
@@ -47,4 +49,22 @@ carom_status bench_ordinary(bench_run *run, carom_error *err) {
     TRY(bench_report_particles(run, &t, "particle_steps_per_second", err));
     bench_report_share(run, t.rate.median / plain.rate.median, "the plain melt");
     return CAROM_OK;
+}
+
+/* WCA particles among some of ten times their diameter, at a packing of 0.27 in all. */
+carom_status bench_colloids(bench_run *run, carom_error *err) {
+    const int small = run->spec->size[0], large = small / 2500;
+    bench_timing t;
+    const double side = 110 * cbrt(small / 5e5);
+    TRY(bench_create(
+        run, err, "carom: 1\ndynamics: {method: verlet, dt: 0.004}\nrun: [{steps: 1e12}]",
+        "box={size: [%g, %g, %g]};types={big: {diameter: 10.5, mass: 1000}, small: {}};"
+        "particles=[{random: %d, type: big, temperature: 1}, {random: %d, type: small, temperature: 1}];"
+        "forces=[{pair: wca, epsilon: 1, sigma: 1}, {pair: wca, between: [big, big], epsilon: 1, sigma: 10},"
+        "{pair: wca, between: [big, small], epsilon: 1, sigma: 5.5}]",
+        side, side, side, large, small));
+    TRY(carom_simulation_run(run->sim, WARM_UP_STEPS, err));
+    TRY(bench_time_steps(run, run->sim->state.particle_count, &t, err));
+    t.passes = bench_keeps_energy(&t);
+    return bench_report_particles(run, &t, "particle_steps_per_second", err);
 }

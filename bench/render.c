@@ -11,6 +11,7 @@ typedef struct {
     carom_simulation *sim;
     viewer *viewer; /* NULL offscreen */
     carom_picture picture;
+    double seconds; /* of a sample */
     double frames, steps_a_second, drawing_seconds;
 } render_loop;
 
@@ -45,11 +46,11 @@ static carom_status run_and_draw(render_loop *b, carom_error *err) {
 }
 
 /* Gives steps and frames a second. */
-static carom_status time_one_second(render_loop *b, carom_status (*turn)(render_loop *, carom_error *), double *steps,
-                                    double *frames, carom_error *err) {
+static carom_status time_sample(render_loop *b, carom_status (*turn)(render_loop *, carom_error *), double *steps,
+                                double *frames, carom_error *err) {
     const double began = carom_host_seconds(), first_frame = b->frames;
     const int64_t first_step = b->sim->state.now.step;
-    while (carom_host_seconds() < began + 1) TRY(turn(b, err));
+    while (carom_host_seconds() < began + b->seconds) TRY(turn(b, err));
     const double seconds = carom_host_seconds() - began;
     *steps = (double)(b->sim->state.now.step - first_step) / seconds;
     *frames = (b->frames - first_frame) / seconds;
@@ -82,10 +83,10 @@ static carom_status measure(render_loop *b, bench_run *run, carom_error *err) {
     double frames[REPEATS], shares[REPEATS], unseen = 1, unused, covered;
     carom_status (*const turn)(render_loop *, carom_error *) = runs ? run_and_draw : draw;
     TRY(carom_simulation_run(b->sim, WARM_UP_STEPS, err));
-    TRY(time_one_second(b, turn, &unused, &unused, err));
+    TRY(time_sample(b, turn, &unused, &unused, err));
     for (int k = 0; k < REPEATS; k++) {
-        if (runs) TRY(time_one_second(b, run_unseen, &unseen, &unused, err));
-        TRY(time_one_second(b, turn, &shares[k], &frames[k], err));
+        if (runs) TRY(time_sample(b, run_unseen, &unseen, &unused, err));
+        TRY(time_sample(b, turn, &shares[k], &frames[k], err));
         shares[k] /= unseen;
     }
     TRY(check_picture(b->viewer ? &b->viewer->picture : &b->picture, &b->sim->model.box, &covered, err));
@@ -125,7 +126,7 @@ static carom_status time_in_window(render_loop *b, bench_run *run, carom_error *
 carom_status bench_render(bench_run *run, carom_error *err) {
     TRY(bench_create_melt(run, SHIFTED_LJ, err));
     run->sim->model.view.pace = HUGE_VAL;
-    render_loop b = {.sim = run->sim};
+    render_loop b = {.seconds = run->seconds, .sim = run->sim};
     if (run->spec->rendering != RENDER_IN_WINDOW) return time_offscreen(&b, run, err);
     b.viewer = calloc(1, sizeof *b.viewer);
     if (!b.viewer) return carom_out_of_memory(err);

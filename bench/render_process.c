@@ -12,12 +12,14 @@ static carom_status pass_on_failure(const char *name, int status, FILE *errors, 
 }
 
 static carom_status render_apart(bench_run *run, carom_error *err) {
-    char count[16];
+    char count[16], seconds[32];
+    snprintf(seconds, sizeof seconds, "--seconds=%g", run->seconds);
     snprintf(count, sizeof count, "%d", run->threads);
     const char *arguments[] = {"/proc/self/exe",
                                run->spec->name,
                                "--json",
                                "--quiet",
+                               seconds,
                                "--device",
                                run->device,
                                run->threads > 0 ? "--threads" : NULL,

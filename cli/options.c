@@ -39,6 +39,7 @@ typedef enum {
     DEVICE,
     THREADS,
     SET,
+    SECONDS,
     JSON,
     QUIET,
     HELP,
@@ -61,6 +62,7 @@ static const struct {
     [DEVICE] = {"--device", "DEVICE", RUN | CHECK | BENCH, "auto (the default), cpu, gpu or gpu:N"},
     [THREADS] = {"--threads", "N", RUN | CHECK | BENCH, "CPU threads (default: one for each processor)"},
     [SET] = {"--set", "KEY=VALUE", RUN | CHECK, "Change a parameter (T=2) or a path (dynamics.dt=0.002); repeatable"},
+    [SECONDS] = {"--seconds", "S", BENCH, "The least length of a sample (default: 1)"},
     [JSON] = {"--json", NULL, BENCH, "Print the results as JSON"},
     [QUIET] = {"--quiet", NULL, RUN | CHECK | BENCH, "Print no progress"},
     [HELP] = {"--help", NULL, ALL, "Print this"},
@@ -136,6 +138,13 @@ static carom_status parse_wall_time(const char *value, double *deadline, carom_e
     return CAROM_OK;
 }
 
+static carom_status parse_seconds(const char *value, double *seconds, carom_error *err) {
+    char *end;
+    *seconds = strtod(value, &end);
+    if (!*end && *seconds >= 0.01 && *seconds <= 3600) return CAROM_OK;
+    return carom_fail(err, CAROM_BAD_INPUT, "--seconds is '%.40s'; give a number from 0.01 to 3600", value);
+}
+
 static carom_status take_option(option_id id, const char *value, cli_options *options, carom_error *err) {
     switch (id) {
     case FOLDER: options->folder = value; break;
@@ -148,6 +157,7 @@ static carom_status take_option(option_id id, const char *value, cli_options *op
     case JOBS: return parse_count(id, value, &options->jobs, err);
     case VARY: options->variations[options->variation_count++] = value; break;
     case SET: options->assignments[options->assignment_count++] = value; break;
+    case SECONDS: return parse_seconds(value, &options->seconds, err);
     case JSON: options->json = true; break;
     case QUIET: options->quiet = true; break;
     case HELP: options->help = true; break;
@@ -174,6 +184,7 @@ static carom_status check_operands(const cli_options *options, carom_error *err)
 
 carom_status cli_options_parse(int argc, char **argv, cli_options *options, carom_error *err) {
     options->device = "auto";
+    options->seconds = 1;
     options->deadline = HUGE_VAL;
     int next = 1;
     if (options->command == COMMAND_NONE && argc > 1 && argv[1][0] != '-')

@@ -21,6 +21,7 @@ typedef struct {
     int operand_count, assignment_count, variation_count;
     const char *folder, *device;
     int threads, jobs;
+    double seconds;  /* of a benchmark's sample */
     double deadline; /* by the host's clock, or infinite */
     bool resume, no_checkpoint, overwrite, quiet, json, help, version;
 } cli_options;
