@@ -66,7 +66,7 @@ set_source_files_properties(formula/nvrtc.c PROPERTIES
     COMPILE_DEFINITIONS CAROM_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
 # The CPU's kernels are compiled a second time, and chosen at run time: see core/device/simd.h.
-add_library(carom_avx2 OBJECT neighbour/search_cpu.c integrators/methods/fused_step_cpu.c
+add_library(carom_avx2 OBJECT neighbour/search_cpu.c
     integrators/methods/step_cpu.c lattice/bulk_cpu.c lattice/boundary/boundary_cpu.c
     lattice/scalars/transport_cpu.c collisions/serial/predict_simd.c)
 target_link_libraries(carom_avx2 PRIVATE carom_flags)

@@ -12,7 +12,7 @@ static __global__ void flight_sums_kernel(const __grid_constant__ carom_epoch c,
     const int id = thread_index(), slot = c.slots && id < c.ids ? c.slots[id] : id;
     if (slot < c.count && (!c.slots || c.flights[slot].id == (uint32_t)id))
         add_flight_to_sums(&c.rules, &c.flights[slot], c.now, sums);
-    store_partials(sums, partials);
+    store_partials(sums, partials, gridDim.x);
 }
 
 void carom_epoch_sums_gpu(const carom_epoch *epoch, double *partials, double *sums) {

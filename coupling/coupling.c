@@ -90,7 +90,7 @@ static carom_status prepare(void *context, const carom_md_step *step, carom_erro
     enum { MIN_FOR_CELL_ORDER = 10000 };
     carom_coupling *coupling = context;
     const carom_lbm *fluid = coupling->fluid;
-    const int count = step->v.particles.count, room = particles_room(&step->v.particles);
+    const int count = step->particles.count, room = particles_room(&step->particles);
     const bool are_listed =
         coupling->def.method == COUPLING_RESOLVED || step->forces.pairs.lj.layers > 0 || step->forces.contacts.terms;
     coupling->cell_order.count = 0;
@@ -107,7 +107,7 @@ static const int *order_at(carom_coupling *coupling, const carom_md_step *c, car
     enum { LIFETIME = 50 };
     if (coupling->cell_order.count == 0) return NULL;
     if (coupling->planned_at < 0 || at.step >= coupling->planned_at + LIFETIME) {
-        coupling->cell_order.sites = particles_at(c->v.particles, at.tick).pos;
+        coupling->cell_order.sites = particles_at(c->particles, at.tick).pos;
         coupling->planned_at = at.step;
         carom_cell_order_build(coupling->fluid->device, &coupling->cell_order);
     }
@@ -130,9 +130,9 @@ static carom_interpolator interpolator_of(const carom_coupling *coupling, int64_
 static carom_coupling_args exchange_of(const carom_coupling *coupling, const carom_md_step *c, carom_substep at,
                                        carom_solvent_call call) {
     const carom_lbm *f = coupling->fluid;
-    const double dx = f->layout.spacing, dt = f->def.dt, per_force = c->v.drift.dt / 2 / (double)c->v.half_kick;
+    const double dx = f->layout.spacing, dt = f->def.dt, per_force = c->drift.dt / 2 / (double)c->half_kick;
     const double cell_mass = f->def.density * grid_cell_volume(&f->layout);
-    const int count = c->v.particles.count;
+    const int count = c->particles.count;
     return (carom_coupling_args){.method = coupling->def.method,
                                  .call = call,
                                  .at = at,
@@ -145,10 +145,10 @@ static carom_coupling_args exchange_of(const carom_coupling *coupling, const car
                                  .cell_mass = cell_mass,
                                  .thermal_speed = (real)sqrt(f->def.temperature / cell_mass),
                                  .observed_halves = coupling->def.observed_halves,
-                                 .friction = (real)(coupling->def.drag * c->v.drift.dt / cell_mass),
+                                 .friction = (real)(coupling->def.drag * c->drift.dt / cell_mass),
                                  .diffusivity = coupling->def.diffusivity,
                                  .per_force = per_force,
-                                 .per_torque = per_force * 2 * c->v.drift.radius_per_diameter,
+                                 .per_torque = per_force * 2 * c->drift.radius_per_diameter,
                                  .viscosity = (real)(f->def.viscosity * dt / (dx * dx)),
                                  .claims = needs_claims(coupling, count) ? coupling->claims.data : NULL,
                                  .index_bits = 32 - __builtin_clz((unsigned)count | 1),

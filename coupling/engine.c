@@ -93,7 +93,7 @@ static carom_status reconfigure(void *self, carom_error *err) {
 static carom_status advance(void *self, carom_progress *progress, carom_error *err) {
     coupled_run *run = self;
     const carom_state *state = run->flow.state;
-    const double particles = run->particles.md->step.v.particles.total;
+    const double particles = run->particles.md->step.particles.total;
     const carom_status status =
         carom_coupling_advance(&run->coupling, run->particles.md, state->start.step + (int64_t)progress->target,
                                carom_lbm_case_forcing(&run->flow), err);

@@ -55,19 +55,19 @@ CAROM_END_C
 
 CAROM_INLINE int particle_in_turn(const carom_coupling_args *x, int turn) { return x->order ? x->order[turn] : turn; }
 
-CAROM_INLINE dvec particle_point(const carom_coupling_args *x, verlet_particle particle) {
+CAROM_INLINE dvec particle_point(const carom_coupling_args *x, step_particle particle) {
     return pos_point(&x->interpolator.pbc, particle.pos, particle.vel.fine);
 }
 
 CAROM_INLINE void add_force(const carom_coupling_args *x, const carom_md_step *c, int i, dvec force) {
     const vec3 more = vec3_of_dvec(dvec_scale(force, x->per_force));
-    c->v.kicks[i] = vel4_of(vec3_add_scaled(vel4_xyz(c->v.kicks[i]), more, 1), 0);
+    c->kicks[i] = vel4_of(vec3_add_scaled(vel4_xyz(c->kicks[i]), more, 1), 0);
 }
 
 /* At the step itself, by the forces that have been summed. */
 CAROM_INLINE vec3 present_velocity(const carom_coupling_args *x, const carom_md_step *c, int i,
-                                   verlet_particle particle) {
-    return step_close(c, x->at.tick, i, particle, vel4_xyz(c->v.kicks[i]));
+                                   step_particle particle) {
+    return step_close(c, FORM_GENERAL, x->at.tick, i, particle, vel4_xyz(c->kicks[i]));
 }
 
 CAROM_INLINE void add_velocity(carom_vel4 *vel, dvec change) {

@@ -4,7 +4,7 @@
 #include "coupling/tracers.h"
 
 CAROM_INLINE void visit_chunk(int d, bool half, const carom_coupling_args *x, const carom_md_step *c, int chunk) {
-    const carom_particles p = particles_at(c->v.particles, x->at.tick);
+    const carom_particles p = particles_at(c->particles, x->at.tick);
     double owed[OWED_SUMS] = {0};
     for (int i = chunk * CHUNK; i < chunk_end(chunk, p.count); i++) switch (x->method) {
         case COUPLING_TRACER: carry_tracer(d, half, x, c, &p, particle_in_turn(x, i)); break;
@@ -52,20 +52,20 @@ CAROM_INLINE void hold_cells(int d, bool half, const carom_coupling_args *x, con
 }
 
 static void meet_spheres(carom_device *dev, const carom_coupling_args *x, const carom_md_step *c) {
-    const carom_particles p = particles_at(c->v.particles, x->at.tick);
+    const carom_particles p = particles_at(c->particles, x->at.tick);
 #pragma omp parallel num_threads(dev->threads) if (p.count > 1)
     {
 #pragma omp for schedule(guided)
         for (int i = 0; i < p.count; i++)
-            if (x->claims && p.pos[i].tag != c->v.absorbed_tag) claim_cells(x, &p, i);
+            if (x->claims && p.pos[i].tag != c->absorbed_tag) claim_cells(x, &p, i);
 #pragma omp for schedule(guided) nowait
         for (int i = 0; i < p.count; i++)
-            if (p.pos[i].tag != c->v.absorbed_tag) WITH_STORAGE(x->interpolator.cells, hold_cells, x, c, &p, i);
+            if (p.pos[i].tag != c->absorbed_tag) WITH_STORAGE(x->interpolator.cells, hold_cells, x, c, &p, i);
     }
 }
 
 void carom_coupling_kernel_cpu(carom_device *dev, const carom_coupling_args *x, const carom_md_step *c) {
-    const int count = c->v.particles.count, paid = x->method == COUPLING_POINT && x->call == SOLVENT_STEPS ? count : 0;
+    const int count = c->particles.count, paid = x->method == COUPLING_POINT && x->call == SOLVENT_STEPS ? count : 0;
 #pragma omp parallel num_threads(threads_for(dev, count))
     {
 #pragma omp for schedule(static)

@@ -9,19 +9,19 @@ typedef void (*exchange_kernel)(carom_coupling_args, carom_md_step);
 
 CAROM_INLINE bool is_due(const carom_coupling_args &x, const carom_md_step &c) {
     int64_t tick;
-    return is_due_at_turn(c.v.clock, x.call == SOLVENT_STEPS ? 0 : OBSERVING, &tick);
+    return is_due_at_turn(c.clock, x.call == SOLVENT_STEPS ? 0 : OBSERVING, &tick);
 }
 
 template <int D, bool HALF, carom_coupling_method METHOD>
 static __global__ void __launch_bounds__(BLOCK, 4) particle_kernel(ARGUMENTS) {
     if (!is_due(x, c)) return;
-    const carom_particles p = particles_at(c.v.particles, x.at.tick);
+    const carom_particles p = particles_at(c.particles, x.at.tick);
     const int i = thread_index();
     double owed[OWED_SUMS] = {};
     if (METHOD == COUPLING_TRACER && i < p.count) carry_tracer(D, HALF, &x, &c, &p, particle_in_turn(&x, i));
     if (METHOD == COUPLING_POINT && i < p.count) drag_point(D, HALF, &x, &c, &p, i, owed);
     if (METHOD == COUPLING_RESOLVED && i < p.count) wet_sphere_forces(D, HALF, &x, &c, &p, i, owed);
-    if (x.call == SOLVENT_OBSERVES) store_partials(owed, x.partials);
+    if (x.call == SOLVENT_OBSERVES) store_partials(owed, x.partials, gridDim.x);
 }
 
 /* Chains in turn have cells side by side, however the points are ordered. */
@@ -41,8 +41,8 @@ static __global__ void spill_kernel(const __grid_constant__ carom_coupling_args 
 enum { LARGEST_TEAM = 512 };
 
 template <int D> static __global__ void claim_kernel(ARGUMENTS) {
-    const carom_particles p = particles_at(c.v.particles, x.at.tick);
-    if (!is_due(x, c) || p.pos[blockIdx.x].tag == c.v.absorbed_tag) return;
+    const carom_particles p = particles_at(c.particles, x.at.tick);
+    if (!is_due(x, c) || p.pos[blockIdx.x].tag == c.absorbed_tag) return;
     const sphere_block b = sphere_block_of(D, &x, &p, (int)blockIdx.x);
     for (int k = (int)threadIdx.x; k < b.cells; k += (int)blockDim.x) claim_cell(D, &x, &b, k);
 }
@@ -68,9 +68,9 @@ template <int D, bool HALF> static __global__ void __launch_bounds__(LARGEST_TEA
     __shared__ double totals[HELD_SUMS];
     __shared__ sphere_body body;
     __shared__ sphere_motion change, heated;
-    const carom_particles p = particles_at(c.v.particles, x.at.tick);
+    const carom_particles p = particles_at(c.particles, x.at.tick);
     const int i = (int)blockIdx.x;
-    if (!is_due(x, c) || p.pos[i].tag == c.v.absorbed_tag) return;
+    if (!is_due(x, c) || p.pos[i].tag == c.absorbed_tag) return;
     const sphere_block b = sphere_block_of(D, &x, &p, i);
     const sphere_motion motion = sphere_motion_of(&x, &c, &p, i);
     real held[HELD_SUMS] = {}, gained[GAINED_SUMS] = {};
@@ -98,7 +98,7 @@ template <int D, bool HALF> static __global__ void __launch_bounds__(LARGEST_TEA
 static void launch_teams(carom_device *dev, exchange_kernel kernel, const carom_coupling_args *x,
                          const carom_md_step *c) {
     enum { MANY_SPHERES = 1000 };
-    const int count = c->v.particles.count;
+    const int count = c->particles.count;
     const void *arguments[] = {x, c};
     succeeded(dev, cudaLaunchKernel((const void *)kernel, count, count < MANY_SPHERES ? (int)LARGEST_TEAM : (int)BLOCK,
                                     (void **)arguments, 0, stream_of(dev)));
@@ -106,7 +106,7 @@ static void launch_teams(carom_device *dev, exchange_kernel kernel, const carom_
 
 void carom_coupling_kernel_gpu(carom_device *dev, const carom_coupling_args *x, const carom_md_step *c) {
     const carom_cells cells = x->interpolator.cells;
-    const int count = c->v.particles.count;
+    const int count = c->particles.count;
     const size_t threads = (size_t)count;
     launch(dev, WITH_STORAGE(cells, PARTICLE_KERNEL, x->method), threads, *x, *c);
     if (x->call == SOLVENT_OBSERVES) carom_total_partials(dev, x->partials, blocks_for(threads), OWED_SUMS, x->owed);

@@ -29,28 +29,29 @@ typedef struct {
 } wet_sphere;
 
 CAROM_INLINE wet_sphere wet_sphere_of(const carom_coupling_args *x, const carom_md_step *c, const carom_particles *p,
-                                      int i, verlet_particle particle) {
+                                      int i, step_particle particle) {
     const wet_sphere s = {.velocity = vel4_xyz(particle.vel),
                           .radius = (real)(particle_diameter(p, i) / 2 * x->interpolator.per_spacing),
-                          .inverse_mass = step_is_fixed(c, particle) ? 0 : (real)(x->cell_mass / particle.mass)};
+                          .inverse_mass =
+                              step_is_fixed(c, FORM_GENERAL, particle) ? 0 : (real)(x->cell_mass / particle.mass)};
     return s;
 }
 
 /* These two give a friction times a velocity in the scene's units. */
 CAROM_INLINE vec3 squeeze_by_spheres(int d, const carom_coupling_args *x, const carom_md_step *c,
-                                     const carom_particles *p, int i, verlet_particle particle) {
+                                     const carom_particles *p, int i, step_particle particle) {
     const carom_rows *rows = c->rows;
     while (i >= rows->first + rows->count) rows++;
     const wet_sphere me = wet_sphere_of(x, c, p, i, particle);
-    const real per_length = (real)(x->interpolator.per_spacing / (2 * c->v.drift.radius_per_diameter));
+    const real per_length = (real)(x->interpolator.per_spacing / (2 * c->drift.radius_per_diameter));
     vec3 sum = {0, 0, 0};
     for (int k = 0; p->count > 1 && k < rows->lengths[i]; k++) {
         const int j = rows->entries[rows_index(rows, i, k)] & rows->index_mask;
-        const verlet_particle partner = verlet_load(p, j);
+        const step_particle partner = step_load(p, j);
         const wet_sphere other = wet_sphere_of(x, c, p, j, partner);
-        const vec3 way = vec3_scale(pos_separation(c->v.to_length, particle.pos, partner.pos, false), per_length);
+        const vec3 way = vec3_scale(pos_separation(c->to_length, particle.pos, partner.pos, false), per_length);
         const real distance2 = vec3_dot(way, way), radii = me.radius + other.radius, gap = real_sqrt(distance2) - radii;
-        if (!(gap < (real)LUBRICATED_GAP && distance2 > 0) || partner.pos.tag == c->v.absorbed_tag) continue;
+        if (!(gap < (real)LUBRICATED_GAP && distance2 > 0) || partner.pos.tag == c->absorbed_tag) continue;
         const real friction =
             squeeze_friction(d, x, me.radius * other.radius / radii, gap, me.inverse_mass + other.inverse_mass);
         sum = vec3_add_scaled(sum, way,
@@ -67,7 +68,7 @@ CAROM_INLINE vec3 squeeze_by_wall(int d, const carom_coupling_args *x, const car
     const real friction = images * squeeze_friction(d, x, me.radius / images, gap * images, me.inverse_mass * images);
     const vec3 force = vec3_scale(at.normal, -friction * vec3_dot(me.velocity, at.normal));
     if (x->call == SOLVENT_STEPS)
-        tally_impulse(&c->v.tally, tally_own_row(&c->v.tally), at.wall,
+        tally_impulse(&c->tally, tally_own_row(&c->tally), at.wall,
                       dvec_scale(dvec_of_vec3(force), -x->cell_mass / x->substeps));
     return force;
 }
@@ -121,8 +122,8 @@ CAROM_INLINE dvec credit_of(int d, bool half, const carom_coupling_args *x, cons
 
 CAROM_INLINE void wet_sphere_forces(int d, bool half, const carom_coupling_args *x, const carom_md_step *c,
                                     const carom_particles *p, int i, double owed[OWED_SUMS]) {
-    const verlet_particle particle = verlet_load(p, i);
-    if (particle.pos.tag == c->v.absorbed_tag) return;
+    const step_particle particle = step_load(p, i);
+    if (particle.pos.tag == c->absorbed_tag) return;
     const dvec point = particle_point(x, particle);
     vec3 squeeze = squeeze_by_spheres(d, x, c, p, i, particle);
     if (x->interpolator.walls.starts)
@@ -133,7 +134,7 @@ CAROM_INLINE void wet_sphere_forces(int d, bool half, const carom_coupling_args 
     if (x->call != SOLVENT_OBSERVES) return;
     const double diameter = particle_diameter(p, i), displaced = displaced_mass(d, x, diameter);
     const dvec v = dvec_of_vec3(present_velocity(x, c, i, particle));
-    const dvec w = dvec_of_vec3(step_spin(c, p, x->at.tick, i, particle, 0));
+    const dvec w = dvec_of_vec3(step_spin(c, x->at.tick, i, particle, vel4_xyz(c->torques[i]), 0));
     owe_momentum(owed, credit_of(d, half, x, p, i, point));
     owed[OWED_MASS] -= displaced;
     owed[OWED_ENERGY] -= displaced * (dvec_dot(v, v) + inertia_ratio(d) * diameter * diameter / 4 * dvec_dot(w, w)) / 2;

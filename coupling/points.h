@@ -27,10 +27,10 @@ CAROM_INLINE vec3 drag_impulse(int d, const carom_coupling_args *x, vec3 slip, r
 CAROM_INLINE void drag_point(int d, bool half, const carom_coupling_args *x, const carom_md_step *c,
                              const carom_particles *p, int turn, double owed[OWED_SUMS]) {
     const int i = particle_in_turn(x, turn);
-    const verlet_particle particle = verlet_load(p, i);
-    const bool steps = x->call == SOLVENT_STEPS, is_fixed = step_is_fixed(c, particle);
-    if (!steps && x->at.tick == c->v.closed_at) return;
-    if (particle.pos.tag == c->v.absorbed_tag) return;
+    const step_particle particle = step_load(p, i);
+    const bool steps = x->call == SOLVENT_STEPS, is_fixed = step_is_fixed(c, FORM_GENERAL, particle);
+    if (!steps && x->at.tick == c->closed_at) return;
+    if (particle.pos.tag == c->absorbed_tag) return;
     const interpolation_stencil s = stencil_at(d, &x->interpolator, particle_point(x, particle));
     real squares = 0;
     UNROLLED
@@ -53,5 +53,5 @@ CAROM_INLINE void drag_point(int d, bool half, const carom_coupling_args *x, con
         return;
     }
     p->vel[i] = vel4_of(vec3_add_scaled(vel4_xyz(particle.vel), impulse, own), particle.vel.fine);
-    if (to_wall > 0) tally_impulse(&c->v.tally, tally_own_row(&c->v.tally), s.wall, dvec_scale(momentum, -to_wall));
+    if (to_wall > 0) tally_impulse(&c->tally, tally_own_row(&c->tally), s.wall, dvec_scale(momentum, -to_wall));
 }

@@ -20,7 +20,7 @@ CAROM_INLINE real sphere_swell(real viscosity, real radius) {
 }
 
 CAROM_INLINE sphere_block sphere_block_of(int d, const carom_coupling_args *x, const carom_particles *p, int i) {
-    const dvec point = particle_point(x, verlet_load(p, i));
+    const dvec point = particle_point(x, step_load(p, i));
     const double own = particle_diameter(p, i) / 2 * x->interpolator.per_spacing;
     const real swell = sphere_swell(x->viscosity, (real)own);
     const double radius = own + (double)swell;

@@ -21,11 +21,11 @@ CAROM_INLINE double displaced_mass(int d, const carom_coupling_args *x, double d
 
 CAROM_INLINE sphere_motion sphere_motion_of(const carom_coupling_args *x, const carom_md_step *c,
                                             const carom_particles *p, int i) {
-    const verlet_particle particle = verlet_load(p, i);
+    const step_particle particle = step_load(p, i);
     const real per_velocity = (real)(1 / x->velocity_unit);
-    const sphere_motion motion = {
-        .velocity = vec3_scale(present_velocity(x, c, i, particle), per_velocity),
-        .spin = vec3_scale(step_spin(c, p, x->at.tick, i, particle, 0), (real)(x->spacing / x->velocity_unit))};
+    const sphere_motion motion = {.velocity = vec3_scale(present_velocity(x, c, i, particle), per_velocity),
+                                  .spin = vec3_scale(step_spin(c, x->at.tick, i, particle, vel4_xyz(c->torques[i]), 0),
+                                                     (real)(x->spacing / x->velocity_unit))};
     return motion;
 }
 
@@ -96,7 +96,7 @@ typedef struct {
 CAROM_INLINE sphere_body sphere_body_of(int d, const carom_coupling_args *x, const carom_md_step *c,
                                         const carom_particles *p, const sphere_block *b, sphere_motion motion,
                                         const double sums[HELD_SUMS]) {
-    const verlet_particle particle = verlet_load(p, b->index);
+    const step_particle particle = step_load(p, b->index);
     const carom_hydro_state *hydro_state = p->hydro_state + b->index;
     const double unit = x->cell_mass * x->velocity_unit, radius = (double)(b->radius - b->swell);
     sphere_body body = {.mass = particle.mass / x->cell_mass,
@@ -105,7 +105,7 @@ CAROM_INLINE sphere_body sphere_body_of(int d, const carom_coupling_args *x, con
                         .momentum_unit = unit,
                         .credit = dvec_scale(hydro_state->credit, 1 / unit),
                         .spin_credit = dvec_scale(hydro_state->spin_credit, x->interpolator.per_spacing / unit),
-                        .is_fixed = step_is_fixed(c, particle),
+                        .is_fixed = step_is_fixed(c, FORM_GENERAL, particle),
                         .is_new = !hydro_state->has_met_fluid};
     if (body.is_new)
         body.spin_credit = dvec_sub(dvec_scale(dvec_of_vec3(motion.spin), -body.displaced * body.gyration2),
@@ -190,7 +190,7 @@ CAROM_INLINE void settle_sphere(const carom_coupling_args *x, const carom_md_ste
                                 const sphere_body *body, sphere_motion change, const double gained[GAINED_SUMS]) {
     const double unit = body->momentum_unit, spin_unit = unit * x->spacing, inertia = body->mass * body->gyration2;
     const double followed = body->is_new || x->thermal_speed > 0 ? 0 : 0.5;
-    const double closed = x->at.tick == c->v.closed_at ? 0 : followed / (2 * x->substeps);
+    const double closed = x->at.tick == c->closed_at ? 0 : followed / (2 * x->substeps);
     const dvec impulse = dvec_scale(dvec_of_vec3(change.velocity), body->mass * unit);
     const dvec twist = dvec_scale(dvec_of_vec3(change.spin), inertia * spin_unit);
     carom_hydro_state hydro_state = p->hydro_state[i];

@@ -17,7 +17,7 @@ CAROM_INLINE dvec flow_at(int d, bool half, const carom_coupling_args *x, dvec p
 
 CAROM_INLINE void carry_tracer(int d, bool half, const carom_coupling_args *x, const carom_md_step *c,
                                const carom_particles *p, int i) {
-    const dvec start = particle_point(x, verlet_load(p, i));
+    const dvec start = particle_point(x, step_load(p, i));
     const int stages = x->call == SOLVENT_STEPS ? 4 : 1;
     dvec slope = {0, 0, 0}, mean = {0, 0, 0};
     for (int stage = 0; stage < stages; stage++) {
@@ -29,5 +29,5 @@ CAROM_INLINE void carry_tracer(int d, bool half, const carom_coupling_args *x, c
         carom_random stream = random_stream(x->seed, RANDOM_TRACER, x->at.tick, p->id[i]);
         mean = dvec_add_scaled(mean, dvec_of_vec3(random_normal_vector(&stream, d)), sqrt(2 * x->diffusivity / x->dt));
     }
-    c->v.kicks[i] = vel4_of(vec3_of_dvec(mean), 0);
+    c->kicks[i] = vel4_of(vec3_of_dvec(mean), 0);
 }

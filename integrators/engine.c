@@ -139,7 +139,7 @@ void carom_md_count_work(carom_md_run *run, double steps, double particles) {
 static carom_status advance(void *self, carom_progress *progress, carom_error *err) {
     carom_md_run *run = self;
     const carom_state *state = run->state;
-    const double particles = run->md->step.v.particles.total;
+    const double particles = run->md->step.particles.total;
     const carom_status status = carom_md_advance(run->md, state->start.step + (int64_t)progress->target, err);
     carom_md_count_work(run, (double)(md_step(run->md) - state->now.step), particles);
     progress->reached = (double)(md_step(run->md) - state->start.step);

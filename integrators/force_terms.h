@@ -27,7 +27,6 @@ typedef struct {
 
     /* The rest count only in a stage that has the term. */
     bool keeps_momentum;
-    bool (*allows_fusing)(const carom_force_set *set); /* whether integrators/methods/fused_step.h sums it */
     /* Whenever the particles' number or their arrays may have changed. */
     carom_status (*prepare)(const struct carom_md *md, carom_error *err);
     /* They queue whole passes, in steps and in observations. The first follows any rebuild of the list. The second

@@ -7,10 +7,10 @@
 
 carom_status carom_md_allocate(carom_md *md, int64_t tick, carom_error *err) {
     carom_device *dev = md->device;
-    carom_verlet_args *v = &md->step.v;
+    carom_md_step *c = &md->step;
     const size_t walls = (size_t)md->tallies->walls;
-    v->particles = particles_at(v->particles, tick);
-    v->closed_at = md->configured_at = md->first_step = tick;
+    c->particles = particles_at(c->particles, tick);
+    c->closed_at = md->configured_at = md->first_step = tick;
     TRY(carom_array_create(dev, CAROM_MAPPED, sizeof(double[ALL_SUMS]), &md->sums, err));
     TRY(carom_array_create(dev, CAROM_DEVICE, sizeof(carom_clock), &md->device_clock, err));
     TRY(carom_array_create(dev, CAROM_PINNED, sizeof(carom_clock), &md->host_clock, err));
@@ -18,12 +18,12 @@ carom_status carom_md_allocate(carom_md *md, int64_t tick, carom_error *err) {
     TRY(carom_array_create(dev, CAROM_PINNED, sizeof(carom_integrator_state), &md->host_integrator_state, err));
     TRY(carom_array_create(dev, CAROM_DEVICE, sizeof(carom_setpoint[SETPOINT_STEPS]), &md->setpoints.on_device, err));
     TRY(carom_array_create(dev, CAROM_PINNED, sizeof(carom_setpoint[SETPOINT_STEPS]), &md->setpoints.setpoints, err));
-    TRY(carom_array_create(dev, CAROM_DEVICE, sizeof(carom_scaling), &md->scaling, err));
+    TRY(carom_array_create(dev, CAROM_DEVICE, sizeof(unsigned), &md->readers, err));
     TRY(carom_array_create(dev, CAROM_HOST, walls * sizeof(int64_t[WALL_LOAD_WORDS]), &md->wall_words, err));
     TRY(carom_array_create(dev, CAROM_HOST, walls * sizeof(double[WALL_LOAD_SUMS]), &md->wall_totals, err));
-    v->clock = md->device_clock.data;
-    v->setpoints = md->setpoints.on_device.data;
-    v->scaling = md->scaling.data;
+    c->clock = md->device_clock.data;
+    c->setpoints = md->setpoints.on_device.data;
+    c->readers = md->readers.data;
     md->step.integrator_state = md->device_integrator_state.data;
     md->integrator_state = md->host_integrator_state.data;
     md->clock = md->host_clock.data;
@@ -66,10 +66,10 @@ carom_status carom_md_create(carom_device *dev, const carom_frame *frame, const 
     md->device = dev;
     md->box = frame->box;
     md->tallies = tallies;
-    md->step.v.absorbed_tag = (coord)-1;
+    md->step.absorbed_tag = (coord)-1;
     count_in(md, frame);
     carom_status status = carom_particles_create(dev, frame, carom_md_extras(def, frame->has_spins),
-                                                 &md->step.v.particles, &md->particles, err);
+                                                 &md->step.particles, &md->particles, err);
     if (status == CAROM_OK) status = add_up_ranks(md, err);
     if (status == CAROM_OK) status = carom_serials_create(&md->serials, frame, err);
     if (status == CAROM_OK) status = carom_md_allocate(md, step, err);
@@ -87,7 +87,7 @@ void carom_md_destroy(carom_md *md) {
                              &md->host_clock,
                              &md->device_integrator_state,
                              &md->host_integrator_state,
-                             &md->scaling,
+                             &md->readers,
                              &md->kicks,
                              &md->torques,
                              &md->measures,
@@ -113,7 +113,7 @@ void carom_md_destroy(carom_md *md) {
 
 carom_status carom_md_fetch_clock(carom_md *md, carom_error *err) {
     carom_array_copy(&md->host_clock, &md->device_clock);
-    if (!md->is_fused) carom_array_copy(&md->host_integrator_state, &md->device_integrator_state);
+    if (step_needs_sums(&md->step)) carom_array_copy(&md->host_integrator_state, &md->device_integrator_state);
     TRY(carom_device_wait(md->device, err));
     TRY(carom_md_share_clock(md, err));
     if (md->clock->failed_at == CAROM_NEVER) return CAROM_OK;
@@ -123,8 +123,7 @@ carom_status carom_md_fetch_clock(carom_md *md, carom_error *err) {
 
 void carom_md_adopt_rows(carom_md *md) {
     for (int k = 0; k < md->list.rebuild.levels; k++) md->step.rows[k] = md->list.rebuild.level[k].rows;
-    md->step.v.rows = md->step.rows[0];
-    md->step.v.rim = md->list.rebuild.rim;
+    md->step.rim = md->list.rebuild.rim;
     carom_batches_forget(&md->batches);
 }
 
@@ -153,7 +152,7 @@ carom_status carom_md_renew_list(carom_md *md, double skin, const carom_kept_con
     carom_nlist_def def = carom_md_list_def(md);
     if (skin > 0) def.skin = fmin(skin, carom_skin_widest(&def));
     if (!kept) carom_nlist_save_history(&md->list);
-    TRY(carom_nlist_configure(&md->list, md->device, &def, md->step.v.particles, md->step.v.clock, err));
+    TRY(carom_nlist_configure(&md->list, md->device, &def, md->step.particles, md->step.clock, err));
     if (kept) TRY(carom_nlist_write_contacts(&md->list, kept, err));
     TRY(carom_md_cut(md, err));
     carom_md_adopt_rows(md);
@@ -199,19 +198,19 @@ static void renumber(carom_kept_contacts *kept, const carom_removed *removed) {
 /* Drops the absorbed, adds the newcomers, and gives all the arrays that the definition needs. */
 static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, carom_kept_contacts *kept,
                                   carom_error *err) {
-    carom_verlet_args *v = &md->step.v;
+    carom_md_step *c = &md->step;
     carom_removed removed = {0};
     const carom_particle_changes change = {
-        .extras = carom_md_extras(&md->def, v->particles.has.spins || newcomers->has_spins),
-        .dropped_tag = v->absorbed_tag,
+        .extras = carom_md_extras(&md->def, c->particles.has.spins || newcomers->has_spins),
+        .dropped_tag = c->absorbed_tag,
         .newcomers = newcomers,
         .removed = &removed,
         .population = md->population,
         .mass = &md->mass};
-    if (newcomers->count == 0 && v->absorbed_tag == (coord)-1 &&
-        !memcmp(&change.extras, &v->particles.has, sizeof change.extras))
+    if (newcomers->count == 0 && c->absorbed_tag == (coord)-1 &&
+        !memcmp(&change.extras, &c->particles.has, sizeof change.extras))
         return CAROM_OK;
-    carom_particles p = particles_at(v->particles, md_tick(md));
+    carom_particles p = particles_at(c->particles, md_tick(md));
     carom_status status = carom_particles_insert_remove(md->device, change, &p, &md->particles, err);
     if (status == CAROM_OK) {
         renumber(kept, &removed);
@@ -219,7 +218,7 @@ static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, ca
     }
     if (status == CAROM_OK) status = carom_serials_insert_remove(&md->serials, &removed, newcomers, err);
     free(removed.items);
-    v->particles = particles_at(p, md_tick(md));
+    c->particles = particles_at(p, md_tick(md));
     count_in(md, newcomers);
     return status;
 }
@@ -241,12 +240,12 @@ carom_status carom_md_insert(carom_md *md, const carom_frame *newcomers, carom_e
 }
 
 carom_status carom_md_configure(carom_md *md, const carom_md_def *def, carom_error *err) {
-    static const carom_scaling at_rest;
     TRY(carom_md_close_step(md, err));
-    if (def->thermostat != md->def.thermostat || def->tau != md->def.tau)
-        carom_copy(md->device, md->step.v.scaling, &at_rest, sizeof at_rest);
     md->box = carom_md_box(md);
-    *md->integrator_state = (carom_integrator_state){.cell = {.stretch = {1, 1, 1}}};
+    carom_integrator_state afresh = {.cell = {.stretch = {1, 1, 1}}};
+    if (def->thermostat == md->def.thermostat && def->tau == md->def.tau)
+        afresh.scaling = md->integrator_state->scaling;
+    *md->integrator_state = afresh;
     md->first_step = md_step(md);
     md->configured_at = md_tick(md);
     md->def = *def;
@@ -277,7 +276,7 @@ static carom_status review(carom_md *md, carom_error *err) {
     bool is_lopsided;
     TRY(carom_md_is_lopsided(md, &is_lopsided, err));
     md->ghost_comm.has_cuts = !is_lopsided;
-    if ((absorbed_so_far(md->tallies) - md->absorbed_before) * MAX_ABSORBED_IN > md->step.v.particles.total) {
+    if ((absorbed_so_far(md->tallies) - md->absorbed_before) * MAX_ABSORBED_IN > md->step.particles.total) {
         take_up_stretch(md);
         TRY(start_afresh(md, &(carom_frame){.box = md->box}, skin, err));
     } else if (skin != md->list.def.skin || is_lopsided) {

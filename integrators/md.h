@@ -64,7 +64,6 @@ typedef struct carom_md {
     carom_force_tables forces;
     carom_array force_arrays[MAX_FORCE_ARRAYS];
     carom_md_step step;
-    bool is_fused; /* LJ alone takes the quicker step of integrators/methods/fused_step.h */
     carom_nlist list;
     carom_ghosts ghost_comm;
     carom_step_batches batches;
@@ -78,7 +77,7 @@ typedef struct carom_md {
     bool is_observed;    /* the sums and the spare arrays describe the present state */
     bool has_converged;  /* the minimiser, since it was configured */
     double *wall_loads;  /* as last observed: WALL_LOAD_SUMS for each wall */
-    carom_array particles, device_clock, host_clock, device_integrator_state, host_integrator_state, scaling, kicks,
+    carom_array particles, device_clock, host_clock, device_integrator_state, host_integrator_state, readers, kicks,
         torques, measures, passes, partials, sums, wall_words, wall_totals;
 } carom_md;
 

@@ -45,7 +45,7 @@ static void archive_course(carom_archive *a, carom_md *md) {
 static carom_status load_own_contacts(carom_archive *a, const carom_md *md, carom_kept_contacts *kept,
                                       carom_arena *scratch, carom_error *err) {
     enum { PIECE = 1 << 16, WORDS = sizeof(carom_kept_contact) / sizeof(uint32_t) };
-    const carom_particles *p = &md->step.v.particles;
+    const carom_particles *p = &md->step.particles;
     const size_t length = a->length_of(a, "stepper.contacts"), contacts = length / WORDS;
     uint32_t *ids;
     uint8_t *is_own;
@@ -93,14 +93,15 @@ static bool archive_cuts(carom_archive *a, carom_md *md) {
 
 /* The list follows from the skin and the reference positions. */
 static void archive_arrays(carom_archive *a, const carom_md *md, double *skin, carom_kept_contacts *kept) {
-    carom_particles p = particles_at(md->step.v.particles, md_tick(md));
+    carom_particles p = particles_at(md->step.particles, md_tick(md));
     p.saved_history = NULL;
 #define ITEM(name, type, needed, stored, readers) \
     if (p.name) carom_archive_on_device(a, stored, ITEM_UINT32, md->device, p.name, (size_t)p.count * sizeof(type));
     CAROM_PARTICLE_ARRAYS(ITEM)
 #undef ITEM
     if (p.has.contact_history) archive_contacts(a, md, kept);
-    carom_archive_array(a, "stepper.thermostat", ITEM_UINT32, &md->scaling);
+    carom_archive_values(a, "stepper.thermostat", ITEM_UINT32, &md->integrator_state->scaling,
+                         sizeof(carom_scaling) / sizeof(uint32_t));
     ARCHIVE(a, "stepper.skin", *skin);
 }
 
@@ -110,7 +111,7 @@ static void archive_clock(carom_archive *a, carom_md *md) {
     ARCHIVE(a, "stepper.rebuilds", clock->tick[0].rebuilds);
     ARCHIVE_SOME(a, "stepper.stale_at", clock->stale_at, 2);
     ARCHIVE(a, "stepper.longest_row", clock->longest_row[md->levels.count - 1]);
-    ARCHIVE(a, "stepper.closed_at", md->step.v.closed_at);
+    ARCHIVE(a, "stepper.closed_at", md->step.closed_at);
     ARCHIVE(a, "stepper.reviewed_at", md->reviewed.step);
     ARCHIVE(a, "stepper.reviewed_rebuilds", md->reviewed.rebuilds);
 }
@@ -119,7 +120,7 @@ void carom_md_save(carom_md *md, carom_archive *a) {
     carom_kept_contacts kept = {0};
     carom_error err;
     carom_archive_keep_error(a, carom_nlist_read_contacts(&md->list, &kept, &err), &err);
-    archive_population(a, md, &md->step.v.particles, &md->clock->tick[0].step);
+    archive_population(a, md, &md->step.particles, &md->clock->tick[0].step);
     archive_course(a, md);
     archive_arrays(a, md, &md->list.def.skin, &kept);
     archive_cuts(a, md);
@@ -128,7 +129,7 @@ void carom_md_save(carom_md *md, carom_archive *a) {
 }
 
 static carom_status restore(carom_md *md, carom_archive *a, carom_kept_contacts *kept, carom_error *err) {
-    carom_particles *p = &md->step.v.particles;
+    carom_particles *p = &md->step.particles;
     int64_t tick = 0;
     double skin = 0;
     p->has = carom_md_extras(&md->def, carom_archive_holds(a, "stepper.spin", false));

@@ -7,7 +7,7 @@
 
 static carom_status restore_walls(carom_md *md, const carom_contact_history *history, const uint32_t *ids,
                                   carom_arena *scratch, carom_error *err) {
-    const carom_particles *p = &md->step.v.particles;
+    const carom_particles *p = &md->step.particles;
     carom_wall_springs *springs;
     TRY_TAKE(scratch, springs, p->count, err);
     for (int i = 0; i < p->count; i++) {
@@ -22,7 +22,7 @@ static carom_status restore_walls(carom_md *md, const carom_contact_history *his
 
 static carom_status restore(carom_md *md, const carom_contact_history *history, carom_kept_contacts *own,
                             carom_arena *scratch, carom_error *err) {
-    const carom_particles *p = &md->step.v.particles;
+    const carom_particles *p = &md->step.particles;
     uint32_t *ids;
     TRY_TAKE(scratch, ids, p->count, err);
     TRY(carom_download(md->device, ids, p->id, (size_t)p->count * sizeof *ids, err));

@@ -44,7 +44,7 @@ static carom_status fill_row(carom_md *md, int64_t tick, bool steps, carom_error
         now.walls[k].drift =
             dvec_scale(dvec_sub(next.walls[k].shift, now.walls[k].shift), duration > 0 ? 1 / duration : 0);
     for (size_t k = 0; k < walls; k++) now.walls[k].turns = turns_of(&md->box, now.walls[k].shift);
-    const double refreshed = def->method == STEP_BROWNIAN ? 1 : -expm1(-2 * md->step.v.thermostat.dt_over_tau);
+    const double refreshed = def->method == STEP_BROWNIAN ? 1 : -expm1(-2 * md->step.thermostat.dt_over_tau);
     carom_setpoint *setpoint = (carom_setpoint *)md->setpoints.setpoints.data + row;
     *setpoint =
         (carom_setpoint){.temperature = now.temperature,

@@ -22,7 +22,7 @@ carom_status carom_md_share_clock(carom_md *md, carom_error *err) {
 
 carom_status carom_md_is_lopsided(const carom_md *md, bool *is_lopsided, carom_error *err) {
     static const double MAX_OVER_MEAN = 1.05;
-    const carom_particles *p = &md->step.v.particles;
+    const carom_particles *p = &md->step.particles;
     const double mean = (double)p->total / ranks_count(md->device->ranks);
     *is_lopsided = !md_is_immersed(&md->def) && p->count > MAX_OVER_MEAN * mean + 1;
     return carom_allreduce_any(md->device->ranks, is_lopsided, err);
@@ -32,24 +32,17 @@ carom_status carom_md_cut(carom_md *md, carom_error *err) {
     carom_ghosts *b = &md->ghost_comm;
     if (!b->device || b->has_cuts) return CAROM_OK;
     b->has_cuts = true;
-    const carom_particles present = particles_at(md->step.v.particles, md_tick(md));
+    const carom_particles present = particles_at(md->step.particles, md_tick(md));
     if (!md_is_immersed(&md->def)) return carom_domains_balance(b->cuts, md->device, &present, &md->box, err);
     memcpy(b->cuts, md->def.solvent.cuts, (size_t)(md->device->ranks->count - 1) * sizeof *b->cuts);
     return CAROM_OK;
 }
 
-static bool ghosts_move(const carom_md *md) {
-    const carom_pair_set pairs = md->def.forces.pairs;
-    bool has_friction = md->step.forces.contacts.terms;
-    for (int k = 0; k < pairs.count; k++) has_friction |= pairs.entries[k].potential == CAROM_DPD;
-    return has_friction;
-}
-
 void carom_md_refresh_ghosts(carom_md *md) {
     if (!md->ghost_comm.device) return;
-    const carom_particles present = particles_at(md->step.v.particles, md_tick(md));
-    carom_ghosts_send(&md->ghost_comm, present, ghosts_move(md));
-    carom_ghosts_receive(&md->ghost_comm, present, ghosts_move(md));
+    const carom_particles present = particles_at(md->step.particles, md_tick(md));
+    carom_ghosts_send(&md->ghost_comm, present, step_reads_velocities(&md->step));
+    carom_ghosts_receive(&md->ghost_comm, present, step_reads_velocities(&md->step));
 }
 
 /* A row that is too short is this rank's own affair. */
@@ -70,7 +63,7 @@ static carom_status rebuild(carom_md *md, carom_error *err) {
     TRY(carom_ghosts_rebuild(
         &md->ghost_comm,
         (carom_holding){
-            .list = &md->list, .particles = &md->step.v.particles, .storage = &md->particles, .step = md_tick(md)},
+            .list = &md->list, .particles = &md->step.particles, .storage = &md->particles, .step = md_tick(md)},
         err));
     TRY(search(md, err));
     carom_md_adopt_rows(md);
@@ -87,18 +80,18 @@ static carom_status take_step(carom_md *md, carom_error *err) {
     carom_md_step *c = &md->step;
     const carom_solvent *solvent = &md->def.solvent;
     const carom_substep at = md_substep(md);
-    const carom_particles present = particles_at(c->v.particles, at.tick);
+    const carom_particles present = particles_at(c->particles, at.tick);
     const carom_hook_call call = {.purpose = SOLVENT_STEPS, .at = &at};
     carom_md_call_hooks(md, BEFORE_FORCES, call);
-    carom_ghosts_send(&md->ghost_comm, present, ghosts_move(md));
-    c->v.part = PART_INNER;
-    carom_batches_queue_forces(md->device, c, md->is_fused);
-    carom_ghosts_receive(&md->ghost_comm, present, ghosts_move(md));
-    c->v.part = PART_RIM;
-    carom_batches_queue_forces(md->device, c, md->is_fused);
-    c->v.part = PART_WHOLE;
+    carom_ghosts_send(&md->ghost_comm, present, step_reads_velocities(&md->step));
+    c->part = PART_INNER;
+    carom_batches_queue_forces(md->device, c);
+    carom_ghosts_receive(&md->ghost_comm, present, step_reads_velocities(&md->step));
+    c->part = PART_RIM;
+    carom_batches_queue_forces(md->device, c);
+    c->part = PART_WHOLE;
     carom_md_call_hooks(md, AFTER_FORCES, call);
-    if (!md->is_fused) carom_batches_queue_move(md->device, c);
+    carom_batches_queue_move(md->device, c);
     if (at.phase + 1 == solvent->substeps) solvent->follow(solvent->context, at.step, NULL);
     TRY(carom_md_fetch_clock(md, err));
     md->clock->tick[0].step = at.tick + 1;

@@ -26,9 +26,9 @@ static carom_status observe_for(carom_md *md, carom_solvent_call call, carom_err
     memset(md->wall_words.data, 0, md->wall_words.width);
     memset(md->sums.data, 0, md->sums.width);
     if (loads) carom_copy(md->device, loads, md->wall_words.data, md->wall_words.width);
-    if (!md->is_fused) carom_batches_observe_forces(md->device, &md->step);
+    carom_batches_observe_forces(md->device, &md->step);
     carom_md_call_hooks(md, AFTER_FORCES, hook_call);
-    carom_batches_observe(md->device, &md->step, md->is_fused, md->sums.data);
+    carom_batches_observe(md->device, &md->step, md->sums.data);
     if (loads) carom_copy(md->device, md->wall_words.data, loads, md->wall_words.width);
     carom_status status = carom_md_fetch_clock(md, err);
     if (status == CAROM_OK) status = carom_allreduce_sum(ranks, md->sums.data, ALL_SUMS, err);
@@ -46,20 +46,20 @@ static carom_status observe(carom_md *md, carom_error *err) {
 
 /* The particles with their present velocities and spins, once they have been observed. */
 static carom_particles observed_particles(const carom_md *md) {
-    carom_particles p = particles_at(md->step.v.particles, md_tick(md));
+    carom_particles p = particles_at(md->step.particles, md_tick(md));
     p.vel = (carom_vel4 *)p.next_pos;
     if (md->step.torques) p.spin = md->step.torques;
     return p;
 }
 
 carom_status carom_md_close_step(carom_md *md, carom_error *err) {
-    carom_verlet_args *v = &md->step.v;
-    if (v->closed_at == md_tick(md)) return CAROM_OK;
+    carom_md_step *c = &md->step;
+    if (c->closed_at == md_tick(md)) return CAROM_OK;
     TRY(md_is_immersed(&md->def) ? observe_for(md, SOLVENT_CLOSES, err) : observe(md, err));
     const carom_particles p = observed_particles(md);
-    carom_copy(md->device, v->particles.vel, p.vel, (size_t)p.count * sizeof *p.vel);
-    if (md->step.torques) carom_copy(md->device, v->particles.spin, p.spin, (size_t)p.count * sizeof *p.spin);
-    v->closed_at = md_tick(md);
+    carom_copy(md->device, c->particles.vel, p.vel, (size_t)p.count * sizeof *p.vel);
+    if (md->step.torques) carom_copy(md->device, c->particles.spin, p.spin, (size_t)p.count * sizeof *p.spin);
+    c->closed_at = md_tick(md);
     carom_batches_forget(&md->batches);
     return CAROM_OK;
 }
@@ -90,16 +90,16 @@ carom_status carom_md_observe(carom_md *md, carom_totals *totals, carom_error *e
 }
 
 static carom_status find_largest_force(carom_md *md, carom_arena *scratch, double *force, carom_error *err) {
-    const carom_particles p = particles_at(md->step.v.particles, md_tick(md));
+    const carom_particles p = particles_at(md->step.particles, md_tick(md));
     carom_pos_type *positions;
     carom_vel4 *forces;
     TRY_TAKE(scratch, positions, p.count, err);
     TRY_TAKE(scratch, forces, p.count, err);
     carom_copy(md->device, positions, p.pos, (size_t)p.count * sizeof *positions);
-    TRY(carom_download(md->device, forces, md->step.v.kicks, (size_t)p.count * sizeof *forces, err));
+    TRY(carom_download(md->device, forces, md->step.kicks, (size_t)p.count * sizeof *forces, err));
     *force = 0;
     for (int i = 0; i < p.count; i++)
-        if (!step_is_fixed(&md->step, (verlet_particle){.pos = positions[i]}))
+        if (!step_is_fixed(&md->step, FORM_GENERAL, (step_particle){.pos = positions[i]}))
             *force = fmax(*force, dvec_length(dvec_of_vec3(vel4_xyz(forces[i]))));
     *force *= md->units.energy / md->units.length;
     return carom_allreduce_max(md->device->ranks, force, 1, err);
@@ -124,20 +124,20 @@ carom_status carom_md_read(carom_md *md, carom_frame *frame, carom_error *err) {
     frame->box = carom_md_box(md);
     TRY(carom_particles_download(md->device, observed_particles(md), frame, err));
     carom_serials_fill(&md->serials, frame);
-    TRY(carom_particles_drop_absorbed(frame, md->step.v.absorbed_tag, err));
+    TRY(carom_particles_drop_absorbed(frame, md->step.absorbed_tag, err));
     return carom_frame_make_slice(frame, md->device->ranks, err);
 }
 
 carom_status carom_md_set_velocities(carom_md *md, const carom_frame *frame, carom_error *err) {
     TRY(carom_md_close_step(md, err));
     md->is_observed = false;
-    return carom_particles_upload_velocities(md->device, md->step.v.particles, frame, err);
+    return carom_particles_upload_velocities(md->device, md->step.particles, frame, err);
 }
 
 void carom_md_stir(carom_md *md, carom_stir stir) {
     const carom_box box = carom_md_box(md);
     stir.point = dvec_sub(stir.point, dvec_from(box.origin));
-    const carom_stirring stirring = {.particles = particles_at(md->step.v.particles, md_tick(md)),
+    const carom_stirring stirring = {.particles = particles_at(md->step.particles, md_tick(md)),
                                      .pbc = carom_periodic_box_of(&box),
                                      .stir = stir,
                                      .fixed = md->def.fixed};

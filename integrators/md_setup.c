@@ -71,7 +71,7 @@ static carom_status levels_of(carom_ranks *ranks, const carom_md_def *def, const
 }
 
 static carom_status find_levels(carom_md *md, carom_error *err) {
-    const carom_particles *p = &md->step.v.particles;
+    const carom_particles *p = &md->step.particles;
     const size_t count = (size_t)p->count;
     carom_array diameters = {0};
     if (p->diameter && surfaces_meet(&md->def, (size_t)p->total)) {
@@ -124,15 +124,6 @@ static bool has_only_plain_faces(const carom_md_def *def) {
     return are_plain;
 }
 
-static bool may_fuse(const carom_md_def *def, const carom_levels *levels) {
-    for (int k = 0; k < def->term_count; k++)
-        if (!def->terms[k]->allows_fusing || !def->terms[k]->allows_fusing(&def->forces)) return false;
-    for (int k = 0; k < def->walls.count; k++)
-        if (def->walls.each[k].surface.is_driven) return false;
-    return def->method == STEP_VERLET && levels->count == 1 && !def->fixed.has_any && !def->caps_force &&
-           !md_changes_box(def);
-}
-
 double carom_md_bytes(const carom_box *box, const carom_md_def *def, const carom_census *census) {
     carom_levels levels = carom_levels_of_one(0, 0);
     levels_of(NULL, def, census->population, census->diameters, CENSUS_SAMPLES, CENSUS_SAMPLES, 0, &levels, NULL);
@@ -143,10 +134,10 @@ double carom_md_bytes(const carom_box *box, const carom_md_def *def, const carom
     const carom_nlist_def list = list_def_of(box, def, &levels);
     double each =
         (double)carom_particles_lay_out(&sample, NULL) / sample.count + (double)sizeof(double[ALL_SUMS]) / CHUNK;
-    if (!may_fuse(def, &levels))
-        each += (double)(sizeof(carom_vel4) * (1 + sample.has.spins) + sizeof(carom_measure));
-    else if (THERMOSTAT_SCALES(def->thermostat) || !has_only_plain_faces(def))
-        each += sizeof(carom_vel4);
+    const bool is_one_pass = def->term_count <= 1 && def->method == STEP_VERLET && def->pair_temperature == 0 &&
+                             !THERMOSTAT_SCALES(def->thermostat) && !md_changes_box(def) && has_only_plain_faces(def);
+    if (!is_one_pass || sample.has.spins) each += (double)sizeof(carom_vel4) * (1 + sample.has.spins);
+    if (def->term_count > 1 || sample.has.spins) each += sizeof(carom_measure);
     double bytes = census->count * each + carom_nlist_bytes(&list);
     for (int k = 0; k < FORCE_TERMS; k++)
         if (carom_force_terms[k]->bytes) bytes += carom_force_terms[k]->bytes(&def->forces, census);
@@ -167,11 +158,11 @@ static void choose_teams(carom_md *md) {
     enum { WARP_LOG2 = 5 };
     carom_md_step *c = &md->step;
     const double shortest = carom_levels_short_cutoff(&md->levels);
-    c->v.team_log2 = team_log2_of(md->device, c->v.particles.total / ranks_count(md->device->ranks));
+    const int least = team_log2_of(md->device, c->particles.total / ranks_count(md->device->ranks));
     c->levels = md->levels.count;
     for (int k = 0; k < c->levels; k++) {
         const double ratio = shortest > 0 ? md->levels.cutoff[k][c->levels - 1] / shortest : 1;
-        c->team_log2[k] = (int)fmin(WARP_LOG2, c->v.team_log2 + (md->box.dimensions - 1) * log2(fmax(1, ratio)));
+        c->team_log2[k] = (int)fmin(WARP_LOG2, least + (md->box.dimensions - 1) * log2(fmax(1, ratio)));
     }
 }
 
@@ -204,13 +195,13 @@ static carom_status find_reflection(carom_md *md, bool *passes, carom_error *err
         for (int type = 0; type < types; type++)
             passing += passes[type * walls + wall] |= holds_any && type_set_has(&def->fixed, type);
     }
-    carom_verlet_args *v = &md->step.v;
-    v->confinement.is_used = passing < walls * types && (passing > 0 || !has_only_plain_faces(def));
-    v->drift.reflects = walls > 0 && passing == 0;
+    carom_md_step *c = &md->step;
+    c->confinement.is_used = passing < walls * types && (passing > 0 || !has_only_plain_faces(def));
+    c->drift.reflects = walls > 0 && passing == 0;
     if (passing > 0)
         TRY(carom_array_upload(md->device, &md->passes, passes, (size_t)(walls * types) * sizeof *passes, err));
-    v->confinement.passes = passing > 0 ? md->passes.data : NULL;
-    v->confinement.seed = def->seed;
+    c->confinement.passes = passing > 0 ? md->passes.data : NULL;
+    c->confinement.seed = def->seed;
     return CAROM_OK;
 }
 
@@ -221,16 +212,16 @@ static carom_status fit_walls(carom_md *md, double slack, carom_error *err) {
     TRY(status);
     const double reach = slack * fmax(md->largest_diameter / 2, carom_forces_wall_range(&md->def.forces));
     const bool are_met =
-        md->step.v.confinement.is_used || md->step.forces.at_walls.terms || !has_only_plain_faces(&md->def);
+        md->step.confinement.is_used || md->step.forces.at_walls.terms || !has_only_plain_faces(&md->def);
     TRY(carom_wall_tables_fill(&md->walls, md->device, are_met ? md->def.walls : (carom_wall_set){0}, &md->box, reach,
-                               md->step.v.particles.total / ranks_count(md->device->ranks), err));
-    md->step.v.confinement.walls = md->walls.groups;
+                               md->step.particles.total / ranks_count(md->device->ranks), err));
+    md->step.confinement.walls = md->walls.groups;
     return CAROM_OK;
 }
 
 carom_status carom_md_fit_box(carom_md *md, carom_error *err) {
     const carom_md_def *def = &md->def;
-    carom_verlet_args *v = &md->step.v;
+    carom_md_step *c = &md->step;
     const double cutoff = carom_levels_longest_cutoff(&md->levels), width = carom_box_narrowest_period(&md->box);
     const double volume = carom_box_volume(&md->box), slack = carom_md_list_def(md).slack;
     if (!(volume < 1e30 * carom_box_volume(&md->first_box)))
@@ -241,15 +232,15 @@ carom_status carom_md_fit_box(carom_md *md, carom_error *err) {
                           "the box has become %g wide, and particles interact out to %g; it must stay over twice that: "
                           "use more particles, or a barostat with a longer `tau`",
                           width, cutoff);
-    v->to_length = carom_metric_of(&md->box, md->units.length).to_length;
-    v->drift = carom_drift_of(&md->box, md->units.length, nominal_dt(def));
+    c->to_length = carom_metric_of(&md->box, md->units.length).to_length;
+    c->drift = carom_drift_of(&md->box, md->units.length, nominal_dt(def));
     TRY(fit_walls(md, slack, err));
     const dvec g = dvec_from(def->gravity);
     const dmatrix edges = md->walls.groups.pbc.from_edges;
-    v->fall = vec3_of_dvec(dvec_scale(g, def->dt / 2));
-    v->fall_work =
+    c->fall = vec3_of_dvec(dvec_scale(g, def->dt / 2));
+    c->fall_work =
         dvec_of(g.x * edges.xx, g.x * edges.xy + g.y * edges.yy, g.x * edges.xz + g.y * edges.yz + g.z * edges.zz);
-    v->fall_to_origin = dvec_dot(g, dvec_from(md->box.origin));
+    c->fall_to_origin = dvec_dot(g, dvec_from(md->box.origin));
     const int *group = def->barostat.group;
     md->step.barostat =
         (carom_barostat){.has_piston = def->barostat.is_on,
@@ -282,7 +273,7 @@ static carom_status adopt_forces(carom_md *md, carom_error *err) {
                                    .units = u,
                                    .box = &md->box,
                                    .walls = def->walls,
-                                   .particles = &c->v.particles,
+                                   .particles = &c->particles,
                                    .population = md->population,
                                    .fixed = def->fixed,
                                    .dt = def->method == STEP_VERLET ? def->dt : 0,
@@ -291,16 +282,17 @@ static carom_status adopt_forces(carom_md *md, carom_error *err) {
                                    .tables = &md->forces,
                                    .arrays = md->force_arrays};
     TRY(carom_forces_fill(&setting, &c->forces, err));
-    c->v.pairs = c->forces.pairs.lj;
+    c->has_hooks = false;
+    for (int k = 0; k < def->term_count; k++) c->has_hooks |= def->terms[k]->hooks[AFTER_FORCES] != NULL;
     for (int k = 0; k < 3; k++)
         c->forces.bonds.margin[k] = md->box.periodic[k] && !def->keeps_1_0_defaults ? BOND_MARGIN : 0;
     c->method = def->method;
     c->fixed = def->fixed;
     c->caps_force = def->caps_force;
     c->origin = dvec_from(md->box.origin);
-    c->v.absorbed_tag = def->forces.pairs.last_is_inert ? (coord)def->forces.pairs.types - 1 : (coord)-1;
-    c->v.thermostat = thermostat_of(md);
-    c->v.half_kick = (real)(def->dt / 2 * u.energy / u.length);
+    c->absorbed_tag = def->forces.pairs.last_is_inert ? (coord)def->forces.pairs.types - 1 : (coord)-1;
+    c->thermostat = thermostat_of(md);
+    c->half_kick = (real)(def->dt / 2 * u.energy / u.length);
     c->spin_per_torque = def->dt / 2 * u.energy * 4 / inertia_ratio(md->box.dimensions);
     c->tolerance2 = (real)fmin(pow(def->tolerance * u.length / u.energy, 2), 1e37);
     c->resolution = def->tolerance > 0 && !def->keeps_1_0_defaults ? resolution_of(&md->box, u.length) : 0;
@@ -313,16 +305,20 @@ static carom_status adopt_forces(carom_md *md, carom_error *err) {
 
 carom_status carom_md_fit_count(carom_md *md, carom_error *err) {
     carom_md_step *c = &md->step;
-    const size_t count = (size_t)particles_room(&c->v.particles), groups = (count << c->v.team_log2) / CHUNK + 2;
+    const size_t count = (size_t)particles_room(&c->particles);
+    size_t groups = 2;
+    for (int k = 0; k < c->levels; k++)
+        groups += ((size_t)fmin((double)count, md->levels.population[k]) << c->team_log2[k]) / CHUNK + 1;
     const bool turns = has_torques(&md->def);
+    const bool hands_on = c->has_hooks || step_has_own_passes(c) || (md->device->ranks && step_needs_last_terms(c));
+    const bool keeps_forces = hands_on || step_end_of(c, false) != END_MOVE;
     TRY(carom_array_reserve(md->device, groups * sizeof(double[ALL_SUMS]), &md->partials, err));
-    if (!md->is_fused || verlet_is_split(&c->v))
-        TRY(carom_array_reserve(md->device, count * sizeof *c->v.kicks, &md->kicks, err));
-    if (!md->is_fused) TRY(carom_array_reserve(md->device, count * sizeof *c->measures, &md->measures, err));
+    if (keeps_forces) TRY(carom_array_reserve(md->device, count * sizeof *c->kicks, &md->kicks, err));
+    if (hands_on) TRY(carom_array_reserve(md->device, count * sizeof *c->measures, &md->measures, err));
     if (turns) TRY(carom_array_reserve(md->device, count * sizeof *c->torques, &md->torques, err));
-    c->v.partials = md->partials.data;
-    c->v.kicks = md->kicks.data;
-    c->measures = md->measures.data;
+    c->partials = md->partials.data;
+    c->kicks = keeps_forces ? md->kicks.data : NULL;
+    c->measures = hands_on ? md->measures.data : NULL;
     c->torques = turns ? md->torques.data : NULL;
     for (int k = 0; k < md->def.term_count; k++)
         if (md->def.terms[k]->prepare) TRY(md->def.terms[k]->prepare(md, err));
@@ -330,18 +326,17 @@ carom_status carom_md_fit_count(carom_md *md, carom_error *err) {
 }
 
 carom_status carom_md_adopt(carom_md *md, carom_error *err) {
-    carom_verlet_args *v = &md->step.v;
+    carom_md_step *c = &md->step;
     TRY(adopt_forces(md, err));
     TRY(find_levels(md, err));
     choose_teams(md);
-    md->is_fused = may_fuse(&md->def, &md->levels) && PAIRS_ARE_LJ(v->pairs.kind) && !v->particles.has.spins;
     /* A sound step moves a particle by about a hundredth of the length in which things change. */
     const double length = md->largest_diameter > 0 ? fmin(md->largest_diameter, md->units.length) : md->units.length;
     const double mass = md->def.method == STEP_BROWNIAN ? md->step.drag_mass
-                        : md->mass > 0                  ? md->mass / v->particles.total
+                        : md->mass > 0                  ? md->mass / c->particles.total
                                                         : 1;
     carom_tallies_scale(md->tallies, mass * 1e-3 * length / nominal_dt(&md->def), length);
-    v->tally = md->tallies->tally;
+    c->tally = md->tallies->tally;
     TRY(carom_md_fit_box(md, err));
     return carom_md_fit_count(md, err);
 }

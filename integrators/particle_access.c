@@ -13,7 +13,7 @@ static carom_status capture(void *self, carom_capture *capture, carom_error *err
     TRY(carom_md_expose(md, &particles, err));
     capture->is_raw = false;
     capture->frame.box = carom_md_box(md);
-    capture->absorbed_tag = md->step.v.absorbed_tag;
+    capture->absorbed_tag = md->step.absorbed_tag;
     if (md->serials.is_kept) TRY(carom_frame_resize(&capture->frame, (size_t)particles.count, err));
     carom_serials_fill(&md->serials, &capture->frame);
     return carom_particles_capture(md->device, particles, capture, err);
@@ -39,7 +39,7 @@ static carom_status view(void *self, bool unwraps, carom_particle_view *view, ca
                                   .stray = md->list.def.skin,
                                   .storage = VIEW_OF_PACKED,
                                   .packed = packed,
-                                  .absorbed_tag = md->step.v.absorbed_tag};
+                                  .absorbed_tag = md->step.absorbed_tag};
     return CAROM_OK;
 }
 

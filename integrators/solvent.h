@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/particles/decomposition.h"
-#include "integrators/methods/step.h"
+#include "integrators/methods/sums.h"
 
 typedef enum {
     SOLVENT_STEPS,

@@ -19,8 +19,7 @@ static void launch_batch(carom_md *md, int steps) {
     if (!*graph) {
         carom_graph_begin(md->device);
         carom_nlist_rebuild(&md->list);
-        if (md->is_fused) carom_verlet_steps_gpu(md->device, &md->step.v, steps);
-        for (int turn = 0; turn < steps && !md->is_fused; turn++) {
+        for (int turn = 0; turn < steps; turn++) {
             record_forces(md, turn);
             carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .turn = turn});
             carom_md_step_move_gpu(md->device, &md->step, turn);
@@ -65,7 +64,7 @@ static void queue_singly_on_gpu(carom_md *md) {
         carom_graph_launch(md->device, md->batches.halves[0]);
         carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .at = &at});
         carom_graph_launch(md->device, md->batches.halves[1]);
-        if (at.phase + 1 == solvent->substeps) solvent->follow(solvent->context, at.step, &md->step.v.clock->has_idled);
+        if (at.phase + 1 == solvent->substeps) solvent->follow(solvent->context, at.step, &md->step.clock->has_idled);
     }
 }
 
@@ -80,13 +79,11 @@ static bool rebuild_on_cpu(carom_nlist *list, carom_clock *clock) {
     return clock_wants_step(clock, clock->tick[0]);
 }
 
-void carom_batches_queue_forces(carom_device *dev, const carom_md_step *step, bool is_fused) {
+void carom_batches_queue_forces(carom_device *dev, const carom_md_step *step) {
 #ifdef CAROM_WITH_CUDA
-    if (dev->is_gpu && is_fused) carom_verlet_steps_gpu(dev, &step->v, 1);
-    if (dev->is_gpu && !is_fused) carom_md_step_forces_gpu(dev, step, 0);
+    if (dev->is_gpu) carom_md_step_forces_gpu(dev, step, 0);
 #endif
-    if (!dev->is_gpu && is_fused) ON_CPU(carom_verlet_step)(dev, &step->v);
-    if (!dev->is_gpu && !is_fused) ON_CPU(carom_md_step_forces)(dev, step, false);
+    if (!dev->is_gpu) ON_CPU(carom_md_step_forces)(dev, step, false);
 }
 
 void carom_batches_queue_move(carom_device *dev, const carom_md_step *step) {
@@ -104,13 +101,13 @@ void carom_batches_queue(carom_md *md) {
     }
 #endif
     const carom_solvent *solvent = &md->def.solvent;
-    while (rebuild_on_cpu(&md->list, md->step.v.clock)) {
-        const carom_substep at = md_substep_of_tick(md, md->step.v.clock->tick[0].step);
+    while (rebuild_on_cpu(&md->list, md->step.clock)) {
+        const carom_substep at = md_substep_of_tick(md, md->step.clock->tick[0].step);
         const carom_hook_call call = {.purpose = SOLVENT_STEPS, .at = &at};
         carom_md_call_hooks(md, BEFORE_FORCES, call);
-        carom_batches_queue_forces(md->device, &md->step, md->is_fused);
+        carom_batches_queue_forces(md->device, &md->step);
         carom_md_call_hooks(md, AFTER_FORCES, call);
-        if (!md->is_fused) carom_batches_queue_move(md->device, &md->step);
+        carom_batches_queue_move(md->device, &md->step);
         if (at.phase + 1 == solvent->substeps) solvent->follow(solvent->context, at.step, NULL);
     }
 }
@@ -122,20 +119,11 @@ void carom_batches_observe_forces(carom_device *dev, const carom_md_step *step) 
     if (!dev->is_gpu) ON_CPU(carom_md_step_forces)(dev, step, true);
 }
 
-void carom_batches_observe(carom_device *dev, const carom_md_step *step, bool is_fused, double *sums) {
+void carom_batches_observe(carom_device *dev, const carom_md_step *step, double *sums) {
 #ifdef CAROM_WITH_CUDA
-    if (dev->is_gpu) {
-        if (is_fused)
-            carom_verlet_observe_gpu(dev, &step->v, sums);
-        else
-            carom_md_step_observe_gpu(dev, step, sums);
-        return;
-    }
+    if (dev->is_gpu) carom_md_step_observe_gpu(dev, step, sums);
 #endif
-    if (is_fused)
-        ON_CPU(carom_verlet_observe)(dev, &step->v, sums);
-    else
-        ON_CPU(carom_md_step_observe)(dev, step, sums);
+    if (!dev->is_gpu) ON_CPU(carom_md_step_observe)(dev, step, sums);
 }
 
 void carom_batches_forget(carom_step_batches *batches) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/device/launch.cuh"
-#include "integrators/methods/fused_step.h"
+#include "core/particles/step_control.h"
 
 CAROM_INLINE carom_tick tick_of_turn(const carom_clock *clock, int turn) {
     return turn == 0 ? clock_after_rebuild(clock) : clock->tick[turn & 1];
@@ -23,10 +23,4 @@ CAROM_INLINE bool take_turn(carom_clock *clock, int turn, int64_t *step) {
     tick.step += is_due;
     if (thread_index() == 0) clock->tick[~turn & 1] = tick;
     return is_due;
-}
-
-/* For a block of teams, in a launch that begins with particle `first`. */
-CAROM_INLINE bool block_is_skipped(const carom_verlet_args *v, int first, int team_log2) {
-    const int particles = BLOCK >> team_log2;
-    return verlet_skips(v, first + (int)blockIdx.x * particles, particles);
 }

@@ -16,13 +16,13 @@ typedef struct {
 
 /* Queues work toward the target of the host's copy of the clock. The work may stop short of it. */
 void carom_batches_queue(struct carom_md *md);
-/* The parts of one step that is due, for a host that hands the clock on itself. A fused step needs only the first.
+/* The parts of one step that is due, for a host that hands the clock on itself.
  * These four call no hooks. */
-void carom_batches_queue_forces(carom_device *dev, const carom_md_step *step, bool is_fused);
+void carom_batches_queue_forces(carom_device *dev, const carom_md_step *step);
 void carom_batches_queue_move(carom_device *dev, const carom_md_step *step);
 /* Queue the sums of the present state, which must have a valid list, into memory that the device can write. Unless the
  * step is fused, the first must come before the second. */
 void carom_batches_observe_forces(carom_device *dev, const carom_md_step *step);
-void carom_batches_observe(carom_device *dev, const carom_md_step *step, bool is_fused, double *sums);
+void carom_batches_observe(carom_device *dev, const carom_md_step *step, double *sums);
 /* Call it whenever the list's or the step's arguments change, and to free the graphs at the end. */
 void carom_batches_forget(carom_step_batches *batches);

@@ -12,7 +12,7 @@ static __global__ void __launch_bounds__(BLOCK) sweep_kernel(carom_sweep s) {
                sweep_part_start(&s, parts, part + 1), BLOCK, &own);
     atomic_add(&s.result->hash, own.hash);
     atomic_raise(&s.result->top_speed2, own.top_speed2);
-    store_partials(own.sums, s.partials);
+    store_partials(own.sums, s.partials, gridDim.x);
 }
 
 #define KERNEL(d, half, is_totals) ((is_totals) ? sweep_kernel<d, half, true> : sweep_kernel<d, half, false>)

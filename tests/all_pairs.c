@@ -43,8 +43,8 @@ static bool are_far_apart(const double *a, const double *b, const double limits[
 void check_list_holds_every_pair(carom_md *md, const carom_frame *frame, carom_pair_set pairs) {
     carom_arena arena = {0};
     const size_t count = frame->count;
-    carom_rows rows = md->step.v.rows;
-    const uint32_t *id = fetch(&arena, md, md->step.v.particles.id, count * sizeof *id);
+    carom_rows rows = md->step.rows[0];
+    const uint32_t *id = fetch(&arena, md, md->step.particles.id, count * sizeof *id);
     const int *lengths = fetch(&arena, md, rows.lengths, count * sizeof *lengths);
     rows.entries = fetch(&arena, md, rows.entries, md->list.entries.width);
     bool *is_listed = carom_arena_take(&arena, count + 1, sizeof *is_listed);
@@ -124,7 +124,7 @@ void check_forces(carom_md *md, carom_frame *frame, carom_pair_set pairs) {
     CHECK_OK(carom_md_observe(md, &totals, &failure));
     /* After a step from rest, the stored velocity is the opening kick alone. */
     CHECK_OK(carom_md_advance(md, md_step(md) + 1, &failure));
-    CHECK_OK(carom_particles_download(md->device, md->step.v.particles, &kicked, &failure));
+    CHECK_OK(carom_particles_download(md->device, md->step.particles, &kicked, &failure));
     judged sum = {0};
     for (size_t i = 0; i < frame->count; i++) {
         judge_particle(&sum, frame, pairs, i);

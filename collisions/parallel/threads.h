@@ -39,7 +39,6 @@ CAROM_INLINE int threads_max(int *at, int value) { return atomicMax(at, value); 
 CAROM_INLINE void threads_min(uint64_t *at, uint64_t value) {
     atomicMin((unsigned long long *)at, (unsigned long long)value);
 }
-CAROM_INLINE void fetch_ahead(const void *at) { asm volatile("prefetch.global.L1 [%0];" ::"l"(at)); }
 CAROM_INLINE int lowest_bit(unsigned bits) { return __ffs((int)bits) - 1; }
 
 /* Teams grow as the work shrinks, since the late sweeps are all latency, and teams in one warp wait for each other. */

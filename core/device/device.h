@@ -14,6 +14,7 @@ typedef struct {
     int index, capability;                /* of the GPU; capability 90 is 9.0 */
     int multiprocessors;                  /* of the GPU */
     size_t shared_bytes, shared_overhead; /* of one of those, and what the driver takes of it for each block */
+    bool launches_early;                  /* see core/device/launch.cuh */
     void *stream;                         /* a cudaStream_t */
     const char *fault;                    /* the first failure of queued work, or NULL */
     size_t bytes, peak_bytes;             /* held in device arrays */

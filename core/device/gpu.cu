@@ -51,6 +51,10 @@ carom_status carom_gpu_open(int index, carom_device *dev, carom_error *why) {
     dev->multiprocessors = properties.multiProcessorCount;
     dev->shared_bytes = properties.sharedMemPerMultiprocessor;
     dev->shared_overhead = properties.reservedSharedMemPerBlock;
+    /* Graphs record such launches from CUDA 12.3 on. */
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    dev->launches_early = attributes.ptxVersion >= 90 && driver >= 12030 && !getenv("X_NO_PDL");
     dev->stream = stream;
     snprintf(dev->name, sizeof dev->name, "%s", properties.name);
     return CAROM_OK;

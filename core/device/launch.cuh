@@ -28,3 +28,29 @@ static void launch(carom_device *dev, void (*kernel)(Arguments...), size_t threa
 }
 
 CAROM_INLINE int thread_index(void) { return (int)(blockIdx.x * BLOCK + threadIdx.x); }
+
+CAROM_INLINE void fetch_ahead(const void *at) { asm volatile("prefetch.global.L1 [%0];" ::"l"(at)); }
+
+/* Programmatic dependent launch: a kernel that is launched early starts while the last one runs, which hides the
+ * microsecond or two between them. Each of its threads must call this before it touches global memory. */
+CAROM_INLINE void await_last_kernel(void) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+template <typename... Arguments>
+static void launch_blocks_early(carom_device *dev, void (*kernel)(Arguments...), dim3 blocks, dim3 threads,
+                                size_t shared_bytes, Arguments... arguments) {
+    void *addresses[] = {(void *)&arguments...};
+    cudaLaunchAttribute overlap = {};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {blocks, threads, shared_bytes, stream_of(dev), &overlap, dev->launches_early};
+    succeeded(dev, cudaLaunchKernelExC(&config, (const void *)kernel, addresses));
+}
+
+template <typename... Arguments>
+static void launch_early(carom_device *dev, void (*kernel)(Arguments...), size_t threads, Arguments... arguments) {
+    launch_blocks_early(dev, kernel, blocks_for(threads), BLOCK, 0, arguments...);
+}

@@ -9,45 +9,57 @@ template <typename Number> CAROM_INLINE Number sum_over_warp(Number value) {
     return value;
 }
 
-/* Every thread of the block must call it, once in a kernel. Thread 0 gets the totals. */
-template <int N> CAROM_INLINE void sum_over_block(double (&values)[N]) {
-    __shared__ double of_warp[N][BLOCK / WARP];
+/* Sums N values over a warp by recursive halving: at each stage a lane keeps half of its values, and gives the others
+ * away. It returns the total of the one at `index`, if `kept` is left above 0. */
+template <int N, int OFFSET> CAROM_INLINE double share_out_sums(const double (&values)[N], int *index, int *kept) {
+    constexpr int HALF = (N + 1) / 2;
+    const bool is_upper = threadIdx.x & OFFSET;
+    double halved[HALF];
 #pragma unroll
-    for (int k = 0; k < N; k++) {
-        values[k] = sum_over_warp(values[k]);
-        if (threadIdx.x % WARP == 0) of_warp[k][threadIdx.x / WARP] = values[k];
+    for (int k = 0; k < HALF; k++) {
+        const double low = values[k], high = k + HALF < N ? values[(k + HALF) % N] : 0;
+        halved[k] = (is_upper ? high : low) + __shfl_xor_sync(WHOLE_WARP, is_upper ? low : high, OFFSET);
     }
+    *index += is_upper ? HALF : 0;
+    *kept = is_upper ? *kept - HALF : min(*kept, HALF);
+    if constexpr (OFFSET > 1) return share_out_sums<HALF, OFFSET / 2>(halved, index, kept);
+    return halved[0];
+}
+
+/* Every thread of the block must call it, once in a kernel. Thread k gets the total of value k. */
+template <int N, int THREADS = BLOCK> CAROM_INLINE double sum_over_block(const double (&values)[N]) {
+    static_assert(N <= WARP, "each total ends in a lane of its own");
+    __shared__ double of_warp[THREADS / WARP][N];
+    int index = 0, kept = N;
+    const double own = share_out_sums<N, WARP / 2>(values, &index, &kept);
+    if (kept > 0) of_warp[threadIdx.x / WARP][index] = own;
     __syncthreads();
-    if (threadIdx.x == 0) {
+    double total = 0;
 #pragma unroll
-        for (int k = 0; k < N; k++)
-            for (int warp = 1; warp < BLOCK / WARP; warp++) values[k] += of_warp[k][warp];
-    }
+    for (int warp = 0; warp < THREADS / WARP; warp++) total += threadIdx.x < N ? of_warp[warp][threadIdx.x] : 0;
+    return total;
 }
 
 /* Leaves the block's total of sum k at partials[k * blocks + block]. */
-template <int N> CAROM_INLINE void store_partials(double (&values)[N], double *partials) {
-    sum_over_block(values);
-    if (threadIdx.x != 0) return;
+template <int N> CAROM_INLINE void store_partials(const double (&values)[N], double *partials, unsigned blocks) {
+    const double total = sum_over_block(values);
+    if (threadIdx.x < N) partials[(size_t)threadIdx.x * blocks + blockIdx.x] = total;
+}
+
+/* A block adds up the first `count` sums that the blocks of an earlier kernel stored. Thread k gets the total of k. */
+template <int N, int THREADS = BLOCK>
+CAROM_INLINE double sum_of_partials(const double *partials, unsigned blocks, int count) {
+    double totals[N] = {};
+#pragma unroll 2
+    for (unsigned block = threadIdx.x; block < blocks; block += THREADS) {
 #pragma unroll
-    for (int k = 0; k < N; k++) partials[(size_t)k * gridDim.x + blockIdx.x] = values[k];
+        for (int k = 0; k < N; k++) totals[k] += k < count ? partials[(size_t)k * blocks + block] : 0;
+    }
+    return sum_over_block<N, THREADS>(totals);
 }
 
 /* Queues the second stage for `count` sums, into memory that the device can write. */
 void carom_total_partials(carom_device *dev, const double *partials, unsigned blocks, int count, double *sums);
-
-/* Among ranks it waits, and leaves the totals of all as the partials of one block. Returns the number of blocks. The
- * partials must have room for one block more. */
-unsigned carom_share_partials(carom_device *dev, double *partials, unsigned blocks, int count);
-
-/* One block adds up what the blocks of an earlier kernel stored. Its thread 0 gets the totals. */
-template <int N> CAROM_INLINE void sum_of_partials(double (&totals)[N], const double *partials, unsigned blocks) {
-#pragma unroll
-    for (int k = 0; k < N; k++) totals[k] = 0;
-#pragma unroll 8
-    for (unsigned block = threadIdx.x; block < blocks; block += BLOCK) {
-#pragma unroll
-        for (int k = 0; k < N; k++) totals[k] += partials[(size_t)k * blocks + block];
-    }
-    sum_over_block(totals);
-}
+/* The same into the device's memory. Among ranks it waits, and leaves the totals of all. */
+void carom_total_partials_among_ranks(carom_device *dev, const double *partials, unsigned blocks, int count,
+                                      double *sums);

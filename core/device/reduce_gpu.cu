@@ -3,25 +3,27 @@
 
 #include <assert.h>
 
+enum { TOTALLING_THREADS = 1024 };
+
 /* A block for each sum. */
-static __global__ void totals_kernel(const double *partials, unsigned blocks, double *sums) {
-    double total[1];
-    sum_of_partials(total, partials + (size_t)blockIdx.x * blocks, blocks);
-    if (threadIdx.x == 0) sums[blockIdx.x] = total[0];
+static __global__ void __launch_bounds__(TOTALLING_THREADS)
+    totals_kernel(const double *partials, unsigned blocks, double *sums) {
+    await_last_kernel();
+    const double total = sum_of_partials<1, TOTALLING_THREADS>(partials + (size_t)blockIdx.x * blocks, blocks, 1);
+    if (threadIdx.x == 0) sums[blockIdx.x] = total;
 }
 
 void carom_total_partials(carom_device *dev, const double *partials, unsigned blocks, int count, double *sums) {
-    launch(dev, totals_kernel, (size_t)count * BLOCK, partials, blocks, sums);
+    launch_blocks_early(dev, totals_kernel, (unsigned)count, TOTALLING_THREADS, 0, partials, blocks, sums);
 }
 
-unsigned carom_share_partials(carom_device *dev, double *partials, unsigned blocks, int count) {
-    if (!dev->ranks) return blocks;
-    double sums[16], *totals = partials + (size_t)count * blocks;
-    assert(count <= (int)COUNT_OF(sums));
-    carom_total_partials(dev, partials, blocks, count, totals);
-    carom_download(dev, sums, totals, count * sizeof *sums, NULL);
-    carom_allreduce_sum(dev->ranks, sums, count, NULL);
-    carom_copy(dev, partials, sums, count * sizeof *sums);
-    carom_device_wait(dev, NULL);
-    return 1;
+void carom_total_partials_among_ranks(carom_device *dev, const double *partials, unsigned blocks, int count,
+                                      double *sums) {
+    carom_total_partials(dev, partials, blocks, count, sums);
+    if (!dev->ranks) return;
+    double on_host[16];
+    assert(count <= (int)COUNT_OF(on_host));
+    carom_download(dev, on_host, sums, count * sizeof *sums, NULL);
+    carom_allreduce_sum(dev->ranks, on_host, count, NULL);
+    carom_download(dev, sums, on_host, count * sizeof *sums, NULL);
 }

@@ -132,7 +132,7 @@ CAROM_INLINE void add_layer(lane_sums *sums, const mixed_row *row, const carom_r
 CAROM_INLINE carom_force_sum mixed_sum_cpu(const carom_pairs *pairs, const carom_rows *rows,
                                            const carom_force_args *now, int i, bool is_tabulated, bool measures) {
     lane_sums sums = {0};
-    mixed_row row = {.pairs = pairs, .now = now, .terms = &pairs->only, .i = i};
+    mixed_row row = {.pairs = pairs, .now = now, .terms = pairs->of_first_type, .i = i};
     if (is_tabulated) add_layer(&sums, &row, rows, CAROM_FORMULA, true, measures);
     for (int layer = 0; layer < pairs->lj.layers && !is_tabulated; layer++) {
         row.terms = pairs_terms_of(pairs, layer, now->particles.pos[i].tag);

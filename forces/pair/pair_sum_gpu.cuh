@@ -1,88 +1,139 @@
-/* forces/pair/pair_sum_gpu.cuh: the sum of the pair forces over one particle's row.
- * The whole warp must call a sum. Without MEASURES only the force is summed. */
+/* forces/pair/pair_sum_gpu.cuh: the sum of the pair forces over one particle's row, in one pass for all potentials. */
 #pragma once
 
 #include "forces/pair/pairs.h"
 #include "forces/team.cuh"
 
-template <bool MEASURES> CAROM_INLINE void add_pair(carom_force_sum *sum, vec3 d, pair_result pair) {
-    sum->force = vec3_add_scaled(sum->force, d, pair.force_over_r);
-    if (!MEASURES) return;
+/* The sums that are compiled. The first two are of one layer of LJ, with no force shift, in a box with no tilt. */
+typedef enum { ONE_LJ, LJ_BY_TYPE, ANY_ALIKE, ANY_BY_TYPE, NO_PAIRS } gpu_pairs;
+
+static inline gpu_pairs gpu_pairs_of(const carom_pairs *pairs) {
+    if (pairs->is_plain_lj) return pairs->are_alike ? ONE_LJ : LJ_BY_TYPE;
+    return pairs->are_alike ? ANY_ALIKE : ANY_BY_TYPE;
+}
+
+template <measure_set MEASURED> CAROM_INLINE void add_pair(carom_force_sum *sum, vec3 d, pair_result pair) {
+    if (MEASURED == FORCE_ALONE) {
+        sum->force = vec3_add_scaled(sum->force, d, pair.force_over_r);
+        return;
+    }
     const vec3 f = vec3_scale(d, pair.force_over_r);
-    sum->energy += pair.energy;
+    sum->force = vec3_add_scaled(sum->force, f, 1);
     sum->virial[0] += d.x * f.x;
     sum->virial[1] += d.y * f.y;
     sum->virial[2] += d.z * f.z;
+    if (MEASURED != ALL_MEASURES) return;
+    sum->energy += pair.energy;
     sum->virial[3] += d.x * f.y;
     sum->virial[4] += d.x * f.z;
     sum->virial[5] += d.y * f.z;
 }
 
-template <carom_pair_kind KIND, bool MEASURES>
-CAROM_INLINE carom_force_sum lj_sum_gpu(const carom_lj_pairs *pairs, const carom_rows *rows, carom_matrix to_length,
-                                        const carom_pos_type *sites, team t) {
-    const carom_pos_type me = pos_load(sites + t.i);
-    carom_force_sum sum = {};
-    for (int layer = 0; layer < (KIND == PAIRS_BY_TYPE ? pairs->layers : 1); layer++) {
-        const carom_lj *terms = &pairs->lj_terms[(size_t)(layer * pairs->types + (int)me.tag) * pairs->types];
-        team_visit_row<false>(rows, sites, t, [&](int j, carom_pos_type other) {
-            const vec3 d = pos_separation(to_length, me, other, KIND != PAIRS_PLAIN);
-            add_pair<MEASURES>(&sum, d,
-                               lj_evaluate(KIND == PAIRS_BY_TYPE ? terms[other.tag] : pairs->only, vec3_dot(d, d),
-                                           j != t.i, KIND != PAIRS_PLAIN));
-        });
-    }
-    team_total<MEASURES, false>(&sum, t);
-    return sum;
-}
-
-template <carom_potential POTENTIAL, bool MEASURES>
-CAROM_INLINE void add_layer(carom_force_sum *sum, const carom_pairs *pairs, int layer, const carom_rows *rows,
-                            const carom_force_args *now, team t) {
-    const carom_particles *p = &now->particles;
-    const carom_pos_type me = pos_load(p->pos + t.i);
-    const carom_pair_term *terms = pairs_terms_of(pairs, layer, me.tag);
-    const vec3 velocity = POTENTIAL == CAROM_DPD ? vel4_xyz(p->vel[t.i]) : vec3_of(0, 0, 0);
-    const uint32_t id = POTENTIAL == CAROM_DPD ? p->id[t.i] : 0;
-    team_visit_row<true>(rows, p->pos, t, [&](int entry, carom_pos_type other) {
-        const carom_pair_term *term = &terms[other.tag];
-        const vec3 d = force_args_separation(now, me, other);
-        const real r2 = vec3_dot(d, d);
-        const int j = entry & rows->index_mask;
-        if (j == t.i || entry & ~rows->index_mask & term->excluded || !(r2 < term->cutoff2)) return;
-        pair_result pair = term_evaluate(POTENTIAL, term, pairs->knots, r2, true, MEASURES);
-        if (POTENTIAL == CAROM_DPD) {
-            const real parting = vec3_dot(d, vec3_add_scaled(velocity, vel4_xyz(p->vel[j]), -1));
-            const dpd_result bath = dpd_thermostat(term, r2, parting, dpd_word(pairs, now->step, id, p->id[j]));
-            pair.force_over_r += bath.friction;
-            sum->force = vec3_add_scaled(sum->force, d, bath.noise);
+template <bool BY_TYPE, measure_set MEASURED>
+CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_lj_pairs *pairs, const carom_rows *rows,
+                         const carom_force_args *now, team t) {
+    const carom_pos_type me = pos_load(now->particles.pos + t.i);
+    const carom_lj *terms = pairs->lj_terms + (size_t)me.tag * pairs->types;
+    team_visit_row<false>(rows, now->particles.pos, t, [&](const row_quartet &word) {
+#pragma unroll
+        for (int q = 0; q < LIST_WORD_GPU; q++) {
+            const vec3 d = pos_separation(now->to_length, me, word.others[q], false);
+            const carom_lj term = BY_TYPE ? terms[word.others[q].tag] : pairs->only;
+            add_pair<MEASURED>(sum, d, lj_evaluate(term, vec3_dot(d, d), word.entries[q] != t.i, false));
         }
-        add_pair<MEASURES>(sum, d, pair);
     });
 }
 
-template <carom_pair_kind KIND, bool MEASURES>
+template <bool BY_TYPE>
+CAROM_INLINE const carom_pair_term *term_between(const carom_pairs *pairs, int layer, coord type, coord other) {
+    return BY_TYPE ? pairs_terms_of(pairs, layer, type) + other : &pairs->of_first_type[layer];
+}
+
+template <bool BY_TYPE>
+CAROM_INLINE bool term_acts(const carom_pair_term *term, const carom_rows *rows, int i, int entry) {
+    return (entry != i) & !(BY_TYPE && entry & ~rows->index_mask & term->excluded);
+}
+
+/* All but DPD. A layer takes four pairs at once, so that they share the choice of its potential. */
+template <bool BY_TYPE, measure_set MEASURED>
+CAROM_INLINE void add_layers(carom_force_sum *sum, const carom_pairs *pairs, const carom_rows *rows,
+                             const carom_force_args *now, team t) {
+    const carom_pos_type me = pos_load(now->particles.pos + t.i);
+    team_visit_row<BY_TYPE>(rows, now->particles.pos, t, [&](const row_quartet &word) {
+        vec3 d[LIST_WORD_GPU];
+        real r2[LIST_WORD_GPU];
+        pair_result totals[LIST_WORD_GPU] = {};
+#pragma unroll
+        for (int q = 0; q < LIST_WORD_GPU; q++) {
+            d[q] = force_args_separation(now, me, word.others[q]);
+            r2[q] = vec3_dot(d[q], d[q]);
+        }
+        const auto add_layer = [&](int layer, carom_potential potential) {
+#pragma unroll
+            for (int q = 0; q < LIST_WORD_GPU; q++) {
+                const carom_pair_term *term = term_between<BY_TYPE>(pairs, layer, me.tag, word.others[q].tag);
+                const bool acts = term_acts<BY_TYPE>(term, rows, t.i, word.entries[q]);
+                const pair_result pair =
+                    term_evaluate(potential, term, pairs->knots, r2[q], acts, MEASURED == ALL_MEASURES);
+                totals[q].force_over_r += pair.force_over_r;
+                totals[q].energy += pair.energy;
+            }
+        };
+#define ADD_LAYER(NAME, name) \
+    else if (CAROM_##NAME != CAROM_DPD && pairs->potential[layer] == CAROM_##NAME) add_layer(layer, CAROM_##NAME);
+#pragma unroll 1
+        for (int layer = 0; layer < pairs->lj.layers; layer++) {
+            if (pairs->potential[layer] == CAROM_LJ) add_layer(layer, CAROM_LJ);
+            CAROM_RADIAL_POTENTIALS(ADD_LAYER)
+        }
+#undef ADD_LAYER
+#pragma unroll
+        for (int q = 0; q < LIST_WORD_GPU; q++) add_pair<MEASURED>(sum, d[q], totals[q]);
+    });
+}
+
+/* Its random numbers cost too much to be drawn for pairs that are out of range. */
+template <bool BY_TYPE, measure_set MEASURED>
+CAROM_INLINE void add_dpd(carom_force_sum *sum, const carom_pairs *pairs, int layer, const carom_rows *rows,
+                          const carom_force_args *now, team t) {
+    const carom_particles *p = &now->particles;
+    const carom_pos_type me = pos_load(p->pos + t.i);
+    const vec3 velocity = vel4_xyz(p->vel[t.i]);
+    const uint32_t id = p->id[t.i];
+    const auto is_near = [&](int entry) {
+        const carom_pos_type other = pos_load(p->pos + (entry & rows->index_mask));
+        const carom_pair_term *term = term_between<BY_TYPE>(pairs, layer, me.tag, other.tag);
+        const vec3 d = force_args_separation(now, me, other);
+        return (vec3_dot(d, d) < term->cutoff2) & term_acts<BY_TYPE>(term, rows, t.i, entry);
+    };
+    team_visit_chosen(rows, t, is_near, [&](size_t index) {
+        const int j = __ldg(rows->entries + index) & rows->index_mask;
+        const carom_pos_type other = pos_load(p->pos + j);
+        const carom_pair_term *term = term_between<BY_TYPE>(pairs, layer, me.tag, other.tag);
+        const vec3 d = force_args_separation(now, me, other);
+        const real r2 = vec3_dot(d, d), parting = vec3_dot(d, vec3_add_scaled(velocity, vel4_xyz(p->vel[j]), -1));
+        pair_result pair = term_evaluate(CAROM_DPD, term, pairs->knots, r2, true, MEASURED == ALL_MEASURES);
+        const dpd_result bath = dpd_thermostat(term, r2, parting, dpd_word(pairs, now->step, id, p->id[j]));
+        pair.force_over_r += bath.friction;
+        sum->force = vec3_add_scaled(sum->force, d, bath.noise);
+        add_pair<MEASURED>(sum, d, pair);
+    });
+}
+
+/* The whole warp must call it. */
+template <gpu_pairs PAIRS, measure_set MEASURED, bool MAY_HAVE_FRICTION>
 CAROM_INLINE carom_force_sum pair_sum_gpu(const carom_pairs *pairs, const carom_rows *rows, const carom_force_args *now,
                                           team t) {
-    const carom_pos_type *sites = now->particles.pos;
-    if (PAIRS_ARE_LJ(KIND)) return lj_sum_gpu<KIND, MEASURES>(&pairs->lj, rows, now->to_length, sites, t);
     carom_force_sum sum = {};
-    if (KIND == PAIRS_TABULATED) {
-        const carom_pos_type me = pos_load(sites + t.i);
-        team_visit_row<false>(rows, sites, t, [&](int j, carom_pos_type other) {
-            const vec3 d = pos_separation(now->to_length, me, other, false);
-            add_pair<MEASURES>(
-                &sum, d, term_evaluate(CAROM_FORMULA, &pairs->only, pairs->knots, vec3_dot(d, d), j != t.i, MEASURES));
-        });
+    if (PAIRS == NO_PAIRS) return sum;
+    if (PAIRS == ONE_LJ || PAIRS == LJ_BY_TYPE) {
+        add_lj<PAIRS == LJ_BY_TYPE, MEASURED>(&sum, &pairs->lj, rows, now, t);
+    } else {
+        constexpr bool BY_TYPE = PAIRS == ANY_BY_TYPE;
+        if (pairs->lj.layers > pairs->has_friction) add_layers<BY_TYPE, MEASURED>(&sum, pairs, rows, now, t);
+        for (int layer = 0; MAY_HAVE_FRICTION && layer < pairs->lj.layers; layer++)
+            if (pairs->potential[layer] == CAROM_DPD) add_dpd<BY_TYPE, MEASURED>(&sum, pairs, layer, rows, now, t);
     }
-#define ADD_LAYER(NAME, name) \
-    case CAROM_##NAME: add_layer<CAROM_##NAME, MEASURES>(&sum, pairs, layer, rows, now, t); break;
-    for (int layer = 0; KIND == PAIRS_MIXED && layer < pairs->lj.layers; layer++) switch (pairs->potential[layer]) {
-            ADD_LAYER(LJ, lj)
-            CAROM_RADIAL_POTENTIALS(ADD_LAYER)
-        case CAROM_WCA:
-        case CAROM_TABLE: __builtin_unreachable(); /* no family */
-        }
-    team_total<MEASURES, false>(&sum, t);
+    team_total<MEASURED, false>(&sum, t);
     return sum;
 }

@@ -120,20 +120,32 @@ static carom_status choose_marks(const tabulation *t, carom_error *err) {
     return CAROM_OK;
 }
 
+/* That of a table may not be a number. */
 static bool same_term(const carom_pair_term *a, const carom_pair_term *b) {
-    return a->a == b->a && a->b == b->b && a->cutoff2 == b->cutoff2 && a->force_shift == b->force_shift &&
-           a->energy_shift == b->energy_shift && a->first_knot == b->first_knot;
+    return a->a == b->a && a->b == b->b && !islessgreater(a->c, b->c) && a->cutoff2 == b->cutoff2 &&
+           a->force_shift == b->force_shift && a->energy_shift == b->energy_shift && a->first_knot == b->first_knot;
 }
 
-static carom_pair_kind kind_of(const tabulation *t) {
-    const carom_pairs *pairs = t->pairs;
+static void classify(const tabulation *t) {
+    carom_pairs *pairs = t->pairs;
+    const int layers = pairs->lj.layers, each = t->set.types * t->set.types;
     const bool is_tilted = carom_box_is_tilted(t->setting->box);
-    bool is_uniform = pairs->lj.layers <= 1, is_lj = true;
-    for (int k = 1; k < t->set.types * t->set.types; k++) is_uniform &= same_term(&t->terms[k], t->terms);
-    for (int layer = 0; layer < pairs->lj.layers; layer++) is_lj &= pairs->potential[layer] == CAROM_LJ;
-    if (carom_force_marks(t->setting->tables, t->excluded_by_some)) return PAIRS_MIXED;
-    if (!is_lj) return is_uniform && !is_tilted && pairs->potential[0] == CAROM_FORMULA ? PAIRS_TABULATED : PAIRS_MIXED;
-    return !is_uniform ? PAIRS_BY_TYPE : t->terms->force_shift != 0 || is_tilted ? PAIRS_UNIFORM : PAIRS_PLAIN;
+    const bool has_marks = carom_force_marks(t->setting->tables, t->excluded_by_some);
+    bool is_lj = !has_marks, shifts_force = false;
+    pairs->are_alike = !has_marks;
+    for (int k = 0; k < layers * each; k++) {
+        pairs->are_alike &= same_term(&t->terms[k], &t->terms[k - k % each]);
+        pairs->has_friction |= pairs->potential[k / each] == CAROM_DPD;
+        is_lj &= pairs->potential[k / each] == CAROM_LJ;
+        shifts_force |= t->terms[k].force_shift != 0;
+    }
+    const bool is_uniform = pairs->are_alike && layers <= 1;
+    pairs->is_plain_lj = is_lj && layers <= 1 && !shifts_force && !is_tilted;
+    if (is_lj)
+        pairs->lj.kind = !is_uniform ? PAIRS_BY_TYPE : pairs->is_plain_lj ? PAIRS_PLAIN : PAIRS_UNIFORM;
+    else
+        pairs->lj.kind =
+            is_uniform && !is_tilted && pairs->potential[0] == CAROM_FORMULA ? PAIRS_TABULATED : PAIRS_MIXED;
 }
 
 static carom_status upload(const tabulation *t, carom_error *err) {
@@ -147,11 +159,10 @@ static carom_status upload(const tabulation *t, carom_error *err) {
         lj[k] = term_as_lj(&t->terms[k]);
     }
     pairs->lj.only = lj[0];
-    pairs->only = t->terms[0];
-    if (PAIRS_ARE_LJ(pairs->lj.kind))
-        TRY_UPLOAD(s, pairs->lj.lj_terms, lj, count, err);
-    else
-        TRY_UPLOAD(s, pairs->terms, t->terms, count, err);
+    for (int layer = 0; layer < pairs->lj.layers; layer++)
+        pairs->of_first_type[layer] = t->terms[(size_t)layer * (size_t)t->set.types * (size_t)t->set.types];
+    TRY_UPLOAD(s, pairs->lj.lj_terms, lj, count, err);
+    TRY_UPLOAD(s, pairs->terms, t->terms, count, err);
     if (t->knot_count == 0) return CAROM_OK;
     TRY_UPLOAD(s, pairs->knots.force, t->knots, t->knot_count, err);
     TRY_UPLOAD(s, pairs->knots.energy, t->energies, t->knot_count, err);
@@ -177,6 +188,6 @@ carom_status carom_fill_pairs(carom_force_setting *s, carom_pair_set set, carom_
             if (pair) place_term(&t, pair, k / set.types, k % set.types);
         }
     TRY(choose_marks(&t, err));
-    pairs->lj.kind = kind_of(&t);
+    classify(&t);
     return upload(&t, err);
 }

@@ -15,8 +15,8 @@ typedef struct {
     const carom_pair_index *indices; /* one for each potential; NULL without entries */
 } carom_pair_set;
 
-/* Kernels are specialised for these. UNIFORM has one term for all pairs, and PLAIN has no force shift or tilt either.
- * TABULATED is one formula or table for all pairs, in a box with no tilt. */
+/* The CPU's kernels are specialised for these. UNIFORM has one term for all pairs, and PLAIN has no force shift or tilt
+ * either. TABULATED is one formula or table for all pairs, in a box with no tilt. */
 #define CAROM_LJ_KINDS(X) X(PAIRS_PLAIN) X(PAIRS_UNIFORM) X(PAIRS_BY_TYPE)
 #define CAROM_PAIR_KINDS(X) CAROM_LJ_KINDS(X) X(PAIRS_TABULATED) X(PAIRS_MIXED)
 #define PAIR_KIND(KIND) KIND,
@@ -32,9 +32,12 @@ typedef struct {
 
 typedef struct {
     carom_lj_pairs lj;
-    carom_pair_term only;                        /* for PAIRS_TABULATED */
-    const carom_pair_term *terms;                /* for PAIRS_MIXED: [layer][type][type] */
-    carom_potential potential[CAROM_POTENTIALS]; /* the family of each layer */
+    bool has_friction;            /* a layer is of DPD */
+    bool are_alike;               /* all types have the same terms, and no entry has a mark */
+    bool is_plain_lj;             /* one layer of LJ, with no mark or force shift, in a box with no tilt */
+    const carom_pair_term *terms; /* [layer][type][type] */
+    carom_potential potential[CAROM_POTENTIALS];     /* the family of each layer */
+    carom_pair_term of_first_type[CAROM_POTENTIALS]; /* with itself, in each layer */
     carom_knots knots;
     uint64_t seed;
 } carom_pairs;

@@ -203,11 +203,5 @@ static carom_status read_pairs(carom_model *model, carom_reader *reader, const c
     return CAROM_OK;
 }
 
-static bool allows_fusing(const carom_force_set *set) {
-    for (int k = 0; k < set->pairs.count; k++)
-        if (potential_family(set->pairs.entries[k].potential) != CAROM_LJ) return false;
-    return true;
-}
-
 const carom_force_term carom_term_of_pairs = {
-    .entries = {&carom_pair_section}, .read = read_pairs, .keeps_momentum = true, .allows_fusing = allows_fusing};
+    .entries = {&carom_pair_section}, .read = read_pairs, .keeps_momentum = true};

@@ -1,7 +1,7 @@
 #include "forces/contact/contact_sum_cpu.h"
 #include "forces/pair/mixed_sum_cpu.h"
 #include "forces/wall/wall_sum.h"
-#include "integrators/methods/step.h"
+#include "integrators/methods/sums.h"
 
 /* Some particles of one level, and their loads. */
 typedef struct {
@@ -41,11 +41,11 @@ CAROM_INLINE void add_contacts(chunk_loads *k, bool measures) {
 /* It is large, and the same whether or not it measures. */
 CAROM_SELDOM void add_at_walls(chunk_loads *k, bool measures) {
     (void)measures;
-    const carom_wall_groups walls = k->c->v.confinement.walls;
+    const carom_wall_groups walls = k->c->confinement.walls;
     for (int i = k->begin; i < k->end; i++) {
         if (!walls_are_near(&walls, k->now.step, k->now.particles.pos[i])) continue;
         const carom_force_sum net =
-            wall_load(&k->c->forces.at_walls, &k->c->v.confinement.walls, &k->now, i, k->observes);
+            wall_load(&k->c->forces.at_walls, &k->c->confinement.walls, &k->now, i, k->observes);
         force_sum_add(&k->loads[i - k->begin], &net);
     }
 }
@@ -75,73 +75,102 @@ CAROM_INLINE void sum_particles(chunk_loads *k, bool measures) {
 static void sum_forces(chunk_loads *k) { sum_particles(k, false); }
 static void sum_measures(chunk_loads *k) { sum_particles(k, true); }
 
-static void load_chunk(const carom_md_step *c, int level, int chunk, bool observes) {
-    const bool measures = observes || c->barostat.has_piston, finishes = step_needs_last_pass(c);
+CAROM_INLINE void move_loaded(const chunk_loads *k, const carom_integrator_state *state, carom_step_form form) {
+    const carom_md_step c = *k->c;
+    const int64_t step = k->now.step;
+    for (int i = k->begin, end = k->end; i < end; i++) step_move(&c, form, state, step, i, &k->loads[i - k->begin]);
+}
+
+static void move_plain(const chunk_loads *k, const carom_integrator_state *s) { move_loaded(k, s, FORM_PLAIN); }
+static void move_general(const chunk_loads *k, const carom_integrator_state *s) { move_loaded(k, s, FORM_GENERAL); }
+static void move_confined(const chunk_loads *k, const carom_integrator_state *s) { move_loaded(k, s, FORM_CONFINED); }
+
+/* `sums` is the chunk's own. */
+static void end_chunk(const chunk_loads *k, carom_step_end end, double sums[ALL_SUMS]) {
+    static void (*const MOVES[])(const chunk_loads *, const carom_integrator_state *) = {
+        [FORM_PLAIN] = move_plain, [FORM_GENERAL] = move_general, [FORM_CONFINED] = move_confined};
+    const carom_md_step *c = k->c;
+    if (end == END_MOVE) {
+        MOVES[step_form_of(c)](k, c->integrator_state);
+        return;
+    }
+    const bool has_piston = c->barostat.has_piston, measures = end == END_STORE && (k->observes || has_piston);
+    double own[ALL_SUMS] = {0};
+    for (int i = k->begin; i < k->end && end != END_OBSERVE; i++)
+        step_store(c, i, &k->loads[i - k->begin], measures, true);
+    for (int i = k->begin; i < k->end && end == END_SUM; i++)
+        step_sum(c, FORM_GENERAL, &k->now, i, &k->loads[i - k->begin], has_piston, own);
+    for (int i = k->begin; i < k->end && end == END_OBSERVE; i++)
+        step_observe(c, &k->now, i, &k->loads[i - k->begin], own);
+    if (end != END_STORE) memcpy(sums, own, sizeof own);
+}
+
+/* What a pass does to each chunk. One that does not sum the forces recalls them. */
+typedef struct {
+    bool sums_forces, observes;
+    carom_step_end end;
+} pass;
+
+static void pass_over_chunk(const carom_md_step *c, pass at, int level, int chunk, double *sums) {
+    const bool measures = at.observes || (c->barostat.has_piston && at.end != END_MOVE);
     chunk_loads k;
     k.c = c;
     k.rows = c->rows[level];
-    k.now = step_force_args(c, c->v.clock->tick[0].step);
-    k.observes = observes;
+    k.now = step_force_args(c, FORM_GENERAL, c->clock->tick[0].step);
+    k.observes = at.observes;
     k.begin = k.rows.first + chunk * CHUNK;
     k.end = k.rows.first + chunk_end(chunk, k.rows.count);
-    if (verlet_skips(&c->v, k.begin, k.end - k.begin)) return;
-    (measures ? sum_measures : sum_forces)(&k);
-    for (int i = k.begin; i < k.end; i++) {
-        if (finishes) step_finish_forces(c, &k.now, i, measures, &k.loads[i - k.begin]);
-        step_store(c, i, &k.loads[i - k.begin], measures, true);
+    if (step_skips(c, k.begin, k.end - k.begin)) return;
+    if (at.sums_forces) (measures ? sum_measures : sum_forces)(&k);
+    for (int i = k.begin; i < k.end && !at.sums_forces; i++) k.loads[i - k.begin] = step_recall(c, i, measures, true);
+    const bool adds = at.sums_forces && step_needs_last_terms(c);
+    for (int i = k.begin; i < k.end && adds; i++) step_add_last_terms(c, &k.now, i, measures, &k.loads[i - k.begin]);
+    end_chunk(&k, at.end, sums);
+}
+
+static int chunks_before(const carom_md_step *c, int level) {
+    int chunks = 0;
+    for (int k = 0; k < level; k++) chunks += chunks_of(c->rows[k].count);
+    return chunks;
+}
+
+static void run_pass(carom_device *dev, const carom_md_step *c, pass at) {
+#pragma omp parallel num_threads(threads_for(dev, c->particles.count))
+    for (int level = 0; level < c->levels; level++) {
+        double *partials = c->partials + (size_t)chunks_before(c, level) * ALL_SUMS;
+#pragma omp for schedule(guided) nowait
+        for (int chunk = 0; chunk < chunks_of(c->rows[level].count); chunk++)
+            pass_over_chunk(c, at, level, chunk, partials + (size_t)chunk * ALL_SUMS);
     }
+}
+
+static void total_partials(const carom_md_step *c, double sums[ALL_SUMS]) {
+    memset(sums, 0, sizeof(double[ALL_SUMS]));
+    for (size_t chunk = 0; chunk < (size_t)chunks_before(c, c->levels); chunk++)
+        for (size_t k = 0; k < ALL_SUMS; k++) sums[k] += c->partials[chunk * ALL_SUMS + k];
 }
 
 void SIMD_NAME(carom_md_step_forces)(carom_device *dev, const carom_md_step *c, bool observes) {
-#pragma omp parallel num_threads(threads_for(dev, c->v.particles.count))
-    for (int level = 0; level < c->levels; level++) {
-#pragma omp for schedule(dynamic) nowait
-        for (int chunk = 0; chunk < chunks_of(c->rows[level].count); chunk++) load_chunk(c, level, chunk, observes);
-    }
+    run_pass(dev, c, (pass){.sums_forces = true, .observes = observes, .end = step_end_of(c, observes)});
 }
-
-static void sum_particles_up(carom_device *dev, const carom_md_step *c, bool observes, double sums[ALL_SUMS]) {
-    const carom_force_args now = step_force_args(c, c->v.clock->tick[0].step);
-    const int count = now.particles.count;
-#pragma omp parallel for schedule(static) num_threads(threads_for(dev, count))
-    for (int chunk = 0; chunk < chunks_of(count); chunk++) {
-        double own[ALL_SUMS] = {0};
-        for (int i = chunk * CHUNK; i < chunk_end(chunk, count); i++)
-            if (observes)
-                step_observe(c, &now, i, own);
-            else
-                step_sum(c, &now.particles, now.step, i, own);
-        memcpy(c->v.partials + (size_t)chunk * ALL_SUMS, own, sizeof own);
-    }
-    memset(sums, 0, sizeof(double[ALL_SUMS]));
-    for (size_t k = 0; k < (size_t)chunks_of(count) * ALL_SUMS; k++) sums[k % ALL_SUMS] += c->v.partials[k];
-}
-
-CAROM_INLINE void move_chunk(const carom_md_step *shared, int chunk, bool is_confined) {
-    const carom_md_step c = *shared;
-    const int64_t step = c.v.clock->tick[0].step;
-    const carom_particles p = particles_at(c.v.particles, step);
-    for (int i = chunk * CHUNK; i < chunk_end(chunk, p.count); i++) step_move(&c, &p, step, i, is_confined);
-}
-
-static void move_free(const carom_md_step *c, int chunk) { move_chunk(c, chunk, false); }
-static void move_confined(const carom_md_step *c, int chunk) { move_chunk(c, chunk, true); }
 
 void SIMD_NAME(carom_md_step_move)(carom_device *dev, const carom_md_step *c) {
-    carom_tick *tick = &c->v.clock->tick[0];
-    const int count = c->v.particles.count;
-    double sums[ALL_SUMS] = {0};
+    carom_tick *tick = &c->clock->tick[0];
+    const carom_step_end reached = step_end_of(c, false);
     if (step_needs_sums(c)) {
-        sum_particles_up(dev, c, false, sums);
+        double sums[ALL_SUMS];
+        if (reached != END_SUM) run_pass(dev, c, (pass){.end = END_SUM});
+        total_partials(c, sums);
         carom_allreduce_sum(dev->ranks, sums, STEP_SUMS, NULL);
+        update_thermostat(c, tick->step, sums, &c->integrator_state->scaling);
+        update_box(c, tick->step, sums, &c->integrator_state->cell);
+        update_minimiser(c, tick->step, sums, &c->integrator_state->fire);
     }
-    step_update_globals(c, tick->step, sums);
-#pragma omp parallel for schedule(guided) num_threads(threads_for(dev, count))
-    for (int chunk = 0; chunk < chunks_of(count); chunk++)
-        (c->v.confinement.is_used ? move_confined : move_free)(c, chunk);
+    if (reached != END_MOVE) run_pass(dev, c, (pass){.end = END_MOVE});
     tick->step++;
 }
 
 void SIMD_NAME(carom_md_step_observe)(carom_device *dev, const carom_md_step *c, double *sums) {
-    sum_particles_up(dev, c, true, sums);
+    if (step_end_of(c, true) != END_OBSERVE) run_pass(dev, c, (pass){.observes = true, .end = END_OBSERVE});
+    total_partials(c, sums);
 }

@@ -87,8 +87,6 @@ CAROM_INLINE void scaling_update(const carom_thermostat *t, carom_scaling *scali
     carom_scaling next = *scaling;
     const double twice_kinetic =
         sums[3] - (sums[0] * sums[0] + sums[1] * sums[1] + sums[2] * sums[2]) * t->inverse_mass;
-    next.flow = vec3_of((real)(sums[0] * t->inverse_mass), (real)(sums[1] * t->inverse_mass),
-                        (real)(sums[2] * t->inverse_mass));
     double factor = 1;
     /* Particles at rest, or flying as one, cannot be scaled. A sum that is not finite is left to the drift, which names
      * the particle. */
