@@ -12,16 +12,17 @@ static int sums_of(const carom_analysis_def *def) {
 }
 
 /* On the CPU each thread has a row to itself. */
-static carom_tally rows_of(const carom_accumulator *a) {
-    enum { GPU_ROWS = 256, GPU_SUMS = 1 << 17 };
+static carom_tally rows_of(const carom_accumulator *a, int particles) {
+    enum { GPU_ROWS = 256, GPU_SUMS = 1 << 17, PARTICLES_A_ROW = 256 };
+    const int most = (int)fmin(GPU_ROWS, (double)particles / PARTICLES_A_ROW);
     const int length = (int)fmax(sums_of(&a->def) + ROW_COUNTS + 8, MSD_LAGS);
     int rows = 1;
-    while (a->device->is_gpu ? rows < GPU_ROWS && rows * length < GPU_SUMS : rows < a->device->threads) rows *= 2;
+    while (a->device->is_gpu ? rows < most && rows * length < GPU_SUMS : rows < a->device->threads) rows *= 2;
     return (carom_tally){.rows = a->rows.data, .row_mask = rows - 1, .row_length = length};
 }
 
 static carom_status prepare(carom_accumulator *a, carom_error *err) {
-    const carom_tally rows = rows_of(a);
+    const carom_tally rows = rows_of(a, INT32_MAX);
     TRY(carom_array_reserve(a->device, (size_t)(rows.row_mask + 1) * (size_t)rows.row_length * sizeof(int64_t),
                             &a->rows, err));
     TRY(carom_array_reserve(a->device, sizeof(int[MSD_LAGS]), &a->exponents, err));
@@ -79,15 +80,15 @@ carom_status carom_accumulator_add(carom_accumulator *a, carom_sampling *s, int 
 carom_status carom_accumulator_sample(carom_accumulator *a, const carom_particle_view *particle_view,
                                       const carom_box *box, double time, carom_error *err) {
     TRY(prepare(a, err));
-    carom_sampling s = {
-        .def = a->def,
-        .particles = *particle_view,
-        .volume = carom_box_volume(box) * share_between_faces(particle_view->insets),
-        .rows = rows_of(a),
-        .sums = sums_of(&a->def),
-        .exponents = a->exponents.data,
-        .spare_bits = 61 - ilogb((particle_view->cuts ? particle_view->packed.total : particle_view->count) + 1.0),
-        .totals = a->totals.data};
+    const int total = particle_view->cuts ? particle_view->packed.total : particle_view->count;
+    carom_sampling s = {.def = a->def,
+                        .particles = *particle_view,
+                        .volume = carom_box_volume(box) * share_between_faces(particle_view->insets),
+                        .rows = rows_of(a, total),
+                        .sums = sums_of(&a->def),
+                        .exponents = a->exponents.data,
+                        .spare_bits = 61 - ilogb(total + 1.0),
+                        .totals = a->totals.data};
     carom_sampling_run(a->device, &s, PASS_CLEAR, (s.rows.row_mask + 1) * s.rows.row_length);
     if (a->def.kind == ANALYSIS_MSD) return carom_msd_sample(a, &s, time, err);
     if (a->def.kind == ANALYSIS_RDF) TRY(sample_pairs(a, &s, box, err));

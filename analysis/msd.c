@@ -11,7 +11,10 @@ static dvec *slot_of(const carom_accumulator *a, int level, int64_t entry) {
 }
 
 static carom_status sum_lags(carom_accumulator *a, carom_sampling *s, carom_error *err) {
-    return carom_accumulator_add(a, s, (int)(a->first.width / sizeof(dvec)), s->lags, err);
+    enum { BUSY_THREADS = 1 << 17 };
+    s->ids = (int)(a->first.width / sizeof(dvec));
+    s->stride = a->device->is_gpu && s->ids > BUSY_THREADS ? BUSY_THREADS : s->ids;
+    return carom_accumulator_add(a, s, s->stride, s->lags, err);
 }
 
 static carom_status extend_chain(carom_accumulator *a, carom_sampling *s, carom_error *err) {

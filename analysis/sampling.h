@@ -56,7 +56,7 @@ typedef struct {
     /* Of an msd, by id; among ranks, for a slice of the ids, once PASS_PLACE has left them by particle. */
     dvec *present;
     const dvec *origin[MSD_LAGS]; /* NULL where a lag has none */
-    int lags;
+    int lags, ids, stride;
     /* The present box over the one to which those positions are scaled, and its inverse. */
     dvec stretch, shrink;
 } carom_sampling;
@@ -182,23 +182,35 @@ CAROM_INLINE double drift_resolution(const carom_sampling *s, int lag) {
 /* In a row, the sums of displacements follow those of their squares. */
 CAROM_INLINE int drift_sum(int lag, int axis) { return MSD_LAGS + 3 * lag + axis; }
 
-CAROM_INLINE void msd_visit(const carom_sampling *s, int id, bool surveys) {
+/* It takes every so-manyth particle, and adds them up before it meets other threads. */
+CAROM_INLINE void msd_visit(const carom_sampling *s, int first, bool surveys) {
     for (int lag = 0; lag < s->lags; lag++) {
         if (!s->origin[lag]) continue;
-        const dvec d = dvec_times(dvec_sub(s->present[id], s->origin[lag][id]), s->stretch);
+        const double per_square = surveys ? 0 : resolution_of(s, lag),
+                     per_move = surveys ? 0 : drift_resolution(s, lag);
+        double largest = 0;
+        uint64_t counts[4] = {0, 0, 0, 0};
+        for (int64_t id = first; id < s->ids; id += s->stride) {
+            const dvec d = dvec_times(dvec_sub(s->present[id], s->origin[lag][id]), s->stretch);
+            largest = larger(dvec_dot(d, d), largest);
+            for (int k = 0; k < 3; k++) counts[k] += (uint64_t)llrint(dvec_along(d, k) * per_move);
+            counts[3] += (uint64_t)llrint(dvec_dot(d, d) * per_square);
+        }
         if (surveys) {
-            survey_size(s, lag, dvec_dot(d, d));
+            survey_size(s, lag, largest);
             continue;
         }
         int64_t *sums = tally_own_row(&s->rows);
-        tally_amount(sums + lag, dvec_dot(d, d) * resolution_of(s, lag));
-        for (int k = 0; k < 3 && s->def.removes_drift; k++)
-            tally_amount(sums + drift_sum(lag, k), dvec_along(d, k) * drift_resolution(s, lag));
+        tally_count(sums + lag, (int64_t)counts[3]);
+        for (int k = 0; k < 3 && s->def.removes_drift; k++) tally_count(sums + drift_sum(lag, k), (int64_t)counts[k]);
     }
 }
 
 CAROM_INLINE double rows_total(const carom_sampling *s, int k) {
     int64_t total = 0;
+#ifdef __CUDACC__
+#pragma unroll 16
+#endif
     for (int row = 0; row <= s->rows.row_mask; row++)
         total += s->rows.rows[(size_t)row * (size_t)s->rows.row_length + (size_t)k];
     return (double)total;

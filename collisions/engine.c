@@ -56,7 +56,8 @@ static carom_status capture(void *self, carom_capture *capture, carom_error *err
     return read_frame(self, &capture->frame, err);
 }
 
-static carom_status view(void *self, bool unwraps, carom_particle_view *view, carom_error *err) {
+static carom_status view(void *self, carom_view_need need, carom_particle_view *view, carom_error *err) {
+    const bool unwraps = need == NEEDS_UNWRAPPED;
     carom_edmd_run *run = self;
     carom_device *dev = run->state->device;
     const carom_epoch *epoch = &run->edmd->epoch;
@@ -85,6 +86,7 @@ static carom_status view(void *self, bool unwraps, carom_particle_view *view, ca
 
 static carom_status insert(void *self, carom_frame *newcomers, carom_error *err) {
     carom_state *state = ((carom_edmd_run *)self)->state;
+    TRY(carom_state_fetch(state, err));
     for (size_t k = 0; k < newcomers->count; k++) TRY(carom_frame_append(&state->frame, newcomers, k, err));
     state->restarts++;
     return start(self, err);

@@ -8,6 +8,7 @@
 typedef void (*exchange_kernel)(carom_coupling_args, carom_md_step);
 
 CAROM_INLINE bool is_due(const carom_coupling_args &x, const carom_md_step &c) {
+    await_last_kernel();
     int64_t tick;
     return is_due_at_turn(c.clock, x.call == SOLVENT_STEPS ? 0 : OBSERVING, &tick);
 }
@@ -26,6 +27,7 @@ static __global__ void __launch_bounds__(BLOCK, 4) particle_kernel(ARGUMENTS) {
 
 /* Chains in turn have cells side by side, however the points are ordered. */
 template <int D, bool HALF> static __global__ void pay_kernel(const __grid_constant__ carom_coupling_args x) {
+    await_last_kernel();
     if (thread_index() > x.chain_mask) return;
     const int link = x.chains[thread_index()];
     if (link > 0) x.chains[thread_index()] = 0;
@@ -99,20 +101,18 @@ static void launch_teams(carom_device *dev, exchange_kernel kernel, const carom_
                          const carom_md_step *c) {
     enum { MANY_SPHERES = 1000 };
     const int count = c->particles.count;
-    const void *arguments[] = {x, c};
-    succeeded(dev, cudaLaunchKernel((const void *)kernel, count, count < MANY_SPHERES ? (int)LARGEST_TEAM : (int)BLOCK,
-                                    (void **)arguments, 0, stream_of(dev)));
+    launch_blocks_early(dev, kernel, (unsigned)count, count < MANY_SPHERES ? (int)LARGEST_TEAM : (int)BLOCK, 0, *x, *c);
 }
 
 void carom_coupling_kernel_gpu(carom_device *dev, const carom_coupling_args *x, const carom_md_step *c) {
     const carom_cells cells = x->interpolator.cells;
     const int count = c->particles.count;
     const size_t threads = (size_t)count;
-    launch(dev, WITH_STORAGE(cells, PARTICLE_KERNEL, x->method), threads, *x, *c);
+    launch_early(dev, WITH_STORAGE(cells, PARTICLE_KERNEL, x->method), threads, *x, *c);
     if (x->call == SOLVENT_OBSERVES) carom_total_partials(dev, x->partials, blocks_for(threads), OWED_SUMS, x->owed);
     if (x->call != SOLVENT_STEPS || count == 0) return;
     if (x->method == COUPLING_POINT)
-        launch(dev, WITH_STORAGE(cells, PLAIN_KERNEL, pay_kernel), (size_t)x->chain_mask + 1, *x);
+        launch_early(dev, WITH_STORAGE(cells, PLAIN_KERNEL, pay_kernel), (size_t)x->chain_mask + 1, *x);
     if (x->method != COUPLING_RESOLVED || x->at.phase > 0) return;
     if (x->claims) launch_teams(dev, WITH_STORAGE(cells, SPHERE_KERNEL, true), x, c);
     launch_teams(dev, WITH_STORAGE(cells, SPHERE_KERNEL, false), x, c);

@@ -57,8 +57,8 @@ typedef struct {
     /* The same, but it may leave the decoding to another thread. */
     carom_status (*capture)(void *self, carom_capture *capture, carom_error *err);
     /* Lends them on the device, until the engine is next used. It brings the box of the state's frame up to date. */
-    carom_status (*view)(void *self, bool unwraps, carom_particle_view *view, carom_error *err);
-    /* Adds some after the others. The state's frame is up to date. */
+    carom_status (*view)(void *self, carom_view_need need, carom_particle_view *view, carom_error *err);
+    /* Adds some after the others. */
     carom_status (*insert)(void *self, carom_frame *newcomers, carom_error *err);
 } carom_particle_access;
 

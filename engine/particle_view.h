@@ -15,6 +15,9 @@ typedef struct {
     bool is_absorbed;
 } carom_particle_sample;
 
+/* Beside their places. Velocities that are not asked for may be out by half a kick, which spares an observation. */
+typedef enum { NEEDS_PLACES_ALONE, NEEDS_UNWRAPPED, NEEDS_VELOCITIES } carom_view_need;
+
 typedef enum { VIEW_OF_PACKED, VIEW_OF_SAMPLES, VIEW_OF_FRAME } carom_particle_storage;
 
 typedef struct {

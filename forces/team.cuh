@@ -29,7 +29,7 @@ typedef struct {
 } row_quartet;
 
 /* Shows `visit` this member's share of the words. Unless MARKED, no entry has a mark. */
-template <bool MARKED, typename Visitor>
+template <bool MARKED, bool KEEPS_ORDER, typename Visitor>
 CAROM_INLINE void team_visit_row(const carom_rows *rows, const carom_pos_type *sites, team t, Visitor visit) {
     const int words = (rows->lengths[t.i] + LIST_WORD_GPU - 1) / LIST_WORD_GPU;
     const size_t stride = rows->stride * (size_t)t.size;
@@ -43,6 +43,8 @@ CAROM_INLINE void team_visit_row(const carom_rows *rows, const carom_pos_type *s
 #pragma unroll
         for (int q = 0; q < LIST_WORD_GPU; q++)
             quartet.others[q] = pos_load(sites + (MARKED ? quartet.entries[q] & rows->index_mask : quartet.entries[q]));
+        /* Without this barrier, a compiler that is short of registers puts each load off until its value is needed. */
+        if (KEEPS_ORDER) __syncwarp(__activemask());
         visit(quartet);
     }
 }

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 /* All that decides the binary, but for the compiler's version: a machine without a compiler can then use the cache. */
-static void describe_target(const carom_device *dev, char *flavour, size_t size) {
+static void describe_target(const carom_device *dev, bool is_rough, char *flavour, size_t size) {
     if (dev->is_gpu) {
-        snprintf(flavour, size, "Carom %s, CUDA %d, sm_%d", CAROM_VERSION, carom_gpu_runtime_version(),
-                 dev->capability);
+        snprintf(flavour, size, "Carom %s, CUDA %d, sm_%d%s", CAROM_VERSION, carom_gpu_runtime_version(),
+                 dev->capability, is_rough ? ", rough" : "");
         return;
     }
     struct utsname host = {0};
@@ -41,12 +41,12 @@ static void unload(carom_device *dev, carom_kernel *kernel) {
     free(kernel->source);
 }
 
-static carom_status build(carom_device *dev, carom_kernel *kernel, carom_error *err) {
+static carom_status build(carom_device *dev, bool is_rough, carom_kernel *kernel, carom_error *err) {
     carom_binary binary = {0};
     const int entry = carom_cache_lock(kernel->source);
     carom_status status = CAROM_OK;
     if (!carom_cache_read(entry, kernel->source, &binary)) {
-        status = dev->is_gpu ? carom_nvrtc_compile(kernel->source, dev->capability, &binary, err)
+        status = dev->is_gpu ? carom_nvrtc_compile(kernel->source, dev->capability, is_rough, &binary, err)
                              : carom_cc_compile(kernel->source, &binary, err);
         if (status == CAROM_OK) carom_cache_write(entry, kernel->source, binary);
     }
@@ -59,7 +59,7 @@ static carom_status build(carom_device *dev, carom_kernel *kernel, carom_error *
 carom_status carom_kernel_provide(carom_kernels *kernels, carom_device *dev, carom_kernel_def def, carom_kernel *kernel,
                                   carom_error *err) {
     char flavour[512];
-    describe_target(dev, flavour, sizeof flavour);
+    describe_target(dev, def.is_rough, flavour, sizeof flavour);
     *kernel = (carom_kernel){.source = carom_kernel_source(def, dev->is_gpu, flavour)};
     if (!kernel->source) return carom_out_of_memory(err);
     for (size_t k = 0; k < kernels->count; k++) {
@@ -68,7 +68,7 @@ carom_status carom_kernel_provide(carom_kernels *kernels, carom_device *dev, car
         *kernel = kernels->items[k];
         return CAROM_OK;
     }
-    carom_status status = build(dev, kernel, err);
+    carom_status status = build(dev, def.is_rough, kernel, err);
     if (status == CAROM_OK && !APPEND(*kernels, *kernel)) status = carom_out_of_memory(err);
     if (status != CAROM_OK) unload(dev, kernel);
     return status;

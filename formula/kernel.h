@@ -12,6 +12,7 @@ typedef struct {
     const char *path;      /* of the kernel's file, from the project's root */
     const char *example;   /* the header that it includes for the formulas, which shows their form */
     const char *generated; /* the text that takes that header's place */
+    bool is_rough;         /* in single precision, a GPU may divide and take roots to two units in the last place */
 } carom_kernel_def;
 
 typedef struct {
@@ -47,7 +48,8 @@ carom_status carom_cc_compile(const char *source, carom_binary *library, carom_e
 carom_status carom_cc_load(carom_binary library, carom_kernel *kernel, carom_error *err);
 void carom_cc_unload(carom_kernel *kernel);
 /* Needs no GPU. `capability` is 90 for 9.0. */
-carom_status carom_nvrtc_compile(const char *source, int capability, carom_binary *cubin, carom_error *err);
+carom_status carom_nvrtc_compile(const char *source, int capability, bool is_rough, carom_binary *cubin,
+                                 carom_error *err);
 carom_status carom_cubin_load(carom_device *dev, carom_binary cubin, carom_kernel *kernel, carom_error *err);
 void carom_cubin_launch(carom_device *dev, const carom_kernel *kernel, size_t threads, const void *arguments);
 void carom_cubin_unload(carom_device *dev, carom_kernel *kernel);

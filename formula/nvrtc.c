@@ -49,7 +49,8 @@ static carom_status open_nvrtc(nvrtc_calls *calls, carom_error *err) {
                       name, major);
 }
 
-carom_status carom_nvrtc_compile(const char *source, int capability, carom_binary *cubin, carom_error *err) {
+carom_status carom_nvrtc_compile(const char *source, int capability, bool is_rough, carom_binary *cubin,
+                                 carom_error *err) {
     nvrtc_calls nvrtc;
     TRY(open_nvrtc(&nvrtc, err));
     void *program;
@@ -57,9 +58,11 @@ carom_status carom_nvrtc_compile(const char *source, int capability, carom_binar
     char architecture[64];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%d", capability);
     /* C++20 is for initialisers that name their members. */
-    const char *const options[] = {architecture, "--std=c++20", "--device-as-default-execution-space",
-                                   "--disable-warnings"};
-    const bool is_compiled = nvrtc.CompileProgram(program, COUNT_OF(options), options) == 0;
+    enum { ROUGH_OPTIONS = 2 }; /* the last */
+    const char *const options[] = {architecture,         "--std=c++20",      "--device-as-default-execution-space",
+                                   "--disable-warnings", "--prec-div=false", "--prec-sqrt=false"};
+    const bool is_compiled =
+        nvrtc.CompileProgram(program, (int)COUNT_OF(options) - (is_rough ? 0 : ROUGH_OPTIONS), options) == 0;
     const bool has_size = (is_compiled ? nvrtc.GetCUBINSize : nvrtc.GetProgramLogSize)(program, &cubin->size) == 0;
     cubin->bytes = has_size ? calloc(cubin->size + 1, 1) : NULL;
     const bool is_read =

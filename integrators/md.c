@@ -151,7 +151,6 @@ carom_status carom_md_renew_list(carom_md *md, double skin, const carom_kept_con
                                  carom_error *err) {
     carom_nlist_def def = carom_md_list_def(md);
     if (skin > 0) def.skin = fmin(skin, carom_skin_widest(&def));
-    if (!kept) carom_nlist_save_history(&md->list);
     TRY(carom_nlist_configure(&md->list, md->device, &def, md->step.particles, md->step.clock, err));
     if (kept) TRY(carom_nlist_write_contacts(&md->list, kept, err));
     TRY(carom_md_cut(md, err));
@@ -184,20 +183,8 @@ static void take_up_stretch(carom_md *md) {
     carom_array_copy(&md->device_integrator_state, &md->host_integrator_state);
 }
 
-static void renumber(carom_kept_contacts *kept, const carom_removed *removed) {
-    size_t count = 0;
-    for (size_t k = 0; k < kept->count; k++) {
-        carom_kept_contact contact = kept->items[k];
-        contact.id = carom_id_without(removed, (uint32_t)contact.id);
-        contact.partner = carom_id_without(removed, (uint32_t)contact.partner);
-        if (contact.id != NO_ID && contact.partner != NO_ID) kept->items[count++] = contact;
-    }
-    kept->count = count;
-}
-
 /* Drops the absorbed, adds the newcomers, and gives all the arrays that the definition needs. */
-static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, carom_kept_contacts *kept,
-                                  carom_error *err) {
+static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, carom_error *err) {
     carom_md_step *c = &md->step;
     carom_removed removed = {0};
     const carom_particle_changes change = {
@@ -205,30 +192,32 @@ static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, ca
         .dropped_tag = c->absorbed_tag,
         .newcomers = newcomers,
         .removed = &removed,
-        .population = md->population,
-        .mass = &md->mass};
+        .population = md->population};
     if (newcomers->count == 0 && c->absorbed_tag == (coord)-1 &&
         !memcmp(&change.extras, &c->particles.has, sizeof change.extras))
         return CAROM_OK;
     carom_particles p = particles_at(c->particles, md_tick(md));
     carom_status status = carom_particles_insert_remove(md->device, change, &p, &md->particles, err);
-    if (status == CAROM_OK) {
-        renumber(kept, &removed);
-        status = add_up_ranks(md, err);
-    }
     if (status == CAROM_OK) status = carom_serials_insert_remove(&md->serials, &removed, newcomers, err);
-    free(removed.items);
     c->particles = particles_at(p, md_tick(md));
+    if (status == CAROM_OK) carom_nlist_renumber_history(&md->list, c->particles, &removed);
+    for (size_t k = 0; k < removed.count; k++) md->mass -= removed.items[k].mass;
+    if ((size_t)p.total == newcomers->count) md->mass = 0;
+    carom_removed_destroy(&removed);
     count_in(md, newcomers);
     return status;
 }
 
-/* Makes all anew but the state, for the definition that the MD engine has. */
+/* Makes all anew but the state, for the definition that the MD engine has. The springs stay on the device, unless each
+ * contact is to have another number of them. */
 static carom_status start_afresh(carom_md *md, const carom_frame *newcomers, double skin, carom_error *err) {
+    carom_nlist_save_history(&md->list);
+    TRY(insert_remove(md, newcomers, err));
+    TRY(carom_md_adopt(md, err));
+    if (carom_md_list_def(md).springs_each == md->list.def.springs_each)
+        return carom_md_renew_list(md, skin, NULL, false, err);
     carom_kept_contacts kept = {0};
     carom_status status = carom_nlist_read_contacts(&md->list, &kept, err);
-    if (status == CAROM_OK) status = insert_remove(md, newcomers, &kept, err);
-    if (status == CAROM_OK) status = carom_md_adopt(md, err);
     if (status == CAROM_OK) status = carom_md_renew_list(md, skin, &kept, false, err);
     free(kept.items);
     return status;
@@ -280,6 +269,7 @@ static carom_status review(carom_md *md, carom_error *err) {
         take_up_stretch(md);
         TRY(start_afresh(md, &(carom_frame){.box = md->box}, skin, err));
     } else if (skin != md->list.def.skin || is_lopsided) {
+        carom_nlist_save_history(&md->list);
         TRY(carom_md_renew_list(md, skin, NULL, false, err));
     }
     md->reviewed = md->clock->tick[0];
@@ -291,6 +281,7 @@ static carom_status end_pause(carom_md *md, carom_error *err) {
     md->has_converged = md->def.method == STEP_MINIMIZE && !md->integrator_state->fire.has_stalled;
     take_up_stretch(md);
     TRY(carom_md_fit_box(md, err));
+    carom_nlist_save_history(&md->list);
     return carom_md_renew_list(md, md->list.def.skin, NULL, false, err);
 }
 

@@ -119,6 +119,7 @@ static void archive_clock(carom_archive *a, carom_md *md) {
 void carom_md_save(carom_md *md, carom_archive *a) {
     carom_kept_contacts kept = {0};
     carom_error err;
+    carom_nlist_save_history(&md->list);
     carom_archive_keep_error(a, carom_nlist_read_contacts(&md->list, &kept, &err), &err);
     archive_population(a, md, &md->step.particles, &md->clock->tick[0].step);
     archive_course(a, md);

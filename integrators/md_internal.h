@@ -8,7 +8,7 @@
 carom_status carom_md_allocate(carom_md *md, int64_t tick, carom_error *err);
 carom_status carom_md_fetch_clock(carom_md *md, carom_error *err);
 void carom_md_adopt_rows(carom_md *md);
-/* A new list, with the springs of `kept`, or without it those of the list that there is. A negative skin is chosen. */
+/* A new list, with the springs of `kept`, or without it those of the saved history. A negative skin is chosen. */
 carom_status carom_md_renew_list(carom_md *md, double skin, const carom_kept_contacts *kept, bool keeps_ref_positions,
                                  carom_error *err);
 

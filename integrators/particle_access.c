@@ -19,16 +19,15 @@ static carom_status capture(void *self, carom_capture *capture, carom_error *err
     return carom_particles_capture(md->device, particles, capture, err);
 }
 
-static carom_status view(void *self, bool unwraps, carom_particle_view *view, carom_error *err) {
-    (void)unwraps;
+static carom_status view(void *self, carom_view_need need, carom_particle_view *view, carom_error *err) {
     carom_md *md = ((carom_md_run *)self)->md;
     carom_state *state = ((carom_md_run *)self)->state;
     const carom_box *box = &state->frame.box;
     state->frame.box = carom_md_box(md);
     double low_insets[3];
     carom_box_to_fractions(box, carom_stage_shown_box(&state->stage_time, state->now, box).origin, low_insets);
-    carom_particles packed;
-    TRY(carom_md_expose(md, &packed, err));
+    carom_particles packed = particles_at(md->step.particles, md_tick(md));
+    if (need == NEEDS_VELOCITIES) TRY(carom_md_expose(md, &packed, err));
     /* Half the skin would do for the stray, but for a box that has grown since the list was made. */
     *view = (carom_particle_view){.count = packed.count,
                                   .pbc = carom_periodic_box_of(box),

@@ -1,7 +1,6 @@
 /* The GPU's bulk step. Threads march through the layers, so that each cell is read once, and populations exist only in
  * registers and shared memory. */
-#include "core/device/launch.cuh"
-#include "lattice/increment.h"
+#include "lattice/boundary/boundary_gpu.cuh"
 
 #include <algorithm>
 #include <type_traits>
@@ -91,12 +90,12 @@ CAROM_INLINE void settle(const carom_lbm_step_args &step, carom_step_drive drive
 }
 
 /* In two dimensions a thread reads its neighbours along x for itself, out of the cache. */
-template <bool HALF, bool NOISY, bool INCREMENTAL = false>
-static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_lbm_step_args step, march_plan plan) {
+template <bool HALF, bool NOISY, bool INCREMENTAL, bool SPARES_WALLS>
+CAROM_INLINE void march_in_plane(const carom_lbm_step_args &step, march_plan plan, int block) {
     const int *size = step.cells.size, spans = (size[0] + BLOCK - 1) / BLOCK;
-    const int x = (int)blockIdx.x % spans * BLOCK + (int)threadIdx.x;
-    const int first = step.cells.begin + (int)blockIdx.x / spans * plan.depth;
-    if (x >= size[0] || (step.halt && *step.halt)) return;
+    const int x = block % spans * BLOCK + (int)threadIdx.x;
+    const int first = step.cells.begin + block / spans * plan.depth;
+    if (x >= size[0]) return;
     const int end = min(first + plan.depth, step.cells.end);
     const carom_step_drive drive = drive_of_column(step, cell_of(x, 0, 0));
     size_t columns[3];
@@ -108,6 +107,8 @@ static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_lbm_step_args
     }
     waiting_populations waiting = {};
     for (int y = first - 1; y <= end; y++) {
+        const bool is_at_wall =
+            SPARES_WALLS && y > first && cell_kind(&step.cells, cell_of(x, y - 1, 0)) == CELL_BOUNDARY;
         real sent[3][DIRECTIONS], fresh[DIRECTIONS], arriving[DIRECTIONS];
         UNROLLED
         for (int k = 0; k < 3; k++) {
@@ -121,10 +122,30 @@ static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_lbm_step_args
         UNROLLED
         for (int i = 0; i < directions_in(2); i++) fresh[i] = sent[1 - direction_along(i, 0)][i];
         pass_on<2>(waiting, fresh, arriving);
-        if (y > first)
+        if (y > first && !is_at_wall)
             settle<2, HALF, INCREMENTAL>(step, drive, arriving, y - 1,
                                          step.to + (y - 1) * step.cells.pitch + columns[1]);
     }
+}
+
+template <bool HALF, bool NOISY, bool INCREMENTAL>
+static __global__ void __launch_bounds__(BLOCK) plane_kernel(carom_lbm_step_args step, march_plan plan) {
+    await_last_kernel();
+    if (!(step.halt && *step.halt)) march_in_plane<HALF, NOISY, INCREMENTAL, false>(step, plan, (int)blockIdx.x);
+}
+
+/* A small grid's time is that of its slowest thread, so the first blocks take the cells at walls meanwhile. */
+enum { WALLED_BLOCKS_AT_ONCE = 4 };
+template <bool HALF, bool NOISY, bool INCREMENTAL>
+static __global__ void __launch_bounds__(BLOCK, WALLED_BLOCKS_AT_ONCE)
+    walled_plane_kernel(carom_lbm_step_args step, march_plan plan, carom_boundaries boundaries) {
+    await_last_kernel();
+    if (step.halt && *step.halt) return;
+    const int block = (int)blockIdx.x - (boundaries.count / BLOCK + 1);
+    if (block < 0)
+        step_boundaries<2, HALF, NOISY>(step, boundaries, thread_index());
+    else
+        march_in_plane<HALF, NOISY, INCREMENTAL, true>(step, plan, block);
 }
 
 /* The place in shared memory of each population that leaves its column. */
@@ -143,6 +164,7 @@ template <bool HALF, int W, int H, bool HAS_EDGES, bool NOISY, bool CALLS_AHEAD,
 static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE)
     volume_kernel(carom_lbm_step_args step, march_plan plan) {
     extern __shared__ real shared[];
+    await_last_kernel();
     if (step.halt && *step.halt) return;
     const int block = (int)blockIdx.x, t = (int)threadIdx.x, ring = t - W * H, ends = ring - 2 * W;
     const int tile_x = ring < 0 ? t % W + 1 : ends < 0 ? ring % W + 1 : ends % 2 * (W + 1);
@@ -211,22 +233,26 @@ static int blocks_at_once(const carom_device *dev, int resident) {
     return std::max(1, dev->multiprocessors) * resident;
 }
 
-static void launch_march(carom_device *dev, void (*kernel)(carom_lbm_step_args, march_plan), carom_lbm_step_args step,
-                         int64_t tiles, march_plan plan, int threads, size_t shared_bytes) {
-    const int64_t marches = (step.cells.end - step.cells.begin + plan.depth - 1) / plan.depth;
-    void *arguments[] = {&step, &plan};
-    if (shared_bytes > 0)
-        succeeded(dev, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shared_bytes));
-    succeeded(dev, cudaLaunchKernel((const void *)kernel, (unsigned)(tiles * marches), threads, arguments, shared_bytes,
-                                    stream_of(dev)));
+static unsigned blocks_of_march(const carom_lbm_step_args &step, int64_t tiles, march_plan plan) {
+    return (unsigned)(tiles * ((step.cells.end - step.cells.begin + plan.depth - 1) / plan.depth));
 }
 
-static void launch_plane(carom_device *dev, void (*kernel)(carom_lbm_step_args, march_plan), carom_lbm_step_args step) {
-    enum { PLANE_BLOCKS_AT_ONCE = 8 };
-    const int tiles = (step.cells.size[0] + BLOCK - 1) / BLOCK;
-    const int depth =
-        best_depth(step.cells.end - step.cells.begin, DEEPEST, tiles, blocks_at_once(dev, PLANE_BLOCKS_AT_ONCE));
-    launch_march(dev, kernel, step, tiles, {depth, tiles}, BLOCK, 0);
+/* Returns whether it has stepped the cells at walls too. */
+template <bool HALF, bool NOISY, bool INCREMENTAL>
+static bool launch_plane(carom_device *dev, carom_lbm_step_args step, const carom_boundaries *boundaries) {
+    enum { PLANE_BLOCKS_AT_ONCE = 8, FEW_CELLS = 1 << 20 };
+    const int tiles = (step.cells.size[0] + BLOCK - 1) / BLOCK, layers = step.cells.end - step.cells.begin;
+    const bool has_walls = boundaries && (int64_t)step.cells.size[0] * layers <= FEW_CELLS && !getenv("X_NO_WALLED");
+    const int at_once = blocks_at_once(dev, has_walls ? (int)WALLED_BLOCKS_AT_ONCE : (int)PLANE_BLOCKS_AT_ONCE);
+    const int at_walls = has_walls ? boundaries->count / BLOCK + 1 : 0;
+    const march_plan plan = {best_depth(layers, DEEPEST, tiles, std::max(at_once / 2, at_once - at_walls)), tiles};
+    const unsigned blocks = blocks_of_march(step, tiles, plan) + (unsigned)at_walls;
+    if (has_walls)
+        launch_blocks_early(dev, walled_plane_kernel<HALF, NOISY, INCREMENTAL>, blocks, BLOCK, 0, step, plan,
+                            *boundaries);
+    else
+        launch_blocks_early(dev, plane_kernel<HALF, NOISY, INCREMENTAL>, blocks, BLOCK, 0, step, plan);
+    return has_walls;
 }
 
 static size_t tile_bytes(int width, int height) { return sizeof(real) * 2 * CROSSING * (width + 2) * (height + 2); }
@@ -239,10 +265,11 @@ static void launch_volume(carom_device *dev, carom_lbm_step_args step) {
     const march_plan plan = {
         best_depth(step.cells.end - step.cells.begin, CALLS_AHEAD ? DEEPEST_CALLING_AHEAD : DEEPEST, tiles, at_once),
         std::min(tiles, at_once < spans ? at_once : at_once / spans * spans)};
-    launch_march(dev,
-                 step.edges ? volume_kernel<HALF, W, H, true, NOISY, false, INCREMENTAL>
-                            : volume_kernel<HALF, W, H, false, NOISY, CALLS_AHEAD, INCREMENTAL>,
-                 step, tiles, plan, threads, tile_bytes(W, H));
+    const auto kernel = step.edges ? volume_kernel<HALF, W, H, true, NOISY, false, INCREMENTAL>
+                                   : volume_kernel<HALF, W, H, false, NOISY, CALLS_AHEAD, INCREMENTAL>;
+    succeeded(dev, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)tile_bytes(W, H)));
+    launch_blocks_early(dev, kernel, blocks_of_march(step, tiles, plan), (unsigned)threads, tile_bytes(W, H), step,
+                        plan);
 }
 
 /* Whether a multiprocessor has shared memory for as many such tiles as should be on it at once. */
@@ -252,7 +279,7 @@ static bool holds_tiles(const carom_device *dev, int width, int height) {
 
 /* The tiles are the fastest of those tried on an H100. Where only one of the larger would fit, as in the 100 kB of
  * compute 8.6 and 8.9, two of the smallest take its place. */
-void carom_bulk_gpu(carom_device *dev, carom_lbm_step_args step) {
+static void launch_in_volume(carom_device *dev, carom_lbm_step_args step) {
     enum {
         IS_SINGLE = sizeof(real) == sizeof(float),
         HIGH = IS_SINGLE ? 8 : 4,
@@ -264,14 +291,7 @@ void carom_bulk_gpu(carom_device *dev, carom_lbm_step_args step) {
     /* Short marches pay only if a layer's tiles nearly fill the GPU, so that one march follows another in time. With
      * edges to copy as well, the kernel runs out of registers and loses an eighth of its speed. */
     const bool is_wide = (double)groups * step.cells.size[1] / (double)HIGH >= 0.9 * blocks_at_once(dev, TILES_AT_ONCE);
-    if (step.cells.dimensions == 2)
-        launch_plane(dev,
-                     step.cells.is_half    ? plane_kernel<true, false>
-                     : is_noisy            ? plane_kernel<false, true>
-                     : step.is_incremental ? plane_kernel<false, false, true>
-                                           : plane_kernel<false, false>,
-                     step);
-    else if (step.cells.is_half && holds_tiles(dev, 32, TALL))
+    if (step.cells.is_half && holds_tiles(dev, 32, TALL))
         launch_volume<true, 32, TALL>(dev, step);
     else if (step.cells.is_half)
         launch_volume<true, 32, HIGH>(dev, step);
@@ -285,4 +305,16 @@ void carom_bulk_gpu(carom_device *dev, carom_lbm_step_args step) {
         launch_volume<false, WIDE, 4>(dev, step);
     else
         launch_volume<false, 32, HIGH>(dev, step);
+}
+
+void carom_flow_gpu(carom_device *dev, carom_lbm_step_args step, const carom_boundaries *boundaries) {
+    const auto in_plane = step.cells.is_half         ? launch_plane<true, false, false>
+                          : step.noise.amplitude > 0 ? launch_plane<false, true, false>
+                          : step.is_incremental      ? launch_plane<false, false, true>
+                                                     : launch_plane<false, false, false>;
+    if (step.cells.dimensions == 3)
+        launch_in_volume(dev, step);
+    else if (in_plane(dev, step, boundaries))
+        return;
+    if (boundaries) carom_boundary_gpu(dev, step, *boundaries);
 }

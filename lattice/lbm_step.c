@@ -91,8 +91,7 @@ int carom_lbm_useful_threads(const carom_lbm *f) {
 static void queue_flow(carom_lbm *f, carom_lbm_step_args step, carom_boundaries boundaries) {
 #ifdef CAROM_WITH_CUDA
     if (f->device->is_gpu) {
-        carom_bulk_gpu(f->device, step);
-        if (f->has_boundaries) carom_boundary_gpu(f->device, step, boundaries);
+        carom_flow_gpu(f->device, step, f->has_boundaries ? &boundaries : NULL);
         return;
     }
 #endif

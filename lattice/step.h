@@ -115,7 +115,8 @@ void carom_bulk_cpu_baseline(const carom_lbm_step_args *step, const carom_bounda
                              void *scratch);
 void carom_bulk_cpu_avx2(const carom_lbm_step_args *step, const carom_boundaries *boundaries, int threads,
                          void *scratch);
-void carom_bulk_gpu(carom_device *dev, carom_lbm_step_args step);
+/* The whole step. `boundaries` is NULL if no rank has walls. */
+void carom_flow_gpu(carom_device *dev, carom_lbm_step_args step, const carom_boundaries *boundaries);
 void carom_boundary_gpu(carom_device *dev, carom_lbm_step_args step, carom_boundaries boundaries);
 /* These add up what the step would give the walls, and change nothing else. */
 void carom_loads_cpu_baseline(const carom_lbm_step_args *step, const carom_boundaries *boundaries, carom_loads loads,

@@ -25,6 +25,21 @@ void carom_nlist_save_history(carom_nlist *list) {
     carom_nlist_save_history_cpu(list->device, &list->rebuild);
 }
 
+void carom_nlist_renumber_history(carom_nlist *list, carom_particles p, const carom_removed *removed) {
+    carom_rebuild *r = &list->rebuild;
+    const int each = list->def.springs_each;
+    r->particles = p;
+    if (!r->saved_history || !p.saved_history || removed->count == 0) return;
+#ifdef CAROM_WITH_CUDA
+    if (list->device->is_gpu) {
+        carom_nlist_renumber_history_gpu(list->device, r, each, removed);
+        return;
+    }
+#endif
+#pragma omp parallel for schedule(static) num_threads(threads_for(list->device, p.count))
+    for (int i = 0; i < p.count; i++) renumber_partners(r, each, removed->items, (int)removed->count, i);
+}
+
 static carom_status read_contacts(carom_nlist *list, carom_arena *scratch, carom_kept_contacts *kept,
                                   carom_error *err) {
     const carom_particles *p = &list->rebuild.particles;
@@ -36,7 +51,6 @@ static carom_status read_contacts(carom_nlist *list, carom_arena *scratch, carom
     TRY_TAKE(scratch, ids, count, err);
     const size_t room = list->saved_history.width / sizeof *springs;
     TRY_TAKE(scratch, springs, room, err);
-    carom_nlist_save_history(list);
     carom_copy(list->device, contact_history, p->saved_history, count * sizeof *contact_history);
     carom_copy(list->device, ids, p->id, count * sizeof *ids);
     carom_copy(list->device, springs, list->saved_history.data, room * sizeof *springs);
@@ -50,13 +64,13 @@ static carom_status read_contacts(carom_nlist *list, carom_arena *scratch, carom
                 contact.springs[s][1] = own[s].y;
                 contact.springs[s][2] = own[s].z;
             }
-            if (!APPEND(*kept, contact)) return carom_out_of_memory(err);
+            if (contact.partner != NO_ID && !APPEND(*kept, contact)) return carom_out_of_memory(err);
         }
     return CAROM_OK;
 }
 
 carom_status carom_nlist_read_contacts(carom_nlist *list, carom_kept_contacts *kept, carom_error *err) {
-    if (!list->rebuild.saved_history) return CAROM_OK;
+    if (!list->rebuild.saved_history || !list->rebuild.particles.saved_history) return CAROM_OK;
     carom_arena scratch = {0};
     const carom_status status = read_contacts(list, &scratch, kept, err);
     carom_arena_destroy(&scratch);

@@ -51,3 +51,12 @@ CAROM_INLINE void restore_springs(const carom_rebuild *r, const carom_rows *rows
         if (found < count && each > 1) own[1] = kept[found * each + 1];
     }
 }
+
+/* A partner that has gone gets NO_ID, and so is never found again. */
+CAROM_INLINE void renumber_partners(const carom_rebuild *r, int each, const carom_leaver *leavers, int removed, int i) {
+    const uint64_t saved = r->particles.saved_history[i];
+    for (size_t k = 0; k < (size_t)saved_history_count(saved); k++) {
+        carom_spring *spring = r->saved_history + (saved_history_first(saved) + k) * (size_t)each;
+        spring->mark = id_without(leavers, removed, (uint32_t)spring->mark);
+    }
+}

@@ -6,6 +6,7 @@
 
 /* On a GPU they would cost the search its registers. */
 #ifdef __CUDACC__
+#include "core/device/reduce.cuh"
 enum { SEARCH_TAKES_GHOSTS = false };
 #else
 enum { SEARCH_TAKES_GHOSTS = true };
@@ -34,24 +35,47 @@ CAROM_INLINE int drop_out_of_reach(const carom_rebuild *r, const carom_rows *row
     return kept;
 }
 
-CAROM_INLINE int add_other_level(const carom_rebuild *r, const carom_rows *rows, int i, int length,
-                                 const carom_level *other, real reach, bool of_ghosts) {
+/* One row's search among the particles of another level, or among ghosts. */
+typedef struct {
+    const carom_rows *rows;
+    int i;
+    carom_pos_type me;
+    bool by_warp; /* a GPU's warp shares it, with a row of cells for each lane; pass it as a constant */
+} row_search;
+
+/* Only counts them unless it `writes`. */
+CAROM_INLINE int add_run(const carom_rebuild *r, const row_search *s, cell_list_run run, int first, real reach,
+                         int length, bool writes) {
+    for (int k = 0; k < run.count; k++) {
+        const int j = first + cell_list_run_at(run, k);
+        const carom_pos_type candidate = pos_load(r->particles.ref_pos + j);
+        const real distance2 = ref_pos_distance2(r, s->me, candidate);
+        if (!(distance2 < reach * reach) || candidate.tag != run.row) continue;
+        if (r->grading.by_diameter && !diameters_reach(r, s->i, j, distance2)) continue;
+        if (writes && length < s->rows->capacity) s->rows->entries[rows_index(s->rows, s->i, length)] = j;
+        length++;
+    }
+    return length;
+}
+
+CAROM_INLINE int add_other_level(const carom_rebuild *r, const row_search *s, int length, const carom_level *other,
+                                 real reach, bool of_ghosts) {
     const int *starts = (of_ghosts ? r->ghost_starts : r->sort.starts) + other->first_cell;
     const int first = of_ghosts ? r->particles.count : 0;
-    const carom_pos_type me = pos_load(r->particles.ref_pos + i);
-    const cell_list_window window = cell_list_window_around(&other->grid, me, (float)reach);
-    for (int row = 0; row < window.rows_y * window.rows_z; row++) {
-        const cell_list_run run = cell_list_window_run(&other->grid, starts, &window, row);
-        for (int k = 0; k < run.count; k++) {
-            const int j = first + cell_list_run_at(run, k);
-            const carom_pos_type candidate = pos_load(r->particles.ref_pos + j);
-            const real distance2 = ref_pos_distance2(r, me, candidate);
-            if (!(distance2 < reach * reach) || candidate.tag != run.row) continue;
-            if (r->grading.by_diameter && !diameters_reach(r, i, j, distance2)) continue;
-            if (length < rows->capacity) rows->entries[rows_index(rows, i, length)] = j;
-            length++;
-        }
+    const cell_list_window window = cell_list_window_around(&other->grid, s->me, (float)reach);
+    const int cell_rows = window.rows_y * window.rows_z;
+    for (int row = 0; row < cell_rows && !s->by_warp; row++)
+        length = add_run(r, s, cell_list_window_run(&other->grid, starts, &window, row), first, reach, length, true);
+#ifdef __CUDACC__
+    const int lane = (int)threadIdx.x % WARP;
+    for (int row = lane; row - lane < cell_rows && s->by_warp; row += WARP) {
+        cell_list_run run = {};
+        if (row < cell_rows) run = cell_list_window_run(&other->grid, starts, &window, row);
+        const int found = add_run(r, s, run, first, reach, 0, false), through_mine = running_sum_over_warp(found);
+        if (found > 0) add_run(r, s, run, first, reach, length + through_mine - found, true);
+        length += __shfl_sync(WHOLE_WARP, through_mine, WARP - 1);
     }
+#endif
     return length;
 }
 
@@ -67,16 +91,32 @@ CAROM_INLINE void mark_exclusions(const carom_rebuild *r, const carom_rows *rows
     }
 }
 
-CAROM_INLINE void complete_row(const carom_rebuild *r, int level, int i, bool has_ghosts) {
+/* Under `by_warp`, the whole warp calls it. */
+CAROM_INLINE void complete_row(const carom_rebuild *r, int level, int i, bool has_ghosts, bool by_warp) {
     const carom_level *own = &r->level[level];
     const carom_rows *rows = &own->rows;
+    const row_search s = {.rows = rows, .i = i, .me = pos_load(r->particles.ref_pos + i), .by_warp = by_warp};
+    bool leads = true;
+#ifdef __CUDACC__
+    leads = !by_warp || threadIdx.x % WARP == 0;
+#endif
     int length = rows->lengths[i];
-    if (r->grading.by_diameter && length <= rows->capacity) length = drop_out_of_reach(r, rows, i, length);
+    if (leads && r->grading.by_diameter && length <= rows->capacity) length = drop_out_of_reach(r, rows, i, length);
+#ifdef __CUDACC__
+    if (by_warp) {
+        __syncwarp();
+        length = __shfl_sync(WHOLE_WARP, length, 0);
+    }
+#endif
     for (int other = 0; other < r->levels; other++)
-        if (other != level) length = add_other_level(r, rows, i, length, &r->level[other], own->reach[other], false);
+        if (other != level) length = add_other_level(r, &s, length, &r->level[other], own->reach[other], false);
     for (int other = 0; other < r->levels && has_ghosts && r->rim[i / RIM_GROUP]; other++)
         if (other != level || !SEARCH_TAKES_GHOSTS)
-            length = add_other_level(r, rows, i, length, &r->level[other], own->reach[other], true);
+            length = add_other_level(r, &s, length, &r->level[other], own->reach[other], true);
+#ifdef __CUDACC__
+    if (by_warp) __syncwarp();
+#endif
+    if (!leads) return;
     rows->lengths[i] = length;
     rows_note_length(rows, r->clock, level, length);
     if (length > rows->capacity) return;

@@ -7,6 +7,7 @@
 typedef enum { COUNT, ENTER, MOVE, RETURN } reorder_pass;
 
 template <reorder_pass PASS> static __global__ void reorder_kernel(const __grid_constant__ carom_rebuild r) {
+    await_last_kernel();
     const carom_tick tick = r.clock->tick[0];
     const int i = thread_index();
     if (!clock_wants_rebuild(r.clock, tick) || i >= r.particles.count) return;
@@ -16,14 +17,49 @@ template <reorder_pass PASS> static __global__ void reorder_kernel(const __grid_
     if (PASS == RETURN) reorder_return(&r, tick, i);
 }
 
-template <bool HAS_GHOSTS> static __global__ void complete_kernel(const __grid_constant__ carom_rebuild r, int level) {
+enum { SORTING_THREADS = 1024 };
+
+/* All those passes in one block, for so few particles that launches would cost more than the work. */
+static __global__ void __launch_bounds__(SORTING_THREADS) small_sort_kernel(const __grid_constant__ carom_rebuild r) {
+    __shared__ int of_warp[SORTING_THREADS / WARP];
+    await_last_kernel();
+    const carom_tick tick = r.clock->tick[0];
+    if (!clock_wants_rebuild(r.clock, tick)) return;
+    const int thread = (int)threadIdx.x, count = r.particles.count;
+    for (int i = thread; i < count; i += SORTING_THREADS) reorder_count(&r, tick, i);
+    __syncthreads();
+    const int each = r.cells / SORTING_THREADS + 1, first = thread * each, end = min(first + each, r.cells + 1);
+    int own = 0;
+    for (int cell = first; cell < end; cell++) own += r.sort.counts[cell];
+    int start = running_sum_over_warp(own);
+    if (thread % WARP == WARP - 1) of_warp[thread / WARP] = start;
+    __syncthreads();
+    start -= own;
+    for (int warp = 0; warp < thread / WARP; warp++) start += of_warp[warp];
+    for (int cell = first; cell < end; cell++) {
+        r.sort.starts[cell] = start;
+        start += r.sort.counts[cell];
+    }
+    __syncthreads();
+    for (int i = thread; i < count; i += SORTING_THREADS) reorder_enter(&r, i);
+    __syncthreads();
+    for (int i = thread; i < count; i += SORTING_THREADS) reorder_move(&r, tick, i);
+    __syncthreads();
+    for (int i = thread; i < count; i += SORTING_THREADS) reorder_return(&r, tick, i);
+}
+
+template <bool HAS_GHOSTS, bool BY_WARP>
+static __global__ void complete_kernel(const __grid_constant__ carom_rebuild r, int level) {
+    await_last_kernel();
     const carom_rows *rows = &r.level[level].rows;
-    if (clock_wants_rebuild(r.clock, r.clock->tick[0]) && thread_index() < rows->count)
-        complete_row(&r, level, rows->first + thread_index(), HAS_GHOSTS);
+    const int k = thread_index() / (BY_WARP ? WARP : 1);
+    if (clock_wants_rebuild(r.clock, r.clock->tick[0]) && k < rows->count)
+        complete_row(&r, level, rows->first + k, HAS_GHOSTS, BY_WARP);
 }
 
 static __global__ void save_history_kernel(const __grid_constant__ carom_rebuild r, int level, bool is_of_rebuild) {
     const carom_rows *rows = &r.level[level].rows;
+    await_last_kernel();
     if (is_of_rebuild && !(clock_wants_rebuild(r.clock, r.clock->tick[0]) && clock_wants_history_saved(r.clock)))
         return;
     if (thread_index() < rows->count) save_contact_history(&r, rows, rows->first + thread_index());
@@ -31,7 +67,19 @@ static __global__ void save_history_kernel(const __grid_constant__ carom_rebuild
 
 void carom_nlist_save_history_gpu(carom_device *dev, const carom_rebuild *rebuild, bool is_of_rebuild) {
     for (int level = 0; level < rebuild->levels; level++)
-        launch(dev, save_history_kernel, (size_t)rebuild->level[level].rows.count, *rebuild, level, is_of_rebuild);
+        launch_early(dev, save_history_kernel, (size_t)rebuild->level[level].rows.count, *rebuild, level,
+                     is_of_rebuild);
+}
+
+static __global__ void renumber_kernel(const __grid_constant__ carom_rebuild r, int each, const carom_leaver *leavers,
+                                       int removed) {
+    if (thread_index() < r.particles.count) renumber_partners(&r, each, leavers, removed, thread_index());
+}
+
+void carom_nlist_renumber_history_gpu(carom_device *dev, const carom_rebuild *rebuild, int each,
+                                      const carom_removed *removed) {
+    launch(dev, renumber_kernel, (size_t)rebuild->particles.count, *rebuild, each,
+           (const carom_leaver *)removed->on_device.data, (int)removed->count);
 }
 
 template <bool GENERAL> static void launch_search(carom_device *dev, const carom_search *r) {
@@ -39,19 +87,24 @@ template <bool GENERAL> static void launch_search(carom_device *dev, const carom
     enum { FEW_PER_MULTIPROCESSOR = 300 };
     const size_t count = (size_t)r->rows.count;
     if (count < (size_t)FEW_PER_MULTIPROCESSOR * (size_t)dev->multiprocessors)
-        launch(dev, search_by_warp_kernel<GENERAL>, count * WARP, *r);
+        launch_early(dev, search_by_warp_kernel<GENERAL>, count * WARP, *r);
     else
-        launch(dev, search_by_thread_kernel<GENERAL>, count, *r);
+        launch_early(dev, search_by_thread_kernel<GENERAL>, count, *r);
 }
 
 void carom_nlist_sort_gpu(carom_device *dev, const carom_rebuild *rebuild) {
     const size_t count = (size_t)rebuild->particles.count;
-    launch(dev, reorder_kernel<COUNT>, count, *rebuild);
+    if (rebuild->particles.count <= (getenv("X_SORT") ? atoi(getenv("X_SORT")) : 2 * SORTING_THREADS) &&
+        rebuild->cells <= 32 * SORTING_THREADS) {
+        launch_blocks_early(dev, small_sort_kernel, 1, SORTING_THREADS, 0, *rebuild);
+        return;
+    }
+    launch_early(dev, reorder_kernel<COUNT>, count, *rebuild);
     /* The scan cannot read the clock, so it always runs. Only a rebuild reads what it writes. */
     carom_scan(dev, rebuild->sort.counts, rebuild->sort.starts, rebuild->cells + 1, rebuild->scan_scratch);
-    launch(dev, reorder_kernel<ENTER>, count, *rebuild);
-    launch(dev, reorder_kernel<MOVE>, count, *rebuild);
-    launch(dev, reorder_kernel<RETURN>, count, *rebuild);
+    launch_early(dev, reorder_kernel<ENTER>, count, *rebuild);
+    launch_early(dev, reorder_kernel<MOVE>, count, *rebuild);
+    launch_early(dev, reorder_kernel<RETURN>, count, *rebuild);
 }
 
 void carom_nlist_search_gpu(carom_device *dev, const carom_rebuild *rebuild) {
@@ -59,7 +112,14 @@ void carom_nlist_search_gpu(carom_device *dev, const carom_rebuild *rebuild) {
         const carom_search search = search_of_level(rebuild, level);
         (search.metric.tilted || search.grid.hashed_starts ? launch_search<true> : launch_search<false>)(dev, &search);
     }
-    for (int level = 0; level < rebuild->levels && (rebuild_needs_completing(rebuild) || rebuild->rim); level++)
-        launch(dev, rebuild->rim ? complete_kernel<true> : complete_kernel<false>,
-               (size_t)rebuild->level[level].rows.count, *rebuild, level);
+    /* The row of a large particle among small ones is too long for one thread. */
+    enum { LONG_ROW = 128 };
+    void (*const kernels[2][2])(carom_rebuild, int) = {{complete_kernel<false, false>, complete_kernel<false, true>},
+                                                       {complete_kernel<true, false>, complete_kernel<true, true>}};
+    for (int level = 0; level < rebuild->levels && (rebuild_needs_completing(rebuild) || rebuild->rim); level++) {
+        const carom_rows *rows = &rebuild->level[level].rows;
+        const bool by_warp = level + 1 < rebuild->levels && rows->capacity >= LONG_ROW;
+        launch_early(dev, kernels[rebuild->rim != NULL][by_warp], (size_t)rows->count * (by_warp ? WARP : 1), *rebuild,
+                     level);
+    }
 }

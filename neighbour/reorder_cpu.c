@@ -25,6 +25,6 @@ void carom_nlist_complete_cpu(carom_device *dev, const carom_rebuild *r) {
     for (int level = 0; level < r->levels; level++) {
         const int first = r->level[level].rows.first, end = first + r->level[level].rows.count;
 #pragma omp parallel for schedule(guided) num_threads(threads_for(dev, r->particles.count))
-        for (int i = first; i < end; i++) complete_row(r, level, i, r->rim);
+        for (int i = first; i < end; i++) complete_row(r, level, i, r->rim, false);
     }
 }

@@ -3,7 +3,7 @@
  * list knows how far to grow. */
 #pragma once
 
-#include "core/device/launch.cuh"
+#include "core/device/reduce.cuh"
 #include "neighbour/verlet_list.h"
 
 template <bool GENERAL>
@@ -64,6 +64,7 @@ CAROM_INLINE void search_range(const carom_search *r, carom_pos_type me, uint32_
 
 template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_constant__ carom_search r) {
     __shared__ int rings[RING * BLOCK];
+    await_last_kernel();
     if (!clock_wants_rebuild(r.clock, r.clock->tick[0])) return;
     const int i = r.rows.first + thread_index();
     const unsigned members = __ballot_sync(WHOLE_WARP, thread_index() < r.rows.count);
@@ -90,6 +91,7 @@ template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_co
  */
 template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_constant__ carom_search r) {
     const int i = r.rows.first + thread_index() / WARP, lane = (int)threadIdx.x % WARP;
+    await_last_kernel();
     if (!clock_wants_rebuild(r.clock, r.clock->tick[0]) || i >= r.rows.first + r.rows.count) return;
     const carom_pos_type me = pos_load(r.ref_pos + i);
     const int dy = lane % 5 - 2, dz = lane / 5 - 2;
@@ -109,11 +111,7 @@ template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_cons
     int found = __popc(hits);
     for (int k = remembered; k < run.count; k++) found += holds(k);
 
-    int through_mine = found;
-    for (int offset = 1; offset < WARP; offset *= 2) {
-        int before = __shfl_up_sync(WHOLE_WARP, through_mine, offset);
-        if (lane >= offset) through_mine += before;
-    }
+    const int through_mine = running_sum_over_warp(found);
     const int length = __shfl_sync(WHOLE_WARP, through_mine, WARP - 1);
     if (lane == 0) {
         r.rows.lengths[i] = length;

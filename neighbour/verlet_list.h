@@ -9,6 +9,7 @@
 #include "core/device/sort.h"
 #include "core/dynarray.h"
 #include "core/particles/topology.h"
+#include "core/particles/turnover.h"
 #include "neighbour/cell_list.h"
 #include "neighbour/rows.h"
 #include "neighbour/size_classes.h"
@@ -135,9 +136,11 @@ double carom_nlist_bytes(const carom_nlist_def *def);
 
 /* Queues a copy of the springs from valid rows to the saved contact history. */
 void carom_nlist_save_history(carom_nlist *list);
+/* Has the saved history follow a change to the particles: `p` are the new ones. The rows are then void. */
+void carom_nlist_renumber_history(carom_nlist *list, carom_particles p, const carom_removed *removed);
 /* Keeps what it holds. */
 carom_status carom_nlist_widen_history(carom_nlist *list, size_t contacts, carom_error *err);
-/* Appends what the valid rows hold, in the order of the particles. */
+/* Appends what the saved history holds, in the order of the particles. */
 carom_status carom_nlist_read_contacts(carom_nlist *list, carom_kept_contacts *kept, carom_error *err);
 /* Fills the saved contact history of a list that has just been configured, from contacts in that order. */
 carom_status carom_nlist_write_contacts(carom_nlist *list, const carom_kept_contacts *kept, carom_error *err);
@@ -149,6 +152,8 @@ void carom_nlist_search_baseline(carom_device *dev, const carom_search *search);
 void carom_nlist_search_avx2(carom_device *dev, const carom_search *search);
 void carom_nlist_complete_cpu(carom_device *dev, const carom_rebuild *rebuild);
 void carom_nlist_save_history_gpu(carom_device *dev, const carom_rebuild *rebuild, bool is_of_rebuild);
+void carom_nlist_renumber_history_gpu(carom_device *dev, const carom_rebuild *rebuild, int each,
+                                      const carom_removed *removed);
 void carom_nlist_sort_gpu(carom_device *dev, const carom_rebuild *rebuild);
 void carom_nlist_search_gpu(carom_device *dev, const carom_rebuild *rebuild);
 

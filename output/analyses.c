@@ -62,7 +62,11 @@ carom_status carom_analysis_sample(carom_output_run *output, carom_error *err) {
         TRY(carom_accumulator_sample_members(accumulator, &state->model->members, &view, err));
     } else {
         carom_particle_view view;
-        TRY(state->particles->view(state->particle_owner, accumulator->def.kind == ANALYSIS_MSD, &view, err));
+        const carom_analysis_kind kind = accumulator->def.kind;
+        const carom_view_need need = kind == ANALYSIS_MSD   ? NEEDS_UNWRAPPED
+                                     : kind == ANALYSIS_RDF ? NEEDS_PLACES_ALONE
+                                                            : NEEDS_VELOCITIES;
+        TRY(state->particles->view(state->particle_owner, need, &view, err));
         TRY(carom_accumulator_sample(accumulator, &view, &state->frame.box, state->now.time, err));
     }
     const bool is_stale =

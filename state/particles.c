@@ -72,15 +72,16 @@ size_t carom_particles_ever_added(const carom_state *state) {
 }
 
 carom_status carom_particles_insert_due(carom_state *state, bool ends_stage, carom_error *err) {
-    const carom_insertion_pass pass = {.model = state->model,
-                                       .insertions = state->insertions,
-                                       .stage = &state->stage_time,
-                                       .time = state->now.time,
-                                       .ends_stage = ends_stage};
+    carom_insertion_pass pass = {.model = state->model,
+                                 .insertions = state->insertions,
+                                 .stage = &state->stage_time,
+                                 .time = state->now.time,
+                                 .ends_stage = ends_stage,
+                                 .device = state->device};
     if (!carom_insertion_pass_is_due(&pass)) return CAROM_OK;
-    TRY(carom_state_fetch(state, err));
-    carom_frame newcomers = {.box = state->frame.box};
-    carom_status status = carom_insertion_pass_place(&pass, &state->frame, &newcomers, err);
+    TRY(state->particles->view(state->particle_owner, NEEDS_PLACES_ALONE, &pass.present, err));
+    carom_frame newcomers = {.box = state->frame.box, .attributes = state->frame.attributes};
+    carom_status status = carom_insertion_pass_place(&pass, &newcomers, err);
     if (status == CAROM_OK && newcomers.count > 0) {
         carom_frame_number(&newcomers, carom_particles_ever_added(state) - newcomers.count);
         double *ids = newcomers.attribute[ATTRIBUTE_user_id];

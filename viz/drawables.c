@@ -63,7 +63,7 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
         return CAROM_OK;
     }
     carom_particle_view particles = {0};
-    if (state->particles) TRY(state->particles->view(state->particle_owner, false, &particles, err));
+    if (state->particles) TRY(state->particles->view(state->particle_owner, NEEDS_VELOCITIES, &particles, err));
     *drawables = drawables_in(state->device, state->fields ? &model->box : &state->frame.box);
     carom_drawables_set_walls(drawables, model);
     drawables->type_names = model->type_names;

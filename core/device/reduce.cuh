@@ -9,6 +9,15 @@ template <typename Number> CAROM_INLINE Number sum_over_warp(Number value) {
     return value;
 }
 
+/* Every lane must call it, and gets the sum over itself and those before it. */
+CAROM_INLINE int running_sum_over_warp(int value) {
+    for (int offset = 1; offset < WARP; offset *= 2) {
+        const int before = __shfl_up_sync(WHOLE_WARP, value, offset);
+        if ((int)threadIdx.x % WARP >= offset) value += before;
+    }
+    return value;
+}
+
 /* Sums N values over a warp by recursive halving: at each stage a lane keeps half of its values, and gives the others
  * away. It returns the total of the one at `index`, if `kept` is left above 0. */
 template <int N, int OFFSET> CAROM_INLINE double share_out_sums(const double (&values)[N], int *index, int *kept) {

@@ -91,25 +91,6 @@ carom_particles carom_particles_from(carom_particles p, int first, int count);
 
 #define NO_ID UINT32_MAX
 
-/* The ids of particles that have gone, in order. */
-typedef DYNARRAY(uint32_t) carom_removed;
-
-/* Closes the gaps that they left. NO_ID for one of them. */
-uint32_t carom_id_without(const carom_removed *removed, uint32_t id);
-
-/* A change to which particles there are, or to their arrays. Ids keep their order, and run from 0 with no gap. */
-typedef struct {
-    carom_extras extras;
-    coord dropped_tag;            /* of those that go */
-    const carom_frame *newcomers; /* it may be empty; its box is the particles'. Each rank is given all */
-    carom_removed *removed;       /* an empty list, which is filled */
-    int64_t *population;          /* these get the count of each type, and the mass, of those that stay */
-    double *mass;
-} carom_particle_changes;
-
-/* It works on the host, and takes as long as some hundreds of steps on a GPU. */
-carom_status carom_particles_insert_remove(carom_device *dev, carom_particle_changes change, carom_particles *p,
-                                           carom_array *storage, carom_error *err);
 /* Fills a frame, or the rank's slice of it, whose box must be set. */
 carom_status carom_particles_download(carom_device *dev, carom_particles p, carom_frame *frame, carom_error *err);
 

@@ -14,6 +14,12 @@ typedef struct {
 carom_status carom_staging_create(carom_device *dev, carom_particles p, carom_staging *stage, carom_error *err);
 carom_status carom_particles_allocate(carom_device *dev, carom_space space, carom_particles *p, carom_array *storage,
                                       carom_error *err);
+/* Adds the particles of a frame to the count and the common values of some that have no arrays yet. */
+carom_status carom_particles_describe(carom_ranks *ranks, const carom_frame *frame, carom_particles *p,
+                                      carom_error *err);
+/* Fills `to` with as many of a frame's, and numbers them from `first_id`. */
+carom_status carom_particles_upload(carom_device *dev, const carom_frame *frame, size_t first_id, carom_particles to,
+                                    carom_error *err);
 /* Copies the arrays that `from` has, and waits. */
 carom_status carom_particles_transfer(carom_device *dev, const carom_particles *to, int to_first,
                                       const carom_particles *from, int from_first, int count, carom_error *err);

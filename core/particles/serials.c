@@ -18,7 +18,7 @@ carom_status carom_serials_insert_remove(carom_serials *serials, const carom_rem
     if (!serials->is_kept) return CAROM_OK;
     size_t gone = 0;
     for (size_t id = 0; id < serials->of_id.count; id++)
-        if (gone < removed->count && removed->items[gone] == id)
+        if (gone < removed->count && removed->items[gone].id == id)
             gone++;
         else
             serials->of_id.items[id - gone] = serials->of_id.items[id];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/device/archive.h"
-#include "core/particles/particles.h"
+#include "core/particles/turnover.h"
 
 typedef struct {
     bool is_kept;

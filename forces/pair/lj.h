@@ -20,7 +20,7 @@ CAROM_INLINE pair_result lj_evaluate(carom_lj lj, real r2, bool is_pair, bool sh
     const real inverse_r2 = shifts_force ? kept * kept : kept;
     const real s2 = lj.sigma2 * inverse_r2, s6 = s2 * s2 * s2;
     pair_result result = {.force_over_r = (2 * lj.epsilon24 * s6 - lj.epsilon24) * (s6 * inverse_r2),
-                          .energy = lj.epsilon24 * s6 * (s6 - 1) / 6 - (acts ? lj.energy_shift : 0)};
+                          .energy = lj.epsilon24 * s6 * (s6 - 1) * (real)(1.0 / 6) - (acts ? lj.energy_shift : 0)};
     if (shifts_force) {
         result.force_over_r -= lj.force_shift * kept;
         result.energy += lj.force_shift * r2 * kept;

@@ -34,7 +34,7 @@ CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_lj_pairs *pairs, cons
                          const carom_force_args *now, team t) {
     const carom_pos_type me = pos_load(now->particles.pos + t.i);
     const carom_lj *terms = pairs->lj_terms + (size_t)me.tag * pairs->types;
-    team_visit_row<false>(rows, now->particles.pos, t, [&](const row_quartet &word) {
+    team_visit_row<false, true>(rows, now->particles.pos, t, [&](const row_quartet &word) {
 #pragma unroll
         for (int q = 0; q < LIST_WORD_GPU; q++) {
             const vec3 d = pos_separation(now->to_length, me, word.others[q], false);
@@ -44,9 +44,19 @@ CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_lj_pairs *pairs, cons
     });
 }
 
+/* A term in memory is read in whole words of sixteen bytes, of which the compiler drops those that go unused. */
 template <bool BY_TYPE>
-CAROM_INLINE const carom_pair_term *term_between(const carom_pairs *pairs, int layer, coord type, coord other) {
-    return BY_TYPE ? pairs_terms_of(pairs, layer, type) + other : &pairs->of_first_type[layer];
+CAROM_INLINE carom_pair_term term_between(const carom_pairs *pairs, int layer, coord type, coord other) {
+    if (!BY_TYPE) return pairs->of_first_type[layer];
+    const int4 *from =
+        (const int4 *)pairs->terms +
+        (size_t)((layer * pairs->lj.types + type) * pairs->lj.types + other) * (sizeof(carom_pair_term) / sizeof(int4));
+    int4 words[sizeof(carom_pair_term) / sizeof(int4)];
+#pragma unroll
+    for (size_t k = 0; k < COUNT_OF(words); k++) words[k] = from[k];
+    carom_pair_term term;
+    memcpy(&term, words, sizeof term);
+    return term;
 }
 
 template <bool BY_TYPE>
@@ -59,7 +69,7 @@ template <bool BY_TYPE, measure_set MEASURED>
 CAROM_INLINE void add_layers(carom_force_sum *sum, const carom_pairs *pairs, const carom_rows *rows,
                              const carom_force_args *now, team t) {
     const carom_pos_type me = pos_load(now->particles.pos + t.i);
-    team_visit_row<BY_TYPE>(rows, now->particles.pos, t, [&](const row_quartet &word) {
+    team_visit_row<BY_TYPE, true>(rows, now->particles.pos, t, [&](const row_quartet &word) {
         vec3 d[LIST_WORD_GPU];
         real r2[LIST_WORD_GPU];
         pair_result totals[LIST_WORD_GPU] = {};
@@ -71,10 +81,10 @@ CAROM_INLINE void add_layers(carom_force_sum *sum, const carom_pairs *pairs, con
         const auto add_layer = [&](int layer, carom_potential potential) {
 #pragma unroll
             for (int q = 0; q < LIST_WORD_GPU; q++) {
-                const carom_pair_term *term = term_between<BY_TYPE>(pairs, layer, me.tag, word.others[q].tag);
-                const bool acts = term_acts<BY_TYPE>(term, rows, t.i, word.entries[q]);
+                const carom_pair_term term = term_between<BY_TYPE>(pairs, layer, me.tag, word.others[q].tag);
+                const bool acts = term_acts<BY_TYPE>(&term, rows, t.i, word.entries[q]);
                 const pair_result pair =
-                    term_evaluate(potential, term, pairs->knots, r2[q], acts, MEASURED == ALL_MEASURES);
+                    term_evaluate(potential, &term, pairs->knots, r2[q], acts, MEASURED == ALL_MEASURES);
                 totals[q].force_over_r += pair.force_over_r;
                 totals[q].energy += pair.energy;
             }
@@ -102,18 +112,18 @@ CAROM_INLINE void add_dpd(carom_force_sum *sum, const carom_pairs *pairs, int la
     const uint32_t id = p->id[t.i];
     const auto is_near = [&](int entry) {
         const carom_pos_type other = pos_load(p->pos + (entry & rows->index_mask));
-        const carom_pair_term *term = term_between<BY_TYPE>(pairs, layer, me.tag, other.tag);
+        const carom_pair_term term = term_between<BY_TYPE>(pairs, layer, me.tag, other.tag);
         const vec3 d = force_args_separation(now, me, other);
-        return (vec3_dot(d, d) < term->cutoff2) & term_acts<BY_TYPE>(term, rows, t.i, entry);
+        return (vec3_dot(d, d) < term.cutoff2) & term_acts<BY_TYPE>(&term, rows, t.i, entry);
     };
     team_visit_chosen(rows, t, is_near, [&](size_t index) {
         const int j = __ldg(rows->entries + index) & rows->index_mask;
         const carom_pos_type other = pos_load(p->pos + j);
-        const carom_pair_term *term = term_between<BY_TYPE>(pairs, layer, me.tag, other.tag);
+        const carom_pair_term term = term_between<BY_TYPE>(pairs, layer, me.tag, other.tag);
         const vec3 d = force_args_separation(now, me, other);
         const real r2 = vec3_dot(d, d), parting = vec3_dot(d, vec3_add_scaled(velocity, vel4_xyz(p->vel[j]), -1));
-        pair_result pair = term_evaluate(CAROM_DPD, term, pairs->knots, r2, true, MEASURED == ALL_MEASURES);
-        const dpd_result bath = dpd_thermostat(term, r2, parting, dpd_word(pairs, now->step, id, p->id[j]));
+        pair_result pair = term_evaluate(CAROM_DPD, &term, pairs->knots, r2, true, MEASURED == ALL_MEASURES);
+        const dpd_result bath = dpd_thermostat(&term, r2, parting, dpd_word(pairs, now->step, id, p->id[j]));
         pair.force_over_r += bath.friction;
         sum->force = vec3_add_scaled(sum->force, d, bath.noise);
         add_pair<MEASURED>(sum, d, pair);

@@ -162,7 +162,7 @@ CAROM_INLINE radial_result formula_evaluate(const carom_pair_term *term, radial_
     const real t = place.t, force = knot_force(k, t);
     radial_result result = {.force = r < term->a ? term->c : force, .energy = 0};
     if (!at.measures) return result;
-    const real work = t * (k.c0 + t * (k.c1 / 2 + t * (k.c2 / 3 + t * k.c3 / 4)));
+    const real work = t * (k.c0 + t * (k.c1 / 2 + t * (k.c2 * (real)(1.0 / 3) + t * k.c3 / 4)));
     result.energy = knots.energy[place.knot].energy - knots.energy[place.knot].step * work +
                     (r < term->a ? term->c * (term->a - r) : 0);
     return result;

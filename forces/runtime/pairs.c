@@ -1,13 +1,14 @@
 /* Pair formulas over one particle's row, with a neighbour in each lane. */
 #include "forces/runtime/example_forces.h"
 
-/* The CPU gathers a block of a row before it computes. In one loop, the chain from an index to its force would be too
+/* A block of a row is gathered before it is computed. In one loop, the chain from an index to its force would be too
  * long for the processor to overlap with the next. */
 #ifdef __CUDACC__
-enum { QUAD = 1, BLOCK = 1 };
+enum { BLOCK = LIST_WORD };
 #else
-enum { QUAD = 4, BLOCK = 128 };
+enum { BLOCK = 128 };
 #endif
+enum { QUAD = 4 };
 
 typedef struct {
     coord pos[4][BLOCK]; /* x, y, z and the type */
@@ -32,8 +33,14 @@ typedef struct {
 
 CAROM_INLINE void gather_positions(const carom_pos_type *pos, const int others[QUAD], int at, row_block *block) {
 #ifdef __CUDACC__
-    const carom_pos_type other = pos_load(pos + *others);
-    const coord by_axis[4] = {other.x, other.y, other.z, other.tag};
+    UNROLLED
+    for (int k = 0; k < QUAD; k++) {
+        const carom_pos_type other = pos_load(pos + others[k]);
+        block->pos[0][at + k] = other.x;
+        block->pos[1][at + k] = other.y;
+        block->pos[2][at + k] = other.z;
+        block->pos[3][at + k] = other.tag;
+    }
 #else
     typedef coord quad __attribute__((vector_size(sizeof *pos), aligned(16), may_alias));
     const quad a = *(const quad *)(pos + others[0]), b = *(const quad *)(pos + others[1]);
@@ -42,28 +49,34 @@ CAROM_INLINE void gather_positions(const carom_pos_type *pos, const int others[Q
     const quad cd = SHUFFLE(c, d, 0, 4, 1, 5), dc = SHUFFLE(c, d, 2, 6, 3, 7);
     const quad by_axis[4] = {SHUFFLE(ab, cd, 0, 1, 4, 5), SHUFFLE(ab, cd, 2, 3, 6, 7), SHUFFLE(ba, dc, 0, 1, 4, 5),
                              SHUFFLE(ba, dc, 2, 3, 6, 7)};
-#endif
     UNROLLED
     for (int k = 0; k < 4; k++) memcpy(block->pos[k] + at, by_axis + k, sizeof *by_axis);
+#endif
 }
 
+typedef struct CAROM_ALIGNED {
+    int entries[QUAD];
+} row_quad;
+
 /* Returns how many it holds, in whole vectors. Past the end of the row they are the particle itself. */
-CAROM_INLINE int gather_block(const carom_rows *rows, const carom_particles *p, int i, int first, row_block *block) {
-    const int left = rows->lengths[i] - first, mask = rows->index_mask;
-    const int own[4] = {i, i, i, i};
+CAROM_INLINE int gather_block(const carom_rows *rows, const carom_particles *p, int i, int first, int left,
+                              row_block *block) {
+    const row_quad own = {{i, i, i, i}};
     int at = 0;
-    for (; at < BLOCK && (at < left || at % LANES != 0); at += QUAD) {
-        const int *entries = at < left ? rows->entries + rows_index(rows, i, first + at) : own;
+    do {
+        const row_quad quad =
+            at == 0 || at < left ? *(const row_quad *)(rows->entries + rows_index(rows, i, first + at)) : own;
         int others[QUAD];
-        memcpy(block->entries + at, entries, sizeof others);
         UNROLLED
         for (int k = 0; k < QUAD; k++) {
-            others[k] = entries[k] & mask;
+            block->entries[at + k] = quad.entries[k];
+            others[k] = quad.entries[k] & rows->index_mask;
             if (uses_input(PAIR_D2) && p->diameter) block->diameters[at + k] = (scalar)p->diameter[others[k]];
             if (uses_input(PAIR_Q2) && p->charge) block->charges[at + k] = (scalar)p->charge[others[k]];
         }
         gather_positions(p->pos, others, at, block);
-    }
+        at += QUAD;
+    } while (at < BLOCK && (at < left || at % LANES != 0));
     return at;
 }
 
@@ -100,7 +113,7 @@ CAROM_INLINE void unpack(const carom_formulas *f, const carom_particles *p, int 
 }
 
 CAROM_INLINE void add_neighbours(const carom_formula_job *job, const carom_force_args *now, neighbours *n,
-                                 lane_loads *sums) {
+                                 bool measures, lane_loads *sums) {
     const carom_formulas *f = &job->formulas;
     const carom_matrix m = now->to_length;
     const number d[3] = {(scalar)m.xx * n->d[0] + (scalar)m.xy * n->d[1] + (scalar)m.xz * n->d[2],
@@ -112,7 +125,7 @@ CAROM_INLINE void add_neighbours(const carom_formula_job *job, const carom_force
     number over_r = N(0), energy = N(0);
     for (int form = 1; form <= FORMS; form++) {
         const truth acts = is_near & (n->form == form);
-        if ((FORMS > 1 || LANES == 1) && !any_lane(acts)) continue;
+        if (FORMS > 1 && !any_lane(acts)) continue;
         number out[2];
         of_distance(constants_at(f, now->step), form, NULL, n->in, out);
         over_r = pick(acts, out[0] * (scalar)(f->units.length * f->units.length / f->units.energy), over_r);
@@ -120,7 +133,7 @@ CAROM_INLINE void add_neighbours(const carom_formula_job *job, const carom_force
     }
     UNROLLED
     for (int axis = 0; axis < 3; axis++) sums->force[axis] += over_r * d[axis];
-    if (!job->energy) return;
+    if (!measures) return;
     sums->energy += energy * (scalar)(1 / f->units.energy);
     UNROLLED
     for (int k = 0; k < 6; k++) sums->virial[k] += over_r * d[k < 3 ? k : k == 5] * d[k < 3 ? k : k == 3 ? 1 : 2];
@@ -132,27 +145,41 @@ CAROM_INLINE real total_of(number lanes) {
     return (real)total;
 }
 
+CAROM_INLINE void sum_row(const carom_formula_job *job, const carom_force_args *now, int i, bool measures) {
+    row_block block;
+    neighbours n;
+    lane_loads sums = {0};
+    n.in[PAIR_D1] = n.in[PAIR_D2] = N(particle_diameter(&now->particles, i));
+    n.in[PAIR_Q1] = n.in[PAIR_Q2] = N(particle_charge(&now->particles, i));
+    for (int first = 0, length = job->rows.lengths[i]; first < length; first += BLOCK) {
+#ifdef __CUDACC__
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(job->rows.entries + rows_index(&job->rows, i, first + BLOCK)));
+#endif
+        const int count = gather_block(&job->rows, &now->particles, i, first, length - first, &block);
+#ifdef __CUDACC__
+#pragma unroll
+#endif
+        for (int at = 0; at < count; at += LANES) {
+            unpack(&job->formulas, &now->particles, i, &block, at, &n);
+            add_neighbours(job, now, &n, measures, &sums);
+        }
+    }
+    carom_force_sum net = force_sum_zero();
+    net.force = vec3_of(total_of(sums.force[0]), total_of(sums.force[1]), total_of(sums.force[2]));
+    if (measures) net.energy = total_of(sums.energy);
+    for (int k = 0; k < 6 && measures; k++) net.virial[k] = total_of(sums.virial[k]);
+    add_load(job, i, &net);
+}
+
 KERNEL(carom_formula_job, given, thread) {
     /* Copies, which no store can change, so that what follows from them is found once. */
     const carom_formula_job own = *given, *job = &own;
     const carom_force_args now = job->formulas.moment->now;
     EACH_PARTICLE (i, job, thread, 1) {
-        row_block block;
-        neighbours n;
-        lane_loads sums = {0};
-        n.in[PAIR_D1] = n.in[PAIR_D2] = N(particle_diameter(&now.particles, i));
-        n.in[PAIR_Q1] = n.in[PAIR_Q2] = N(particle_charge(&now.particles, i));
-        for (int first = 0; first < job->rows.lengths[i]; first += BLOCK) {
-            const int count = gather_block(&job->rows, &now.particles, i, first, &block);
-            for (int at = 0; at < count; at += LANES) {
-                unpack(&job->formulas, &now.particles, i, &block, at, &n);
-                add_neighbours(job, &now, &n, &sums);
-            }
-        }
-        carom_force_sum net = force_sum_zero();
-        net.force = vec3_of(total_of(sums.force[0]), total_of(sums.force[1]), total_of(sums.force[2]));
-        if (job->energy) net.energy = total_of(sums.energy);
-        for (int k = 0; k < 6 && job->energy; k++) net.virial[k] = total_of(sums.virial[k]);
-        add_load(job, i, &net);
+        /* A GPU's loop is worth compiling twice. */
+        if (LANES == 1 && !job->energy)
+            sum_row(job, &now, i, false);
+        else
+            sum_row(job, &now, i, job->energy);
     }
 }

@@ -77,10 +77,6 @@ CAROM_INLINE bool find_touches(wall_sum *s, bool tests) {
     return true;
 }
 
-CAROM_SELDOM void find_tested_touches(wall_sum *s) {
-    while (!find_touches(s, true)) s->is_crowded = true;
-}
-
 /* A wall is a grain of endless size and mass. */
 CAROM_INLINE contact_state contact_with_wall(const wall_sum *s, contact_grain grain, const wall_touch *at) {
     const carom_surface *surface = &wall_group(s->groups, at->group)->surfaces[at->primitive->wall];
@@ -115,12 +111,12 @@ CAROM_INLINE void recall_wall_springs(const wall_sum *s, vec3 normal, vec3 sprin
     }
 }
 
-CAROM_SHARED void add_wall_contacts(wall_sum *s) {
+CAROM_INLINE void add_wall_contacts(wall_sum *s, bool may_have_ties) {
     const carom_grain_scales *scales = &s->forces->scales;
     const contact_grain grain = grain_load(scales, &s->now->particles, s->i, s->pos.tag);
     vec3 springs[MAX_WALL_CONTACTS][2];
     for (int k = 0; k < s->count; k++) {
-        const real factor = s->may_have_ties ? settle_ties(s, &s->touches[k]) : 1;
+        const real factor = may_have_ties ? settle_ties(s, &s->touches[k]) : 1;
         const wall_touch *at = &s->touches[k];
         const contact_state state = contact_with_wall(s, grain, at);
         /* A triangle or a shell has no inside to be found in, so see whether the last drift came through it. */
@@ -148,30 +144,56 @@ CAROM_SHARED void add_wall_contacts(wall_sum *s) {
     }
 }
 
+/* For touches that bear on each other. */
+CAROM_SELDOM void add_with_care(wall_sum *s, bool are_found) {
+    while (!are_found && !find_touches(s, true)) s->is_crowded = true;
+    if (s->count == 0) return;
+    if (s->is_of_contacts)
+        add_wall_contacts(s, s->may_have_ties);
+    else
+        add_wall_potentials(s);
+}
+
+/* The seldom path gets copies. Were their addresses taken, the originals would have to lie in a GPU's memory. */
+CAROM_INLINE void add_touches(wall_sum *s) {
+    const bool are_found = find_touches(s, false);
+    if (are_found && s->count == 0) return;
+    if (are_found && s->is_of_contacts && !s->may_have_ties) {
+        add_wall_contacts(s, false);
+    } else if (are_found && !s->is_of_contacts && s->count == 1) {
+        add_wall_potential(s, s->touches);
+    } else {
+        const carom_force_args now = *s->now;
+        wall_sum copy = *s;
+        copy.now = &now;
+        add_with_care(&copy, are_found);
+        s->net = copy.net;
+    }
+}
+
 CAROM_INLINE carom_force_sum wall_load(const carom_wall_forces *forces, const carom_wall_groups *groups,
                                        const carom_force_args *now, int i, bool weighs) {
     const carom_particles *p = &now->particles;
-    /* An initialiser would clear the touches too. */
-    wall_sum s;
-    s.forces = forces;
-    s.groups = groups;
-    s.now = now;
-    s.i = i;
-    s.pos = pos_load(p->pos + i);
-    s.terms = forces->terms + (size_t)s.pos.tag * (size_t)groups->wall_count;
-    s.point = pos_point(&groups->pbc, s.pos, p->vel[i].fine);
-    s.radius = grain_radius(&forces->scales, p, i);
-    s.weighs = weighs;
-    s.net = force_sum_zero();
+    const carom_pos_type pos = pos_load(p->pos + i);
+    wall_touch touches[MAX_WALL_CONTACTS];
+    wall_sum s = {.forces = forces,
+                  .groups = groups,
+                  .now = now,
+                  .terms = forces->terms + (size_t)pos.tag * (size_t)groups->wall_count,
+                  .i = i,
+                  .pos = pos,
+                  .point = pos_point(&groups->pbc, pos, p->vel[i].fine),
+                  .radius = grain_radius(&forces->scales, p, i),
+                  .weighs = weighs,
+                  .is_of_contacts = false,
+                  .is_crowded = false,
+                  .may_have_ties = false,
+                  .net = force_sum_zero(),
+                  .count = 0,
+                  .touches = touches};
     for (int pass = !forces->has_potentials; pass < 1 + forces->has_contacts; pass++) {
         s.is_of_contacts = pass == 1;
-        s.is_crowded = false;
-        if (!find_touches(&s, false)) find_tested_touches(&s);
-        if (s.count == 0) continue;
-        if (s.is_of_contacts)
-            add_wall_contacts(&s);
-        else
-            add_wall_potentials(&s);
+        add_touches(&s);
     }
     return s.net;
 }

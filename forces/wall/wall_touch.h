@@ -28,7 +28,7 @@ typedef struct {
     bool may_have_ties;  /* of the primitives within reach, one that may be a face was passed over */
     carom_force_sum net;
     int count;
-    wall_touch touches[MAX_WALL_CONTACTS];
+    wall_touch *touches; /* MAX_WALL_CONTACTS, kept apart so that the rest can stay in registers */
 } wall_sum;
 
 /* From the primitive's centre to the touch. */
@@ -87,7 +87,12 @@ CAROM_INLINE bool sample_wall_entry(const wall_sum *s, int group, const carom_wa
     const carom_wall_term *term = &s->terms[at->wall];
     const double reach = (double)(!s->is_of_contacts ? term->range : term->contact.normal > 0 ? s->radius : 0);
     at->offset = walls_offset(&s->groups->pbc, entry, at->primitive, point);
-    if (reach == 0 || clipped_is_beyond(at->primitive, at->offset, reach / per_length)) return false;
+    const double reach_in_scene = reach * (double)s->forces->scales.length;
+    if (reach == 0 || clipped_is_beyond(at->primitive, at->offset, reach_in_scene)) return false;
+    /* Most of a mesh's triangles are ruled out by their planes. */
+    if (at->primitive->kind == SDF_TRIANGLE &&
+        fabs(dvec_dot(dvec_sub(at->offset, at->primitive->first), at->primitive->size)) > 1.000001 * reach_in_scene)
+        return false;
     const carom_sdf_sample sample = sdf_evaluate(at->primitive, at->offset, true);
     at->normal = sample.normal;
     at->gap = sample.distance;

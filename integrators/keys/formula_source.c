@@ -49,6 +49,7 @@ static carom_status write_kernels(carom_arena *arena, carom_force_formulas *form
         set->defs[k] =
             (carom_kernel_def){.path = PATHS[k],
                                .example = "forces/runtime/example_forces.h",
+                               .is_rough = true,
                                .generated = fclose(w->stream) == 0 ? carom_arena_print(arena, "%s", text) : NULL};
         free(text);
         if (!set->defs[k].generated) return carom_out_of_memory(err);

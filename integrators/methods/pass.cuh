@@ -38,11 +38,13 @@ CAROM_INLINE void complete_load(const carom_md_step &c, const step_pass &at, con
 
 /* END_SUM and END_OBSERVE also serve a pass that only stores. */
 template <gpu_pairs PAIRS, carom_step_end END, carom_step_form FORM, measure_set MEASURED>
-GATHERING_KERNEL loads_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
+static __global__ void __launch_bounds__(BLOCK, PAIRS == ANY_BY_TYPE || END == END_OBSERVE ? 6 : 8)
+    loads_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
     constexpr bool MEASURES = MEASURED != FORCE_ALONE;
     int64_t step;
     if (!begin_pass(c, at, END == END_MOVE, &step)) return;
-    const carom_force_args now = step_force_args(&c, FORM, step);
+    /* A box that changes needs sums. */
+    const carom_force_args now = step_force_args(&c, END == END_MOVE ? FORM_PLAIN : FORM, step);
     const team t = team_of_thread(&at.rows, at.team_log2);
     carom_force_sum net = pair_sum_gpu<PAIRS, MEASURED, END != END_MOVE>(&c.forces.pairs, &at.rows, &now, t);
     double sums[END == END_OBSERVE ? (int)ALL_SUMS : MEASURES ? (int)STEP_SUMS : (int)STEP_SUM_VIRIAL] = {};

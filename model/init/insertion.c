@@ -1,5 +1,6 @@
 #include "model/init/insertion.h"
 
+#include "model/init/nearby.h"
 #include "model/init/placer.h"
 #include "model/init/properties.h"
 #include "model/init/velocities.h"
@@ -51,47 +52,30 @@ bool carom_insertion_pass_is_due(const carom_insertion_pass *pass) {
     return false;
 }
 
-/* Along each axis, the slabs of the box from which a particle could touch a newcomer. */
-enum { SLABS = 256 };
-typedef struct {
-    bool along[3][SLABS];
-} near_slabs;
-
 static int slab_at(const carom_box *box, int axis, double slabs) {
     return (int)(box->periodic[axis] ? slabs - SLABS * floor(slabs / SLABS) : fmax(0, fmin(slabs, SLABS - 1)));
 }
 
-static void mark_span(const carom_box *box, carom_span span, double contact, near_slabs *near) {
+static void mark_span(const carom_box *box, carom_span span, double radius, carom_slabs *near) {
     for (int axis = 0; axis < 3; axis++) {
-        const double margin = fmin(1, contact / carom_box_width(box, axis));
+        const double margin = fmin(1, radius / carom_box_width(box, axis));
         const int last = (int)floor((span.high[axis] + margin) * SLABS);
         for (int slab = (int)floor((span.low[axis] - margin) * SLABS); slab <= last; slab++)
             near->along[axis][slab_at(box, axis, slab)] = true;
     }
 }
 
-/* One pass serves all the sources that are due. */
-static carom_status gather_near(const carom_insertion_pass *pass, const carom_frame *present, carom_frame *near,
+/* One pass serves all the sources that are due. All ranks then place the same newcomers. */
+static carom_status gather_near(const carom_insertion_pass *pass, carom_frame *near, size_t *present,
                                 carom_error *err) {
-    const carom_box *box = &present->box;
-    const double largest = carom_frame_largest_diameter(present, 0, present->count);
-    near_slabs slabs = {0};
+    carom_slabs slabs = {0};
     for (int k = 0; k < pass->model->source_count; k++) {
-        if (!is_due(pass, k)) continue;
         const carom_source *source = &pass->model->sources[k];
-        const double contact = (largest + carom_source_largest_diameter(pass->model, source)) / 2;
-        mark_span(box, carom_span_of_region(box, source->region), contact, &slabs);
+        if (is_due(pass, k))
+            mark_span(&near->box, carom_span_of_region(&near->box, source->region),
+                      carom_source_largest_diameter(pass->model, source) / 2, &slabs);
     }
-    for (size_t i = 0; i < present->count; i++) {
-        double fractions[3];
-        carom_box_to_fractions(box, present->position + 3 * i, fractions);
-        bool is_near = true;
-        for (int axis = 0; axis < box->dimensions && is_near; axis++)
-            is_near = slabs.along[axis][slab_at(box, axis, floor(fractions[axis] * SLABS))];
-        if (is_near) TRY(carom_frame_append(near, present, i, err));
-    }
-    /* All ranks then place the same newcomers. */
-    return carom_frame_allgather(near, present->ranks, err);
+    return carom_nearby_gather(pass->device, &pass->present, &slabs, near, present, err);
 }
 
 static carom_status place_batch(carom_insertion *insertion, carom_placer *p, size_t owed, carom_frame *newcomers,
@@ -142,28 +126,28 @@ static carom_status insert_from_source(const carom_insertion_pass *pass, carom_p
     return carom_placed_add(&obstacles->placed, p->frame, p->first, p->frame->count, err);
 }
 
-static carom_status place(const carom_insertion_pass *pass, const carom_frame *present, carom_frame *near,
-                          carom_obstacles *obstacles, carom_frame *newcomers, carom_error *err) {
-    TRY(gather_near(pass, present, near, err));
+static carom_status place(const carom_insertion_pass *pass, carom_frame *near, carom_obstacles *obstacles,
+                          carom_frame *newcomers, carom_error *err) {
+    size_t present;
+    TRY(gather_near(pass, near, &present, err));
     TRY(carom_placed_add(&obstacles->placed, near, 0, near->count, err));
     for (int k = 0; k < pass->model->source_count; k++) {
         if (!is_due(pass, k)) continue;
         carom_placer p = {
             .model = pass->model, .source = &pass->model->sources[k], .index = k, .frame = near, .first = near->count};
-        const carom_status status = insert_from_source(pass, &p, obstacles, frame_total(present), newcomers, err);
+        const carom_status status = insert_from_source(pass, &p, obstacles, present, newcomers, err);
         carom_placer_destroy(&p);
         TRY(status);
     }
     return CAROM_OK;
 }
 
-carom_status carom_insertion_pass_place(const carom_insertion_pass *pass, const carom_frame *present,
-                                        carom_frame *newcomers, carom_error *err) {
-    carom_frame near = {.box = present->box, .attributes = present->attributes};
+carom_status carom_insertion_pass_place(const carom_insertion_pass *pass, carom_frame *newcomers, carom_error *err) {
+    carom_frame near = {.box = newcomers->box, .attributes = newcomers->attributes};
     carom_obstacles obstacles;
     carom_status status =
         carom_obstacles_create(&obstacles, pass->model, pass->stage, pass->time - pass->stage->start.time, err);
-    if (status == CAROM_OK) status = place(pass, present, &near, &obstacles, newcomers, err);
+    if (status == CAROM_OK) status = place(pass, &near, &obstacles, newcomers, err);
     carom_obstacles_destroy(&obstacles);
     carom_frame_destroy(&near);
     return status == CAROM_OK ? CAROM_OK : CAROM_RUN_FAILED;

@@ -2,6 +2,7 @@
  * Adding some takes time with the number that there are, so they come in batches of up to a two-hundredth of that. */
 #pragma once
 
+#include "engine/particle_view.h"
 #include "model/wall_displacement.h"
 
 /* A source's state. A zeroed one is a valid start. */
@@ -25,9 +26,12 @@ typedef struct {
     const carom_stage_time *stage;
     double time;
     bool ends_stage; /* so that all add what they owe, and not only those whose batch has come */
+    /* Only for placing. */
+    carom_device *device;
+    carom_particle_view present;
 } carom_insertion_pass;
 
 bool carom_insertion_pass_is_due(const carom_insertion_pass *pass);
-/* Fills `newcomers` with those that are owed and find room among the `present`, and plans the next batches. */
-carom_status carom_insertion_pass_place(const carom_insertion_pass *pass, const carom_frame *present,
-                                        carom_frame *newcomers, carom_error *err);
+/* Fills `newcomers`, whose box and attributes are set, with those that are owed and find room. It plans the next
+ * batches. */
+carom_status carom_insertion_pass_place(const carom_insertion_pass *pass, carom_frame *newcomers, carom_error *err);
