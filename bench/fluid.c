@@ -69,6 +69,7 @@ carom_status bench_fluid(bench_run *run, carom_error *err) {
     const bench_case *spec = run->spec;
     bench_timing t;
     TRY(bench_create_fluid(run, FLOWS[spec->walls].overrides, err));
+    TRY(carom_simulation_run(run->sim, ROW_STEPS - run->row_steps, err));
     TRY(bench_take_row(run, err));
     const double *time = &run->sim->state.now.time, began = *time;
     const double mass = bench_column(run, "fluid_mass"), energy = bench_column(run, "fluid_kinetic_energy");

@@ -35,7 +35,8 @@ static carom_status write_drum(const char *path, double radius, double length, c
                              : carom_fail(err, CAROM_RUN_FAILED, "cannot write %s; make room on its disk", path);
 }
 
-/* It is as full as the shipped one. Once the grains have fallen, the drum must bear their weight. */
+/* It is as full as the shipped one. Once the grains have fallen, the drum must bear their weight, less what
+ * goes into their momentum. */
 carom_status bench_drum(bench_run *run, carom_error *err) {
     const int grains = run->spec->size[0];
     const double radius = 1e-3 * run->spec->size[1], length = 0.016 * grains / 2600 * pow(0.05 / radius, 2);
@@ -49,11 +50,14 @@ carom_status bench_drum(bench_run *run, carom_error *err) {
                      length, grains, wall));
     TRY(carom_simulation_run(run->sim, (int64_t)(1.5 * sqrt(2 * radius / 9.81) / 1e-5), err));
     bench_timing t;
+    TRY(carom_simulation_thermo(run->sim, err));
+    const double momentum = bench_column(run, "momentum_z");
     run->averaged = "drum.force_z";
     TRY(bench_time_steps(run, run->sim->state.particle_count, &t, err));
     const double mass = grains * 2500 * CAROM_PI / 6 * (pow(0.004, 3) + 3 * pow(0.0024, 3)) / 4;
     t.checked = "weight";
-    t.error = t.mean / (-9.81 * mass) - 1;
+    t.error =
+        (t.mean + (bench_column(run, "momentum_z") - momentum) / (t.rows * ROW_STEPS * 1e-5)) / (-9.81 * mass) - 1;
     t.passes = fabs(t.error) < 0.1;
     return bench_report_particles(run, &t, "particle_steps_per_second", err);
 }

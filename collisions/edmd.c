@@ -32,6 +32,12 @@ static carom_status upload_epoch(carom_edmd *e, carom_scales scales, carom_error
         TRY(carom_array_upload(e->epoch.device, &e->bodies, bodies, frame->count * sizeof *bodies, err));
     rules->bodies = scales.is_uniform ? NULL : e->bodies.data;
     size_t count = 0;
+    double *diameters = (double *)e->fetched;
+    for (size_t i = 0; i < frame->count; i++)
+        if (frame->mass[i] > 0) diameters[count++] = frame->diameter[i];
+    e->epoch.levels = rules->bodies ? carom_levels_by_diameter(NULL, diameters, count, 0, 0)
+                                    : carom_levels_of_one(scales.largest, (double)count);
+    count = 0;
     for (size_t i = 0; i < frame->count; i++)
         if (frame->mass[i] > 0)
             e->fetched[count++] = (carom_flight){.t = 0,

@@ -3,6 +3,7 @@
 
 #include "collisions/rules.h"
 #include "core/particles/coordinates.h"
+#include "neighbour/size_classes.h"
 
 typedef struct {
     carom_device *device;
@@ -10,12 +11,13 @@ typedef struct {
     carom_rules rules;
     carom_flight *flights; /* on the device, in any order */
     int count;
-    int *slots, ids; /* on the device, where a GPU reorders the flights: room for the place of each id */
-    double length;   /* of the epoch */
-    double now;      /* every event before it has been run, and none after it */
-    double reach;    /* the largest distance at which two particles meet during the epoch */
-    double crossing; /* about the time in which the fastest particle moves by a diameter */
-    bool is_stuck;   /* events go on, and time does not */
+    int *slots, ids;     /* on the device, where a GPU reorders the flights: room for the place of each id */
+    double length;       /* of the epoch */
+    double now;          /* every event before it has been run, and none after it */
+    double reach;        /* the largest distance at which two particles meet during the epoch */
+    carom_levels levels; /* of the diameters at its start */
+    double crossing;     /* about the time in which the fastest particle moves by a diameter */
+    bool is_stuck;       /* events go on, and time does not */
 } carom_epoch;
 
 /* A run is stuck when many events pass within this share of the crossing time. */

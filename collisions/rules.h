@@ -29,12 +29,21 @@ typedef struct {
     carom_walls walls;
 } carom_rules;
 
-/* With a constant `is_general`, the compiler drops all that plain hard particles do not need. */
-CAROM_INLINE carom_rules rules_specialised(carom_rules r, bool is_general) {
-    if (is_general) return r;
-    r.is_general = r.has_gravity = false;
+/* What a kernel is compiled for. With a constant kind, the compiler drops all that it does not need. */
+typedef enum { RULES_PLAIN, RULES_WALLED, RULES_GENERAL } carom_rules_kind;
+
+static inline carom_rules_kind rules_kind_of(const carom_rules *r) {
+    if (r->has_gravity || r->growth != 0 || r->well_range != 0 || r->bath_tau > 0) return RULES_GENERAL;
+    return r->walls.starts ? RULES_WALLED : RULES_PLAIN;
+}
+
+CAROM_INLINE carom_rules rules_specialised(carom_rules r, carom_rules_kind kind) {
+    if (kind == RULES_GENERAL) return r;
+    r.has_gravity = false;
+    r.gravity = dvec_of(0, 0, 0);
     r.growth = r.well_range = r.bath_tau = 0;
-    r.walls.starts = NULL;
+    r.is_general = kind == RULES_WALLED;
+    if (kind == RULES_PLAIN) r.walls.starts = NULL;
     return r;
 }
 

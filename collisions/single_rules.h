@@ -20,6 +20,12 @@ CAROM_INLINE carom_ball flight_ball(const carom_rules *r, const carom_flight *f)
     return ball;
 }
 
+/* A quick test, which errs only toward true. */
+CAROM_INLINE bool may_have_own_event(const carom_rules *r, const carom_flight *f, double limit) {
+    if (r->bath_tau > 0) return true;
+    return r->walls.starts && !walls_are_clear(&r->walls, flight_ball(r, f), limit - f->t);
+}
+
 /* An event up to `limit` does not depend on the limit. One after it must not be used. */
 CAROM_INLINE own_event own_next_event(const carom_rules *r, const carom_flight *f, double limit) {
     own_event event = {.t = HUGE_VAL, .impact = {.after = HUGE_VAL, .entry = NO_WALL}};

@@ -79,6 +79,21 @@ static carom_status allocate_springs(carom_nlist *list, size_t entries, carom_er
     return carom_nlist_widen_history(list, entries, err);
 }
 
+/* Makes each level's rows a part of one table, and returns its entries. */
+static size_t share_table(carom_nlist *list) {
+    carom_rebuild *r = &list->rebuild;
+    const size_t stride = ((size_t)r->particles.count / STRIDE_MULTIPLE + 1) * STRIDE_MULTIPLE;
+    int capacity = 0;
+    for (int level = 0; level < r->levels; level++) capacity = (int)fmax(capacity, r->level[level].rows.capacity);
+    for (int level = 0; level < r->levels; level++) {
+        carom_rows *rows = &r->level[level].rows;
+        rows->capacity = capacity;
+        rows->stride = stride;
+        rows->entries_before = (size_t)rows->first * (size_t)(list->device->is_gpu ? LIST_WORD_GPU : capacity);
+    }
+    return stride * (size_t)capacity;
+}
+
 /* For the capacities that the levels' rows have. */
 static carom_status allocate_rows(carom_nlist *list, carom_error *err) {
     carom_rebuild *r = &list->rebuild;
@@ -91,6 +106,7 @@ static carom_status allocate_rows(carom_nlist *list, carom_error *err) {
         rows->entries_before = entries;
         entries += rows->stride * (size_t)rows->capacity;
     }
+    if (list->def.shares_table) entries = share_table(list);
     r->sorted = r->particles;
     const size_t sorted_bytes = carom_particles_lay_out(&r->sorted, NULL);
     const size_t sort_bytes = sorted_bytes + 3 * count * sizeof(int), row_bytes = entries * sizeof(int);

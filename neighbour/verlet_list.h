@@ -40,6 +40,7 @@ typedef struct {
     double dt;     /* the time step */
     double memory; /* the time for which a particle keeps its velocity, as far as the thermostat goes */
     int springs_each;
+    bool shares_table; /* all levels' rows have one capacity, and those of level 0 reach every particle's */
     carom_exclusions exclusions;
     int *places; /* NULL, or room on the device for each id's index, which rebuilds keep up to date */
     /* Among ranks (see neighbour/ghosts.h), the levels' populations are those of all. The list then goes stale even

@@ -16,10 +16,16 @@ typedef struct CAROM_ALIGNED {
     int entries[LIST_WORD_GPU];
 } row_word;
 
+/* Whether a pair whose distance stays between these is within a well all the while, and meets nothing. */
+CAROM_INLINE bool stays_in_well(const carom_window *w, real nearest, real farthest) {
+    return w->rules.well_range != 0 && (nearest > w->well_core) & (farthest < w->well_edge);
+}
+
 CAROM_INLINE bool balls_meet(const carom_window *w, carom_pos_type a, carom_pos_type b) {
     const vec3 d = pos_separation(w->to_length, a, b, true);
     const real reach = ball_radius(a) + ball_radius(b);
-    return vec3_dot(d, d) < reach * reach;
+    const real distance = real_rough_sqrt(vec3_dot(d, d)), play = reach - w->well_edge;
+    return (vec3_dot(d, d) < reach * reach) & !stays_in_well(w, distance - play, distance + play);
 }
 
 typedef enum { FETCH_NOTHING, FETCH_DRIFTS, FETCH_FLIGHTS } fetching;

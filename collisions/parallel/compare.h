@@ -9,7 +9,7 @@ CAROM_INLINE bool paths_agree(const carom_window *w, const window_view *view, in
     const int path_i = w->next[i], path_j = w->next[j];
     int k_i = 0, k_j = 0;
     parting->i = parting->j = 0;
-    if (view->is_first_sweep && !w->rules.is_general) {
+    if (view->is_first_sweep) {
         /* Each has just found its first event among first flights, so only what follows that event is in doubt. */
         const event_order own = path_end_of(w, i, path_i, 0, view->end);
         const event_order other = path_end_of(w, j, path_j, 0, view->end);

@@ -28,9 +28,13 @@ CAROM_INLINE void particle_open(const carom_window *w, const window_view *view, 
     carom_pos_type ball = pos_of_point(&w->rules.pbc, center);
     ball.tag = tag_of_radius(flight_is_over(&w->rules, &f) ? 0 : swept_radius(w, &f, center, view->start, view->end));
     w->balls[i] = ball;
-    if (w->is_screened)
-        w->drifts[i] = vel4_of(vec3_of_dvec(dvec_scale(f.v, (view->end - view->middle) / w->unit)),
-                               tag_of_radius((real)((window_radius(&w->rules, f.id, view->end) + w->slack) / w->unit)));
+    if (w->is_screened) {
+        const dvec drift =
+            dvec_scale(flight_velocity(&w->rules, &f, view->middle), (view->end - view->middle) / w->unit);
+        const real radius = (real)((window_radius(&w->rules, f.id, view->end) + w->slack) / w->unit);
+        const bool has_own = window_own_event(w, &f, view->end).t < view->end;
+        w->drifts[i] = vel4_of(vec3_of_dvec(drift), tag_of_radius(has_own ? -radius : radius));
+    }
     /* Few are near the end of their half skin, and the ball shows that in single precision. */
     const vec3 offset = pos_separation(w->to_length, ball, w->listed.ref_pos[i], true);
     const double farthest = (double)(real_sqrt(vec3_dot(offset, offset)) + ball_radius(ball)) * w->unit;
@@ -57,6 +61,6 @@ CAROM_INLINE carom_flight particle_close(const carom_window *w, double end, int 
 CAROM_INLINE void sample_rows(const carom_window *w) {
     enum { SAMPLES = 16 };
     int listed = 0;
-    for (int k = 0; k < SAMPLES; k++) listed += w->listed_rows.lengths[(int64_t)w->count * k / SAMPLES];
+    for (int k = 0; k < SAMPLES; k++) listed += w->listed_rows.lengths[(int64_t)w->count * (2 * k + 1) / (2 * SAMPLES)];
     w->state->listed = listed / SAMPLES;
 }

@@ -1,5 +1,5 @@
 /* collisions/parallel/passes.h: the work on a window that takes a thread for each item, and none waits for another.
- * That is what goes with a new list and, for many plain particles, the first sweep. A kernel for one pass needs fewer
+ * That is what goes with a new list and, for many particles, the first sweep. A kernel for one pass needs fewer
  * registers than the cooperative grid does, and so keeps more loads in flight. */
 #pragma once
 
@@ -8,25 +8,11 @@
 #include "collisions/parallel/screen.h"
 #include "collisions/parallel/trace.h"
 
-/* The list knows only the longest reach. This drops from a row what the pair's own sizes rule out. */
-CAROM_INLINE void window_prune(const carom_window *w, int i, double t) {
-    const double own = window_radius(&w->rules, w->later[i].id, t) + 2 * w->half_skin + w->slack;
-    int kept = 0;
-    for (int k = 0; k < w->listed_rows.lengths[i]; k++) {
-        const int j = *row_entry(&w->listed_rows, i, k);
-        const vec3 d = pos_separation(w->to_length, w->listed.ref_pos[i], w->listed.ref_pos[j], true);
-        if ((double)real_sqrt(vec3_dot(d, d)) * w->unit < own + window_radius(&w->rules, w->later[j].id, t))
-            *row_entry(&w->listed_rows, i, kept++) = j;
-    }
-    w->listed_rows.lengths[i] = kept;
-    while (kept % LIST_WORD_GPU) *row_entry(&w->listed_rows, i, kept++) = i;
-}
-
 CAROM_INLINE bool pass_serves_rebuild(window_pass pass) {
     return pass == WINDOW_LOCATE || pass == WINDOW_GATHER || pass == WINDOW_RETURN;
 }
 
-/* The passes before and after the list is rebuilt, for one particle. `target` is then the end of the epoch. */
+/* The passes before and after the list is rebuilt, for one particle. */
 CAROM_INLINE void window_rebuild_pass(const carom_window *w, window_pass pass, int i) {
     if (pass == WINDOW_LOCATE) {
         const carom_flight *f = &w->first[i];
@@ -38,11 +24,11 @@ CAROM_INLINE void window_rebuild_pass(const carom_window *w, window_pass pass, i
             pos_of_point(pbc, flight_is_over(&w->rules, f) ? dmatrix_apply(pbc->from_edges, anywhere)
                                                            : flight_position(&w->rules, f, w->state->now));
         w->listed.id[i] = (uint32_t)i;
+        if (w->listed.diameter) w->listed.diameter[i] = rules_body(&w->rules, f->id).diameter;
     } else if (pass == WINDOW_GATHER) {
         w->later[i] = w->first[w->listed.id[i]];
     } else {
         w->first[i] = w->later[i];
-        if (w->rules.bodies) window_prune(w, i, w->target);
     }
 }
 

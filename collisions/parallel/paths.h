@@ -47,6 +47,20 @@ CAROM_INLINE pair_event path_next_event(const carom_window *w, int i, int path, 
     return event;
 }
 
+/* Few particles meet a wall, and that code would cost the rest their registers. */
+CAROM_SELDOM own_event seldom_own_event(const carom_rules *r, carom_flight f, double limit) {
+    return own_next_event(r, &f, limit);
+}
+
+CAROM_SELDOM carom_flight seldom_own_outcome(const carom_rules *r, carom_flight f, own_event event) {
+    return own_outcome(r, &f, event);
+}
+
+CAROM_INLINE own_event window_own_event(const carom_window *w, const carom_flight *f, double limit) {
+    const own_event none = {.t = HUGE_VAL, .impact = {.after = HUGE_VAL, .entry = NO_WALL}};
+    return may_have_own_event(&w->rules, f, limit) ? seldom_own_event(w->whole_rules, *f, limit) : none;
+}
+
 CAROM_INLINE coord tag_of_radius(real radius) {
     coord tag;
     memcpy(&tag, &radius, sizeof tag);
@@ -90,11 +104,15 @@ CAROM_INLINE void check_displacement(const carom_window *w, const window_view *v
  * the ball that held its first flight. */
 CAROM_INLINE void mind_margin(const carom_window *w, const window_view *view, int i, dvec center,
                               const carom_flight *f) {
-    const double most = dvec_length(w->first[i].v) * (view->middle - view->start) + view->margin;
-    const dvec from = dvec_sub(f->x, center), to = dvec_add_scaled(from, f->v, view->end - f->t);
-    if (dvec_dot(to, to) <= most * most) return;
+    const carom_rules *r = &w->rules;
+    const double time = view->end - f->t, sag = r->has_gravity ? dvec_length(r->gravity) * time * time / 2 : 0;
+    const double speed = dvec_length(flight_velocity(r, &w->first[i], view->middle));
+    const double most = larger(0, speed * (view->middle - view->start) + view->margin - sag);
+    const dvec from = dvec_sub(f->x, center), to = dvec_add_scaled(from, f->v, time);
+    const bool starts_outside = r->has_gravity && dvec_dot(from, from) > most * most;
+    if (flight_is_over(r, f) || (dvec_dot(to, to) <= most * most && !starts_outside)) return;
     const double room = larger(0, most * most - dvec_dot(from, from));
-    threads_min(view->horizon, bits_of_double(time_after(
-                                   f->t, first_closing(room, -2 * dvec_dot(from, f->v), -dvec_dot(f->v, f->v)))));
+    const double delay = starts_outside ? 0 : first_closing(room, -2 * dvec_dot(from, f->v), -dvec_dot(f->v, f->v));
+    threads_min(view->horizon, bits_of_double(time_after(f->t, delay)));
     w->state->is_cramped = 1;
 }

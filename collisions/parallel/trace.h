@@ -18,19 +18,31 @@ typedef struct {
     unsigned unanswered;
 } tracer;
 
+CAROM_INLINE bool has_had_event(const carom_window *w, const tracer *me, event_order event) {
+    for (int k = event.t > me->flight.t ? 0 : path_events(me->path); k > 0; k--) {
+        const event_order own = flight_order(path_flight(w, me->i, me->path, k));
+        if (own.t == event.t && own.ids == event.ids) return true;
+    }
+    return false;
+}
+
+/* The other's path may hold a collision with this particle that this trace has not had. Its flight is then taken to go
+ * on. Were what follows believed, two particles could chase each other's outdated rebounds for ever. */
 CAROM_INLINE void meet_path(const carom_window *w, const window_view *view, const tracer *me, int j, meeting *first) {
     const int path = view->is_first_sweep ? 0 : w->path[j];
     for (unsigned bits = me->unanswered; bits; bits &= bits - 1)
         if (flight_partner(path_flight(w, me->i, me->path, lowest_bit(bits))) == w->first[j].id) return;
-    for (int k = 0; k <= path_events(path); k++) {
+    bool goes_on = false;
+    for (int k = 0; k <= path_events(path) && !goes_on; k++) {
         const carom_flight other = *path_flight(w, j, path, k);
         const event_order until = path_end_of(w, j, path, k, view->end);
         if (other.t >= first->order.t) return;
-        if (until.t <= me->flight.t) continue;
+        goes_on = until.ids == order_of(0, me->flight.id, other.id).ids && !has_had_event(w, me, until);
+        if (until.t <= me->flight.t && !goes_on) continue;
         const pair_event event =
             path_next_event(w, me->i, me->path, path_events(me->path), &me->flight, &other, view->start);
         const event_order order = order_of(event.t, me->flight.id, other.id);
-        if (is_before(until, order) || !is_before(order, first->order)) continue;
+        if ((is_before(until, order) && !goes_on) || !is_before(order, first->order)) continue;
         first->order = order;
         first->partner = j;
         first->flight = k;
@@ -62,17 +74,17 @@ CAROM_INLINE meeting first_meeting(const carom_window *w, const window_view *vie
 /* Moves the tracer on to its next flight. Returns false if it has none in the window. */
 CAROM_INLINE bool trace_one_event(const carom_window *w, const window_view *view, team_place team, tracer *me) {
     const meeting first = first_meeting(w, view, team, me);
-    const own_event own = own_next_event(&w->rules, &me->flight, first.order.t);
-    if (is_before(order_of(own.t, me->flight.id, NO_PARTNER), first.order)) {
-        me->flight = own_outcome(&w->rules, &me->flight, own);
+    const own_event own = window_own_event(w, &me->flight, first.order.t);
+    if (w->rules.is_general && is_before(order_of(own.t, me->flight.id, NO_PARTNER), first.order)) {
+        me->flight = seldom_own_outcome(w->whole_rules, me->flight, own);
         return true;
     }
     if (first.partner < 0) return false;
     const int path = view->is_first_sweep ? 0 : w->path[first.partner];
     const pair_event event = {.t = first.order.t, .kind = (carom_event_kind)first.kind};
     const carom_flight other = *path_flight(w, first.partner, path, first.flight);
-    if (is_before(first.order, path_end_of(w, first.partner, path, first.flight, view->end)))
-        me->unanswered |= 2U << path_events(me->path);
+    const event_order answer = path_end_of(w, first.partner, path, first.flight, view->end);
+    if (answer.t != first.order.t || answer.ids != first.order.ids) me->unanswered |= 2U << path_events(me->path);
     me->flight = pair_outcome(&w->rules, &me->flight, &other, event);
     return true;
 }
@@ -108,7 +120,7 @@ CAROM_INLINE void path_trace(const carom_window *w, const window_view *view, tea
         }
         team_meet(team);
         /* Comparing finds any later collision, and wakes the particle then; only its own events must be sought now. */
-        if ((view->is_first_sweep || differs) && !w->rules.is_general) break;
+        if ((view->is_first_sweep || differs) && !(window_own_event(w, &me.flight, view->end).t < view->end)) break;
     }
     if (team.member != 0) return;
     if (!view->is_first_sweep || view->was_screened) w->setpoints[i] = 0;

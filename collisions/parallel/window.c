@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { LISTED_NEIGHBOURS = 20, MAX_INSTANT_WINDOWS = 5000, MIN_TO_SCREEN = 200000 };
+enum { SHORT_LIFE = 8, LONG_LIFE = 48 }; /* of a list, in windows */
 /* Between two trips to the host. Screened windows are queued blind, and those after a halt are launched for nothing. */
 enum { WHOLE_WINDOWS_A_TRIP = 64, SCREENED_WINDOWS_A_TRIP = 4 };
 
@@ -15,7 +16,8 @@ static double share_for(int count) { return fmax(0.24, fmin(0.45, 0.24 * pow(1e6
 typedef struct {
     carom_epoch *epoch;
     carom_window w;
-    double skin;
+    double skin, widest_skin; /* the second suits particles that are spread evenly */
+    int built_at;             /* the count of windows at the last rebuild */
     carom_nlist list;
     window_state *state; /* the host's copy */
     carom_array later, indices, drifts, near, stand_ins, device_state, host_state, device_clock, host_clock;
@@ -50,6 +52,19 @@ static void relax_screened(windows *s) {
     run_pass(s, WINDOW_CLOSE);
 }
 
+static double reach_per_diameter(const carom_epoch *c) {
+    const double largest = carom_levels_longest_cutoff(&c->levels);
+    return largest > 0 ? c->reach / largest : 1;
+}
+
+static double least_reach(const carom_epoch *c) {
+    return reach_per_diameter(c) * carom_levels_short_cutoff(&c->levels);
+}
+
+static int wanted_neighbours(const carom_epoch *c) {
+    return c->box.dimensions == 3 ? LISTED_NEIGHBOURS : LISTED_NEIGHBOURS / 2;
+}
+
 static carom_status set_skin(windows *s, double skin, carom_error *err) {
     const carom_epoch *c = s->epoch;
     carom_window *w = &s->w;
@@ -57,10 +72,17 @@ static carom_status set_skin(windows *s, double skin, carom_error *err) {
     w->unit = c->reach + s->skin;
     w->half_skin = s->skin / 2;
     w->slack = epoch_slack(&c->box, w->unit);
+    const bool wells_are_alike = w->rules.well_range != 0 && !w->rules.bodies && w->rules.growth == 0;
+    w->well_core = wells_are_alike ? (real)(w->rules.common.diameter / w->unit) : 0;
+    w->well_edge = w->well_core * (real)w->rules.well_range;
+    carom_levels levels = c->levels;
+    levels.gap = 3 * w->slack;
+    for (int k = 0; k < MAX_LEVELS * MAX_LEVELS; k++) levels.cutoff[k / MAX_LEVELS][k % MAX_LEVELS] += levels.gap;
     const carom_nlist_def def = {.box = c->box,
                                  .unit = w->unit,
-                                 .levels = carom_levels_of_one(c->reach + 3 * w->slack, w->listed.count),
-                                 .slack = 1,
+                                 .levels = levels,
+                                 .slack = reach_per_diameter(c),
+                                 .shares_table = true,
                                  .skin = s->skin,
                                  .dt = 1};
     TRY(carom_nlist_configure(&s->list, c->device, &def, w->listed, s->device_clock.data, err));
@@ -68,13 +90,14 @@ static carom_status set_skin(windows *s, double skin, carom_error *err) {
     return CAROM_OK;
 }
 
-/* The mean density says little where the particles have gathered, so the skin follows the length of the rows. */
-static carom_status review_skin(windows *s, carom_error *err) {
-    const int wanted = s->epoch->box.dimensions == 3 ? LISTED_NEIGHBOURS : LISTED_NEIGHBOURS / 2;
-    if (s->state->listed > 2 * wanted && s->skin > s->epoch->reach / 2) return set_skin(s, 0.7 * s->skin, err);
-    return s->list.device
-               ? CAROM_OK
-               : set_skin(s, s->skin > 0 ? s->skin : carom_epoch_skin(s->epoch, s->epoch->reach, wanted), err);
+/* The mean density says little where the particles have gathered. So the skin shrinks while rows are long, or a list
+ * lasts for many windows; and grows back if lists are short-lived. */
+static double next_skin(const windows *s) {
+    const carom_epoch *c = s->epoch;
+    const int age = s->state->windows - s->built_at, listed = s->state->listed, wanted = wanted_neighbours(c);
+    if (listed > 2 * wanted && s->skin > least_reach(c) / 2) return 0.7 * s->skin;
+    if (age >= LONG_LIFE && 2 * listed > wanted && s->skin > least_reach(c) / 16) return 0.6 * s->skin;
+    return s->state->is_stale && age <= SHORT_LIFE && listed < wanted ? fmin(s->widest_skin, 1.4 * s->skin) : s->skin;
 }
 
 static carom_status lay_out_rows(windows *s, carom_error *err) {
@@ -90,8 +113,10 @@ static carom_status lay_out_rows(windows *s, carom_error *err) {
 
 static carom_status rebuild(windows *s, carom_error *err) {
     carom_clock *clock = s->host_clock.data;
-    TRY(review_skin(s, err));
-    s->w.target = s->epoch->length;
+    const double skin = s->list.device ? next_skin(s) : s->widest_skin;
+    if (!s->list.device || skin != s->skin) TRY(set_skin(s, skin, err));
+    s->built_at = s->state->windows;
+    s->state->listed = 0;
     run_pass(s, WINDOW_LOCATE);
     for (;;) {
         *clock = (carom_clock){.tick = {{.built_at = -1}}, .failed_at = CAROM_NEVER, .paused_at = CAROM_NEVER};
@@ -113,7 +138,7 @@ static carom_status advance(void *self, double target, double deadline, carom_er
     windows *s = self;
     carom_epoch *c = s->epoch;
     do {
-        if (s->state->is_stale) TRY(rebuild(s, err));
+        if (s->state->is_stale || next_skin(s) < s->skin) TRY(rebuild(s, err));
         s->w.target = target;
         s->state->horizon[0] = s->state->horizon[1] = bits_of_double(HUGE_VAL);
         s->state->has_halted = s->state->now >= target;
@@ -127,7 +152,7 @@ static carom_status advance(void *self, double target, double deadline, carom_er
     return CAROM_OK;
 }
 
-static int max_events_for(double count) { return count < 4e6 ? 12 : 6; }
+static int max_events_for(double count) { return getenv("X_EVENTS") ? atoi(getenv("X_EVENTS")) : count < 4e6 ? 12 : 6; }
 
 double carom_window_bytes(double count) {
     carom_particles sample = {.count = 1 << 20};
@@ -147,11 +172,12 @@ static carom_status create(carom_epoch *c, void **self, carom_error *err) {
                         .count = c->count,
                         .max_events = max_events_for(c->count),
                         .first = c->flights,
-                        .listed = {.count = c->count},
+                        .whole_rules = &w->rules,
+                        .listed = {.count = c->count, .common_diameter = c->levels.grading.by_diameter ? -1 : 0},
                         .instant = STUCK_SHARE * c->crossing,
                         .share = share_for(c->count),
                         .max_windows = WHOLE_WINDOWS_A_TRIP,
-                        .is_screened = !c->rules.is_general && c->count >= MIN_TO_SCREEN};
+                        .is_screened = c->count >= (getenv("X_SCREEN") ? atoi(getenv("X_SCREEN")) : MIN_TO_SCREEN)};
     TRY(carom_array_create(c->device, CAROM_DEVICE, 2 * (size_t)w->max_events * count * sizeof *w->later, &s->later,
                            err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, 5 * count * sizeof(int), &s->indices, err));
@@ -169,6 +195,7 @@ static carom_status create(carom_epoch *c, void **self, carom_error *err) {
     w->pairs = s->drifts.data;
     int **indices[] = {&w->path, &w->next, &w->setpoints, &w->active, &w->changed};
     for (size_t k = 0; k < COUNT_OF(indices); k++) *indices[k] = (int *)s->indices.data + k * count;
+    s->widest_skin = carom_epoch_skin(c, least_reach(c), wanted_neighbours(c));
     s->state = s->host_state.data;
     *s->state = (window_state){.now = c->now, .length = c->crossing / 64, .margin = c->reach / 64, .is_stale = 1};
     return CAROM_OK;
@@ -176,9 +203,9 @@ static carom_status create(carom_epoch *c, void **self, carom_error *err) {
 
 void carom_window_detune(void *scheduler, double skin_factor, double share, bool screens) {
     windows *s = scheduler;
-    s->skin = skin_factor * carom_epoch_skin(s->epoch, s->epoch->reach, LISTED_NEIGHBOURS);
+    s->widest_skin *= skin_factor;
     s->w.share = share;
-    s->w.is_screened |= screens && !s->w.rules.is_general;
+    s->w.is_screened |= screens;
 }
 
 static void destroy(void *self) {

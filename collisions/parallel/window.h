@@ -30,6 +30,7 @@ static_assert(PAIRS_A_PARTICLE * sizeof(window_pair) <= sizeof(carom_vel4), "the
 
 typedef struct {
     carom_rules rules;
+    const carom_rules *whole_rules; /* the same, where their address can be taken at no cost */
     window_state *state;
     int count, max_events;
     carom_flight *first; /* the flight that each particle is on when the window opens */
@@ -40,7 +41,8 @@ typedef struct {
      * that it may meet, and later `max_events` + 1, less the number of its events that are not in doubt. */
     int *setpoints;
     int *active, *changed;
-    /* How far each first flight goes in half the window; `fine` holds the bits of the particle's radius. */
+    /* How far each first flight goes in half the window; `fine` holds the bits of the particle's radius,
+     * which is negative if it has an event of its own. */
     carom_vel4 *drifts;
     window_pair *pairs; /* that wait to be compared; they take the place of the drifts */
     /* For each particle, a ball that holds every path it has had in this window. The tag holds the bits of its radius.
@@ -52,6 +54,7 @@ typedef struct {
     carom_rows listed_rows, rows;
     carom_matrix to_length;
     double unit, half_skin, slack;
+    real well_core, well_edge; /* in that unit, if all wells are alike and stay so; else 0 */
     double target, instant;
     double share; /* of the particles that should have an event in one window */
     int max_windows;

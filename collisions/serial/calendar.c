@@ -123,7 +123,7 @@ CAROM_INLINE carom_status process_event(calendar *c, const carom_rules *r, int i
 
 /* Runs a batch of events. It ends only between two times, so that `now` divides what has happened from what has not. */
 CAROM_INLINE carom_status run_batch(calendar *c, double target, bool is_general, carom_error *err) {
-    const carom_rules r = rules_specialised(c->epoch->rules, is_general);
+    const carom_rules r = rules_specialised(c->epoch->rules, is_general ? RULES_GENERAL : RULES_PLAIN);
     for (int events = 0;; events++) {
         const int i = carom_event_queue_first(&c->event_queue, target);
         const double t = i < 0 ? target : c->event_queue.entries[i].order.t;

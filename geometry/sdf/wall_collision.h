@@ -104,6 +104,20 @@ CAROM_INLINE carom_ball ball_by_entry(const carom_walls *walls, const carom_peri
     return ball;
 }
 
+/* Whether the ball is sure to stay well within the block that is free of walls, for so long. */
+CAROM_INLINE bool walls_are_clear(const carom_walls *walls, carom_ball ball, double time) {
+    const double reach = ball.radius + fabs(ball.swelling) * time + walls->min_radius;
+    bool are_clear = true;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        const double at = dvec_along(ball.x, axis);
+        const double move = (fabs(dvec_along(ball.v, axis)) + fabs(dvec_along(ball.acceleration, axis)) * time) * time;
+        are_clear &= (at - move - reach > dvec_along(walls->free_low, axis)) &
+                     (at + move + reach < dvec_along(walls->free_high, axis));
+    }
+    return are_clear;
+}
+
 /* A result before `limit` does not depend on the limit. `passes` is NULL, or says which walls the ball ignores. */
 CAROM_INLINE carom_impact walls_next_impact(const carom_walls *walls, const carom_periodic_box *pbc, carom_ball ball,
                                             double limit, const bool *passes) {

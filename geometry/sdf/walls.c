@@ -23,6 +23,20 @@ static bool has_images(const carom_sdf_primitive *primitive) {
     return primitive->kind != SDF_HALF_SPACE && primitive->kind != SDF_CLIPPED && !primitive->is_container;
 }
 
+static void find_free_block(carom_walls *walls, size_t count) {
+    double low[3] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, high[3] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    for (const carom_sdf_primitive *p = walls->primitives; p < walls->primitives + count; p++) {
+        const int axis = fabs(p->axis.x) == 1 ? 0 : fabs(p->axis.y) == 1 ? 1 : 2;
+        const double sense = dvec_along(p->axis, axis), level = dvec_along(p->center, axis) + sense * p->size.x;
+        if (p->kind != SDF_HALF_SPACE || fabs(p->axis.x) + fabs(p->axis.y) + fabs(p->axis.z) != 1 || fabs(sense) != 1)
+            return;
+        low[axis] = sense > 0 ? fmax(low[axis], level) : low[axis];
+        high[axis] = sense < 0 ? fmin(high[axis], level) : high[axis];
+    }
+    walls->free_low = dvec_from(low);
+    walls->free_high = dvec_from(high);
+}
+
 static void plan_cells(binning *f, size_t count, double largest_radius) {
     const carom_box *box = f->box;
     size_t primitives = 0;
@@ -158,6 +172,7 @@ static carom_status fill(carom_wall_table *table, carom_device *dev, carom_wall_
     TRY_TAKE(scratch, surfaces, set.count, err);
     for (int k = 0; k < set.count; k++) surfaces[k] = set.each[k].surface;
     plan_cells(f, count, largest_radius);
+    if (dvec_length(f->walls.has_faces) == 0) find_free_block(&f->walls, count);
 
     const size_t cells = (size_t)(f->walls.cells.x * f->walls.cells.y * f->walls.cells.z);
     int *starts;

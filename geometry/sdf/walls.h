@@ -70,14 +70,15 @@ typedef struct {
     const carom_sdf_primitive *primitives;
     const carom_surface *surfaces;
     const carom_wall_entry *entries;
-    const int *starts;  /* of each cell's entries; NULL without walls */
-    dvec cells;         /* along each axis */
-    dvec has_faces;     /* 1 along an axis on which a particle can leave its cell, else 0 */
-    double min_radius;  /* at all but flat walls, so that no point slips through a skin, or between walls that touch */
-    double scale;       /* a length of the box's size */
-    bool has_compounds; /* it has triangles or clipped primitives */
-    int first_wall;     /* added to a primitive's `wall`, gives its number in the scene */
-    carom_wall_map map; /* only for time-stepped particles */
+    const int *starts; /* of each cell's entries; NULL without walls */
+    dvec cells;        /* along each axis */
+    dvec has_faces;    /* 1 along an axis on which a particle can leave its cell, else 0 */
+    double min_radius; /* at all but flat walls, so that no point slips through a skin, or between walls that touch */
+    double scale;      /* a length of the box's size */
+    dvec free_low, free_high; /* a block in which nothing is met; empty unless all walls are normal to an axis */
+    bool has_compounds;       /* it has triangles or clipped primitives */
+    int first_wall;           /* added to a primitive's `wall`, gives its number in the scene */
+    carom_wall_map map;       /* only for time-stepped particles */
 } carom_walls;
 
 #define WALL_CELL_MARGIN 0.0625 /* of a cell */
