@@ -166,6 +166,7 @@ static carom_status run_point(const sweep *s, int point, const char *name, carom
     const carom_status status = carom_simulation_prepare(scene, is_free ? "auto" : s->device, s->threads, sim, err);
     carom_scene_destroy(scene);
     TRY(status);
+    (*sim)->device.is_shared = s->jobs > 1;
     const char *folder = carom_arena_print(&(*sim)->model.arena, "%s/%s", s->folder, name);
     if (!folder) return carom_out_of_memory(err);
     const carom_recording recording = {.overwrites = options->overwrite,

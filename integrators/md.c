@@ -104,7 +104,7 @@ void carom_md_destroy(carom_md *md) {
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     carom_wall_tables_destroy(&md->walls);
     for (int k = 0; k < MAX_FORCE_ARRAYS; k++) carom_array_destroy(&md->force_arrays[k]);
-    carom_batches_forget(&md->batches);
+    carom_batches_destroy(&md->batches);
     carom_nlist_destroy(&md->list);
     carom_ghosts_destroy(&md->ghost_comm);
     carom_serials_destroy(&md->serials);

@@ -242,17 +242,19 @@ carom_status carom_md_fit_box(carom_md *md, carom_error *err) {
         dvec_of(g.x * edges.xx, g.x * edges.xy + g.y * edges.yy, g.x * edges.xz + g.y * edges.yz + g.z * edges.zz);
     c->fall_to_origin = dvec_dot(g, dvec_from(md->box.origin));
     const int *group = def->barostat.group;
+    const bool is_thermal = def->thermostat != CAROM_NO_THERMOSTAT || def->pair_temperature > 0;
     md->step.barostat =
         (carom_barostat){.has_piston = def->barostat.is_on,
                          .follows_setpoints = def->scales_box,
                          .group = {group[0], group[1], group[2]},
                          .tau = def->barostat.tau,
                          .dt = def->dt,
+.decay = is_thermal && def->barostat.is_on ? exp(-def->dt / def->barostat.tau) : 1,
                          .volume = volume,
                          .tail_pressure = md->forces.pairs.tail_pressure,
                          .virial_unit = md->units.energy / 2,
                          .min_stretch = 1 / slack,
-                         .is_thermal = def->thermostat != CAROM_NO_THERMOSTAT || def->pair_temperature > 0};
+                         .is_thermal = is_thermal};
     md->setpoints.are_steady = false;
     return carom_md_fill_setpoints(md, md_tick(md), err);
 }

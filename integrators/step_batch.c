@@ -16,7 +16,7 @@ static void record_forces(const carom_md *md, int turn) {
 
 static void launch_batch(carom_md *md, int steps) {
     carom_graph **graph = &md->batches.graphs[steps / 2];
-    if (!*graph) {
+    if (!md->batches.is_recorded[steps / 2]) {
         carom_graph_begin(md->device);
         carom_nlist_rebuild(&md->list);
         for (int turn = 0; turn < steps; turn++) {
@@ -24,7 +24,8 @@ static void launch_batch(carom_md *md, int steps) {
             carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .turn = turn});
             carom_md_step_move_gpu(md->device, &md->step, turn);
         }
-        *graph = carom_graph_end(md->device);
+        *graph = carom_graph_end(md->device, *graph);
+        md->batches.is_recorded[steps / 2] = true;
     }
     carom_graph_launch(md->device, *graph);
 }
@@ -37,8 +38,10 @@ static void queue_on_gpu(carom_md *md) {
     update_lifetime(batches, clock->tick[0]);
     const double wanted = batches->lifetime > 0 ? fmin(1.08 * batches->lifetime + 1, MAX_BATCH_STEPS) : 16;
     int64_t left = clock->target - clock->tick[0].step;
+    /* Making a graph holds up all the runs that share a GPU, so they make do with fewer lengths. */
+    const int unit = md->device->is_shared && wanted >= 12 ? 8 : 2;
     do {
-        const int steps = 2 * (int)fmax(1, ceil(fmin(wanted, (double)left) / 2));
+        const int steps = unit * (int)fmax(1, ceil(fmin(wanted, (double)left) / unit));
         launch_batch(md, steps);
         left -= steps;
     } while (left > 0);
@@ -49,17 +52,18 @@ static void record_halves(carom_md *md) {
     carom_graph_begin(dev);
     carom_nlist_rebuild(&md->list);
     record_forces(md, 0);
-    md->batches.halves[0] = carom_graph_end(dev);
+    md->batches.halves[0] = carom_graph_end(dev, md->batches.halves[0]);
     carom_graph_begin(dev);
     carom_md_step_move_gpu(dev, &md->step, 0);
     carom_md_step_hand_over_gpu(dev, &md->step);
-    md->batches.halves[1] = carom_graph_end(dev);
+    md->batches.halves[1] = carom_graph_end(dev, md->batches.halves[1]);
+    md->batches.has_halves = true;
 }
 
 /* In a solvent the host must know which step each launch belongs to, so every step is a batch of its own. */
 static void queue_singly_on_gpu(carom_md *md) {
     const carom_solvent *solvent = &md->def.solvent;
-    if (!md->batches.halves[0]) record_halves(md);
+    if (!md->batches.has_halves) record_halves(md);
     for (carom_substep at = md_substep(md); at.tick < md->clock->target; at = substep_after(solvent, at)) {
         carom_graph_launch(md->device, md->batches.halves[0]);
         carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .at = &at});
@@ -127,9 +131,14 @@ void carom_batches_observe(carom_device *dev, const carom_md_step *step, double 
 }
 
 void carom_batches_forget(carom_step_batches *batches) {
+    memset(batches->is_recorded, 0, sizeof batches->is_recorded);
+    batches->has_halves = false;
+}
+
+void carom_batches_destroy(carom_step_batches *batches) {
 #ifdef CAROM_WITH_CUDA
     for (size_t k = 0; k < COUNT_OF(batches->graphs); k++) carom_graph_destroy(batches->graphs[k]);
     for (size_t k = 0; k < COUNT_OF(batches->halves); k++) carom_graph_destroy(batches->halves[k]);
 #endif
-    *batches = (carom_step_batches){.lifetime = batches->lifetime, .seen = batches->seen};
+    *batches = (carom_step_batches){0};
 }

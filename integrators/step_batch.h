@@ -10,6 +10,7 @@ enum { MAX_BATCH_STEPS = 64 };
 typedef struct {
     carom_graph *graphs[MAX_BATCH_STEPS / 2 + 1]; /* by half the number of steps */
     carom_graph *halves[2];                       /* of a batch of one step, around the hooks that follow the forces */
+    bool is_recorded[MAX_BATCH_STEPS / 2 + 1], has_halves; /* with the present arguments */
     double lifetime;                              /* of recent lists, in steps */
     carom_tick seen;                              /* when `lifetime` was last brought up to date */
 } carom_step_batches;
@@ -20,9 +21,10 @@ void carom_batches_queue(struct carom_md *md);
  * These four call no hooks. */
 void carom_batches_queue_forces(carom_device *dev, const carom_md_step *step);
 void carom_batches_queue_move(carom_device *dev, const carom_md_step *step);
-/* Queue the sums of the present state, which must have a valid list, into memory that the device can write. Unless the
- * step is fused, the first must come before the second. */
+/* Queue the sums of the present state, which must have a valid list, into memory that the device can write. The first
+ * must come before the second. */
 void carom_batches_observe_forces(carom_device *dev, const carom_md_step *step);
 void carom_batches_observe(carom_device *dev, const carom_md_step *step, double *sums);
-/* Call it whenever the list's or the step's arguments change, and to free the graphs at the end. */
+/* Call it whenever the list's or the step's arguments change. */
 void carom_batches_forget(carom_step_batches *batches);
+void carom_batches_destroy(carom_step_batches *batches);

@@ -178,7 +178,7 @@ static int queue_some(carom_lbm *f, int row, int end) {
         if (!*graph) {
             carom_graph_begin(f->device);
             for (int k = 0; k < GRAPH_STEPS; k++) carom_lbm_queue_step(f, row + k, NULL);
-            *graph = carom_graph_end(f->device);
+            *graph = carom_graph_end(f->device, NULL);
         }
         carom_graph_launch(f->device, *graph);
         return GRAPH_STEPS;

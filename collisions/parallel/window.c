@@ -20,7 +20,7 @@ typedef struct {
     int built_at;             /* the count of windows at the last rebuild */
     carom_nlist list;
     window_state *state; /* the host's copy */
-    carom_array later, indices, drifts, near, stand_ins, device_state, host_state, device_clock, host_clock;
+    carom_array rules, later, indices, drifts, near, stand_ins, device_state, host_state, device_clock, host_clock;
 } windows;
 
 static void run_pass(windows *s, window_pass pass) {
@@ -97,6 +97,8 @@ static double next_skin(const windows *s) {
     const int age = s->state->windows - s->built_at, listed = s->state->listed, wanted = wanted_neighbours(c);
     if (listed > 2 * wanted && s->skin > least_reach(c) / 2) return 0.7 * s->skin;
     if (age >= LONG_LIFE && 2 * listed > wanted && s->skin > least_reach(c) / 16) return 0.6 * s->skin;
+    if (getenv("X_GROW") && s->state->is_stale && age <= 4 && listed < 1.5 * wanted) return fmin(1.5 * s->widest_skin, 1.15 * s->skin);
+    if (s->skin > s->widest_skin) return s->skin;
     return s->state->is_stale && age <= SHORT_LIFE && listed < wanted ? fmin(s->widest_skin, 1.4 * s->skin) : s->skin;
 }
 
@@ -172,7 +174,7 @@ static carom_status create(carom_epoch *c, void **self, carom_error *err) {
                         .count = c->count,
                         .max_events = max_events_for(c->count),
                         .first = c->flights,
-                        .whole_rules = &w->rules,
+                        
                         .listed = {.count = c->count, .common_diameter = c->levels.grading.by_diameter ? -1 : 0},
                         .instant = STUCK_SHARE * c->crossing,
                         .share = share_for(c->count),
@@ -188,6 +190,8 @@ static carom_status create(carom_epoch *c, void **self, carom_error *err) {
     TRY(carom_array_create(c->device, CAROM_DEVICE, sizeof(carom_clock), &s->device_clock, err));
     TRY(carom_array_create(c->device, CAROM_PINNED, sizeof(carom_clock), &s->host_clock, err));
     carom_particles_lay_out(&w->listed, s->stand_ins.data);
+    TRY(carom_array_upload(c->device, &s->rules, &w->rules, sizeof w->rules, err));
+    w->whole_rules = s->rules.data;
     w->later = s->later.data;
     w->balls = w->listed.next_pos;
     w->state = s->device_state.data;
@@ -211,7 +215,7 @@ void carom_window_detune(void *scheduler, double skin_factor, double share, bool
 static void destroy(void *self) {
     windows *s = self;
     if (!s) return;
-    carom_array *arrays[] = {&s->later,        &s->indices,    &s->drifts,       &s->near,      &s->stand_ins,
+    carom_array *arrays[] = {&s->rules, &s->later,        &s->indices,    &s->drifts,       &s->near,      &s->stand_ins,
                              &s->device_state, &s->host_state, &s->device_clock, &s->host_clock};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     carom_nlist_destroy(&s->list);

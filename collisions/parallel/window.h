@@ -30,7 +30,7 @@ static_assert(PAIRS_A_PARTICLE * sizeof(window_pair) <= sizeof(carom_vel4), "the
 
 typedef struct {
     carom_rules rules;
-    const carom_rules *whole_rules; /* the same, where their address can be taken at no cost */
+    const carom_rules *whole_rules; /* a copy in memory, for code that is not inlined */
     window_state *state;
     int count, max_events;
     carom_flight *first; /* the flight that each particle is on when the window opens */

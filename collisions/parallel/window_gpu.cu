@@ -9,7 +9,6 @@ enum { LARGEST_THREADS_BLOCK = 512 };
 template <carom_rules_kind KIND> CAROM_INLINE carom_window specialised(const carom_window &shared, bool is_screened) {
     carom_window w = shared;
     w.rules = rules_specialised(w.rules, KIND);
-    w.whole_rules = &shared.rules;
     w.is_screened = is_screened;
     return w;
 }

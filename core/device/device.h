@@ -15,6 +15,7 @@ typedef struct {
     int multiprocessors;                  /* of the GPU */
     size_t shared_bytes, shared_overhead; /* of one of those, and what the driver takes of it for each block */
     bool launches_early;                  /* see core/device/launch.cuh */
+    bool is_shared; /* other runs of this process use the GPU meanwhile, so nothing should wait for all of it */
     void *stream;                         /* a cudaStream_t */
     const char *fault;                    /* the first failure of queued work, or NULL */
     size_t bytes, peak_bytes;             /* held in device arrays */

@@ -77,6 +77,8 @@ void carom_gpu_allocate(carom_array *array) {
                                array->space == CAROM_MAPPED ? cudaHostAllocMapped : cudaHostAllocDefault);
     else if (array->rows > 1)
         result = cudaMallocPitch(&array->data, &array->pitch, array->width, array->rows);
+    else if (array->device->is_shared)
+        result = cudaMallocAsync(&array->data, array->pitch, stream_of(array->device));
     else
         result = cudaMalloc(&array->data, array->pitch);
     size_t bytes = array->pitch * array->rows;
@@ -91,8 +93,11 @@ void carom_gpu_allocate(carom_array *array) {
 }
 
 void carom_gpu_release(carom_array *array) {
-    carom_gpu_wait(array->device);
-    succeeded(array->device, array->space == CAROM_DEVICE ? cudaFree(array->data) : cudaFreeHost(array->data));
+    carom_device *dev = array->device;
+    carom_gpu_wait(dev);
+    succeeded(dev, array->space != CAROM_DEVICE           ? cudaFreeHost(array->data)
+                   : dev->is_shared && array->rows == 1 ? cudaFreeAsync(array->data, stream_of(dev))
+                                                        : cudaFree(array->data));
 }
 
 void carom_gpu_copy(carom_device *dev, const carom_array *to, const carom_array *from) {

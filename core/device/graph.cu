@@ -6,12 +6,26 @@ void carom_graph_begin(carom_device *dev) {
     succeeded(dev, cudaStreamBeginCapture(stream_of(dev), cudaStreamCaptureModeThreadLocal));
 }
 
-carom_graph *carom_graph_end(carom_device *dev) {
+/* It fails, and that is no fault, unless the two have the same shape. */
+static bool update(cudaGraphExec_t graph, cudaGraph_t recorded) {
+#if CUDART_VERSION >= 12000
+    cudaGraphExecUpdateResultInfo result;
+    if (cudaGraphExecUpdate(graph, recorded, &result) == cudaSuccess) return true;
+    cudaGetLastError();
+#endif
+    return false;
+}
+
+carom_graph *carom_graph_end(carom_device *dev, carom_graph *outdated) {
     cudaGraph_t recorded = NULL;
-    cudaGraphExec_t graph = NULL;
-    if (!succeeded(dev, cudaStreamEndCapture(stream_of(dev), &recorded))) return NULL;
-    succeeded(dev, cudaGraphInstantiateWithFlags(&graph, recorded, 0));
-    cudaGraphDestroy(recorded);
+    cudaGraphExec_t graph = (cudaGraphExec_t)outdated;
+    const bool is_recorded = succeeded(dev, cudaStreamEndCapture(stream_of(dev), &recorded));
+    if (!is_recorded || !graph || !update(graph, recorded)) {
+        carom_graph_destroy(outdated);
+        graph = NULL;
+        if (is_recorded) succeeded(dev, cudaGraphInstantiateWithFlags(&graph, recorded, 0));
+    }
+    if (is_recorded) cudaGraphDestroy(recorded);
     return (carom_graph *)graph;
 }
 

@@ -10,7 +10,8 @@ typedef struct carom_graph carom_graph;
 /* Between these two, work queued on the device is recorded and not run. On failure the graph is NULL, and the device
  * keeps the fault. */
 void carom_graph_begin(carom_device *dev);
-carom_graph *carom_graph_end(carom_device *dev);
+/* It takes over `outdated`, if that is not NULL, as a graph is far quicker to update than to make. */
+carom_graph *carom_graph_end(carom_device *dev, carom_graph *outdated);
 /* Both accept NULL. */
 void carom_graph_launch(carom_device *dev, carom_graph *graph);
 void carom_graph_destroy(carom_graph *graph);

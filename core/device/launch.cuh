@@ -31,22 +31,26 @@ CAROM_INLINE int thread_index(void) { return (int)(blockIdx.x * BLOCK + threadId
 
 CAROM_INLINE void fetch_ahead(const void *at) { asm volatile("prefetch.global.L1 [%0];" ::"l"(at)); }
 
-/* Programmatic dependent launch: a kernel that is launched early starts while the last one runs, which hides the
- * microsecond or two between them. Each of its threads must call this before it touches global memory. */
+/* Programmatic dependent launch: a kernel that is launched early starts while the last one runs, which hides some of
+ * the gap between them. A grid that does not fit the GPU at once loses by it, and is launched as usual. */
+enum { MAX_EARLY_BLOCKS = 1024 };
+
+/* Each thread of such a kernel must call it before it touches global memory. */
 CAROM_INLINE void await_last_kernel(void) {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+    if (gridDim.x <= MAX_EARLY_BLOCKS) asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 
 template <typename... Arguments>
-static void launch_blocks_early(carom_device *dev, void (*kernel)(Arguments...), dim3 blocks, dim3 threads,
+static void launch_blocks_early(carom_device *dev, void (*kernel)(Arguments...), unsigned blocks, unsigned threads,
                                 size_t shared_bytes, Arguments... arguments) {
     void *addresses[] = {(void *)&arguments...};
     cudaLaunchAttribute overlap = {};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {blocks, threads, shared_bytes, stream_of(dev), &overlap, dev->launches_early};
+    const bool is_early = dev->launches_early && !dev->is_shared && blocks <= MAX_EARLY_BLOCKS;
+    const cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes, stream_of(dev), &overlap, is_early};
     succeeded(dev, cudaLaunchKernelExC(&config, (const void *)kernel, addresses));
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     bool has_piston, follows_setpoints;
     int group[3]; /* axes with the same number move together */
     double tau, dt;
+    double decay; /* of the piston's speed in a step */
     double volume;        /* of the box that the lists were made for */
     double tail_pressure; /* times the square of the volume */
     double virial_unit;   /* of the sums */
@@ -26,6 +27,7 @@ typedef struct {
     double rate[3]; /* of the logarithm of each side */
     double mass;    /* of the piston, for each axis; 0 until its first step */
     vec3 midway;    /* the stretch half way through this step's drift */
+    vec3 per_midway;
     vec3 damping;   /* a factor, less 1, on the velocities before that drift and again after it */
 } carom_cell_state;
 
@@ -47,11 +49,15 @@ CAROM_INLINE void piston_kick(const carom_barostat *b, const carom_thermostat *t
     if (cell->mass == 0) return;
     const double common =
         b->tail_pressure / volume - setpoint->pressure * volume + (t->degrees > 0 ? kinetic / t->degrees : 0);
-    const double decay = b->is_thermal ? exp(-b->dt / b->tau) : 1;
+    const double decay = b->decay;
     carom_random stream = random_stream(t->seed, RANDOM_PISTON, step, 0);
     const dvec noise = dvec_of_vec3(random_normal_vector(&stream, 3));
     for (int axis = 0; axis < 3; axis++) {
         if (b->group[axis] == AXIS_AT_REST) continue;
+        if (axis > 0 && b->group[axis] == b->group[axis - 1]) {
+            cell->rate[axis] = cell->rate[axis - 1];
+            continue;
+        }
         double push = 0, mass = 0;
         for (int k = 0; k < 3; k++)
             if (b->group[k] == b->group[axis]) {
@@ -70,12 +76,13 @@ CAROM_INLINE void cell_advance(const carom_barostat *b, const carom_thermostat *
     const double shared = t->degrees > 0 ? (cell->rate[0] + cell->rate[1] + cell->rate[2]) / t->degrees : 0;
     double midway[3], damping[3];
     for (int k = 0; k < 3; k++) {
-        const double next = b->follows_setpoints ? setpoint->stretch[k] : cell->stretch[k] * exp(cell->rate[k] * b->dt);
+        const double next = b->follows_setpoints ? setpoint->stretch[k] : cell->stretch[k] * step_exp(cell->rate[k] * b->dt);
         midway[k] = sqrt(cell->stretch[k] * next);
-        damping[k] = expm1(-(cell->rate[k] + shared) * b->dt / 2);
+        damping[k] = step_expm1(-(cell->rate[k] + shared) * b->dt / 2);
         cell->stretch[k] = next;
         if (!(next >= b->min_stretch && next * b->min_stretch <= 1)) clock_stamp(&clock->paused_at, step + 1);
     }
     cell->midway = vec3_from(midway, 1);
+    cell->per_midway = vec3_of(1 / cell->midway.x, 1 / cell->midway.y, 1 / cell->midway.z);
     cell->damping = vec3_from(damping, 1);
 }

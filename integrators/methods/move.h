@@ -147,9 +147,9 @@ CAROM_INLINE carom_drift drift_of(const mover *m, real duration) {
     drift.step_length *= duration;
     drift.dt *= (double)duration;
     if (!m->state || !step_changes_box(m->c, m->form)) return drift;
-    const vec3 s = m->state->cell.midway;
+    const vec3 s = m->state->cell.midway, per = m->state->cell.per_midway;
     const carom_matrix f = drift.to_fine;
-    const carom_matrix to_fine = {f.xx / s.x, f.yy / s.y, f.zz / s.z, f.xy / s.y, f.xz / s.z, f.yz / s.z};
+    const carom_matrix to_fine = {f.xx * per.x, f.yy * per.y, f.zz * per.z, f.xy * per.y, f.xz * per.z, f.yz * per.z};
     drift.to_fine = to_fine;
     drift.faces[0].length_per_coord *= s.x;
     drift.faces[1].length_per_coord *= s.y;

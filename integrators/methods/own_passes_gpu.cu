@@ -34,26 +34,18 @@ void carom_launch_contacts(carom_device *dev, const carom_md_step *c, step_pass 
 
 enum { WALL_BLOCKS_RESIDENT = 4, WALL_ROUNDS = 8 };
 
-/* A particle reads these one after another, and would wait for each. The first lines of each serve most scenes. */
-CAROM_INLINE void fetch_tables(const carom_md_step &c) {
-    enum { LINE = 128, LINES = 16 };
-    const carom_walls &walls = c.confinement.walls.still;
-    const int table = (int)threadIdx.x / LINES;
-    const void *first = table == 0   ? (const void *)walls.primitives
-                        : table == 1 ? (const void *)walls.entries
-                        : table == 2 ? (const void *)walls.surfaces
-                        : table == 3 ? (const void *)walls.starts
-                                     : (const void *)c.forces.at_walls.terms;
-    if (table <= 4 && first) fetch_ahead((const char *)first + (size_t)(threadIdx.x % LINES) * LINE);
-}
-
 /* Few particles are near a wall. A block picks those out of several runs that lie far apart, so that its warps are
  * full, and all blocks have about as many. */
 template <bool MEASURES>
 static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
     walls_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
     __shared__ int near[WALL_ROUNDS * BLOCK], near_count;
+    /* The walls' code keeps pointers to these, and a kernel's arguments are slow to read through a pointer. */
+    __shared__ carom_wall_groups groups;
+    __shared__ carom_wall_forces forces;
     if (threadIdx.x == 0) near_count = 0;
+    if (threadIdx.x == WARP) groups = c.confinement.walls;
+    if (threadIdx.x == 2 * WARP) forces = c.forces.at_walls;
     __syncthreads();
     await_last_kernel();
     int64_t step;
@@ -61,7 +53,6 @@ static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
     const carom_force_args now = step_force_args(&c, FORM_GENERAL, step);
     const carom_wall_groups *walls = &c.confinement.walls;
     const carom_force_sum none = force_sum_zero();
-    fetch_tables(c);
 #pragma unroll 4
     for (int64_t i = thread_index(); i < c.particles.count; i += (int64_t)gridDim.x * BLOCK) {
         if (walls_are_near(walls, step, pos_load(now.particles.pos + i)))
@@ -71,11 +62,7 @@ static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
     }
     __syncthreads();
     for (int k = (int)threadIdx.x; k < near_count; k += BLOCK) {
-        const carom_particles &p = now.particles;
-        if (p.wall_springs) fetch_ahead(p.wall_springs + near[k]);
-        if (p.spin) fetch_ahead(p.spin + near[k]);
-        if (p.mass) fetch_ahead(p.mass + near[k]);
-        const carom_force_sum net = wall_load(&c.forces.at_walls, walls, &now, near[k], at.turn == OBSERVING);
+        const carom_force_sum net = wall_load(&forces, &groups, &now, near[k], at.turn == OBSERVING);
         if (at.is_first || net.energy != 0 || vec3_dot(net.force, net.force) != 0)
             deliver<MEASURES>(&c, at, near[k], net);
     }

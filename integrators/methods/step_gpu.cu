@@ -14,11 +14,20 @@ CAROM_INLINE void update_state(const carom_md_step &c, const step_pass &at, int6
     __shared__ double sums[STEP_SUMS];
     __shared__ bool is_last;
     if (threadIdx.x < WORDS) ((uint32_t *)state)[threadIdx.x] = ((const uint32_t *)c.integrator_state)[threadIdx.x];
+    if (threadIdx.x == 0) fetch_ahead(step_setpoint(&c, step));
     const int count = step_has_piston(&c, FORM) ? STEP_SUMS : STEP_SUM_VIRIAL;
     constexpr int MOST = FORM == FORM_PLAIN ? STEP_SUM_VIRIAL : STEP_SUMS;
     const double total = sum_of_partials<MOST>(c.partials + at.first_block, at.blocks, count);
     if (threadIdx.x < MOST) sums[threadIdx.x] = total;
     __syncthreads();
+    /* The last warp has time to bring the block's first particles nearer. */
+    const size_t first = (size_t)blockIdx.x * BLOCK + threadIdx.x % WARP * (BLOCK / WARP);
+    if (threadIdx.x >= 3 * WARP && first < (size_t)c.particles.count) {
+        fetch_ahead(particles_at(c.particles, step).pos + first);
+        fetch_ahead(c.particles.vel + first);
+        fetch_ahead(c.particles.ref_pos + first);
+        fetch_ahead(c.kicks + first);
+    }
     if (threadIdx.x == 0) update_thermostat(&c, step, sums, &state->scaling);
     if (FORM != FORM_PLAIN && threadIdx.x == WARP) update_box(&c, step, sums, &state->cell);
     if (FORM != FORM_PLAIN && threadIdx.x == 2 * WARP) update_minimiser(&c, step, sums, &state->fire);
@@ -40,17 +49,8 @@ static __global__ void __launch_bounds__(BLOCK, resident_moves(FORM))
     int64_t step;
     if (!take_turn(c.clock, at.turn, &step)) return;
     const carom_force_args now = step_force_args(&c, FORM_PLAIN, step);
-    const auto fetch = [&](int64_t i) {
-        if (i >= c.particles.count) return;
-        fetch_ahead(now.particles.pos + i);
-        fetch_ahead(now.particles.vel + i);
-        fetch_ahead(now.particles.ref_pos + i);
-        if (!at.is_first) fetch_ahead(c.kicks + i);
-    };
-    fetch(thread_index());
     if (at.blocks > 0) update_state<FORM>(c, at, step, &state);
     for (int64_t i = thread_index(); i < c.particles.count; i += (int64_t)gridDim.x * BLOCK) {
-        fetch(i + (int64_t)gridDim.x * BLOCK);
         carom_force_sum net = force_sum_zero();
         complete_load<FORM, false>(c, at, &now, (int)i, &net);
         step_move(&c, FORM, &state, step, (int)i, &net);

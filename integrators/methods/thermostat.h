@@ -41,6 +41,20 @@ typedef struct {
 /* A macro, as both the host and kernels ask. */
 #define THERMOSTAT_SCALES(method) ((method) == CAROM_BUSSI || (method) == CAROM_NOSE_HOOVER)
 
+CAROM_SELDOM double any_expm1(double x) { return expm1(x); }
+CAROM_SELDOM double any_exp(double x) { return exp(x); }
+
+/* One thread works these out while all others wait. Their arguments are tiny, and a short series is then as exact as the
+ * library's function, and far sooner done. */
+CAROM_INLINE double step_expm1(double x) {
+    if (!(fabs(x) < 0x1p-6)) return any_expm1(x);
+    const double x2 = x * x;
+    const double low = 1.0 / 2 + x * (1.0 / 6), middle = 1.0 / 24 + x * (1.0 / 120), high = 1.0 / 720 + x * (1.0 / 5040);
+    return x + x2 * (low + x2 * middle + x2 * x2 * high);
+}
+
+CAROM_INLINE double step_exp(double x) { return fabs(x) < 0x1p-6 ? 1 + step_expm1(x) : any_exp(x); }
+
 /* The exact Ornstein-Uhlenbeck step (Bussi and Parrinello, Phys. Rev. E 75, 056707). */
 CAROM_INLINE vec3 langevin_velocity(const carom_thermostat *t, real noise, int64_t step, uint32_t id, vec3 v,
                                     real mass) {
@@ -61,21 +75,22 @@ CAROM_INLINE double bussi_factor(const carom_thermostat *t, int64_t step, double
 /* Moves one link of the chain through a time h, in units of tau, under the friction of the next. */
 CAROM_INLINE void chain_link(double *chain, int link, double degrees, double heat, double h) {
     const double drive = link == 0 ? heat - 1 : (link == 1 ? degrees : 1) * chain[link - 1] * chain[link - 1] - 1;
-    const double damping = link + 1 < CHAIN_LENGTH ? exp(-h / 2 * chain[link + 1]) : 1;
+    const double damping = link + 1 < CHAIN_LENGTH ? step_exp(-h / 2 * chain[link + 1]) : 1;
     chain[link] = (chain[link] * damping + drive * h) * damping;
 }
 
 /* Martyna, Tuckerman, Tobias and Klein, Mol. Phys. 87, 1117, with masses (degrees T tau^2, T tau^2, T tau^2). */
 CAROM_INLINE double nose_hoover_factor(const carom_thermostat *t, double *chain, double heat) {
     /* Far from equilibrium the chain is stiff, and takes shorter steps. */
-    const double rate = sqrt(heat + t->degrees * chain[0] * chain[0] + chain[1] * chain[1] + chain[2] * chain[2]);
-    const int pieces = (int)fmin(1000.0, 1 + 10 * rate * t->dt_over_tau);
-    const double h = t->dt_over_tau / pieces;
+    const double rate2 = heat + t->degrees * chain[0] * chain[0] + chain[1] * chain[1] + chain[2] * chain[2];
+    const bool is_gentle = 100 * rate2 * t->dt_over_tau * t->dt_over_tau < 1;
+    const int pieces = is_gentle ? 1 : (int)fmin(1000.0, 1 + 10 * sqrt(rate2) * t->dt_over_tau);
+    const double h = is_gentle ? t->dt_over_tau : t->dt_over_tau / pieces;
     double factor = 1;
     for (int piece = 0; piece < pieces; piece++) {
         for (int link = CHAIN_LENGTH - 1; link >= 0; link--)
             chain_link(chain, link, t->degrees, heat * factor * factor, h / 2);
-        factor *= exp(-h * chain[0]);
+        factor *= step_exp(-h * chain[0]);
         for (int link = 0; link < CHAIN_LENGTH; link++)
             chain_link(chain, link, t->degrees, heat * factor * factor, h / 2);
     }
