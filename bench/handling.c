@@ -9,26 +9,24 @@ static void print_triangle(FILE *file, dvec a, dvec b, dvec c) {
     fprintf(file, "endloop\nendfacet\n");
 }
 
-/* A closed cylinder of 40,000 triangles, whose ends lie outside the box. */
+/* A tube of 40,000 triangles, as long as the box. */
 static carom_status write_drum(const char *path, double radius, double length, carom_error *err) {
-    enum { AROUND = 200, ALONG = 99 };
+    enum { AROUND = 200, ALONG = 100 };
     FILE *file = fopen(path, "w");
     if (!file) return carom_fail(err, CAROM_RUN_FAILED, "cannot write %s; make room on its disk", path);
-    const double first = -0.02, step = (length - 2 * first) / ALONG;
+    const double step = length / ALONG;
     fputs("solid drum\n", file);
     for (int k = 0; k < AROUND; k++) {
         const double from = 2 * CAROM_PI * k / AROUND, to = 2 * CAROM_PI * ((k + 1) % AROUND) / AROUND;
-        dvec a = dvec_of(radius * cos(from), first, radius * sin(from));
-        dvec b = dvec_of(radius * cos(to), first, radius * sin(to));
-        print_triangle(file, dvec_of(0, first, 0), a, b);
+        dvec a = dvec_of(radius * cos(from), 0, radius * sin(from));
+        dvec b = dvec_of(radius * cos(to), 0, radius * sin(to));
         for (int ring = 1; ring <= ALONG; ring++) {
-            const dvec c = dvec_of(b.x, first + ring * step, b.z), d = dvec_of(a.x, c.y, a.z);
+            const dvec c = dvec_of(b.x, ring * step, b.z), d = dvec_of(a.x, c.y, a.z);
             print_triangle(file, a, c, b);
             print_triangle(file, a, d, c);
             a = d;
             b = c;
         }
-        print_triangle(file, dvec_of(0, a.y, 0), b, a);
     }
     fputs("endsolid\n", file);
     return fclose(file) == 0 ? CAROM_OK
@@ -43,8 +41,11 @@ carom_status bench_drum(bench_run *run, carom_error *err) {
     char wall[256] = "", path[BENCH_PATH];
     if (run->spec->has_mesh) {
         TRY(bench_scratch_path(run, "drum.stl", path, err));
-        TRY(write_drum(path, 0.999 * radius, length, err));
-        snprintf(wall, sizeof wall, "walls.drum.cylinder=null;walls.drum.mesh={file: %s}", path);
+        TRY(write_drum(path, 0.998 * radius, length, err));
+        snprintf(wall, sizeof wall,
+                 "walls.drum.cylinder=null;walls.drum.hollow=null;walls.drum.mesh={file: %s};particles.0.region="
+                 "{cylinder: {center: [0, 0, 0], axis: [0, 1, 0], radius: 0.99*R}}",
+                 path);
     }
     TRY(bench_create(run, err, DRUM_SCENE, "R=%g;box.size.1=%g;particles.0.random=%d;turns=1e6;output=null;%s", radius,
                      length, grains, wall));

@@ -14,37 +14,47 @@ static void record_forces(const carom_md *md, int turn) {
     carom_md_step_forces_gpu(md->device, &md->step, turn);
 }
 
-static void launch_batch(carom_md *md, int steps) {
-    carom_graph **graph = &md->batches.graphs[steps / 2];
-    if (!md->batches.is_recorded[steps / 2]) {
+static void end_recording(carom_device *dev, carom_batch *batch) {
+    batch->graph = carom_graph_end(dev, batch->graph);
+    batch->is_current = true;
+}
+
+static void launch_batch(carom_md *md, bool may_rebuild, int steps) {
+    carom_batch *batch = &md->batches.whole[may_rebuild][steps / 2];
+    if (!batch->is_current) {
         carom_graph_begin(md->device);
-        carom_nlist_rebuild(&md->list);
+        if (may_rebuild) carom_nlist_rebuild(&md->list);
         for (int turn = 0; turn < steps; turn++) {
             record_forces(md, turn);
             carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .turn = turn});
             carom_md_step_move_gpu(md->device, &md->step, turn);
         }
-        *graph = carom_graph_end(md->device, *graph);
-        md->batches.is_recorded[steps / 2] = true;
+        end_recording(md->device, batch);
     }
-    carom_graph_launch(md->device, *graph);
+    carom_graph_launch(md->device, batch->graph);
 }
 
+static int rounded_up(double steps, int unit) { return unit * (int)fmax(1, ceil(steps / unit)); }
+
 /* A batch is a little longer than a list's life. Its last few launches then idle, where a shorter one would leave a
- * step or two for the next, and nearly all of that one would idle. */
+ * step or two for the next, and nearly all of that one would idle. The first uses up the list that there is. */
 static void queue_on_gpu(carom_md *md) {
     carom_step_batches *batches = &md->batches;
-    const carom_clock *clock = md->clock;
-    update_lifetime(batches, clock->tick[0]);
-    const double wanted = batches->lifetime > 0 ? fmin(1.08 * batches->lifetime + 1, MAX_BATCH_STEPS) : 16;
-    int64_t left = clock->target - clock->tick[0].step;
-    /* Making a graph holds up all the runs that share a GPU, so they make do with fewer lengths. */
-    const int unit = md->device->is_shared && wanted >= 12 ? 8 : 2;
+    const carom_tick now = md->clock->tick[0];
+    update_lifetime(batches, now);
+    const double life = batches->lifetime > 0 ? batches->lifetime : 16, wanted = fmin(1.08 * life + 1, MAX_BATCH_STEPS);
+    /* Making a graph holds up all the runs that share a GPU, so they make do with fewer kinds. */
+    const bool is_shared = md->device->is_shared;
+    const int unit = is_shared && wanted >= 12 ? 8 : 2;
+    const double age = (double)(now.step - now.built_at);
+    double left = (double)(md->clock->target - now.step);
+    bool rebuilds = is_shared || clock_is_stale(md->clock, now) || life > MAX_BATCH_STEPS;
     do {
-        const int steps = unit * (int)fmax(1, ceil(fmin(wanted, (double)left) / unit));
-        launch_batch(md, steps);
-        left -= steps;
-    } while (left > 0);
+        const int steps = rounded_up(fmin(rebuilds ? wanted : fmax(wanted - age, 4), left), unit);
+        launch_batch(md, rebuilds, steps);
+        left -= fmin(steps, rebuilds ? life : fmax(life - age, 1));
+        rebuilds = true;
+    } while (left > 0.5);
 }
 
 static void record_halves(carom_md *md) {
@@ -52,22 +62,21 @@ static void record_halves(carom_md *md) {
     carom_graph_begin(dev);
     carom_nlist_rebuild(&md->list);
     record_forces(md, 0);
-    md->batches.halves[0] = carom_graph_end(dev, md->batches.halves[0]);
+    end_recording(dev, &md->batches.halves[0]);
     carom_graph_begin(dev);
     carom_md_step_move_gpu(dev, &md->step, 0);
     carom_md_step_hand_over_gpu(dev, &md->step);
-    md->batches.halves[1] = carom_graph_end(dev, md->batches.halves[1]);
-    md->batches.has_halves = true;
+    end_recording(dev, &md->batches.halves[1]);
 }
 
 /* In a solvent the host must know which step each launch belongs to, so every step is a batch of its own. */
 static void queue_singly_on_gpu(carom_md *md) {
     const carom_solvent *solvent = &md->def.solvent;
-    if (!md->batches.has_halves) record_halves(md);
+    if (!md->batches.halves[0].is_current) record_halves(md);
     for (carom_substep at = md_substep(md); at.tick < md->clock->target; at = substep_after(solvent, at)) {
-        carom_graph_launch(md->device, md->batches.halves[0]);
+        carom_graph_launch(md->device, md->batches.halves[0].graph);
         carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .at = &at});
-        carom_graph_launch(md->device, md->batches.halves[1]);
+        carom_graph_launch(md->device, md->batches.halves[1].graph);
         if (at.phase + 1 == solvent->substeps) solvent->follow(solvent->context, at.step, &md->step.clock->has_idled);
     }
 }
@@ -130,15 +139,21 @@ void carom_batches_observe(carom_device *dev, const carom_md_step *step, double 
     if (!dev->is_gpu) ON_CPU(carom_md_step_observe)(dev, step, sums);
 }
 
-void carom_batches_forget(carom_step_batches *batches) {
-    memset(batches->is_recorded, 0, sizeof batches->is_recorded);
-    batches->has_halves = false;
+static void outdate(carom_batch *batches, size_t count, bool destroys) {
+    for (carom_batch *batch = batches; batch < batches + count; batch++) {
+        batch->is_current = false;
+#ifdef CAROM_WITH_CUDA
+        if (destroys) carom_graph_destroy(batch->graph);
+#endif
+        if (destroys) batch->graph = NULL;
+    }
 }
 
-void carom_batches_destroy(carom_step_batches *batches) {
-#ifdef CAROM_WITH_CUDA
-    for (size_t k = 0; k < COUNT_OF(batches->graphs); k++) carom_graph_destroy(batches->graphs[k]);
-    for (size_t k = 0; k < COUNT_OF(batches->halves); k++) carom_graph_destroy(batches->halves[k]);
-#endif
-    *batches = (carom_step_batches){0};
+static void outdate_all(carom_step_batches *b, bool destroys) {
+    for (size_t k = 0; k < COUNT_OF(b->whole); k++) outdate(b->whole[k], COUNT_OF(b->whole[k]), destroys);
+    outdate(b->halves, COUNT_OF(b->halves), destroys);
 }
+
+void carom_batches_forget(carom_step_batches *batches) { outdate_all(batches, false); }
+
+void carom_batches_destroy(carom_step_batches *batches) { outdate_all(batches, true); }

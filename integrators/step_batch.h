@@ -8,11 +8,15 @@
 enum { MAX_BATCH_STEPS = 64 };
 
 typedef struct {
-    carom_graph *graphs[MAX_BATCH_STEPS / 2 + 1]; /* by half the number of steps */
-    carom_graph *halves[2];                       /* of a batch of one step, around the hooks that follow the forces */
-    bool is_recorded[MAX_BATCH_STEPS / 2 + 1], has_halves; /* with the present arguments */
-    double lifetime;                              /* of recent lists, in steps */
-    carom_tick seen;                              /* when `lifetime` was last brought up to date */
+    carom_graph *graph;
+    bool is_current; /* it was recorded with the present arguments */
+} carom_batch;
+
+typedef struct {
+    carom_batch whole[2][MAX_BATCH_STEPS / 2 + 1]; /* by whether it may rebuild, and half its steps */
+    carom_batch halves[2];                         /* of a batch of one step, around the hooks that follow the forces */
+    double lifetime;                               /* of recent lists, in steps */
+    carom_tick seen;                               /* when `lifetime` was last brought up to date */
 } carom_step_batches;
 
 /* Queues work toward the target of the host's copy of the clock. The work may stop short of it. */

@@ -242,7 +242,7 @@ template <bool HALF, bool NOISY, bool INCREMENTAL>
 static bool launch_plane(carom_device *dev, carom_lbm_step_args step, const carom_boundaries *boundaries) {
     enum { PLANE_BLOCKS_AT_ONCE = 8, FEW_CELLS = 1 << 20 };
     const int tiles = (step.cells.size[0] + BLOCK - 1) / BLOCK, layers = step.cells.end - step.cells.begin;
-    const bool has_walls = boundaries && (int64_t)step.cells.size[0] * layers <= FEW_CELLS && !getenv("X_NO_WALLED");
+    const bool has_walls = boundaries && (int64_t)step.cells.size[0] * layers <= FEW_CELLS;
     const int at_once = blocks_at_once(dev, has_walls ? (int)WALLED_BLOCKS_AT_ONCE : (int)PLANE_BLOCKS_AT_ONCE);
     const int at_walls = has_walls ? boundaries->count / BLOCK + 1 : 0;
     const march_plan plan = {best_depth(layers, DEEPEST, tiles, std::max(at_once / 2, at_once - at_walls)), tiles};

@@ -94,8 +94,7 @@ template <bool GENERAL> static void launch_search(carom_device *dev, const carom
 
 void carom_nlist_sort_gpu(carom_device *dev, const carom_rebuild *rebuild) {
     const size_t count = (size_t)rebuild->particles.count;
-    if (rebuild->particles.count <= (getenv("X_SORT") ? atoi(getenv("X_SORT")) : 2 * SORTING_THREADS) &&
-        rebuild->cells <= 32 * SORTING_THREADS) {
+    if (rebuild->particles.count <= 2 * SORTING_THREADS && rebuild->cells <= 32 * SORTING_THREADS) {
         launch_blocks_early(dev, small_sort_kernel, 1, SORTING_THREADS, 0, *rebuild);
         return;
     }

@@ -97,8 +97,6 @@ static double next_skin(const windows *s) {
     const int age = s->state->windows - s->built_at, listed = s->state->listed, wanted = wanted_neighbours(c);
     if (listed > 2 * wanted && s->skin > least_reach(c) / 2) return 0.7 * s->skin;
     if (age >= LONG_LIFE && 2 * listed > wanted && s->skin > least_reach(c) / 16) return 0.6 * s->skin;
-    if (getenv("X_GROW") && s->state->is_stale && age <= 4 && listed < 1.5 * wanted) return fmin(1.5 * s->widest_skin, 1.15 * s->skin);
-    if (s->skin > s->widest_skin) return s->skin;
     return s->state->is_stale && age <= SHORT_LIFE && listed < wanted ? fmin(s->widest_skin, 1.4 * s->skin) : s->skin;
 }
 
@@ -174,12 +172,12 @@ static carom_status create(carom_epoch *c, void **self, carom_error *err) {
                         .count = c->count,
                         .max_events = max_events_for(c->count),
                         .first = c->flights,
-                        
+
                         .listed = {.count = c->count, .common_diameter = c->levels.grading.by_diameter ? -1 : 0},
                         .instant = STUCK_SHARE * c->crossing,
                         .share = share_for(c->count),
                         .max_windows = WHOLE_WINDOWS_A_TRIP,
-                        .is_screened = c->count >= (getenv("X_SCREEN") ? atoi(getenv("X_SCREEN")) : MIN_TO_SCREEN)};
+                        .is_screened = c->count >= MIN_TO_SCREEN};
     TRY(carom_array_create(c->device, CAROM_DEVICE, 2 * (size_t)w->max_events * count * sizeof *w->later, &s->later,
                            err));
     TRY(carom_array_create(c->device, CAROM_DEVICE, 5 * count * sizeof(int), &s->indices, err));
@@ -215,8 +213,8 @@ void carom_window_detune(void *scheduler, double skin_factor, double share, bool
 static void destroy(void *self) {
     windows *s = self;
     if (!s) return;
-    carom_array *arrays[] = {&s->rules, &s->later,        &s->indices,    &s->drifts,       &s->near,      &s->stand_ins,
-                             &s->device_state, &s->host_state, &s->device_clock, &s->host_clock};
+    carom_array *arrays[] = {&s->rules,     &s->later,        &s->indices,    &s->drifts,       &s->near,
+                             &s->stand_ins, &s->device_state, &s->host_state, &s->device_clock, &s->host_clock};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     carom_nlist_destroy(&s->list);
     free(s);

@@ -2,6 +2,7 @@
 
 #include "core/device/launch.cuh"
 
+#include <mutex>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <string.h>
@@ -70,11 +71,45 @@ size_t carom_gpu_free_bytes(carom_device *dev) {
     return free_bytes;
 }
 
+/* Pinning and unpinning wait for the whole GPU, and meanwhile hold up every thread that queues work. So small blocks
+ * are kept for the next array, in a list for each power of two. A spare block's first word leads to the next. */
+enum { LEAST_PINNED_LOG2 = 12, PINNED_SIZES = 6 };
+static std::mutex spare_lock;
+static void *spare_pinned[PINNED_SIZES];
+
+static int pinned_class(const carom_array *array) {
+    int size = 0;
+    while (size < PINNED_SIZES && array->pitch * array->rows > (size_t)1 << (LEAST_PINNED_LOG2 + size)) size++;
+    return size;
+}
+
+static cudaError_t pin(carom_array *array) {
+    const int size = pinned_class(array);
+    if (size < PINNED_SIZES) {
+        const std::lock_guard<std::mutex> guard(spare_lock);
+        array->data = spare_pinned[size];
+        if (array->data) {
+            spare_pinned[size] = *(void **)array->data;
+            return cudaSuccess;
+        }
+    }
+    const size_t bytes = size < PINNED_SIZES ? (size_t)1 << (LEAST_PINNED_LOG2 + size) : array->pitch * array->rows;
+    return cudaHostAlloc(&array->data, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
+}
+
+static cudaError_t unpin(const carom_array *array) {
+    const int size = pinned_class(array);
+    if (size == PINNED_SIZES) return cudaFreeHost(array->data);
+    const std::lock_guard<std::mutex> guard(spare_lock);
+    *(void **)array->data = spare_pinned[size];
+    spare_pinned[size] = array->data;
+    return cudaSuccess;
+}
+
 void carom_gpu_allocate(carom_array *array) {
     cudaError_t result;
     if (array->space != CAROM_DEVICE)
-        result = cudaHostAlloc(&array->data, array->pitch * array->rows,
-                               array->space == CAROM_MAPPED ? cudaHostAllocMapped : cudaHostAllocDefault);
+        result = pin(array);
     else if (array->rows > 1)
         result = cudaMallocPitch(&array->data, &array->pitch, array->width, array->rows);
     else if (array->device->is_shared)
@@ -95,7 +130,7 @@ void carom_gpu_allocate(carom_array *array) {
 void carom_gpu_release(carom_array *array) {
     carom_device *dev = array->device;
     carom_gpu_wait(dev);
-    succeeded(dev, array->space != CAROM_DEVICE           ? cudaFreeHost(array->data)
+    succeeded(dev, array->space != CAROM_DEVICE         ? unpin(array)
                    : dev->is_shared && array->rows == 1 ? cudaFreeAsync(array->data, stream_of(dev))
                                                         : cudaFree(array->data));
 }

@@ -20,6 +20,27 @@ bool carom_wall_holds(carom_wall_force_set forces, carom_contact_set contacts, i
             force_at(forces, WALL_LJ93, type, wall));
 }
 
+/* Whether a container that grains touch lies wholly on the inner side of a face, as a drum does in its box. They could
+ * then meet the face only along the line where the two coincide, which would cost every step a search for ties. */
+static bool is_shut_out(carom_contact_set contacts, int type, const carom_wall_set *walls, const carom_wall *face) {
+    if (!face->is_face || !surface_is_plain(&face->surface)) return false;
+    const int axis = face->face / 2;
+    const double level = face->shape.center[axis];
+    for (int k = 0; k < walls->count; k++) {
+        const carom_wall *wall = &walls->each[k];
+        carom_shape filled = wall->shape;
+        if (!filled.is_hollow || filled.cut_count > 0 || wall->surface.is_displaced ||
+            !carom_wall_contact_at(contacts, type, walls, k))
+            continue;
+        filled.is_hollow = false;
+        double low[3], high[3];
+        carom_shape_bounds(&filled, low, high);
+        const double beyond = face->face % 2 ? high[axis] - level : level - low[axis];
+        if (isfinite(high[axis] - low[axis]) && beyond <= 1e-12 * (high[axis] - low[axis])) return true;
+    }
+    return false;
+}
+
 carom_wall_term carom_wall_term_of(carom_wall_force_set forces, carom_contact_set contacts, int type,
                                    const carom_wall_set *walls, int wall, carom_units u) {
     const carom_wall_force_def *wca = force_at(forces, WALL_WCA, type, wall);
@@ -27,7 +48,7 @@ carom_wall_term carom_wall_term_of(carom_wall_force_set forces, carom_contact_se
     const carom_contact_def *contact = carom_wall_contact_at(contacts, type, walls, wall);
     const carom_surface *surface = &walls->each[wall].surface;
     carom_wall_term term = {.is_in_virial = surface->counts_in_pressure};
-    if (contact)
+    if (contact && !is_shut_out(contacts, type, walls, &walls->each[wall]))
         term.contact =
             carom_contact_term_of(contact, surface->has_restitution ? surface->restitution : contact->restitution, u);
     if (wca) {

@@ -86,9 +86,10 @@ CAROM_INLINE bool sample_wall_entry(const wall_sum *s, int group, const carom_wa
     at->group = group;
     const carom_wall_term *term = &s->terms[at->wall];
     const double reach = (double)(!s->is_of_contacts ? term->range : term->contact.normal > 0 ? s->radius : 0);
+    if (reach == 0) return false;
     at->offset = walls_offset(&s->groups->pbc, entry, at->primitive, point);
     const double reach_in_scene = reach * (double)s->forces->scales.length;
-    if (reach == 0 || clipped_is_beyond(at->primitive, at->offset, reach_in_scene)) return false;
+    if (clipped_is_beyond(at->primitive, at->offset, reach_in_scene)) return false;
     /* Most of a mesh's triangles are ruled out by their planes. */
     if (at->primitive->kind == SDF_TRIANGLE &&
         fabs(dvec_dot(dvec_sub(at->offset, at->primitive->first), at->primitive->size)) > 1.000001 * reach_in_scene)

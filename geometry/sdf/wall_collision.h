@@ -104,16 +104,18 @@ CAROM_INLINE carom_ball ball_by_entry(const carom_walls *walls, const carom_peri
     return ball;
 }
 
-/* Whether the ball is sure to stay well within the block that is free of walls, for so long. */
+/* Whether the ball is sure to meet nothing for so long, as it stays within the block that is free of walls. One that
+ * flies straight, and keeps its size, may begin at the block's surface. */
 CAROM_INLINE bool walls_are_clear(const carom_walls *walls, carom_ball ball, double time) {
+    const dvec end = ball_after(ball, time).x;
     const double reach = ball.radius + fabs(ball.swelling) * time + walls->min_radius;
     bool are_clear = true;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        const double at = dvec_along(ball.x, axis);
-        const double move = (fabs(dvec_along(ball.v, axis)) + fabs(dvec_along(ball.acceleration, axis)) * time) * time;
-        are_clear &= (at - move - reach > dvec_along(walls->free_low, axis)) &
-                     (at + move + reach < dvec_along(walls->free_high, axis));
+        const double pull = dvec_along(ball.acceleration, axis), margin = reach + fabs(pull) * time * time / 8;
+        const double to = dvec_along(end, axis), from = pull == 0 && ball.swelling == 0 ? to : dvec_along(ball.x, axis);
+        are_clear &= (smaller(from, to) - margin > dvec_along(walls->free_low, axis)) &
+                     (larger(from, to) + margin < dvec_along(walls->free_high, axis));
     }
     return are_clear;
 }

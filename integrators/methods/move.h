@@ -215,13 +215,23 @@ CAROM_INLINE bool pos_has_escaped(const carom_drift *drift, carom_pos_type pos) 
            (drift->faces[2].reflects & ((coord)(pos.z - near) > span));
 }
 
+/* What every move reads. A caller that has more to load can ask for all at once. */
+typedef struct {
+    step_particle particle;
+    carom_pos_type ref_pos;
+} step_start;
+
+CAROM_INLINE step_start step_start_of(const carom_particles *p, int i) {
+    const step_start start = {.particle = step_load(p, i), .ref_pos = pos_load(p->ref_pos + i)};
+    return start;
+}
+
 /* Moves and stores a particle, and tells the clock if it has strayed or run away. A drift back in time is one forward,
  * with the velocity reversed. */
 CAROM_INLINE void step_move(const carom_md_step *c, carom_step_form form, const carom_integrator_state *state,
-                            int64_t step, int i, const carom_force_sum *net) {
+                            int64_t step, int i, step_start start, const carom_force_sum *net) {
     const carom_particles p = particles_at(c->particles, step);
-    mover m = {.c = c, .form = form, .state = state, .step = step, .i = i, .particle = step_load(&p, i)};
-    const carom_pos_type ref_pos = pos_load(p.ref_pos + i);
+    mover m = {.c = c, .form = form, .state = state, .step = step, .i = i, .particle = start.particle};
     const bool is_fixed = step_is_fixed(c, form, m.particle);
     if (step_turns(c, form)) p.spin[i] = vel4_of(step_spin(c, step, i, m.particle, net->torque, 1), 0);
     vec3 reported = vel4_xyz(m.particle.vel);
@@ -243,5 +253,5 @@ CAROM_INLINE void step_move(const carom_md_step *c, carom_step_form form, const 
         clock_mark_failed(c->clock, step + 1, p.id[i]);
     p.next_pos[i] = pos;
     p.vel[i] = vel4_of(velocity, m.particle.vel.fine);
-    check_for_rebuild(c->rows, c->to_length, pos, ref_pos, c->clock, step + 1);
+    check_for_rebuild(c->rows, c->to_length, pos, start.ref_pos, c->clock, step + 1);
 }

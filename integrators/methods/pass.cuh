@@ -51,7 +51,7 @@ static __global__ void __launch_bounds__(BLOCK, PAIRS == ANY_BY_TYPE || END == E
     if (t.leads) {
         complete_load<FORM, MEASURES>(c, at, &now, t.i, &net);
         if (END == END_MOVE)
-            step_move(&c, FORM, NULL, step, t.i, &net);
+            step_move(&c, FORM, NULL, step, t.i, step_start_of(&now.particles, t.i), &net);
         else if (END == END_SUM || at.only_stores)
             step_store(&c, t.i, &net, MEASURES && at.only_stores && c.measures, FORM != FORM_PLAIN && at.is_first);
         if constexpr (END == END_SUM)

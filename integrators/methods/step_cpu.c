@@ -78,7 +78,9 @@ static void sum_measures(chunk_loads *k) { sum_particles(k, true); }
 CAROM_INLINE void move_loaded(const chunk_loads *k, const carom_integrator_state *state, carom_step_form form) {
     const carom_md_step c = *k->c;
     const int64_t step = k->now.step;
-    for (int i = k->begin, end = k->end; i < end; i++) step_move(&c, form, state, step, i, &k->loads[i - k->begin]);
+    const carom_particles p = particles_at(c.particles, step);
+    for (int i = k->begin, end = k->end; i < end; i++)
+        step_move(&c, form, state, step, i, step_start_of(&p, i), &k->loads[i - k->begin]);
 }
 
 static void move_plain(const chunk_loads *k, const carom_integrator_state *s) { move_loaded(k, s, FORM_PLAIN); }

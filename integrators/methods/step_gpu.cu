@@ -2,10 +2,8 @@
  * so that their pass also ends the step. */
 #include "integrators/methods/pass.cuh"
 
-#include <algorithm>
-
-/* Each block works out the state for itself, which is quicker than a kernel in between. The last to have read the old
- * one stores it. */
+/* In a small system each block works out the state for itself, which is quicker than a kernel in between. The last to
+ * have read the old one stores it. */
 template <carom_step_form FORM>
 CAROM_INLINE void update_state(const carom_md_step &c, const step_pass &at, int64_t step,
                                carom_integrator_state *state) {
@@ -22,7 +20,7 @@ CAROM_INLINE void update_state(const carom_md_step &c, const step_pass &at, int6
     __syncthreads();
     /* The last warp has time to bring the block's first particles nearer. */
     const size_t first = (size_t)blockIdx.x * BLOCK + threadIdx.x % WARP * (BLOCK / WARP);
-    if (threadIdx.x >= 3 * WARP && first < (size_t)c.particles.count) {
+    if (threadIdx.x >= 3 * WARP && first < (size_t)at.rows.count) {
         fetch_ahead(particles_at(c.particles, step).pos + first);
         fetch_ahead(c.particles.vel + first);
         fetch_ahead(c.particles.ref_pos + first);
@@ -50,11 +48,12 @@ static __global__ void __launch_bounds__(BLOCK, resident_moves(FORM))
     if (!take_turn(c.clock, at.turn, &step)) return;
     const carom_force_args now = step_force_args(&c, FORM_PLAIN, step);
     if (at.blocks > 0) update_state<FORM>(c, at, step, &state);
-    for (int64_t i = thread_index(); i < c.particles.count; i += (int64_t)gridDim.x * BLOCK) {
-        carom_force_sum net = force_sum_zero();
-        complete_load<FORM, false>(c, at, &now, (int)i, &net);
-        step_move(&c, FORM, &state, step, (int)i, &net);
-    }
+    const int i = thread_index();
+    if (i >= at.rows.count) return;
+    const step_start start = step_start_of(&now.particles, i);
+    carom_force_sum net = force_sum_zero();
+    complete_load<FORM, false>(c, at, &now, i, &net);
+    step_move(&c, FORM, at.blocks > 0 ? &state : c.integrator_state, step, i, start, &net);
 }
 
 static __global__ void hand_over_kernel(carom_clock *clock) {
@@ -148,7 +147,7 @@ static unsigned finish_sums(carom_device *dev, const carom_md_step *c, int turn)
 }
 
 void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn) {
-    /* More partial sums than this are worth a kernel that totals them. */
+    /* With more partial sums than this, one block works out the state first, from their totals. */
     enum { FEW_BLOCKS = 640 };
     if (step_end_of(c, false) == END_MOVE && pairs_come_last(dev, c)) return;
     step_pass at = {};
@@ -158,19 +157,18 @@ void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn)
         at.is_last = step_needs_last_terms(c);
     }
     const carom_step_form least = step_form_of(c), form = least == FORM_PLAIN && at.is_last ? FORM_GENERAL : least;
-    size_t threads = (size_t)c->particles.count;
-    if (step_needs_sums(c)) {
-        const int count = c->barostat.has_piston ? STEP_SUMS : STEP_SUM_VIRIAL;
-        at.blocks = finish_sums(dev, c, turn);
-        if (at.blocks > FEW_BLOCKS || dev->ranks) {
-            at.first_block = (unsigned)count * at.blocks;
-            carom_total_partials_among_ranks(dev, c->partials, at.blocks, count, c->partials + at.first_block);
-            at.blocks = 1;
-        }
-        threads = std::min(threads, (size_t)resident_moves(form) * (size_t)std::max(1, dev->multiprocessors) * BLOCK);
-    }
     const pass_kernel kernels[] = {move_kernel<FORM_PLAIN>, move_kernel<FORM_GENERAL>, move_kernel<FORM_CONFINED>};
-    launch_early(dev, kernels[form], threads, *c, at);
+    if (step_needs_sums(c)) at.blocks = finish_sums(dev, c, turn);
+    if (at.blocks > (dev->ranks ? 0 : FEW_BLOCKS)) {
+        const int count = c->barostat.has_piston ? STEP_SUMS : STEP_SUM_VIRIAL;
+        at.first_block = (unsigned)count * at.blocks;
+        carom_total_partials_among_ranks(dev, c->partials, at.blocks, count, c->partials + at.first_block);
+        at.blocks = 1;
+        launch_early(dev, kernels[form], 1, *c, at);
+        at.blocks = 0;
+    }
+    at.rows.count = c->particles.count;
+    launch_early(dev, kernels[form], (size_t)c->particles.count, *c, at);
 }
 
 void carom_md_step_hand_over_gpu(carom_device *dev, const carom_md_step *c) {
