@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 /* Runs up to these sizes leave most of a GPU idle, and many of them fit in its memory. */
-enum { SMALL_PARTICLES = 100000, SMALL_CELLS = 1000000, MAX_JOBS_ON_A_GPU = 8 };
+enum { SMALL_PARTICLES = 100000, SMALL_CELLS = 1000000, MAX_JOBS_ON_A_GPU = 16 };
 static const double SECONDS_BETWEEN_TABLES = 2;
 #define TABLE_FILE "sweep.csv"
 

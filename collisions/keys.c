@@ -116,8 +116,10 @@ carom_status carom_edmd_check_frame(const carom_model *model, const carom_frame 
 }
 
 const char *carom_edmd_prefers_cpu(const carom_model *model) {
-    enum { MIN_FOR_GPU = 500 };
-    return model->census.count < MIN_FOR_GPU ? "one core is faster for so few hard particles" : NULL;
+    enum { MIN_FOR_GPU = 500, MIN_AMONG_WALLS = 2000 };
+    return model->census.count < (model->walls.count > 0 ? MIN_AMONG_WALLS : MIN_FOR_GPU)
+               ? "one core is faster for so few hard particles"
+               : NULL;
 }
 
 /* The host keeps a second frame, and room for the flights. */

@@ -13,8 +13,8 @@ typedef struct {
     bool leads; /* member 0 of a team that has a particle of its own */
 } team;
 
-CAROM_INLINE team team_of_thread(const carom_rows *rows, int size_log2) {
-    const int k = thread_index() >> size_log2, size = 1 << size_log2, member = (int)threadIdx.x & (size - 1);
+CAROM_INLINE team team_of_thread(const carom_rows *rows, int size_log2, int thread) {
+    const int k = thread >> size_log2, size = 1 << size_log2, member = (int)threadIdx.x & (size - 1);
     team t = {.i = rows->first + max(0, min(k, rows->count - 1)),
               .member = member,
               .size = size,

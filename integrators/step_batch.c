@@ -19,19 +19,36 @@ static void end_recording(carom_device *dev, carom_batch *batch) {
     batch->is_current = true;
 }
 
+static void queue_batch(carom_md *md, bool may_rebuild, int steps) {
+    if (may_rebuild) carom_nlist_rebuild(&md->list);
+    if (steps == 0) carom_md_step_reside_gpu(md->device, &md->step);
+    for (int turn = 0; turn < steps; turn++) {
+        record_forces(md, turn);
+        carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .turn = turn});
+        carom_md_step_move_gpu(md->device, &md->step, turn);
+    }
+}
+
+/* A graph pays only if it serves again, which it may not between two insertions. */
 static void launch_batch(carom_md *md, bool may_rebuild, int steps) {
     carom_batch *batch = &md->batches.whole[may_rebuild][steps / 2];
+    if (!batch->was_wanted) {
+        batch->was_wanted = true;
+        queue_batch(md, may_rebuild, steps);
+        return;
+    }
     if (!batch->is_current) {
         carom_graph_begin(md->device);
-        if (may_rebuild) carom_nlist_rebuild(&md->list);
-        for (int turn = 0; turn < steps; turn++) {
-            record_forces(md, turn);
-            carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .turn = turn});
-            carom_md_step_move_gpu(md->device, &md->step, turn);
-        }
+        queue_batch(md, may_rebuild, steps);
         end_recording(md->device, batch);
     }
     carom_graph_launch(md->device, batch->graph);
+}
+
+static bool resides(const carom_md *md) {
+    for (int k = 0; k < md->def.term_count; k++)
+        if (md->def.terms[k]->hooks[BEFORE_FORCES]) return false;
+    return md->device->is_shared && carom_md_step_may_reside(md->device, &md->step);
 }
 
 static int rounded_up(double steps, int unit) { return unit * (int)fmax(1, ceil(steps / unit)); }
@@ -48,6 +65,10 @@ static void queue_on_gpu(carom_md *md) {
     const int unit = is_shared && wanted >= 12 ? 8 : 2;
     const double age = (double)(now.step - now.built_at);
     double left = (double)(md->clock->target - now.step);
+    if (resides(md)) {
+        for (int k = 0; k < 2 + (int)(left / life); k++) launch_batch(md, true, 0);
+        return;
+    }
     bool rebuilds = is_shared || clock_is_stale(md->clock, now) || life > MAX_BATCH_STEPS;
     do {
         const int steps = rounded_up(fmin(rebuilds ? wanted : fmax(wanted - age, 4), left), unit);
@@ -141,7 +162,7 @@ void carom_batches_observe(carom_device *dev, const carom_md_step *step, double 
 
 static void outdate(carom_batch *batches, size_t count, bool destroys) {
     for (carom_batch *batch = batches; batch < batches + count; batch++) {
-        batch->is_current = false;
+        batch->is_current = batch->was_wanted = false;
 #ifdef CAROM_WITH_CUDA
         if (destroys) carom_graph_destroy(batch->graph);
 #endif

@@ -9,11 +9,12 @@ enum { MAX_BATCH_STEPS = 64 };
 
 typedef struct {
     carom_graph *graph;
+    bool was_wanted; /* since the arguments changed */
     bool is_current; /* it was recorded with the present arguments */
 } carom_batch;
 
 typedef struct {
-    carom_batch whole[2][MAX_BATCH_STEPS / 2 + 1]; /* by whether it may rebuild, and half its steps */
+    carom_batch whole[2][MAX_BATCH_STEPS / 2 + 1]; /* by whether it may rebuild, and half its steps: 0 if resident */
     carom_batch halves[2];                         /* of a batch of one step, around the hooks that follow the forces */
     double lifetime;                               /* of recent lists, in steps */
     carom_tick seen;                               /* when `lifetime` was last brought up to date */

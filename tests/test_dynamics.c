@@ -213,6 +213,34 @@ TEST(threads_outputs_and_slices_do_not_change_a_run) {
     }
 }
 
+/* On a GPU that it shares, a small system takes many steps in one launch. */
+TEST(sharing_the_device_does_not_change_a_run) {
+#define SMALL "particles: [{lattice: sc, cells: [11, 9, 8], density: 0.8, temperature: 1.4, type: {A: 1, B: 1}}]\n"
+    const char *const scenes[] = {
+        SMALL LJ,
+        SMALL "forces: [{pair: lj, epsilon: 1, sigma: 1, cutoff: 2.5}, {pair: lj, between: [A, B], epsilon: 2, sigma: "
+              "0.9, cutoff: 2}, {force: [0.1, 0, 0], type: A}]\n",
+        SMALL "forces: [{pair: wca, epsilon: 1, sigma: 1}, {pair: yukawa, epsilon: 1, kappa: 2, cutoff: 2.5}]\n",
+        SMALL "forces: [{pair: wca, epsilon: 1, sigma: 1}, {pair: morse, between: [A, B], depth: 1, alpha: 4, r0: 1.2, "
+              "cutoff: 2.5}]\n",
+        "box: {size: [16, 16, 16], periodic: [true, true, false]}\nparticles: [{chains: 300, length: 10, bond_length: "
+        "1, temperature: 1}]\nforces: [{pair: morse, depth: 0.1, alpha: 1, r0: 1.5, cutoff: 2}, {bond: harmonic, k: "
+        "50, r0: 1}]\n"};
+    for (size_t k = 0; k < COUNT_OF(scenes) * 2; k++) {
+        uint64_t hashes[2];
+        for (int is_shared = 0; is_shared < 2; is_shared++) {
+            carom_simulation *sim =
+                simulate("types: {A: {}, B: {}}\n%sdynamics: {method: verlet, dt: 0.004, thermostat: "
+                         "%s}\nrun: [{steps: %d}]",
+                         scenes[k / 2], THERMOSTATS[k % 2], is_brief() ? 41 : 251);
+            sim->device.is_shared = is_shared;
+            hashes[is_shared] = carom_frame_hash(present_frame(finish(sim)));
+            carom_simulation_destroy(sim);
+        }
+        assert_int_equal(hashes[0], hashes[1]);
+    }
+}
+
 TEST(a_blow_up_names_its_step_and_particle) {
     /* In two steps of free flight the last two particles come to one point. */
     carom_simulation *sim =
@@ -242,6 +270,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(langevin_friction_is_mass_over_tau),
         cmocka_unit_test(the_device_draws_the_random_numbers_of_the_host),
         cmocka_unit_test(threads_outputs_and_slices_do_not_change_a_run),
+        cmocka_unit_test(sharing_the_device_does_not_change_a_run),
         cmocka_unit_test(a_blow_up_names_its_step_and_particle),
     };
     return RUN_TESTS(tests);

@@ -139,6 +139,39 @@ TEST(inelastic_grains) {
     compare("particles: [{lattice: fcc, cells: [4, 4, 4], packing: 0.5, temperature: 1}]", "restitution: 0.5", 1e7);
 }
 TEST(square_wells) { compare(SPHERES, "well: {range: 1.5, depth: 0.5}", 4); }
+
+/* Pairs that chase each other's outdated crossings of the edge take a dozen sweeps a window, and far shorter windows.
+ */
+TEST(windows_with_wells_settle_in_a_few_sweeps) {
+    carom_simulation *sim = simulate("particles: [{lattice: fcc, cells: [10, 10, 10], packing: 0.3, temperature: 1}]\n"
+                                     "dynamics: {method: events, well: {range: 1.5, depth: 0.5}}\nrun: [{time: 2}]");
+    choose_scheduler(sim, &carom_window_scheduler);
+    const carom_edmd_run *run = part_of(finish(sim)->state.engines, &carom_edmd_engine);
+    assert_true(carom_window_sweeps(run->edmd->scheduling) < 7);
+    carom_simulation_destroy(sim);
+}
+
+/* Screening must pass on every event of a particle's own, and every crossing of a well's edge. */
+TEST(random_mixes_of_walls_gravity_wells_and_sizes) {
+    for (int seed = 0; seed < (is_brief() ? 4 : 16); seed++) {
+        seed_draws(100 + seed);
+        const int d = seed % 3 ? 3 : 2;
+        const double side = d == 3 ? between(11, 15) : between(30, 40);
+        char scene[1024], dynamics[128];
+        FILE *text = fmemopen(scene, sizeof scene, "w");
+        fputs("box: {size: ", text);
+        print_point(text, d, side, 1.3 * side);
+        fprintf(text, ", periodic: [%s, false%s]}\n", seed & 1 ? "true" : "false", d == 3 ? ", true" : "");
+        fprintf(text, "particles: [{random: 3, diameter: %g, temperature: 1}, {random: 350, temperature: 1}]\n",
+                seed & 2 ? between(2, 3) : 1);
+        if (seed & 4) fprintf(text, "forces: [{gravity: [0, %g%s]}]\n", between(-2, -0.1), d == 3 ? ", 0" : "");
+        fclose(text);
+        snprintf(dynamics, sizeof dynamics, seed & 8 ? "well: {range: %g, depth: %g}" : "restitution: 0.95",
+                 between(1.1, 1.6), between(-0.5, 1));
+        compare_over(5, scene, dynamics, 20);
+    }
+}
+
 TEST(growth_and_a_thermostat) {
     compare(SPHERES, "growth: 0.03, thermostat: {method: andersen, temperature: 1, tau: 0.3}", 4);
 }
@@ -177,6 +210,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(gravity),
         cmocka_unit_test(inelastic_grains),
         cmocka_unit_test(square_wells),
+        cmocka_unit_test(windows_with_wells_settle_in_a_few_sweeps),
+        cmocka_unit_test(random_mixes_of_walls_gravity_wells_and_sizes),
         cmocka_unit_test(growth_and_a_thermostat),
         cmocka_unit_test(thermal_sliding_and_absorbing_walls),
         cmocka_unit_test(lattices_full_of_ties),

@@ -152,7 +152,7 @@ static carom_status advance(void *self, double target, double deadline, carom_er
     return CAROM_OK;
 }
 
-static int max_events_for(double count) { return getenv("X_EVENTS") ? atoi(getenv("X_EVENTS")) : count < 4e6 ? 12 : 6; }
+static int max_events_for(double count) { return count < 4e6 ? 12 : 6; }
 
 double carom_window_bytes(double count) {
     carom_particles sample = {.count = 1 << 20};
@@ -208,6 +208,11 @@ void carom_window_detune(void *scheduler, double skin_factor, double share, bool
     s->widest_skin *= skin_factor;
     s->w.share = share;
     s->w.is_screened |= screens;
+}
+
+double carom_window_sweeps(const void *scheduler) {
+    const window_state *state = ((const windows *)scheduler)->state;
+    return (double)state->sweeps / state->windows;
 }
 
 static void destroy(void *self) {

@@ -76,6 +76,8 @@ void carom_window_relax_gpu(carom_device *dev, const carom_window *w);
 double carom_window_bytes(double count);
 /* For tests: gives a new scheduler a multiple of the usual skin, another share, and screening at any size. */
 void carom_window_detune(void *scheduler, double skin_factor, double share, bool screens);
+/* For tests: the mean number of sweeps in its windows so far. */
+double carom_window_sweeps(const void *scheduler);
 
 CAROM_END_C
 

@@ -14,8 +14,9 @@ typedef struct {
     int index, capability;                /* of the GPU; capability 90 is 9.0 */
     int multiprocessors;                  /* of the GPU */
     size_t shared_bytes, shared_overhead; /* of one of those, and what the driver takes of it for each block */
+    bool has_clusters, has_pool;          /* of thread blocks, and of memory */
     bool launches_early;                  /* see core/device/launch.cuh */
-    bool is_shared; /* other runs of this process use the GPU meanwhile, so nothing should wait for all of it */
+    bool is_shared;                       /* other runs of this process use the GPU meanwhile */
     void *stream;                         /* a cudaStream_t */
     const char *fault;                    /* the first failure of queued work, or NULL */
     size_t bytes, peak_bytes;             /* held in device arrays */

@@ -2,8 +2,8 @@
 
 #include "core/device/launch.cuh"
 
-#include <mutex>
 #include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -55,7 +55,9 @@ carom_status carom_gpu_open(int index, carom_device *dev, carom_error *why) {
     /* Graphs record such launches from CUDA 12.3 on. */
     int driver = 0;
     cudaDriverGetVersion(&driver);
-    dev->launches_early = attributes.ptxVersion >= 90 && driver >= 12030 && !getenv("X_NO_PDL");
+    dev->launches_early = attributes.ptxVersion >= 90 && driver >= 12030;
+    dev->has_clusters = attributes.ptxVersion >= 90;
+    dev->has_pool = properties.memoryPoolsSupported;
     dev->stream = stream;
     snprintf(dev->name, sizeof dev->name, "%s", properties.name);
     return CAROM_OK;
@@ -74,7 +76,7 @@ size_t carom_gpu_free_bytes(carom_device *dev) {
 /* Pinning and unpinning wait for the whole GPU, and meanwhile hold up every thread that queues work. So small blocks
  * are kept for the next array, in a list for each power of two. A spare block's first word leads to the next. */
 enum { LEAST_PINNED_LOG2 = 12, PINNED_SIZES = 6 };
-static std::mutex spare_lock;
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *spare_pinned[PINNED_SIZES];
 
 static int pinned_class(const carom_array *array) {
@@ -86,12 +88,11 @@ static int pinned_class(const carom_array *array) {
 static cudaError_t pin(carom_array *array) {
     const int size = pinned_class(array);
     if (size < PINNED_SIZES) {
-        const std::lock_guard<std::mutex> guard(spare_lock);
+        pthread_mutex_lock(&spare_lock);
         array->data = spare_pinned[size];
-        if (array->data) {
-            spare_pinned[size] = *(void **)array->data;
-            return cudaSuccess;
-        }
+        if (array->data) spare_pinned[size] = *(void **)array->data;
+        pthread_mutex_unlock(&spare_lock);
+        if (array->data) return cudaSuccess;
     }
     const size_t bytes = size < PINNED_SIZES ? (size_t)1 << (LEAST_PINNED_LOG2 + size) : array->pitch * array->rows;
     return cudaHostAlloc(&array->data, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
@@ -100,10 +101,17 @@ static cudaError_t pin(carom_array *array) {
 static cudaError_t unpin(const carom_array *array) {
     const int size = pinned_class(array);
     if (size == PINNED_SIZES) return cudaFreeHost(array->data);
-    const std::lock_guard<std::mutex> guard(spare_lock);
+    pthread_mutex_lock(&spare_lock);
     *(void **)array->data = spare_pinned[size];
     spare_pinned[size] = array->data;
+    pthread_mutex_unlock(&spare_lock);
     return cudaSuccess;
+}
+
+/* The stream's pool does not wait for the whole GPU. MPI may not reach into it. */
+static bool is_pooled(const carom_array *array) {
+    enum { SMALL_BYTES = 1 << 22 };
+    return array->device->has_pool && !array->device->ranks && array->rows == 1 && array->pitch <= SMALL_BYTES;
 }
 
 void carom_gpu_allocate(carom_array *array) {
@@ -112,7 +120,7 @@ void carom_gpu_allocate(carom_array *array) {
         result = pin(array);
     else if (array->rows > 1)
         result = cudaMallocPitch(&array->data, &array->pitch, array->width, array->rows);
-    else if (array->device->is_shared)
+    else if (is_pooled(array))
         result = cudaMallocAsync(&array->data, array->pitch, stream_of(array->device));
     else
         result = cudaMalloc(&array->data, array->pitch);
@@ -130,9 +138,9 @@ void carom_gpu_allocate(carom_array *array) {
 void carom_gpu_release(carom_array *array) {
     carom_device *dev = array->device;
     carom_gpu_wait(dev);
-    succeeded(dev, array->space != CAROM_DEVICE         ? unpin(array)
-                   : dev->is_shared && array->rows == 1 ? cudaFreeAsync(array->data, stream_of(dev))
-                                                        : cudaFree(array->data));
+    succeeded(dev, array->space != CAROM_DEVICE ? unpin(array)
+                   : is_pooled(array)           ? cudaFreeAsync(array->data, stream_of(dev))
+                                                : cudaFree(array->data));
 }
 
 void carom_gpu_copy(carom_device *dev, const carom_array *to, const carom_array *from) {

@@ -97,11 +97,15 @@ CAROM_INLINE carom_vel4 vel4_of(vec3 velocity, coord fine) {
     return m;
 }
 
-/* For a position that the running kernel does not write. On the GPU it is one 16-byte load, whichever members are used.
- */
+/* For a position that the running kernel does not write, unless its file defines CAROM_REREADS_POSITIONS. On the GPU it
+ * is one 16-byte load, whichever members are used. */
 CAROM_INLINE carom_pos_type pos_load(const carom_pos_type *at) {
 #if defined(__CUDACC__) && !defined(CAROM_DOUBLE)
+#ifdef CAROM_REREADS_POSITIONS
+    uint4 bits = __ldca((const uint4 *)at);
+#else
     uint4 bits = __ldg((const uint4 *)at);
+#endif
     carom_pos_type pos = {bits.x, bits.y, bits.z, bits.w};
     return pos;
 #else

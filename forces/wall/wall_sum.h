@@ -59,9 +59,9 @@ CAROM_INLINE bool find_touches(wall_sum *s, bool tests) {
         if (!wall_group_is_near(s->groups, group, s->now->step, s->pos)) continue;
         const carom_walls *walls = wall_group(s->groups, group);
         const wall_place place = locate_in_group(s, group);
-        for (int k = walls->starts[place.cell], end = walls->starts[place.cell + 1]; k < end; k++) {
+        for (int k = walls->starts[place.cell], end = walls->starts[place.cell + 1]; k < end;) {
             wall_touch at;
-            if (!sample_wall_entry(s, group, &walls->entries[k], place.point, &at)) continue;
+            if (!sample_next_entry(s, group, &k, end, place.point, &at)) continue;
             reached++;
             faces += at.primitive->kind != SDF_TRIANGLE || sdf_is_flat_at(at.primitive, at.normal);
             if (!tests && !(touch_needs_no_test(s, &at, &spread) && note_touch(s, &at))) return false;

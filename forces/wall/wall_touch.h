@@ -76,24 +76,34 @@ CAROM_INLINE double stretch_along(dvec stretch, dvec normal) {
     return 1 + dvec_dot(dvec_times(normal, normal), dvec_of(stretch.x - 1, stretch.y - 1, stretch.z - 1));
 }
 
-/* Returns false unless the entry's primitive is within reach. */
-CAROM_INLINE bool sample_wall_entry(const wall_sum *s, int group, const carom_wall_entry *entry, dvec point,
-                                    wall_touch *at) {
+CAROM_INLINE double reach_at_wall(const wall_sum *s, int wall) {
+    const carom_wall_term *term = &s->terms[wall];
+    return (double)(!s->is_of_contacts ? term->range : term->contact.normal > 0 ? s->radius : 0);
+}
+
+/* A quick test, which errs only toward true, and begins the touch. Most of a mesh's triangles fail it by their planes.
+ */
+CAROM_INLINE bool entry_may_reach(const wall_sum *s, int group, const carom_wall_entry *entry, dvec point,
+                                  wall_touch *at) {
     const carom_walls *walls = wall_group(s->groups, group);
-    const double per_length = (double)s->forces->scales.per_length;
-    at->primitive = &walls->primitives[entry->primitive];
-    at->wall = walls->first_wall + at->primitive->wall;
+    const carom_sdf_primitive *primitive = at->primitive = &walls->primitives[entry->primitive];
+    at->wall = walls->first_wall + primitive->wall;
     at->group = group;
-    const carom_wall_term *term = &s->terms[at->wall];
-    const double reach = (double)(!s->is_of_contacts ? term->range : term->contact.normal > 0 ? s->radius : 0);
+    const double reach = reach_at_wall(s, at->wall) * (double)s->forces->scales.length;
     if (reach == 0) return false;
-    at->offset = walls_offset(&s->groups->pbc, entry, at->primitive, point);
-    const double reach_in_scene = reach * (double)s->forces->scales.length;
-    if (clipped_is_beyond(at->primitive, at->offset, reach_in_scene)) return false;
-    /* Most of a mesh's triangles are ruled out by their planes. */
-    if (at->primitive->kind == SDF_TRIANGLE &&
-        fabs(dvec_dot(dvec_sub(at->offset, at->primitive->first), at->primitive->size)) > 1.000001 * reach_in_scene)
-        return false;
+    at->offset = walls_offset(&s->groups->pbc, entry, primitive, point);
+    if (primitive->kind != SDF_TRIANGLE) return !clipped_is_beyond(primitive, at->offset, reach);
+    return fabs(dvec_dot(dvec_sub(at->offset, primitive->first), primitive->size)) <= 1.000001 * reach;
+}
+
+/* Moves *k on to the next of a cell's entries that passes that test, and past it. Returns false unless its primitive is
+ * within reach. With a loop for the test alone, a GPU's threads come to the costly part together. */
+CAROM_INLINE bool sample_next_entry(const wall_sum *s, int group, int *k, int end, dvec point, wall_touch *at) {
+    const carom_wall_entry *entries = wall_group(s->groups, group)->entries;
+    bool may_reach = false;
+    while (*k < end && !may_reach) may_reach = entry_may_reach(s, group, &entries[(*k)++], point, at);
+    if (!may_reach) return false;
+    const double per_length = (double)s->forces->scales.per_length, reach = reach_at_wall(s, at->wall);
     const carom_sdf_sample sample = sdf_evaluate(at->primitive, at->offset, true);
     at->normal = sample.normal;
     at->gap = sample.distance;

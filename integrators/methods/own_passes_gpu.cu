@@ -20,7 +20,7 @@ static __global__ void __launch_bounds__(BLOCK, 6)
     int64_t step;
     if (!begin_pass(c, at, false, &step)) return;
     const carom_force_args now = step_force_args(&c, FORM_GENERAL, step);
-    const team t = team_of_thread(&at.rows, at.team_log2);
+    const team t = team_of_thread(&at.rows, at.team_log2, thread_index());
     const carom_force_sum net =
         contact_sum_gpu<MEASURES, ROLLS>(&c.forces.contacts, &at.rows, &now, t, at.turn != OBSERVING);
     if (t.leads) deliver<MEASURES>(&c, at, t.i, net);

@@ -36,16 +36,13 @@ CAROM_INLINE void complete_load(const carom_md_step &c, const step_pass &at, con
     if (FORM != FORM_PLAIN && at.is_last) step_add_last_terms(&c, now, i, MEASURES, net);
 }
 
-/* END_SUM and END_OBSERVE also serve a pass that only stores. */
+/* One thread's part in a pass. END_SUM and END_OBSERVE also serve one that only stores. */
 template <gpu_pairs PAIRS, carom_step_end END, carom_step_form FORM, measure_set MEASURED>
-static __global__ void __launch_bounds__(BLOCK, PAIRS == ANY_BY_TYPE || END == END_OBSERVE ? 6 : 8)
-    loads_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
+CAROM_INLINE void end_loads(const carom_md_step &c, const step_pass &at, int64_t step, int thread) {
     constexpr bool MEASURES = MEASURED != FORCE_ALONE;
-    int64_t step;
-    if (!begin_pass(c, at, END == END_MOVE, &step)) return;
     /* A box that changes needs sums. */
     const carom_force_args now = step_force_args(&c, END == END_MOVE ? FORM_PLAIN : FORM, step);
-    const team t = team_of_thread(&at.rows, at.team_log2);
+    const team t = team_of_thread(&at.rows, at.team_log2, thread);
     carom_force_sum net = pair_sum_gpu<PAIRS, MEASURED, END != END_MOVE>(&c.forces.pairs, &at.rows, &now, t);
     double sums[END == END_OBSERVE ? (int)ALL_SUMS : MEASURES ? (int)STEP_SUMS : (int)STEP_SUM_VIRIAL] = {};
     if (t.leads) {
@@ -60,6 +57,13 @@ static __global__ void __launch_bounds__(BLOCK, PAIRS == ANY_BY_TYPE || END == E
             if (!at.only_stores) step_observe(&c, &now, t.i, &net, sums);
     }
     if (END != END_MOVE && !at.only_stores) store_partials(sums, c.partials + at.first_block, at.blocks);
+}
+
+template <gpu_pairs PAIRS, carom_step_end END, carom_step_form FORM, measure_set MEASURED>
+static __global__ void __launch_bounds__(BLOCK, PAIRS == ANY_BY_TYPE || END == END_OBSERVE ? 6 : 8)
+    loads_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
+    int64_t step;
+    if (begin_pass(c, at, END == END_MOVE, &step)) end_loads<PAIRS, END, FORM, MEASURED>(c, at, step, thread_index());
 }
 
 /* Not for END_MOVE without pairs, which has a kernel of its own. */

@@ -211,6 +211,9 @@ void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn)
 void carom_md_step_observe_baseline(carom_device *dev, const carom_md_step *c, double *sums);
 void carom_md_step_observe_avx2(carom_device *dev, const carom_md_step *c, double *sums);
 void carom_md_step_observe_gpu(carom_device *dev, const carom_md_step *c, double *sums);
+/* All the steps that the list lasts for, in one launch. */
+bool carom_md_step_may_reside(const carom_device *dev, const carom_md_step *c);
+void carom_md_step_reside_gpu(carom_device *dev, const carom_md_step *c);
 /* Ends a batch of one step. */
 void carom_md_step_hand_over_gpu(carom_device *dev, const carom_md_step *c);
 

@@ -2,58 +2,62 @@
  * so that their pass also ends the step. */
 #include "integrators/methods/pass.cuh"
 
-/* In a small system each block works out the state for itself, which is quicker than a kernel in between. The last to
- * have read the old one stores it. */
-template <carom_step_form FORM>
+/* Takes the state through the step, in a block's shared memory. The last block to have read the old one stores it. */
+template <carom_step_form FORM, int THREADS>
 CAROM_INLINE void update_state(const carom_md_step &c, const step_pass &at, int64_t step,
                                carom_integrator_state *state) {
     enum { WORDS = sizeof *state / sizeof(uint32_t) };
-    static_assert(WORDS <= (int)BLOCK, "a thread copies a word");
+    static_assert(WORDS <= THREADS, "a thread copies a word");
     __shared__ double sums[STEP_SUMS];
     __shared__ bool is_last;
     if (threadIdx.x < WORDS) ((uint32_t *)state)[threadIdx.x] = ((const uint32_t *)c.integrator_state)[threadIdx.x];
     if (threadIdx.x == 0) fetch_ahead(step_setpoint(&c, step));
     const int count = step_has_piston(&c, FORM) ? STEP_SUMS : STEP_SUM_VIRIAL;
     constexpr int MOST = FORM == FORM_PLAIN ? STEP_SUM_VIRIAL : STEP_SUMS;
-    const double total = sum_of_partials<MOST>(c.partials + at.first_block, at.blocks, count);
+    const double total = sum_of_partials<MOST, THREADS>(c.partials + at.first_block, at.blocks, count);
     if (threadIdx.x < MOST) sums[threadIdx.x] = total;
     __syncthreads();
-    /* The last warp has time to bring the block's first particles nearer. */
-    const size_t first = (size_t)blockIdx.x * BLOCK + threadIdx.x % WARP * (BLOCK / WARP);
-    if (threadIdx.x >= 3 * WARP && first < (size_t)at.rows.count) {
-        fetch_ahead(particles_at(c.particles, step).pos + first);
-        fetch_ahead(c.particles.vel + first);
-        fetch_ahead(c.particles.ref_pos + first);
-        fetch_ahead(c.kicks + first);
-    }
     if (threadIdx.x == 0) update_thermostat(&c, step, sums, &state->scaling);
     if (FORM != FORM_PLAIN && threadIdx.x == WARP) update_box(&c, step, sums, &state->cell);
     if (FORM != FORM_PLAIN && threadIdx.x == 2 * WARP) update_minimiser(&c, step, sums, &state->fire);
-    if (threadIdx.x == 3 * WARP) is_last = atomicInc(c.readers, gridDim.x - 1) == gridDim.x - 1;
+    if (threadIdx.x == 3 * WARP) is_last = gridDim.x == 1 || atomicInc(c.readers, gridDim.x - 1) == gridDim.x - 1;
     __syncthreads();
     if (is_last && threadIdx.x < WORDS)
         ((uint32_t *)c.integrator_state)[threadIdx.x] = ((uint32_t *)state)[threadIdx.x];
 }
 
-static constexpr __host__ __device__ int resident_moves(carom_step_form form) {
-    return form == FORM_PLAIN ? 8 : form == FORM_GENERAL ? 6 : 4;
+enum { STATE_THREADS = 768 };
+
+static __global__ void __launch_bounds__(STATE_THREADS)
+    state_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
+    __shared__ carom_integrator_state state;
+    await_last_kernel();
+    int64_t step;
+    if (is_due_at_turn(c.clock, at.turn, &step)) update_state<FORM_GENERAL, STATE_THREADS>(c, at, step, &state);
 }
 
-template <carom_step_form FORM>
-static __global__ void __launch_bounds__(BLOCK, resident_moves(FORM))
+/* In a small system each block works out the state for itself, which is quicker than a kernel in between. The blocks go
+ * backward, as the cache still holds the particles that the last pass ended with. */
+template <carom_step_form FORM, bool UPDATES_STATE>
+static __global__ void __launch_bounds__(BLOCK, FORM == FORM_PLAIN     ? 8
+                                                : FORM == FORM_GENERAL ? 6
+                                                                       : 4)
     move_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
     __shared__ carom_integrator_state state;
     await_last_kernel();
     int64_t step;
     if (!take_turn(c.clock, at.turn, &step)) return;
     const carom_force_args now = step_force_args(&c, FORM_PLAIN, step);
-    if (at.blocks > 0) update_state<FORM>(c, at, step, &state);
-    const int i = thread_index();
-    if (i >= at.rows.count) return;
-    const step_start start = step_start_of(&now.particles, i);
+    const int i = (int)((gridDim.x - 1 - blockIdx.x) * BLOCK + threadIdx.x);
+    const bool is_real = i < c.particles.count;
+    step_start start = {};
     carom_force_sum net = force_sum_zero();
-    complete_load<FORM, false>(c, at, &now, i, &net);
-    step_move(&c, FORM, at.blocks > 0 ? &state : c.integrator_state, step, i, start, &net);
+    if (is_real) {
+        start = step_start_of(&now.particles, i);
+        complete_load<FORM, false>(c, at, &now, i, &net);
+    }
+    if (UPDATES_STATE) update_state<FORM, BLOCK>(c, at, step, &state);
+    if (is_real) step_move(&c, FORM, UPDATES_STATE ? &state : c.integrator_state, step, i, start, &net);
 }
 
 static __global__ void hand_over_kernel(carom_clock *clock) {
@@ -147,8 +151,9 @@ static unsigned finish_sums(carom_device *dev, const carom_md_step *c, int turn)
 }
 
 void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn) {
-    /* With more partial sums than this, one block works out the state first, from their totals. */
-    enum { FEW_BLOCKS = 640 };
+    /* With more partial sums than the first, the state gets a kernel of its own; and with more than the second, so do
+     * their totals. */
+    enum { FEW_BLOCKS = 640, MANY_BLOCKS = 6000 };
     if (step_end_of(c, false) == END_MOVE && pairs_come_last(dev, c)) return;
     step_pass at = {};
     at.turn = turn;
@@ -157,18 +162,19 @@ void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn)
         at.is_last = step_needs_last_terms(c);
     }
     const carom_step_form least = step_form_of(c), form = least == FORM_PLAIN && at.is_last ? FORM_GENERAL : least;
-    const pass_kernel kernels[] = {move_kernel<FORM_PLAIN>, move_kernel<FORM_GENERAL>, move_kernel<FORM_CONFINED>};
     if (step_needs_sums(c)) at.blocks = finish_sums(dev, c, turn);
-    if (at.blocks > (dev->ranks ? 0 : FEW_BLOCKS)) {
+    const bool updates_state = at.blocks > 0 && at.blocks <= FEW_BLOCKS && !dev->ranks && form != FORM_CONFINED;
+    if (at.blocks > (dev->ranks ? 0 : MANY_BLOCKS)) {
         const int count = c->barostat.has_piston ? STEP_SUMS : STEP_SUM_VIRIAL;
         at.first_block = (unsigned)count * at.blocks;
         carom_total_partials_among_ranks(dev, c->partials, at.blocks, count, c->partials + at.first_block);
         at.blocks = 1;
-        launch_early(dev, kernels[form], 1, *c, at);
-        at.blocks = 0;
     }
-    at.rows.count = c->particles.count;
-    launch_early(dev, kernels[form], (size_t)c->particles.count, *c, at);
+    if (at.blocks > 0 && !updates_state) launch_blocks_early(dev, state_kernel, 1, STATE_THREADS, 0, *c, at);
+    const pass_kernel kernels[][2] = {{move_kernel<FORM_PLAIN, false>, move_kernel<FORM_PLAIN, true>},
+                                      {move_kernel<FORM_GENERAL, false>, move_kernel<FORM_GENERAL, true>},
+                                      {move_kernel<FORM_CONFINED, false>, NULL}};
+    launch_early(dev, kernels[form][updates_state], (size_t)c->particles.count, *c, at);
 }
 
 void carom_md_step_hand_over_gpu(carom_device *dev, const carom_md_step *c) {

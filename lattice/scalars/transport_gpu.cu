@@ -111,6 +111,7 @@ constexpr int MARCHES_AT_ONCE = 5;
 template <int D, bool HALF>
 static __global__ void __launch_bounds__(BLOCK, MARCHES_AT_ONCE)
     pass_kernel(const __grid_constant__ carom_transport t, int depth) {
+    await_last_kernel();
     if (t.halt && *t.halt) return;
     const column c = column_of_thread<D>(t.cells, depth);
     const scalar_tally tally = c.is_real ? march<D, HALF>(t, c) : scalar_tally{.gain = 0, .room = 0};
@@ -123,12 +124,14 @@ static __global__ void __launch_bounds__(BLOCK, MARCHES_AT_ONCE)
 }
 
 template <int D, bool HALF> static __global__ void lift_kernel(const __grid_constant__ carom_transport t, int depth) {
+    await_last_kernel();
     column c = column_of_thread<D>(t.cells, depth);
     if ((t.halt && *t.halt) || !c.is_real) return;
     for (int &layer = D == 3 ? c.at.z : c.at.y; layer < c.end; layer++) lift_cell(D, HALF, &t, c.at);
 }
 
 template <int D, bool HALF> static __global__ void faces_kernel(const __grid_constant__ carom_transport t) {
+    await_last_kernel();
     if (t.halt && *t.halt) return;
     if (thread_index() == 0 && t.job == TRANSPORT_PASS && !t.is_shared) settle_account(&t, t.field.account);
     if (thread_index() >= t.face_count) return;
@@ -147,6 +150,6 @@ void carom_transport_gpu(carom_device *dev, carom_transport t) {
     const size_t cells = (size_t)size[0] * (t.cells.dimensions == 3 ? size[1] : 1) * layers;
     const int depth = t.job == TRANSPORT_LIFT ? 2 : (int)std::min<size_t>(cells / BUSY_THREADS + 1, DEEPEST);
     const size_t threads = (size_t)blocks_for(cells / layers) * BLOCK * ((layers + depth - 1) / depth);
-    if (t.job != TRANSPORT_FLUXES) launch(dev, WITH_STORAGE(t.cells, CELL_KERNEL, t.job), threads, t, depth);
-    if (t.job != TRANSPORT_LIFT) launch(dev, WITH_STORAGE(t.cells, FACE_KERNEL, 0), (size_t)t.face_count, t);
+    if (t.job != TRANSPORT_FLUXES) launch_early(dev, WITH_STORAGE(t.cells, CELL_KERNEL, t.job), threads, t, depth);
+    if (t.job != TRANSPORT_LIFT) launch_early(dev, WITH_STORAGE(t.cells, FACE_KERNEL, 0), (size_t)t.face_count, t);
 }

@@ -148,6 +148,7 @@ def test_a_source_that_does_not_fit(carom, box, source, words):
         (["run", "s.yaml", "--set", "t=1"], "did you mean 'T'?"),
         (["run", "s.yaml", "--set", "T=1,5"], "--set T=1,5: "),
         (["run", "s.yaml", "--set", "forces.3.cutoff=1"], "a list of 1"),
+        (["bench", "melt-4k", "--seconds", "0"], "from 0.01 to 3600"),
         (["bench", "melt"], "melt-32k"),
         (["bench", "all", "--device", "cpu"], "name some cases"),
         (["run", "s.yaml", "--set", "T=sum(1, 2)"], "'sum' is not a function"),

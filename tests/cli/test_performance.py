@@ -131,3 +131,10 @@ def test_the_readme_has_the_figures_of_the_page():
         if headline["Fastest peer"]:
             peer, figure = re.fullmatch(r"(\w+).*: (\S+)", headline["Fastest peer"]).groups()
             assert figure in [cell for heading, cell in row.items() if heading.startswith(peer)], headline
+
+
+@pytest.mark.slow
+def test_a_case_that_writes_files_leaves_none(carom):
+    (case,) = json.loads(carom("bench", "sampled-4k", "--json", "--seconds", "0.05", "--device", carom.device).stdout)
+    assert case["share_of_speed"]["median"] > 0
+    assert not list(carom.folder.iterdir())

@@ -105,3 +105,18 @@ def test_the_force_across_a_gentle_fold_is_continuous_and_does_no_work_round_a_l
     assert abs(np.diff(tilts)).max() < 0.05 * half_angle
     works = np.sum(forces[0] * (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)) / 2, axis=1)
     assert abs(works.sum()) < 2e-3 * abs(works).sum()
+
+
+@pytest.mark.parametrize(("radius", "bearer", "other"), [(3, "drum", "z_min"), (3.5, "z_min", "drum")])
+def test_a_face_bears_a_grain_unless_a_container_shuts_it_out(carom, radius, bearer, other):
+    thermo = carom.run(
+        box="{size: [6, 4, 6], origin: [-3, 0, -3], periodic: [false, true, false]}",
+        walls=f"{{drum: {{cylinder: {{center: [0, 0, 0], axis: [0, 1, 0], radius: {radius}}}, hollow: true}}}}",
+        particles="[{positions: [[0, 2, -2.499]]}]",
+        forces="[{gravity: [0, 0, -1]}, {contact: hertz, young: 1e4, poisson: 0.3, restitution: 0.1, friction: 0.5}]",
+        dynamics="{method: verlet, dt: 0.002}",
+        run="[{steps: 2000}]",
+        output="[{thermo: thermo.csv, every: 1000}]",
+    ).thermo()
+    assert thermo[f"{bearer}.force_z"][-1] == pytest.approx(-1, abs=1e-3)
+    assert thermo[f"{other}.force_z"][-1] == 0
