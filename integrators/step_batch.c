@@ -21,7 +21,6 @@ static void end_recording(carom_device *dev, carom_batch *batch) {
 
 static void queue_batch(carom_md *md, bool may_rebuild, int steps) {
     if (may_rebuild) carom_nlist_rebuild(&md->list);
-    if (steps == 0) carom_md_step_reside_gpu(md->device, &md->step);
     for (int turn = 0; turn < steps; turn++) {
         record_forces(md, turn);
         carom_md_call_hooks(md, AFTER_FORCES, (carom_hook_call){.purpose = SOLVENT_STEPS, .turn = turn});
@@ -31,7 +30,7 @@ static void queue_batch(carom_md *md, bool may_rebuild, int steps) {
 
 /* A graph pays only if it serves again, which it may not between two insertions. */
 static void launch_batch(carom_md *md, bool may_rebuild, int steps) {
-    carom_batch *batch = &md->batches.whole[may_rebuild][steps / 2];
+    carom_batch *batch = &md->batches.whole[may_rebuild][steps / 2 - 1];
     if (!batch->was_wanted) {
         batch->was_wanted = true;
         queue_batch(md, may_rebuild, steps);
@@ -48,7 +47,7 @@ static void launch_batch(carom_md *md, bool may_rebuild, int steps) {
 static bool resides(const carom_md *md) {
     for (int k = 0; k < md->def.term_count; k++)
         if (md->def.terms[k]->hooks[BEFORE_FORCES]) return false;
-    return md->device->is_shared && carom_md_step_may_reside(md->device, &md->step);
+    return md->device->is_shared && carom_md_step_may_reside(md->device, &md->step, &md->list.rebuild);
 }
 
 static int rounded_up(double steps, int unit) { return unit * (int)fmax(1, ceil(steps / unit)); }
@@ -56,6 +55,10 @@ static int rounded_up(double steps, int unit) { return unit * (int)fmax(1, ceil(
 /* A batch is a little longer than a list's life. Its last few launches then idle, where a shorter one would leave a
  * step or two for the next, and nearly all of that one would idle. The first uses up the list that there is. */
 static void queue_on_gpu(carom_md *md) {
+    if (resides(md)) {
+        carom_md_step_reside_gpu(md->device, &md->step, &md->list.rebuild);
+        return;
+    }
     carom_step_batches *batches = &md->batches;
     const carom_tick now = md->clock->tick[0];
     update_lifetime(batches, now);
@@ -65,10 +68,6 @@ static void queue_on_gpu(carom_md *md) {
     const int unit = is_shared && wanted >= 12 ? 8 : 2;
     const double age = (double)(now.step - now.built_at);
     double left = (double)(md->clock->target - now.step);
-    if (resides(md)) {
-        for (int k = 0; k < 2 + (int)(left / life); k++) launch_batch(md, true, 0);
-        return;
-    }
     bool rebuilds = is_shared || clock_is_stale(md->clock, now) || life > MAX_BATCH_STEPS;
     do {
         const int steps = rounded_up(fmin(rebuilds ? wanted : fmax(wanted - age, 4), left), unit);

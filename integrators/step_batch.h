@@ -14,10 +14,10 @@ typedef struct {
 } carom_batch;
 
 typedef struct {
-    carom_batch whole[2][MAX_BATCH_STEPS / 2 + 1]; /* by whether it may rebuild, and half its steps: 0 if resident */
-    carom_batch halves[2];                         /* of a batch of one step, around the hooks that follow the forces */
-    double lifetime;                               /* of recent lists, in steps */
-    carom_tick seen;                               /* when `lifetime` was last brought up to date */
+    carom_batch whole[2][MAX_BATCH_STEPS / 2]; /* by whether it may rebuild, and by its pairs of steps */
+    carom_batch halves[2];                     /* of a batch of one step, around the hooks that follow the forces */
+    double lifetime;                           /* of recent lists, in steps */
+    carom_tick seen;                           /* when `lifetime` was last brought up to date */
 } carom_step_batches;
 
 /* Queues work toward the target of the host's copy of the clock. The work may stop short of it. */

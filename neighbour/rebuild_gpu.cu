@@ -1,7 +1,7 @@
 #include "core/device/launch.cuh"
 #include "core/device/scan.h"
 #include "neighbour/finish_rows.h"
-#include "neighbour/reorder.h"
+#include "neighbour/reorder_block.cuh"
 #include "neighbour/search_gpu.cuh"
 
 typedef enum { COUNT, ENTER, MOVE, RETURN } reorder_pass;
@@ -17,35 +17,10 @@ template <reorder_pass PASS> static __global__ void reorder_kernel(const __grid_
     if (PASS == RETURN) reorder_return(&r, tick, i);
 }
 
-enum { SORTING_THREADS = 1024 };
-
-/* All those passes in one block, for so few particles that launches would cost more than the work. */
 static __global__ void __launch_bounds__(SORTING_THREADS) small_sort_kernel(const __grid_constant__ carom_rebuild r) {
-    __shared__ int of_warp[SORTING_THREADS / WARP];
     await_last_kernel();
     const carom_tick tick = r.clock->tick[0];
-    if (!clock_wants_rebuild(r.clock, tick)) return;
-    const int thread = (int)threadIdx.x, count = r.particles.count;
-    for (int i = thread; i < count; i += SORTING_THREADS) reorder_count(&r, tick, i);
-    __syncthreads();
-    const int each = r.cells / SORTING_THREADS + 1, first = thread * each, end = min(first + each, r.cells + 1);
-    int own = 0;
-    for (int cell = first; cell < end; cell++) own += r.sort.counts[cell];
-    int start = running_sum_over_warp(own);
-    if (thread % WARP == WARP - 1) of_warp[thread / WARP] = start;
-    __syncthreads();
-    start -= own;
-    for (int warp = 0; warp < thread / WARP; warp++) start += of_warp[warp];
-    for (int cell = first; cell < end; cell++) {
-        r.sort.starts[cell] = start;
-        start += r.sort.counts[cell];
-    }
-    __syncthreads();
-    for (int i = thread; i < count; i += SORTING_THREADS) reorder_enter(&r, i);
-    __syncthreads();
-    for (int i = thread; i < count; i += SORTING_THREADS) reorder_move(&r, tick, i);
-    __syncthreads();
-    for (int i = thread; i < count; i += SORTING_THREADS) reorder_return(&r, tick, i);
+    if (clock_wants_rebuild(r.clock, tick)) sort_in_block(&r, tick);
 }
 
 template <bool HAS_GHOSTS, bool BY_WARP>
@@ -94,7 +69,7 @@ template <bool GENERAL> static void launch_search(carom_device *dev, const carom
 
 void carom_nlist_sort_gpu(carom_device *dev, const carom_rebuild *rebuild) {
     const size_t count = (size_t)rebuild->particles.count;
-    if (rebuild->particles.count <= 2 * SORTING_THREADS && rebuild->cells <= 32 * SORTING_THREADS) {
+    if (rebuild->particles.count <= 2 * SORTING_THREADS && rebuild->cells <= MAX_CELLS_OF_BLOCK) {
         launch_blocks_early(dev, small_sort_kernel, 1, SORTING_THREADS, 0, *rebuild);
         return;
     }
@@ -109,7 +84,7 @@ void carom_nlist_sort_gpu(carom_device *dev, const carom_rebuild *rebuild) {
 void carom_nlist_search_gpu(carom_device *dev, const carom_rebuild *rebuild) {
     for (int level = 0; level < rebuild->levels; level++) {
         const carom_search search = search_of_level(rebuild, level);
-        (search.metric.tilted || search.grid.hashed_starts ? launch_search<true> : launch_search<false>)(dev, &search);
+        (search_is_general(&search) ? launch_search<true> : launch_search<false>)(dev, &search);
     }
     /* The row of a large particle among small ones is too long for one thread. */
     enum { LONG_ROW = 128 };

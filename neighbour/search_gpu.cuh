@@ -6,6 +6,10 @@
 #include "core/device/reduce.cuh"
 #include "neighbour/verlet_list.h"
 
+static inline __host__ __device__ bool search_is_general(const carom_search *r) {
+    return r->metric.tilted || r->grid.hashed_starts;
+}
+
 template <bool GENERAL>
 CAROM_INLINE bool is_near(const carom_search *r, carom_pos_type me, carom_pos_type other, uint32_t row) {
     vec3 d = pos_separation(r->metric.to_length, me, other, GENERAL);
@@ -89,18 +93,16 @@ template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_co
 
 /* A warp a particle and a lane a row of cells: each lane counts its neighbours, learns where they go, and writes them.
  */
-template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_constant__ carom_search r) {
-    const int i = r.rows.first + thread_index() / WARP, lane = (int)threadIdx.x % WARP;
-    await_last_kernel();
-    if (!clock_wants_rebuild(r.clock, r.clock->tick[0]) || i >= r.rows.first + r.rows.count) return;
-    const carom_pos_type me = pos_load(r.ref_pos + i);
+template <bool GENERAL> CAROM_INLINE void search_by_warp(const carom_search *r, int i) {
+    const int lane = (int)threadIdx.x % WARP;
+    const carom_pos_type me = pos_load(r->ref_pos + i);
     const int dy = lane % 5 - 2, dz = lane / 5 - 2;
     cell_list_run run = {.begin = 0, .count = 0, .seam = INT32_MAX, .jump = 0, .row = 0};
-    if (abs(dy) <= r.grid.span_y && abs(dz) <= r.grid.span_z)
-        run = cell_list_run_near(&r.grid, r.starts, cell_list_locate(&r.grid, me), dy, dz);
+    if (abs(dy) <= r->grid.span_y && abs(dz) <= r->grid.span_z)
+        run = cell_list_run_near(&r->grid, r->starts, cell_list_locate(&r->grid, me), dy, dz);
     const auto holds = [&](int k) {
         const int j = cell_list_run_at(run, k);
-        return is_near<GENERAL>(&r, me, pos_load(r.ref_pos + j), run.row) & (j != i);
+        return is_near<GENERAL>(r, me, pos_load(r->ref_pos + j), run.row) & (j != i);
     };
 
     /* The first 32 answers are remembered. Only a crowded row has more, and tests those twice. */
@@ -114,15 +116,22 @@ template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_cons
     const int through_mine = running_sum_over_warp(found);
     const int length = __shfl_sync(WHOLE_WARP, through_mine, WARP - 1);
     if (lane == 0) {
-        r.rows.lengths[i] = length;
-        rows_note_length(&r.rows, r.clock, r.level, length);
+        r->rows.lengths[i] = length;
+        rows_note_length(&r->rows, r->clock, r->level, length);
     }
-    if (length > r.rows.capacity) return;
+    if (length > r->rows.capacity) return;
 
     int at = through_mine - found;
     for (; hits; hits &= hits - 1)
-        r.rows.entries[rows_index_gpu(&r.rows, i, at++)] = cell_list_run_at(run, __ffs((int)hits) - 1);
+        r->rows.entries[rows_index_gpu(&r->rows, i, at++)] = cell_list_run_at(run, __ffs((int)hits) - 1);
     for (int k = remembered; k < run.count; k++)
-        if (holds(k)) r.rows.entries[rows_index_gpu(&r.rows, i, at++)] = cell_list_run_at(run, k);
-    if (lane < (-length & (LIST_WORD_GPU - 1))) r.rows.entries[rows_index_gpu(&r.rows, i, length + lane)] = i;
+        if (holds(k)) r->rows.entries[rows_index_gpu(&r->rows, i, at++)] = cell_list_run_at(run, k);
+    if (lane < (-length & (LIST_WORD_GPU - 1))) r->rows.entries[rows_index_gpu(&r->rows, i, length + lane)] = i;
+}
+
+template <bool GENERAL> GATHERING_KERNEL search_by_warp_kernel(const __grid_constant__ carom_search r) {
+    const int k = thread_index() / WARP;
+    await_last_kernel();
+    if (clock_wants_rebuild(r.clock, r.clock->tick[0]) && k < r.rows.count)
+        search_by_warp<GENERAL>(&r, r.rows.first + k);
 }

@@ -31,6 +31,8 @@ CAROM_INLINE int thread_index(void) { return (int)(blockIdx.x * BLOCK + threadId
 
 CAROM_INLINE void fetch_ahead(const void *at) { asm volatile("prefetch.global.L1 [%0];" ::"l"(at)); }
 
+CAROM_INLINE void fetch_far_ahead(const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
+
 /* Programmatic dependent launch: a kernel that is launched early starts while the last one runs, which hides some of
  * the gap between them. A grid that does not fit the GPU at once loses by it, and is launched as usual. */
 enum { MAX_EARLY_BLOCKS = 1024 };
@@ -38,7 +40,8 @@ enum { MAX_EARLY_BLOCKS = 1024 };
 /* Each thread of such a kernel must call it before it touches global memory. */
 CAROM_INLINE void await_last_kernel(void) {
 #if __CUDA_ARCH__ >= 900
-    if (gridDim.x <= MAX_EARLY_BLOCKS) asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+    if (gridDim.x <= MAX_EARLY_BLOCKS)
+        asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 

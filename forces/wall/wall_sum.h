@@ -63,7 +63,10 @@ CAROM_INLINE bool find_touches(wall_sum *s, bool tests) {
             wall_touch at;
             if (!sample_next_entry(s, group, &k, end, place.point, &at)) continue;
             reached++;
-            faces += at.primitive->kind != SDF_TRIANGLE || sdf_is_flat_at(at.primitive, at.normal);
+            const bool is_face = at.primitive->kind != SDF_TRIANGLE || sdf_is_flat_at(at.primitive, at.normal);
+            faces += is_face;
+            /* A whole GPU would wait for the few whose seams spread so far that they need the full test. */
+            if (!is_face && mesh_rises_beside_foot(at.primitive, at.offset, at.gap, at.normal)) continue;
             if (!tests && !(touch_needs_no_test(s, &at, &spread) && note_touch(s, &at))) return false;
             if (!tests || !touch_is_local_minimum(s, &at) || note_touch(s, &at)) continue;
             if (!s->is_crowded) return false;

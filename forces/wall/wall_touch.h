@@ -81,8 +81,7 @@ CAROM_INLINE double reach_at_wall(const wall_sum *s, int wall) {
     return (double)(!s->is_of_contacts ? term->range : term->contact.normal > 0 ? s->radius : 0);
 }
 
-/* A quick test, which errs only toward true, and begins the touch. Most of a mesh's triangles fail it by their planes.
- */
+/* A quick test, which errs only toward true, and begins the touch. */
 CAROM_INLINE bool entry_may_reach(const wall_sum *s, int group, const carom_wall_entry *entry, dvec point,
                                   wall_touch *at) {
     const carom_walls *walls = wall_group(s->groups, group);
@@ -92,16 +91,27 @@ CAROM_INLINE bool entry_may_reach(const wall_sum *s, int group, const carom_wall
     const double reach = reach_at_wall(s, at->wall) * (double)s->forces->scales.length;
     if (reach == 0) return false;
     at->offset = walls_offset(&s->groups->pbc, entry, primitive, point);
-    if (primitive->kind != SDF_TRIANGLE) return !clipped_is_beyond(primitive, at->offset, reach);
-    return fabs(dvec_dot(dvec_sub(at->offset, primitive->first), primitive->size)) <= 1.000001 * reach;
+    return !clipped_is_beyond(primitive, at->offset, reach);
+}
+
+/* The first entry from k on whose plane is within reach, or may be for all that rounding can tell. */
+CAROM_INLINE int skip_far_planes(const wall_sum *s, const carom_walls *walls, int k, int end, dvec point) {
+    const vec3 at = vec3_of_dvec(point);
+    const real reach = s->is_of_contacts ? s->radius * s->forces->scales.length : (real)walls->reach;
+    const real most = reach + (real)1e-6 * (reach + real_abs(at.x) + real_abs(at.y) + real_abs(at.z));
+    while (k < end && real_abs(vec3_dot(walls->entries[k].normal, at) - walls->entries[k].level) > most) k++;
+    return k;
 }
 
 /* Moves *k on to the next of a cell's entries that passes that test, and past it. Returns false unless its primitive is
  * within reach. With a loop for the test alone, a GPU's threads come to the costly part together. */
 CAROM_INLINE bool sample_next_entry(const wall_sum *s, int group, int *k, int end, dvec point, wall_touch *at) {
-    const carom_wall_entry *entries = wall_group(s->groups, group)->entries;
+    const carom_walls *walls = wall_group(s->groups, group);
     bool may_reach = false;
-    while (*k < end && !may_reach) may_reach = entry_may_reach(s, group, &entries[(*k)++], point, at);
+    while (*k < end && !may_reach) {
+        if (walls->has_compounds) *k = skip_far_planes(s, walls, *k, end, point);
+        may_reach = *k < end && entry_may_reach(s, group, &walls->entries[(*k)++], point, at);
+    }
     if (!may_reach) return false;
     const double per_length = (double)s->forces->scales.per_length, reach = reach_at_wall(s, at->wall);
     const carom_sdf_sample sample = sdf_evaluate(at->primitive, at->offset, true);

@@ -70,7 +70,7 @@ CAROM_INLINE bool triangle_has_nearer_smooth_neighbour(const carom_sdf_primitive
 }
 
 /* Whether the mesh comes nearer just beside a foot that lies on a triangle's edge, or at its corner. */
-CAROM_INLINE bool mesh_rises_beside_foot(const carom_sdf_primitive *p, dvec offset, double distance, dvec normal) {
+CAROM_SELDOM bool mesh_rises_beside_foot(const carom_sdf_primitive *p, dvec offset, double distance, dvec normal) {
     const dvec foot = dvec_add_scaled(offset, normal, -distance);
     const double tolerance = 1e-9 * distance;
     /* The ends of that edge are in the plane that touches the foot. */

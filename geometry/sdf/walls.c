@@ -12,7 +12,6 @@ typedef struct {
     const carom_box *box;
     carom_periodic_box pbc;
     carom_walls walls;
-    double radius;  /* the farthest that a particle can touch */
     bool is_driven; /* the primitives may come from beyond the box, whose outermost cells then go on for ever */
     int *ends;      /* of each cell's entries so far */
     carom_wall_entry *entries; /* NULL while they are only counted */
@@ -59,7 +58,7 @@ static void plan_cells(binning *f, size_t count, double largest_radius) {
     f->walls.cells = dvec_from(cells);
     f->walls.has_faces = dvec_from(has_faces);
     f->walls.min_radius = 1e-9 * f->walls.scale;
-    f->radius = largest_radius + 2 * f->walls.min_radius;
+    f->walls.reach = largest_radius + 2 * f->walls.min_radius;
 }
 
 /* Cells, from the first to the last along each axis, numbered on through the periodic images of the box. */
@@ -68,7 +67,7 @@ typedef struct {
 } cell_range;
 
 static cell_range cells_near(const binning *f, const carom_sdf_primitive *primitive) {
-    const carom_extent e = carom_sdf_extent(primitive, f->radius);
+    const carom_extent e = carom_sdf_extent(primitive, f->walls.reach);
     const dmatrix m = f->pbc.to_edges;
     const double rows[3][3] = {{m.xx, m.xy, m.xz}, {0, m.yy, m.yz}, {0, 0, m.zz}};
     cell_range range = {.first = {0}, .last = {0}};
@@ -112,7 +111,7 @@ static bool may_touch(const binning *f, const carom_sdf_primitive *primitive, co
     }
     for (int corner = 0; corner < 4; corner++) {
         const dvec to_corner = dvec_of(corner & 1 ? half[0] : -half[0], corner & 2 ? half[1] : -half[1], half[2]);
-        reach = fmax(reach, f->radius + dvec_length(dmatrix_apply(f->pbc.from_edges, to_corner)));
+        reach = fmax(reach, f->walls.reach + dvec_length(dmatrix_apply(f->pbc.from_edges, to_corner)));
     }
     const dvec offset = dvec_sub(dmatrix_apply(f->pbc.from_edges, dvec_from(middle)), primitive->center);
     if (primitive->kind == SDF_CLIPPED) return !clipped_is_beyond(primitive, offset, reach);
@@ -122,6 +121,15 @@ static bool may_touch(const binning *f, const carom_sdf_primitive *primitive, co
     return sdf_evaluate(primitive,
                         primitive->is_container ? dvec_sub(offset, minimum_image_shift(&f->pbc, offset)) : offset, true)
                .distance <= reach;
+}
+
+static carom_wall_entry entry_of(const binning *f, int index, dvec center) {
+    const carom_sdf_primitive *p = &f->walls.primitives[index];
+    carom_wall_entry entry = {.center = center, .primitive = index};
+    if (p->kind != SDF_TRIANGLE) return entry;
+    entry.normal = vec3_of_dvec(p->size);
+    entry.level = (real)dvec_dot(p->size, dvec_add_scaled(center, p->first, 1));
+    return entry;
 }
 
 static void bin_in_cell(binning *f, int index, dvec cell) {
@@ -136,8 +144,7 @@ static void bin_in_cell(binning *f, int index, dvec cell) {
         return;
     }
     int *end = &f->ends[at];
-    if (f->entries)
-        f->entries[*end] = (carom_wall_entry){.center = dvec_sub(primitive->center, shift), .primitive = index};
+    if (f->entries) f->entries[*end] = entry_of(f, index, dvec_sub(primitive->center, shift));
     ++*end;
 }
 
@@ -219,7 +226,7 @@ carom_status carom_wall_table_fill(carom_wall_table *table, carom_device *dev, c
 static carom_status fill_map(carom_wall_table *table, carom_device *dev, binning *f, size_t count, double max_cells,
                              carom_error *err) {
     const carom_box *box = f->box;
-    const double side = fmax(f->radius, pow(carom_box_volume(box) / max_cells, 1.0 / box->dimensions));
+    const double side = fmax(f->walls.reach, pow(carom_box_volume(box) / max_cells, 1.0 / box->dimensions));
     double cells[3] = {1, 1, 1}, finest = HUGE_VAL;
     for (int axis = 0; axis < box->dimensions; axis++) {
         cells[axis] = fmax(1, fmin(floor(carom_box_width(box, axis) / side), MAX_CELLS_ALONG));
@@ -245,8 +252,7 @@ carom_status carom_wall_table_map(carom_wall_table *table, carom_device *dev, ca
     carom_status status = carom_wall_primitives(set, box, &primitives, err);
     binning f = {.box = box,
                  .pbc = carom_periodic_box_of(box),
-                 .walls = {.primitives = primitives.items},
-                 .radius = largest_radius + 2 * table->walls.min_radius,
+                 .walls = {.primitives = primitives.items, .reach = largest_radius + 2 * table->walls.min_radius},
                  .is_driven = set.is_driven};
     if (status == CAROM_OK && primitives.items) status = fill_map(table, dev, &f, primitives.count, max_cells, err);
     free(primitives.items);

@@ -55,6 +55,9 @@ typedef struct {
 typedef struct {
     dvec center;
     int primitive;
+    /* A triangle's plane, so that most of a mesh is ruled out without being read; otherwise 0. */
+    vec3 normal;
+    real level;
 } carom_wall_entry;
 
 /* Finer cells, which say only whether a particle in them can touch anything, even after a move of `leeway`. */
@@ -75,6 +78,7 @@ typedef struct {
     dvec has_faces;    /* 1 along an axis on which a particle can leave its cell, else 0 */
     double min_radius; /* at all but flat walls, so that no point slips through a skin, or between walls that touch */
     double scale;      /* a length of the box's size */
+    double reach;      /* the farthest that a particle can touch */
     dvec free_low, free_high; /* a block in which nothing is met; empty unless all walls are normal to an axis */
     bool has_compounds;       /* it has triangles or clipped primitives */
     int first_wall;           /* added to a primitive's `wall`, gives its number in the scene */

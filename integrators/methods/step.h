@@ -11,6 +11,7 @@
 #include "integrators/methods/drift.h"
 #include "integrators/methods/fire.h"
 #include "integrators/methods/wall_drift.h"
+#include "neighbour/verlet_list.h"
 
 /* Particles that are carried get their velocities in place of forces. */
 typedef enum { STEP_VERLET, STEP_SYMPLECTIC4, STEP_BROWNIAN, STEP_MINIMIZE, STEP_CARRIED } carom_stepping;
@@ -211,9 +212,9 @@ void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn)
 void carom_md_step_observe_baseline(carom_device *dev, const carom_md_step *c, double *sums);
 void carom_md_step_observe_avx2(carom_device *dev, const carom_md_step *c, double *sums);
 void carom_md_step_observe_gpu(carom_device *dev, const carom_md_step *c, double *sums);
-/* All the steps that the list lasts for, in one launch. */
-bool carom_md_step_may_reside(const carom_device *dev, const carom_md_step *c);
-void carom_md_step_reside_gpu(carom_device *dev, const carom_md_step *c);
+/* All the steps and rebuilds up to the clock's target, in one launch. */
+bool carom_md_step_may_reside(const carom_device *dev, const carom_md_step *c, const carom_rebuild *rebuild);
+void carom_md_step_reside_gpu(carom_device *dev, const carom_md_step *c, const carom_rebuild *rebuild);
 /* Ends a batch of one step. */
 void carom_md_step_hand_over_gpu(carom_device *dev, const carom_md_step *c);
 

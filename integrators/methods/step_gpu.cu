@@ -26,7 +26,7 @@ CAROM_INLINE void update_state(const carom_md_step &c, const step_pass &at, int6
         ((uint32_t *)c.integrator_state)[threadIdx.x] = ((uint32_t *)state)[threadIdx.x];
 }
 
-enum { STATE_THREADS = 768 };
+enum { STATE_THREADS = 768, PARTICLES_AHEAD = 1024 * BLOCK };
 
 static __global__ void __launch_bounds__(STATE_THREADS)
     state_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
@@ -37,7 +37,8 @@ static __global__ void __launch_bounds__(STATE_THREADS)
 }
 
 /* In a small system each block works out the state for itself, which is quicker than a kernel in between. The blocks go
- * backward, as the cache still holds the particles that the last pass ended with. */
+ * backward, as the cache still holds the particles that the last pass ended with, and each fetches those of a block
+ * that is yet to start. */
 template <carom_step_form FORM, bool UPDATES_STATE>
 static __global__ void __launch_bounds__(BLOCK, FORM == FORM_PLAIN     ? 8
                                                 : FORM == FORM_GENERAL ? 6
@@ -50,6 +51,13 @@ static __global__ void __launch_bounds__(BLOCK, FORM == FORM_PLAIN     ? 8
     const carom_force_args now = step_force_args(&c, FORM_PLAIN, step);
     const int i = (int)((gridDim.x - 1 - blockIdx.x) * BLOCK + threadIdx.x);
     const bool is_real = i < c.particles.count;
+    if (!UPDATES_STATE && i >= PARTICLES_AHEAD && i % 2 == 0) {
+        const int ahead = i - PARTICLES_AHEAD;
+        fetch_far_ahead(now.particles.pos + ahead);
+        fetch_far_ahead(now.particles.ref_pos + ahead);
+        fetch_far_ahead(now.particles.vel + ahead);
+        if (!at.is_first) fetch_far_ahead(c.kicks + ahead);
+    }
     step_start start = {};
     carom_force_sum net = force_sum_zero();
     if (is_real) {
