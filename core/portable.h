@@ -84,6 +84,15 @@ CAROM_INLINE vec3 vec3_cross(vec3 a, vec3 b) {
     return vec3_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }
 
+/* Its place, from 0. There must be one. */
+CAROM_INLINE int lowest_bit(uint32_t bits) {
+#ifdef __CUDACC__
+    return __ffs((int)bits) - 1;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
 CAROM_INLINE int count_bits(uint32_t bits) {
 #ifdef __CUDACC__
     return __popc(bits);

@@ -9,10 +9,11 @@
 
 /* The force terms. A row (name, member) has a carom_name_set, which the scene gives; carom_names, which kernels read
  * and carom_fill_member makes; and a carom_term_of_member (integrators/force_terms.h). Its macro says how it is summed:
- *   OWN_PASS   if names_act, by add_member in integrators/methods/step_cpu.c, and carom_launch_member in
- * own_passes_gpu.cu; LAST_PASS  after all those, if names_act, by an inline add_member for both back ends; NO_PASS by
- * its hooks alone. Terms are read, filled and summed from the top down. The pairs come first, as they begin the CPU's
- * sums. */
+ * - OWN_PASS: if names_act, by add_member in step_cpu.c and carom_launch_member in own_passes_gpu.cu, which are in
+ *   integrators/methods.
+ * - LAST_PASS: after all those, if names_act, by an inline add_member for both back ends.
+ * - NO_PASS: by its hooks alone.
+ * Terms are read, filled and summed from the top down. The pairs come first, as they begin the CPU's sums. */
 #define CAROM_FORCE_TERMS(OWN_PASS, LAST_PASS, NO_PASS) \
     OWN_PASS(pair, pairs)                               \
     LAST_PASS(bond, bonds)                              \

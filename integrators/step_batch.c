@@ -62,7 +62,8 @@ static void queue_on_gpu(carom_md *md) {
     carom_step_batches *batches = &md->batches;
     const carom_tick now = md->clock->tick[0];
     update_lifetime(batches, now);
-    const double life = batches->lifetime > 0 ? batches->lifetime : 16, wanted = fmin(1.08 * life + 1, MAX_BATCH_STEPS);
+    const double life = batches->lifetime > 0 ? batches->lifetime : 16,
+                 wanted = fmin(1.08 * life + fmin(1, life / 6), MAX_BATCH_STEPS);
     /* Making a graph holds up all the runs that share a GPU, so they make do with fewer kinds. */
     const bool is_shared = md->device->is_shared;
     const int unit = is_shared && wanted >= 12 ? 8 : 2;

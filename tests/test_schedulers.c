@@ -164,6 +164,9 @@ TEST(random_mixes_of_walls_gravity_wells_and_sizes) {
         fprintf(text, ", periodic: [%s, false%s]}\n", seed & 1 ? "true" : "false", d == 3 ? ", true" : "");
         fprintf(text, "particles: [{random: 3, diameter: %g, temperature: 1}, {random: 350, temperature: 1}]\n",
                 seed & 2 ? between(2, 3) : 1);
+        if (seed % 6 == 0)
+            fprintf(text, "walls: {dish: {sphere: {center: [%g, %g], radius: %g}, hollow: true}}\n", 0.55 * side,
+                    0.5 * side, 0.53 * side);
         if (seed & 4) fprintf(text, "forces: [{gravity: [0, %g%s]}]\n", between(-2, -0.1), d == 3 ? ", 0" : "");
         fclose(text);
         snprintf(dynamics, sizeof dynamics, seed & 8 ? "well: {range: %g, depth: %g}" : "restitution: 0.95",

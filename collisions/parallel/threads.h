@@ -39,7 +39,6 @@ CAROM_INLINE int threads_max(int *at, int value) { return atomicMax(at, value); 
 CAROM_INLINE void threads_min(uint64_t *at, uint64_t value) {
     atomicMin((unsigned long long *)at, (unsigned long long)value);
 }
-CAROM_INLINE int lowest_bit(unsigned bits) { return __ffs((int)bits) - 1; }
 
 /* Teams grow as the work shrinks, since the late sweeps are all latency, and teams in one warp wait for each other. */
 CAROM_INLINE team_place team_for(int particles) {
@@ -68,7 +67,6 @@ CAROM_INLINE int threads_max(int *at, int value) {
 }
 CAROM_INLINE void threads_min(uint64_t *at, uint64_t value) { *at = value < *at ? value : *at; }
 CAROM_INLINE void fetch_ahead(const void *at) { __builtin_prefetch(at); }
-CAROM_INLINE int lowest_bit(unsigned bits) { return __builtin_ctz(bits); }
 CAROM_INLINE team_place team_for(int particles) { return (team_place){.member = 0 * particles, .size = 1, .lanes = 1}; }
 #define TEAM_SWAP(team, value, offset) (value)
 CAROM_INLINE void team_meet(team_place team) { (void)team; }

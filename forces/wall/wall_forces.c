@@ -1,5 +1,7 @@
 #include "forces/wall/wall_forces.h"
 
+#include "geometry/shapes/type.h"
+
 static const carom_wall_force_def *force_at(carom_wall_force_set set, int potential, int type, int wall) {
     for (int k = set.count - 1; k >= 0; k--) {
         const carom_wall_force_def *def = &set.entries[k];
@@ -20,24 +22,31 @@ bool carom_wall_holds(carom_wall_force_set forces, carom_contact_set contacts, i
             force_at(forces, WALL_LJ93, type, wall));
 }
 
-/* Whether a container that grains touch lies wholly on the inner side of a face, as a drum does in its box. They could
- * then meet the face only along the line where the two coincide, which would cost every step a search for ties. */
-static bool is_shut_out(carom_contact_set contacts, int type, const carom_wall_set *walls, const carom_wall *face) {
-    if (!face->is_face || !surface_is_plain(&face->surface)) return false;
+/* Whether a container lies wholly on the inner side of a face, and touches it at most along a line. */
+static bool lies_within(const carom_wall *container, const carom_wall *face) {
+    carom_shape filled = container->shape;
+    if (!filled.is_hollow || filled.cut_count > 0 || container->surface.is_displaced) return false;
+    filled.is_hollow = false;
+    double low[3], high[3];
+    carom_shape_bounds(&filled, low, high);
     const int axis = face->face / 2;
-    const double level = face->shape.center[axis];
-    for (int k = 0; k < walls->count; k++) {
-        const carom_wall *wall = &walls->each[k];
-        carom_shape filled = wall->shape;
-        if (!filled.is_hollow || filled.cut_count > 0 || wall->surface.is_displaced ||
-            !carom_wall_contact_at(contacts, type, walls, k))
-            continue;
-        filled.is_hollow = false;
-        double low[3], high[3];
-        carom_shape_bounds(&filled, low, high);
-        const double beyond = face->face % 2 ? high[axis] - level : level - low[axis];
-        if (isfinite(high[axis] - low[axis]) && beyond <= 1e-12 * (high[axis] - low[axis])) return true;
-    }
+    const double level = face->shape.center[axis], width = high[axis] - low[axis];
+    const bool is_round = filled.type == &carom_sphere_type ||
+                          (filled.type == &carom_cylinder_type && !filled.is_rotated && filled.axis[axis] == 0);
+    return isfinite(width) &&
+           (face->face % 2 ? high[axis] - level : level - low[axis]) <= (is_round ? 1e-12 : -1e-3) * width;
+}
+
+/* A face behind a container that acts alike does nothing, as round a drum. Finding that out would slow every step. */
+static bool is_shut_out(carom_wall_force_set forces, carom_contact_set contacts, int type, const carom_wall_set *walls,
+                        int face) {
+    if (!walls->each[face].is_face || !surface_is_plain(&walls->each[face].surface)) return false;
+    for (int k = 0; k < walls->count; k++)
+        if (lies_within(&walls->each[k], &walls->each[face]) && !surface_acts_on_touch(&walls->each[k].surface) &&
+            (carom_wall_contact_at(contacts, type, walls, k) || !carom_wall_contact_at(contacts, type, walls, face)) &&
+            force_at(forces, WALL_WCA, type, k) == force_at(forces, WALL_WCA, type, face) &&
+            force_at(forces, WALL_LJ93, type, k) == force_at(forces, WALL_LJ93, type, face))
+            return true;
     return false;
 }
 
@@ -48,7 +57,8 @@ carom_wall_term carom_wall_term_of(carom_wall_force_set forces, carom_contact_se
     const carom_contact_def *contact = carom_wall_contact_at(contacts, type, walls, wall);
     const carom_surface *surface = &walls->each[wall].surface;
     carom_wall_term term = {.is_in_virial = surface->counts_in_pressure};
-    if (contact && !is_shut_out(contacts, type, walls, &walls->each[wall]))
+    if (is_shut_out(forces, contacts, type, walls, wall)) return term;
+    if (contact)
         term.contact =
             carom_contact_term_of(contact, surface->has_restitution ? surface->restitution : contact->restitution, u);
     if (wca) {

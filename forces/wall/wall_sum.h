@@ -56,12 +56,9 @@ CAROM_INLINE bool find_touches(wall_sum *s, bool tests) {
     int faces = 0;
     s->count = 0;
     for (int group = -1; group < s->groups->driven_count; group++) {
-        if (!wall_group_is_near(s->groups, group, s->now->step, s->pos)) continue;
-        const carom_walls *walls = wall_group(s->groups, group);
-        const wall_place place = locate_in_group(s, group);
-        for (int k = walls->starts[place.cell], end = walls->starts[place.cell + 1]; k < end;) {
-            wall_touch at;
-            if (!sample_next_entry(s, group, &k, end, place.point, &at)) continue;
+        wall_touch at;
+        for (entry_walk walk = walk_in_group(s, group); walk_on(s, &walk, &at);) {
+            if (!sample_touch(s, &at)) continue;
             reached++;
             const bool is_face = at.primitive->kind != SDF_TRIANGLE || sdf_is_flat_at(at.primitive, at.normal);
             faces += is_face;
@@ -174,26 +171,49 @@ CAROM_INLINE void add_touches(wall_sum *s) {
     }
 }
 
-CAROM_INLINE carom_force_sum wall_load(const carom_wall_forces *forces, const carom_wall_groups *groups,
-                                       const carom_force_args *now, int i, bool weighs) {
+CAROM_INLINE wall_sum wall_sum_of(const carom_wall_forces *forces, const carom_wall_groups *groups,
+                                  const carom_force_args *now, int i) {
     const carom_particles *p = &now->particles;
     const carom_pos_type pos = pos_load(p->pos + i);
+    const wall_sum s = {.forces = forces,
+                        .groups = groups,
+                        .now = now,
+                        .terms = forces->terms + (size_t)pos.tag * (size_t)groups->wall_count,
+                        .i = i,
+                        .pos = pos,
+                        .point = pos_point(&groups->pbc, pos, p->vel[i].fine),
+                        .radius = grain_radius(&forces->scales, p, i),
+                        .weighs = false,
+                        .is_of_contacts = false,
+                        .is_crowded = false,
+                        .may_have_ties = false,
+                        .net = force_sum_zero(),
+                        .count = 0,
+                        .touches = NULL};
+    return s;
+}
+
+/* A test that errs only toward true. */
+CAROM_INLINE bool walls_may_act(const carom_wall_forces *forces, const carom_wall_groups *groups,
+                                const carom_force_args *now, int i) {
+    wall_sum s = wall_sum_of(forces, groups, now, i);
+    for (int pass = !forces->has_potentials; pass < 1 + forces->has_contacts; pass++) {
+        s.is_of_contacts = pass == 1;
+        for (int group = -1; group < groups->driven_count; group++) {
+            wall_touch at;
+            entry_walk walk = walk_in_group(&s, group);
+            if (walk_on(&s, &walk, &at)) return true;
+        }
+    }
+    return false;
+}
+
+CAROM_INLINE carom_force_sum wall_load(const carom_wall_forces *forces, const carom_wall_groups *groups,
+                                       const carom_force_args *now, int i, bool weighs) {
     wall_touch touches[MAX_WALL_CONTACTS];
-    wall_sum s = {.forces = forces,
-                  .groups = groups,
-                  .now = now,
-                  .terms = forces->terms + (size_t)pos.tag * (size_t)groups->wall_count,
-                  .i = i,
-                  .pos = pos,
-                  .point = pos_point(&groups->pbc, pos, p->vel[i].fine),
-                  .radius = grain_radius(&forces->scales, p, i),
-                  .weighs = weighs,
-                  .is_of_contacts = false,
-                  .is_crowded = false,
-                  .may_have_ties = false,
-                  .net = force_sum_zero(),
-                  .count = 0,
-                  .touches = touches};
+    wall_sum s = wall_sum_of(forces, groups, now, i);
+    s.weighs = weighs;
+    s.touches = touches;
     for (int pass = !forces->has_potentials; pass < 1 + forces->has_contacts; pass++) {
         s.is_of_contacts = pass == 1;
         add_touches(&s);

@@ -57,12 +57,9 @@ CAROM_SELDOM real settle_ties(const wall_sum *s, wall_touch *contact) {
     const wall_touch nearest = *contact;
     wall_fold deepest = {.deepening = 0, .gradient = nearest.normal};
     for (int group = -1; group < s->groups->driven_count; group++) {
-        if (!wall_group_is_near(s->groups, group, s->now->step, s->pos)) continue;
-        const carom_walls *walls = wall_group(s->groups, group);
-        const wall_place place = locate_in_group(s, group);
-        for (int k = walls->starts[place.cell], end = walls->starts[place.cell + 1]; k < end;) {
-            wall_touch at;
-            if (!sample_next_entry(s, group, &k, end, place.point, &at)) continue;
+        wall_touch at;
+        for (entry_walk walk = walk_in_group(s, group); walk_on(s, &walk, &at);) {
+            if (!sample_touch(s, &at)) continue;
             if (touch_prevails(s, &at, contact)) *contact = at;
             const wall_fold fold = fold_between(&nearest, &at, (double)s->radius);
             if (fold.deepening > deepest.deepening && touch_is_on_face(s, &at)) deepest = fold;

@@ -94,25 +94,57 @@ CAROM_INLINE bool entry_may_reach(const wall_sum *s, int group, const carom_wall
     return !clipped_is_beyond(primitive, at->offset, reach);
 }
 
-/* The first entry from k on whose plane is within reach, or may be for all that rounding can tell. */
-CAROM_INLINE int skip_far_planes(const wall_sum *s, const carom_walls *walls, int k, int end, dvec point) {
-    const vec3 at = vec3_of_dvec(point);
-    const real reach = s->is_of_contacts ? s->radius * s->forces->scales.length : (real)walls->reach;
-    const real most = reach + (real)1e-6 * (reach + real_abs(at.x) + real_abs(at.y) + real_abs(at.z));
-    while (k < end && real_abs(vec3_dot(walls->entries[k].normal, at) - walls->entries[k].level) > most) k++;
-    return k;
+/* A walk over the entries of the particle's cell in one group. */
+typedef struct {
+    int group, next, end;
+    uint32_t waiting; /* a bit for each of the ENTRY_RUN before `next` that is still to be seen */
+    dvec point;
+} entry_walk;
+
+enum { ENTRY_RUN = 32 };
+
+CAROM_INLINE entry_walk walk_in_group(const wall_sum *s, int group) {
+    entry_walk walk = {.group = group, .next = 0, .end = 0, .waiting = 0, .point = {0, 0, 0}};
+    if (!wall_group_is_near(s->groups, group, s->now->step, s->pos)) return walk;
+    const wall_place place = locate_in_group(s, group);
+    walk.next = wall_group(s->groups, group)->starts[place.cell];
+    walk.end = wall_group(s->groups, group)->starts[place.cell + 1];
+    walk.point = place.point;
+    return walk;
 }
 
-/* Moves *k on to the next of a cell's entries that passes that test, and past it. Returns false unless its primitive is
- * within reach. With a loop for the test alone, a GPU's threads come to the costly part together. */
-CAROM_INLINE bool sample_next_entry(const wall_sum *s, int group, int *k, int end, dvec point, wall_touch *at) {
-    const carom_walls *walls = wall_group(s->groups, group);
-    bool may_reach = false;
-    while (*k < end && !may_reach) {
-        if (walls->has_compounds) *k = skip_far_planes(s, walls, *k, end, point);
-        may_reach = *k < end && entry_may_reach(s, group, &walls->entries[(*k)++], point, at);
+/* Those of the next run whose planes are within reach, or may be for all that rounding can tell. */
+CAROM_INLINE uint32_t near_planes(const wall_sum *s, const entry_walk *walk) {
+    const carom_walls *walls = wall_group(s->groups, walk->group);
+    const int count = walk->end - walk->next < ENTRY_RUN ? walk->end - walk->next : (int)ENTRY_RUN;
+    if (!walls->has_compounds) return UINT32_MAX >> (ENTRY_RUN - count);
+    const carom_wall_entry *run = walls->entries + walk->next;
+    const vec3 at = vec3_of_dvec(walk->point);
+    const real reach = s->is_of_contacts ? s->radius * s->forces->scales.length : (real)walls->reach;
+    const real most = reach + (real)1e-6 * (reach + real_abs(at.x) + real_abs(at.y) + real_abs(at.z));
+    uint32_t near = 0;
+    for (int k = 0; k < count; k++)
+        near |= (uint32_t)!(real_abs(vec3_dot(run[k].normal, at) - run[k].level) > most) << k;
+    return near;
+}
+
+/* Begins the next touch that may be within reach. With a loop for the quick tests alone, a GPU's threads come to the
+ * costly part together. */
+CAROM_INLINE bool walk_on(const wall_sum *s, entry_walk *walk, wall_touch *at) {
+    for (;;) {
+        for (; !walk->waiting; walk->next += ENTRY_RUN) {
+            if (walk->next >= walk->end) return false;
+            walk->waiting = near_planes(s, walk);
+        }
+        const int k = walk->next - ENTRY_RUN + lowest_bit(walk->waiting);
+        walk->waiting &= walk->waiting - 1;
+        if (entry_may_reach(s, walk->group, &wall_group(s->groups, walk->group)->entries[k], walk->point, at))
+            return true;
     }
-    if (!may_reach) return false;
+}
+
+/* Completes a touch. Returns false unless it is within reach. */
+CAROM_INLINE bool sample_touch(const wall_sum *s, wall_touch *at) {
     const double per_length = (double)s->forces->scales.per_length, reach = reach_at_wall(s, at->wall);
     const carom_sdf_sample sample = sdf_evaluate(at->primitive, at->offset, true);
     at->normal = sample.normal;

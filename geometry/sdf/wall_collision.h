@@ -104,7 +104,7 @@ CAROM_INLINE carom_ball ball_by_entry(const carom_walls *walls, const carom_peri
     return ball;
 }
 
-/* Whether the ball is sure to meet nothing for so long, as it stays within the block that is free of walls. One that
+/* Whether the ball is sure to meet nothing for so long, as it stays within the space that is free of walls. One that
  * flies straight, and keeps its size, may begin at the block's surface. */
 CAROM_INLINE bool walls_are_clear(const carom_walls *walls, carom_ball ball, double time) {
     const dvec end = ball_after(ball, time).x;
@@ -117,7 +117,10 @@ CAROM_INLINE bool walls_are_clear(const carom_walls *walls, carom_ball ball, dou
         are_clear &= (smaller(from, to) - margin > dvec_along(walls->free_low, axis)) &
                      (larger(from, to) + margin < dvec_along(walls->free_high, axis));
     }
-    return are_clear;
+    if (walls->free_radius > DBL_MAX) return are_clear;
+    const double room = walls->free_radius - reach - dvec_length(ball.acceleration) * time * time / 8;
+    const dvec from = dvec_sub(ball.x, walls->free_center), to = dvec_sub(end, walls->free_center);
+    return are_clear && room > 0 && larger(dvec_dot(from, from), dvec_dot(to, to)) < room * room;
 }
 
 /* A result before `limit` does not depend on the limit. `passes` is NULL, or says which walls the ball ignores. */

@@ -22,9 +22,15 @@ static bool has_images(const carom_sdf_primitive *primitive) {
     return primitive->kind != SDF_HALF_SPACE && primitive->kind != SDF_CLIPPED && !primitive->is_container;
 }
 
-static void find_free_block(carom_walls *walls, size_t count) {
+static void find_free_space(carom_walls *walls, size_t count) {
     double low[3] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, high[3] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    walls->free_radius = HUGE_VAL;
     for (const carom_sdf_primitive *p = walls->primitives; p < walls->primitives + count; p++) {
+        if (p->kind == SDF_AROUND_ROD && p->size.z == 0 && walls->free_radius == HUGE_VAL) {
+            walls->free_center = p->center;
+            walls->free_radius = 0.99 * p->size.x; /* a flight that grazes it is followed in several pieces */
+            continue;
+        }
         const int axis = fabs(p->axis.x) == 1 ? 0 : fabs(p->axis.y) == 1 ? 1 : 2;
         const double sense = dvec_along(p->axis, axis), level = dvec_along(p->center, axis) + sense * p->size.x;
         if (p->kind != SDF_HALF_SPACE || fabs(p->axis.x) + fabs(p->axis.y) + fabs(p->axis.z) != 1 || fabs(sense) != 1)
@@ -179,7 +185,7 @@ static carom_status fill(carom_wall_table *table, carom_device *dev, carom_wall_
     TRY_TAKE(scratch, surfaces, set.count, err);
     for (int k = 0; k < set.count; k++) surfaces[k] = set.each[k].surface;
     plan_cells(f, count, largest_radius);
-    if (dvec_length(f->walls.has_faces) == 0) find_free_block(&f->walls, count);
+    if (dvec_length(f->walls.has_faces) == 0) find_free_space(&f->walls, count);
 
     const size_t cells = (size_t)(f->walls.cells.x * f->walls.cells.y * f->walls.cells.z);
     int *starts;

@@ -79,10 +79,13 @@ typedef struct {
     double min_radius; /* at all but flat walls, so that no point slips through a skin, or between walls that touch */
     double scale;      /* a length of the box's size */
     double reach;      /* the farthest that a particle can touch */
-    dvec free_low, free_high; /* a block in which nothing is met; empty unless all walls are normal to an axis */
-    bool has_compounds;       /* it has triangles or clipped primitives */
-    int first_wall;           /* added to a primitive's `wall`, gives its number in the scene */
-    carom_wall_map map;       /* only for time-stepped particles */
+    /* Nothing is met within both this block and this ball. The block is empty unless all walls are normal to an axis,
+     * but for one hollow sphere. */
+    dvec free_low, free_high, free_center;
+    double free_radius;
+    bool has_compounds; /* it has triangles or clipped primitives */
+    int first_wall;     /* added to a primitive's `wall`, gives its number in the scene */
+    carom_wall_map map; /* only for time-stepped particles */
 } carom_walls;
 
 #define WALL_CELL_MARGIN 0.0625 /* of a cell */

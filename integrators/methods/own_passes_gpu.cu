@@ -35,7 +35,7 @@ void carom_launch_contacts(carom_device *dev, const carom_md_step *c, step_pass 
 enum { WALL_BLOCKS_RESIDENT = 4, WALL_ROUNDS = 8 };
 
 /* Few particles are near a wall. A block picks those out of several runs that lie far apart, so that its warps are
- * full, and all blocks have about as many. */
+ * full, and all blocks have about as many. Among triangles, a second sifting saves it whole rounds. */
 template <bool MEASURES>
 static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
     walls_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
@@ -61,6 +61,19 @@ static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
             step_store(&c, (int)i, &none, MEASURES, true);
     }
     __syncthreads();
+    const int candidates = near_count;
+    if (candidates > BLOCK && (walls->still.has_compounds || walls->driven_count > 0)) {
+        __syncthreads();
+        if (threadIdx.x == 0) near_count = 0;
+        for (int k = (int)threadIdx.x; k - (int)threadIdx.x < candidates; k += BLOCK) {
+            const int i = k < candidates ? near[k] : -1;
+            const bool is_kept = i >= 0 && walls_may_act(&forces, &groups, &now, i);
+            __syncthreads();
+            if (is_kept) near[atomicAdd(&near_count, 1)] = i;
+            if (!is_kept && i >= 0 && at.is_first) step_store(&c, i, &none, MEASURES, true);
+        }
+        __syncthreads();
+    }
     for (int k = (int)threadIdx.x; k < near_count; k += BLOCK) {
         const carom_force_sum net = wall_load(&forces, &groups, &now, near[k], at.turn == OBSERVING);
         if (at.is_first || net.energy != 0 || vec3_dot(net.force, net.force) != 0)

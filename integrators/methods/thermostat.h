@@ -44,16 +44,20 @@ typedef struct {
 CAROM_SELDOM double any_expm1(double x) { return expm1(x); }
 CAROM_SELDOM double any_exp(double x) { return exp(x); }
 
-/* One thread works these out while all others wait. Their arguments are tiny, and a short series is then as exact as the
- * library's function, and far sooner done. */
-CAROM_INLINE double step_expm1(double x) {
-    if (!(fabs(x) < 0x1p-6)) return any_expm1(x);
-    const double x2 = x * x;
-    const double low = 1.0 / 2 + x * (1.0 / 6), middle = 1.0 / 24 + x * (1.0 / 120), high = 1.0 / 720 + x * (1.0 / 5040);
-    return x + x2 * (low + x2 * middle + x2 * x2 * high);
+/* One thread works these out while all others wait, and a stiff chain needs a hundred in a step. Their arguments are
+ * small, and a series by Estrin's scheme is then as exact as the library's function, and far sooner done. */
+#define SERIES_RANGE 0.125
+
+CAROM_INLINE double series_expm1(double x) {
+    const double x2 = x * x, x4 = x2 * x2;
+    const double low = (1.0 / 2 + x * (1.0 / 6)) + x2 * (1.0 / 24 + x * (1.0 / 120));
+    const double middle = (1.0 / 720 + x * (1.0 / 5040)) + x2 * (1.0 / 40320 + x * (1.0 / 362880));
+    return x + x2 * (low + x4 * (middle + x4 * (1.0 / 3628800)));
 }
 
-CAROM_INLINE double step_exp(double x) { return fabs(x) < 0x1p-6 ? 1 + step_expm1(x) : any_exp(x); }
+CAROM_INLINE double step_expm1(double x) { return fabs(x) < SERIES_RANGE ? series_expm1(x) : any_expm1(x); }
+
+CAROM_INLINE double step_exp(double x) { return fabs(x) < SERIES_RANGE ? 1 + series_expm1(x) : any_exp(x); }
 
 /* The exact Ornstein-Uhlenbeck step (Bussi and Parrinello, Phys. Rev. E 75, 056707). */
 CAROM_INLINE vec3 langevin_velocity(const carom_thermostat *t, real noise, int64_t step, uint32_t id, vec3 v,
@@ -72,10 +76,10 @@ CAROM_INLINE double bussi_factor(const carom_thermostat *t, int64_t step, double
     return copysign(sqrt(along * along + share * random_chi_squared(&stream, t->degrees - 1)), along);
 }
 
-/* Moves one link of the chain through a time h, in units of tau, under the friction of the next. */
-CAROM_INLINE void chain_link(double *chain, int link, double degrees, double heat, double h) {
+/* Moves one link of the chain through a time h, in units of tau. `damping` is the next one's friction over half that.
+ */
+CAROM_INLINE void chain_link(double *chain, int link, double degrees, double heat, double h, double damping) {
     const double drive = link == 0 ? heat - 1 : (link == 1 ? degrees : 1) * chain[link - 1] * chain[link - 1] - 1;
-    const double damping = link + 1 < CHAIN_LENGTH ? step_exp(-h / 2 * chain[link + 1]) : 1;
     chain[link] = (chain[link] * damping + drive * h) * damping;
 }
 
@@ -88,11 +92,16 @@ CAROM_INLINE double nose_hoover_factor(const carom_thermostat *t, double *chain,
     const double h = is_gentle ? t->dt_over_tau : t->dt_over_tau / pieces;
     double factor = 1;
     for (int piece = 0; piece < pieces; piece++) {
-        for (int link = CHAIN_LENGTH - 1; link >= 0; link--)
-            chain_link(chain, link, t->degrees, heat * factor * factor, h / 2);
+        double dampings[CHAIN_LENGTH];
+        UNROLLED
+        for (int link = CHAIN_LENGTH - 1; link >= 0; link--) {
+            dampings[link] = link + 1 < CHAIN_LENGTH ? step_exp(-h / 4 * chain[link + 1]) : 1;
+            chain_link(chain, link, t->degrees, heat * factor * factor, h / 2, dampings[link]);
+        }
         factor *= step_exp(-h * chain[0]);
+        UNROLLED
         for (int link = 0; link < CHAIN_LENGTH; link++)
-            chain_link(chain, link, t->degrees, heat * factor * factor, h / 2);
+            chain_link(chain, link, t->degrees, heat * factor * factor, h / 2, dampings[link]);
     }
     return factor;
 }

@@ -120,3 +120,36 @@ def test_a_face_bears_a_grain_unless_a_container_shuts_it_out(carom, radius, bea
     ).thermo()
     assert thermo[f"{bearer}.force_z"][-1] == pytest.approx(-1, abs=1e-3)
     assert thermo[f"{other}.force_z"][-1] == 0
+
+
+@pytest.mark.parametrize(
+    "pan", ["block: {min: [-3, -3, -3], max: [3, 3, 3]}", "sphere: {center: [0, 0, 0], radius: 5}"]
+)
+def test_a_face_that_a_container_shares_or_passes_keeps_its_load(carom, pan):
+    thermo = carom.run(
+        box="{size: [6, 6, 6], origin: -3, periodic: false}",
+        walls=f"{{pan: {{{pan}, hollow: true}}}}",
+        particles="[{positions: [[0, 0, -2.499]]}]",
+        forces="[{gravity: [0, 0, -1]}, {contact: hertz, young: 1e4, poisson: 0.3, restitution: 0.1}]",
+        dynamics="{method: verlet, dt: 0.002}",
+        run="[{steps: 2000}]",
+        output="[{thermo: thermo.csv, every: 1000}]",
+    ).thermo()
+    assert thermo["z_min.force_z"][-1] == pytest.approx(-1, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("own", "on_face"), [("", 0), (", {wall: lj93, walls: [z_min], epsilon: 2, sigma: 1, cutoff: 2.5}", 2)]
+)
+def test_a_potential_acts_through_a_container_only_if_it_is_another(carom, own, on_face):
+    thermo = carom.run(
+        box="{size: [8, 8, 8], origin: -4, periodic: false}",
+        walls="{cell: {sphere: {center: [0, 0, 0], radius: 3.5}, hollow: true}}",
+        particles="[{positions: [[0, 0, -2.5]]}]",
+        forces=f"[{{wall: lj93, epsilon: 1, sigma: 1, cutoff: 2.5}}{own}]",
+        dynamics="{method: verlet, dt: 0.002}",
+        run="[{steps: 0}]",
+        output="[{thermo: thermo.csv}]",
+    ).thermo()
+    assert thermo["cell.force_z"][0] == pytest.approx(3 - 1.2, rel=1e-5)
+    assert thermo["z_min.force_z"][0] == pytest.approx(on_face * (3 / 1.5**4 - 1.2 / 1.5**10), rel=1e-5)
