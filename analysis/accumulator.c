@@ -32,7 +32,12 @@ static carom_status prepare(carom_accumulator *a, carom_error *err) {
 static carom_status sample_pairs(carom_accumulator *a, carom_sampling *s, const carom_box *box, carom_error *err) {
     carom_device *dev = a->device;
     size_t count = (size_t)s->particles.count;
-    const double range = a->def.high, width = carom_box_narrowest_period(box);
+    const double width = carom_box_narrowest_period(box), fitting = floor(a->def.bins * width / (2 * a->def.high));
+    if (a->def.may_shorten && 2 * a->def.high > width * (1 + 1e-9) && fitting >= 1) {
+        s->def.bins = (int)fitting;
+        s->def.high *= fitting / a->def.bins;
+    }
+    const double range = s->def.high;
     if (2 * range > width * (1 + 1e-9))
         return carom_fail(
             err, CAROM_RUN_FAILED,
@@ -163,7 +168,7 @@ void carom_accumulator_print(FILE *stream, const carom_accumulator *a, const dou
             carom_ball_volume(dimensions, 2 * (from + width)) - carom_ball_volume(dimensions, 2 * from);
         if (def->kind == ANALYSIS_PROFILE)
             print_profile_bin(stream, a, totals + (size_t)bin * BIN_SUMS, bin, dimensions);
-        else
+        else if (totals[bin] < HUGE_VAL)
             fprintf(stream, "%.15g,%.15g\n", from + width / 2,
                     totals[bin] / (fmax(1, totals[def->bins]) * (def->kind == ANALYSIS_RDF ? shell : width)));
     }

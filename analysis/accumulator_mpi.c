@@ -86,7 +86,7 @@ static carom_status invite(carom_accumulator *a, carom_sampling *s, const carom_
     carom_copy(a->device, sites, s->sites, count * sizeof *sites);
     TRY(carom_download(a->device, roles, s->roles, count * sizeof *roles, err));
     for (size_t i = 0; i < count; i++) own[i] = (visitor){.pos = sites[i], .role = roles[i]};
-    find_visitors(&s->particles, ranks, box, a->def.high, own, to_each, NULL);
+    find_visitors(&s->particles, ranks, box, s->def.high, own, to_each, NULL);
     TRY(carom_alltoall(ranks, to_each, from_each, err));
     for (int k = 0; k < ranks->count; k++) {
         sent += to_each[k];
@@ -94,7 +94,7 @@ static carom_status invite(carom_accumulator *a, carom_sampling *s, const carom_
     }
     TRY_TAKE(scratch, listed, sent, err);
     TRY_TAKE(scratch, all, count + (size_t)received, err);
-    find_visitors(&s->particles, ranks, box, a->def.high, own, to_each, listed);
+    find_visitors(&s->particles, ranks, box, s->def.high, own, to_each, listed);
     memcpy(all, own, count * sizeof *own);
     TRY(carom_alltoallv(ranks, sizeof *all, listed, to_each, all + count, from_each, err));
     return seat_visitors(a, s, all, count + (size_t)received, scratch, err);

@@ -24,6 +24,7 @@ typedef struct {
     double low, high;
     double period; /* of an msd's samples; 0 if they are uneven, and have only the first for an origin */
     bool removes_drift;
+    bool may_shorten; /* an rdf gives up the bins that a shrinking box no longer has room for */
 } carom_analysis_def;
 
 /* What a profile sums in each bin. */
@@ -228,6 +229,8 @@ CAROM_INLINE double msd_folded(const carom_sampling *s, int lag, double particle
 CAROM_INLINE double folded(const carom_sampling *s, int k) {
     const double sum = rows_total(s, k), first = rows_total(s, s->sums + OF_FIRST);
     if (s->def.kind == ANALYSIS_HISTOGRAM) return sum;
+    /* This marks the bin for good, in a checkpoint too. */
+    if (s->def.kind == ANALYSIS_RDF && k >= s->def.bins && k < s->sums) return HUGE_VAL;
     if (k == s->sums || first == 0) return first > 0;
     if (s->def.kind == ANALYSIS_MSD) return msd_folded(s, k, first);
     if (s->def.kind == ANALYSIS_RDF)

@@ -74,7 +74,7 @@ const bench_case BENCH_CASES[] = {
     {"gsd-500k", bench_trajectory, {50, 100}, BY_NAME, "Of 500,000 with one every 100; 6 GB", .writes = true},
     {"dump-500k", bench_trajectory, {50, 1000}, BY_NAME, "With a LAMMPS dump every 1,000; 2 GB", .is_text = true,
      .writes = true},
-    {"dump-4k", bench_trajectory, {10, 100}, BY_NAME, "Of 4,000 with a dump every 100", .is_text = true, .writes = true},
+    {"dump-4k", bench_trajectory, {10, 100}, BY_NAME, "Of 4,000 with a dump every 100; 0.4 GB", .is_text = true, .writes = true},
     {"nvt-4k", bench_ordinary, {10, MELT_NVT}, BY_NAME, "The melt of 4,000 under Nose-Hoover"},
     {"nvt-500k", bench_ordinary, {50, MELT_NVT}, BY_NAME, "Of 500,000"},
     {"npt-4k", bench_ordinary, {10, MELT_NPT}, BY_NAME, "The melt of 4,000 with a barostat too"},

@@ -76,7 +76,9 @@ carom_status bench_time_steps(bench_run *run, size_t size, bench_timing *timing,
     for (int k = 0; k < REPEATS; k++) {
         const double began = carom_host_seconds(), first_row = rows;
         double seconds = 0;
-        while (seconds < run->seconds) {
+        /* A small system's energy wanders, so its drift needs so many steps, however short the samples. */
+        const double least_rows = k + 1 < REPEATS ? 0 : 2e7 / (double)size / run->row_steps;
+        while (seconds < run->seconds || rows < least_rows) {
             TRY(bench_take_row(run, err));
             const double energy_each = bench_column(run, "total_energy") / (double)size;
             energy += energy_each;

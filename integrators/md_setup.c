@@ -249,7 +249,7 @@ carom_status carom_md_fit_box(carom_md *md, carom_error *err) {
                          .group = {group[0], group[1], group[2]},
                          .tau = def->barostat.tau,
                          .dt = def->dt,
-.decay = is_thermal && def->barostat.is_on ? exp(-def->dt / def->barostat.tau) : 1,
+                         .decay = is_thermal && def->barostat.is_on ? exp(-def->dt / def->barostat.tau) : 1,
                          .volume = volume,
                          .tail_pressure = md->forces.pairs.tail_pressure,
                          .virial_unit = md->units.energy / 2,

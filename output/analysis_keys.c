@@ -63,6 +63,7 @@ static carom_status read_reach(const carom_model *model, const carom_node *entry
     const double half = carom_box_narrowest_period(&model->box) / 2;
     const double spacing =
         pow(carom_box_volume(&model->box) / fmax(1, model->census.count), 1.0 / model->box.dimensions);
+    def->may_shorten = def->high == 0;
     if (def->high == 0) def->high = fmin(half, SPACINGS * spacing);
     if (def->high <= half * (1 + 1e-9)) return CAROM_OK;
     return node_fail(err, carom_node_get(entry, "r_max"), "r_max is %g, over half the box's width; give %g or less",

@@ -61,6 +61,6 @@ CAROM_INLINE carom_flight particle_close(const carom_window *w, double end, int 
 CAROM_INLINE void sample_rows(const carom_window *w) {
     enum { SAMPLES = 16 };
     int listed = 0;
-    for (int k = 0; k < SAMPLES; k++) listed += w->listed_rows.lengths[(int64_t)w->count * (2 * k + 1) / (2 * SAMPLES)];
+    for (int k = 0; k < SAMPLES; k++) listed += w->listed_rows.lengths[(int64_t)w->count * (2 * k + 1) / SAMPLES / 2];
     w->state->listed = listed / SAMPLES;
 }

@@ -218,5 +218,6 @@ CAROM_INLINE carom_force_sum wall_load(const carom_wall_forces *forces, const ca
         s.is_of_contacts = pass == 1;
         add_touches(&s);
     }
+    s.touches = NULL;
     return s.net;
 }

@@ -13,7 +13,7 @@ typedef struct {
     bool has_piston, follows_setpoints;
     int group[3]; /* axes with the same number move together */
     double tau, dt;
-    double decay; /* of the piston's speed in a step */
+    double decay;         /* of the piston's speed in a step */
     double volume;        /* of the box that the lists were made for */
     double tail_pressure; /* times the square of the volume */
     double virial_unit;   /* of the sums */
@@ -28,7 +28,7 @@ typedef struct {
     double mass;    /* of the piston, for each axis; 0 until its first step */
     vec3 midway;    /* the stretch half way through this step's drift */
     vec3 per_midway;
-    vec3 damping;   /* a factor, less 1, on the velocities before that drift and again after it */
+    vec3 damping; /* a factor, less 1, on the velocities before that drift and again after it */
 } carom_cell_state;
 
 /* Per axis: twice the kinetic energy, about the centre of mass where that keeps its velocity, and the virial. */
@@ -76,7 +76,8 @@ CAROM_INLINE void cell_advance(const carom_barostat *b, const carom_thermostat *
     const double shared = t->degrees > 0 ? (cell->rate[0] + cell->rate[1] + cell->rate[2]) / t->degrees : 0;
     double midway[3], damping[3];
     for (int k = 0; k < 3; k++) {
-        const double next = b->follows_setpoints ? setpoint->stretch[k] : cell->stretch[k] * step_exp(cell->rate[k] * b->dt);
+        const double next =
+            b->follows_setpoints ? setpoint->stretch[k] : cell->stretch[k] * step_exp(cell->rate[k] * b->dt);
         midway[k] = sqrt(cell->stretch[k] * next);
         damping[k] = step_expm1(-(cell->rate[k] + shared) * b->dt / 2);
         cell->stretch[k] = next;

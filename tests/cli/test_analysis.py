@@ -94,3 +94,23 @@ def test_an_output_takes_all_the_stages_of_its_name(carom):
     )
     # The speeds are 1.5, 2.5 and 3.5 in turn.
     assert list(results.thermo("speeds.csv")["density"] > 0) == [False, True, False, True]
+
+
+def test_the_default_pair_correlation_keeps_the_bins_that_a_shrinking_box_has_room_for(carom):
+    scene = RUNS["stepping"] | {
+        "box": "{}",
+        "dynamics": "{method: verlet, dt: 0.005, barostat: {pressure: 8, tau: 2}}",
+        "types": "{A: {}, B: {}}",
+        "run": "[{steps: 300}]",
+    }
+    results = carom.run(**scene, output="[{rdf: g.csv, bins: 50, every: 50}, {trajectory: out.xyz, every: 50}]")
+    first, *frames = results.frames()
+    width = first.cell[0, 0] / 100
+    bins = int(min(frame.cell[0, 0] for frame in frames) / 2 / width)
+    assert bins < 48
+    edges = width * np.arange(bins + 1)
+    counts = [np.histogram(distances(f)[~np.eye(256, dtype=bool)], edges)[0] * f.get_volume() for f in frames]
+    expected = np.mean(counts, axis=0) / (256 * 255 * 4 / 3 * np.pi * np.diff(edges**3))
+    curve = np.loadtxt(results.folder / "g.csv", delimiter=",", skiprows=1)
+    assert curve[:, 0] == pytest.approx(edges[1:] - width / 2)
+    assert curve[:, 1] == pytest.approx(expected, abs=2e-3)
