@@ -64,6 +64,7 @@ static carom_status run_cases(const cli_options *options, json_t *results, carom
     if (cli_world() && is_suite)
         return carom_fail(err, CAROM_BAD_INPUT,
                           "not every case runs on several ranks; name some, such as melt-1m or fluid-256");
+    cli_sweep_ask_for_queues();
     carom_device dev;
     TRY(carom_device_open_among(cli_world(), options->device, options->threads, &dev, err));
     carom_error why;

@@ -68,12 +68,13 @@ static carom_status survey(sweep *s, carom_error *err) {
     return has_sound_point ? CAROM_OK : CAROM_BAD_INPUT;
 }
 
+void cli_sweep_ask_for_queues(void) { setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", 0); }
+
 static carom_status choose_jobs(sweep *s, carom_error *err) {
     const cli_options *options = s->options;
     if (s->draws && options->jobs > 1)
         return carom_fail(err, CAROM_BAD_INPUT, "points with images or videos run one at a time; leave out --jobs");
-    /* CUDA otherwise has eight queues for all streams, and so works on no more runs at once. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", 0);
+    cli_sweep_ask_for_queues();
     carom_device dev;
     TRY(carom_device_open_among(cli_world(), options->device, options->threads, &dev, err));
     snprintf(s->device, sizeof s->device, "%s", options->device);
