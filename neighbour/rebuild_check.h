@@ -3,9 +3,9 @@
 
 #include "neighbour/rows.h"
 
-/* `pos` is where the particle is at `step`, and `ref_pos` where it was when the list was built. */
-CAROM_INLINE void check_for_rebuild(const carom_rows *rows, carom_matrix to_length, carom_pos_type pos,
-                                    carom_pos_type ref_pos, carom_clock *clock, int64_t step) {
+/* `ref_pos` is where the particle was when the list was built. */
+CAROM_INLINE bool outruns_list(const carom_rows *rows, carom_matrix to_length, carom_pos_type pos,
+                               carom_pos_type ref_pos) {
     const vec3 moved = pos_separation(to_length, pos, ref_pos, true);
-    if (vec3_dot(moved, moved) > rows->half_skin2) clock_mark_stale(clock, step);
+    return vec3_dot(moved, moved) > rows->half_skin2;
 }

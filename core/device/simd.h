@@ -37,12 +37,22 @@ CAROM_INLINE carom_pos_type lanes_pos(const pos_lanes *lanes, int lane) {
 }
 
 /* lanes_gather_quartets takes four numbers from each of the records `at`, which are `stride` bytes apart, and makes of
- * them four rows of LANES. */
+ * them four rows of LANES. lanes_store_quartets turns such rows back into records, one after another. */
 #if defined(__AVX2__) && !defined(CAROM_DOUBLE)
 #include <immintrin.h>
 
 CAROM_INLINE __m256i load_two_quartets(const char *low, const char *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+}
+
+/* Within each half. */
+CAROM_INLINE void transpose_quartets(__m256i to[4], __m256i a, __m256i b, __m256i c, __m256i d) {
+    __m256i ab_xy = _mm256_unpacklo_epi32(a, b), cd_xy = _mm256_unpacklo_epi32(c, d);
+    __m256i ab_zt = _mm256_unpackhi_epi32(a, b), cd_zt = _mm256_unpackhi_epi32(c, d);
+    _mm256_storeu_si256(to, _mm256_unpacklo_epi64(ab_xy, cd_xy));
+    _mm256_storeu_si256(to + 1, _mm256_unpackhi_epi64(ab_xy, cd_xy));
+    _mm256_storeu_si256(to + 2, _mm256_unpacklo_epi64(ab_zt, cd_zt));
+    _mm256_storeu_si256(to + 3, _mm256_unpackhi_epi64(ab_zt, cd_zt));
 }
 
 /* Whole quartets and a transpose: several times as fast as the gather instruction. */
@@ -53,13 +63,14 @@ CAROM_INLINE void lanes_gather_quartets(void *lanes, const void *records, size_t
     __m256i b = load_two_quartets(from + j[1] * stride, from + j[5] * stride);
     __m256i c = load_two_quartets(from + j[2] * stride, from + j[6] * stride);
     __m256i d = load_two_quartets(from + j[3] * stride, from + j[7] * stride);
-    __m256i ab_xy = _mm256_unpacklo_epi32(a, b), cd_xy = _mm256_unpacklo_epi32(c, d);
-    __m256i ab_zt = _mm256_unpackhi_epi32(a, b), cd_zt = _mm256_unpackhi_epi32(c, d);
-    __m256i *to = lanes;
-    _mm256_storeu_si256(to, _mm256_unpacklo_epi64(ab_xy, cd_xy));
-    _mm256_storeu_si256(to + 1, _mm256_unpackhi_epi64(ab_xy, cd_xy));
-    _mm256_storeu_si256(to + 2, _mm256_unpacklo_epi64(ab_zt, cd_zt));
-    _mm256_storeu_si256(to + 3, _mm256_unpackhi_epi64(ab_zt, cd_zt));
+    transpose_quartets(lanes, a, b, c, d);
+}
+
+CAROM_INLINE void lanes_store_quartets(void *records, const void *lanes) {
+    const __m256i *rows = lanes;
+    __m256i pairs[4];
+    transpose_quartets(pairs, rows[0], rows[1], rows[2], rows[3]);
+    for (int k = 0; k < 4; k++) _mm256_storeu2_m128i((__m128i *)records + k + 4, (__m128i *)records + k, pairs[k]);
 }
 
 /* One store, since a vector that is loaded from several recent stores waits for them all to reach the cache. */
@@ -98,6 +109,12 @@ CAROM_INLINE void lanes_gather_quartets(void *lanes, const void *records, size_t
                    (const char *)records + (size_t)at[lane] * stride + k * sizeof(real), sizeof(real));
 }
 
+CAROM_INLINE void lanes_store_quartets(void *records, const void *lanes) {
+    for (size_t lane = 0; lane < LANES; lane++)
+        for (size_t k = 0; k < 4; k++)
+            memcpy((real *)records + 4 * lane + k, (const real *)lanes + k * LANES + lane, sizeof(real));
+}
+
 CAROM_INLINE void lanes_gather_scaled(real *lanes, const double *values, const int *at, double scale) {
     for (int lane = 0; lane < LANES; lane++) lanes[lane] = (real)(values[at[lane]] * scale);
 }
@@ -115,4 +132,24 @@ CAROM_INLINE int lanes_pack(int *out, const int *values, const int *keep) {
 
 CAROM_INLINE void lanes_gather(pos_lanes *lanes, const carom_pos_type *sites, const int *at) {
     lanes_gather_quartets(lanes, sites, sizeof *sites, at);
+}
+
+typedef struct __attribute__((aligned(32))) {
+    real x[LANES], y[LANES], z[LANES];
+    coord mark[LANES];
+} vector_lanes;
+
+/* For motions and springs, which are laid out alike. */
+CAROM_INLINE void gather_vectors(vector_lanes *lanes, const void *from, const int *at) {
+    lanes_gather_quartets(lanes, from, sizeof(carom_vel4), at);
+}
+
+CAROM_INLINE vec3 lanes_vector(const vector_lanes *l, int lane, real scale) {
+    return vec3_of(l->x[lane] * scale, l->y[lane] * scale, l->z[lane] * scale);
+}
+
+CAROM_INLINE void lanes_put(vector_lanes *l, int lane, vec3 v) {
+    l->x[lane] = v.x;
+    l->y[lane] = v.y;
+    l->z[lane] = v.z;
 }

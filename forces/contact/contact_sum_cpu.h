@@ -21,26 +21,6 @@ typedef struct {
     int count, i[CONTACT_BATCH + 2 * LANES], j[CONTACT_BATCH + 2 * LANES], at[CONTACT_BATCH + 2 * LANES];
 } contact_batch;
 
-typedef struct __attribute__((aligned(32))) {
-    real x[LANES], y[LANES], z[LANES];
-    coord mark[LANES];
-} vector_lanes;
-
-/* For motions and springs, which are laid out alike. */
-CAROM_INLINE void gather_vectors(vector_lanes *lanes, const void *from, const int *at) {
-    lanes_gather_quartets(lanes, from, sizeof(carom_spring), at);
-}
-
-CAROM_INLINE vec3 lanes_vector(const vector_lanes *l, int lane, real scale) {
-    return vec3_of(l->x[lane] * scale, l->y[lane] * scale, l->z[lane] * scale);
-}
-
-CAROM_INLINE void lanes_put(vector_lanes *l, int lane, vec3 v) {
-    l->x[lane] = v.x;
-    l->y[lane] = v.y;
-    l->z[lane] = v.z;
-}
-
 typedef struct {
     pos_lanes pos;
     vector_lanes velocity, spin;

@@ -85,10 +85,13 @@ CAROM_INLINE vec3 drift_closing_kick(const carom_drift *drift, carom_bounce boun
 
 CAROM_INLINE coord drift_along(int axis, coord from, real fine_steps, coord old_fine, coord *new_fine,
                                carom_image *image) {
-    const int64_t steps = real_round(fine_steps) + (int64_t)(old_fine >> (axis * FINE_BITS) & FINE_MASK);
-    const coord_delta whole = (coord_delta)(steps >> FINE_BITS);
+    /* This split is exact, and needs no integer wider than a coordinate, which vectors lack. */
+    const real rounded = REAL_FUNCTION(rint)(fine_steps), coarse = REAL_FUNCTION(floor)(rounded / (1 << FINE_BITS));
+    const coord steps =
+        (coord)(coord_delta)(rounded - coarse * (1 << FINE_BITS)) + (old_fine >> (axis * FINE_BITS) & FINE_MASK);
+    const coord_delta whole = (coord_delta)coarse + (coord_delta)(steps >> FINE_BITS);
     const coord to = from + (coord)whole;
-    *new_fine |= ((coord)steps & FINE_MASK) << (axis * FINE_BITS);
+    *new_fine |= (steps & FINE_MASK) << (axis * FINE_BITS);
     /* Coordinates wrap by themselves; they did if they moved against the sign of the step. */
     if ((to < from) != (whole < 0)) image->along[axis] += whole < 0 ? -1 : 1;
     return to;
@@ -99,7 +102,7 @@ CAROM_INLINE bool drift_pos(const carom_drift *drift, vec3 move, carom_pos_type 
     const vec3 steps = matrix_apply(drift->to_fine, move, true);
     /* Just under half a period, where a signed difference ends. */
     const real most = (real)1.999 * (real)COORD_QUARTER * (1 << FINE_BITS);
-    if (!(real_abs(steps.x) < most && real_abs(steps.y) < most && real_abs(steps.z) < most)) return false;
+    if (!((real_abs(steps.x) < most) & (real_abs(steps.y) < most) & (real_abs(steps.z) < most))) return false;
     const coord old_fine = *fine;
     *fine = 0;
     pos->x = drift_along(0, pos->x, steps.x, old_fine, fine, image);

@@ -42,14 +42,18 @@ CAROM_INLINE vec3 step_close(const carom_md_step *c, carom_step_form form, int64
     return vec3_add_scaled(vel4_xyz(particle.vel), kick, 1);
 }
 
+CAROM_INLINE vec3 spin_kicked(const carom_md_step *c, vec3 spin, vec3 torque, real mass, real diameter, real kicks) {
+    return vec3_add_scaled(spin, torque,
+                           diameter == 0 ? 0 : (real)c->spin_per_torque / mass / diameter / diameter * kicks);
+}
+
 /* The spin after the closing kick, and so many more. */
 CAROM_INLINE vec3 step_spin(const carom_md_step *c, int64_t step, int i, step_particle particle, vec3 torque,
                             real more_kicks) {
     const vec3 spin = vel4_xyz(c->particles.spin[i]);
-    const double diameter = particle_diameter(&c->particles, i);
-    if (!c->torques || step_is_fixed(c, FORM_GENERAL, particle) || diameter == 0) return spin;
-    const real kick = (real)c->spin_per_torque / (real)particle.mass / (real)(diameter * diameter);
-    return vec3_add_scaled(spin, torque, kick * (more_kicks + (real)(step != c->closed_at)));
+    if (!c->torques || step_is_fixed(c, FORM_GENERAL, particle)) return spin;
+    return spin_kicked(c, spin, torque, (real)particle.mass, (real)particle_diameter(&c->particles, i),
+                       more_kicks + (real)(step != c->closed_at));
 }
 
 /* One particle's move. */
@@ -79,6 +83,10 @@ CAROM_INLINE real drift_duration(const mover *m) {
     return step_method(m->c, m->form) == STEP_SYMPLECTIC4 ? step_setpoint(m->c, m->step)->opening : 1;
 }
 
+CAROM_INLINE vec3 velocity_scaled(const carom_scaling *scaling, vec3 velocity) {
+    return vec3_add_scaled(velocity, vec3_add_scaled(velocity, scaling->flow, -1), scaling->stretch);
+}
+
 CAROM_INLINE vec3 piston_damped(const mover *m, vec3 velocity) {
     const vec3 peculiar = vec3_add_scaled(velocity, m->state->scaling.flow, -1);
     return vec3_add_scaled(velocity, vec3_times(peculiar, m->state->cell.damping), 1);
@@ -89,9 +97,7 @@ CAROM_INLINE step_launch launch_by_verlet(const mover *m, vec3 force) {
     const real opening = drift_duration(m);
     const vec3 kick = vec3_scale(step_half_kick(c, m->particle, force), opening);
     vec3 velocity = step_close(c, m->form, m->step, m->i, m->particle, force);
-    if (m->state && THERMOSTAT_SCALES(c->thermostat.method))
-        velocity =
-            vec3_add_scaled(velocity, vec3_add_scaled(velocity, m->state->scaling.flow, -1), m->state->scaling.stretch);
+    if (m->state && THERMOSTAT_SCALES(c->thermostat.method)) velocity = velocity_scaled(&m->state->scaling, velocity);
     if (c->thermostat.method == CAROM_LANGEVIN)
         velocity = langevin_velocity(&c->thermostat, step_setpoint(c, m->step)->noise, m->step, c->particles.id[m->i],
                                      velocity, (real)m->particle.mass);
@@ -253,5 +259,5 @@ CAROM_INLINE void step_move(const carom_md_step *c, carom_step_form form, const 
         clock_mark_failed(c->clock, step + 1, p.id[i]);
     p.next_pos[i] = pos;
     p.vel[i] = vel4_of(velocity, m.particle.vel.fine);
-    check_for_rebuild(c->rows, c->to_length, pos, start.ref_pos, c->clock, step + 1);
+    if (outruns_list(c->rows, c->to_length, pos, start.ref_pos)) clock_mark_stale(c->clock, step + 1);
 }

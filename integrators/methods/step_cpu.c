@@ -1,6 +1,7 @@
 #include "forces/contact/contact_sum_cpu.h"
 #include "forces/pair/mixed_sum_cpu.h"
 #include "forces/wall/wall_sum.h"
+#include "integrators/methods/move_cpu.h"
 #include "integrators/methods/sums.h"
 
 /* Some particles of one level, and their loads. */
@@ -79,8 +80,13 @@ CAROM_INLINE void move_loaded(const chunk_loads *k, const carom_integrator_state
     const carom_md_step c = *k->c;
     const int64_t step = k->now.step;
     const carom_particles p = particles_at(c.particles, step);
-    for (int i = k->begin, end = k->end; i < end; i++)
-        step_move(&c, form, state, step, i, step_start_of(&p, i), &k->loads[i - k->begin]);
+    const bool takes_lanes = form != FORM_CONFINED && step_moves_in_lanes(&c);
+    for (int first = k->begin, end = k->end; first < end; first += LANES) {
+        if (takes_lanes && end - first >= LANES && move_in_lanes(&c, state, step, first, &k->loads[first - k->begin]))
+            continue;
+        for (int i = first; i < first + LANES && i < end; i++)
+            step_move(&c, form, state, step, i, step_start_of(&p, i), &k->loads[i - k->begin]);
+    }
 }
 
 static void move_plain(const chunk_loads *k, const carom_integrator_state *s) { move_loaded(k, s, FORM_PLAIN); }
