@@ -67,7 +67,7 @@ CAROM_INLINE bool move_in_lanes(const carom_md_step *c, const carom_integrator_s
     load_lanes(mass, p.mass, first, p.common_mass);
     if (holds_exception(c, &at)) return false;
     const carom_scaling none = {0}, scaling = THERMOSTAT_SCALES(c->thermostat.method) ? state->scaling : none;
-    const real closing = step != c->closed_at;
+    const real closing = (real)(step != c->closed_at);
     int is_unusual[LANES], is_stale[LANES];
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) {
