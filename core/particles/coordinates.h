@@ -102,7 +102,10 @@ CAROM_INLINE carom_vel4 vel4_of(vec3 velocity, coord fine) {
 CAROM_INLINE carom_pos_type pos_load(const carom_pos_type *at) {
 #if defined(__CUDACC__) && !defined(CAROM_DOUBLE)
 #ifdef CAROM_REREADS_POSITIONS
-    uint4 bits = __ldca((const uint4 *)at);
+    uint4 bits;
+    asm volatile("ld.global.ca.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
+                 : "l"(at));
 #else
     uint4 bits = __ldg((const uint4 *)at);
 #endif

@@ -39,7 +39,8 @@ enum { WALL_BLOCKS_RESIDENT = 4, WALL_ROUNDS = 8 };
 template <bool MEASURES>
 static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
     walls_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
-    __shared__ int near[WALL_ROUNDS * BLOCK], near_count;
+    __shared__ int near[WALL_ROUNDS * BLOCK];
+    __shared__ unsigned near_count;
     /* The walls' code keeps pointers to these, and a kernel's arguments are slow to read through a pointer. */
     __shared__ carom_wall_groups groups;
     __shared__ carom_wall_forces forces;
@@ -61,11 +62,12 @@ static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
             step_store(&c, (int)i, &none, MEASURES, true);
     }
     __syncthreads();
-    const int candidates = near_count;
+    const unsigned candidates = near_count;
     if (candidates > BLOCK && (walls->still.has_compounds || walls->driven_count > 0)) {
         __syncthreads();
         if (threadIdx.x == 0) near_count = 0;
-        for (int k = (int)threadIdx.x; k - (int)threadIdx.x < candidates; k += BLOCK) {
+        for (unsigned first = 0; first < candidates; first += BLOCK) {
+            const unsigned k = first + threadIdx.x;
             const int i = k < candidates ? near[k] : -1;
             const bool is_kept = i >= 0 && walls_may_act(&forces, &groups, &now, i);
             __syncthreads();
@@ -74,7 +76,7 @@ static __global__ void __launch_bounds__(BLOCK, WALL_BLOCKS_RESIDENT)
         }
         __syncthreads();
     }
-    for (int k = (int)threadIdx.x; k < near_count; k += BLOCK) {
+    for (unsigned k = threadIdx.x; k < near_count; k += BLOCK) {
         const carom_force_sum net = wall_load(&forces, &groups, &now, near[k], at.turn == OBSERVING);
         if (at.is_first || net.energy != 0 || vec3_dot(net.force, net.force) != 0)
             deliver<MEASURES>(&c, at, near[k], net);
