@@ -139,3 +139,6 @@ void bench_lammps_grains(bench_run *run, const bench_timing *ours);
 bench_timer bench_render;
 /* The files become its standard streams. Returns its exit status, or -1 if it did not start or a signal ended it. */
 int bench_run_process(const char *const *arguments, FILE *input, FILE *output, FILE *errors);
+
+/* Since a time on this host's clock: the same on every rank, so that they can all act on it. */
+double bench_seconds_since(double began);

@@ -1,7 +1,6 @@
 /* Ensembles of equations and of reactions. */
 #include "bench/bench.h"
 #include "bench/plain_loops.h"
-#include "cli/mpi.h"
 
 static const char LORENZ[] = "carom: 1\n"
                              "parameters: {members: 1}\n"
@@ -39,7 +38,7 @@ static carom_status time_runs(bench_run *run, const ensemble_case *c, bench_timi
         const double began = carom_host_seconds();
         TRY(carom_simulation_run(run->sim, INT64_MAX, err));
         TRY(carom_simulation_thermo(run->sim, err));
-        const double seconds = cli_world_seconds_since(began);
+        const double seconds = bench_seconds_since(began);
         const double steps = run->sim->state.records->counts[run->sim->model.stages->engine->work_count];
         rates[k] = (c->counts_steps ? steps : members) / seconds;
     }

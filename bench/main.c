@@ -2,7 +2,6 @@
 #include "bench/bench.h"
 #include "cli/commands.h"
 #include "cli/mpi.h"
-#include "cli/progress.h"
 #include "core/spelling.h"
 
 static void print_cases(void) {
@@ -69,13 +68,9 @@ static carom_status run_cases(const cli_options *options, json_t *results, carom
     TRY(carom_device_open_among(cli_world(), options->device, options->threads, &dev, err));
     carom_error why;
     const bool is_gpu = dev.is_gpu;
-    const bool skips_rendering = is_gpu && options->operand_count == 0 && !cli_can_draw(&dev, &why);
+    const bool skips_rendering = is_gpu && options->operand_count == 0 && !carom_image_can_draw(&dev, &why);
     if (skips_rendering) fprintf(stderr, "Pictures are not timed: %s.\n", why.message);
-    if (!options->quiet && ranks_is_first(cli_world())) {
-        fputs("Timing on ", stderr);
-        cli_print_device(stderr, &dev);
-        fputs(".\n", stderr);
-    }
+    if (!options->quiet && cli_speaks()) fprintf(stderr, "Timing on %s.\n", carom_device_describe(&dev).message);
     carom_device_close(&dev);
     if (takes_all && !is_gpu)
         return carom_fail(err, CAROM_BAD_INPUT,

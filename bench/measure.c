@@ -87,7 +87,7 @@ carom_status bench_time_steps(bench_run *run, size_t size, bench_timing *timing,
             pressure += bench_column(run, "pressure");
             pressure_zz += bench_column(run, "pressure_zz");
             if (run->averaged) mean += bench_column(run, run->averaged);
-            seconds = cli_world_seconds_since(began);
+            seconds = bench_seconds_since(began);
         }
         rates[k] = (rows - first_row) * run->row_steps * (double)size / seconds;
     }
@@ -101,4 +101,10 @@ carom_status bench_time_steps(bench_run *run, size_t size, bench_timing *timing,
     const double slope = 12 * (energy_by_row - (rows - 1) / 2 * energy) / (rows * (rows * rows - 1));
     timing->drift = slope * 1000 / run->row_steps;
     return CAROM_OK;
+}
+
+double bench_seconds_since(double began) {
+    double seconds = carom_host_seconds() - began;
+    carom_allreduce_max(cli_world(), &seconds, 1, NULL);
+    return seconds;
 }

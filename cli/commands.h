@@ -2,10 +2,9 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/device/device.h"
 
 typedef int cli_action(const cli_options *options, carom_error *err);
-cli_action cli_run, cli_view, cli_check, cli_sweep, cli_devices;
+cli_action cli_run, cli_check, cli_sweep, cli_devices;
 
 /* CUDA otherwise has eight for all streams, and works on no more runs at once. It counts only before CUDA starts. */
 void cli_sweep_ask_for_queues(void);
@@ -13,5 +12,3 @@ void cli_sweep_ask_for_queues(void);
 /* Parses the arguments, starts the ranks, acts, and reports a failure. With COMMAND_NONE, the first argument names the
  * command. Returns the exit status. */
 int cli_main(int argc, char **argv, cli_command command, cli_action *act);
-/* Whether pictures can be drawn without a display. `what` says what would draw them, or why nothing can. */
-bool cli_can_draw(carom_device *dev, carom_error *what);

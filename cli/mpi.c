@@ -1,14 +1,12 @@
 #include "cli/mpi.h"
 
-#include "core/device/device.h"
-
 #include <stdio.h>
 
 static carom_ranks *world;
 
 carom_status cli_world_start(const char *device, carom_error *err) {
     TRY(carom_ranks_start(device, &world, err));
-    if (ranks_is_first(world) || freopen("/dev/null", "w", stdout)) return CAROM_OK;
+    if (cli_speaks() || freopen("/dev/null", "w", stdout)) return CAROM_OK;
     return carom_fail(err, CAROM_RUN_FAILED, "cannot open /dev/null; see that the host has it");
 }
 
@@ -28,14 +26,10 @@ carom_status cli_world_match(const cli_options *o, carom_error *err) {
 
 int cli_world_stop(int status, carom_error *err) {
     status = carom_ranks_conclude(world, status, err);
-    if (status != 0 && ranks_is_first(world)) fprintf(stderr, "%s\n", err->message);
+    if (status != 0 && cli_speaks()) fprintf(stderr, "%s\n", err->message);
     fflush(stdout);
     carom_ranks_stop(world);
     return status;
 }
 
-double cli_world_seconds_since(double began) {
-    double seconds = carom_host_seconds() - began;
-    carom_allreduce_max(world, &seconds, 1, NULL);
-    return seconds;
-}
+bool cli_speaks(void) { return carom_ranks_index(world) == 0; }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/mpi/comm.h"
 
 /* Once, before any work. Only the first rank keeps its standard output. */
 carom_status cli_world_start(const char *device, carom_error *err);
@@ -12,5 +11,5 @@ carom_ranks *cli_world(void);
 carom_status cli_world_match(const cli_options *options, carom_error *err);
 /* Prints the message of a failure, once for all ranks, and returns the exit status of all. */
 int cli_world_stop(int status, carom_error *err);
-/* Since a time on this host's clock: the same on every rank, so that they can all act on it. */
-double cli_world_seconds_since(double began);
+/* Whether this is the first rank, which speaks for all. */
+bool cli_speaks(void);

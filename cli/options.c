@@ -1,11 +1,11 @@
 #include "cli/options.h"
 
-#include "core/device/device.h"
 #include "core/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     SWEEP = 1 << COMMAND_SWEEP,
@@ -128,13 +128,19 @@ static carom_status parse_count(option_id id, const char *value, int *number, ca
     return CAROM_OK;
 }
 
+double cli_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static carom_status parse_wall_time(const char *value, double *deadline, carom_error *err) {
     char *unit;
     const double amount = strtod(value, &unit);
     if (!(amount > 0) || !*unit || unit[1] || !strchr("smh", *unit))
         return carom_fail(err, CAROM_BAD_INPUT,
                           "--max-wall-time is '%.40s'; give a time with its unit, as 90s, 30m or 23h", value);
-    *deadline = carom_host_seconds() + amount * (*unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1);
+    *deadline = cli_seconds() + amount * (*unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1);
     return CAROM_OK;
 }
 

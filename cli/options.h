@@ -3,8 +3,6 @@
 
 #include "core/error.h"
 
-enum { EXIT_STOPPED = 75 };
-
 typedef enum {
     COMMAND_RUN,
     COMMAND_VIEW,
@@ -22,10 +20,12 @@ typedef struct {
     const char *folder, *device;
     int threads, jobs;
     double seconds;  /* of a benchmark's sample */
-    double deadline; /* by the host's clock, or infinite */
+    double deadline; /* by cli_seconds, or infinite */
     bool resume, no_checkpoint, overwrite, quiet, json, help, version;
 } cli_options;
 
+/* On a clock that never goes back. */
+double cli_seconds(void);
 /* The caller provides the three arrays' storage, and the command, or COMMAND_NONE if the arguments name it. */
 carom_status cli_options_parse(int argc, char **argv, cli_options *options, carom_error *err);
 /* `print_operands` may be NULL. */

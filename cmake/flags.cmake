@@ -3,8 +3,6 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Asserts stay on in releases: none is in a hot loop.
 set(CMAKE_C_FLAGS_RELEASE -O3)
@@ -37,6 +35,8 @@ target_compile_definitions(carom_flags INTERFACE
 target_compile_options(carom_flags INTERFACE
     "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math;-ffp-contract=fast>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--ftz=true>")
+# The library never lets a program replace its functions, so they may be inlined.
+target_compile_options(carom_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
 # For the profilers. The assembler of CUDA 11.8 crashes with it on Hopper.
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
     target_compile_options(carom_flags INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)

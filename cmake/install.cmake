@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 add_executable(write_schema tools/write_schema.c)
-target_link_libraries(write_schema PRIVATE carom_internal)
+target_link_libraries(write_schema PRIVATE carom carom_flags)
 add_custom_command(OUTPUT scene.schema.json COMMAND write_schema > scene.schema.json DEPENDS write_schema)
 add_custom_target(schema ALL DEPENDS scene.schema.json)
 
@@ -10,7 +10,9 @@ file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL
 configure_file(packaging/carom.pc.in carom.pc @ONLY)
 write_basic_package_version_file(carom-config-version.cmake COMPATIBILITY AnyNewerVersion)
 
-install(TARGETS carom_program carom_bench)
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(carom_program carom_view carom_bench PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
+install(TARGETS carom_program carom_view carom_bench ${mpi_library} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS carom EXPORT carom INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT carom NAMESPACE carom:: FILE carom-config.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/carom)
 install(FILES ${PROJECT_BINARY_DIR}/carom-config-version.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/carom)

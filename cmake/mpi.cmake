@@ -1,12 +1,14 @@
-# Only the programs link MPI, so libcarom can serve a program that has another.
+# libcarom-mpi, which libcarom loads from its own folder under a launcher. Sets `mpi_library` if it is built.
 if(CAROM_MPI)
     find_package(MPI QUIET COMPONENTS C)
 endif()
 if(CAROM_MPI AND MPI_C_FOUND)
-    target_sources(carom_cli PRIVATE core/mpi/comm_mpi.c)
-    target_link_libraries(carom_cli PUBLIC MPI::MPI_C)
+    set(mpi_library carom-mpi)
+    add_library(carom-mpi MODULE core/mpi/comm_mpi.c)
+    target_link_libraries(carom-mpi PRIVATE carom carom_flags MPI::MPI_C)
+    set_target_properties(carom-mpi PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
     message(STATUS "Carom: building for several ranks, with MPI ${MPI_C_VERSION}")
 else()
-    target_sources(carom_cli PRIVATE core/mpi/comm_stub.c)
+    file(REMOVE ${PROJECT_BINARY_DIR}/libcarom-mpi.so)
     message(STATUS "Carom: building for one rank only, as CAROM_MPI is off or MPI was not found")
 endif()

@@ -92,9 +92,18 @@ static carom_status insert(void *self, carom_frame *newcomers, carom_error *err)
     return start(self, err);
 }
 
+static carom_status replace(void *self, const carom_frame *frame, carom_error *err) {
+    carom_state *state = ((carom_edmd_run *)self)->state;
+    TRY(carom_overlap_refuse(frame, present_stage(state)->walls, state->device->threads, "keep hard particles apart",
+                             err));
+    TRY(carom_frame_copy(&state->frame, frame, err));
+    state->restarts++;
+    return start(self, err);
+}
+
 static void hold_particles(carom_edmd_run *run) {
     static const carom_particle_access ACCESS = {
-        .read = read_frame, .capture = capture, .view = view, .insert = insert};
+        .read = read_frame, .capture = capture, .view = view, .insert = insert, .replace = replace};
     run->state->particles = &ACCESS;
     run->state->particle_owner = run;
 }

@@ -128,7 +128,8 @@ carom_memory_estimate carom_edmd_particle_memory(const carom_model *model, const
     const double count = model->census.count;
     bool are_points = true;
     for (int k = 0; k < model->source_count; k++)
-        are_points &= model->sources[k].shares && carom_source_largest_diameter(model, &model->sources[k]) == 0;
+        are_points &= model->sources[k].shares && !model->sources[k].given.diameters &&
+                      carom_source_largest_diameter(model, &model->sources[k]) == 0;
     return (carom_memory_estimate){.host_bytes =
                                        count * (double)(carom_frame_bytes_per_particle() + sizeof(carom_flight)),
                                    .device_bytes = carom_edmd_bytes(is_gpu, are_points, count)};

@@ -62,7 +62,7 @@ static carom_status revise(void *self, carom_model *model, carom_error *err) {
 }
 
 static void archive_choices(void *self, carom_model *model, carom_archive *a) {
-    carom_lbm_case_archive_steps(self, model, a);
+    carom_lbm_engine.archive_choices(self, model, a);
 }
 
 /* Makes the fluid, which has entered the present stage, the particles' solvent. */
@@ -180,6 +180,7 @@ const carom_engine carom_coupled_engine = {
     .has_particles = true,
     .has_grid = true,
     .runs_on_ranks = true,
+    .takes_callbacks = true,
     .self_bytes = sizeof(coupled_run),
     .claims = claims,
     .read_scene = carom_lbm_read_scene,

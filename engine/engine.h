@@ -13,6 +13,7 @@
 #include "engine/field_view.h"
 #include "engine/member_view.h"
 #include "engine/particle_view.h"
+#include "neighbour/pair_list.h"
 
 #include <stdio.h>
 
@@ -60,13 +61,22 @@ typedef struct {
     carom_status (*view)(void *self, carom_view_need need, carom_particle_view *view, carom_error *err);
     /* Adds some after the others. */
     carom_status (*insert)(void *self, carom_frame *newcomers, carom_error *err);
+    /* Takes a frame that it has read, with changes. CAROM_BAD_INPUT leaves all as it was. For a rank alone. */
+    carom_status (*replace)(void *self, const carom_frame *frame, carom_error *err);
+    /* These two are for an engine that takes callbacks (state/callbacks.h). The first calls them, unless they have seen
+     * the present positions and it is not told to; the second is given the search's cutoff and indices. */
+    void (*call_back)(void *self, bool even_if_current);
+    carom_status (*list_pairs)(void *self, carom_pair_search search, carom_pair_list *pairs, carom_error *err);
 } carom_particle_access;
 
 /* For the fields that an engine has declared in the model. */
 typedef struct {
     void (*view)(void *self, carom_field_view *view);
-    /* The rank's own cells, one field after another. */
+    /* The rank's own cells, one field after another, into the host's memory or the device's. */
     carom_status (*read)(void *self, float *values, carom_error *err);
+    /* Optional: gives one field finite values from the host, with a number for each dimension in a vector.
+     * CAROM_BAD_INPUT leaves all as it was. For a rank alone. */
+    carom_status (*write)(void *self, int field, const double *values, carom_error *err);
     /* Reads the points of one output; the second then gives all components of all fields at one of them. */
     carom_status (*probe)(void *self, int output, carom_error *err);
     void (*probed)(void *self, int output, size_t point, double *values);
@@ -83,6 +93,7 @@ typedef struct carom_engine {
     bool has_particles;                         /* which the scene's sources give */
     bool has_grid;                              /* which fills the box, and needs walls with an inside */
     bool runs_on_ranks;
+    bool takes_callbacks; /* for forces on its particles */
     size_t self_bytes;
 
     /* Reading. `scene` is the scene as a stage has it; the first engine that claims it runs that stage. */

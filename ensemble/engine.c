@@ -59,6 +59,7 @@ static carom_status prepare(void *self, carom_state *state, carom_model *model, 
     TRY(carom_memory_check(carom_ensemble_memory(run), state->device, system_of(model->stages)->node, "members", "",
                            err));
     state->view_members = carom_ensemble_view;
+    state->write_members = carom_ensemble_write;
     state->member_owner = run;
     return compile_stages(run, model, err);
 }

@@ -1,5 +1,6 @@
 /* Which members an ensemble has, and the names of their quantities. */
 #include "ensemble/system.h"
+#include "model/yaml/arrays.h"
 
 enum { MAX_IN_RANGE = 100000000, MAX_OBSERVABLES = 1000 };
 
@@ -7,6 +8,7 @@ typedef struct {
     double from, to;
     int64_t count;
     bool log;
+    carom_tensor listed; /* without axes for a range */
 } range_keys;
 
 static const carom_key RANGE_KEYS[] = {
@@ -17,11 +19,13 @@ static const carom_key RANGE_KEYS[] = {
 const carom_section carom_vary_section = {.title = "range", .noun = "a range", .doc = NULL, KEYS(RANGE_KEYS)};
 
 static carom_status read_range(carom_reader *reader, carom_node *node, range_keys *keys, carom_error *err) {
-    if (node->kind == NODE_LIST && node->count > 0) {
-        keys->count = node->count;
-        return CAROM_OK;
+    if (node->kind == NODE_LIST || node_is_array_file(node)) {
+        keys->listed = (carom_tensor){.axes = 1, .shape = {ANY_LENGTH}};
+        TRY(carom_read_array(reader, node, node->key, reader->scope.arena, &keys->listed, err));
+        keys->count = keys->listed.shape[0];
+        if (keys->count > 0) return CAROM_OK;
     }
-    if (node->kind != NODE_MAP)
+    if (node->kind != NODE_MAP || keys->listed.axes > 0)
         return node_fail(
             err, node, "'%s' has no values to take; give a list, as [1, 2], or {from: 0, to: 1, count: 10}", node->key);
     TRY(carom_keys_read(reader, node, &carom_vary_section, keys, err));
@@ -37,6 +41,7 @@ static carom_status read_range(carom_reader *reader, carom_node *node, range_key
 
 /* Multiplying before dividing makes whole values exact. */
 static double value_in_range(range_keys keys, int64_t k) {
+    if (keys.listed.axes > 0) return tensor_value(&keys.listed, (size_t)k);
     const double steps = (double)(keys.count - 1);
     if (k == 0 || k == keys.count - 1) return k == 0 ? keys.from : keys.to;
     if (keys.log) return keys.from * pow(10, log10(keys.to / keys.from) * (double)k / steps);
@@ -63,12 +68,10 @@ static carom_status read_axes(carom_model *model, carom_reader *reader, carom_en
     TRY_TAKE(&model->arena, ensemble->axis_values, ensemble->axis_value_count + 1, err);
     double *values = ensemble->axis_values;
     for (int k = 0; vary && k < set->varied; values += ranges[k++].count) {
-        const carom_node *node = vary->items[k];
         const int32_t own = ensemble->axis_counts[k] = (int32_t)ranges[k].count;
-        set->axes[k] =
-            (carom_varied){.count = own, .values = values, .is_range = node->kind == NODE_MAP, .is_log = ranges[k].log};
-        if (node->kind == NODE_LIST) TRY(carom_read_numbers(reader, node, node->key, ANY_VALUE, own, values, err));
-        for (int j = 0; j < own && node->kind == NODE_MAP; j++) values[j] = value_in_range(ranges[k], j);
+        set->axes[k] = (carom_varied){
+            .count = own, .values = values, .is_range = ranges[k].listed.axes == 0, .is_log = ranges[k].log};
+        for (int j = 0; j < own; j++) values[j] = value_in_range(ranges[k], j);
     }
     return CAROM_OK;
 }

@@ -215,6 +215,38 @@ carom_status carom_ensemble_reconfigure(void *self, carom_error *err) {
     return restart(run, run->state->now.time - run->state->start.time, err);
 }
 
+static carom_status write_running(carom_ensemble_run *run, int quantity, const double *values, carom_arena *scratch,
+                                  carom_error *err) {
+    carom_device *dev = run->state->device;
+    const size_t count = (size_t)run->count;
+    const bool counts = run->system->method == METHOD_GILLESPIE;
+    const double largest = counts                   ? (run->system->is_double ? 0x1p53 : 0x1p24)
+                           : run->system->is_double ? DBL_MAX
+                                                    : (double)FLT_MAX;
+    double *row, *status;
+    TRY_TAKE(scratch, row, count, err);
+    TRY_TAKE(scratch, status, count, err);
+    TRY(carom_download(dev, row, row_of(run, quantity), count * sizeof *row, err));
+    TRY(carom_download(dev, status, row_of(run, set_of(run)->quantities - 1), count * sizeof *status, err));
+    for (size_t k = 0; k < count; k++) {
+        if (status[k] != MEMBER_RUNNING) continue;
+        row[k] = values[k];
+        if (fabs(row[k]) > largest || (counts && (row[k] < 0 || row[k] != rint(row[k]))))
+            return carom_fail(err, CAROM_BAD_INPUT, "member %zu is given %g for '%s'; give %s up to %g", k, row[k],
+                              set_of(run)->names[quantity], counts ? "a whole number from 0" : "a size", largest);
+    }
+    carom_copy(dev, row_of(run, quantity), row, count * sizeof *row);
+    return carom_ensemble_reconfigure(run, err);
+}
+
+carom_status carom_ensemble_write(void *self, int quantity, const double *values, carom_error *err) {
+    TRY(catch_up(self, err));
+    carom_arena scratch = {0};
+    const carom_status status = write_running(self, quantity, values, &scratch, err);
+    carom_arena_destroy(&scratch);
+    return status;
+}
+
 /* A slice aims to end by the deadline, but must give each member enough steps to be worth loading it. Only the launches
  * follow from this, and no result. */
 static carom_status take_slice(carom_ensemble_run *run, double end, double deadline, bool *is_late, carom_error *err) {

@@ -44,6 +44,8 @@ carom_status carom_ensemble_hash(void *self, uint64_t *hash, carom_error *err);
 void carom_ensemble_destroy(void *self);
 /* Brings the members up to the present first. */
 carom_status carom_ensemble_view(void *self, carom_member_view *view, carom_error *err);
+/* As `write_members` in carom_state. Members that have ended keep their values. */
+carom_status carom_ensemble_write(void *self, int quantity, const double *values, carom_error *err);
 
 /* failures.c. The first explains a fault, on the rank that has the member; the second warns of new failures, and
  * fails if no member is left. */

@@ -16,6 +16,7 @@ carom_units carom_force_units(const carom_force_set *set, const carom_box *box, 
     for (size_t k = 0; k < bond_set_types(b, BONDS); k++)
         offer(&u.length, fmax(b->defs[BONDS][k].of[BOND_HARMONIC].r0, b->defs[BONDS][k].of[BOND_FENE].r_max));
     for (int k = 0; k < set->at_walls.count; k++) offer(&u.length, set->at_walls.entries[k].sigma);
+    offer(&u.length, set->callbacks.cutoff);
     offer(&u.length, box->size[0]);
     u.length = power_of_two_near(u.length);
     const double area = u.length * u.length;
@@ -95,6 +96,17 @@ carom_status carom_fill_fields(carom_force_setting *s, carom_field_set set, caro
                           .per_energy = 1 / s->units.energy};
     TRY_UPLOAD(s, out->set.each, set.each, set.count, err);
     TRY_UPLOAD(s, out->vectors, NULL, set.count * SETPOINT_STEPS, err);
+    return CAROM_OK;
+}
+
+/* The loads outlast a fill, so the engine keeps them. */
+carom_status carom_fill_callbacks(carom_force_setting *s, carom_callback_set set, carom_callbacks *out,
+                                  carom_error *err) {
+    (void)err;
+    *out = (carom_callbacks){.is_used = set.call != NULL,
+                             .dimensions = s->box->dimensions,
+                             .per_force = s->units.length / s->units.energy,
+                             .per_energy = 1 / s->units.energy};
     return CAROM_OK;
 }
 

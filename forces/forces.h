@@ -2,6 +2,7 @@
 #pragma once
 
 #include "forces/bonded/bonds.h"
+#include "forces/callbacks.h"
 #include "forces/external.h"
 #include "forces/formulas.h"
 #include "forces/wall/wall_forces.h"
@@ -20,6 +21,7 @@
     OWN_PASS(contact, contacts)                         \
     OWN_PASS(wall_force, at_walls)                      \
     OWN_PASS(formula, formulas)                         \
+    OWN_PASS(callback, callbacks)                       \
     LAST_PASS(field, fields)
 #define EVERY_FORCE_TERM(X) CAROM_FORCE_TERMS(X, X, X)
 #define SKIP_TERM(name, member)

@@ -1,12 +1,11 @@
 /* Kernels for a GPU. NVRTC is loaded when it is first needed, so Carom neither builds nor starts with it. */
 #include "core/device/gpu.h"
+#include "core/library.h"
 #include "formula/kernel.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* As in nvrtc.h. Each returns 0 on success. */
 #define NVRTC_CALLS(X)                                                                                   \
@@ -23,12 +22,6 @@ typedef struct {
     NVRTC_CALLS(MEMBER)
 } nvrtc_calls;
 
-static bool find_call(void *library, const char *name, void *call) {
-    void *address = dlsym(library, name);
-    memcpy(call, (const void *)&address, sizeof address);
-    return address;
-}
-
 /* That of the build's own major version, whose binaries every driver that runs this build accepts. It stays loaded. */
 static carom_status open_nvrtc(nvrtc_calls *calls, carom_error *err) {
     const int major = carom_gpu_runtime_version() / 1000;
@@ -36,17 +29,20 @@ static carom_status open_nvrtc(nvrtc_calls *calls, carom_error *err) {
         return carom_fail(err, CAROM_BAD_INPUT,
                           "these formulas are compiled for the GPU, and an NVRTC that knows C++20 cannot be loaded; "
                           "build Carom with CUDA 12 or later, or use --device cpu");
-    char name[64], in_toolkit[PATH_MAX];
+    char name[64], of_wheel[64];
     snprintf(name, sizeof name, "libnvrtc.so.%d", major);
-    snprintf(in_toolkit, sizeof in_toolkit, "%s/%s", CAROM_CUDA_LIBRARIES, name);
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (!library) library = dlopen(in_toolkit, RTLD_NOW | RTLD_LOCAL);
-#define FIND(name, ...) &&find_call(library, "nvrtc" #name, (void *)&calls->name)
+    /* Where pip puts NVIDIA's wheel, from the library in Carom's. */
+    snprintf(of_wheel, sizeof of_wheel, major == 12 ? "../../nvidia/cuda_nvrtc/lib" : "../../nvidia/cu%d/lib", major);
+    void *library = carom_library_open(of_wheel, name, RTLD_NOW | RTLD_LOCAL);
+    if (!library) library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (!library) library = carom_library_open(CAROM_CUDA_LIBRARIES, name, RTLD_NOW | RTLD_LOCAL);
+#define FIND(name, ...) &&carom_library_find(library, "nvrtc" #name, (void *)&calls->name)
     if (library NVRTC_CALLS(FIND)) return CAROM_OK;
-    return carom_fail(err, CAROM_BAD_INPUT,
-                      "these formulas are compiled for the GPU, and %s cannot be loaded; install NVRTC of CUDA %d and "
-                      "add its folder to LD_LIBRARY_PATH, or use --device cpu",
-                      name, major);
+    return carom_fail(
+        err, CAROM_BAD_INPUT,
+        "these formulas are compiled for the GPU, and %s cannot be loaded; install NVRTC of CUDA %d and "
+        "add its folder to LD_LIBRARY_PATH, install the wheel with its extra [nvrtc], or use --device cpu",
+        name, major);
 }
 
 carom_status carom_nvrtc_compile(const char *source, int capability, bool is_rough, carom_binary *cubin,

@@ -72,9 +72,10 @@ double carom_md_bath_temperature(const carom_state *state) {
     return fmax(0, carom_formula_evaluate(&md_stage(present_stage(state))->bath, times));
 }
 
-static carom_md_def def_of(const carom_md_run *run, bool goes_on) {
+static carom_md_def def_of(carom_md_run *run, bool goes_on) {
     carom_md_def def = md_stage(present_stage(run->state))->def;
     def.controls = carom_stage_controls(&run->state->stage_time);
+    def.forces.callbacks = carom_md_callbacks(run);
     def.solvent = run->solvent;
     def.goes_on = goes_on;
     return def;
@@ -261,6 +262,7 @@ const carom_engine carom_md_engine = {
     .sections = SECTIONS,
     .has_particles = true,
     .runs_on_ranks = true,
+    .takes_callbacks = true,
     .self_bytes = sizeof(carom_md_run),
     .claims = claims,
     .read_stage = read_stage,

@@ -15,6 +15,8 @@ typedef struct {
 
 extern const carom_particle_access carom_md_particles;
 
+/* Those that the state has. */
+carom_callback_set carom_md_callbacks(carom_md_run *run);
 /* Of the thermostat or of Brownian motion, at present. */
 double carom_md_bath_temperature(const carom_state *state);
 /* For whoever has advanced it by so many steps, having held so many particles. */

@@ -10,6 +10,7 @@ carom_status carom_md_allocate(carom_md *md, int64_t tick, carom_error *err) {
     carom_md_step *c = &md->step;
     const size_t walls = (size_t)md->tallies->walls;
     c->particles = particles_at(c->particles, tick);
+    md->called_at = -1;
     c->closed_at = md->configured_at = md->first_step = tick;
     TRY(carom_array_create(dev, CAROM_MAPPED, sizeof(double[ALL_SUMS]), &md->sums, err));
     TRY(carom_array_create(dev, CAROM_DEVICE, sizeof(carom_clock), &md->device_clock, err));
@@ -96,6 +97,7 @@ void carom_md_destroy(carom_md *md) {
                              &md->sums,
                              &md->wall_words,
                              &md->wall_totals,
+                             &md->callback_loads,
                              &md->setpoints.setpoints,
                              &md->setpoints.fields,
                              &md->setpoints.constants,
@@ -196,6 +198,7 @@ static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, ca
     if (newcomers->count == 0 && c->absorbed_tag == (coord)-1 &&
         !memcmp(&change.extras, &c->particles.has, sizeof change.extras))
         return CAROM_OK;
+    md->called_at = -1;
     carom_particles p = particles_at(c->particles, md_tick(md));
     carom_status status = carom_particles_insert_remove(md->device, change, &p, &md->particles, err);
     if (status == CAROM_OK) status = carom_serials_insert_remove(&md->serials, &removed, newcomers, err);
@@ -208,11 +211,9 @@ static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, ca
     return status;
 }
 
-/* Makes all anew but the state, for the definition that the MD engine has. The springs stay on the device, unless each
- * contact is to have another number of them. */
-static carom_status start_afresh(carom_md *md, const carom_frame *newcomers, double skin, carom_error *err) {
-    carom_nlist_save_history(&md->list);
-    TRY(insert_remove(md, newcomers, err));
+/* Makes all anew but the state, for the definition that the MD engine has, once the contacts' history has been saved.
+ * The springs stay on the device, unless each contact is to have another number of them. */
+static carom_status adopt_particles(carom_md *md, double skin, carom_error *err) {
     TRY(carom_md_adopt(md, err));
     if (carom_md_list_def(md).springs_each == md->list.def.springs_each)
         return carom_md_renew_list(md, skin, NULL, false, err);
@@ -221,6 +222,37 @@ static carom_status start_afresh(carom_md *md, const carom_frame *newcomers, dou
     if (status == CAROM_OK) status = carom_md_renew_list(md, skin, &kept, false, err);
     free(kept.items);
     return status;
+}
+
+static carom_status start_afresh(carom_md *md, const carom_frame *newcomers, double skin, carom_error *err) {
+    carom_nlist_save_history(&md->list);
+    TRY(insert_remove(md, newcomers, err));
+    return adopt_particles(md, skin, err);
+}
+
+carom_status carom_md_replace(carom_md *md, const carom_frame *frame, carom_error *err) {
+    TRY(carom_md_close_step(md, err));
+    take_up_stretch(md);
+    carom_nlist_save_history(&md->list);
+    TRY(insert_remove(md, &(carom_frame){.box = md->box}, err));
+    carom_particles p = particles_at(md->step.particles, md_tick(md));
+    TRY(carom_particles_replace(md->device, frame, &p, &md->particles, err));
+    md->step.particles = particles_at(p, md_tick(md));
+    memset(md->population, 0, sizeof md->population);
+    md->mass = md->largest_diameter = 0;
+    count_in(md, frame);
+    md->called_at = -1;
+    md->has_converged = false;
+    md->integrator_state->fire = (carom_fire){0};
+    carom_array_copy(&md->device_integrator_state, &md->host_integrator_state);
+    return adopt_particles(md, md->list.def.skin, err);
+}
+
+void carom_md_call_back(carom_md *md) {
+    const carom_callback_set *set = &md->def.forces.callbacks;
+    if (!set->call || md->called_at == md_tick(md) || !set->call(set->context)) return;
+    md->called_at = md_tick(md);
+    md->is_observed = false;
 }
 
 carom_status carom_md_insert(carom_md *md, const carom_frame *newcomers, carom_error *err) {
@@ -245,6 +277,7 @@ carom_status carom_md_configure(carom_md *md, const carom_md_def *def, carom_err
     if (def->scales_box) {
         TRY(def->controls.read(def->controls.context, (double)md->first_step, READ_SCALE, &first, err));
         md->box = box_stretched(md->first_box, first.scale);
+        md->called_at = -1;
     }
     carom_array_copy(&md->device_integrator_state, &md->host_integrator_state);
     TRY(start_afresh(md, &(carom_frame){.box = md->box}, -1, err));
@@ -290,6 +323,8 @@ static carom_status advance(carom_md *md, int64_t target, carom_error *err) {
         const int64_t next_review = carom_skin_next_review(md->configured_at, md_tick(md));
         int64_t end = target < next_review ? target : next_review;
         if (end >= md_tick(md) + SETPOINT_STEPS) end = md_tick(md) + SETPOINT_STEPS - 1;
+        if (md->def.forces.callbacks.call) end = md_tick(md) + 1;
+        carom_md_call_back(md);
         TRY(carom_md_fill_setpoints(md, end, err));
         TRY(run_to(md, end, err));
         if (md->clock->paused_at != CAROM_NEVER) TRY(end_pause(md, err));

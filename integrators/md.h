@@ -76,9 +76,10 @@ typedef struct carom_md {
     carom_tick reviewed; /* the clock at the last review of the skin */
     bool is_observed;    /* the sums and the spare arrays describe the present state */
     bool has_converged;  /* the minimiser, since it was configured */
+    int64_t called_at;   /* the tick whose positions the callbacks have seen, or -1 */
     double *wall_loads;  /* as last observed: WALL_LOAD_SUMS for each wall */
     carom_array particles, device_clock, host_clock, device_integrator_state, host_integrator_state, readers, kicks,
-        torques, measures, passes, partials, sums, wall_words, wall_totals;
+        torques, measures, passes, partials, sums, wall_words, wall_totals, callback_loads;
 } carom_md;
 
 /* A new MD engine is at `step`, and must be configured before anything else. It borrows the tallies. On failure *out is
@@ -106,6 +107,10 @@ dvec carom_md_insets(const carom_md *md);
 carom_status carom_md_read(carom_md *md, carom_frame *frame, carom_error *err);
 /* None may have been absorbed since it was configured. */
 carom_status carom_md_set_velocities(carom_md *md, const carom_frame *frame, carom_error *err);
+/* The frame is one that it has read, with changes. Contacts keep their history. For a rank alone. */
+carom_status carom_md_replace(carom_md *md, const carom_frame *frame, carom_error *err);
+/* Calls the callbacks, unless they have seen the present positions. */
+void carom_md_call_back(carom_md *md);
 void carom_md_stir(carom_md *md, carom_stir stir);
 void carom_md_destroy(carom_md *md); /* accepts NULL */
 
@@ -135,7 +140,8 @@ static inline bool md_has_stopped(const carom_md *md) {
 }
 /* Beside plain gravity. */
 static inline bool md_has_outside_forces(const carom_md_def *def) {
-    return def->forces.fields.count > 0 || formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE);
+    return def->forces.fields.count > 0 || def->forces.callbacks.is_outside ||
+           formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE);
 }
 static inline bool md_changes_box(const carom_md_def *def) { return def->barostat.is_on || def->scales_box; }
 

@@ -41,6 +41,7 @@ static carom_status observe_for(carom_md *md, carom_solvent_call call, carom_err
 }
 
 static carom_status observe(carom_md *md, carom_error *err) {
+    carom_md_call_back(md);
     return md->is_observed ? CAROM_OK : observe_for(md, SOLVENT_OBSERVES, err);
 }
 
@@ -55,6 +56,7 @@ static carom_particles observed_particles(const carom_md *md) {
 carom_status carom_md_close_step(carom_md *md, carom_error *err) {
     carom_md_step *c = &md->step;
     if (c->closed_at == md_tick(md)) return CAROM_OK;
+    carom_md_call_back(md);
     TRY(md_is_immersed(&md->def) ? observe_for(md, SOLVENT_CLOSES, err) : observe(md, err));
     const carom_particles p = observed_particles(md);
     carom_copy(md->device, c->particles.vel, p.vel, (size_t)p.count * sizeof *p.vel);

@@ -9,12 +9,12 @@ static bool keeps_momentum(const carom_md_def *def) {
     for (int k = 0; k < def->term_count; k++)
         if (!def->terms[k]->keeps_momentum) return false;
     return def->walls.count == 0 && def->thermostat != CAROM_LANGEVIN && dvec_length(dvec_from(def->gravity)) == 0 &&
-           !def->fixed.has_any && !def->caps_force && def->method != STEP_BROWNIAN;
+           !def->fixed.has_any && !def->caps_force && !def->forces.callbacks.is_outside && def->method != STEP_BROWNIAN;
 }
 
 /* Whether nothing ties the centre of mass to the box, so that a thermostat or a piston must leave its motion alone. */
 static bool flows_freely(const carom_md_def *def) {
-    bool is_trapped = formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE);
+    bool is_trapped = formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE) || def->forces.callbacks.is_outside;
     for (int k = 0; k < def->forces.fields.count; k++) is_trapped |= def->forces.fields.each[k].kind == FIELD_TRAP;
     return def->walls.count == 0 && !def->fixed.has_any && def->thermostat != CAROM_LANGEVIN &&
            (!is_trapped || def->keeps_1_0_defaults);
@@ -55,7 +55,7 @@ static carom_status levels_of(carom_ranks *ranks, const carom_md_def *def, const
     const carom_pair_set pairs = def->forces.pairs;
     const bool touch = surfaces_meet(def, total);
     if (touch || pairs.last_is_inert) {
-        const double cutoff = carom_pair_longest_cutoff(pairs);
+        const double cutoff = fmax(carom_pair_longest_cutoff(pairs), def->forces.callbacks.cutoff);
         *levels = touch && diameters
                       ? carom_levels_by_diameter(ranks, diameters, count, cutoff, def->solvent.gap)
                       : carom_levels_of_one(fmax(cutoff, touch ? largest + def->solvent.gap : 0), (double)total);
@@ -64,7 +64,8 @@ static carom_status levels_of(carom_ranks *ranks, const carom_md_def *def, const
     double *cutoffs = malloc((size_t)(pairs.types * pairs.types) * sizeof *cutoffs);
     if (!cutoffs) return carom_out_of_memory(err);
     for (int k = 0; k < pairs.types * pairs.types; k++)
-        cutoffs[k] = carom_pair_cutoff_between(pairs, k / pairs.types, k % pairs.types);
+        cutoffs[k] =
+            fmax(carom_pair_cutoff_between(pairs, k / pairs.types, k % pairs.types), def->forces.callbacks.cutoff);
     *levels = carom_levels_by_type(cutoffs, population, pairs.types);
     free(cutoffs);
     return CAROM_OK;
@@ -305,6 +306,21 @@ static carom_status adopt_forces(carom_md *md, carom_error *err) {
     return CAROM_OK;
 }
 
+/* Should the first call for these particles fail, they feel nothing. */
+static carom_status fit_callbacks(carom_md *md, carom_error *err) {
+    carom_callbacks *f = &md->step.forces.callbacks;
+    const size_t count = (size_t)md->step.particles.total, numbers = count * (size_t)f->dimensions;
+    const size_t bytes = sizeof *f->shares + numbers * sizeof *f->forces + count * sizeof *f->rows;
+    if (md->callback_loads.width != bytes) {
+        carom_array_destroy(&md->callback_loads);
+        TRY(carom_array_create(md->device, CAROM_DEVICE, bytes, &md->callback_loads, err));
+    }
+    f->shares = md->callback_loads.data;
+    f->forces = (double *)(f->shares + 1);
+    f->rows = md->def.forces.pairs.last_is_inert ? (int *)(f->forces + numbers) : NULL;
+    return CAROM_OK;
+}
+
 carom_status carom_md_fit_count(carom_md *md, carom_error *err) {
     carom_md_step *c = &md->step;
     const size_t count = (size_t)particles_room(&c->particles);
@@ -322,6 +338,7 @@ carom_status carom_md_fit_count(carom_md *md, carom_error *err) {
     c->kicks = keeps_forces ? md->kicks.data : NULL;
     c->measures = hands_on ? md->measures.data : NULL;
     c->torques = turns ? md->torques.data : NULL;
+    if (callbacks_act(&c->forces.callbacks)) TRY(fit_callbacks(md, err));
     for (int k = 0; k < md->def.term_count; k++)
         if (md->def.terms[k]->prepare) TRY(md->def.terms[k]->prepare(md, err));
     return CAROM_OK;

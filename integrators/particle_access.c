@@ -1,5 +1,6 @@
-/* How the rest of a run reads time-stepped particles, and adds to them. */
+/* How the rest of a run reads time-stepped particles, and changes them. */
 #include "integrators/engine.h"
+#include "integrators/keys/start_checks.h"
 #include "model/init/velocities.h"
 #include "state/particles.h"
 
@@ -58,5 +59,33 @@ static carom_status insert(void *self, carom_frame *newcomers, carom_error *err)
     return carom_md_insert(run->md, newcomers, err);
 }
 
-const carom_particle_access carom_md_particles = {
-    .read = read_frame, .capture = capture, .view = view, .insert = insert};
+static carom_status replace(void *self, const carom_frame *frame, carom_error *err) {
+    const carom_md_run *run = self;
+    TRY(carom_stage_check_bond_lengths(run->state->model, present_stage(run->state), frame, err));
+    return carom_md_replace(run->md, frame, err);
+}
+
+static void call_back(void *self, bool even_if_current) {
+    carom_md *md = ((carom_md_run *)self)->md;
+    if (even_if_current) md->called_at = -1;
+    carom_md_call_back(md);
+}
+
+static carom_status list_pairs(void *self, carom_pair_search search, carom_pair_list *pairs, carom_error *err) {
+    const carom_md *md = ((carom_md_run *)self)->md;
+    const carom_box box = carom_md_box(md);
+    search.particles = particles_at(md->step.particles, md_tick(md));
+    search.unit = md->units.length;
+    search.to_length = carom_metric_of(&box, search.unit).to_length;
+    search.dimensions = box.dimensions;
+    search.absorbed_tag = md->step.absorbed_tag;
+    return carom_pair_list_fill(pairs, &md->list, search, err);
+}
+
+const carom_particle_access carom_md_particles = {.read = read_frame,
+                                                  .capture = capture,
+                                                  .view = view,
+                                                  .insert = insert,
+                                                  .replace = replace,
+                                                  .call_back = call_back,
+                                                  .list_pairs = list_pairs};

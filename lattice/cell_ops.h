@@ -8,7 +8,16 @@
 #include "core/stir.h"
 #include "lattice/storage.h"
 
-typedef enum { SWEEP_FILL, SWEEP_RESCALE, SWEEP_STIR, SWEEP_READ, SWEEP_TOTALS, SWEEP_HASH } carom_sweep_job;
+typedef enum {
+    SWEEP_FILL,
+    SWEEP_SET_VELOCITY,
+    SWEEP_SET_PRESSURE,
+    SWEEP_RESCALE,
+    SWEEP_STIR,
+    SWEEP_READ,
+    SWEEP_TOTALS,
+    SWEEP_HASH
+} carom_sweep_job;
 
 /* What SWEEP_TOTALS adds up, in the units of the moments. */
 enum { SWEPT_SQUARES, SWEPT_DENSITY, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
@@ -62,11 +71,24 @@ CAROM_INLINE void store_flow(int d, bool half, const carom_sweep *s, carom_cell 
                dither_of(0, cell_in_whole(d, &s->cells, at)));
 }
 
-CAROM_INLINE void fill_cell(int d, bool half, const carom_sweep *s, carom_cell at, size_t k) {
-    real m[MOMENTS] = {(real)((double)s->pressure[k] / s->pressure_unit)};
+/* As momentum. */
+CAROM_INLINE vec3 given_velocity(const carom_sweep *s, size_t k) {
     const float *given = s->velocity + 3 * k;
     const vec3 u = vec3_scale(vec3_of((real)given[0], (real)given[1], (real)given[2]), (real)(1 / s->velocity_unit));
-    store_flow(d, half, s, at, vec3_add_scaled(u, s->acceleration, (real)0.5), 0, m);
+    return vec3_add_scaled(u, s->acceleration, (real)0.5);
+}
+
+CAROM_INLINE void fill_cell(int d, bool half, const carom_sweep *s, carom_cell at, size_t k) {
+    real m[MOMENTS] = {(real)((double)s->pressure[k] / s->pressure_unit)};
+    store_flow(d, half, s, at, given_velocity(s, k), 0, m);
+}
+
+/* The viscous stress stays, so that a field that is read and given back leaves the flow as it was. */
+CAROM_INLINE void set_cell(int d, bool half, const carom_sweep *s, carom_cell at, size_t k, real m[MOMENTS]) {
+    const vec3 j = momentum_of(d, m);
+    add_product(d, 1, j, vec3_scale(j, -s->unit), m);
+    if (s->job == SWEEP_SET_PRESSURE) m[RHO] = (real)((double)s->pressure[k] / s->pressure_unit);
+    store_flow(d, half, s, at, s->job == SWEEP_SET_VELOCITY ? given_velocity(s, k) : j, 1, m);
 }
 
 CAROM_INLINE void rescale_cell(int d, bool half, const carom_sweep *s, carom_cell at, real m[MOMENTS]) {
@@ -129,6 +151,7 @@ CAROM_INLINE void sweep_cell(int d, bool half, carom_sweep_job job, const carom_
     const double square = along[0] * along[0] + along[1] * along[1] + along[2] * along[2];
     own->sums[SWEPT_SQUARES] += square;
     if (job == SWEEP_RESCALE) rescale_cell(d, half, s, at, m);
+    if ((job == SWEEP_SET_VELOCITY || job == SWEEP_SET_PRESSURE) && is_fluid) set_cell(d, half, s, at, k, m);
     if (job == SWEEP_STIR && is_fluid) stir_cell(d, half, s, at, m);
     if (job == SWEEP_HASH && is_fluid) own->hash += hash_cell(d, whole_index(d, &s->cells, at), m);
     if (job == SWEEP_READ) s->pressure[k] = (float)((double)m[RHO] * s->pressure_unit);

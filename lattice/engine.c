@@ -5,17 +5,23 @@
 
 static bool claims(const carom_node *scene) { return carom_node_get(scene, carom_fluid_key.name); }
 
-/* `half` must go on holding what it held, and an inflow or a wall's motion may have changed. */
+/* `half` must go on holding what it held. */
+static void widen_ranges(carom_model *model, int first, double range, double dt) {
+    for (int k = first; k < model->stage_count; k++) {
+        carom_lbm_def *def = &lbm_stage(&model->stages[k])->def;
+        def->range = fmax(def->range, range * fmax(1, def->dt / dt));
+    }
+}
+
+/* An inflow, or what a wall is and does, may have changed. */
 static void keep_up_with_fluid(const carom_lbm_case *flow, carom_model *model) {
     const carom_lbm_def *earlier = &flow->fluid->def;
-    for (int k = flow->state->stage; k < model->stage_count; k++) {
-        carom_lbm_def *def = &lbm_stage(&model->stages[k])->def;
-        def->range = fmax(def->range, earlier->range * fmax(1, def->dt / earlier->dt));
-    }
+    widen_ranges(model, flow->state->stage, earlier->range, earlier->dt);
     carom_lbm_stage *stage = lbm_stage(present_stage(flow->state));
     for (int k = 0; k < model->walls.count; k++) {
         const carom_lbm_surface now = stage->def.surfaces[k], before = earlier->surfaces[k];
-        stage->relinks |= now.kind == SURFACE_INFLOW || now.moves != before.moves || now.turns != before.turns;
+        stage->relinks |= now.kind == SURFACE_INFLOW || now.kind != before.kind || now.moves != before.moves ||
+                          now.turns != before.turns;
     }
 }
 
@@ -35,6 +41,11 @@ static carom_status revise(void *self, carom_model *model, carom_error *err) {
 
 static void archive_choices(void *self, carom_model *model, carom_archive *a) {
     carom_lbm_case_archive_steps(self, model, a);
+    if (!carom_archive_holds(a, "fluid.changed_range", model_was_changed(model))) return;
+    const int stage = ((carom_lbm_case *)self)->state->stage;
+    carom_lbm_def present = lbm_stage(&model->stages[stage])->def;
+    ARCHIVE(a, "fluid.changed_range", present.range);
+    if (a->is_loading) widen_ranges(model, stage, present.range, present.dt);
 }
 
 static carom_status advance(void *self, carom_progress *progress, carom_error *err) {

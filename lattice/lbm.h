@@ -118,6 +118,10 @@ carom_status carom_lbm_configure(carom_lbm *fluid, const carom_lbm_def *def, con
                                  carom_error *err);
 carom_status carom_lbm_fill(carom_lbm *fluid, carom_lbm_forcing driver, carom_lbm_source source, void *context,
                             carom_error *err);
+/* Between steps, these replace the velocity or the pressure, and one scalar. */
+carom_status carom_lbm_set(carom_lbm *fluid, bool is_velocity, carom_lbm_source source, void *context,
+                           carom_error *err);
+carom_status carom_lbm_set_scalar(carom_lbm *fluid, int scalar, const carom_scalar_setting *setting, carom_error *err);
 /* A fluid with scalars needs both: the first after filling it, and the second whenever the walls' values may change. */
 carom_status carom_lbm_fill_scalars(carom_lbm *fluid, const carom_scalar_setting *setting, const double *offsets,
                                     carom_error *err);

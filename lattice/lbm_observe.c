@@ -55,9 +55,9 @@ static bool stage_next(const carom_lbm *f, carom_sweep *sweep, size_t total) {
     return sweep->count > 0;
 }
 
-static carom_status fill_through(carom_lbm *f, const carom_array *given, carom_lbm_source source, void *context,
-                                 carom_error *err) {
-    carom_sweep sweep = sweep_of(f, SWEEP_FILL);
+static carom_status fill_through(carom_lbm *f, carom_sweep_job job, const carom_array *given, carom_lbm_source source,
+                                 void *context, carom_error *err) {
+    carom_sweep sweep = sweep_of(f, job);
     for (sweep.count = 0; stage_next(f, &sweep, grid_own_cells(&f->layout));) {
         TRY(source(context, grid_own_start(&f->layout) + sweep.first, sweep.count, given->data,
                    (float *)given->data + 3 * fluid_staged_cells(f), err));
@@ -68,14 +68,26 @@ static carom_status fill_through(carom_lbm *f, const carom_array *given, carom_l
     return CAROM_OK;
 }
 
-carom_status carom_lbm_fill(carom_lbm *f, carom_lbm_forcing driver, carom_lbm_source source, void *context,
-                            carom_error *err) {
+static carom_status give_cells(carom_lbm *f, carom_sweep_job job, carom_lbm_source source, void *context,
+                               carom_error *err) {
     carom_array given;
-    TRY(driver.acceleration(driver.context, (double)f->step, f->acceleration, err));
     TRY(carom_array_create(f->device, CAROM_PINNED, f->staging.width, &given, err));
-    const carom_status status = fill_through(f, &given, source, context, err);
+    const carom_status status = fill_through(f, job, &given, source, context, err);
     carom_array_destroy(&given);
     return status;
+}
+
+carom_status carom_lbm_fill(carom_lbm *f, carom_lbm_forcing driver, carom_lbm_source source, void *context,
+                            carom_error *err) {
+    TRY(driver.acceleration(driver.context, (double)f->step, f->acceleration, err));
+    return give_cells(f, SWEEP_FILL, source, context, err);
+}
+
+carom_status carom_lbm_set(carom_lbm *f, bool is_velocity, carom_lbm_source source, void *context, carom_error *err) {
+    /* What the links remember, and the loads of the last step, are of the flow that has gone. */
+    f->linked_at = f->step;
+    f->has_last_loads = false;
+    return give_cells(f, is_velocity ? SWEEP_SET_VELOCITY : SWEEP_SET_PRESSURE, source, context, err);
 }
 
 void carom_lbm_rescale(carom_lbm *f, carom_rescaling rescaling) {

@@ -12,8 +12,8 @@ static double diameter_at(const carom_model *model, const carom_source *source, 
         below += source->shares[type];
         if (below >= fraction && source->shares[type] > 0) break;
     }
-    const bool is_of_file =
-        file && file->frame.count > 0 && file->file.has_diameters && model->types[type].diameter < 0;
+    const bool is_of_file = file && file->frame.count > 0 &&
+                            (source->given.diameters || (file->file.has_diameters && model->types[type].diameter < 0));
     return is_of_file ? file->frame.diameter[i] : type_diameter(&model->types[type]);
 }
 

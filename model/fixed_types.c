@@ -50,7 +50,7 @@ typedef struct {
 
 static carom_status survey(carom_model *model, const carom_source *source, witnesses *found, carom_error *err) {
     const carom_node *earlier = NULL;
-    if (source->type_of_species) TRY(read_earlier_types(model, source, &earlier, err));
+    if (source->kind == SOURCE_FILE && source->type_of_species) TRY(read_earlier_types(model, source, &earlier, err));
     const carom_type_set given = types_given_by(model, source);
     for (int type = 0; type < model->type_count; type++) {
         if (!type_set_has(&given, type)) continue;

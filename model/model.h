@@ -90,6 +90,9 @@ bool carom_stage_brings_engine(const carom_model *model, const carom_stage *stag
 
 carom_status carom_source_read_positions(carom_model *model, carom_reader *reader, carom_source *source,
                                          carom_error *err);
+/* What that calls, to fill the source's snapshot. */
+carom_status carom_source_read_arrays(carom_model *model, carom_reader *reader, carom_source *source,
+                                      carom_arena *scratch, carom_error *err);
 
 /* The parts of reading a model, in their order. Files come first, as they may decide the dimensions and the types. */
 carom_status carom_model_open_sources(carom_model *model, carom_reader *reader, carom_node *particles,
@@ -134,6 +137,11 @@ static inline unsigned attributes_given(const carom_node *map) {
     for (int k = 0; k < ATTRIBUTES; k++)
         if (carom_node_get(map, carom_attributes[k].name)) attributes |= 1U << k;
     return attributes;
+}
+
+/* By hand, in the run. */
+static inline bool model_was_changed(const carom_model *model) {
+    return model->run != carom_node_get(model->root, "run");
 }
 
 static inline bool model_has_members(const carom_model *model) { return model->members.count > 0; }

@@ -3,13 +3,15 @@
 #include "io/stl.h"
 #include "model/model.h"
 #include "model/sections.h"
+#include "model/yaml/arrays.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     double center[3], point[3], normal[3], axis[3], from[3], to[3], min[3], max[3], translate[3], radius, length, angle,
         scale;
-    carom_node *radii;
+    carom_node *radii, *vertices, *faces;
     const char *file;
 } measures;
 
@@ -33,10 +35,14 @@ static const carom_key CAPSULE_KEYS[] = {VECTOR(from, "The centre of one round e
                                          VECTOR(to, "The centre of the other."), RADIUS};
 static const carom_key BLOCK_KEYS[] = {VECTOR(min, "The low corner."), VECTOR(max, "The high corner.")};
 static const carom_key MESH_KEYS[] = {
-    {KEY(measures, file, KEY_TEXT), .required = true,
+    {KEY(measures, file, KEY_TEXT), .group = 1, .required = true,
      .doc = "An [STL file](files.md#meshes), from the scene's folder. In 2D the mesh is cut half way up its z."},
+    {KEY(measures, vertices, KEY_OTHER), .form = "[array](files.md#arrays) of points", .group = 1, .required = true,
+     .doc = "With three coordinates each, even in 2D."},
+    {KEY(measures, faces, KEY_OTHER), .form = "array of triples",
+     .doc = "With `vertices`: the corners of each triangle, as indices that count from 0."},
     {KEY(measures, scale, KEY_NUMBER), .range = POSITIVE, .fallback = "1",
-     .doc = "Multiplies the file's coordinates; 0.001 takes millimetres to metres."},
+     .doc = "Multiplies the coordinates; 0.001 takes millimetres to metres."},
     {KEY(measures, translate, KEY_VECTOR), .doc = "Is added to them after that. Default: 0."}};
 static const carom_key ROTATION_KEYS[] = {VECTOR(axis, "The direction to turn about."),
                                           {KEY(measures, angle, KEY_NUMBER), .required = true,
@@ -137,21 +143,55 @@ static carom_status set_direction(const carom_node *map, const char *key, const 
 
 static void release_mesh(void *mesh) { carom_mesh_destroy(mesh); }
 
+static carom_status read_triangles(carom_reader *reader, const measures *m, carom_arena *scratch, carom_mesh *mesh,
+                                   carom_error *err) {
+    carom_tensor vertices = {.axes = 2, .shape = {ANY_LENGTH, 3}}, faces = vertices;
+    TRY(carom_read_array(reader, m->vertices, "vertices", scratch, &vertices, err));
+    TRY(carom_read_indices(reader, m->faces, "faces", (size_t)vertices.shape[0], "vertices", scratch, &faces, err));
+    if (faces.shape[0] > INT32_MAX / 3)
+        return node_fail(err, m->faces, "that is over %d triangles; use fewer", INT32_MAX / 3);
+    mesh->triangles = calloc((size_t)faces.shape[0] + 1, sizeof *mesh->triangles);
+    if (!mesh->triangles) return carom_out_of_memory(err);
+    mesh->count = (int)faces.shape[0];
+    for (size_t corner = 0; corner < 3 * (size_t)mesh->count; corner++)
+        for (size_t k = 0; k < 3; k++)
+            mesh->triangles[corner / 3].corners[corner % 3][k] =
+                tensor_value(&vertices, 3 * (size_t)tensor_value(&faces, corner) + k);
+    const carom_status status = carom_mesh_check(mesh, err);
+    if (status == CAROM_BAD_INPUT) carom_place_prefix(m->faces->place, err);
+    return status;
+}
+
+/* `place` gets where the triangles were given. */
+static carom_status load_mesh(carom_reader *reader, carom_node *map, const measures *m, carom_mesh *mesh,
+                              carom_place *place, carom_error *err) {
+    if (!m->vertices != !m->faces)
+        return node_fail(err, map, "`vertices` and `faces` go together; give both, or a `file` alone");
+    if (m->faces) {
+        carom_arena scratch = {0};
+        *place = m->faces->place;
+        const carom_status status = read_triangles(reader, m, &scratch, mesh, err);
+        carom_arena_destroy(&scratch);
+        return status;
+    }
+    FILE *stream;
+    TRY(carom_inputs_open(reader->inputs, carom_node_get(map, "file"), &place->file, &stream, err));
+    const carom_status status = carom_stl_read(stream, place->file, mesh, err);
+    fclose(stream);
+    return status;
+}
+
 static carom_status read_mesh(carom_reader *reader, carom_node *map, const measures *m, carom_shape *shape,
                               carom_error *err) {
     carom_mesh *mesh = carom_arena_take_object(reader->scope.arena, sizeof *mesh, release_mesh);
     if (!mesh) return carom_out_of_memory(err);
-    const char *shown;
-    FILE *stream;
-    TRY(carom_inputs_open(reader->meshes, carom_node_get(map, "file"), &shown, &stream, err));
-    const carom_status status = carom_stl_read(stream, shown, mesh, err);
-    fclose(stream);
-    TRY(status);
+    carom_place place = {0};
+    TRY(load_mesh(reader, map, m, mesh, &place, err));
     if (!reader->leaves_meshes_unwelded) TRY(carom_mesh_weld(mesh, err));
     /* To particles an open mesh is a sheet. */
     if ((reader->needs_closed_meshes || !reader->reads_walls || shape->is_hollow) &&
         carom_mesh_expect_closed(mesh, err) != CAROM_OK) {
-        carom_error_prefix(err, "%s: ", shown);
+        carom_place_prefix(place, err);
         return CAROM_BAD_INPUT;
     }
     carom_mesh_center(mesh, m->scale, shape->center);
@@ -170,7 +210,7 @@ static carom_status read_primitive(carom_reader *reader, carom_node *map, const 
                                    carom_shape *shape, carom_error *err) {
     measures m = {0};
     TRY(carom_keys_read(reader, map, section, &m, err));
-    if (m.file) return read_mesh(reader, map, &m, shape, err);
+    if (m.file || m.vertices) return read_mesh(reader, map, &m, shape, err);
     for (int k = 0; k < 3; k++) {
         shape->center[k] = m.center[k] + m.point[k] + (m.from[k] + m.to[k] + m.min[k] + m.max[k]) / 2;
         shape->half_size[k] = (m.max[k] - m.min[k]) / 2;

@@ -29,6 +29,7 @@ typedef struct {
     const char *file;
     bool resize;
     carom_node *positions, *velocities, *region, *type, *diameter, *velocity, *angular_velocity, *sequence, *substyles;
+    carom_node *types, *masses, *diameters, *charges, *groups[GROUP_KINDS];
 } carom_source_keys;
 
 /* Of a chain's sequence. */

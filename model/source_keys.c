@@ -23,8 +23,8 @@ static const carom_key SOURCE_KEYS[] = {
          .doc =
              "So many particles at random, with no overlap of diameters. It can fill about 0.33 of a volume, or 0.5 of "
              "an area."},
-    [SOURCE_POSITIONS] = {SOURCE_KEY(positions, KEY_LIST), .form = "list of vectors", .group = 1, .required = true,
-                          .doc = "A particle at each."},
+    [SOURCE_POSITIONS] = {SOURCE_KEY(positions, KEY_OTHER), .form = "[array](files.md#arrays) of vectors", .group = 1,
+                          .required = true, .doc = "A particle at each."},
     [SOURCE_FILE] =
         {SOURCE_KEY(file, KEY_TEXT), .group = 1, .required = true,
          .doc = "[GSD, LAMMPS data or dump, XYZ or a checkpoint](files.md#reading-particles), relative to the scene."},
@@ -56,13 +56,14 @@ static const carom_key SOURCE_KEYS[] = {
     {SOURCE_KEY(replicate, KEY_COUNTS), .range = POSITIVE, .only = FROM_FILE,
      .doc = "Copies along the edges of the file's box."},
     {SOURCE_KEY(region, KEY_MAP), .doc = "A [shape](#shapes). Only particles whose centres lie in it are made."},
-    {SOURCE_KEY(type, KEY_OTHER), .form = "name, or shares as `{A: 0.8, B: 0.2}`",
+    {SOURCE_KEY(type, KEY_OTHER), .form = "name, or shares as `{A: 0.8, B: 0.2}`", .group = 5,
      .doc = "Shares give exact counts, shuffled. Default: the file's, or the first type."},
-    {SOURCE_KEY(diameter, KEY_OTHER), .form = "number, or a [map](#diameter)",
+    {SOURCE_KEY(diameter, KEY_OTHER), .form = "number, or a [map](#diameter)", .group = 6,
      .doc = "Replaces the type's, and the file's."},
     {.name = "charge",
      .offset = offsetof(carom_source_keys, attribute[ATTRIBUTE_charge]),
      .kind = KEY_NUMBER,
+     .group = 7,
      .doc = "Replaces the type's, and the file's."},
     {.name = "id_offset",
      .offset = offsetof(carom_source_keys, offset[ATTRIBUTE_user_id]),
@@ -82,8 +83,25 @@ static const carom_key SOURCE_KEYS[] = {
      .doc = "Maxwell velocities with no net momentum, scaled to this temperature exactly. A lone particle moves "
             "only where momentum is not conserved."},
     {SOURCE_KEY(speed, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 3, .doc = "This speed, in random directions."},
-    {SOURCE_KEY(velocities, KEY_LIST), .form = "list of vectors", .group = 3, .only = POSITIONS,
-     .doc = "One for each position."},
+    {SOURCE_KEY(velocities, KEY_OTHER), .form = "array of vectors", .group = 3, .only = POSITIONS,
+     .doc = "One for each position, as in the next four."},
+    {SOURCE_KEY(types, KEY_OTHER), .form = "list of names, or array of indices into `types`", .group = 5,
+     .only = POSITIONS, .doc = "Indices count from 0."},
+    {SOURCE_KEY(masses, KEY_OTHER), .form = "array", .only = POSITIONS, .doc = "Replace the types'."},
+    {SOURCE_KEY(diameters, KEY_OTHER), .form = "array", .group = 6, .only = POSITIONS, .doc = "Replace the types'."},
+    {SOURCE_KEY(charges, KEY_OTHER), .form = "array", .group = 7, .only = POSITIONS, .doc = "Replace the types'."},
+    {.name = "bonds",
+     .offset = offsetof(carom_source_keys, groups[BONDS]),
+     .kind = KEY_OTHER,
+     .form = "array of pairs of indices; or a map from names of types to such",
+     .only = POSITIONS,
+     .doc = "Indices count the positions from 0. Without a name, their type is `bond`."},
+    {.name = "angles",
+     .offset = offsetof(carom_source_keys, groups[ANGLES]),
+     .kind = KEY_OTHER,
+     .form = "the same, of triples",
+     .only = POSITIONS,
+     .doc = "The vertex is in the middle. Without a name, their type is `angle`."},
     {SOURCE_KEY(velocity, KEY_LIST), .form = "vector; may use `x`, `y`, `z`",
      .doc = "Added to the velocities above, or to the file's."},
     {SOURCE_KEY(angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
@@ -94,7 +112,7 @@ static const char *const SOURCE_NAMES[] = {[SOURCE_LATTICE] = "lattice",     [SO
                                            [SOURCE_CHAINS] = "chains",       [SOURCE_KINDS] = NULL};
 static const carom_hint SOURCE_HINTS[] = {
     {"density", "remove it, or if it is the density of the material, move it to `types: {A: {density: ...}}`"},
-    {"mass", "give it to the type, as `types: {A: {mass: ...}}`"},
+    {"mass", "give it to the type, as `types: {A: {mass: ...}}`; `positions` take `masses`"},
     {0}};
 const carom_section carom_source_section = {
     .title = "particles",
@@ -118,7 +136,8 @@ static carom_status read_shares(carom_model *model, carom_reader *reader, carom_
     if (!node) node = carom_node_put(&model->arena, source->node, "type", NODE_TEXT, model->type_names[0]);
     if (!node) return carom_out_of_memory(err);
     if (node->kind == NODE_LIST)
-        return node_fail(err, node, "'type' is a list; give a name, or shares as {A: 0.8, B: 0.2}");
+        return node_fail(err, node,
+                         "'type' is a list; give a name, or shares as {A: 0.8, B: 0.2}; `positions` take `types`");
     TRY_TAKE(&model->arena, source->shares, model->type_count, err);
     const bool is_name = node->kind == NODE_TEXT;
     double total = 0;

@@ -131,18 +131,10 @@ carom_status carom_model_open_sources(carom_model *model, carom_reader *reader, 
 
 carom_status carom_source_read_positions(carom_model *model, carom_reader *reader, carom_source *source,
                                          carom_error *err) {
-    const carom_node *positions = source->given.positions, *velocities = source->given.velocities;
-    if (velocities) TRY(carom_expect_list(velocities, "velocities", positions->count, err));
     TRY(create_snapshot(model, source, err));
-    carom_frame *frame = &source->snapshot->frame;
-    TRY(carom_frame_resize(frame, (size_t)positions->count, err));
-    for (size_t i = 0; i < frame->count; i++) {
-        TRY(carom_read_numbers(reader, positions->items[i], "position", ANY_VALUE, reader->dimensions,
-                               frame->position + 3 * i, err));
-        if (velocities)
-            TRY(carom_read_numbers(reader, velocities->items[i], "velocity", ANY_VALUE, reader->dimensions,
-                                   frame->velocity + 3 * i, err));
-    }
-    mix_state_into_seed(model, source->snapshot);
-    return CAROM_OK;
+    carom_arena scratch = {0};
+    const carom_status status = carom_source_read_arrays(model, reader, source, &scratch, err);
+    carom_arena_destroy(&scratch);
+    if (status == CAROM_OK) mix_state_into_seed(model, source->snapshot);
+    return status;
 }

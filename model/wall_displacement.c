@@ -209,8 +209,7 @@ static carom_status check_displaced_once(const carom_model *model, const carom_s
 
 carom_status carom_model_check_displacements(const carom_model *model, carom_error *err) {
     /* A parameter that is changed by hand takes effect at once, wherever that puts a wall. */
-    const bool is_changed_by_hand = model->run != carom_node_get(model->root, "run");
-    if (!model_has_particles(model) || model->keeps_1_0_defaults || is_changed_by_hand) return CAROM_OK;
+    if (!model_has_particles(model) || model->keeps_1_0_defaults || model_was_changed(model)) return CAROM_OK;
     for (int k = 0; k < model->source_count && model->stage_count > 0; k++)
         for (int wall = 0; wall < model->face_count; wall++)
             TRY(check_displaced_once(model, &model->sources[k], wall, err));

@@ -1,8 +1,6 @@
 /* Images and videos. */
 #include "output/outputs.h"
 
-enum { SHORTEST_SIDE = 16, LONGEST_SIDE = 8192 };
-
 /* An image has only the first. */
 static const carom_key PICTURE_KEYS[] = {
     {KEY(carom_picture_settings, size, KEY_LIST), .form = "[width, height]",
@@ -20,9 +18,9 @@ static carom_status read_picture(carom_model *model, carom_reader *reader, carom
     for (int k = 0; k < 2 && settings->size; k++) {
         const carom_node *side = settings->size->items[k];
         TRY(carom_read_integer(reader, side, "size", POSITIVE, &size[k], err));
-        if (size[k] < SHORTEST_SIDE || size[k] > LONGEST_SIDE)
-            return node_fail(err, side, "a picture's side has from %d to %d pixels; give such a size", SHORTEST_SIDE,
-                             LONGEST_SIDE);
+        if (size[k] < SHORTEST_PICTURE_SIDE || size[k] > LONGEST_PICTURE_SIDE)
+            return node_fail(err, side, "a picture's side has from %d to %d pixels; give such a size",
+                             SHORTEST_PICTURE_SIDE, LONGEST_PICTURE_SIDE);
         if (is_video && size[k] % 2)
             return node_fail(err, side, "players need a video's sides to be even; make this %d", (int)size[k] + 1);
     }

@@ -6,6 +6,9 @@
 
 typedef struct carom_image_writer carom_image_writer;
 struct carom_outputs;
+struct carom_view;
+
+enum { SHORTEST_PICTURE_SIDE = 16, LONGEST_PICTURE_SIDE = 8192 };
 
 typedef struct {
     struct carom_node *size;
@@ -18,6 +21,11 @@ typedef struct {
 carom_status carom_image_writer_provide(struct carom_outputs *run, carom_error *err);
 /* Draws the present state into an output's file. The file is written while the run goes on. */
 carom_status carom_image_writer_draw(carom_image_writer *p, int output, carom_error *err);
+/* Draws it for a program, with a view as it was read, whether or not the outputs have pictures. For a rank alone. */
+carom_status carom_image_draw(struct carom_outputs *run, const struct carom_view *view, const int size[2],
+                              uint8_t *pixels, carom_error *err);
+/* Whether pictures can be drawn without a display. `what` says what would draw them, or why nothing can. */
+bool carom_image_can_draw(carom_device *dev, carom_error *what);
 /* Trails need the state between pictures: this is the time of the next look, given that of the next picture. */
 double carom_image_writer_next_trail_time(const carom_image_writer *p, double picture);
 carom_status carom_image_writer_record_trails(carom_image_writer *p, carom_error *err);

@@ -14,8 +14,18 @@ carom_status carom_image_writer_provide(carom_outputs *run, carom_error *err) {
 
 void carom_image_writer_destroy(carom_image_writer *p) { (void)p; }
 
-/* NOLINTBEGIN(misc-unused-parameters): without an image writer these cannot be reached. */
+bool carom_image_can_draw(carom_device *dev, carom_error *what) {
+    (void)dev;
+    carom_error_set(what, WITHOUT_OPENGL);
+    return false;
+}
+
+/* NOLINTBEGIN(misc-unused-parameters): without an image writer, all but the first cannot be reached. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+carom_status carom_image_draw(carom_outputs *run, const carom_view *view, const int size[2], uint8_t *pixels,
+                              carom_error *err) {
+    return carom_fail(err, CAROM_BAD_INPUT, "cannot draw: " WITHOUT_OPENGL);
+}
 carom_status carom_image_writer_draw(carom_image_writer *p, int output, carom_error *err) { abort(); }
 double carom_image_writer_next_trail_time(const carom_image_writer *p, double picture) { abort(); }
 carom_status carom_image_writer_record_trails(carom_image_writer *p, carom_error *err) { abort(); }

@@ -28,7 +28,7 @@ void carom_outputs_attach(carom_outputs *outputs) {
 }
 
 carom_status carom_outputs_open(carom_outputs *outputs, carom_error *err) {
-    TRY(carom_recorder_save_scene(&outputs->recorder, err));
+    TRY(carom_recorder_save_scene(&outputs->recorder, outputs->state->model->inputs.held, err));
     EACH_OUTPUT (outputs) {
         carom_records *records = &o->file->records;
         if (writer_grows(o->def->writer, o->def->file))

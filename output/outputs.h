@@ -33,3 +33,5 @@ carom_status carom_outputs_finish(carom_outputs *outputs, carom_error *err);
 void carom_outputs_archive(carom_outputs *outputs, carom_archive *archive);
 /* The output whose rows the summary averages. */
 int carom_outputs_first_thermo(const carom_model *model);
+/* Writes the present particles into a file of their own, which is none of the outputs. */
+carom_status carom_trajectory_save_frame(carom_state *state, const char *path, carom_error *err);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 const char *const carom_outcome_names[] = {
-    [RUN_GOING] = "waiting", [RUN_FINISHED] = "finished", [RUN_STOPPED] = "stopped", [RUN_FAILED] = "failed"};
+    [RUN_GOING] = "going", [RUN_FINISHED] = "finished", [RUN_STOPPED] = "stopped", [RUN_FAILED] = "failed"};
 
 static json_t *number_or_null(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
@@ -83,22 +83,34 @@ carom_status carom_summary_reserve(const carom_outputs *outputs, carom_error *er
     return carom_file_reserve(outputs->recorder.summary_path, bytes, err);
 }
 
-carom_status carom_summary_write(const carom_outputs *outputs, const uint64_t *state_hash, carom_error *err) {
-    const carom_state *state = outputs->state;
-    if (outputs->recorder.is_idle) return CAROM_OK;
+static json_t *summary_of(const carom_state *state, const uint64_t *state_hash) {
     char hash[17];
     snprintf(hash, sizeof hash, "%016" PRIx64, state_hash ? *state_hash : 0);
     json_t *summary = json_pack("{ss ss ss si sI ss? so}", "status", carom_outcome_names[state->outcome], "version",
                                 CAROM_VERSION, "device", state->device->name, "ranks",
                                 ranks_count(state->device->ranks), "seed", (json_int_t)state->model->given_seed,
                                 "state_hash", state_hash ? hash : NULL, "stages", stages_of(state));
-    if (!summary) return carom_out_of_memory(err);
+    if (!summary) return NULL;
     if (state->outcome == RUN_FAILED) json_object_set_new(summary, "error", carom_json_text(state->failure.message));
     json_object_set_new(summary, "changed_by_hand", changes_of(state));
     json_t *warnings = json_array();
     for (int k = 0; k < state->model->warnings->count; k++)
         json_array_append_new(warnings, carom_json_text(state->model->warnings->each[k].message));
     json_object_set_new(summary, "warnings", warnings);
+    return summary;
+}
+
+bool carom_summary_print(FILE *stream, const carom_state *state, const uint64_t *state_hash) {
+    json_t *summary = summary_of(state, state_hash);
+    const bool is_printed = summary && print_json(stream, summary);
+    json_decref(summary);
+    return is_printed;
+}
+
+carom_status carom_summary_write(const carom_outputs *outputs, const uint64_t *state_hash, carom_error *err) {
+    if (outputs->recorder.is_idle) return CAROM_OK;
+    json_t *summary = summary_of(outputs->state, state_hash);
+    if (!summary) return carom_out_of_memory(err);
     const carom_status status = carom_file_fill(outputs->recorder.summary_path, print_json, summary, err);
     json_decref(summary);
     return status;

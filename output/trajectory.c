@@ -2,21 +2,44 @@
 #include "output/outputs.h"
 #include "output/trajectory_queue.h"
 
-static carom_status read_format(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
+#define BAD_ENDING "cannot write '%.80s' as trajectory; end its name with .gsd, .xyz, .lammpstrj or .data"
+
+static carom_format format_of(const char *name) {
     static const struct {
         const char *ending;
         carom_format format;
     } FORMATS[] = {{".gsd", FORMAT_GSD}, {".xyz", FORMAT_XYZ}, {".lammpstrj", FORMAT_DUMP}, {".data", FORMAT_DATA}};
+    for (size_t k = 0; k < COUNT_OF(FORMATS); k++)
+        if (carom_name_ends_with(name, FORMATS[k].ending)) return FORMATS[k].format;
+    return FORMAT_UNKNOWN;
+}
+
+static carom_status read_format(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
     (void)model;
     (void)reader;
     /* Two buffers, each with the device's arrays and a frame. */
     output->host_bytes_a_particle = 4 * (double)carom_frame_bytes_per_particle();
-    for (size_t k = 0; k < COUNT_OF(FORMATS); k++)
-        if (carom_name_ends_with(output->file, FORMATS[k].ending)) output->format = FORMATS[k].format;
+    output->format = format_of(output->file);
     if (output->format != FORMAT_UNKNOWN) return CAROM_OK;
-    return node_fail(err, carom_node_get(output->node, "trajectory"),
-                     "cannot write '%.80s' as trajectory; end its name with .gsd, .xyz, .lammpstrj or .data",
-                     output->file);
+    return node_fail(err, carom_node_get(output->node, "trajectory"), BAD_ENDING, output->file);
+}
+
+static carom_status save_into(carom_state *state, carom_format format, carom_output_file *file,
+                              carom_trajectory_queue **queue, carom_error *err) {
+    if (format != FORMAT_DATA) TRY(carom_records_open(&file->records, file->records.path, 0, err));
+    if (format == FORMAT_GSD) TRY(carom_gsd_begin(&file->records, &file->gsd, err));
+    TRY(carom_trajectory_queue_write(queue, state, format, file, err));
+    return carom_trajectory_queue_wait(*queue, err);
+}
+
+carom_status carom_trajectory_save_frame(carom_state *state, const char *path, carom_error *err) {
+    if (format_of(path) == FORMAT_UNKNOWN) return carom_fail(err, CAROM_BAD_INPUT, BAD_ENDING, path);
+    carom_output_file file = {.records.path = path};
+    carom_trajectory_queue *queue = NULL;
+    const carom_status status = save_into(state, format_of(path), &file, &queue, err);
+    carom_trajectory_queue_destroy(queue);
+    carom_records_close(&file.records);
+    return status;
 }
 
 static carom_status begin_file(carom_output_run *output, carom_error *err) {

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libyaml-dev libjansson-dev librandom123-dev
-    libhdf5-dev zlib1g-dev libglfw3-dev libglew-dev libegl-dev libpng-dev libfreetype-dev fonts-dejavu-core libgl1-mesa-dri
+    libhdf5-dev zlib1g-dev libglfw3-dev libepoxy-dev libegl1 libgl1 libpng-dev libfreetype-dev fonts-dejavu-core libgl1-mesa-dri
     libopenmpi-dev openmpi-bin libsbml5-dev)
 
 # Installs those of the Debian packages that are missing. Elsewhere it lists them, and lets the build find out.

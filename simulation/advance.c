@@ -51,11 +51,13 @@ static double next_halt(const carom_simulation *sim, double from) {
                            state->start.time);
 }
 
-/* Brings the target forward to an insertion or a halt, but not as far as the present. */
+/* Brings the target forward to an insertion or a halt, but not as far as the present. Callbacks may fail at any step.
+ */
 static double stop_early(const carom_simulation *sim, double from, double target) {
     const carom_state *state = &sim->state;
     const carom_stage *stage = present_stage(state);
     const double insertion = carom_particles_next_insertion(state) - state->start.time, halt = next_halt(sim, from);
+    if (state->callbacks.each.count > 0) return fmin(target, from + 1);
     if (stage->has_steps) {
         const double wanted =
             stage->dt > 0 ? fmin(round(halt / stage->dt), ceil(insertion / stage->dt - 1e-6)) : HUGE_VAL;
@@ -85,7 +87,8 @@ static carom_status move_to(carom_simulation *sim, carom_progress *progress, car
 carom_status carom_advance(carom_simulation *sim, int64_t limit, bool *ends_stage, carom_error *err) {
     carom_state *state = &sim->state;
     const carom_stage *stage = present_stage(state);
-    const double from = stage->has_steps ? (double)sim->position : present_record(state)->time;
+    /* The step that is owed its outputs is gone through again, and the engine finds that it is there already. */
+    const double from = stage->has_steps ? (double)(sim->position - sim->owes_outputs) : present_record(state)->time;
     const double end = stage->has_steps ? (double)stage->steps : stage->duration;
     const double test = next_test(state, from);
     double target = fmin(fmin(end, test), stage->has_steps ? (double)limit : HUGE_VAL);
@@ -98,7 +101,9 @@ carom_status carom_advance(carom_simulation *sim, int64_t limit, bool *ends_stag
     *ends_stage = progress.has_stopped || (has_arrived && target == end);
     if (has_arrived && stage->duration > 0) TRY(carom_particles_insert_due(state, target == end, err));
     if (sim->outputs.image_writer) TRY(carom_image_writer_record_trails(sim->outputs.image_writer, err));
-    if (!has_arrived) return CAROM_OK;
+    sim->owes_outputs = has_arrived && target > from && !carom_callbacks_update(state);
+    if (sim->owes_outputs) *ends_stage = false;
+    if (!has_arrived || sim->owes_outputs) return CAROM_OK;
 
     for (int k = 0; k < sim->model.output_count; k++) {
         /* Rounding may have put the output just after the target, and the schedule then counts it as past. */

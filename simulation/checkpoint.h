@@ -10,6 +10,10 @@ typedef struct {
     const carom_file_set *other_inputs; /* of runs that go with it; or NULL */
 } carom_recording;
 
+/* Of a run or a sweep with these options, which have a folder. The first rank makes any that it takes as free. */
+carom_status carom_folder_choose(const carom_options *options, char folder[PATH_MAX], carom_error *err);
+/* Chooses the folder of a simulation that has not begun, and opens it. */
+carom_status carom_simulation_record_as(carom_simulation *sim, const carom_options *options, carom_error *err);
 /* Whether --resume would go on with a run that release 1.0 began. The scene must be told before it is read. */
 bool carom_folder_keeps_1_0_defaults(const char *folder);
 /* Opens the folder of a simulation that has not begun. After a failure to resume, it can only be destroyed. */

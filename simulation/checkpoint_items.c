@@ -5,6 +5,7 @@
 #include "state/particles.h"
 
 #include "simulation/checkpoint.h"
+#include "simulation/steering.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +53,7 @@ static void archive_remarks(carom_archive *a, carom_simulation *sim) {
         ARCHIVE(a, carom_item_name(name, "changes", k, "until"), change.until);
         archive_text(a, arena, carom_item_name(name, "changes", k, "what"), &change.what);
         if (!a->is_loading || !carom_archive_expect(a, APPEND(sim->state.changes, change), "list of changes") ||
-            !strchr(change.what, '='))
+            !strchr(change.what, '=') || model_was_changed(&sim->model))
             continue;
         a->status = carom_fail(&a->error, CAROM_BAD_INPUT,
                                "the run was given %.100s by hand, and so left its scene; start another scene from the "
@@ -153,13 +154,17 @@ static carom_status check_inputs(carom_archive *a, const carom_input_files *inpu
     return status;
 }
 
+static void save_yaml(carom_archive *a, const char *name, const carom_node *node) {
+    char *text = carom_yaml_text(node);
+    if (carom_archive_expect(a, text, name) && text) carom_archive_values(a, name, ITEM_BYTE, text, strlen(text));
+    free(text);
+}
+
 static void save(carom_archive *a, void *context) {
     carom_simulation *sim = context;
     carom_model *model = &sim->model;
-    char *scene = carom_yaml_text(model->root);
-    if (carom_archive_expect(a, scene, "scene") && scene)
-        carom_archive_values(a, "scene", ITEM_BYTE, scene, strlen(scene));
-    free(scene);
+    save_yaml(a, "scene", model->root);
+    if (model_was_changed(model)) save_yaml(a, "changed_run", model->run);
     int32_t real_bytes = sizeof(real);
     archive_text(a, &sim->state.arena, "version", &(const char *){CAROM_VERSION});
     ARCHIVE(a, "real_bytes", real_bytes);
@@ -215,6 +220,24 @@ static carom_status check_length(carom_simulation *sim, carom_error *err) {
     return CAROM_OK;
 }
 
+static carom_status load_changes(carom_archive *a, carom_simulation *sim, carom_error *err) {
+    if (carom_archive_holds(a, "callbacks", false) && !sim->resumes_callbacks)
+        return node_fail(err, sim->model.run,
+                         "the run had a force from a program's function; resume it from that program, or start another "
+                         "scene from the checkpoint, with `file`");
+    if (!carom_archive_holds(a, "changed_run", false)) return CAROM_OK;
+    const char *text = "";
+    carom_node *changed;
+    archive_text(a, &sim->state.arena, "changed_run", &text);
+    TRY(carom_archive_status(a, err));
+    TRY(carom_yaml_parse(&sim->model.arena, text, strlen(text), "a change in the run so far", false, &changed, err));
+    /* The checkpoint has the warnings that the changes gave. */
+    const int warnings = sim->warnings.count;
+    const carom_status status = carom_simulation_restore_changes(sim, changed, err);
+    sim->warnings.count = warnings;
+    return status;
+}
+
 typedef struct {
     carom_simulation *sim;
     carom_status status; /* a fault of the scene's, whose message names its own place */
@@ -225,6 +248,7 @@ static void load(carom_archive *a, void *context) {
     loading *l = context;
     carom_simulation *sim = l->sim;
     l->status = check_scene(sim, a, &sim->state.stage, l->err);
+    if (l->status == CAROM_OK) l->status = load_changes(a, sim, l->err);
     if (l->status == CAROM_OK) l->status = check_columns(a, sim, l->err);
     if (l->status != CAROM_OK) return;
     archive_run(a, sim);

@@ -3,14 +3,13 @@
 
 #include "model/fixed_types.h"
 #include "model/init/placing.h"
-#include "model/yaml/arguments.h"
-#include "model/yaml/yaml_text.h"
 #include "output/writer.h"
 #include "simulation/engines.h"
 #include "state/particle_columns.h"
 
 #include <assert.h>
 #include <ctype.h>
+#include <fcntl.h>
 #include <string.h>
 
 enum { FORMAT_VERSION = 1 };
@@ -173,11 +172,7 @@ static carom_status read_system(carom_model *model, carom_reader *reader, scene_
     if (engine->has_particles) TRY(read_particles(model, reader, keys.particles, err));
     if (engine->read_scene) TRY(engine->read_scene(model, reader, err));
     TRY(carom_model_read_outputs(model, reader, err));
-    if (model_has_members(model)) return carom_plot_read(reader, keys.view, &model->members, &model->view, err);
-    if (!engine->has_particles && !engine->has_grid)
-        return keys.view ? key_fail(err, keys.view, "the scene has nothing to draw; remove 'view'") : CAROM_OK;
-    return carom_view_read(reader, keys.view, &model->box, engine->has_particles,
-                           engine->has_grid ? model->scalar_names : NULL, &model->view, err);
+    return carom_model_read_view(model, reader, keys.view, &model->view, err);
 }
 
 carom_status carom_model_read(carom_model *model, const carom_scene *scene, carom_warnings *warnings,
@@ -206,7 +201,10 @@ carom_status carom_model_read(carom_model *model, const carom_scene *scene, caro
     if (!absolute_path) return carom_out_of_memory(err);
     model->inputs =
         (carom_inputs){.arena = &model->arena, .scene_path = model->path, .absolute_scene_path = absolute_path};
-    reader.meshes = &model->inputs;
+    for (const carom_held_file *held = scene->held; held; held = held->next)
+        TRY(carom_held_file_add(&model->arena, &model->inputs.held, held->name,
+                                fcntl(held->descriptor, F_DUPFD_CLOEXEC, 0), err));
+    reader.inputs = &model->inputs;
     TRY(read_system(model, &reader, keys, err));
     TRY(carom_model_read_stages(model, keys.run, err));
     for (int k = 0; parameters && k < parameters->count; k++)
@@ -216,18 +214,11 @@ carom_status carom_model_read(carom_model *model, const carom_scene *scene, caro
     return CAROM_OK;
 }
 
-carom_status carom_scene_set(carom_scene *scene, const char *assignment, carom_error *error) {
-    REFUSE_NULL(scene, error);
-    REFUSE_NULL(assignment, error);
-    const char *source = carom_arena_print(&scene->arena, "--set %s", assignment), *equals = strchr(assignment, '=');
-    if (!equals)
-        return carom_fail(error, CAROM_BAD_INPUT, "--set %.200s: there is no value; write KEY=VALUE", assignment);
-    const char *key = carom_arena_print(&scene->arena, "%.*s", (int)(equals - assignment), assignment);
-    if (!source || !key) return carom_out_of_memory(error);
-    carom_node *value;
-    TRY(carom_yaml_parse(&scene->arena, equals + 1, strlen(equals + 1), source, false, &value, error));
-    value->key = key;
-    carom_key rows[MAX_SCENE_KEYS];
-    const carom_section top = carom_scene_section(rows);
-    return carom_scene_assign(&scene->arena, &top, &scene->root, value, error);
+carom_status carom_model_read_view(const carom_model *model, carom_reader *reader, carom_node *node, carom_view *view,
+                                   carom_error *err) {
+    if (model_has_members(model)) return carom_plot_read(reader, node, &model->members, view, err);
+    if (!reader->has_particles && !model->has_grid)
+        return node ? key_fail(err, node, "the scene has nothing to draw; remove 'view'") : CAROM_OK;
+    return carom_view_read(reader, node, &model->box, reader->has_particles,
+                           model->has_grid ? model->scalar_names : NULL, view, err);
 }

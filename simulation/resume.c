@@ -5,6 +5,7 @@
 #include "simulation/checkpoint.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -161,4 +162,34 @@ carom_status carom_simulation_open_results(carom_simulation *sim, const char *fo
     if (status != CAROM_OK) carom_recorder_close(&sim->outputs.recorder);
     carom_outputs_attach(&sim->outputs);
     return status;
+}
+
+/* Making the folder is what claims it, so runs that start together get different ones. */
+static carom_status choose_folder(const carom_options *options, char folder[PATH_MAX], carom_error *err) {
+    snprintf(folder, PATH_MAX, "%s", options->folder);
+    if (!options->takes_free_folder) return CAROM_OK;
+    TRY(carom_folder_create(dirname(folder), err));
+    snprintf(folder, PATH_MAX, "%s", options->folder);
+    size_t length = strlen(folder);
+    while (length > 1 && folder[length - 1] == '/') length--;
+    for (int number = 2; mkdir(folder, 0777) != 0 && errno == EEXIST && !options->overwrites && !options->resumes;
+         number++)
+        snprintf(folder + length, PATH_MAX - length, ".%d", number);
+    return CAROM_OK;
+}
+
+carom_status carom_folder_choose(const carom_options *options, char folder[PATH_MAX], carom_error *err) {
+    if (ranks_is_first(options->ranks)) TRY(choose_folder(options, folder, err));
+    return carom_broadcast(options->ranks, folder, PATH_MAX, err);
+}
+
+carom_status carom_simulation_record_as(carom_simulation *sim, const carom_options *options, carom_error *err) {
+    char folder[PATH_MAX];
+    TRY(carom_image_writer_provide(&sim->outputs, err));
+    TRY(carom_folder_choose(options, folder, err));
+    sim->resumes_callbacks = options->resumes_forces;
+    const carom_recording recording = {.overwrites = options->overwrites,
+                                       .resumes = options->resumes,
+                                       .skips_checkpoints = options->skips_checkpoints};
+    return carom_simulation_open_results(sim, folder, recording, err);
 }

@@ -46,6 +46,8 @@ static carom_status prepare(carom_simulation *sim, carom_ranks *ranks, const car
     if (ranks) TRY(check_divisible(&sim->model, err));
     TRY(open_device(sim, ranks, device, threads, err));
     sim->patience = sim->pause = HUGE_VAL;
+    sim->slice = 1;
+    sim->state.callbacks.simulation = sim;
     TRY(carom_state_create(&sim->state, &sim->model, &sim->device, err));
     for (const carom_part *part = sim->state.engines; part; part = part->next)
         TRY(part->engine->prepare(part->memory, &sim->state, &sim->model, err));
@@ -76,6 +78,7 @@ void carom_simulation_destroy(carom_simulation *simulation) {
     carom_state_destroy(&simulation->state);
     carom_model_destroy(&simulation->model);
     carom_device_close(&simulation->device);
+    free(simulation->description);
     free(simulation);
 }
 
@@ -146,19 +149,23 @@ static carom_status advance_stage(carom_simulation *sim, int64_t limit, bool *en
 }
 
 /* The closing checkpoint comes before the closing outputs, which a run that is then made longer must not have. */
-static carom_status run(carom_simulation *sim, int64_t left, carom_error *err) {
+static carom_status run(carom_simulation *sim, carom_error *err) {
     const double deadline = carom_host_seconds() + sim->patience;
     if (!sim->outputs.has_written) {
+        if (!carom_callbacks_update(&sim->state)) return CAROM_OK;
         TRY(carom_outputs_write_all(&sim->outputs, err));
         sim->outputs.has_written = true;
         TRY(carom_checkpoints_write_due(sim, (carom_occasion){0}, err));
     }
-    while (sim->state.outcome == RUN_GOING && (left > 0 || stage_is_empty(present_stage(&sim->state)))) {
+    while (sim->state.outcome == RUN_GOING &&
+           (sim->steps_left > 0 || sim->owes_outputs || stage_is_empty(present_stage(&sim->state)))) {
         if (!sim->state.stage_has_begun) TRY(begin_stage(sim, err));
-        const int64_t from = sim->position;
+        if (!carom_callbacks_update(&sim->state)) break;
+        const int64_t from = sim->position, left = sim->steps_left;
         bool ends_stage = sim->has_ended_early;
         if (!ends_stage) TRY(advance_stage(sim, left < INT64_MAX - from ? from + left : INT64_MAX, &ends_stage, err));
-        if (!stage_is_empty(present_stage(&sim->state))) left -= sim->position - from;
+        if (!stage_is_empty(present_stage(&sim->state))) sim->steps_left -= sim->position - from;
+        if (sim->owes_outputs) break;
         const carom_occasion occasion = {.ends_stage = ends_stage,
                                          .shows_all = ends_stage && stage_ends_with_all(sim),
                                          .is_last = ends_stage && is_last_stage(sim)};
@@ -184,25 +191,65 @@ carom_status carom_simulation_settle(carom_simulation *sim, carom_status status,
     return carom_fail(err, CAROM_RUN_FAILED, "%s", sim->state.failure.message);
 }
 
-static carom_status ready(carom_simulation *sim) {
-    if (sim->state.outcome == RUN_FAILED) return CAROM_RUN_FAILED;
-    return sim->state.stage == 0 && !sim->state.stage_has_begun ? begin_stage(sim, &sim->state.failure) : CAROM_OK;
+static carom_status ready(carom_simulation *sim, bool wants_stage, carom_error *err) {
+    if (sim->state.outcome == RUN_FAILED) return carom_simulation_settle(sim, CAROM_RUN_FAILED, err);
+    if (!wants_stage || sim->state.stage_has_begun) return CAROM_OK;
+    return carom_simulation_settle(sim, begin_stage(sim, &sim->state.failure), err);
 }
 
+carom_status carom_simulation_ready(carom_simulation *sim, carom_error *err) {
+    return ready(sim, sim->state.stage == 0, err);
+}
+
+carom_status carom_simulation_enter_stage(carom_simulation *sim, carom_error *err) { return ready(sim, true, err); }
+
 carom_status carom_simulation_run(carom_simulation *sim, int64_t steps, carom_error *err) {
-    TRY(carom_simulation_settle(sim, ready(sim), err));
-    return carom_simulation_settle(sim, run(sim, steps, &sim->state.failure), err);
+    sim->steps_left = steps;
+    TRY(carom_simulation_ready(sim, err));
+    return carom_simulation_settle(sim, run(sim, &sim->state.failure), err);
+}
+
+static carom_status run_in_slices(carom_simulation *sim, int64_t steps, carom_watcher *watch, void *context,
+                                  carom_error *err) {
+    for (bool is_interrupted = false; !is_interrupted;) {
+        const int64_t asked = watch && sim->slice < steps ? sim->slice : steps;
+        const double began = carom_host_seconds();
+        TRY(carom_simulation_run(sim, asked, err));
+        const int64_t taken = asked - sim->steps_left;
+        double verdict[] = {carom_host_seconds() - began, 0};
+        steps -= taken;
+        if (steps <= 0 || sim->state.outcome != RUN_GOING || sim->state.callbacks.has_failed ||
+            carom_simulation_is_at_pause(sim))
+            break;
+        verdict[1] = watch && watch(sim, context);
+        carom_device_enter(&sim->device);
+        TRY(carom_simulation_settle(sim, carom_allreduce_max(sim->device.ranks, verdict, 2, &sim->state.failure), err));
+        if (verdict[0] < sim->patience / 2 && taken >= sim->slice && sim->slice < INT32_MAX) sim->slice *= 2;
+        if (verdict[0] > 2 * sim->patience && sim->slice > 1) sim->slice /= 2;
+        is_interrupted = verdict[1] > 0;
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_simulation_run_watched(carom_simulation *sim, int64_t steps, double time, carom_watcher *watch,
+                                          void *context, carom_error *err) {
+    static const double SLICE_SECONDS = 0.1;
+    sim->patience = watch ? SLICE_SECONDS : HUGE_VAL;
+    sim->pause = sim->state.now.time + time;
+    const carom_status status = run_in_slices(sim, time > 0 ? steps : 0, watch, context, err);
+    sim->patience = sim->pause = HUGE_VAL;
+    return status;
 }
 
 carom_status carom_simulation_thermo(carom_simulation *sim, carom_error *err) {
-    TRY(carom_simulation_settle(sim, ready(sim), err));
+    TRY(carom_simulation_ready(sim, err));
     return carom_simulation_settle(
         sim, carom_state_measure(&sim->state, carom_outputs_first_thermo(&sim->model), false, &sim->state.failure),
         err);
 }
 
 carom_status carom_simulation_fetch(carom_simulation *sim, carom_error *err) {
-    TRY(carom_simulation_settle(sim, ready(sim), err));
+    TRY(carom_simulation_ready(sim, err));
     return carom_simulation_settle(sim, carom_state_fetch(&sim->state, &sim->state.failure), err);
 }
 
@@ -218,6 +265,6 @@ static carom_status stop(carom_simulation *sim, carom_error *err) {
 }
 
 carom_status carom_simulation_halt(carom_simulation *sim, carom_error *err) {
-    TRY(carom_simulation_settle(sim, ready(sim), err));
+    TRY(carom_simulation_ready(sim, err));
     return carom_simulation_settle(sim, stop(sim, &sim->state.failure), err);
 }

@@ -25,8 +25,13 @@ struct carom_simulation {
     int64_t position;     /* in it: steps, or without those, whole hundredths of the stage */
     double patience;      /* seconds after which a stage without steps returns, wherever it is */
     double pause;         /* the simulated time at which a run returns, after one step at least */
+    int64_t steps_left;   /* of those that the last call asked for */
+    int64_t slice;        /* the steps between two calls of a watcher */
+    bool owes_outputs;    /* a callback failed at the present step, before they were written */
     bool was_resumed;
-    int planned_warnings; /* those from before the run */
+    bool resumes_callbacks; /* the program can add those of a checkpoint again */
+    char *description;      /* the last that carom_simulation_describe gave */
+    int planned_warnings;   /* those from before the run */
 };
 
 /* Why `auto` leaves a GPU unused, or NULL. */
@@ -41,6 +46,12 @@ carom_status carom_simulation_prepare_among(carom_ranks *ranks, const carom_scen
 
 /* What the functions of carom.h do, without their care for the caller's locale and GPU. */
 carom_status carom_simulation_run(carom_simulation *sim, int64_t steps, carom_error *err);
+carom_status carom_simulation_run_watched(carom_simulation *sim, int64_t steps, double time, carom_watcher *watch,
+                                          void *context, carom_error *err);
+/* Begins the first stage, unless it has begun; and repeats any failure. */
+carom_status carom_simulation_ready(carom_simulation *sim, carom_error *err);
+/* The same for the present stage. */
+carom_status carom_simulation_enter_stage(carom_simulation *sim, carom_error *err);
 bool carom_simulation_is_at_pause(const carom_simulation *sim);
 /* Brings the state's row up to date. Its means over time run from the last row of the first thermo output. */
 carom_status carom_simulation_thermo(carom_simulation *sim, carom_error *err);

@@ -2,16 +2,27 @@
 
 #include <string.h>
 
-static const char STIRRED[] = "stirred";
+/* A loop may make millions of changes. So one without a value that is made again is listed once, from its first time to
+ * its last; and so is a key with its last value, once the list is long. */
+static carom_change *change_to_extend(const carom_state *state, const char *what) {
+    enum { MAX_LISTED = 100 };
+    const size_t subject = strcspn(what, "=") + 1;
+    if (strchr(what, '=') && state->changes.count < MAX_LISTED) return NULL;
+    for (size_t k = state->changes.count; k > 0; k--)
+        if (strncmp(state->changes.items[k - 1].what, what, subject) == 0) return &state->changes.items[k - 1];
+    return NULL;
+}
 
-static carom_status note_change(carom_simulation *sim, const char *what, carom_error *err) {
-    const size_t count = sim->state.changes.count;
-    const carom_change change = {.time = sim->state.now.time, .until = sim->state.now.time, .what = what};
+carom_status carom_simulation_note_change(carom_simulation *sim, const char *what, carom_error *err) {
+    carom_state *state = &sim->state;
+    carom_change *earlier = change_to_extend(state, what);
+    const bool is_same = earlier && strcmp(earlier->what, what) == 0;
+    const carom_change change = {.time = earlier ? earlier->time : state->now.time,
+                                 .until = state->now.time,
+                                 .what = is_same ? earlier->what : carom_arena_print(&state->arena, "%s", what)};
     carom_outputs_outdate(&sim->outputs);
-    if (what == STIRRED && count > 0 && sim->state.changes.items[count - 1].what == STIRRED)
-        sim->state.changes.items[count - 1].until = change.until;
-    else if (!what || !APPEND(sim->state.changes, change))
-        return carom_out_of_memory(err);
+    if (!change.what || (!earlier && !APPEND(state->changes, change))) return carom_out_of_memory(err);
+    if (earlier) *earlier = change;
     return CAROM_OK;
 }
 
@@ -19,17 +30,17 @@ static carom_status stir_engine(carom_simulation *sim, carom_stir stir, carom_er
     const carom_part *running = sim->state.running;
     if (!running->engine->stir) return CAROM_OK;
     TRY(running->engine->stir(running->memory, stir, err));
-    return note_change(sim, STIRRED, err);
+    return carom_simulation_note_change(sim, "stirred", err);
 }
 
-static carom_status check_going(carom_simulation *sim, carom_error *err) {
-    TRY(carom_simulation_run(sim, 0, err));
+carom_status carom_simulation_expect_going(carom_simulation *sim, carom_error *err) {
+    TRY(carom_simulation_ready(sim, err));
     return sim->state.outcome == RUN_GOING ? CAROM_OK
                                            : carom_fail(err, CAROM_BAD_INPUT, "the run has ended; start it again");
 }
 
 carom_status carom_simulation_stir(carom_simulation *sim, carom_stir stir, carom_error *err) {
-    TRY(check_going(sim, err));
+    TRY(carom_simulation_expect_going(sim, err));
     return carom_simulation_settle(sim, stir_engine(sim, stir, &sim->state.failure), err);
 }
 
@@ -48,27 +59,50 @@ static carom_node *copy_item(carom_arena *arena, carom_node *parent, int index) 
     return parent->items[index] = carom_node_copy(arena, parent->items[index], false);
 }
 
-/* A list of stages like the model's, in which one sets the parameter last of all. NULL if memory runs out. */
-static carom_node *run_with_value(carom_model *model, int index, const char *name, double value) {
-    carom_arena *arena = &model->arena;
-    carom_node *run = carom_node_copy(arena, model->run, false), *stage = run ? copy_item(arena, run, index) : NULL;
+/* Gives a stage, in a copy of the model's list, a `set` of its own; and returns that, or NULL if memory runs out. */
+static carom_node *own_set(carom_arena *arena, carom_node *run, int index) {
+    carom_node *stage = run ? copy_item(arena, run, index) : NULL;
     if (!stage || !carom_node_put(arena, stage, "set", NODE_MAP, "")) return NULL;
-    carom_node *set = copy_item(arena, stage, carom_node_find(stage, "set"));
-    const char *text = carom_arena_print(arena, "%.15g", value);
-    if (!set || !text) return NULL;
-    if (carom_node_get(set, name)) carom_node_remove(set, carom_node_find(set, name));
-    return carom_node_put(arena, set, name, NODE_TEXT, text) ? run : NULL;
+    return copy_item(arena, stage, carom_node_find(stage, "set"));
+}
+
+static bool are_same_columns(const carom_columns *a, const carom_columns *b) {
+    bool are_same = a->count == b->count;
+    for (int k = 0; k < a->count && are_same; k++) are_same = strcmp(a->names[k], b->names[k]) == 0;
+    return are_same;
 }
 
 static carom_status revise(carom_simulation *sim, carom_node *run, carom_error *err) {
     carom_model *model = &sim->model;
     const carom_columns columns = model->columns;
+    const carom_stage *earlier = model->stages;
     TRY(carom_model_read_stages(model, run, err));
-    if (model->columns.count != columns.count)
+    for (int k = sim->state.stage; k < model->stage_count; k++) {
+        const carom_stage *stage = &model->stages[k];
+        if (stage->engine != earlier[k].engine || stage->has_steps != earlier[k].has_steps ||
+            stage->minimizes != earlier[k].minimizes || stage->is_passive != earlier[k].is_passive)
+            return carom_fail(err, CAROM_BAD_INPUT,
+                              "that would change how '%s' advances; give the scene a stage with that in its `set`",
+                              stage->name);
+    }
+    if (!are_same_columns(&columns, &model->columns))
         return carom_fail(err, CAROM_BAD_INPUT, "that would change the thermo columns; set it in the scene instead");
     for (const carom_part *part = sim->state.engines; part; part = part->next)
         if (part->engine->revise) TRY(part->engine->revise(part->memory, model, err));
     return CAROM_OK;
+}
+
+carom_status carom_simulation_restore_changes(carom_simulation *sim, const carom_node *changed, carom_error *err) {
+    carom_arena *arena = &sim->model.arena;
+    carom_node *run = carom_node_copy(arena, sim->model.run, false);
+    for (int k = 0; k <= sim->state.stage && k < changed->count; k++) {
+        const carom_node *given = carom_node_get(changed->items[k], "set");
+        if (!given) continue;
+        carom_node *set = own_set(arena, run, k);
+        if (!set) return carom_out_of_memory(err);
+        *set = *given;
+    }
+    return run ? revise(sim, run, err) : carom_out_of_memory(err);
 }
 
 /* Finds the present in a stage whose length or time step has changed. */
@@ -86,29 +120,42 @@ static void find_place(carom_simulation *sim) {
                                       .time = sim->state.now.time - (double)sim->position * stage->dt};
 }
 
-static carom_status adopt_stage(carom_simulation *sim, const char *name, double value, carom_error *err) {
+static carom_status adopt_stage(carom_simulation *sim, const char *const *assignments, int count, carom_error *err) {
     if (sim->state.stage_has_begun) {
         find_place(sim);
+        sim->owes_outputs &= sim->position > 0;
         TRY(carom_recorder_wait(&sim->outputs.recorder, err));
         const carom_part *running = sim->state.running;
         if (running->engine->reconfigure) TRY(running->engine->reconfigure(running->memory, err));
     }
-    return note_change(sim, carom_arena_print(&sim->state.arena, "%s=%.15g", name, value), err);
+    for (int k = 0; k < count; k++) TRY(carom_simulation_note_change(sim, assignments[k], err));
+    return CAROM_OK;
 }
 
-carom_status carom_simulation_change(carom_simulation *sim, int parameter, double value, carom_error *err) {
-    TRY(check_going(sim, err));
-    carom_model *model = &sim->model;
-    const char *name = carom_node_get(model->root, "parameters")->items[parameter]->key;
-    carom_node *run = run_with_value(model, sim->state.stage, name, value);
-    if (!run) return carom_out_of_memory(err);
-    carom_model earlier = *model;
+/* The present stage sets them last of all. */
+static carom_status revise_with(carom_simulation *sim, const char *const *assignments, int count, carom_error *err) {
+    carom_arena *arena = &sim->model.arena;
+    carom_node *run = carom_node_copy(arena, sim->model.run, false), *set = own_set(arena, run, sim->state.stage);
+    if (!set) return carom_out_of_memory(err);
+    for (int k = 0; k < count; k++) {
+        carom_node *value;
+        TRY(carom_assignment_parse(arena, assignments[k], &value, err));
+        if (carom_node_get(set, value->key)) carom_node_remove(set, carom_node_find(set, value->key));
+        if (!carom_node_append(arena, set, value)) return carom_out_of_memory(err);
+    }
+    return revise(sim, run, err);
+}
+
+carom_status carom_simulation_change(carom_simulation *sim, const char *const *assignments, int count,
+                                     carom_error *err) {
+    TRY(carom_simulation_expect_going(sim, err));
+    carom_model earlier = sim->model;
     const int warnings = sim->warnings.count;
-    const carom_status status = revise(sim, run, err);
+    const carom_status status = revise_with(sim, assignments, count, err);
     if (status == CAROM_OK)
-        return carom_simulation_settle(sim, adopt_stage(sim, name, value, &sim->state.failure), err);
-    earlier.arena = model->arena;
-    *model = earlier;
+        return carom_simulation_settle(sim, adopt_stage(sim, assignments, count, &sim->state.failure), err);
+    earlier.arena = sim->model.arena;
+    sim->model = earlier;
     sim->warnings.count = warnings;
     return status;
 }

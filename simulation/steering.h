@@ -10,6 +10,13 @@ carom_status carom_simulation_stir(carom_simulation *sim, carom_stir stir, carom
 double carom_simulation_parameter(const carom_simulation *sim, int parameter);
 /* Whether this stage or a later one uses it. */
 bool carom_simulation_can_change(const carom_simulation *sim, int parameter);
-/* Acts as a `set` in the present stage would, but from now on. A value that the scene cannot take gives
- * CAROM_BAD_INPUT, and leaves the run as it was. */
-carom_status carom_simulation_change(carom_simulation *sim, int parameter, double value, carom_error *err);
+/* As carom_simulation_set. */
+carom_status carom_simulation_change(carom_simulation *sim, const char *const *assignments, int count,
+                                     carom_error *err);
+/* Before a checkpoint is loaded: gives the stages up to the present one the `set` that they have in `changed`. */
+carom_status carom_simulation_restore_changes(carom_simulation *sim, const carom_node *changed, carom_error *err);
+
+/* Refuses a run that has ended. */
+carom_status carom_simulation_expect_going(carom_simulation *sim, carom_error *err);
+/* For the summary. It copies the text, and outdates the outputs. */
+carom_status carom_simulation_note_change(carom_simulation *sim, const char *what, carom_error *err);

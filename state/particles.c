@@ -126,10 +126,12 @@ void carom_particles_archive(carom_state *state, carom_archive *a) {
         carom_stage_save_faces(&state->stage_time, state->now, &state->frame.box, a);
     }
     carom_stage_time_archive(&state->stage_time, a);
-    if (!model_inserts(model)) return;
-    carom_archive_values(a, "feeds", ITEM_DOUBLE, state->insertions,
-                         (size_t)model->source_count * sizeof *state->insertions / sizeof(double));
-    ARCHIVE(a, "retunings", state->restarts);
+    carom_callbacks_archive(&state->callbacks, a);
+    if (model_inserts(model))
+        carom_archive_values(a, "feeds", ITEM_DOUBLE, state->insertions,
+                             (size_t)model->source_count * sizeof *state->insertions / sizeof(double));
+    if (carom_archive_holds(a, "retunings", model_inserts(model) || state->restarts > 0))
+        ARCHIVE(a, "retunings", state->restarts);
 }
 
 void carom_particles_report(const carom_stage_record *record, FILE *stream) {

@@ -32,6 +32,10 @@ void carom_state_destroy(carom_state *state) {
     carom_tallies_destroy(&state->tallies);
     carom_frame_destroy(&state->frame);
     carom_stage_time_destroy(&state->stage_time);
+    carom_callbacks_destroy(&state->callbacks);
+    carom_array_destroy(&state->rows);
+    carom_array_destroy(&state->scan_scratch);
+    carom_array_destroy(&state->gathered);
     free(state->changes.items);
     carom_arena_destroy(&state->arena);
 }

@@ -4,6 +4,7 @@
 #include "core/device/tally.h"
 #include "formula/kernel.h"
 #include "model/init/insertion.h"
+#include "state/callbacks.h"
 
 typedef enum { RUN_GOING, RUN_FINISHED, RUN_STOPPED, RUN_FAILED } carom_outcome;
 
@@ -41,6 +42,8 @@ struct carom_state {
     const carom_field_access *fields;
     /* Lends them on the device, until the engine is next used. */
     carom_status (*view_members)(void *self, carom_member_view *view, carom_error *err);
+    /* Gives a variable of all members finite values from the host. CAROM_BAD_INPUT leaves all as it was. */
+    carom_status (*write_members)(void *self, int quantity, const double *values, carom_error *err);
     void *particle_owner, *field_owner, *member_owner;
 
     /* The particles' own, whichever engine holds them. */
@@ -51,6 +54,9 @@ struct carom_state {
     carom_insertion *insertions; /* one for each source */
     int restarts;                /* of an engine within a stage; it keeps their random numbers apart */
     carom_stage_time stage_time; /* of the last stage to begin */
+    carom_callback_round callbacks;
+
+    carom_array rows, scan_scratch, gathered; /* room for reading arrays */
 };
 
 /* Fills a zeroed state, with zeroed memory for each engine. Destroy it after a failure too. */

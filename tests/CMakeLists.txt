@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 add_library(test_support STATIC support.c all_pairs.c fields.c)
-target_link_libraries(test_support PUBLIC carom_internal PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC carom carom_flags PkgConfig::CMOCKA)
 
 # Each program takes a device. Without a GPU, the runs that need one are reported as skipped.
 function(carom_test name)
@@ -51,5 +51,5 @@ carom_test(points ON cpu gpu LABEL long)
 carom_test(spheres ON cpu gpu LABEL long)
 
 # The program with one more engine. Its list of engines takes the place of the library's.
-add_executable(carom_with_toy toy_engine.c)
-target_link_libraries(carom_with_toy PRIVATE carom_commands)
+add_executable(carom_with_toy toy_engine.c ../cli/main.c)
+target_link_libraries(carom_with_toy PRIVATE carom_cli carom_internal)

@@ -21,7 +21,7 @@ TEST(a_change_of_gravity_bends_a_path_from_then_on_under_each_engine) {
                                          dynamics[k]);
         assert_true(carom_simulation_can_change(sim, 0));
         assert_false(carom_simulation_can_change(sim, 1));
-        CHECK_OK(carom_simulation_change(run_to(sim, 1.5), 0, 4, &failure));
+        CHECK_OK(carom_simulation_set(run_to(sim, 1.5), &(const char *){"g=4"}, 1, &failure));
         CHECK_NEAR(carom_simulation_parameter(sim, 0), 4, 0);
         const carom_frame *frame = present_frame(finish(sim));
         /* Verlet is exact in a uniform field, which leaves the rounding of 1,150 steps in single precision. */
@@ -39,7 +39,7 @@ TEST(growth_goes_on_smoothly_through_a_change) {
     carom_simulation *sim =
         simulate("parameters: {e: 1}\nbox: {size: [20, 20]}\nparticles: [{random: 20, temperature: 1}]\n"
                  "dynamics: {method: events, growth: 0.1, restitution: e}\nrun: [{time: 5}]");
-    CHECK_OK(carom_simulation_change(run_to(sim, 2.013), 0, 0.9, &failure));
+    CHECK_OK(carom_simulation_set(run_to(sim, 2.013), &(const char *){"e=0.9"}, 1, &failure));
     CHECK_NEAR(present_frame(finish(sim))->diameter[7], 1.5, 1e-12);
     carom_simulation_destroy(sim);
 }
@@ -49,7 +49,7 @@ TEST(a_value_that_the_scene_cannot_take_leaves_the_run_as_it_was) {
                               "dynamics: {method: verlet, dt: 0.01, thermostat: {method: langevin, temperature: T, "
                               "tau: 1}}\nrun: [{steps: 20}]";
     carom_simulation *sim = run_to(simulate("%s", scene), 0.1), *untouched = finish(simulate("%s", scene));
-    assert_int_equal(carom_simulation_change(sim, 0, -1, &failure), CAROM_BAD_INPUT);
+    assert_int_equal(carom_simulation_set(sim, &(const char *){"T=-1"}, 1, &failure), CAROM_BAD_INPUT);
     assert_non_null(strstr(failure.message, "temperature"));
     assert_int_equal(carom_frame_hash(present_frame(finish(sim))), carom_frame_hash(present_frame(untouched)));
     assert_int_equal(sim->state.changes.count, 0);
@@ -66,7 +66,7 @@ TEST(a_channel_takes_up_a_new_inflow_and_time_step) {
             "fluid: {spacing: 0.125, kinematic_viscosity: 0.02, speed: 1.25*U, velocity: [U, 0], storage: %s}\n"
             "run: [{time: 40}]",
             storages[k]);
-        CHECK_OK(carom_simulation_change(run_to(sim, 1), 0, 0.5, &failure));
+        CHECK_OK(carom_simulation_set(run_to(sim, 1), &(const char *){"U=0.5"}, 1, &failure));
         /* What is left of the sound of the change. */
         CHECK_NEAR(measure(finish(sim), "fluid_momentum_x"), 2 * 0.5, 2e-3);
         CHECK_NEAR(sim->state.now.time, 40, 1e-12);

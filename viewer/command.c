@@ -1,4 +1,5 @@
-#include "cli/commands.h"
+#include "viewer/command.h"
+
 #include "viewer/viewer.h"
 
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static int watch(viewer *v, carom_error *err) {
     return status;
 }
 
-int cli_view(const cli_options *options, carom_error *err) {
+int viewer_command(const cli_options *options, carom_error *err) {
     viewer *v = calloc(1, sizeof *v);
     if (!v) return carom_out_of_memory(err);
     v->options = options;
@@ -39,16 +40,4 @@ int cli_view(const cli_options *options, carom_error *err) {
     viewer_close(v);
     free(v);
     return saved != CAROM_OK ? (int)saved : status;
-}
-
-bool cli_can_draw(carom_device *dev, carom_error *what) {
-    carom_offscreen offscreen = {0};
-    const bool can = carom_offscreen_create(dev, &offscreen, what) == CAROM_OK &&
-                     carom_offscreen_enter(&offscreen, what) == CAROM_OK;
-    if (can) {
-        carom_error_set(what, "%s", carom_route_from(dev).description);
-        carom_offscreen_leave(&offscreen);
-    }
-    carom_offscreen_destroy(&offscreen);
-    return can;
 }

@@ -1,4 +1,5 @@
 /* Showing a run: starting it, again too, and following its scene file. */
+#include "simulation/checkpoint.h"
 #include "simulation/steering.h"
 #include "viewer/viewer.h"
 #include "viz/default_view.h"
@@ -32,10 +33,6 @@ static carom_status note_progress(viewer *v, carom_error *err) {
     v->has_ended = sim->state.outcome != RUN_GOING;
     v->is_picture_stale |= has_moved || v->has_ended;
     cli_progress_update(&run->progress, sim);
-    for (; run->warnings_told < sim->warnings.count; run->warnings_told++) {
-        cli_progress_clear(&run->progress);
-        fprintf(stderr, "%s\n", sim->warnings.each[run->warnings_told].message);
-    }
     if (!has_moved) return CAROM_OK;
     TRY(carom_simulation_thermo(sim, err));
     return viewer_plot_add(&v->plot, sim->state.row, sim->model.columns.count, err);
@@ -89,7 +86,6 @@ carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view,
     v->show = &RUN_SHOW;
     v->run.sim = sim;
     v->run.steps_a_second = 0;
-    v->run.warnings_told = sim->warnings.count;
     v->renderer = &sim->outputs.image_writer->renderer;
     v->picture.scale.is_set = false;
     v->due = sim->state.now.time;
@@ -151,18 +147,25 @@ static carom_status start(viewer *v, const carom_scene *scene, bool keeps_view, 
     carom_simulation *sim = NULL;
     const bool is_repeat = v->window;
     carom_scene to_run = *scene;
-    to_run.keeps_1_0_defaults = !is_repeat && cli_resumes_1_0(v->options, NULL);
+    char folder[PATH_MAX];
+    cli_name_folder(v->options, folder);
+    const carom_options options = cli_run_options(v->options, folder, is_repeat);
+    to_run.keeps_1_0_defaults = options.resumes && carom_folder_keeps_1_0_defaults(folder);
     carom_status status = prepare(v, &to_run, &sim, err);
     if (status == CAROM_OK) {
         drop_run(v);
         carom_device_enter(&sim->device);
-        cli_print_warnings(&sim->model, 0);
-        status = cli_record(v->options, sim, is_repeat, v->run.folder, &v->run.progress, err);
+        status = carom_simulation_record_as(sim, &options, err);
     }
+    if (status != CAROM_OK) {
+        carom_simulation_destroy(sim);
+        return status;
+    }
+    snprintf(v->run.folder, sizeof v->run.folder, "%s", sim->outputs.recorder.folder);
+    if (!is_repeat) cli_warn_of_later_run(v->options);
+    v->run.progress = cli_progress_begin(sim, v->options->quiet);
     v->run.progress.is_watched = true;
-    if (status == CAROM_OK) return viewer_run_adopt(v, sim, keeps_view, err);
-    carom_simulation_destroy(sim);
-    return status;
+    return viewer_run_adopt(v, sim, keeps_view, err);
 }
 
 static carom_status restart(viewer *v, carom_error *err) {
@@ -269,7 +272,7 @@ carom_status viewer_run_set_parameter(viewer *v, int parameter, double value, ca
     char assignment[256];
     snprintf(assignment, sizeof assignment, "%.200s=%.15g", viewer_parameters(v)->items[parameter]->key, value);
     const bool is_live = carom_simulation_can_change(v->run.sim, parameter);
-    if (is_live) TRY(carom_simulation_change(v->run.sim, parameter, value, err));
+    if (is_live) TRY(carom_simulation_set(v->run.sim, &(const char *){assignment}, 1, err));
     carom_node *earlier = scene->root;
     TRY(carom_scene_set(scene, assignment, err));
     const carom_status status = is_live ? CAROM_OK : start(v, scene, true, err);

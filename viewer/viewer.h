@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/launch.h"
+#include "simulation/simulation.h"
 #include "viewer/plot.h"
 #include "viewer/presenter.h"
 #include "viz/image_writer.h"
@@ -27,7 +28,6 @@ typedef struct {
     const carom_node *as_read; /* its root before those changes */
     char folder[PATH_MAX];
     cli_progress progress;
-    int warnings_told;
     double steps_a_second;
     struct stat read_file, polled_file;
     double polled_at;

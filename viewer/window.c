@@ -112,7 +112,6 @@ carom_status viewer_open(viewer *v, int width, int height, carom_error *err) {
     if (studio) v->window = glfwCreateWindow(width, height, "Carom", NULL, studio);
     if (!v->window) return refuse_opengl(err);
     glfwMakeContextCurrent(studio);
-    TRY(carom_gl_begin(err));
     TRY(viewer_presenter_start(&v->presenter, v->window, err));
     listen_to_window(v);
     viewer_listen_to_keys(v);

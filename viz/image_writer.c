@@ -2,6 +2,8 @@
 
 #include "viz/default_view.h"
 
+#include <stdlib.h>
+
 static const carom_picture_settings *settings_of(const carom_image_writer *p, int output) {
     return p->run->each[output].def->settings;
 }
@@ -90,6 +92,45 @@ carom_status carom_image_writer_draw(carom_image_writer *p, int output, carom_er
     const carom_status status = draw(p, output, drawables, err);
     carom_offscreen_leave(&p->offscreen);
     return status;
+}
+
+static carom_status draw_pixels(carom_image_writer *p, const carom_drawables *drawables, const carom_view *view,
+                                const int size[2], uint8_t *pixels, carom_error *err) {
+    carom_picture picture = {0};
+    carom_status status = carom_picture_resize(&picture, size, err);
+    if (status == CAROM_OK) status = carom_renderer_draw(&p->renderer, drawables, view, &picture, err);
+    uint8_t *read = status == CAROM_OK ? carom_picture_read(&picture) : NULL;
+    if (read) memcpy(pixels, read, 3 * (size_t)size[0] * (size_t)size[1]);
+    if (!read && status == CAROM_OK) status = carom_out_of_memory(err);
+    free(read);
+    carom_picture_destroy(&picture);
+    return status;
+}
+
+carom_status carom_image_draw(carom_outputs *run, const carom_view *view, const int size[2], uint8_t *pixels,
+                              carom_error *err) {
+    if (!run->image_writer) TRY(carom_image_writer_create(run, true, err));
+    carom_image_writer *p = run->image_writer;
+    const carom_view completed = carom_default_view_of_run(run->state, *view);
+    carom_drawables drawables;
+    TRY(find_drawables(p, &drawables, err));
+    if (completed.plot.is_shown) TRY(carom_member_plot_take(&p->renderer.members, run->state, &completed, size, err));
+    TRY(carom_offscreen_enter(&p->offscreen, err));
+    const carom_status status = draw_pixels(p, &drawables, &completed, size, pixels, err);
+    carom_offscreen_leave(&p->offscreen);
+    return status;
+}
+
+bool carom_image_can_draw(carom_device *dev, carom_error *what) {
+    carom_offscreen offscreen = {0};
+    const bool can = carom_offscreen_create(dev, &offscreen, what) == CAROM_OK &&
+                     carom_offscreen_enter(&offscreen, what) == CAROM_OK;
+    if (can) {
+        carom_error_set(what, "%s", carom_route_from(dev).description);
+        carom_offscreen_leave(&offscreen);
+    }
+    carom_offscreen_destroy(&offscreen);
+    return can;
 }
 
 double carom_image_writer_next_trail_time(const carom_image_writer *p, double picture) {

@@ -89,6 +89,20 @@ carom_status carom_device_wait(carom_device *dev, carom_error *err) {
                       dev->fault);
 }
 
+carom_error carom_device_describe(const carom_device *dev) {
+    carom_error text;
+    if (dev->is_gpu)
+        carom_error_set(&text, "gpu:%d, %s%s", dev->index, dev->name,
+                        !dev->ranks                ? ""
+                        : dev->ranks->reaches_gpus ? "; MPI reaches the GPUs' memory"
+                                                   : "; messages pass through pinned memory");
+    else
+        carom_error_set(&text, "the cpu, with %d thread%s%s%s%s", dev->threads, dev->threads > 1 ? "s" : "",
+                        *dev->why_not_gpu ? " (no GPU: " : "", dev->why_not_gpu, *dev->why_not_gpu ? ")" : "");
+    if (dev->ranks) carom_error_prefix(&text, "%d ranks, of which the first has ", dev->ranks->count);
+    return text;
+}
+
 size_t carom_device_free_bytes(carom_device *dev) {
     return dev->is_gpu ? carom_gpu_free_bytes(dev) : carom_host_free_bytes();
 }

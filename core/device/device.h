@@ -35,6 +35,8 @@ void carom_device_close(carom_device *dev);
 /* Makes `dev` the calling thread's GPU. Every entry to the library that queues work calls it first. */
 void carom_device_enter(carom_device *dev);
 carom_status carom_device_wait(carom_device *dev, carom_error *err);
+/* Such as "the cpu, with 2 threads (no GPU: ...)". */
+carom_error carom_device_describe(const carom_device *dev);
 size_t carom_device_free_bytes(carom_device *dev);
 
 /* What the host can still give this process, within the limits of its control group. */

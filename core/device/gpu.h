@@ -23,6 +23,10 @@ void carom_gpu_release(carom_array *array);
 void carom_gpu_copy(carom_device *dev, const carom_array *to, const carom_array *from);
 void carom_gpu_clear(carom_device *dev, void *data, size_t bytes);
 
+/* Memory for other libraries, whose streams may use it. The first returns NULL if there is none. */
+void *carom_gpu_lend(carom_device *dev, size_t bytes);
+void carom_gpu_take_back(int index, void *data);
+
 /* Nested, named ranges for Nsight's timeline (NVTX). */
 void carom_trace_begin(const char *name);
 void carom_trace_end(void);

@@ -27,3 +27,5 @@ size_t carom_gpu_free_bytes(UNUSED carom_device *dev) { abort(); }
 void carom_gpu_allocate(UNUSED carom_array *array) { abort(); }
 void carom_gpu_release(UNUSED carom_array *array) { abort(); }
 void carom_gpu_copy(UNUSED carom_device *dev, UNUSED const carom_array *to, UNUSED const carom_array *from) { abort(); }
+void *carom_gpu_lend(UNUSED carom_device *dev, UNUSED size_t bytes) { abort(); }
+void carom_gpu_take_back(UNUSED int index, UNUSED void *data) { abort(); }

@@ -2,7 +2,18 @@
 
 #include "core/device/launch.cuh"
 
+#include <pthread.h>
+
+static pthread_rwlock_t recordings = PTHREAD_RWLOCK_INITIALIZER;
+
+void carom_graph_wait_for_gpu(void) {
+    pthread_rwlock_wrlock(&recordings);
+    cudaDeviceSynchronize();
+    pthread_rwlock_unlock(&recordings);
+}
+
 void carom_graph_begin(carom_device *dev) {
+    pthread_rwlock_rdlock(&recordings);
     succeeded(dev, cudaStreamBeginCapture(stream_of(dev), cudaStreamCaptureModeThreadLocal));
 }
 
@@ -20,6 +31,7 @@ carom_graph *carom_graph_end(carom_device *dev, carom_graph *outdated) {
     cudaGraph_t recorded = NULL;
     cudaGraphExec_t graph = (cudaGraphExec_t)outdated;
     const bool is_recorded = succeeded(dev, cudaStreamEndCapture(stream_of(dev), &recorded));
+    pthread_rwlock_unlock(&recordings);
     if (!is_recorded || !graph || !update(graph, recorded)) {
         carom_graph_destroy(outdated);
         graph = NULL;

@@ -15,5 +15,7 @@ carom_graph *carom_graph_end(carom_device *dev, carom_graph *outdated);
 /* Both accept NULL. */
 void carom_graph_launch(carom_device *dev, carom_graph *graph);
 void carom_graph_destroy(carom_graph *graph);
+/* Waits for all streams of the thread's GPU, at a time when no thread records, as that would spoil its graph. */
+void carom_graph_wait_for_gpu(void);
 
 CAROM_END_C

@@ -25,7 +25,7 @@ int carom_ranks_launched(void) {
     const char *size = getenv("OMPI_COMM_WORLD_SIZE");
     if (!size) size = getenv("PMI_SIZE");
     if (!size) size = getenv("MV2_COMM_WORLD_SIZE");
-    /* Without PMIx, Slurm's tasks are each on their own. PMIX_RANK alone says nothing, as controls that has loaded MPI
+    /* Without PMIx, Slurm's tasks are each on their own. PMIX_RANK alone says nothing, as a program that has loaded MPI
      * hands it on to whatever it starts. */
     if (!size && getenv("PMIX_RANK")) size = getenv("SLURM_STEP_NUM_TASKS");
     return size ? (int)strtol(size, NULL, 10) : getenv("PALS_RANKID") || getenv("PMI_ID") ? RANKS_UNTOLD : 0;

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef enum { SUM_INT, MAX_INT, MAX_REAL } carom_reduction;
 
-/* What MPI does for us. It is reached through this table, so that only the program links it, and not libcarom. */
+/* What MPI does for us. It is reached through this table, so that only libcarom-mpi links it. */
 typedef struct {
     void (*reduce)(carom_reduction reduction, void *values, size_t count); /* of eight bytes each */
     void (*gather)(const void *own, size_t bytes, void *all);
@@ -27,30 +27,27 @@ typedef struct {
     void (*broadcast)(int from, void *data, size_t bytes);
     void (*post)(carom_message message);
     void (*finish)(void); /* all that has been posted */
+    void (*stop)(void);
 } carom_mpi_calls;
 
-typedef struct carom_ranks {
+struct carom_ranks {
     int own, count;
     int own_here, count_here; /* among those on this host */
     bool reaches_gpus;        /* messages may lie in device memory */
     const carom_mpi_calls *mpi;
     carom_status status;
     carom_error failure;
-} carom_ranks;
+};
 
-/* For the program. *ranks is NULL unless a launcher started several processes; without one, MPI is left alone.
- * `device` is the one that this rank will ask for. */
-carom_status carom_ranks_start(const char *device, carom_ranks **ranks, carom_error *err);
-void carom_ranks_stop(carom_ranks *ranks);
 /* The number of processes that a launcher has started, or RANKS_UNTOLD if only MPI can say; 0 without a launcher, or
  * with CAROM_NO_MPI set. */
 enum { RANKS_UNTOLD = -1 };
 int carom_ranks_launched(void);
+/* What libcarom-mpi gives: carom_ranks_start, for so many processes. */
+carom_status carom_mpi_start(const char *device, int launched, carom_ranks **ranks, carom_error *err);
 
 /* If some have failed, all get the status and the message of the first of those. */
 carom_status carom_ranks_agree(carom_ranks *ranks, carom_status own, carom_error *err);
-/* The last call. All get the first rank's status, which is another's failure if it had none of its own. */
-int carom_ranks_conclude(carom_ranks *ranks, int status, carom_error *err);
 
 /* These leave the same values on every rank. Real numbers are added in the order of the ranks. */
 carom_status carom_allreduce_sum(carom_ranks *ranks, double *values, size_t count, carom_error *err);
@@ -60,8 +57,6 @@ carom_status carom_allreduce_max_int(carom_ranks *ranks, int64_t *values, size_t
 carom_status carom_allreduce_minmax(carom_ranks *ranks, double *low, double *high, carom_error *err);
 carom_status carom_allreduce_any(carom_ranks *ranks, bool *holds, carom_error *err);
 carom_status carom_broadcast(carom_ranks *ranks, void *data, size_t bytes, carom_error *err);
-/* Fails unless all give the same text. `what` is a plural. */
-carom_status carom_ranks_match(carom_ranks *ranks, const char *text, const char *what, carom_error *err);
 /* `all` has room for so many bytes of each rank's. */
 carom_status carom_allgather(carom_ranks *ranks, const void *own, size_t bytes, void *all, carom_error *err);
 /* Replaces a block from malloc by those of all ranks, end to end. */

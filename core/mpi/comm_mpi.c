@@ -1,4 +1,4 @@
-/* The only file that knows MPI. A failure of MPI's own ends the job, as is its default. */
+/* libcarom-mpi: the only file that knows MPI. A failure of MPI's own ends the job, as is its default. */
 #include "core/device/device.h"
 #include "core/dynarray.h"
 #include "core/mpi/comm.h"
@@ -82,16 +82,19 @@ static void choose_gpu_early(const char *device) {
     if (turn) carom_device_anticipate((int)strtol(turn, NULL, 10), device);
 }
 
-carom_status carom_ranks_start(const char *device, carom_ranks **ranks, carom_error *err) {
+static void stop(void) {
+    free((void *)pending.items);
+    MPI_Finalize();
+}
+
+carom_status carom_mpi_start(const char *device, int launched, carom_ranks **ranks, carom_error *err) {
     static const carom_mpi_calls MPI_CALLS = {.reduce = reduce,
                                               .gather = gather,
                                               .transpose = transpose,
                                               .broadcast = broadcast,
                                               .post = post,
-                                              .finish = finish};
-    const int launched = carom_ranks_launched();
-    *ranks = NULL;
-    if (launched == 0 || launched == 1) return CAROM_OK;
+                                              .finish = finish,
+                                              .stop = stop};
     int threading;
     MPI_Comm here;
     choose_gpu_early(device);
@@ -116,12 +119,6 @@ carom_status carom_ranks_start(const char *device, carom_ranks **ranks, carom_er
                       "%d processes were launched, but MPI does not join them; use the mpirun of the MPI that Carom "
                       "was built with, or `srun --mpi=pmix`",
                       launched);
-}
-
-void carom_ranks_stop(carom_ranks *ranks) {
-    if (!ranks) return;
-    free((void *)pending.items);
-    MPI_Finalize();
 }
 
 /* NOLINTEND(bugprone-casting-through-void) */

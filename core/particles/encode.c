@@ -64,3 +64,35 @@ carom_status carom_particles_create(carom_device *dev, const carom_frame *frame,
     TRY(carom_particles_allocate(dev, CAROM_DEVICE, p, storage, err));
     return carom_particles_upload(dev, frame, frame->before, *p, err);
 }
+
+/* The arrays of masses and diameters may come or go. */
+static carom_status replace_through(carom_device *dev, const carom_frame *frame, carom_particles *p,
+                                    carom_array *storage, carom_array on_host[2], carom_error *err) {
+    carom_particles earlier, later = {.has = p->has, .attributes = p->attributes};
+    TRY(carom_particles_fetch(dev, p, &earlier, &on_host[0], err));
+    TRY(carom_particles_describe(NULL, frame, &later, err));
+    TRY(carom_particles_allocate(dev, CAROM_HOST, &later, &on_host[1], err));
+    earlier.mass = earlier.diameter = NULL;
+#pragma omp parallel for num_threads(dev->threads) if (later.count > 10000)
+    for (int i = 0; i < later.count; i++) {
+        particles_copy(&later, i, &earlier, i);
+        encode(frame, later.id[i], &later, i);
+    }
+    if (!later.mass != !p->mass || !later.diameter != !p->diameter || later.attributes != p->attributes) {
+        carom_array_destroy(storage);
+        *p = later;
+        TRY(carom_particles_allocate(dev, CAROM_DEVICE, p, storage, err));
+    }
+    p->common_mass = later.common_mass;
+    p->common_diameter = later.common_diameter;
+    return carom_particles_transfer(dev, p, 0, &later, 0, later.count, err);
+}
+
+carom_status carom_particles_replace(carom_device *dev, const carom_frame *frame, carom_particles *p,
+                                     carom_array *storage, carom_error *err) {
+    carom_array on_host[2] = {0};
+    const carom_status status = replace_through(dev, frame, p, storage, on_host, err);
+    carom_array_destroy(&on_host[0]);
+    carom_array_destroy(&on_host[1]);
+    return status;
+}

@@ -81,6 +81,10 @@ size_t carom_particles_lay_out(carom_particles *p, void *base);
 carom_status carom_particles_create(carom_device *dev, const carom_frame *frame, carom_extras extras,
                                     carom_particles *p, carom_array *storage, carom_error *err);
 
+/* Gives each particle what the frame has for its id, and keeps the rest. For a rank alone. */
+carom_status carom_particles_replace(carom_device *dev, const carom_frame *frame, carom_particles *p,
+                                     carom_array *storage, carom_error *err);
+
 /* Keeps the first `count`. */
 carom_status carom_particles_make_room(carom_device *dev, int64_t wanted, carom_particles *p, carom_array *storage,
                                        carom_error *err);

@@ -170,9 +170,9 @@ static carom_status upload(const tabulation *t, carom_error *err) {
 }
 
 carom_status carom_fill_pairs(carom_force_setting *s, carom_pair_set set, carom_pairs *pairs, carom_error *err) {
-    /* Contacts exclude nothing. */
-    tabulation t = {
-        .set = set, .setting = s, .pairs = pairs, .excluded_by_all = carom_forces_have_grain_contacts(s->set) ? 0 : ~0};
+    /* Contacts and callbacks exclude nothing. */
+    const bool lists_all = carom_forces_have_grain_contacts(s->set) || s->set->callbacks.cutoff > 0;
+    tabulation t = {.set = set, .setting = s, .pairs = pairs, .excluded_by_all = lists_all ? 0 : ~0};
     size_t knots = 0;
     for (int k = 0; k < set.count; k++) knots += set.entries[k].tabulated ? (size_t)set.entries[k].tabulated->count : 0;
     TRY_TAKE(&s->scratch, t.knots, knots, err);

@@ -155,8 +155,9 @@ static carom_status check_diameters_matter(const carom_model *model, const carom
     return CAROM_OK;
 }
 
-static carom_status check_bond_lengths(const carom_model *model, const carom_frame *frame, carom_error *err) {
-    const carom_bonded_def *defs = md_stage(model->stages)->def.forces.bonds.defs[BONDS];
+carom_status carom_stage_check_bond_lengths(const carom_model *model, const carom_stage *stage,
+                                            const carom_frame *frame, carom_error *err) {
+    const carom_bonded_def *defs = md_stage(stage)->def.forces.bonds.defs[BONDS];
     const carom_groups *bonds = &model->topology.of[BONDS];
     for (size_t k = 0; k < bonds->list.count && defs; k++) {
         const carom_group bond = bonds->list.items[k];
@@ -180,5 +181,5 @@ carom_status carom_md_check_frame(const carom_model *model, const carom_frame *f
     carom_model_warn_of_contacts(model, frame);
     TRY(check_cold_start(model, frame, err));
     TRY(check_diameters_matter(model, frame, err));
-    return check_bond_lengths(model, frame, err);
+    return carom_stage_check_bond_lengths(model, model->stages, frame, err);
 }

@@ -11,6 +11,9 @@ carom_status carom_stage_draws_from_bath(const carom_model *model, const carom_s
 bool carom_stage_may_draw_from_bath(const carom_model *model, const carom_stage *stage);
 /* The failure of a stage whose thermostat could only scale velocities that are 0. */
 carom_status carom_stage_refuse_cold_start(const carom_stage *stage, carom_error *err);
+/* Refuses a bond that is longer than its potential allows. */
+carom_status carom_stage_check_bond_lengths(const carom_model *model, const carom_stage *stage,
+                                            const carom_frame *frame, carom_error *err);
 
 /* Whether it takes steps under a thermostat that needs the particles to move already. */
 static inline bool stage_needs_motion(const carom_model *model, const carom_stage *stage) {

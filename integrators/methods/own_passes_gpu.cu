@@ -126,3 +126,19 @@ void carom_launch_formulas(carom_device *dev, const carom_md_step *c, step_pass 
                 carom_kernel_launch(dev, &job.formulas.kernels[kernel], (size_t)job.rows.count, &job);
     }
 }
+
+template <bool MEASURES>
+static __global__ void callbacks_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
+    await_last_kernel();
+    int64_t step;
+    const int i = thread_index();
+    if (!is_due_at_turn(c.clock, at.turn, &step) || i >= c.particles.count) return;
+    const carom_particles p = particles_at(c.particles, step);
+    deliver<MEASURES>(&c, at, i, callback_load(&c.forces.callbacks, &p, i, c.absorbed_tag));
+}
+
+void carom_launch_callbacks(carom_device *dev, const carom_md_step *c, step_pass *at) {
+    launch_early(dev, measured_at(c, at->turn) != FORCE_ALONE ? callbacks_kernel<true> : callbacks_kernel<false>,
+                 (size_t)c->particles.count, *c, *at);
+    at->is_first = false;
+}

@@ -88,6 +88,7 @@ extern LOADS_KERNELS(ANY_BY_TYPE);
 void carom_launch_contacts(carom_device *dev, const carom_md_step *c, step_pass *at);
 void carom_launch_at_walls(carom_device *dev, const carom_md_step *c, step_pass *at);
 void carom_launch_formulas(carom_device *dev, const carom_md_step *c, step_pass *at);
+void carom_launch_callbacks(carom_device *dev, const carom_md_step *c, step_pass *at);
 /* With a team for each particle. */
 void carom_launch_by_level(carom_device *dev, pass_kernel kernel, const carom_md_step *c, step_pass *at);
 

@@ -65,6 +65,14 @@ static void add_formulas(chunk_loads *k, bool measures) {
         if (job.formulas.kernels[kernel].function) carom_kernel_call(&job.formulas.kernels[kernel], &job, 0);
 }
 
+static void add_callbacks(chunk_loads *k, bool measures) {
+    (void)measures;
+    for (int i = k->begin; i < k->end; i++) {
+        const carom_force_sum net = callback_load(&k->c->forces.callbacks, &k->now.particles, i, k->c->absorbed_tag);
+        force_sum_add(&k->loads[i - k->begin], &net);
+    }
+}
+
 CAROM_INLINE void sum_particles(chunk_loads *k, bool measures) {
     const carom_forces *forces = &k->c->forces;
     if (!pairs_act(&forces->pairs)) memset(k->loads, 0, sizeof k->loads);

@@ -135,8 +135,8 @@ static carom_status load(carom_lbm_case *flow, carom_archive *archive, carom_err
     const carom_model *model = flow->model;
     const carom_lbm_stage *stage = enter_stage(flow);
     int linked = flow->state->stage;
-    while (linked > 0 && !lbm_stage(&model->stages[linked])->relinks) linked--;
-    if (linked > 0) TRY(voxelise(flow, lbm_stage(&model->stages[linked]), err));
+    while (linked > 0 && !model_was_changed(model) && !lbm_stage(&model->stages[linked])->relinks) linked--;
+    if (linked > 0 || model_was_changed(model)) TRY(voxelise(flow, lbm_stage(&model->stages[linked]), err));
     TRY(carom_lbm_create(flow->device, &flow->model->grid, flow->model->walls.count, &flow->fluid, err));
     TRY(carom_lbm_set_voxels(flow->fluid, &flow->voxels, err));
     flow->fluid->def = stage->def;

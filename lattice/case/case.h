@@ -88,6 +88,8 @@ carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err);
 /* Its parts. */
 /* The value of an initial formula at the centre of a cell. */
 double carom_lbm_case_initial(const carom_lbm_case *flow, const carom_formula *formula, const double point[3]);
+double carom_lbm_case_initial_cell(const carom_lbm_case *flow, const carom_initial_field *field, size_t index,
+                                   const double point[3]);
 carom_status carom_lbm_case_fill(carom_lbm_case *flow, carom_lbm_forcing driver, carom_error *err);
 carom_status carom_lbm_case_fill_scalars(carom_lbm_case *flow, carom_error *err);
 /* At the walls, as the present stage says. */

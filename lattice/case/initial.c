@@ -1,4 +1,4 @@
-/* The fluid's initial state, from the scene's formulas. */
+/* The fluid's initial state, from the scene's formulas and arrays. */
 #include "core/vector.h"
 #include "lattice/case/case.h"
 
@@ -19,13 +19,20 @@ double carom_lbm_case_initial(const carom_lbm_case *flow, const carom_formula *f
     return carom_formula_draw(formula, point, random_stream(flow->model->seed, RANDOM_FORMULA, row, cell[0]));
 }
 
+double carom_lbm_case_initial_cell(const carom_lbm_case *flow, const carom_initial_field *field, size_t index,
+                                   const double point[3]) {
+    return field->array ? tensor_value(field->array, index * field->components + field->component)
+                        : carom_lbm_case_initial(flow, &field->formula, point);
+}
+
 /* A solid cell is at rest, so a formula need not hold there. */
 static void evaluate(const filling *f, carom_cell at, double point[3], double values[INITIAL_FIELDS]) {
     const carom_grid *layout = &f->flow->model->grid;
-    const bool is_solid = voxels_is_solid(&f->flow->voxels, layout, cell_index(layout->size, at));
+    const size_t index = cell_index(layout->size, at);
+    const bool is_solid = voxels_is_solid(&f->flow->voxels, layout, index);
     grid_point(layout, at.x, at.y, at.z, point);
     for (int k = 0; k < INITIAL_FIELDS; k++)
-        values[k] = is_solid ? 0 : carom_lbm_case_initial(f->flow, &f->flow->settings->initial[k], point);
+        values[k] = is_solid ? 0 : carom_lbm_case_initial_cell(f->flow, &f->flow->settings->initial[k], index, point);
     if (!is_solid) values[INITIAL_PRESSURE] += f->back_pressure;
     for (int k = 0; k < 3 && !is_solid; k++) values[INITIAL_PRESSURE] += f->gradient[k] * (point[k] - f->surface[k]);
 }
@@ -43,7 +50,7 @@ static carom_status check_cell(const filling *f, size_t index, double values[INI
     evaluate(f, cell_at_index(f->flow->model->grid.size, index), point, values);
     const int k = first_excess(f, values);
     if (k == INITIAL_FIELDS) return CAROM_OK;
-    const carom_node *given = fluid->initial[k].node ? fluid->initial[k].node : fluid->node;
+    const carom_node *given = fluid->initial[k].formula.node ? fluid->initial[k].formula.node : fluid->node;
     return node_fail(err, given, "the initial %s comes to %g at (%g, %g, %g); %s",
                      k == INITIAL_PRESSURE ? "pressure" : "velocity", values[k], point[0], point[1], point[2],
                      isfinite(values[k])
@@ -132,7 +139,7 @@ carom_status carom_lbm_case_fill(carom_lbm_case *flow, carom_lbm_forcing driver,
                  .max_pressure = counts * fluid_pressure_unit(flow->fluid)};
     double acceleration[3];
     TRY(driver.acceleration(driver.context, 0, acceleration, err));
-    if (!settings->initial[INITIAL_PRESSURE].node && !flow->model->keeps_1_0_defaults) {
+    if (!settings->initial[INITIAL_PRESSURE].formula.node && !flow->model->keeps_1_0_defaults) {
         find_hydrostatic_pressure(flow, acceleration, &f);
         f.back_pressure = carom_lbm_case_default_pressure(flow);
     }

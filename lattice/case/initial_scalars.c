@@ -4,23 +4,24 @@
 
 #include <stdlib.h>
 
-static carom_status evaluate_at(const carom_lbm_case *flow, const carom_formula *formula, const double point[3],
-                                double *value, carom_error *err) {
-    *value = carom_lbm_case_initial(flow, formula, point);
-    if (fabs(*value) <= LARGEST_FLUID_VALUE) return CAROM_OK;
-    return node_fail(err, formula->node, "'%.80s' comes to %g at (%g, %g, %g); keep it finite, and below %g",
-                     formula->node->text, *value, point[0], point[1], point[2], LARGEST_FLUID_VALUE);
+static carom_status check_value(const carom_node *node, double value, const double point[3], carom_error *err) {
+    if (fabs(value) <= LARGEST_FLUID_VALUE) return CAROM_OK;
+    return node_fail(err, node, "'%.80s' comes to %g at (%g, %g, %g); keep it finite, and below %g",
+                     node->kind == NODE_TEXT ? node->text : node->key, value, point[0], point[1], point[2],
+                     LARGEST_FLUID_VALUE);
 }
 
 /* A formula need not hold in a solid cell, which gets NaN. */
-static carom_status initial_value(const carom_lbm_case *flow, const carom_formula *formula, size_t index, double *value,
-                                  carom_error *err) {
+static carom_status initial_value(const carom_lbm_case *flow, const carom_initial_field *field, size_t index,
+                                  double *value, carom_error *err) {
     const carom_grid *layout = &flow->model->grid;
     const carom_cell at = cell_at_index(layout->size, index);
     double point[3];
     grid_point(layout, at.x, at.y, at.z, point);
     *value = (double)NAN;
-    return voxels_is_solid(&flow->voxels, layout, index) ? CAROM_OK : evaluate_at(flow, formula, point, value, err);
+    if (voxels_is_solid(&flow->voxels, layout, index)) return CAROM_OK;
+    *value = carom_lbm_case_initial_cell(flow, field, index, point);
+    return check_value(field->formula.node, *value, point, err);
 }
 
 typedef struct {
@@ -31,21 +32,22 @@ typedef struct {
 static carom_status give_initial(void *context, int scalar, size_t first, size_t count, double *values,
                                  carom_error *err) {
     const giving *g = context;
-    const carom_formula *formula = &g->flow->settings->initial_scalars[scalar];
+    const carom_initial_field *field = &g->flow->settings->initial_scalars[scalar];
     uint64_t first_bad = UINT64_MAX;
 #pragma omp parallel for schedule(static) num_threads(g->flow->device->threads) reduction(min : first_bad)
     for (size_t k = 0; k < count; k++)
-        if (first_bad == UINT64_MAX && initial_value(g->flow, formula, first + k, values + k, NULL) != CAROM_OK)
+        if (first_bad == UINT64_MAX && initial_value(g->flow, field, first + k, values + k, NULL) != CAROM_OK)
             first_bad = first + k;
-    return first_bad == UINT64_MAX ? CAROM_OK : initial_value(g->flow, formula, first_bad, values, err);
+    return first_bad == UINT64_MAX ? CAROM_OK : initial_value(g->flow, field, first_bad, values, err);
 }
 
 static carom_status give_held(void *context, int scalar, int wall, const double point[3], double *value,
                               carom_error *err) {
     const giving *g = context;
     const carom_wall_formulas *formulas = &g->stage->walls[wall];
-    return wall_holds_scalar(formulas, scalar) ? evaluate_at(g->flow, &formulas->scalars[scalar], point, value, err)
-                                               : CAROM_OK;
+    if (!wall_holds_scalar(formulas, scalar)) return CAROM_OK;
+    *value = carom_lbm_case_initial(g->flow, &formulas->scalars[scalar], point);
+    return check_value(formulas->scalars[scalar].node, *value, point, err);
 }
 
 static carom_scalar_setting setting_of(giving *g) {
@@ -84,13 +86,13 @@ static carom_status survey_walls(const carom_lbm_case *flow, const carom_lbm_sta
 /* Exact, as in a periodic box any error would drive a flow. It is rounded, so that the ranks' shares cannot matter. */
 static carom_status initial_mean(const carom_lbm_case *flow, int scalar, double *mean, carom_error *err) {
     const carom_grid *layout = &flow->model->grid;
-    const carom_formula *formula = &flow->settings->initial_scalars[scalar];
-    *mean = formula->constant;
-    if (!formulas_vary(formula, 1)) return CAROM_OK;
+    const carom_initial_field *field = &flow->settings->initial_scalars[scalar];
+    *mean = field->formula.constant;
+    if (!initial_field_varies(field)) return CAROM_OK;
     const double offset = flow->scalar_offsets[scalar];
     double total = 0, value;
     for (size_t k = 0; k < grid_own_cells(layout); k++) {
-        TRY(initial_value(flow, formula, grid_own_start(layout) + k, &value, err));
+        TRY(initial_value(flow, field, grid_own_start(layout) + k, &value, err));
         total += isnan(value) ? 0 : value - offset;
     }
     TRY(carom_allreduce_sum(flow->device->ranks, &total, 1, err));

@@ -73,8 +73,8 @@ static double carrying_step(const carom_lbm_case *flow, int index) {
 /* The largest change of an open face's pressure with which a stage begins. */
 static double pressure_jump(const carom_lbm_case *flow, int index) {
     const carom_model *model = flow->model;
-    const carom_formula *given = &lbm_settings(model)->initial[INITIAL_PRESSURE];
-    if (index == 0 && formulas_vary(given, 1)) return 0;
+    const carom_formula *given = &lbm_settings(model)->initial[INITIAL_PRESSURE].formula;
+    if (index == 0 && initial_field_varies(&lbm_settings(model)->initial[INITIAL_PRESSURE])) return 0;
     /* A start beyond the back pressure is most likely an absolute pressure, which gets a warning and no costly step. */
     const double back = carom_lbm_case_default_pressure(flow);
     const double initial = given->node ? fmax(fmin(0, back), fmin(given->constant, fmax(0, back))) : back;

@@ -28,9 +28,10 @@ static const carom_key FLUID_KEYS[] = {
      .doc = "For acoustics: the time step is the spacing over √3 times this."},
     {KEY(fluid_keys, acceleration, KEY_LIST), .form = "vector, which may use `t` and `t_stage`",
      .doc = "A force on each unit of mass, such as a pressure gradient over the density."},
-    {KEY(fluid_keys, velocity, KEY_LIST), .form = "vector, which may use `x`, `y` and `z`",
+    {KEY(fluid_keys, velocity, KEY_OTHER),
+     .form = "vector, which may use `x`, `y` and `z`; or an [array](files.md#arrays)",
      .doc = "At the start. Default: 0."},
-    {KEY(fluid_keys, pressure, KEY_OTHER), .form = "number, which may use `x`, `y` and `z`",
+    {KEY(fluid_keys, pressure, KEY_OTHER), .form = "number, which may use `x`, `y` and `z`; or an array",
      .doc = "At the start. Like every pressure of the fluid, it is relative to the fluid at rest. Default: the "
             "[back pressure](fluid.md#inflows-and-open-faces), and [hydrostatic](fluid.md#gravity)."},
     {KEY(fluid_keys, storage, KEY_CHOICE), .choices = STORAGES, .fallback = "float",
@@ -113,6 +114,27 @@ static carom_status read_space(carom_model *model, carom_reader *reader, carom_e
     return carom_box_is_tilted(&model->box) ? CAROM_OK : carom_model_read_walls(model, reader, err);
 }
 
+carom_status carom_model_read_initial_field(carom_model *model, carom_reader *reader, carom_node *node, bool is_vector,
+                                            carom_initial_field *fields, carom_error *err) {
+    if (!node) return CAROM_OK;
+    const int d = reader->dimensions, components = is_vector ? d : 1, *size = model->grid.size;
+    carom_formula formulas[3] = {{.node = node}, {.node = node}, {.node = node}};
+    carom_tensor *array = NULL;
+    if (node_is_array_file(node) || (node->kind == NODE_LIST && node->count > 0 && node->items[0]->kind == NODE_LIST)) {
+        const int64_t lengths[] = {size[2], size[1], size[0], d};
+        TRY_TAKE(&model->arena, array, 1, err);
+        *array = carom_tensor_of(CAROM_FLOAT64, d + is_vector, lengths + 3 - d);
+        TRY(carom_read_array(reader, node, node->key, &model->arena, array, err));
+    } else {
+        TRY(is_vector ? carom_read_formulas(reader, node, node->key, carom_initial_variables, formulas, err)
+                      : carom_formula_compile(&reader->scope, node, carom_initial_variables, formulas, err));
+    }
+    for (int k = 0; k < components; k++)
+        fields[k] = (carom_initial_field){
+            .formula = formulas[k], .array = array, .component = (size_t)k, .components = (size_t)components};
+    return CAROM_OK;
+}
+
 static carom_status declare_fields(carom_model *model, carom_error *err) {
     TRY_TAKE(&model->arena, model->fields, 2 + model->grid.scalars, err);
     model->fields[model->field_count++] = (carom_grid_field){.name = "velocity", .components = 3};
@@ -136,10 +158,8 @@ carom_status carom_lbm_read_scene(carom_model *model, carom_reader *reader, caro
     model->grid.box = model->box;
     TRY(read_layout(reader, keys, &model->grid, err));
     TRY(carom_read_number(reader, keys.density, "density", POSITIVE, &fluid->density, err));
-    TRY(carom_read_formulas(reader, keys.velocity, "velocity", carom_initial_variables, fluid->initial, err));
-    if (keys.pressure)
-        TRY(carom_formula_compile(&reader->scope, keys.pressure, carom_initial_variables,
-                                  &fluid->initial[INITIAL_PRESSURE], err));
+    TRY(carom_model_read_initial_field(model, reader, keys.velocity, true, fluid->initial, err));
+    TRY(carom_model_read_initial_field(model, reader, keys.pressure, false, &fluid->initial[INITIAL_PRESSURE], err));
     if (keys.scalars) TRY(carom_model_read_scalars(model, reader, keys.scalars, err));
     return declare_fields(model, err);
 }

@@ -10,7 +10,8 @@ typedef struct {
 static const carom_key SCALAR_KEYS[] = {
     {KEY(scalar_keys, diffusivity, KEY_NUMBER), .range = NOT_NEGATIVE, .required = true,
      .doc = "An area per time. For heat, the conductivity over the density and the specific heat."},
-    {KEY(scalar_keys, initial, KEY_OTHER), .form = "number, which may use `x`, `y` and `z`", .fallback = "0",
+    {KEY(scalar_keys, initial, KEY_OTHER),
+     .form = "number, which may use `x`, `y` and `z`; or an [array](files.md#arrays)", .fallback = "0",
      .doc = "At the start."},
     {KEY(scalar_keys, buoyancy, KEY_VECTOR), .doc = "The fluid's acceleration for each unit above the reference."},
     {KEY(scalar_keys, reference, KEY_NUMBER), .doc = "At which there is no buoyancy. Default: the mean at the start."},
@@ -46,8 +47,7 @@ carom_status carom_model_read_scalars(carom_model *model, carom_reader *reader, 
         TRY(carom_keys_read(reader, named->items[k], &carom_scalar_section, &keys, err));
         const int scalar = model->grid.scalars++;
         model->scalar_names[scalar] = named->items[k]->key;
-        TRY(carom_formula_compile(&reader->scope, keys.initial, carom_initial_variables,
-                                  &fluid->initial_scalars[scalar], err));
+        TRY(carom_model_read_initial_field(model, reader, keys.initial, false, &fluid->initial_scalars[scalar], err));
     }
     return CAROM_OK;
 }

@@ -4,6 +4,7 @@
 #include "lattice/lbm.h"
 #include "model/model.h"
 #include "model/sections.h"
+#include "model/yaml/arrays.h"
 
 #include <assert.h>
 
@@ -24,12 +25,23 @@ DECLARE_SECTION(scalar)
 
 enum { INITIAL_PRESSURE = 3, INITIAL_FIELDS };
 
+/* One number of each cell at the start: a formula of x, y and z, or a component of an array. The node is set for both.
+ */
+typedef struct {
+    carom_formula formula;
+    const carom_tensor *array;
+    size_t component, components;
+} carom_initial_field;
+
+static inline bool initial_field_varies(const carom_initial_field *field) {
+    return field->formula.tree || field->array;
+}
+
 typedef struct {
     const carom_node *node;
     double density;
-    carom_formula initial[INITIAL_FIELDS]; /* the velocity and the pressure, of x, y and z */
-
-    carom_formula initial_scalars[MAX_SCALARS];
+    carom_initial_field initial[INITIAL_FIELDS]; /* the velocity and the pressure */
+    carom_initial_field initial_scalars[MAX_SCALARS];
     double *longest_steps; /* for each stage, the longest at which the flow is that of a liquid; NULL until found */
 } carom_lbm_settings;
 
@@ -61,7 +73,9 @@ carom_status carom_lbm_read_scene(carom_model *model, carom_reader *reader, caro
 carom_status carom_lbm_read_stage(carom_model *model, carom_reader *reader, const carom_node *scene, carom_stage *stage,
                                   carom_error *err);
 bool carom_lbm_is_initial_key(const char *key);
-/* What those call. */
+/* What those call. The first fills one field, or one for each dimension; its node may be NULL. */
+carom_status carom_model_read_initial_field(carom_model *model, carom_reader *reader, carom_node *node, bool is_vector,
+                                            carom_initial_field *fields, carom_error *err);
 carom_status carom_model_read_fluid_surfaces(carom_model *model, carom_reader *reader, const carom_node *named,
                                              carom_stage *stage, carom_error *err);
 carom_status carom_model_read_scalars(carom_model *model, carom_reader *reader, const carom_node *named,

@@ -69,19 +69,25 @@ static carom_status fill(carom_lbm *f, int scalar, const carom_scalar_setting *s
     return carom_allreduce_minmax(f->device->ranks, &s->low, &s->high, err);
 }
 
-carom_status carom_lbm_fill_scalars(carom_lbm *f, const carom_scalar_setting *setting, const double *offsets,
-                                    carom_error *err) {
-    if (f->layout.scalars == 0) return CAROM_OK;
+carom_status carom_lbm_set_scalar(carom_lbm *f, int scalar, const carom_scalar_setting *setting, carom_error *err) {
     double *values = malloc(STAGED_CELLS * sizeof *values);
     carom_scalar_cell *cells = malloc(STAGED_CELLS * sizeof *cells);
-    carom_status status = values && cells ? CAROM_OK : carom_out_of_memory(err);
-    for (int k = 0; k < f->layout.scalars && status == CAROM_OK; k++) {
-        f->scalars[k].offset = offsets[k];
-        status = fill(f, k, setting, values, cells, err);
-    }
+    const carom_status status =
+        values && cells ? fill(f, scalar, setting, values, cells, err) : carom_out_of_memory(err);
     free(values);
     free(cells);
+    carom_clear(f->device, f->scalars[scalar].account.data, sizeof(carom_scalar_account));
+    carom_lbm_drop_graphs(f);
     return status;
+}
+
+carom_status carom_lbm_fill_scalars(carom_lbm *f, const carom_scalar_setting *setting, const double *offsets,
+                                    carom_error *err) {
+    for (int k = 0; k < f->layout.scalars; k++) {
+        f->scalars[k].offset = offsets[k];
+        TRY(carom_lbm_set_scalar(f, k, setting, err));
+    }
+    return CAROM_OK;
 }
 
 static carom_status hold(carom_lbm *f, int scalar, const carom_scalar_setting *setting, carom_error *err) {

@@ -42,3 +42,26 @@ void carom_obstacles_destroy(carom_obstacles *o) {
     free(o->by_class.items);
     carom_arena_destroy(&o->memory);
 }
+
+carom_status carom_obstacles_wrap(const carom_box *box, double point[3], int32_t image[3], size_t index,
+                                  carom_error *err) {
+    double fractions[3];
+    carom_box_to_fractions(box, point, fractions);
+    if (!(fabs(fractions[0]) + fabs(fractions[1]) + fabs(fractions[2]) < 1e9))
+        return carom_fail(err, CAROM_BAD_INPUT, "particle %zu lies a billion boxes away; check the units", index);
+    carom_box_wrap(box, point, image);
+    return CAROM_OK;
+}
+
+carom_status carom_obstacles_check_centre(carom_wall_set shapes, const carom_wall_table *table, const carom_box *box,
+                                          const double point[3], size_t index, const char *remedy, carom_error *err) {
+    int wall = carom_walls_enclosing_mesh(shapes, box, point);
+    if (wall >= 0 || carom_walls_clearance(&table->walls, box, point, &wall) < -table->walls.min_radius)
+        return carom_fail(err, CAROM_BAD_INPUT, "particle %zu lies inside the wall '%s'; move it%s", index,
+                          shapes.each[wall].name, remedy);
+    if (carom_box_clearance(box, point) >= -1e-9 * box->size[0]) return CAROM_OK;
+    return carom_fail(
+        err, CAROM_BAD_INPUT,
+        "particle %zu, at (%g, %g, %g), lies outside a face that is not periodic; move it, or enlarge the box", index,
+        point[0], point[1], point[2]);
+}

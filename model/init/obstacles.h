@@ -20,3 +20,10 @@ carom_status carom_obstacles_create(carom_obstacles *obstacles, const carom_mode
 carom_status carom_obstacles_lend_walls(carom_obstacles *obstacles, const carom_box *box, double diameter,
                                         carom_wall_table *table, carom_error *err);
 void carom_obstacles_destroy(carom_obstacles *obstacles);
+
+/* For particles whose places are given. Their messages count them by `index`, and name no place in the scene. The first
+ * brings one into the box; the second refuses a centre in a wall, or beyond a face. `remedy` ends the message. */
+carom_status carom_obstacles_wrap(const carom_box *box, double point[3], int32_t image[3], size_t index,
+                                  carom_error *err);
+carom_status carom_obstacles_check_centre(carom_wall_set shapes, const carom_wall_table *table, const carom_box *box,
+                                          const double point[3], size_t index, const char *remedy, carom_error *err);

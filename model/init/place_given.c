@@ -4,37 +4,31 @@
 #include "model/init/placer.h"
 #include "model/init/properties.h"
 
-static carom_status place_copy(carom_placer *p, const double shift[3], uint32_t *places, carom_error *err) {
-    const carom_frame *given = &p->source->snapshot->frame;
+/* Particle j of those that are given. */
+static carom_status place_one(carom_placer *p, size_t j, const double shift[3], uint32_t *places, carom_error *err) {
     carom_frame *frame = p->frame;
-    for (size_t j = 0; j < given->count; j++) {
-        const size_t i = frame->count;
-        TRY(carom_frame_append(frame, given, j, err));
-        double *point = frame->position + 3 * i, fractions[3];
-        const carom_node *at =
-            p->source->kind == SOURCE_POSITIONS ? p->source->given.positions->items[j] : p->source->node;
-        if (frame->box.dimensions == 2 && (point[2] != 0 || frame->velocity[3 * i + 2] != 0))
-            return node_fail(err, at, "particle %zu of the file leaves the plane z = 0; give the box three sizes", j);
-        for (int k = 0; k < 3; k++) point[k] += shift[k];
-        carom_box_to_fractions(&frame->box, point, fractions);
-        if (!(fabs(fractions[0]) + fabs(fractions[1]) + fabs(fractions[2]) < 1e9))
-            return node_fail(err, at, "particle %zu lies a billion boxes away; check the units", j);
-        carom_box_wrap(&frame->box, point, frame->image + 3 * i);
-        int wall = carom_walls_enclosing_mesh(p->shapes, &frame->box, point);
-        const bool is_kept = carom_placer_is_in_region(p, point);
-        if (places) places[j] = is_kept ? (uint32_t)i : LEFT_OUT;
-        if (!is_kept)
-            TRY(carom_frame_resize(frame, i, err));
-        else if (wall >= 0 ||
-                 carom_walls_clearance(&p->walls.walls, &frame->box, point, &wall) < -p->walls.walls.min_radius)
-            return node_fail(err, at,
-                             "particle %zu lies inside the wall '%s'; move it, or leave it out with a `region`", j,
-                             p->shapes.each[wall].name);
-        else if (carom_box_clearance(&frame->box, point) < -1e-9 * frame->box.size[0])
-            return node_fail(
-                err, at,
-                "particle %zu, at (%g, %g, %g), lies outside a face that is not periodic; move it, or enlarge the box",
-                j, point[0], point[1], point[2]);
+    const size_t i = frame->count;
+    TRY(carom_frame_append(frame, &p->source->snapshot->frame, j, err));
+    double *point = frame->position + 3 * i;
+    if (frame->box.dimensions == 2 && (point[2] != 0 || frame->velocity[3 * i + 2] != 0))
+        return carom_fail(err, CAROM_BAD_INPUT,
+                          "particle %zu of the file leaves the plane z = 0; give the box three sizes", j);
+    for (int k = 0; k < 3; k++) point[k] += shift[k];
+    TRY(carom_obstacles_wrap(&frame->box, point, frame->image + 3 * i, j, err));
+    const bool is_kept = carom_placer_is_in_region(p, point);
+    if (places) places[j] = is_kept ? (uint32_t)i : LEFT_OUT;
+    if (!is_kept) return carom_frame_resize(frame, i, err);
+    return carom_obstacles_check_centre(p->shapes, &p->walls, &frame->box, point, j,
+                                        ", or leave it out with a `region`", err);
+}
+
+static carom_status place_copy(carom_placer *p, const double shift[3], uint32_t *places, carom_error *err) {
+    const carom_node *listed = p->source->given.positions;
+    for (size_t j = 0; j < p->source->snapshot->frame.count; j++) {
+        const carom_status status = place_one(p, j, shift, places, err);
+        if (status == CAROM_BAD_INPUT)
+            carom_place_prefix((listed && listed->kind == NODE_LIST ? listed->items[j] : p->source->node)->place, err);
+        TRY(status);
     }
     return CAROM_OK;
 }

@@ -47,7 +47,8 @@ static void draw_diameters(const carom_model *model, int index, double *diameter
 }
 
 static void apply_keys(const carom_source *source, const carom_type *type, carom_frame *frame, size_t i) {
-    FOR_ATTRIBUTES(k, source->attributes | type->attributes)
+    const unsigned listed = source->given.charges ? ATTRIBUTE_BIT(charge) : 0;
+    FOR_ATTRIBUTES(k, (source->attributes | type->attributes) & ~listed)
     frame->attribute[k][i] = source->attributes >> k & 1 ? source->given.attribute[k] : type->attribute[k];
 }
 
@@ -57,8 +58,10 @@ static void complete(const carom_model *model, const carom_source *source, carom
         if (!source->shares) frame->type[i] = source->type_of_species[frame->type[i]];
         const carom_type *type = &model->types[frame->type[i]];
         apply_keys(source, type, frame, i);
-        if (!source->given.diameter && (type->diameter >= 0 || !given || !given->file.has_diameters))
+        if (!source->given.diameter && !source->given.diameters &&
+            (type->diameter >= 0 || !given || !given->file.has_diameters))
             frame->diameter[i] = type_diameter(type);
+        if (source->given.masses) continue;
         if (type->density > 0)
             frame->mass[i] = type->density * carom_ball_volume(model->box.dimensions, frame->diameter[i]);
         else if (type->mass > 0 || !given || !given->file.has_masses)

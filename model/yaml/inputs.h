@@ -5,8 +5,22 @@
 
 #include <stdio.h>
 
+/* A file that a program has given a scene, in a list of such. The kernel holds it in memory, so that every reader takes
+ * it as any other, and models share it. */
+typedef struct carom_held_file {
+    const char *name, *path;
+    int descriptor;
+    struct carom_held_file *next;
+} carom_held_file;
+
+/* Puts one in front. It takes the descriptor, which may be the -1 of a failure, and closes it with the arena. */
+carom_status carom_held_file_add(carom_arena *arena, carom_held_file **list, const char *name, int descriptor,
+                                 carom_error *err);
+const carom_held_file *carom_held_file_find(const carom_held_file *list, const char *name);
+
 typedef struct {
     carom_arena *arena;
+    carom_held_file *held;
     const char *scene_path, *absolute_scene_path; /* as in carom_scene */
     /* A list, or NULL before the first. An item's text is an absolute path, and its key the string that named it. */
     carom_node *opened;

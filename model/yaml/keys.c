@@ -7,9 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-/* Products of a few such values stay well within double precision. */
-static const double LARGEST = 1e60;
-
 carom_status carom_read_number(carom_reader *reader, const carom_node *node, const char *name, carom_range range,
                                double *value, carom_error *err) {
     TRY(carom_formula_number(&reader->scope, node, value, err));
@@ -19,7 +16,7 @@ carom_status carom_read_number(carom_reader *reader, const carom_node *node, con
         return node_fail(err, node, "'%s' is %g, and cannot be negative; give 0 or more", name, *value);
     if (range == FRACTION && (*value < 0 || *value > 1))
         return node_fail(err, node, "'%s' is %g; give a value from 0 to 1", name, *value);
-    if (fabs(*value) > LARGEST || (range != ANY_VALUE && *value != 0 && *value < 1 / LARGEST))
+    if (fabs(*value) > LARGEST_IN_SCENE || (range != ANY_VALUE && *value != 0 && *value < 1 / LARGEST_IN_SCENE))
         return node_fail(err, node, "'%s' is %g, which is out of range; choose units in which it is nearer to 1", name,
                          *value);
     return CAROM_OK;

@@ -18,6 +18,9 @@ typedef enum {
     KEY_OTHER, /* of several forms, which the caller tells apart */
 } carom_key_kind;
 
+/* Products of a few such values stay well within double precision. */
+#define LARGEST_IN_SCENE 1e60
+
 typedef enum { ANY_VALUE, NOT_NEGATIVE, POSITIVE, FRACTION } carom_range;
 
 typedef struct carom_key {
@@ -67,7 +70,7 @@ typedef struct carom_reader {
     carom_scope scope;
     int dimensions;
     bool reads_walls;
-    carom_inputs *meshes;
+    carom_inputs *inputs; /* NULL where no file may be named */
     bool needs_closed_meshes, has_particles;
     bool leaves_meshes_unwelded; /* in a run of release 1.0 */
 } carom_reader;

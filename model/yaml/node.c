@@ -64,7 +64,7 @@ carom_node *carom_node_get(const carom_node *map, const char *key) {
 
 const char *carom_node_describe(const carom_node *node) {
     static const char *const names[] = {"nothing", "a single value", "a list", "a map"};
-    return names[node->kind];
+    return node->count == 1 && carom_node_get(node, "file") ? "an array or a file" : names[node->kind];
 }
 
 void carom_place_prefix(carom_place place, carom_error *err) {

@@ -1,8 +1,8 @@
 #include "model/yaml/scene.h"
 
+#include "core/arguments.h"
 #include "core/spelling.h"
 #include "io/records.h"
-#include "model/yaml/arguments.h"
 #include "model/yaml/keys.h"
 #include "model/yaml/yaml_text.h"
 
@@ -16,13 +16,28 @@ static carom_status unreadable(const char *path, carom_error *err) {
     return carom_fail(err, CAROM_BAD_INPUT, "%s: cannot read the scene: %s; check the path", path, strerror(errno));
 }
 
+/* A scene that a program has made has no lines that its user could look at. */
+static bool name_places(carom_arena *arena, carom_node *node, const char *path, bool is_root) {
+    node->place = node->key_place = (carom_place){.file = path};
+    for (int k = 0; k < node->count && path; k++) {
+        const char *own = node->kind == NODE_LIST ? carom_arena_print(arena, "%s.%d", path, k)
+                          : is_root               ? node->items[k]->key
+                                                  : carom_arena_print(arena, "%s.%s", path, node->items[k]->key);
+        if (!name_places(arena, node->items[k], own, false)) return false;
+    }
+    return path;
+}
+
 static carom_status parse(carom_scene *scene, const char *text, size_t length, const char *path, carom_error *err) {
+    const bool is_file = path;
+    if (!is_file) path = "the scene";
     char absolute[PATH_MAX];
     if (!carom_path_make_absolute(path, absolute)) return unreadable(path, err);
     scene->absolute_path = carom_arena_print(&scene->arena, "%s", absolute);
     scene->path = carom_arena_print(&scene->arena, "%s", path);
     if (!scene->path || !scene->absolute_path) return carom_out_of_memory(err);
-    TRY(carom_yaml_parse(&scene->arena, text, length, scene->path, true, &scene->root, err));
+    TRY(carom_yaml_parse(&scene->arena, text, length, scene->path, is_file, &scene->root, err));
+    if (!is_file && !name_places(&scene->arena, scene->root, scene->path, true)) return carom_out_of_memory(err);
     if (scene->root->kind == NODE_MAP) return CAROM_OK;
     return node_fail(err, scene->root,
                      "the file holds %s, not a scene; a scene is a YAML map that begins with `carom: 1`",
@@ -30,10 +45,13 @@ static carom_status parse(carom_scene *scene, const char *text, size_t length, c
 }
 
 carom_status carom_scene_parse(const char *text, size_t length, const char *path, carom_scene **scene,
-                               carom_error *err) {
+                               carom_error *error) {
+    REFUSE_NULL(scene, error);
+    *scene = NULL;
+    REFUSE_NULL(text, error);
     *scene = calloc(1, sizeof **scene);
-    if (!*scene) return carom_out_of_memory(err);
-    const carom_status status = parse(*scene, text, length, path, err);
+    if (!*scene) return carom_out_of_memory(error);
+    const carom_status status = parse(*scene, text, length, path, error);
     if (status != CAROM_OK) {
         carom_scene_destroy(*scene);
         *scene = NULL;
@@ -73,6 +91,17 @@ void carom_scene_destroy(carom_scene *scene) {
     if (!scene) return;
     carom_arena_destroy(&scene->arena);
     free(scene);
+}
+
+carom_status carom_assignment_parse(carom_arena *arena, const char *assignment, carom_node **value, carom_error *err) {
+    const char *source = carom_arena_print(arena, "--set %s", assignment), *equals = strchr(assignment, '=');
+    if (!equals)
+        return carom_fail(err, CAROM_BAD_INPUT, "--set %.200s: there is no value; write KEY=VALUE", assignment);
+    const char *key = carom_arena_print(arena, "%.*s", (int)(equals - assignment), assignment);
+    if (!source || !key) return carom_out_of_memory(err);
+    TRY(carom_yaml_parse(arena, equals + 1, strlen(equals + 1), source, false, value, err));
+    (*value)->key = key;
+    return CAROM_OK;
 }
 
 /* Finds the item that one part of a path names. The index is -1 for a new one. */

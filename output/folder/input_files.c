@@ -31,7 +31,9 @@ static carom_status digest_within(const carom_inputs *inputs, const carom_node *
                                   scene_place at, carom_input_files *files, carom_error *err) {
     const char *path = path_of(inputs, node);
     if (path) {
-        carom_input_file file = {.digest.place = at.checksum, .node = node, .path = path, .stage = at.stage};
+        const carom_held_file *held = carom_held_file_find(inputs->held, node->text);
+        carom_input_file file = {
+            .digest.place = at.checksum, .node = node, .path = held ? held->name : path, .stage = at.stage};
         /* A run may take one frame of a huge trajectory, and must not pay for all the others. */
         const size_t max_blocks = at.is_source ? MAX_BLOCKS_OF_PARTICLES : SIZE_MAX;
         if (!carom_file_checksum(path, BLOCK_BYTES, max_blocks, &file.digest.length, &file.digest.checksum))
@@ -100,7 +102,7 @@ static carom_status relocate_within(const carom_inputs *inputs, carom_node *node
                                     carom_error *err) {
     for (int k = 0; k < node->count; k++) TRY(relocate_within(inputs, node->items[k], folder, err));
     const char *path = path_of(inputs, node);
-    if (!path) return CAROM_OK;
+    if (!path || carom_held_file_find(inputs->held, node->text)) return CAROM_OK;
     node->text = carom_is_utf8(path) ? path : path_from(inputs->arena, folder, path);
     if (!node->text) return carom_out_of_memory(err);
     if (carom_is_utf8(node->text)) return CAROM_OK;

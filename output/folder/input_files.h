@@ -16,8 +16,8 @@ typedef DYNARRAY(carom_digest) carom_digests;
 typedef struct {
     carom_digest digest;
     const carom_node *node;
-    const char *path;
-    int stage; /* whose `set` names it, or 0 */
+    const char *path; /* for messages */
+    int stage;        /* whose `set` names it, or 0 */
 } carom_input_file;
 
 typedef DYNARRAY(carom_input_file) carom_input_files;

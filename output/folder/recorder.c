@@ -79,7 +79,21 @@ carom_status carom_recorder_check(carom_recorder *r, const carom_model *model, c
     return carom_input_files_relocate(&model->inputs, model->root, r->folder, &r->scene, err);
 }
 
-carom_status carom_recorder_save_scene(const carom_recorder *r, carom_error *err) {
+static bool print_held(FILE *stream, const void *held) {
+    char block[1 << 16];
+    for (off_t at = 0;;) {
+        const ssize_t length = pread(((const carom_held_file *)held)->descriptor, block, sizeof block, at);
+        if (length <= 0 || fwrite(block, (size_t)length, 1, stream) != 1) return length == 0;
+        at += length;
+    }
+}
+
+carom_status carom_recorder_save_scene(const carom_recorder *r, const carom_held_file *held, carom_error *err) {
+    for (; held; held = held->next) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", r->folder, held->name);
+        TRY(carom_file_replace(path, print_held, held, err));
+    }
     return r->results.runs_saved_scene ? CAROM_OK : carom_file_replace(r->scene_path, print_scene, r->scene, err);
 }
 

@@ -35,7 +35,7 @@ void carom_recorder_archive(carom_recorder *recorder, carom_archive *archive);
 carom_status carom_recorder_check(carom_recorder *recorder, const carom_model *model, const char *resumed,
                                   bool replaces, carom_error *err);
 /* Once the folder is cleared. */
-carom_status carom_recorder_save_scene(const carom_recorder *recorder, carom_error *err);
+carom_status carom_recorder_save_scene(const carom_recorder *recorder, const carom_held_file *held, carom_error *err);
 /* Returns when all trajectories and fields are written. */
 carom_status carom_recorder_wait(carom_recorder *recorder, carom_error *err);
 void carom_recorder_close(carom_recorder *recorder); /* accepts a zeroed one, and leaves one */

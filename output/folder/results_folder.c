@@ -142,6 +142,12 @@ carom_status carom_results_folder_check(carom_results_folder *f, const carom_mod
     if (resumed) TRY(vouch_for_outputs(f, resumed, err));
     TRY(carom_manifest_settle(&f->manifest, err));
     TRY(want(f, SUMMARY_FILE, false, 0, err));
+    for (const carom_held_file *held = model->inputs.held; held; held = held->next) {
+        if (find_wanted(f, held->name))
+            return carom_fail(err, CAROM_BAD_INPUT, "an output and an input are both called %s; rename the output",
+                              held->name);
+        TRY(want(f, held->name, false, 0, err));
+    }
     if (!f->runs_saved_scene) TRY(want(f, SAVED_SCENE_FILE, false, 0, err));
     for (int k = 0; k < OWN_CHECKPOINTS; k++) TRY(want(f, carom_checkpoint_names[k], k != CHECKPOINT_LAST, 0, err));
     TRY(carom_manifest_visit(&f->manifest, refuse_input, f, err));

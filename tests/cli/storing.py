@@ -1,6 +1,6 @@
 """Stores what users of this release can have written, for test_releases.py to try on every later one.
 
-From the project's root, after scripts/test: build/venv/bin/python tests/cli/storing.py
+From the project's root, after scripts/test: PYTHONPATH=tests build/venv/bin/python tests/cli/storing.py
 """
 
 import json

@@ -14,6 +14,8 @@ ENGINES = {"integrators", "collisions", "lattice", "coupling", "ensemble"}
 OF_ENGINES = ENGINES | {"forces"}
 MAY_INCLUDE = {"integrators": {"forces"}, "coupling": {"forces", "integrators", "lattice"}}
 NAMES_AN_ENGINE = re.compile(r"\bcarom_(md|edmd|lbm|coupled|ensemble)_\w*|\bCAROM_ENGINES\b")
+# The program is the first user of carom.h. These two only word its messages.
+OF_THE_PROGRAM = {"core/error.h", "core/spelling.h"}
 MAX_FILES = 40
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 INCLUDE = re.compile(r'^[ \t]*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -37,6 +39,7 @@ def offences(order, path, text):
         whole = posixpath.normpath(posixpath.join(posixpath.dirname(path), header)) if header[0] == "." else header
         other = whole.split("/")[0]
         reaches_in = other in OF_ENGINES - {folder} - MAY_INCLUDE.get(folder, set())
+        reaches_in |= folder == "cli" and other in order and other != "cli" and whole not in OF_THE_PROGRAM
         if reaches_in or other in [*order[order.index(folder) + 1 :], *NOT_THE_PRODUCT]:
             found.append(f"{path} includes {header}")
     code = COMMENT_OR_LITERAL.sub(" ", text)
@@ -82,6 +85,7 @@ def test_no_folder_is_crowded(root):
         ("viz", "viewer", "exit(1);"),
         ("output", "bench", 'puts("melt");'),
         ("cli", "bench", '#include "bench/bench.h"'),
+        ("cli", "viewer", '#include "simulation/simulation.h"'),
         ("bench", "coupling", '#include "lattice/moments.h"'),
         ("viz", "coupling", '#include "lattice/storage.h"'),
         ("lattice", "coupling", '#include "integrators/md.h"'),

@@ -187,7 +187,17 @@ def test_the_example_uses_the_shared_library(carom, root):
     assert subprocess.check_output(command, text=True).splitlines()[-1].startswith("step 1000: temperature 0.")
 
 
-def test_the_library_exports_its_header_and_no_more(carom, root):
-    symbols = subprocess.check_output(["nm", "-D", "--defined-only", carom.program.parent / "libcarom.so"], text=True)
+def symbols_of(path, *options):
+    """From Carom's own to their versions."""
+    return dict(re.findall(r" (carom_\w+)@+(\w+)", subprocess.check_output(["nm", "-D", *options, path], text=True)))
+
+
+def test_the_library_publishes_its_header_and_the_program_needs_no_more(carom, root):
+    library = carom.program.parent / "libcarom.so"
     declared = re.findall(r"^CAROM_API [^(]*?(\w+)\(", (root / "include/carom.h").read_text(), re.MULTILINE)
-    assert sorted(re.findall(r" [TDBR] ([a-z]\w+)", symbols)) == sorted(declared)
+    defined = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    assert not re.findall(r" [TDBRWV] (?!carom_)\w+", defined)
+    assert sorted(name for name, version in symbols_of(library).items() if version == "CAROM_1") == sorted(declared)
+    assert set(symbols_of(carom.program, "--undefined-only").values()) == {"CAROM_1"}
+    needed = re.findall(r"NEEDED.*\[lib(\w+)", subprocess.check_output(["readelf", "-d", carom.program], text=True))
+    assert set(needed) - {"asan", "ubsan"} == {"carom", "m", "c"}

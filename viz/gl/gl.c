@@ -16,19 +16,12 @@ static const char *const SOURCES[PROGRAMS] = {HITS_SHADER,     RELIEF_SHADER, SP
                                               WALLS_SHADER,    LINES_SHADER,  CANVAS_SHADER};
 
 carom_status carom_gl_refuse(const char *version, const char *renderer, carom_error *err) {
-    static const char REMEDY[] = "update the graphics driver, or install Mesa (libgl1-mesa-dri, libegl-mesa0) and set "
-                                 "LIBGL_ALWAYS_SOFTWARE=1 to draw with the CPU";
+    static const char REMEDY[] =
+        "update the graphics driver, or install Mesa (libegl1, libgl1, libgl1-mesa-dri) and set "
+        "LIBGL_ALWAYS_SOFTWARE=1 to draw with the CPU";
     if (!version) return carom_fail(err, CAROM_BAD_INPUT, "drawing needs OpenGL, and no driver gives it; %s", REMEDY);
     return carom_fail(err, CAROM_BAD_INPUT, "drawing needs OpenGL %d.%d, and %.100s gives only %.60s; %s", GL_MAJOR,
                       GL_MINOR, renderer, version, REMEDY);
-}
-
-carom_status carom_gl_begin(carom_error *err) {
-    /* GLEW has loaded all of OpenGL by the time that it misses a display. */
-    const GLenum result = glewInit();
-    if (result == GLEW_OK || result == GLEW_ERROR_NO_GLX_DISPLAY) return CAROM_OK;
-    return carom_fail(err, CAROM_BAD_INPUT, "cannot load OpenGL: %s; reinstall the graphics driver",
-                      (const char *)glewGetErrorString(result));
 }
 
 carom_status carom_gl_check(carom_error *err) {
@@ -40,7 +33,9 @@ carom_status carom_gl_check(carom_error *err) {
                : carom_fail(err, CAROM_RUN_FAILED, "OpenGL failed with the code %#x; please report this", fault);
 }
 
-bool carom_gl_has_wide_atomics(void) { return glewIsSupported("GL_NV_shader_atomic_int64 GL_ARB_gpu_shader_int64"); }
+bool carom_gl_has_wide_atomics(void) {
+    return epoxy_has_gl_extension("GL_NV_shader_atomic_int64") && epoxy_has_gl_extension("GL_ARB_gpu_shader_int64");
+}
 
 static void attach(carom_programs *p, carom_program program, GLenum kind, const char *stage) {
     const char *const parts[] = {"#version 450 core\n",

@@ -1,14 +1,13 @@
-/* viz/gl/gl.h: what all drawing shares of OpenGL 4.5. Everything in viz/ that draws needs its context to be current. */
+/* viz/gl/gl.h: what all drawing shares of OpenGL 4.5. Everything in viz/ that draws needs its context to be current.
+ * libepoxy loads OpenGL at its first use, so Carom starts on a host that lacks it. */
 #pragma once
 
 #include "core/error.h"
 
-#include <GL/glew.h>
+#include <epoxy/gl.h>
 
 enum { GL_MAJOR = 4, GL_MINOR = 5 };
 
-/* Loads the functions for a new context. */
-carom_status carom_gl_begin(carom_error *err);
 /* `version` is what a context of any version gave, or NULL if none could be made. */
 carom_status carom_gl_refuse(const char *version, const char *renderer, carom_error *err);
 carom_status carom_gl_check(carom_error *err);

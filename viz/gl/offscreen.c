@@ -2,8 +2,7 @@
 
 #include "viz/gl/gl.h"
 
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
+#include <epoxy/egl.h>
 #include <string.h>
 
 enum { MAX_DEVICES = 64 };
@@ -53,7 +52,7 @@ static device_rank rank_of(EGLDeviceEXT device, const carom_device *dev) {
 /* If the device is too old, `err` says so. */
 static bool try_device(EGLDeviceEXT device, carom_offscreen *o, carom_error *err) {
     static const EGLint WANTED[] = {EGL_CONTEXT_MAJOR_VERSION, GL_MAJOR, EGL_CONTEXT_MINOR_VERSION, GL_MINOR, EGL_NONE};
-    o->display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device, NULL);
+    o->display = eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device, NULL);
     if (!o->display || !eglInitialize(o->display, NULL, NULL)) return false;
     const EGLenum callers_api = eglQueryAPI();
     eglBindAPI(EGL_OPENGL_API);
@@ -65,7 +64,7 @@ static bool try_device(EGLDeviceEXT device, carom_offscreen *o, carom_error *err
     if (works) {
         if (!is_recent)
             carom_gl_refuse((const char *)glGetString(GL_VERSION), (const char *)glGetString(GL_RENDERER), err);
-        works = is_recent && carom_gl_begin(err) == CAROM_OK;
+        works = is_recent;
         carom_offscreen_leave(o);
     }
     if (!works) carom_offscreen_destroy(o);
@@ -73,6 +72,7 @@ static bool try_device(EGLDeviceEXT device, carom_offscreen *o, carom_error *err
 }
 
 carom_status carom_offscreen_create(const carom_device *dev, carom_offscreen *offscreen, carom_error *err) {
+    if (!epoxy_has_egl()) return carom_gl_refuse(NULL, NULL, err);
     const PFNEGLQUERYDEVICESEXTPROC query = (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
     EGLDeviceEXT devices[MAX_DEVICES];
     EGLint count = 0;

@@ -1,0 +1,17 @@
+/* model/yaml/arrays.h: arrays of numbers in a scene, which are nested lists, or `{file: NAME.npy}`. */
+#pragma once
+
+#include "core/tensor.h"
+#include "model/yaml/keys.h"
+
+enum { ANY_LENGTH = -1 };
+
+static inline bool node_is_array_file(const carom_node *node) { return carom_node_get(node, "file"); }
+
+/* `array` brings the shape that is wanted, whose first length may be ANY_LENGTH, and gets finite numbers in `arena`:
+ * read them with tensor_value. `name` is for messages. */
+carom_status carom_read_array(carom_reader *reader, carom_node *node, const char *name, carom_arena *arena,
+                              carom_tensor *array, carom_error *err);
+/* The same for indices into something of that size, whose `noun` is a plural. */
+carom_status carom_read_indices(carom_reader *reader, carom_node *node, const char *name, size_t size, const char *noun,
+                                carom_arena *arena, carom_tensor *array, carom_error *err);
