@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libyaml-dev libjansson-dev librandom123-dev
     libhdf5-dev zlib1g-dev libglfw3-dev libepoxy-dev libegl1 libgl1 libpng-dev libfreetype-dev fonts-dejavu-core libgl1-mesa-dri
-    libopenmpi-dev openmpi-bin libsbml5-dev)
+    libopenmpi-dev openmpi-bin libsbml5-dev python3-venv)
 
 # Installs those of the Debian packages that are missing. Elsewhere it lists them, and lets the build find out.
 install_packages() {
@@ -38,9 +38,8 @@ use_compiler_cache() {
     export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
 }
 
-# Python is for tests and lint only.
+# For the tests and the lint.
 install_python_tools() {
-    install_packages python3-venv
     cmp -s tests/requirements.txt build/venv/requirements.txt && return
     python3 -m venv build/venv
     build/venv/bin/pip install --quiet --requirement tests/requirements.txt

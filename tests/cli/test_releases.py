@@ -17,7 +17,9 @@ ARCHIVES = sorted((ROOT / "tests/releases").glob("*.tar.xz"))
 
 # A release may break what an earlier one documented only on purpose, and with an upgrade step in the changelog.
 # Keys whose default has changed, as "SECTION: KEY" of the reference page, with the default that it gives now.
-CHANGED_DEFAULTS = {}
+CHANGED_DEFAULTS = {
+    "mesh: file": "",
+}
 # Scenes of a release that are now refused, by their names, with the overrides that upgrade them.
 UPGRADED_SCENES = {}
 # Items of a release's checkpoints that are no longer needed. Any other keeps its name, or a loader would miss it.
