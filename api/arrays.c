@@ -79,41 +79,46 @@ static carom_status check_finite(const carom_tensor *numbers, const char *name, 
                       carom_tensor_shape_text(&place, text));
 }
 
-static carom_status write_through(carom_simulation *sim, carom_array_set set, const char *name,
-                                  const carom_tensor *from, carom_array *on_host, carom_error *err) {
-    int index;
-    carom_tensor numbers;
-    TRY(carom_api_expect_between_steps(sim, err));
-    TRY(find_shape(sim, set, name, &index, &numbers, err));
-    if (!SETS[set]->write)
-        return carom_fail(err, CAROM_BAD_INPUT, "the %s cannot be assigned; change it with the scene's keys",
-                          SETS[set]->noun);
-    TRY(carom_simulation_expect_going(sim, err));
-    TRY(carom_tensor_check(&sim->device, from, &numbers, name, err));
-    numbers.type = CAROM_FLOAT64;
-    TRY(carom_array_create(&sim->device, CAROM_HOST, carom_tensor_pack(&numbers), on_host, err));
-    numbers.data = on_host->data;
-    TRY(carom_tensor_copy(&sim->device, &numbers, from, err));
-    TRY(check_finite(&numbers, name, err));
+static carom_status write_through_host(carom_state *state, const carom_array_access *access, int index,
+                                       const carom_tensor *from, carom_error *err) {
+    carom_tensor numbers = carom_tensor_of(CAROM_FLOAT64, from->axes, from->shape);
+    carom_array on_host;
+    TRY(carom_array_create(state->device, CAROM_HOST, carom_tensor_pack(&numbers), &on_host, err));
+    numbers.data = on_host.data;
+    carom_status status = carom_tensor_copy(state->device, &numbers, from, err);
+    if (status == CAROM_OK) status = check_finite(&numbers, access->name(state, index), err);
+    if (status == CAROM_OK) status = access->write(state, index, numbers.data, err);
+    carom_array_destroy(&on_host);
+    return status;
+}
 
-    TRY(carom_simulation_enter_stage(sim, err));
-    if (!carom_callbacks_are_given(&sim->state, err)) return CAROM_BAD_INPUT;
-    carom_error *failure = &sim->state.failure;
-    carom_status status = carom_recorder_wait(&sim->outputs.recorder, failure);
-    if (status == CAROM_OK) status = SETS[set]->write(&sim->state, index, numbers.data, failure);
-    if (status == CAROM_BAD_INPUT) return carom_fail(err, status, "%s", failure->message);
+static carom_status write_checked(carom_simulation *sim, const carom_array_access *access, int index,
+                                  const carom_tensor *from, carom_error *err) {
+    TRY(carom_recorder_wait(&sim->outputs.recorder, err));
+    const carom_status status =
+        access->write_on_device ? access->write_on_device(&sim->state, index, from, err) : CAROM_BAD_INPUT;
+    TRY(status == CAROM_BAD_INPUT ? write_through_host(&sim->state, access, index, from, err) : status);
     carom_error change;
-    carom_error_set(&change, "assigned %s.%s", SETS[set]->noun, name);
-    if (status == CAROM_OK) status = carom_simulation_note_change(sim, change.message, failure);
-    return carom_simulation_settle(sim, status, err);
+    carom_error_set(&change, "assigned %s.%s", access->noun, access->name(&sim->state, index));
+    return carom_simulation_note_change(sim, change.message, err);
 }
 
 static carom_status write_array(carom_simulation *sim, carom_array_set set, const char *name, const carom_tensor *from,
                                 carom_error *err) {
-    carom_array on_host = {0};
-    const carom_status status = write_through(sim, set, name, from, &on_host, err);
-    carom_array_destroy(&on_host);
-    return status;
+    int index;
+    carom_tensor shape;
+    TRY(carom_api_expect_between_steps(sim, err));
+    TRY(find_shape(sim, set, name, &index, &shape, err));
+    if (!SETS[set]->write)
+        return carom_fail(err, CAROM_BAD_INPUT, "the %s cannot be assigned; change it with the scene's keys",
+                          SETS[set]->noun);
+    TRY(carom_simulation_expect_going(sim, err));
+    TRY(carom_tensor_check(&sim->device, from, &shape, name, err));
+    TRY(carom_simulation_enter_stage(sim, err));
+    if (!carom_callbacks_are_given(&sim->state, err)) return CAROM_BAD_INPUT;
+    const carom_status status = write_checked(sim, SETS[set], index, from, &sim->state.failure);
+    if (status == CAROM_BAD_INPUT) return carom_fail(err, status, "%s", sim->state.failure.message);
+    return carom_simulation_settle(sim, status, err);
 }
 
 carom_status carom_simulation_write_array(carom_simulation *simulation, carom_array_set set, const char *name,

@@ -104,3 +104,26 @@ carom_status carom_tensor_copy(carom_device *dev, const carom_tensor *to, const 
     carom_array_destroy(&converted);
     return status;
 }
+
+carom_status carom_tensor_take(carom_device *dev, carom_conversion c, carom_tensor_intake *intake, carom_error *err) {
+    c.count = carom_tensor_count(&c.to);
+    c.to.is_on_gpu = dev->is_gpu;
+    if (dev->is_gpu && !c.from.is_on_gpu) {
+        const carom_tensor on_host = c.from;
+        c.from = c.to;
+        TRY(carom_array_reserve(dev, carom_tensor_pack(&c.from) + 1, &intake->staging, err));
+        c.from.data = intake->staging.data;
+        TRY(carom_tensor_copy(dev, &c.from, &on_host, err));
+    }
+    if (!intake->flag.data) TRY(carom_array_create(dev, CAROM_MAPPED, sizeof *c.has_excess, &intake->flag, err));
+    c.has_excess = intake->flag.data;
+    *c.has_excess = 0;
+    carom_tensor_convert(dev, &c);
+    TRY(carom_device_wait(dev, err));
+    return *c.has_excess ? CAROM_BAD_INPUT : CAROM_OK;
+}
+
+void carom_tensor_intake_destroy(carom_tensor_intake *intake) {
+    carom_array_destroy(&intake->staging);
+    carom_array_destroy(&intake->flag);
+}

@@ -29,8 +29,14 @@ typedef struct {
     carom_tensor to, from; /* the first is packed */
     size_t count;
     bool adds;
-    int *has_infinite; /* set if a result is not finite; or NULL */
+    double limit;
+    int *has_excess; /* set if a result is NaN, or of a size above the limit; or NULL */
 } carom_conversion;
+
+/* Room for carom_tensor_take. A zeroed one is a valid start. */
+typedef struct {
+    carom_array staging, flag;
+} carom_tensor_intake;
 
 CAROM_BEGIN_C
 
@@ -51,6 +57,10 @@ void carom_tensor_convert(carom_device *dev, const carom_conversion *conversion)
 void carom_tensor_convert_gpu(carom_device *dev, const carom_conversion *conversion);
 /* Into a packed one of the same shape, whatever their types and sides. It waits. */
 carom_status carom_tensor_copy(carom_device *dev, const carom_tensor *to, const carom_tensor *from, carom_error *err);
+/* A conversion into the device's memory, from either side, which is given only `to`, `from`, `adds` and `limit`. It
+ * waits, and gives CAROM_BAD_INPUT without a message if a result is past the limit. */
+carom_status carom_tensor_take(carom_device *dev, carom_conversion c, carom_tensor_intake *intake, carom_error *err);
+void carom_tensor_intake_destroy(carom_tensor_intake *intake);
 
 CAROM_END_C
 
@@ -82,6 +92,6 @@ CAROM_INLINE double tensor_value(const carom_tensor *tensor, size_t index) {
 
 CAROM_INLINE void convert_number(const carom_conversion *c, size_t index) {
     const double value = tensor_value(&c->from, index) + (c->adds ? tensor_load(&c->to, (int64_t)index) : 0);
-    if (c->has_infinite && !(fabs(value) <= DBL_MAX)) atomic_raise(c->has_infinite, 1);
+    if (c->has_excess && !(fabs(value) <= c->limit)) atomic_raise(c->has_excess, 1);
     tensor_store(&c->to, index, value);
 }

@@ -63,6 +63,9 @@ typedef struct {
     carom_status (*insert)(void *self, carom_frame *newcomers, carom_error *err);
     /* Takes a frame that it has read, with changes. CAROM_BAD_INPUT leaves all as it was. For a rank alone. */
     carom_status (*replace)(void *self, const carom_frame *frame, carom_error *err);
+    /* Optional: after it, the velocities in a packed view of the places alone are the present ones, and may be changed.
+     */
+    carom_status (*lend_velocities)(void *self, carom_error *err);
     /* These two are for an engine that takes callbacks (state/callbacks.h). The first calls them, unless they have seen
      * the present positions and it is not told to; the second is given the search's cutoff and indices. */
     void (*call_back)(void *self, bool even_if_current);

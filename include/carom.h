@@ -121,9 +121,9 @@ CAROM_API void carom_simulation_destroy(carom_simulation *simulation); /* accept
 CAROM_API carom_status carom_simulation_advance(carom_simulation *simulation, int64_t steps, carom_error *error);
 /* Returns nonzero to interrupt. It may read the simulation. */
 typedef int carom_watcher(const carom_simulation *simulation, void *context);
-/* The same, but for no longer than a simulated `time`, to the nearest step; either limit may be as large as its type
- * allows. Unless it is NULL, `watch` is called about ten times a second. An interrupted run can go on, or be stopped.
- */
+/* The same, but for no longer than a simulated `time`, to the nearest step; a loop of equal times does not drift.
+ * Either limit may be as large as its type allows. Unless it is NULL, `watch` is called about ten times a second. An
+ * interrupted run can go on, or be stopped. */
 CAROM_API carom_status carom_simulation_advance_watched(carom_simulation *simulation, int64_t steps, double time,
                                                         carom_watcher *watch, void *context, carom_error *error);
 /* Ends the run where it is, and writes the closing outputs, a checkpoint and the summary of one that is recorded;

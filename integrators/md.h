@@ -105,6 +105,8 @@ carom_box carom_md_box(const carom_md *md);
 dvec carom_md_insets(const carom_md *md);
 /* The absorbed are left out. */
 carom_status carom_md_read(carom_md *md, carom_frame *frame, carom_error *err);
+/* Makes the stored velocities the present ones, which may then be changed. */
+carom_status carom_md_lend_velocities(carom_md *md, carom_error *err);
 /* None may have been absorbed since it was configured. */
 carom_status carom_md_set_velocities(carom_md *md, const carom_frame *frame, carom_error *err);
 /* The frame is one that it has read, with changes. Contacts keep their history. For a rank alone. */

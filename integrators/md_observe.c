@@ -130,9 +130,15 @@ carom_status carom_md_read(carom_md *md, carom_frame *frame, carom_error *err) {
     return carom_frame_make_slice(frame, md->device->ranks, err);
 }
 
-carom_status carom_md_set_velocities(carom_md *md, const carom_frame *frame, carom_error *err) {
+carom_status carom_md_lend_velocities(carom_md *md, carom_error *err) {
     TRY(carom_md_close_step(md, err));
     md->is_observed = false;
+    md->called_at = -1;
+    return CAROM_OK;
+}
+
+carom_status carom_md_set_velocities(carom_md *md, const carom_frame *frame, carom_error *err) {
+    TRY(carom_md_lend_velocities(md, err));
     return carom_particles_upload_velocities(md->device, md->step.particles, frame, err);
 }
 

@@ -65,6 +65,10 @@ static carom_status replace(void *self, const carom_frame *frame, carom_error *e
     return carom_md_replace(run->md, frame, err);
 }
 
+static carom_status lend_velocities(void *self, carom_error *err) {
+    return carom_md_lend_velocities(((carom_md_run *)self)->md, err);
+}
+
 static void call_back(void *self, bool even_if_current) {
     carom_md *md = ((carom_md_run *)self)->md;
     if (even_if_current) md->called_at = -1;
@@ -87,5 +91,6 @@ const carom_particle_access carom_md_particles = {.read = read_frame,
                                                   .view = view,
                                                   .insert = insert,
                                                   .replace = replace,
+                                                  .lend_velocities = lend_velocities,
                                                   .call_back = call_back,
                                                   .list_pairs = list_pairs};

@@ -235,7 +235,11 @@ carom_status carom_simulation_run_watched(carom_simulation *sim, int64_t steps, 
                                           void *context, carom_error *err) {
     static const double SLICE_SECONDS = 0.1;
     sim->patience = watch ? SLICE_SECONDS : HUGE_VAL;
-    sim->pause = sim->state.now.time + time;
+    /* A loop of equal times must not add up their roundings to whole steps. */
+    const bool is_loop = time == sim->last_time && present_stage(&sim->state)->has_steps &&
+                         fabs(sim->state.now.time - sim->last_pause) <= present_stage(&sim->state)->dt / 2;
+    sim->pause = sim->last_pause = (is_loop ? sim->last_pause : sim->state.now.time) + time;
+    sim->last_time = time;
     const carom_status status = run_in_slices(sim, time > 0 ? steps : 0, watch, context, err);
     sim->patience = sim->pause = HUGE_VAL;
     return status;

@@ -21,13 +21,14 @@ struct carom_simulation {
     carom_state state;
     carom_outputs outputs;
     carom_checkpointing checkpoints;
-    bool has_ended_early; /* the stage, by `until` or a jam */
-    int64_t position;     /* in it: steps, or without those, whole hundredths of the stage */
-    double patience;      /* seconds after which a stage without steps returns, wherever it is */
-    double pause;         /* the simulated time at which a run returns, after one step at least */
-    int64_t steps_left;   /* of those that the last call asked for */
-    int64_t slice;        /* the steps between two calls of a watcher */
-    bool owes_outputs;    /* a callback failed at the present step, before they were written */
+    bool has_ended_early;         /* the stage, by `until` or a jam */
+    int64_t position;             /* in it: steps, or without those, whole hundredths of the stage */
+    double patience;              /* seconds after which a stage without steps returns, wherever it is */
+    double pause;                 /* the simulated time at which a run returns, after one step at least */
+    double last_time, last_pause; /* that a call asked for, and aimed at */
+    int64_t steps_left;           /* of those that the last call asked for */
+    int64_t slice;                /* the steps between two calls of a watcher */
+    bool owes_outputs;            /* a callback failed at the present step, before they were written */
     bool was_resumed;
     bool resumes_callbacks; /* the program can add those of a checkpoint again */
     char *description;      /* the last that carom_simulation_describe gave */

@@ -12,6 +12,9 @@ typedef struct {
     carom_status (*read)(carom_state *state, int index, const carom_tensor *to, carom_error *err);
     /* Optional: from finite numbers on the host, once the stage has begun. CAROM_BAD_INPUT leaves all as it was. */
     carom_status (*write)(carom_state *state, int index, const double *values, carom_error *err);
+    /* Optional: the same without the host, from a tensor of that shape. CAROM_BAD_INPUT leaves the work to `write`,
+     * which names any fault. */
+    carom_status (*write_on_device)(carom_state *state, int index, const carom_tensor *from, carom_error *err);
 } carom_array_access;
 
 extern const carom_array_access carom_particle_arrays, carom_field_arrays, carom_member_arrays, carom_pair_arrays,

@@ -64,23 +64,12 @@ static carom_status add_forces(carom_state *state, const carom_tensor *forces, c
     carom_device *dev = state->device;
     carom_conversion c = {.to = carom_tensor_of(CAROM_FLOAT64, 2, (int64_t[]){round->count, dimensions_of(state)}),
                           .from = *forces,
-                          .adds = true};
+                          .adds = true,
+                          .limit = DBL_MAX};
     TRY(carom_tensor_check(dev, forces, &c.to, "forces", err));
-    c.count = carom_tensor_count(&c.to);
-    c.to.is_on_gpu = dev->is_gpu;
-    if (dev->is_gpu && !forces->is_on_gpu) {
-        TRY(carom_array_reserve(dev, (c.count + 1) * sizeof(double), &round->staging, err));
-        c.from = c.to;
-        c.from.data = round->staging.data;
-        TRY(carom_tensor_copy(dev, &c.from, forces, err));
-    }
-    if (!round->flag.data) TRY(carom_array_create(dev, CAROM_MAPPED, sizeof *c.has_infinite, &round->flag, err));
     c.to.data = round->forces.data;
-    c.has_infinite = round->flag.data;
-    *c.has_infinite = 0;
-    carom_tensor_convert(dev, &c);
-    TRY(carom_device_wait(dev, err));
-    if (!*c.has_infinite) return CAROM_OK;
+    const carom_status status = carom_tensor_take(dev, c, &state->intake, err);
+    if (status != CAROM_BAD_INPUT) return status;
     return carom_fail(err, CAROM_BAD_INPUT,
                       "a force is NaN or infinite at time %g; look for a division by 0, or particles that overlap",
                       state->now.time);
@@ -152,7 +141,5 @@ void carom_callbacks_archive(carom_callback_round *round, carom_archive *a) {
 void carom_callbacks_destroy(carom_callback_round *round) {
     free(round->each.items);
     carom_array_destroy(&round->forces);
-    carom_array_destroy(&round->staging);
-    carom_array_destroy(&round->flag);
     carom_pair_list_destroy(&round->pairs);
 }

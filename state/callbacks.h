@@ -22,7 +22,7 @@ typedef struct {
     bool has_given, has_pairs;           /* that one */
     bool lacks_virial;                   /* one that conserves momentum gave none */
     int count;                           /* of the particles */
-    carom_array forces, staging, flag;   /* the first holds their sum */
+    carom_array forces;                  /* their sum */
     double energy, virial[6];
     carom_pair_list pairs;
 } carom_callback_round;

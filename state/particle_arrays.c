@@ -9,6 +9,9 @@ enum { CHARGE = FIRST_ATTRIBUTE + ATTRIBUTE_charge };
 static const char *const NAMES[FIRST_ATTRIBUTE] = {
     "position", "unwrapped_position", "velocity", "angular_velocity", "type", "mass", "diameter"};
 
+/* Kernels hold these numbers in single precision. */
+static const double SMALLEST = 1e-36, LARGEST = 1e36;
+
 static void gather(carom_device *dev, const carom_particle_gather *g) {
 #ifdef CAROM_WITH_CUDA
     if (dev->is_gpu) {
@@ -122,8 +125,6 @@ static carom_status move_particles(const carom_state *state, carom_frame *frame,
 }
 
 static carom_status check_value(const carom_model *model, int index, size_t i, double value, carom_error *err) {
-    /* Kernels hold these in single precision. */
-    static const double SMALLEST = 1e-36, LARGEST = 1e36;
     /* Sources and fluids have made their room for the scene's largest particle. */
     const double widest = model->has_grid || model_inserts(model) ? model->census.largest_diameter : LARGEST;
     const double low = index == MASS ? SMALLEST : index == DIAMETER || index == TYPE ? 0 : -LARGEST;
@@ -172,5 +173,23 @@ static carom_status write_array(carom_state *state, int index, const double *val
     return status;
 }
 
-const carom_array_access carom_particle_arrays = {
-    .noun = "particles", .name = name, .shape = shape, .read = read_array, .write = write_array};
+/* Any other array would change the neighbours, or needs checks that only the host has. */
+static carom_status write_velocities(carom_state *state, int index, const carom_tensor *from, carom_error *err) {
+    if (index != VELOCITY || !state->particles->lend_velocities) return CAROM_BAD_INPUT;
+    carom_conversion c = {.to = carom_tensor_of(CAROM_FLOAT64, 2, from->shape), .from = *from, .limit = LARGEST};
+    TRY(carom_array_reserve(state->device, carom_tensor_pack(&c.to) + 1, &state->gathered, err));
+    c.to.data = state->gathered.data;
+    TRY(carom_tensor_take(state->device, c, &state->intake, err));
+    TRY(state->particles->lend_velocities(state->particle_owner, err));
+    carom_particle_gather g = {.quantity = SCATTER_VELOCITY, .to = c.to.data};
+    TRY(carom_particle_order_find(state, NEEDS_PLACES_ALONE, &g.order, err));
+    gather(state->device, &g);
+    return CAROM_OK;
+}
+
+const carom_array_access carom_particle_arrays = {.noun = "particles",
+                                                  .name = name,
+                                                  .shape = shape,
+                                                  .read = read_array,
+                                                  .write = write_array,
+                                                  .write_on_device = write_velocities};

@@ -11,7 +11,8 @@ typedef enum {
     GATHER_TYPE, /* an int64_t; the others are doubles */
     GATHER_MASS,
     GATHER_DIAMETER,
-    GATHER_CHARGE /* of packed particles alone */
+    GATHER_CHARGE,   /* of packed particles alone */
+    SCATTER_VELOCITY /* the other way, into packed ones */
 } carom_gathered;
 
 typedef struct {
@@ -36,6 +37,12 @@ CAROM_INLINE void store_vector(const carom_particle_gather *g, size_t row, dvec 
         ((double *)g->to)[row * (size_t)dimensions + (size_t)axis] = dvec_along(vector, axis);
 }
 
+CAROM_INLINE vec3 load_vector(const carom_particle_gather *g, size_t row) {
+    const int dimensions = g->order.view.pbc.dimensions;
+    const double *numbers = (const double *)g->to + row * (size_t)dimensions;
+    return vec3_of((real)numbers[0], (real)numbers[1], dimensions == 3 ? (real)numbers[2] : 0);
+}
+
 CAROM_INLINE void gather_particle(const carom_particle_gather *g, size_t i) {
     const carom_particle_view *view = &g->order.view;
     const carom_particle_sample seen = particle_view_sample(view, i);
@@ -53,6 +60,7 @@ CAROM_INLINE void gather_particle(const carom_particle_gather *g, size_t i) {
     case GATHER_MASS: numbers[row] = seen.mass; break;
     case GATHER_DIAMETER: numbers[row] = seen.diameter; break;
     case GATHER_CHARGE: numbers[row] = view->packed.charge ? view->packed.charge[i] : 0; break;
+    case SCATTER_VELOCITY: view->packed.vel[i] = vel4_of(load_vector(g, row), view->packed.vel[i].fine); break;
     case GATHER_PRESENCE: break;
     }
 }

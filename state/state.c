@@ -36,6 +36,7 @@ void carom_state_destroy(carom_state *state) {
     carom_array_destroy(&state->rows);
     carom_array_destroy(&state->scan_scratch);
     carom_array_destroy(&state->gathered);
+    carom_tensor_intake_destroy(&state->intake);
     free(state->changes.items);
     carom_arena_destroy(&state->arena);
 }

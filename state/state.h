@@ -56,7 +56,8 @@ struct carom_state {
     carom_stage_time stage_time; /* of the last stage to begin */
     carom_callback_round callbacks;
 
-    carom_array rows, scan_scratch, gathered; /* room for reading arrays */
+    carom_array rows, scan_scratch, gathered; /* room for reading and writing arrays */
+    carom_tensor_intake intake;
 };
 
 /* Fills a zeroed state, with zeroed memory for each engine. Destroy it after a failure too. */

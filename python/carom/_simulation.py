@@ -96,9 +96,10 @@ class Simulation:
                 raise RunError(f"the run has ended, at time {start.time:g}; give the scene's `run` a longer stage")
             self._advance(steps, time, progress)
             end = self._handle.info()
-        if end.has_finished and (
-            0 < end.step - start.step < steps if steps else (end.time - start.time) < 0.999 * (time or 0)
-        ):
+        taken, passed = end.step - start.step, end.time - start.time
+        # Stages and earlier calls were rounded to whole steps too.
+        rounding = passed / taken if taken else 1e-9 * end.time
+        if end.has_finished and (0 < taken < steps if steps else passed + rounding < (time or 0)):
             warn(f"the scene's `run` has ended first, at time {end.time:g}; to go further, give it a longer stage")
 
     def run(self, *, progress: bool = True) -> None:

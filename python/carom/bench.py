@@ -51,6 +51,9 @@ def time_loop(device: str, steps: int) -> None:
 
 
 def time_arrays(device: str) -> None:
+    def report(name: str, taken: float) -> None:
+        print(f"1,048,576: {name:34} {1e3 * taken:.3g} ms")
+
     with Simulation(MELT, device, ENDLESS | {"cells": 64}) as sim:
         particles, size = sim.particles, sim.box["size"]
         x, on_device = particles["position"], particles.device("position")
@@ -58,16 +61,15 @@ def time_arrays(device: str) -> None:
             "read positions into NumPy": lambda: particles["position"],
             "read positions on the device": lambda: particles.device("position"),
             "read velocities on the device": lambda: particles.device("velocity"),
+            "assign positions from NumPy": lambda: particles.__setitem__("position", particles["position"]),
             "assign velocities from NumPy": lambda: particles.__setitem__("velocity", 1e-3 * x),
             "assign velocities on the device": lambda: particles.__setitem__("velocity", on_device),
         }
         for name, work in cases.items():
             taken = seconds(work, before=lambda: None if "assign" in name else sim.advance(steps=1))  # noqa: B023
-            print(f"1,048,576: {name:34} {1e3 * taken:.3g} ms")
-    given = {"box": {"size": size}, "particles": [{"positions": x}]}
-    print(
-        f"1,048,576: {'make a simulation of positions':34} {1e3 * seconds(lambda: Simulation(MELT, device, given)):.3g} ms"
-    )
+            report(name, taken)
+    given = {"box": {"size": size}, "particles": [{"positions": x}], "parameters.cells": None, "parameters.T": None}
+    report("make a simulation of positions", seconds(lambda: Simulation(MELT, device, given)))
 
 
 def time_force(device: str, steps: int) -> None:

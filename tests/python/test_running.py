@@ -49,6 +49,15 @@ def test_it_advances_by_a_time(device, name):
         assert hash_of(sim) == hash_of(whole)
 
 
+def test_a_loop_of_equal_times_does_not_drift(device):
+    changes = {"cells": 4, "dynamics.dt": 0.003, "run": [{"time": 0.7}]}
+    with carom.Simulation(carom.scenes / "melt.yaml", device, changes) as sim:
+        for k in range(1, 71):
+            sim.advance(time=0.01)
+            assert abs(sim.time - 0.01 * k) <= 0.0015
+        assert sim.ended
+
+
 def test_the_arrays_are_those_of_a_trajectory(program, device):
     output = [{"trajectory": "out.xyz"}]
     with carom.Simulation(scene("grains", output=output), device, output=program.folder / "out") as sim:
