@@ -3,8 +3,9 @@
 #include "model/yaml/arrays.h"
 
 static void store_vectors(const carom_tensor *array, double *vectors) {
-    const size_t count = carom_tensor_count(array), dimensions = (size_t)array->shape[1];
-    for (size_t k = 0; k < count; k++) vectors[k / dimensions * 3 + k % dimensions] = tensor_value(array, k);
+    for (int64_t i = 0; i < array->shape[0]; i++)
+        for (int64_t k = 0; k < array->shape[1]; k++)
+            vectors[3 * i + k] = tensor_load(array, i * array->strides[0] + k * array->strides[1]);
 }
 
 static carom_status read_numbers(carom_reader *reader, carom_node *node, double least, size_t count,

@@ -124,15 +124,19 @@ static carom_status move_particles(const carom_state *state, carom_frame *frame,
     return status;
 }
 
-static carom_status check_value(const carom_model *model, int index, size_t i, double value, carom_error *err) {
+/* There are `each` for a particle. */
+static carom_status check_values(const carom_model *model, int index, const double *values, size_t count, size_t each,
+                                 carom_error *err) {
     /* Sources and fluids have made their room for the scene's largest particle. */
     const double widest = model->has_grid || model_inserts(model) ? model->census.largest_diameter : LARGEST;
     const double low = index == MASS ? SMALLEST : index == DIAMETER || index == TYPE ? 0 : -LARGEST;
     const double high = index == TYPE ? model->type_count - 1 : index == DIAMETER ? widest : LARGEST;
-    if (value >= low && value <= high && (index != TYPE || value == rint(value))) return CAROM_OK;
-    return carom_fail(err, CAROM_BAD_INPUT, "particle %zu is given a %s of %g; give %s from %g to %g", i,
-                      index == CHARGE ? "charge" : NAMES[index], value, index == TYPE ? "a whole number" : "one", low,
-                      high);
+    for (size_t k = 0; k < count * each; k++)
+        if (values[k] < low || values[k] > high || (index == TYPE && values[k] != rint(values[k])))
+            return carom_fail(err, CAROM_BAD_INPUT, "particle %zu is given a %s of %g; give %s from %g to %g", k / each,
+                              index == CHARGE ? "charge" : NAMES[index], values[k],
+                              index == TYPE ? "a whole number" : "one", low, high);
+    return CAROM_OK;
 }
 
 static void set_particle(carom_frame *frame, int index, size_t i, const double *values, size_t count) {
@@ -157,7 +161,7 @@ static carom_status change_frame(carom_state *state, int index, const double *va
         return carom_fail(err, CAROM_BAD_INPUT, "these particles do not turn; give them a `contact`");
     if (index == CHARGE && !(frame->attributes & ATTRIBUTE_BIT(charge)))
         return carom_fail(err, CAROM_BAD_INPUT, "these particles have no charges; give their type `charge: 0`");
-    for (size_t k = 0; k < each * frame->count; k++) TRY(check_value(state->model, index, k / each, values[k], err));
+    TRY(check_values(state->model, index, values, frame->count, each, err));
     for (size_t i = 0; i < frame->count; i++) set_particle(frame, index, i, values + each * i, each);
     if (index == POSITION || index == UNWRAPPED) TRY(move_particles(state, frame, err));
     return state->particles->replace(state->particle_owner, frame, err);

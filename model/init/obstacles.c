@@ -49,7 +49,9 @@ carom_status carom_obstacles_wrap(const carom_box *box, double point[3], int32_t
     carom_box_to_fractions(box, point, fractions);
     if (!(fabs(fractions[0]) + fabs(fractions[1]) + fabs(fractions[2]) < 1e9))
         return carom_fail(err, CAROM_BAD_INPUT, "particle %zu lies a billion boxes away; check the units", index);
-    carom_box_wrap(box, point, image);
+    bool is_inside = true;
+    for (int k = 0; k < 3; k++) is_inside &= fractions[k] >= 0 && fractions[k] < 1;
+    if (!is_inside) carom_box_wrap(box, point, image);
     return CAROM_OK;
 }
 

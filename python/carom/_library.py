@@ -15,7 +15,9 @@ PACKAGE = Path(__file__).parent
 
 def declarations() -> str:
     header = (PACKAGE / "include/carom.h").read_text()
-    return re.sub(r"^#ifdef __cplusplus.*?^#endif|^#[^\n]*|^CAROM_API ", "", header, flags=re.MULTILINE | re.DOTALL)
+    return re.sub(
+        r"/\*.*?\*/|^#ifdef __cplusplus.*?^#endif|^#[^\n]*|^CAROM_API ", "", header, flags=re.MULTILINE | re.DOTALL
+    )
 
 
 ffi: Any = cffi.FFI()

@@ -85,6 +85,6 @@ def test_dropped_arrays_and_simulations_give_their_memory_back(device):
 
     if carom.Simulation(scene("liquid"), device).device == "cpu":
         pytest.skip("it needs a GPU")
-    # The two arrays take 1.5 MB. Other processes may be using the GPU.
-    before = make_and_drop(5)
-    assert before - make_and_drop(1000) < 0.7e9
+    # The two arrays take 1.5 MB. Other processes may take memory in some rounds, but a leak shows in all.
+    free = [make_and_drop(100) for _ in range(11)]
+    assert np.median(-np.diff(free)) < 10e6
