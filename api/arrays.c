@@ -98,6 +98,7 @@ static carom_status write_checked(carom_simulation *sim, const carom_array_acces
     const carom_status status =
         access->write_on_device ? access->write_on_device(&sim->state, index, from, err) : CAROM_BAD_INPUT;
     TRY(status == CAROM_BAD_INPUT ? write_through_host(&sim->state, access, index, from, err) : status);
+    if (present_stage(&sim->state)->has_hard_cores) TRY(carom_state_restart_samples(&sim->state, err));
     carom_error change;
     carom_error_set(&change, "assigned %s.%s", access->noun, access->name(&sim->state, index));
     return carom_simulation_note_change(sim, change.message, err);

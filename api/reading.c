@@ -16,7 +16,7 @@ const char *carom_simulation_type_name(const carom_simulation *simulation, int i
 
 static carom_status measure(carom_simulation *sim, int first, int count, double *values, carom_error *err) {
     TRY(carom_api_expect_between_steps(sim, err));
-    TRY(carom_simulation_thermo(sim, err));
+    TRY(count > 1 ? carom_simulation_sample_thermo(sim, err) : carom_simulation_thermo(sim, err));
     memcpy(values, sim->state.row + first, (size_t)count * sizeof *values);
     return CAROM_OK;
 }

@@ -10,7 +10,7 @@ carom_status carom_simulation_set(carom_simulation *simulation, const char *cons
     for (int k = 0; k < count; k++) REFUSE_NULL(assignments[k], error);
     TRY(carom_api_expect_between_steps(simulation, error));
     if (!carom_callbacks_are_given(&simulation->state, error)) return CAROM_BAD_INPUT;
-    RETURN_WITHIN(simulation, error, carom_simulation_change(simulation, assignments, count, error));
+    RETURN_WITHIN(simulation, error, carom_simulation_change(simulation, assignments, count, false, error));
 }
 
 static carom_status check_takes_force(carom_simulation *sim, const carom_force_callback *force, carom_error *err) {

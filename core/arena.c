@@ -44,3 +44,11 @@ void carom_arena_destroy(carom_arena *arena) {
         free(block);
     }
 }
+
+void carom_arena_merge(carom_arena *arena, carom_arena *newer) {
+    struct arena_block **end = &newer->newest;
+    while (*end) end = &(*end)->older;
+    *end = arena->newest;
+    *arena = *newer;
+    newer->newest = NULL;
+}

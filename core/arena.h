@@ -12,6 +12,8 @@ void *carom_arena_take(carom_arena *arena, size_t count, size_t size);
 char *carom_arena_print(carom_arena *arena, const char *format, ...) CAROM_PRINTF(2, 3);
 /* As carom_arena_take, for an object that holds other resources: `release` is called on it before it is freed. */
 void *carom_arena_take_object(carom_arena *arena, size_t size, void (*release)(void *));
+/* Moves all of `newer` into the first. */
+void carom_arena_merge(carom_arena *arena, carom_arena *newer);
 void carom_arena_destroy(carom_arena *arena);
 
 /* Points `target` at `count` new elements, or returns from the calling function with an error. */

@@ -174,7 +174,7 @@ CAROM_API carom_status carom_simulation_describe(carom_simulation *simulation, c
 /* The present value of a thermo column, such as "temperature" or "particles". */
 CAROM_API carom_status carom_simulation_measure(carom_simulation *simulation, const char *column, double *value,
                                                 carom_error *error);
-/* Those of all columns, in their order. */
+/* Those of all columns, in their order. A mean over time runs from the last thermo row, or the last such call. */
 CAROM_API carom_status carom_simulation_measure_all(carom_simulation *simulation, double *values, size_t capacity,
                                                     carom_error *error);
 /* Copies "position" or "velocity" into `values`, which has room for `capacity` numbers: three a particle (z is 0 in

@@ -3,7 +3,7 @@
 #include "model/model.h"
 #include "model/sections.h"
 
-enum { DEFAULT_ROWS_A_STAGE = 100, MAX_A_DECADE = 100000 };
+enum { DEFAULT_ROWS_A_STAGE = 100, OPEN_ENDED_PERIOD = 1000, MAX_A_DECADE = 100000 };
 
 static const carom_key EVERY_KEYS[] = {{.name = "log",
                                         .kind = KEY_INTEGER,
@@ -88,7 +88,9 @@ carom_status carom_model_read_schedules(carom_model *model, carom_reader *reader
     /* An entry that a stage's `set` has added names no file, and so fails here. */
     for (int k = 0; k < named; k++)
         TRY(read_schedule(reader, &model->output_section, outputs->items[k], stage, &stage->schedules[k], err));
-    const int64_t every = (stage->steps + DEFAULT_ROWS_A_STAGE / 2) / DEFAULT_ROWS_A_STAGE;
+    const bool is_open_ended = (double)stage->steps >= 1e12 && !model->keeps_1_0_defaults;
+    const int64_t every =
+        is_open_ended ? OPEN_ENDED_PERIOD : (stage->steps + DEFAULT_ROWS_A_STAGE / 2) / DEFAULT_ROWS_A_STAGE;
     stage->schedules[named] = (carom_schedule){.kind = EVERY_OF_STAGE, .every = every > 0 ? every : 1};
     return CAROM_OK;
 }

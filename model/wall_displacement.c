@@ -208,7 +208,7 @@ static carom_status check_displaced_once(const carom_model *model, const carom_s
 }
 
 carom_status carom_model_check_displacements(const carom_model *model, carom_error *err) {
-    /* A parameter that is changed by hand takes effect at once, wherever that puts a wall. */
+    /* After a change by hand, the formulas no longer tell where the walls have been. */
     if (!model_has_particles(model) || model->keeps_1_0_defaults || model_was_changed(model)) return CAROM_OK;
     for (int k = 0; k < model->source_count && model->stage_count > 0; k++)
         for (int wall = 0; wall < model->face_count; wall++)
@@ -247,6 +247,23 @@ carom_status carom_stage_time_begin(carom_stage_time *time, const carom_model *m
         return CAROM_RUN_FAILED;
     }
     *time = next;
+    return CAROM_OK;
+}
+
+carom_status carom_stage_time_check_change(const carom_stage_time *time, const carom_model *model,
+                                           const carom_stage *changed, carom_moment now, double elapsed,
+                                           carom_error *err) {
+    const carom_stage_time next = {.stage = changed, .start = {.time = now.time - elapsed}, .held = time->held};
+    for (int wall = 0; wall < changed->walls.count && time->stage && !changed->minimizes; wall++) {
+        const double jump =
+            jump_from(model, time, now.time - time->start.time, wall, carom_stage_wall_shift(&next, wall, elapsed));
+        if (jump > 0)
+            return carom_fail(
+                err, CAROM_BAD_INPUT,
+                "the wall '%s' would jump by %.3g at t = %.9g; let its `displacement` go on from where it "
+                "is, as in x0 + u*(t - t0), or remove that, which holds the wall",
+                model->walls.each[wall].name, jump, now.time);
+    }
     return CAROM_OK;
 }
 

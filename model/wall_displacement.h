@@ -34,6 +34,10 @@ carom_status carom_model_check_displacements(const carom_model *model, carom_err
 /* Goes on to a stage, from the one before or from a zeroed `time`. Fails if a wall would jump. */
 carom_status carom_stage_time_begin(carom_stage_time *time, const carom_model *model, int index, carom_moment now,
                                     carom_error *err);
+/* Fails if a wall would jump, were the stage replaced by one that is now so long after its start. */
+carom_status carom_stage_time_check_change(const carom_stage_time *time, const carom_model *model,
+                                           const carom_stage *changed, carom_moment now, double elapsed,
+                                           carom_error *err);
 /* The places of the walls that the stage holds. To load them, set the stage first. */
 void carom_stage_time_archive(carom_stage_time *time, carom_archive *archive);
 void carom_stage_time_destroy(carom_stage_time *time);

@@ -112,7 +112,7 @@ const carom_writer carom_thermo_output = {
     .name = "thermo",
     .form = "`NAME.csv`",
     .doc = "The [thermo columns](#thermo-columns). The summary averages the rows of the first such file. If the scene "
-           "names none, `thermo.csv` gets about 100 rows a stage.",
+           "names none, `thermo.csv` gets about 100 rows a stage; in one of 1e12 steps or more, a row every 1,000.",
     .ending = ".csv",
     .grows = true,
     .open = write_heading,

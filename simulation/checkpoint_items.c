@@ -67,6 +67,8 @@ static void archive_run(carom_archive *a, carom_simulation *sim) {
     ARCHIVE(a, "has_ended_early", sim->has_ended_early);
     ARCHIVE(a, "stage_start.step", sim->state.start.step);
     ARCHIVE(a, "stage_start.time", sim->state.start.time);
+    if (carom_archive_holds(a, "stage_start.shift", sim->start_shift != 0))
+        ARCHIVE(a, "stage_start.shift", sim->start_shift);
     ARCHIVE(a, "position", sim->position);
     for (int k = 0; k <= sim->state.stage; k++) archive_record(a, sim, k);
     ARCHIVE(a, "step", sim->state.now.step);

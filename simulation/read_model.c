@@ -104,19 +104,6 @@ static carom_status check_version(const carom_node *root, carom_error *err) {
     return CAROM_OK;
 }
 
-/* Gives a tree its own strings. */
-static bool own_strings(carom_arena *arena, carom_node *node, const char *scene_path, const char *own_path) {
-    const char **strings[] = {&node->text, &node->key, &node->place.file, &node->key_place.file};
-    for (size_t k = 0; k < COUNT_OF(strings); k++) {
-        if (!*strings[k]) continue;
-        *strings[k] = *strings[k] == scene_path ? own_path : carom_arena_print(arena, "%s", *strings[k]);
-        if (!*strings[k]) return false;
-    }
-    for (int k = 0; k < node->count; k++)
-        if (!own_strings(arena, node->items[k], scene_path, own_path)) return false;
-    return true;
-}
-
 static carom_status read_particles(carom_model *model, carom_reader *reader, carom_node *particles, carom_error *err) {
     TRY(carom_model_open_sources(model, reader, particles, err));
     TRY(carom_model_find_dimensions(model, reader, err));
@@ -181,7 +168,7 @@ carom_status carom_model_read(carom_model *model, const carom_scene *scene, caro
     model->engines = carom_engines;
     model->path = carom_arena_print(&model->arena, "%s", scene->path);
     model->root = carom_node_copy(&model->arena, scene->root, true);
-    if (!model->path || !model->root || !own_strings(&model->arena, model->root, scene->path, model->path))
+    if (!model->path || !model->root || !carom_node_own_strings(&model->arena, model->root, scene->path, model->path))
         return carom_out_of_memory(err);
     TRY(check_version(model->root, err));
     model->keeps_1_0_defaults = scene->keeps_1_0_defaults;

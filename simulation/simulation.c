@@ -76,6 +76,8 @@ void carom_simulation_destroy(carom_simulation *simulation) {
     carom_device_enter(&simulation->device);
     carom_outputs_destroy(&simulation->outputs);
     carom_state_destroy(&simulation->state);
+    carom_arena_destroy(&simulation->revisions.present);
+    carom_arena_destroy(&simulation->revisions.before);
     carom_model_destroy(&simulation->model);
     carom_device_close(&simulation->device);
     free(simulation->description);
@@ -126,6 +128,7 @@ static carom_status end_stage(carom_simulation *sim, carom_error *err) {
     sim->state.start = sim->state.now;
     sim->state.stage++;
     sim->position = 0;
+    sim->start_shift = 0;
     sim->state.stage_has_begun = sim->has_ended_early = false;
     return CAROM_OK;
 }
@@ -250,6 +253,12 @@ carom_status carom_simulation_thermo(carom_simulation *sim, carom_error *err) {
     return carom_simulation_settle(
         sim, carom_state_measure(&sim->state, carom_outputs_first_thermo(&sim->model), false, &sim->state.failure),
         err);
+}
+
+carom_status carom_simulation_sample_thermo(carom_simulation *sim, carom_error *err) {
+    TRY(carom_simulation_ready(sim, err));
+    return carom_simulation_settle(
+        sim, carom_state_sample(&sim->state, carom_outputs_first_thermo(&sim->model), &sim->state.failure), err);
 }
 
 carom_status carom_simulation_fetch(carom_simulation *sim, carom_error *err) {

@@ -14,6 +14,12 @@ typedef struct {
     double seconds_at_stage_ends;
 } carom_checkpointing;
 
+/* What the stages have taken since they were last changed by hand, and before that. */
+typedef struct {
+    carom_arena present, before;
+    int stage; /* from 1: the one that was under way at the last change; or 0 */
+} carom_revisions;
+
 struct carom_simulation {
     carom_device device;
     carom_warnings warnings;
@@ -21,6 +27,8 @@ struct carom_simulation {
     carom_state state;
     carom_outputs outputs;
     carom_checkpointing checkpoints;
+    carom_revisions revisions;
+    double start_shift;           /* by which changes of dt have moved the start of the stage */
     bool has_ended_early;         /* the stage, by `until` or a jam */
     int64_t position;             /* in it: steps, or without those, whole hundredths of the stage */
     double patience;              /* seconds after which a stage without steps returns, wherever it is */
@@ -56,6 +64,8 @@ carom_status carom_simulation_enter_stage(carom_simulation *sim, carom_error *er
 bool carom_simulation_is_at_pause(const carom_simulation *sim);
 /* Brings the state's row up to date. Its means over time run from the last row of the first thermo output. */
 carom_status carom_simulation_thermo(carom_simulation *sim, carom_error *err);
+/* The same, but from the last such call if that came later. */
+carom_status carom_simulation_sample_thermo(carom_simulation *sim, carom_error *err);
 /* Brings the state's frame up to date. */
 carom_status carom_simulation_fetch(carom_simulation *sim, carom_error *err);
 /* Ends a run before its time, with its outputs and summary written. */

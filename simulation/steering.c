@@ -1,5 +1,6 @@
 #include "simulation/steering.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* A loop may make millions of changes. So one without a value that is made again is listed once, from its first time to
@@ -16,12 +17,16 @@ static carom_change *change_to_extend(const carom_state *state, const char *what
 carom_status carom_simulation_note_change(carom_simulation *sim, const char *what, carom_error *err) {
     carom_state *state = &sim->state;
     carom_change *earlier = change_to_extend(state, what);
-    const bool is_same = earlier && strcmp(earlier->what, what) == 0;
-    const carom_change change = {.time = earlier ? earlier->time : state->now.time,
-                                 .until = state->now.time,
-                                 .what = is_same ? earlier->what : carom_arena_print(&state->arena, "%s", what)};
+    carom_change change = earlier ? *earlier : (carom_change){.time = state->now.time};
+    change.until = state->now.time;
+    if (strlen(what) >= change.room) {
+        change.room = 2 * strlen(what) + 1;
+        change.what = carom_arena_take(&state->arena, change.room, 1);
+    }
     carom_outputs_outdate(&sim->outputs);
-    if (!change.what || (!earlier && !APPEND(state->changes, change))) return carom_out_of_memory(err);
+    if (!change.what) return carom_out_of_memory(err);
+    snprintf((char *)change.what, change.room, "%s", what);
+    if (!earlier && !APPEND(state->changes, change)) return carom_out_of_memory(err);
     if (earlier) *earlier = change;
     return CAROM_OK;
 }
@@ -72,7 +77,19 @@ static bool are_same_columns(const carom_columns *a, const carom_columns *b) {
     return are_same;
 }
 
-static carom_status revise(carom_simulation *sim, carom_node *run, carom_error *err) {
+/* Since the stage truly began. */
+static double time_in_stage(const carom_simulation *sim) {
+    return sim->state.now.time - sim->state.start.time + sim->start_shift;
+}
+
+/* In steps of the present stage, whose time step may have changed. */
+static double place_in(const carom_simulation *sim) {
+    const carom_stage *stage = present_stage(&sim->state);
+    return carom_node_get(stage->node, "steps") || stage->dt == 0 ? (double)sim->position
+                                                                  : round(time_in_stage(sim) / stage->dt);
+}
+
+static carom_status revise(carom_simulation *sim, carom_node *run, bool walls_may_jump, carom_error *err) {
     carom_model *model = &sim->model;
     const carom_columns columns = model->columns;
     const carom_stage *earlier = model->stages;
@@ -87,6 +104,10 @@ static carom_status revise(carom_simulation *sim, carom_node *run, carom_error *
     }
     if (!are_same_columns(&columns, &model->columns))
         return carom_fail(err, CAROM_BAD_INPUT, "that would change the thermo columns; set it in the scene instead");
+    model->columns = columns;
+    if (!walls_may_jump && sim->state.stage_has_begun && model_has_particles(model))
+        TRY(carom_stage_time_check_change(&sim->state.stage_time, model, present_stage(&sim->state), sim->state.now,
+                                          place_in(sim) * present_stage(&sim->state)->dt, err));
     for (const carom_part *part = sim->state.engines; part; part = part->next)
         if (part->engine->revise) TRY(part->engine->revise(part->memory, model, err));
     return CAROM_OK;
@@ -102,7 +123,7 @@ carom_status carom_simulation_restore_changes(carom_simulation *sim, const carom
         if (!set) return carom_out_of_memory(err);
         *set = *given;
     }
-    return run ? revise(sim, run, err) : carom_out_of_memory(err);
+    return run ? revise(sim, run, true, err) : carom_out_of_memory(err);
 }
 
 /* Finds the present in a stage whose length or time step has changed. */
@@ -114,7 +135,8 @@ static void find_place(carom_simulation *sim) {
         sim->position = carom_stage_parts_at(stage->duration, elapsed);
         return;
     }
-    if (!carom_node_get(stage->node, "steps")) sim->position = llround(elapsed / stage->dt);
+    sim->position = (int64_t)place_in(sim);
+    sim->start_shift = time_in_stage(sim) - (double)sim->position * stage->dt;
     if (stage->steps < sim->position) stage->steps = sim->position;
     sim->state.start = (carom_moment){.step = sim->state.now.step - sim->position,
                                       .time = sim->state.now.time - (double)sim->position * stage->dt};
@@ -132,29 +154,67 @@ static carom_status adopt_stage(carom_simulation *sim, const char *const *assign
     return CAROM_OK;
 }
 
-/* The present stage sets them last of all. */
-static carom_status revise_with(carom_simulation *sim, const char *const *assignments, int count, carom_error *err) {
-    carom_arena *arena = &sim->model.arena;
-    carom_node *run = carom_node_copy(arena, sim->model.run, false), *set = own_set(arena, run, sim->state.stage);
-    if (!set) return carom_out_of_memory(err);
+/* A wall whose displacement is removed stays where it is, as it does between two stages. */
+static carom_status hold_wall(carom_simulation *sim, carom_node **value, carom_error *err) {
+    const carom_stage_time *time = &sim->state.stage_time;
+    for (int k = 0; (*value)->kind == NODE_NULL && time->stage && k < time->stage->walls.count; k++) {
+        const carom_wall *wall = &time->stage->walls.each[k];
+        char text[256];
+        size_t length = (size_t)snprintf(text, sizeof text, "walls.%s.displacement", wall->name);
+        if (!wall->surface.is_displaced || strcmp(text, (*value)->key) != 0) continue;
+        const dvec shift = carom_stage_wall_shift(time, k, sim->state.now.time - time->start.time);
+        snprintf(text + length, sizeof text - length,
+                 sim->model.box.dimensions == 3 ? "=[%.17g, %.17g, %.17g]" : "=[%.17g, %.17g]", shift.x, shift.y,
+                 shift.z);
+        const char *kept = carom_arena_print(&sim->model.arena, "%s", text);
+        return kept ? carom_assignment_parse(&sim->model.arena, kept, value, err) : carom_out_of_memory(err);
+    }
+    return CAROM_OK;
+}
+
+/* The present stage sets them last of all. Its list shares nothing with the last one, which is soon freed. */
+static carom_status revise_with(carom_simulation *sim, const char *const *assignments, int count, bool walls_may_jump,
+                                carom_error *err) {
+    carom_model *model = &sim->model;
+    carom_arena *arena = &model->arena;
+    carom_node *run = carom_node_copy(arena, model->run, true), *set = own_set(arena, run, sim->state.stage);
+    if (!set || !carom_node_own_strings(arena, run, model->path, model->path)) return carom_out_of_memory(err);
     for (int k = 0; k < count; k++) {
         carom_node *value;
         TRY(carom_assignment_parse(arena, assignments[k], &value, err));
+        TRY(hold_wall(sim, &value, err));
         if (carom_node_get(set, value->key)) carom_node_remove(set, carom_node_find(set, value->key));
         if (!carom_node_append(arena, set, value)) return carom_out_of_memory(err);
     }
-    return revise(sim, run, err);
+    return revise(sim, run, walls_may_jump, err);
+}
+
+/* An engine lets go of the stages that it had once it is reconfigured. Those of an earlier stage must stay. */
+static void keep_revision(carom_simulation *sim, carom_arena revision) {
+    carom_revisions *r = &sim->revisions;
+    const int stage = sim->state.stage_has_begun ? sim->state.stage + 1 : 0;
+    if (stage == 0 || stage != r->stage) {
+        carom_arena_merge(&sim->model.arena, &r->before);
+        carom_arena_merge(&sim->model.arena, &r->present);
+    }
+    carom_arena_destroy(&r->before);
+    *r = (carom_revisions){.present = revision, .before = r->present, .stage = stage};
 }
 
 carom_status carom_simulation_change(carom_simulation *sim, const char *const *assignments, int count,
-                                     carom_error *err) {
+                                     bool walls_may_jump, carom_error *err) {
     TRY(carom_simulation_expect_going(sim, err));
-    carom_model earlier = sim->model;
+    const carom_model earlier = sim->model;
     const int warnings = sim->warnings.count;
-    const carom_status status = revise_with(sim, assignments, count, err);
-    if (status == CAROM_OK)
+    sim->model.arena = (carom_arena){0};
+    const carom_status status = revise_with(sim, assignments, count, walls_may_jump, err);
+    carom_arena revision = sim->model.arena;
+    sim->model.arena = earlier.arena;
+    if (status == CAROM_OK) {
+        keep_revision(sim, revision);
         return carom_simulation_settle(sim, adopt_stage(sim, assignments, count, &sim->state.failure), err);
-    earlier.arena = sim->model.arena;
+    }
+    carom_arena_destroy(&revision);
     sim->model = earlier;
     sim->warnings.count = warnings;
     return status;

@@ -10,9 +10,9 @@ carom_status carom_simulation_stir(carom_simulation *sim, carom_stir stir, carom
 double carom_simulation_parameter(const carom_simulation *sim, int parameter);
 /* Whether this stage or a later one uses it. */
 bool carom_simulation_can_change(const carom_simulation *sim, int parameter);
-/* As carom_simulation_set. */
+/* As carom_simulation_set. In the window, a wall goes at once wherever a parameter puts it. */
 carom_status carom_simulation_change(carom_simulation *sim, const char *const *assignments, int count,
-                                     carom_error *err);
+                                     bool walls_may_jump, carom_error *err);
 /* Before a checkpoint is loaded: gives the stages up to the present one the `set` that they have in `changed`. */
 carom_status carom_simulation_restore_changes(carom_simulation *sim, const carom_node *changed, carom_error *err);
 

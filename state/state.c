@@ -9,9 +9,10 @@ carom_status carom_state_create(carom_state *state, const carom_model *model, ca
     state->device = dev;
     TRY_TAKE(arena, state->row, model->columns.count + 2, err);
     TRY_TAKE(arena, state->records, model->stage_count, err);
-    TRY_TAKE(arena, state->marks, model->output_count + 1, err);
+    TRY_TAKE(arena, state->marks, model->output_count + 2, err);
+    state->marks[model->output_count + 1].last.time = -HUGE_VAL;
     TRY_TAKE(arena, state->insertions, model->source_count, err);
-    for (int k = 0; k <= model->output_count; k++) {
+    for (int k = 0; k < model->output_count + 2; k++) {
         TRY_TAKE(arena, state->marks[k].last.tallies, state_tally_length(state), err);
         TRY_TAKE(arena, state->marks[k].before.tallies, state_tally_length(state), err);
     }
@@ -65,6 +66,22 @@ carom_status carom_state_measure(carom_state *state, int marks, bool moves_mark,
     state->row[COLUMN_TIME] = state->now.time;
     TRY(state->running->engine->observe(state->running->memory, repeats ? &own->before : &own->last, err));
     if (moves_mark) move_mark(state, own);
+    return CAROM_OK;
+}
+
+carom_status carom_state_sample(carom_state *state, int marks, carom_error *err) {
+    const int own = state->model->output_count + 1;
+    carom_marks *sampled = &state->marks[own];
+    const bool repeats = sampled->last.time == state->now.time;
+    const double since = repeats ? sampled->before.time : sampled->last.time;
+    TRY(carom_state_measure(state, since >= state->marks[marks].last.time ? own : marks, false, err));
+    if (!repeats) move_mark(state, sampled);
+    return CAROM_OK;
+}
+
+carom_status carom_state_restart_samples(carom_state *state, carom_error *err) {
+    TRY(carom_state_measure(state, 0, false, err));
+    for (int twice = 0; twice < 2; twice++) move_mark(state, &state->marks[state->model->output_count + 1]);
     return CAROM_OK;
 }
 

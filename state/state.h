@@ -12,6 +12,7 @@ typedef enum { RUN_GOING, RUN_FINISHED, RUN_STOPPED, RUN_FAILED } carom_outcome;
 typedef struct {
     double time, until;
     const char *what;
+    size_t room; /* in that text, if it may be written over */
 } carom_change;
 
 /* Of the last two rows of an output. */
@@ -34,7 +35,7 @@ struct carom_state {
     carom_stage_record *records; /* one for each stage */
     double *row;                 /* the columns as last measured, and room for two more */
     double kinetic_pressure[6];  /* as last measured */
-    carom_marks *marks;          /* for each output, and for `until` */
+    carom_marks *marks;          /* for each output, for `until`, and for samples */
     DYNARRAY(carom_change) changes;
 
     /* An engine sets these while it holds particles, fields or members, with the `self` that they take. */
@@ -67,6 +68,10 @@ void carom_state_destroy(carom_state *state);
 carom_status carom_state_choose_engine(carom_state *state, carom_error *err);
 /* Fills the row, with means over time since one of the marks, which then moves if `moves_mark`. */
 carom_status carom_state_measure(carom_state *state, int marks, bool moves_mark, carom_error *err);
+/* The same for a program, which writes no rows: the means run from its last sample, if that is after the mark. */
+carom_status carom_state_sample(carom_state *state, int marks, carom_error *err);
+/* After a jump of the state: the means of the next sample run from here. */
+carom_status carom_state_restart_samples(carom_state *state, carom_error *err);
 /* Starts every mean over time afresh. */
 carom_status carom_state_restart_means(carom_state *state, carom_error *err);
 void carom_state_archive_marks(carom_state *state, int marks, carom_archive *archive);

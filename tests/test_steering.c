@@ -75,6 +75,33 @@ TEST(a_channel_takes_up_a_new_inflow_and_time_step) {
     }
 }
 
+/* The stages of earlier changes are freed, so the sanitizers would see an engine that still reads them. */
+TEST(only_the_last_of_many_changes_counts_under_each_engine) {
+    const char *const scenes[] = {
+        "box: {size: [9, 9], periodic: false}\nwalls: {y_min: {displacement: [0, 0.1*t]}}\n"
+        "particles: [{random: 9, temperature: 1}]\nforces: [{gravity: [0, -g]}, {potential: g*x^2}, "
+        "{pair: formula, energy: g*exp(-r), cutoff: 2}]\ndynamics: {method: verlet, dt: 0.01}",
+        "box: {size: [9, 9], periodic: false}\nparticles: [{random: 9, temperature: 1}]\n"
+        "forces: [{gravity: [0, -g]}]\ndynamics: {method: events}",
+        "box: {size: [4, 4], periodic: [true, false]}\nfluid: {spacing: 0.5, kinematic_viscosity: 1, speed: 2, "
+        "acceleration: [g*sin(t), 0], scalars: {c: {diffusivity: g, initial: x}}}",
+        "ensemble: {variables: {v: 1}, rates: {v: -g*v}}"};
+    for (size_t k = 0; k < COUNT_OF(scenes); k++) {
+        carom_simulation *sim = simulate("parameters: {g: 1}\n%s\nrun: [{time: 0.5}, {time: 0.5}]", scenes[k]);
+        int changes = 0;
+        for (; sim->state.outcome == RUN_GOING; changes++) {
+            char assignment[32];
+            snprintf(assignment, sizeof assignment, "g=%d/1000", 1000 - changes);
+            assert_int_equal(carom_simulation_set(sim, &(const char *){"g=["}, 1, &failure), CAROM_BAD_INPUT);
+            CHECK_OK(carom_simulation_set(sim, &(const char *){assignment}, 1, &failure));
+            CHECK_OK(carom_simulation_run(sim, 2, &failure));
+        }
+        assert_true(changes > 8);
+        CHECK_NEAR(carom_simulation_parameter(sim, 0), (1001 - changes) / 1000.0, 0);
+        carom_simulation_destroy(sim);
+    }
+}
+
 TEST(stirring_takes_along_the_particles_near_the_rod_and_no_others) {
     const char *const dynamics[] = {"{method: verlet, dt: 0.01}", "{method: events}"};
     for (size_t k = 0; k < COUNT_OF(dynamics); k++) {
@@ -111,6 +138,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(growth_goes_on_smoothly_through_a_change),
         cmocka_unit_test(a_value_that_the_scene_cannot_take_leaves_the_run_as_it_was),
         cmocka_unit_test(a_channel_takes_up_a_new_inflow_and_time_step),
+        cmocka_unit_test(only_the_last_of_many_changes_counts_under_each_engine),
         cmocka_unit_test(stirring_takes_along_the_particles_near_the_rod_and_no_others),
         cmocka_unit_test(stirring_gives_a_fluid_momentum_at_a_speed_that_it_can_bear),
     };

@@ -272,7 +272,7 @@ carom_status viewer_run_set_parameter(viewer *v, int parameter, double value, ca
     char assignment[256];
     snprintf(assignment, sizeof assignment, "%.200s=%.15g", viewer_parameters(v)->items[parameter]->key, value);
     const bool is_live = carom_simulation_can_change(v->run.sim, parameter);
-    if (is_live) TRY(carom_simulation_set(v->run.sim, &(const char *){assignment}, 1, err));
+    if (is_live) TRY(carom_simulation_change(v->run.sim, &(const char *){assignment}, 1, true, err));
     carom_node *earlier = scene->root;
     TRY(carom_scene_set(scene, assignment, err));
     const carom_status status = is_live ? CAROM_OK : start(v, scene, true, err);

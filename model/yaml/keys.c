@@ -193,6 +193,19 @@ static carom_status check_group(const carom_node *map, const carom_section *sect
                : node_fail(err, map, "%s lacks a key; add one of %s", section->noun, members.known);
 }
 
+/* Leaves of each [text](target) its text. */
+static const char *without_links(const char *doc, char *plain, size_t room) {
+    size_t length = 0;
+    for (const char *at = doc; *at && length + 1 < room; at++) {
+        if (at[0] == ']' && at[1] == '(')
+            at += strcspn(at, ")");
+        else if (*at != '[' || strncmp(at + strcspn(at, "]"), "](", 2) != 0)
+            plain[length++] = *at;
+    }
+    plain[length] = '\0';
+    return plain;
+}
+
 static carom_status read_key(carom_reader *reader, carom_node *map, const carom_section *section, const carom_key *key,
                              void *out, carom_error *err) {
     if (key->fallback && !carom_node_put(reader->scope.arena, map, key->name, NODE_TEXT, key->fallback))
@@ -200,7 +213,9 @@ static carom_status read_key(carom_reader *reader, carom_node *map, const carom_
     carom_node *item = carom_node_get(map, key->name);
     if (item) return read_value(reader, item, key, out, err);
     if (!key->required || key->group) return CAROM_OK;
-    return node_fail(err, map, "%s lacks '%s'; add it. %s", section->noun, key->name, key->doc);
+    char doc[512];
+    return node_fail(err, map, "%s lacks '%s'; add it. %s", section->noun, key->name,
+                     without_links(key->doc, doc, sizeof doc));
 }
 
 carom_status carom_keys_read(carom_reader *reader, carom_node *map, const carom_section *section, void *out,

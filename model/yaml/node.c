@@ -73,3 +73,15 @@ void carom_place_prefix(carom_place place, carom_error *err) {
     else
         carom_error_prefix(err, "%.200s: ", place.file);
 }
+
+bool carom_node_own_strings(carom_arena *arena, carom_node *node, const char *scene_path, const char *own_path) {
+    const char **strings[] = {&node->text, &node->key, &node->place.file, &node->key_place.file};
+    for (size_t k = 0; k < COUNT_OF(strings); k++) {
+        if (!*strings[k]) continue;
+        *strings[k] = *strings[k] == scene_path ? own_path : carom_arena_print(arena, "%s", *strings[k]);
+        if (!*strings[k]) return false;
+    }
+    for (int k = 0; k < node->count; k++)
+        if (!carom_node_own_strings(arena, node->items[k], scene_path, own_path)) return false;
+    return true;
+}

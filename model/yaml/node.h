@@ -28,6 +28,8 @@ carom_node *carom_node_create(carom_arena *arena, carom_node_kind kind, const ch
 bool carom_node_append(carom_arena *arena, carom_node *parent, carom_node *item);
 /* A shallow copy shares the items, but has its own list of them. A deep one shares only the strings. */
 carom_node *carom_node_copy(carom_arena *arena, const carom_node *node, bool is_deep);
+/* Copies the strings of a tree into the arena, but puts `own_path` for each that is `scene_path` itself. */
+bool carom_node_own_strings(carom_arena *arena, carom_node *node, const char *scene_path, const char *own_path);
 /* Adds a key to a map, unless it is there, and returns its node. */
 carom_node *carom_node_put(carom_arena *arena, carom_node *map, const char *key, carom_node_kind kind,
                            const char *text);

@@ -67,6 +67,11 @@ class Arrays(Mapping[str, NDArray[Any]]):
             tensor, _owner = borrow(values, name, self._handle)
             self._handle.call(lib.carom_simulation_write_array, self._kind, encode(name), tensor)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"{name!r} is no attribute; assign an array by its name, as in [{name!r}] = values")
+        super().__setattr__(name, value)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._names())
 

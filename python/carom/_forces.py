@@ -35,7 +35,8 @@ def total(energy: Any) -> float:
 
 
 def give(handle: Handle, result: Any) -> None:
-    parts = result if isinstance(result, tuple) else (result,)
+    is_listed = isinstance(result, list) and len(result) > 0 and getattr(result[0], "ndim", 0) == 2
+    parts = result if isinstance(result, tuple) or is_listed else (result,)
     if not 1 <= len(parts) <= 3:
         raise TypeError(f"a force's function gave {len(parts)} things; give forces, and perhaps an energy and a virial")
     forces, energy, virial = (*parts, None, None)[:3]

@@ -50,6 +50,8 @@ def atoms_of(particles: Mapping[str, NDArray[Any]], type_names: list[str], box: 
     atoms.set_velocities(in_space(particles["velocity"]))
     atoms.new_array("species", np.array(type_names)[types])
     atoms.new_array("radius", particles["diameter"] / 2)
+    crossings = (particles["unwrapped_position"] - particles["position"]) @ np.linalg.inv(edges)
+    atoms.new_array("map_shift", in_space(np.rint(crossings).astype(int)))
     if (charges := particles["charge"]).any():
         atoms.set_initial_charges(charges)
     return atoms
@@ -66,13 +68,15 @@ def xyz_file_of(atoms: Any) -> bytes:
         columns["velo"] = atoms.get_velocities()
     columns |= {name: atoms.arrays[name] for name in ["radius", "initial_charges"] if atoms.has(name)}
     properties = "".join(f":{name}:R:{3 if values.ndim == 2 else 1}" for name, values in columns.items())
+    images = atoms.arrays["map_shift"].tolist() if atoms.has("map_shift") else [[]] * len(atoms)
+    properties += ":map_shift:I:3" * atoms.has("map_shift")
     heading = f"Properties=species:S:1{properties} Dimensions={atoms.info.get('Dimensions', 3)}"
     if atoms.cell.rank > 0:
         periodic = words(np.where(atoms.pbc, "T", "F"))
         heading += f' Lattice="{words(atoms.cell)}" Origin="{words(atoms.get_celldisp())}" pbc="{periodic}"'
     species = atoms.arrays["species"] if atoms.has("species") else atoms.get_chemical_symbols()
     table = np.column_stack(list(columns.values())).tolist()
-    rows = (" ".join(map(str, [name, *numbers])) for name, numbers in zip(species, table, strict=True))
+    rows = (" ".join(map(str, [name, *row, *image])) for name, row, image in zip(species, table, images, strict=True))
     return "\n".join([str(len(atoms)), heading, *rows, ""]).encode()
 
 

@@ -62,6 +62,8 @@ class Writer:
         if not hasattr(value, "__array__") and not hasattr(value, "__dlpack__"):
             raise SceneError(f"{path} is {type(value).__name__}; give a number, a text, a list, a dict or an array")
         array = on_host(value)
+        if array.dtype.kind == "f" and np.isnan(array).any():
+            raise SceneError(f"{path} holds NaN; keep its numbers finite")
         if self.has_files and array.size > LARGEST_LISTED and array.dtype.kind in "biuf":
             return {"file": self._hold(path, "npy", array)}
         return self._plain(array.tolist(), path)

@@ -5,7 +5,7 @@ import math
 import operator
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import _scene
 from ._arrays import Arrays, Fields, MissingArray, Particles
@@ -39,6 +39,7 @@ class Simulation:
     """
 
     __module__ = "carom"
+    __slots__ = ("__weakref__", "_columns", "_handle")
 
     def __init__(
         self,
@@ -89,6 +90,8 @@ class Simulation:
         """
         if (steps is None) == (time is None):
             raise TypeError("give either `steps` or `time`; run() goes to the end")
+        if isinstance(steps, float) and steps.is_integer():
+            steps = int(steps)
         steps = None if steps is None else operator.index(steps)
         with self._handle.turn():
             start = self._handle.info()
@@ -205,6 +208,14 @@ class Simulation:
         pixels = ffi.new("uint8_t[]", 3 * math.prod(min(max(side, 1), 1 << 14) for side in size))
         self._handle.call(lib.carom_simulation_draw, text, *size, pixels, bad_input=SceneError)
         return PIL.Image.frombytes("RGB", size, ffi.buffer(pixels))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in self.__slots__:
+            raise AttributeError(f"{name!r} cannot be assigned; change a key with set({{'dynamics.dt': 0.002}})")
+        super().__setattr__(name, value)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a simulation cannot be copied or pickled; make another from its scene, or from a checkpoint")
 
     def __repr__(self) -> str:
         if not self._handle.is_open:

@@ -1,5 +1,7 @@
 """Assigning arrays and setting keys in a run, and resuming after either."""
 
+import copy
+
 import numpy as np
 import pytest
 from systems import LJ, assert_same, everything, hash_of, scene
@@ -253,3 +255,84 @@ def test_many_changes_keep_the_summary_short(device):
     assert len(changes) == 100
     assert changes[1] == {"change": "assigned particles.velocity", "time": 0, "until": pytest.approx(299 * 0.005)}
     assert changes[-1]["change"] == "forces.0.epsilon=1.299"
+
+
+def piston(displacement):
+    walls = {"x_max": {"displacement": displacement}}
+    gas = {"particles": [{"random": 10, "temperature": 1}], "dynamics": {"method": "verlet", "dt": 0.01}}
+    box = {"size": [10, 10], "periodic": False}
+    return carom.Simulation(
+        {"carom": 1, "parameters": {"u": 0.3}, "box": box, "walls": walls, "run": [{"time": 20}]} | gas
+    )
+
+
+def test_a_wall_whose_displacement_is_removed_is_held():
+    sim = piston(["-u*t", 0])
+    sim.advance(time=10)
+    sim.set({"walls.x_max.displacement": None})
+    sim.advance(time=5)
+    assert sim.thermo["volume"] == pytest.approx(70)
+
+
+def test_a_change_that_would_make_a_wall_jump_is_refused():
+    sim = piston(["-u*t", 0])
+    sim.advance(time=10)
+    with pytest.raises(carom.SceneError, match="'x_max' would jump by 2"):
+        sim.set({"u": 0.1})
+    sim.set({"u": 0.1, "walls.x_max.displacement": ["-3 - u*(t - 10)", 0]})
+    sim.run()
+    assert sim.thermo["volume"] == pytest.approx(60)
+
+
+@pytest.mark.parametrize("change", [1e-6, -1e-6])
+def test_a_ramp_of_dt_leaves_a_stage_its_time(change):
+    sim = carom.Simulation(scene("liquid", forces=[], run=[{"time": 3}]))
+    while not sim.ended:
+        sim.set({"dynamics.dt": 0.003 + change * sim.step})
+        sim.advance(steps=1)
+    assert sim.time == pytest.approx(3, abs=0.004)
+
+
+def test_the_pressure_of_hard_spheres_is_that_since_the_last_reading():
+    sim = carom.Simulation(scene("events", run=[{"time": 1e6}]))
+    sim.advance(time=20)
+    before = sim.thermo["pressure"]
+    sim.particles["velocity"] *= 2
+    sim.advance(time=10)
+    assert sim.thermo["pressure"] == sim.thermo["pressure"] == pytest.approx(4 * before, rel=0.05)
+
+
+def test_an_open_end_has_thermo_rows(tmp_path):
+    with carom.Simulation(scene("liquid", forces=[], run=[{"steps": 1e12}]), output=tmp_path / "out") as sim:
+        sim.advance(steps=3e3)
+    assert carom.load(tmp_path / "out").thermo["step"].tolist() == [0, 1000, 2000, 3000]
+
+
+def test_a_loop_of_changes_keeps_its_memory():
+    def resident():
+        with open("/proc/self/statm") as pages:
+            return int(pages.read().split()[1]) * 4096
+
+    sim = carom.Simulation(scene("liquid", run=[{"steps": 1e12}]))
+    sizes = []
+    for step in range(3000):
+        sim.set({"dynamics.dt": 0.001 + 1e-9 * step})
+        sizes.append(resident())
+    assert np.median(np.diff(sizes[::200])) < 200 * 500
+
+
+def test_attributes_and_copies_are_refused_with_the_right_form():
+    sim = carom.Simulation(scene("liquid"))
+    with pytest.raises(AttributeError, match=r"\['velocity'\] = values"):
+        sim.particles.velocity = 0
+    with pytest.raises(AttributeError, match="change a key with set"):
+        sim.dt = 0.1
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.copy(sim)
+
+
+def test_atoms_keep_their_images():
+    sim = carom.Simulation(scene("liquid"))
+    sim.particles["unwrapped_position"] += 20
+    again = carom.Simulation(scene("liquid", particles=[{"file": sim.particles.to_ase()}]))
+    np.testing.assert_allclose(again.particles["unwrapped_position"], sim.particles["unwrapped_position"], atol=1e-6)
