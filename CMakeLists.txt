@@ -24,7 +24,7 @@ include(cmake/flags.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson zlib libpng)
 find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 target_include_directories(carom_flags SYSTEM INTERFACE ${RANDOM123_INCLUDE})
@@ -32,7 +32,7 @@ target_link_libraries(carom_flags INTERFACE OpenMP::OpenMP_C Threads::Threads Pk
     ${CMAKE_DL_LIBS})
 
 set(folders core formula geometry neighbour io engine model state analysis output forces integrators collisions lattice coupling
-    ensemble simulation api sweep)
+    ensemble grid photons simulation api sweep)
 include(cmake/opengl.cmake)
 if(CAROM_WITH_OPENGL)
     list(APPEND folders viz)
@@ -57,7 +57,7 @@ set_source_files_properties(${exact_sources} PROPERTIES COMPILE_OPTIONS
 add_library(carom_objects OBJECT ${sources} ${cuda_sources})
 target_link_libraries(carom_objects PRIVATE carom_flags)
 carom_embed_runtime_files(carom_objects)
-set_source_files_properties(formula/nvrtc.c PROPERTIES
+set_source_files_properties(core/library.c PROPERTIES
     COMPILE_DEFINITIONS CAROM_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
 # The CPU's kernels are compiled a second time, and chosen at run time: see core/device/simd.h.

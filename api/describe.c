@@ -89,6 +89,7 @@ static void print_start(FILE *stream, const carom_simulation *sim) {
     const bool has_fluid = sim->model.has_grid, has_particles = model_has_particles(&sim->model);
     fputs("Running ", stream);
     if (has_particles) fprintf(stream, "%zu particles %s", sim->state.particle_count, has_fluid ? "in " : "");
+    if (sim->model.has_photons) fprintf(stream, "photons %s", has_fluid ? "in " : "");
     if (has_fluid) fprintf(stream, "%zu cells ", grid_cells(&sim->model.grid));
     if (model_has_members(&sim->model))
         fprintf(stream, "%" PRId64 " member%s ", sim->model.members.count, sim->model.members.count > 1 ? "s" : "");

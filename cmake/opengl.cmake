@@ -1,7 +1,7 @@
 # Finds what drawing needs, and sets CAROM_WITH_OPENGL and CAROM_FONT.
 set(CAROM_WITH_OPENGL OFF)
 if(CAROM_OPENGL)
-    pkg_check_modules(DRAWING QUIET IMPORTED_TARGET epoxy libpng freetype2)
+    pkg_check_modules(DRAWING QUIET IMPORTED_TARGET epoxy freetype2)
     pkg_check_modules(WINDOW QUIET IMPORTED_TARGET glfw3>=3.3)
     find_file(CAROM_FONT DejaVuSans.ttf PATHS /usr/share/fonts /usr/local/share/fonts
               PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts truetype TTF DOC "The font that is built in")
@@ -9,7 +9,7 @@ endif()
 if(CAROM_OPENGL AND DRAWING_FOUND AND WINDOW_FOUND AND CAROM_FONT)
     set(CAROM_WITH_OPENGL ON)
 elseif(CAROM_OPENGL)
-    message(STATUS "Carom: building without the viewer and pictures, as GLFW, libepoxy, libpng, FreeType or DejaVu "
+    message(STATUS "Carom: building without the viewer and pictures, as GLFW, libepoxy, FreeType or DejaVu "
                    "Sans was not found; see docs/building.md")
 else()
     message(STATUS "Carom: building without the viewer and pictures, as CAROM_OPENGL is off")

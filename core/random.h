@@ -30,6 +30,8 @@ typedef enum {
     RANDOM_SPHERE,
     RANDOM_FORMULA,
     RANDOM_FORCE,
+    RANDOM_GRID,
+    RANDOM_PHOTON,
 } carom_purpose;
 
 typedef struct {

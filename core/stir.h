@@ -8,6 +8,7 @@ typedef struct {
     dvec point, axis; /* the axis is a unit vector */
     double radius;
     dvec velocity;
+    int field; /* the one that it paints, where nothing moves */
 } carom_stir;
 
 /* How far the velocity at a point is brought toward the rod's: by half on its axis, and not at all beyond its radius.

@@ -1,13 +1,14 @@
-/* engine/field_view.h: a velocity, a pressure and scalars on a grid, where an engine holds them; and what follows from
- * the velocity. */
+/* engine/field_view.h: the fields on a grid, where an engine holds them. They are a flow, with its velocity, pressure
+ * and scalars, and what follows from the velocity; or else scalars alone, which are `stored`. */
 #pragma once
 
 #include "core/grid/grid.h"
 #include "core/grid/scalar_field.h"
+#include "core/grid/stored_field.h"
 
 typedef struct {
     carom_cells cells;
-    const char *values;              /* as in core/grid/grouped.h; NULL without fields */
+    const char *values;              /* as in core/grid/grouped.h; NULL without a flow */
     int words;                       /* of a cell */
     int velocity_at[3], pressure_at; /* among its values */
     bool is_periodic[3];
@@ -15,9 +16,10 @@ typedef struct {
     real velocity_unit, pressure_unit, rate_unit; /* the scene's, for a value of 1 and for a change of 1 a cell */
     int scalar_count;
     carom_scalar_field scalars[MAX_SCALARS];
+    carom_stored_field stored[MAX_SCALARS];
     /* These are on the host. */
     const uint8_t *host_kinds;       /* a byte for each cell that is held, or NULL */
-    const double (*scalar_spans)[2]; /* as far as the scene tells them */
+    const double (*scalar_spans)[2]; /* as far as the scene tells them; or NULL */
 } carom_field_view;
 
 /* In the units of the stored values. */
@@ -43,6 +45,8 @@ CAROM_INLINE bool field_finds_fluid(const carom_field_view *s, carom_cell *at) {
 CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
     field_point point = {.velocity = {0, 0, 0}, .pressure = 0, .is_fluid = false};
     if (!field_finds_fluid(s, &at)) return point;
+    point.is_fluid = true;
+    if (!s->values) return point;
     const bool half = s->cells.is_half;
     const char *cell =
         s->values + (size_t)(at.z * s->cells.size[1] + at.y) * s->cells.pitch + grouped_offset(s->words, half, at.x);
@@ -50,7 +54,6 @@ CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
                                 s->cells.dimensions == 3 ? load_value(half, cell, s->velocity_at[2]) : 0);
     point.velocity = vec3_add_scaled(stored, s->velocity_offset, 1);
     point.pressure = load_value(half, cell, s->pressure_at);
-    point.is_fluid = true;
     return point;
 }
 
@@ -94,7 +97,8 @@ CAROM_SHARED field_point field_between(const carom_field_view *s, vec3 at) {
 
 /* In the scene's units. The cell must be fluid, and in the box. */
 CAROM_INLINE real field_scalar(const carom_field_view *s, int scalar, carom_cell at) {
-    return (real)scalar_value(&s->scalars[scalar], cell_index(s->cells.size, at));
+    const size_t index = cell_index(s->cells.size, at);
+    return (real)(s->values ? scalar_value(&s->scalars[scalar], index) : stored_value(&s->stored[scalar], index));
 }
 
 /* At a point where field_between finds fluid. */

@@ -95,13 +95,14 @@ static carom_status run_tool(const char *const *arguments, carom_binary input, c
         arguments[0], output->bytes);
 }
 
-carom_status carom_cc_compile(const char *source, carom_binary *library, carom_error *err) {
+carom_status carom_cc_compile(const char *source, carom_kernel_def def, carom_binary *library, carom_error *err) {
     const char *named = getenv("CAROM_CC");
     const char *compile[MAX_ARGUMENTS] = {
         named && *named ? named : "cc", "-xc", "-", "-c", "-w", "-pipe", "-o", TOOL_OUTPUT_PATH};
     const char **end = compile;
     while (*end) end++;
     for (const char *const *option = carom_cc_options(); *option; option++) *end++ = *option;
+    if (def.is_uncontracted) *end = "-ffp-contract=off";
     static const char *const LINK[] = {"ld", "-shared", TOOL_INPUT_PATH, "-lm", "-o", TOOL_OUTPUT_PATH, NULL};
     carom_binary object = {0};
     carom_status status =

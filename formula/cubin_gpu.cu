@@ -24,6 +24,9 @@ carom_status carom_cubin_load(carom_device *dev, carom_binary cubin, carom_kerne
     CUfunction function = NULL;
     CUresult result = DRIVER(cuModuleLoadData)(&module, cubin.bytes);
     if (result == CUDA_SUCCESS) result = DRIVER(cuModuleGetFunction)(&function, module, "carom_kernel_main");
+    if (result == CUDA_SUCCESS && kernel->shared_bytes > 0)
+        result = DRIVER(cuFuncSetAttribute)(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                            (int)kernel->shared_bytes);
     kernel->module = module;
     kernel->function = function;
     if (result == CUDA_SUCCESS) return CAROM_OK;
@@ -35,8 +38,10 @@ carom_status carom_cubin_load(carom_device *dev, carom_binary cubin, carom_kerne
 void carom_cubin_launch(carom_device *dev, const carom_kernel *kernel, size_t threads, const void *arguments) {
     static const auto launch_kernel = DRIVER(cuLaunchKernel);
     void *addresses[] = {(void *)arguments};
-    const CUresult result = launch_kernel((CUfunction)kernel->function, blocks_for(threads), 1, 1, BLOCK, 1, 1, 0,
-                                          stream_of(dev), addresses, NULL);
+    const unsigned block = kernel->block ? (unsigned)kernel->block : (unsigned)BLOCK;
+    const unsigned blocks = kernel->block ? (unsigned)((threads + block - 1) / block) : blocks_for(threads);
+    const CUresult result = launch_kernel((CUfunction)kernel->function, blocks, 1, 1, block, 1, 1,
+                                          (unsigned)kernel->shared_bytes, stream_of(dev), addresses, NULL);
     if (result != CUDA_SUCCESS && !dev->fault) dev->fault = describe(result);
 }
 

@@ -41,13 +41,13 @@ static void unload(carom_device *dev, carom_kernel *kernel) {
     free(kernel->source);
 }
 
-static carom_status build(carom_device *dev, bool is_rough, carom_kernel *kernel, carom_error *err) {
+static carom_status build(carom_device *dev, carom_kernel_def def, carom_kernel *kernel, carom_error *err) {
     carom_binary binary = {0};
     const int entry = carom_cache_lock(kernel->source);
     carom_status status = CAROM_OK;
     if (!carom_cache_read(entry, kernel->source, &binary)) {
-        status = dev->is_gpu ? carom_nvrtc_compile(kernel->source, dev->capability, is_rough, &binary, err)
-                             : carom_cc_compile(kernel->source, &binary, err);
+        status = dev->is_gpu ? carom_nvrtc_compile(kernel->source, dev->capability, def, &binary, err)
+                             : carom_cc_compile(kernel->source, def, &binary, err);
         if (status == CAROM_OK) carom_cache_write(entry, kernel->source, binary);
     }
     carom_cache_unlock(entry);
@@ -60,7 +60,9 @@ carom_status carom_kernel_provide(carom_kernels *kernels, carom_device *dev, car
                                   carom_error *err) {
     char flavour[512];
     describe_target(dev, def.is_rough, flavour, sizeof flavour);
-    *kernel = (carom_kernel){.source = carom_kernel_source(def, dev->is_gpu, flavour)};
+    if (def.is_uncontracted) snprintf(flavour + strlen(flavour), sizeof flavour - strlen(flavour), ", uncontracted");
+    *kernel = (carom_kernel){
+        .source = carom_kernel_source(def, dev->is_gpu, flavour), .block = def.block, .shared_bytes = def.shared_bytes};
     if (!kernel->source) return carom_out_of_memory(err);
     for (size_t k = 0; k < kernels->count; k++) {
         if (strcmp(kernels->items[k].source, kernel->source) != 0) continue;
@@ -68,7 +70,7 @@ carom_status carom_kernel_provide(carom_kernels *kernels, carom_device *dev, car
         *kernel = kernels->items[k];
         return CAROM_OK;
     }
-    carom_status status = build(dev, def.is_rough, kernel, err);
+    carom_status status = build(dev, def, kernel, err);
     if (status == CAROM_OK && !APPEND(*kernels, *kernel)) status = carom_out_of_memory(err);
     if (status != CAROM_OK) unload(dev, kernel);
     return status;

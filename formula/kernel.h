@@ -13,12 +13,17 @@ typedef struct {
     const char *example;   /* the header that it includes for the formulas, which shows their form */
     const char *generated; /* the text that takes that header's place */
     bool is_rough;         /* in single precision, a GPU may divide and take roots to two units in the last place */
+    bool is_uncontracted;  /* the compiler fuses nothing itself, so code has the same bits wherever it is inlined */
+    int block;             /* its threads on a GPU; 0 for the usual number */
+    size_t shared_bytes;   /* of each block */
 } carom_kernel_def;
 
 typedef struct {
     char *source;
     void *module, *function;
     int file; /* in memory, from which the CPU's module is mapped */
+    int block;
+    size_t shared_bytes;
 } carom_kernel;
 
 /* Those of one device. A zeroed list is an empty one. */
@@ -44,11 +49,11 @@ typedef struct {
 char *carom_kernel_source(carom_kernel_def def, bool is_gpu, const char *flavour);
 /* The options for this processor. The list ends with NULL. */
 const char *const *carom_cc_options(void);
-carom_status carom_cc_compile(const char *source, carom_binary *library, carom_error *err);
+carom_status carom_cc_compile(const char *source, carom_kernel_def def, carom_binary *library, carom_error *err);
 carom_status carom_cc_load(carom_binary library, carom_kernel *kernel, carom_error *err);
 void carom_cc_unload(carom_kernel *kernel);
 /* Needs no GPU. `capability` is 90 for 9.0. */
-carom_status carom_nvrtc_compile(const char *source, int capability, bool is_rough, carom_binary *cubin,
+carom_status carom_nvrtc_compile(const char *source, int capability, carom_kernel_def def, carom_binary *cubin,
                                  carom_error *err);
 carom_status carom_cubin_load(carom_device *dev, carom_binary cubin, carom_kernel *kernel, carom_error *err);
 void carom_cubin_launch(carom_device *dev, const carom_kernel *kernel, size_t threads, const void *arguments);

@@ -3,7 +3,6 @@
 #include "core/library.h"
 #include "formula/kernel.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,13 +28,9 @@ static carom_status open_nvrtc(nvrtc_calls *calls, carom_error *err) {
         return carom_fail(err, CAROM_BAD_INPUT,
                           "these formulas are compiled for the GPU, and an NVRTC that knows C++20 cannot be loaded; "
                           "build Carom with CUDA 12 or later, or use --device cpu");
-    char name[64], of_wheel[64];
+    char name[64];
     snprintf(name, sizeof name, "libnvrtc.so.%d", major);
-    /* Where pip puts NVIDIA's wheel, from the library in Carom's. */
-    snprintf(of_wheel, sizeof of_wheel, major == 12 ? "../../nvidia/cuda_nvrtc/lib" : "../../nvidia/cu%d/lib", major);
-    void *library = carom_library_open(of_wheel, name, RTLD_NOW | RTLD_LOCAL);
-    if (!library) library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (!library) library = carom_library_open(CAROM_CUDA_LIBRARIES, name, RTLD_NOW | RTLD_LOCAL);
+    void *library = carom_library_open_nvidia(name, "cuda_nvrtc");
 #define FIND(name, ...) &&carom_library_find(library, "nvrtc" #name, (void *)&calls->name)
     if (library NVRTC_CALLS(FIND)) return CAROM_OK;
     return carom_fail(
@@ -45,7 +40,7 @@ static carom_status open_nvrtc(nvrtc_calls *calls, carom_error *err) {
         name, major);
 }
 
-carom_status carom_nvrtc_compile(const char *source, int capability, bool is_rough, carom_binary *cubin,
+carom_status carom_nvrtc_compile(const char *source, int capability, carom_kernel_def def, carom_binary *cubin,
                                  carom_error *err) {
     nvrtc_calls nvrtc;
     TRY(open_nvrtc(&nvrtc, err));
@@ -55,10 +50,15 @@ carom_status carom_nvrtc_compile(const char *source, int capability, bool is_rou
     snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%d", capability);
     /* C++20 is for initialisers that name their members. */
     enum { ROUGH_OPTIONS = 2 }; /* the last */
-    const char *const options[] = {architecture,         "--std=c++20",      "--device-as-default-execution-space",
-                                   "--disable-warnings", "--prec-div=false", "--prec-sqrt=false"};
+    const char *const options[] = {architecture,
+                                   "--std=c++20",
+                                   "--device-as-default-execution-space",
+                                   "--disable-warnings",
+                                   def.is_uncontracted ? "--fmad=false" : "--fmad=true",
+                                   "--prec-div=false",
+                                   "--prec-sqrt=false"};
     const bool is_compiled =
-        nvrtc.CompileProgram(program, (int)COUNT_OF(options) - (is_rough ? 0 : ROUGH_OPTIONS), options) == 0;
+        nvrtc.CompileProgram(program, (int)COUNT_OF(options) - (def.is_rough ? 0 : ROUGH_OPTIONS), options) == 0;
     const bool has_size = (is_compiled ? nvrtc.GetCUBINSize : nvrtc.GetProgramLogSize)(program, &cubin->size) == 0;
     cubin->bytes = has_size ? calloc(cubin->size + 1, 1) : NULL;
     const bool is_read =

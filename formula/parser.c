@@ -140,6 +140,19 @@ static carom_status parse_arguments(parsing *p, const char *name, const struct f
     return CAROM_OK;
 }
 
+CAROM_SELDOM carom_status parse_operator(parsing *p, int name, carom_term *term) {
+    enum { MOST_ARGUMENTS = 8 };
+    const carom_operators *operators = p->parser->operators;
+    carom_term arguments[MOST_ARGUMENTS + 1];
+    int count = 0;
+    for (bool goes_on = !is_next(p, ")"); goes_on; goes_on = takes(p, ","), count++)
+        TRY(parse_from(p, OF_SELECTION, &arguments[count < MOST_ARGUMENTS ? count : MOST_ARGUMENTS]));
+    if (!takes(p, ")")) return refuse_here(p);
+    const carom_status status = operators->apply(operators->context, name, count, arguments, term, p->err);
+    if (status == CAROM_BAD_INPUT) p->parser->locate(p->parser->context, p->err);
+    return status;
+}
+
 /* Not inlined, so that its large locals are no part of the recursion. */
 CAROM_SELDOM carom_status refuse_function(parsing *p, const char *name) {
     if (!strcasecmp(name, "if") || !strcasecmp(name, "heaviside") || !strcasecmp(name, "step") ||
@@ -148,6 +161,7 @@ CAROM_SELDOM carom_status refuse_function(parsing *p, const char *name) {
                       name);
     carom_spelling spelling = {.word = name};
     carom_spelling_offer_all(&spelling, carom_function_names);
+    if (p->parser->operators) carom_spelling_offer_all(&spelling, p->parser->operators->names);
     return refuse(p, "'%s' is not a function; for a product, write '*' before the bracket; or %s", name,
                   carom_spelling_advice(&spelling, ""));
 }
@@ -161,6 +175,8 @@ static carom_status parse_name(parsing *p, carom_term *term) {
     if (takes(p, "(")) {
         for (size_t k = 0; k < COUNT_OF(FUNCTIONS); k++)
             if (strcmp(name, carom_function_names[k]) == 0) return parse_arguments(p, name, &FUNCTIONS[k], term);
+        for (int k = 0; p->parser->operators && p->parser->operators->names[k]; k++)
+            if (strcmp(name, p->parser->operators->names[k]) == 0) return parse_operator(p, k, term);
         return refuse_function(p, name);
     }
     if (strcmp(name, "pi") != 0) return p->parser->find_name(p->parser->context, name, term, p->err);

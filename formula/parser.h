@@ -6,8 +6,18 @@
 
 enum { LONGEST_NAME = 160, DEEPEST_NESTING = 1000 };
 
+/* Functions that one section of a scene adds to the grammar. */
+typedef struct {
+    const char *const *names; /* ends with NULL */
+    /* A failure is passed on with its place. */
+    carom_status (*apply)(void *context, int name, int count, const carom_term *arguments, carom_term *term,
+                          carom_error *err);
+    void *context;
+} carom_operators;
+
 typedef struct {
     carom_tree *tree;
+    const carom_operators *operators; /* or NULL */
     /* Gives a name its term. A failure is passed on as it is. */
     carom_status (*find_name)(void *context, const char *name, carom_term *term, carom_error *err);
     /* Completes the message for a fault in the text, with where that stands. */

@@ -27,6 +27,20 @@ static int place_in(carom_source_writer *w, carom_terms *list, carom_term term) 
     return (int)list->count - 1;
 }
 
+/* Returns false if neither operand of the sum or the difference is a product that the kernel computes. */
+static bool write_fused(const carom_source_writer *w, carom_operation o, unsigned spelt) {
+    const carom_operation *terms = w->tree->terms.items;
+    for (int k = 1; k >= 0 && (o.op == OP_ADD || o.op == OP_SUBTRACT); k--) {
+        const carom_operation *product = &terms[o.of[k]];
+        if (product->op != OP_MULTIPLY || !(product->uses & spelt)) continue;
+        const bool subtracts = o.op == OP_SUBTRACT;
+        fprintf(w->stream, "number_fma(%sv%d, v%d, %sv%d)", subtracts && k == 1 ? "-" : "", terms[product->of[0]].image,
+                terms[product->of[1]].image, subtracts && k == 0 ? "-" : "", terms[o.of[1 - k]].image);
+        return true;
+    }
+    return false;
+}
+
 /* Its operands have been written, and have the numbers of their variables as images. */
 static void write_value(carom_source_writer *w, carom_term term, unsigned spelt) {
     const carom_operation o = w->tree->terms.items[term];
@@ -40,7 +54,7 @@ static void write_value(carom_source_writer *w, carom_term term, unsigned spelt)
     } else if (o.op == OP_INPUT) {
         fprintf(w->stream, w->inputs[o.group], w->is_generic ? place_in(w, &w->gathered, term) : o.slot);
     } else if (SIGNS[o.op]) {
-        fprintf(w->stream, "v%d %c v%d", of[0], SIGNS[o.op], of[1]);
+        if (!w->fuses || !write_fused(w, o, spelt)) fprintf(w->stream, "v%d %c v%d", of[0], SIGNS[o.op], of[1]);
     } else {
         fprintf(w->stream, "%s(v%d", CALLS[o.op], of[0]);
         for (int k = 1; k < 3 && o.of[k] != NO_TERM; k++) fprintf(w->stream, ", v%d", of[k]);

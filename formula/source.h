@@ -16,6 +16,7 @@ typedef struct {
     /* Leaves out plain numbers too, and spells each input by its place in `gathered`. Formulas that differ only in
      * their numbers and slots then have the same source. */
     bool is_generic;
+    bool fuses; /* a product into the sum that takes it, for a kernel that is compiled without contraction */
     carom_terms constants, gathered;
 } carom_source_writer;
 

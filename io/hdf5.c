@@ -94,10 +94,10 @@ static bool has(carom_archive *a, const char *name) {
 }
 
 /* A table has the library's earliest format, in which a file that was never closed can still be opened. */
-typedef enum { TO_LOAD, TO_SAVE, TO_BEGIN_TABLE, TO_EXTEND_TABLE } file_use;
+typedef enum { TO_LOAD, TO_SAVE, TO_BEGIN_TABLE, TO_EXTEND_TABLE, TO_READ_ARRAY } file_use;
 
 static void open_archive(hdf5_archive *a, const char *path, file_use use) {
-    const bool is_loading = use == TO_LOAD;
+    const bool is_loading = use == TO_LOAD || use == TO_READ_ARRAY;
     pthread_mutex_lock(&library_lock);
     *a = (hdf5_archive){.archive = {.is_loading = is_loading, .move = move, .length_of = length_of, .has = has}};
     /* After a failed write, the library's own clean-up at exit would crash. */
@@ -106,7 +106,7 @@ static void open_archive(hdf5_archive *a, const char *path, file_use use) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     /* From this version on, the file's own structure has checksums too. */
-    if (use == TO_SAVE || is_loading) H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+    if (use == TO_SAVE || use == TO_LOAD) H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
     H5Pset_file_locking(access, false, true);
 #endif
@@ -266,5 +266,49 @@ carom_status carom_hdf5_cut_back(const char *path, size_t rows, carom_error *err
     if (status == CAROM_OK && !(carom_path_sync(partial) && rename(partial, path) == 0))
         status = carom_file_failure(path, errno, err);
     if (status != CAROM_OK) unlink(partial);
+    return status;
+}
+
+static carom_status read_dataset(hid_t dataset, const char *path, carom_arena *arena, carom_tensor *tensor,
+                                 carom_error *err) {
+    hsize_t lengths[H5S_MAX_RANK];
+    const hid_t space = H5Dget_space(dataset);
+    const int axes = H5Sget_simple_extent_dims(space, lengths, NULL);
+    H5Sclose(space);
+    carom_tensor found = {.axes = axes < CAROM_MAX_AXES ? axes : CAROM_MAX_AXES};
+    for (int k = 0; k < found.axes; k++) found.shape[k] = (int64_t)lengths[k];
+    char given[SHAPE_TEXT], wanted[SHAPE_TEXT];
+    if (axes != tensor->axes || memcmp(found.shape, tensor->shape, (size_t)axes * sizeof *found.shape) != 0)
+        return carom_fail(err, CAROM_BAD_INPUT, "the dataset in %s has the shape %s; give one of %s", path,
+                          carom_tensor_shape_text(&found, given), carom_tensor_shape_text(tensor, wanted));
+    *tensor = carom_tensor_of(CAROM_FLOAT64, axes, found.shape);
+    double *values;
+    TRY_TAKE(arena, values, carom_tensor_count(tensor), err);
+    tensor->data = values;
+    if (H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0) return CAROM_OK;
+    return carom_fail(err, CAROM_BAD_INPUT, "the dataset in %s cannot be read; save it as plain real numbers", path);
+}
+
+carom_status carom_hdf5_read_array(FILE *stream, const char *path, const char *name, carom_arena *arena,
+                                   carom_tensor *tensor, carom_error *err) {
+    char opened[64], first[256] = "";
+    snprintf(opened, sizeof opened, "/proc/self/fd/%d", fileno(stream));
+    hdf5_archive a;
+    open_archive(&a, opened, TO_READ_ARRAY);
+    H5G_info_t top = {0};
+    if (a.file >= 0 && H5Gget_info(a.file, &top) >= 0)
+        H5Lget_name_by_idx(a.file, ".", H5_INDEX_NAME, H5_ITER_INC, 0, first, sizeof first, H5P_DEFAULT);
+    const hid_t dataset =
+        a.file >= 0 && (name || top.nlinks == 1) ? H5Dopen2(a.file, name ? name : first, H5P_DEFAULT) : -1;
+    carom_status status = CAROM_BAD_INPUT;
+    if (dataset >= 0)
+        status = read_dataset(dataset, path, arena, tensor, err);
+    else if (a.file < 0)
+        carom_error_set(err, "%s is no HDF5 file, or is damaged; save it again", path);
+    else
+        carom_error_set(err, "%s has no %s%.80s%s; give `dataset` the path of one. Its first item is '%s'", path,
+                        name ? "dataset '" : "single dataset", name ? name : "", name ? "'" : "", first);
+    if (dataset >= 0) H5Dclose(dataset);
+    close_archive(&a);
     return status;
 }

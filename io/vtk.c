@@ -21,7 +21,7 @@ static void print_heading(FILE *stream, const carom_vtk_image *image) {
     const carom_grid *grid = image->grid;
     const double *origin = grid->box.origin;
     char extent[64];
-    snprintf(extent, sizeof extent, "0 %d 0 %d 0 %d", grid->size[0], grid->size[1],
+    snprintf(extent, sizeof extent, "0 %d 0 %d 0 %d", grid->size[0], grid->box.dimensions > 1 ? grid->size[1] : 0,
              grid->box.dimensions == 3 ? grid->size[2] : 0);
     fprintf(stream,
             "<?xml version=\"1.0\"?>\n"

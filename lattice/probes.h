@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/dynarray.h"
+#include "geometry/probe_stencil.h"
 #include "lattice/lbm.h"
 
 enum { PROBE_VALUES = 4 }; /* without the scalars */
@@ -16,8 +17,7 @@ typedef struct {
     carom_array listed, samples;
 } carom_probes;
 
-/* Interpolates linearly between the cells around each point. Beside a wall, where some are missing, it fits a linear
- * field to the fluid cells nearby, and so holds up to the surface. A point inside a solid reads 0.
+/* As geometry/probe_stencil.h says. A point inside a solid reads 0.
  * Fills zeroed probes, which the caller destroys after a failure too. */
 carom_status carom_probes_create(carom_probes *probes, const carom_lbm *fluid, const carom_csg *solid,
                                  const carom_voxels *voxels, const double *points, size_t count, carom_error *err);
@@ -25,7 +25,6 @@ carom_status carom_probes_create(carom_probes *probes, const carom_lbm *fluid, c
  * which is extrapolated from two layers of cells. A face that is not `wanted` reads 0. */
 carom_status carom_probes_create_at_faces(carom_probes *probes, const carom_lbm *fluid, const carom_voxels *voxels,
                                           const bool wanted[6], carom_error *err);
-bool carom_probe_is_buried(const carom_grid *layout, const carom_csg *solid, const double point[3]);
 /* Fetches what carom_probes_value needs. */
 carom_status carom_probes_read(carom_probes *probes, carom_lbm *fluid, carom_error *err);
 /* The velocity, the pressure, and the scalars. */

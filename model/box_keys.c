@@ -9,7 +9,8 @@ typedef struct {
 
 static const carom_key BOX_KEYS[] = {
     {KEY(box_keys, size, KEY_LIST), .form = "vector",
-     .doc = "Two entries make the scene two-dimensional. Without it, the first file that has a box supplies one, or "
+     .doc = "Two entries make the scene two-dimensional, and a `grid` may have one. Without it, the first file that "
+            "has a box supplies one, or "
             "the first "
             "lattice with `cells` and a `density`, `packing` or `spacing`."},
     {KEY(box_keys, origin, KEY_OTHER), .form = "vector, or one number",
@@ -51,7 +52,8 @@ static carom_status read_keys(carom_model *model, carom_reader *reader, box_keys
 carom_status carom_model_find_dimensions(carom_model *model, carom_reader *reader, carom_error *err) {
     box_keys keys = {0};
     TRY(read_keys(model, reader, &keys, err));
-    if (keys.size && keys.size->count != 2) TRY(carom_expect_list(keys.size, "size", 3, err));
+    if (keys.size && keys.size->count != 2 && (keys.size->count != 1 || !reader->allows_line))
+        TRY(carom_expect_list(keys.size, "size", 3, err));
     const carom_source *supplier = box_supplier(model);
     if (!supplier && model->source_count > 0) supplier = &model->sources[0];
     reader->dimensions = model->box.dimensions = keys.size  ? keys.size->count
@@ -150,8 +152,8 @@ carom_status carom_model_read_box(carom_model *model, carom_reader *reader, caro
     box_keys keys = {0};
     TRY(read_keys(model, reader, &keys, err));
     carom_box *box = &model->box;
-    const int d = reader->dimensions == 2 ? 2 : 3;
-    *box = (carom_box){.dimensions = d, .size = {1, 1, 1}, .periodic = {true, true, d == 3}};
+    const int d = reader->dimensions < 3 ? reader->dimensions : 3;
+    *box = (carom_box){.dimensions = d, .size = {1, 1, 1}, .periodic = {true, d > 1, d == 3}};
     TRY(keys.size ? carom_read_numbers(reader, keys.size, "size", POSITIVE, d, box->size, err)
                   : take_box_from_source(model, err));
     if (keys.size) keep_all_but_size(model);

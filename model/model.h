@@ -33,6 +33,7 @@ typedef struct carom_output {
     carom_format format; /* if it writes particles */
     double *points;      /* at which it reads fields, if any: three numbers each */
     size_t point_count;
+    bool *recorded_walls, needs_times; /* if it takes the photons that those receive */
     double host_bytes_a_particle, host_bytes_a_cell, device_bytes;
     /* Optional: called whenever the stages have been read. */
     carom_status (*check_stages)(const carom_model *model, struct carom_output *output, carom_error *err);
@@ -62,7 +63,7 @@ struct carom_model {
     carom_topology topology;        /* its types from the start, and its members once the particles are placed */
     carom_contact_history *history; /* that checkpoints bring, once the particles are placed; or NULL */
 
-    bool has_grid;
+    bool has_grid, has_flow, has_photons;
     carom_grid grid;
     carom_grid_field *fields; /* on the grid */
     int field_count;
@@ -103,6 +104,12 @@ carom_status carom_model_read_sources(carom_model *model, carom_reader *reader, 
 carom_status carom_model_check_types(carom_model *model, carom_error *err);
 carom_status carom_model_read_box(carom_model *model, carom_reader *reader, carom_error *err);
 carom_status carom_model_read_walls(carom_model *model, carom_reader *reader, carom_error *err);
+/* The box and the walls of a scene without particles, whose engine has that section. */
+carom_status carom_model_read_space(carom_model *model, carom_reader *reader, const carom_node *section,
+                                    carom_error *err);
+/* Lays out the grid by one of the two. */
+carom_status carom_model_read_cells(carom_model *model, carom_reader *reader, const carom_node *cells,
+                                    const carom_node *spacing, carom_error *err);
 void carom_model_take_census(carom_model *model);
 /* It may be called again, with a list of as many stages. What the earlier ones hold stays valid. */
 carom_status carom_model_read_stages(carom_model *model, carom_node *run, carom_error *err);

@@ -100,7 +100,7 @@ static carom_status compare_scenes(comparison *c, const carom_model *model, cons
         char index[16];
         snprintf(index, sizeof index, "%d", k);
         TRY(compare_items(c, model->run, index, k < model->run->count ? model->run->items[k] : NULL,
-                          earlier_run->items[k], k == stage ? " steps time " : ""));
+                          earlier_run->items[k], k == stage ? " steps time photons " : ""));
     }
     snprintf(c->path, sizeof c->path, ".parameters");
     for (int k = 0; c->parameters && k < c->parameters->count; k++) {

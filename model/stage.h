@@ -39,6 +39,7 @@ struct carom_stage {
     int64_t steps;
     double dt, duration;
     carom_formula until;       /* of the thermo columns, t and t_stage; its node is NULL without one */
+    int64_t test_period;       /* of that, in steps */
     double steady;             /* the tolerance that ends it, or 0 */
     carom_schedule *schedules; /* one for each output */
     double *rates;             /* of each source */

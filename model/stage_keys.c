@@ -17,15 +17,23 @@ static const carom_key STAGE_KEYS[] = {
             "stops short when it converges."},
     {KEY(stage_keys, time, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 1, .required = true,
      .doc = "Its duration; except under `events`, rounded to the nearest step."},
+    {.name = "photons",
+     .offset = offsetof(stage_keys, steps),
+     .kind = KEY_INTEGER,
+     .range = NOT_NEGATIVE,
+     .group = 1,
+     .required = true,
+     .doc = "How many it launches. Each counts as a step."},
     {KEY(stage_keys, name, KEY_TEXT), .doc = "For the summary, and for an output's `stage`, which takes all the stages "
                                              "of that name. Default: `stage1`, `stage2`, ..."},
     {KEY(stage_keys, set, KEY_MAP),
      .doc = "Changes that last from here on, as with `--set`: a parameter, a path into `forces`, `dynamics` or "
-            "`fluid`, a source's `rate`, a wall's key other than its shape, or an output's `every` or `interval`. "
+            "an engine's section, a source's `rate`, a wall's key other than its shape, or an output's `every` or "
+            "`interval`. "
             "`null` removes a key."},
     {KEY(stage_keys, until, KEY_OTHER), .form = "formula of [thermo columns](#thermo-columns), or a [map](#until)",
      .doc = "Ends the stage early when it is true. It is tested every 100 steps of the stage; under `events`, every "
-            "hundredth of it."},
+            "hundredth of it, as in any stage without steps; and for photons that too, within 1,000 to 1e7 of them."},
     {KEY(stage_keys, scale_velocities, KEY_NUMBER), .group = 2,
      .doc = "Multiplies the particles' velocities as the stage begins."},
     {KEY(stage_keys, temperature, KEY_NUMBER), .range = NOT_NEGATIVE, .group = 2,
@@ -42,6 +50,8 @@ static const carom_key STEADY_KEYS[] = {
      .doc = "Ends the stage when the fluid and its scalars are estimated to be within this "
             "relative L2 distance of their [steady state](fluid.md#steady-states)."}};
 const carom_section carom_steady_section = {.title = "until", .noun = "'until'", .doc = NULL, KEYS(STEADY_KEYS)};
+
+enum { UNTIL_PERIOD = 100 };
 
 static carom_status name_stage(carom_model *model, int index, carom_node *node, carom_error *err) {
     const carom_node *name =
@@ -94,7 +104,11 @@ static carom_status read_stage(carom_model *model, carom_reader *reader, const c
     if (!model_has_particles(model) && (stage->scales_velocities || stage->redraws_velocities))
         return node_fail(err, node, "'%s' is for particles, and the scene has none; remove it",
                          stage->scales_velocities ? "scale_velocities" : "temperature");
+    if (!model->has_photons && carom_node_get(node, "photons"))
+        return key_fail(err, carom_node_get(node, "photons"),
+                        "the scene has no photons; give the stage `steps` or a `time`");
     stage->has_steps = true;
+    stage->test_period = UNTIL_PERIOD;
     stage->steps = keys.steps;
     stage->duration = keys.time;
     stage->walls = model->walls;

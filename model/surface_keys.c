@@ -25,7 +25,7 @@ static const carom_key WALL_KEYS[] = {
     {KEY(carom_wall_keys, temperature, KEY_NUMBER), .range = POSITIVE, .group = 1,
      .doc = "A thermal wall: particles leave it as from a gas at this temperature that moves with its surface."},
     {KEY(carom_wall_keys, absorb, KEY_BOOLEAN), .group = 1,
-     .doc = "Removes and counts the particles that touch it, as an open face does."},
+     .doc = "Removes and counts the particles that touch it, as an open face does. On a grid it takes up waves."},
     {KEY(carom_wall_keys, slip, KEY_BOOLEAN), .group = 2,
      .doc = "The fluid slides along it freely. By default it sticks."},
     {KEY(carom_wall_keys, inflow, KEY_LIST), .form = "vector, which may use `x`, `y` and `z`", .group = 2,
@@ -37,6 +37,12 @@ static const carom_key WALL_KEYS[] = {
     {KEY(carom_wall_keys, scalars, KEY_MAP), .form = "map from names to numbers, which may use `x`, `y` and `z`",
      .doc = "Holds those [scalars](scalars.md#walls) at these values. By default none passes a solid, an inflow brings "
             "0, and an open face has no gradient."},
+    {KEY(carom_wall_keys, fields, KEY_MAP), .form = "map from names to formulas, or to `{flux: FORMULA}`",
+     .doc =
+         "On a grid: [holds those fields](grid.md#walls) at these values, or lets so much of them in for each area and "
+         "time. By default nothing passes."},
+    {KEY(carom_wall_keys, reflectance, KEY_NUMBER), .range = FRACTION,
+     .doc = "The share of photons that it mirrors. It receives the others."},
 };
 static const carom_hint WALL_HINTS[] = {
     {"friction", "give it to a `contact` under `forces`, with `between: [TYPE, WALL]`"},
@@ -57,16 +63,22 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
                                   carom_wall_keys *keys, carom_error *err) {
     if (!node) return CAROM_OK;
     TRY(carom_keys_read(reader, node, &carom_wall_section, keys, err));
-    static const char *const OF_PARTICLES[] = {"displacement", "restitution", "temperature", "absorb", NULL};
-    static const char *const OF_FLUID[] = {"slip", "inflow", "ramp", "pressure", "scalars", NULL};
-    const bool has_fluid = carom_node_get(model->root, "fluid");
-    for (size_t k = 0; k < COUNT_OF(WALL_KEYS); k++) {
-        const carom_node *item = carom_node_get(node, WALL_KEYS[k].name);
-        const bool lacks_fluid = !has_fluid && carom_name_is_among(WALL_KEYS[k].name, OF_FLUID);
-        if (item && (lacks_fluid || (!model_has_particles(model) && carom_name_is_among(item->key, OF_PARTICLES))))
-            return key_fail(err, item, "'%s' is for %s, and the scene has none; remove it", item->key,
-                            lacks_fluid ? "a fluid" : "particles");
-    }
+    const bool has_fluid = carom_node_get(model->root, "fluid"), has_grid = carom_node_get(model->root, "grid");
+    const bool has_particles = model_has_particles(model);
+    const struct {
+        const char *keys[6], *subject;
+        bool is_there;
+    } USES[] = {{{"displacement", "restitution", "temperature"}, "particles", has_particles},
+                {{"absorb"}, "particles or waves", has_particles || has_grid},
+                {{"velocity", "angular_velocity"}, "particles or a fluid", has_particles || has_fluid},
+                {{"slip", "inflow", "ramp", "pressure", "scalars"}, "a fluid", has_fluid},
+                {{"fields"}, "a grid", has_grid},
+                {{"reflectance"}, "photons", carom_node_get(model->root, "photons")}};
+    for (int k = 0; k < node->count; k++)
+        for (size_t use = 0; use < COUNT_OF(USES); use++)
+            if (!USES[use].is_there && carom_name_is_among(node->items[k]->key, USES[use].keys))
+                return key_fail(err, node->items[k], "'%s' is for %s, and the scene has none; remove it",
+                                node->items[k]->key, USES[use].subject);
     if (keys->displacement && has_fluid)
         return key_fail(err, keys->displacement,
                         "a fluid's walls stay in place; slide the surface with `velocity`, or move a resolved sphere "

@@ -1,11 +1,11 @@
-/* model/surface_keys.h: what the surface of a wall does. Particles and a fluid share the table of its keys. */
+/* model/surface_keys.h: what the surface of a wall does. All engines share the table of its keys. */
 #pragma once
 
 #include "model/model.h"
 
 typedef struct {
-    double restitution, temperature;
-    carom_node *velocity, *angular_velocity, *displacement, *inflow, *ramp, *pressure, *scalars;
+    double restitution, temperature, reflectance;
+    carom_node *velocity, *angular_velocity, *displacement, *inflow, *ramp, *pressure, *scalars, *fields;
     bool absorb, slip;
 } carom_wall_keys;
 

@@ -25,7 +25,7 @@ typedef struct {
 static const carom_key VIEW_KEYS[] = {
     {KEY(view_keys, color, KEY_OTHER),
      .form = "`type`, `diameter`, `speed`, `velocity_x`, `velocity_y`, `velocity_z`, `pressure`, `vorticity` or a "
-             "scalar's name; or a column of an ensemble's `members`",
+             "scalar's or a field's name; `log_fluence`; or a column of an ensemble's `members`",
      .doc = "`type` and `diameter` colour the particles. The others colour the fluid, if there is one; particles in it "
             "then go by type. In three dimensions the vorticity is its magnitude."},
     {KEY(view_keys, colormap, KEY_CHOICE), .choices = carom_colormap_names,
@@ -41,7 +41,7 @@ static const carom_key VIEW_KEYS[] = {
      .fallback = "white", .doc = "Labels and lines are dark or light to suit it."},
     {KEY(view_keys, camera, KEY_MAP), .doc = "See [camera](#camera)."},
     {KEY(view_keys, slice, KEY_OTHER), .form = "`true`, `false` or a [map](#slice)",
-     .doc = "A coloured plane through a fluid of three dimensions. Particles behind it show through."},
+     .doc = "A coloured plane through fields of three dimensions. Particles behind it show through."},
     {KEY(view_keys, clip, KEY_MAP), .doc = "Cuts away what lies ahead of a [plane](#clip), in three dimensions."},
     {KEY(view_keys, streamlines, KEY_OTHER), .form = "`true`, `false` or their number", .doc = "Of a fluid."},
     {KEY(view_keys, vortices, KEY_OTHER), .form = "`true`, `false` or a threshold",
@@ -93,8 +93,9 @@ const carom_section carom_clip_section = {.title = "clip", .noun = "'clip'", .do
 
 bool carom_color_applies(const carom_view *view, carom_color color, int dimensions) {
     if (color_is_scalar(color)) return (int)color - COLOR_SCALAR < view->scalars;
+    if (!view->has_particles && !view->has_flow) return false;
     if (color == COLOR_VELOCITY_Z) return dimensions == 3;
-    return color_needs_particles(color) ? view->has_particles : !color_needs_fluid(color) || view->has_fluid;
+    return color_needs_particles(color) ? view->has_particles : !color_needs_fluid(color) || view->has_fields;
 }
 
 static carom_status check_keys_apply(const carom_node *map, int dimensions, const carom_view *view, carom_error *err) {
@@ -111,11 +112,13 @@ static carom_status check_keys_apply(const carom_node *map, int dimensions, cons
     for (size_t k = 0; k < COUNT_OF(NEEDS); k++) {
         const carom_node *node = carom_node_get(map, NEEDS[k].name);
         if (!node) continue;
-        if ((NEEDS[k].needs_particles && !view->has_particles) || (NEEDS[k].needs_fluid && !view->has_fluid))
+        const bool has_fluid = strcmp(node->key, "slice") == 0 ? view->has_fields : view->has_flow;
+        if ((NEEDS[k].needs_particles && !view->has_particles) || (NEEDS[k].needs_fluid && !has_fluid))
             return key_fail(err, node, "'%s' is for %s, and the scene has none; remove it", node->key,
                             NEEDS[k].needs_particles ? "particles" : "a fluid");
-        if (NEEDS[k].needs_depth && dimensions == 2)
-            return key_fail(err, node, "'%s' is for three dimensions, and the scene has two; remove it", node->key);
+        if (NEEDS[k].needs_depth && dimensions < 3)
+            return key_fail(err, node, "'%s' is for three dimensions, and the scene has %s; remove it", node->key,
+                            dimensions == 2 ? "two" : "one");
     }
     return CAROM_OK;
 }
@@ -134,7 +137,9 @@ static carom_status read_color(const carom_node *node, int dimensions, const cha
                          carom_spelling_advice(&spelling, ""));
     if (carom_color_applies(view, (carom_color)view->color, dimensions)) return CAROM_OK;
     return node_fail(err, node, "the scene has no %s to show; choose another, such as %s", node->text,
-                     view->has_fluid ? "speed, pressure or vorticity" : "type, speed or diameter");
+                     view->has_flow     ? "speed, pressure or vorticity"
+                     : view->has_fields ? scalar_names[0]
+                                        : "type, speed or diameter");
 }
 
 static carom_status read_range(carom_reader *reader, const carom_node *node, view_keys keys, carom_view *view,
@@ -230,13 +235,14 @@ static carom_status read_features(carom_reader *reader, view_keys keys, carom_vi
 }
 
 carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom_box *box, bool has_particles,
-                             const char *const *scalar_names, carom_view *view, carom_error *err) {
+                             bool has_flow, const char *const *scalar_names, carom_view *view, carom_error *err) {
     *view = (carom_view){.color = UNSAID,
                          .camera = {.azimuth = -32, .elevation = 22, .up = UNSAID},
                          .slice = {.axis = UNSAID},
                          .pace = UNSAID,
                          .has_particles = has_particles,
-                         .has_fluid = scalar_names != NULL};
+                         .has_fields = scalar_names != NULL,
+                         .has_flow = has_flow};
     while (scalar_names && scalar_names[view->scalars]) view->scalars++;
     if (!node) node = carom_node_create(reader->scope.arena, NODE_MAP, "", (carom_place){0});
     if (!node) return carom_out_of_memory(err);

@@ -74,15 +74,15 @@ typedef struct carom_view {
     bool labels, bonds;
     double pace; /* simulated time in a second: infinite at full speed, or UNSAID */
     /* These are no keys. */
-    bool has_particles, has_fluid, is_of_points;
+    bool has_particles, has_fields, has_flow, is_of_points;
     int scalars;
-    bool is_buoyant[MAX_SCALARS];
+    bool is_signed[MAX_SCALARS];
     double typical_speed;
 } carom_view;
 
-/* `node` may be NULL. So are `scalar_names` without a fluid; with one, they end with NULL. The view borrows nothing. */
+/* `node` may be NULL. So are `scalar_names` without fields; with some, they end with NULL. The view borrows nothing. */
 carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom_box *box, bool has_particles,
-                             const char *const *scalar_names, carom_view *view, carom_error *err);
+                             bool has_flow, const char *const *scalar_names, carom_view *view, carom_error *err);
 /* The same for an ensemble; and the part of that which is in model/plot_keys.c. Each node may be NULL. */
 carom_status carom_plot_read(carom_reader *reader, carom_node *node, const carom_member_set *members, carom_view *view,
                              carom_error *err);
@@ -97,5 +97,5 @@ static inline const char *color_name(carom_color color, const char *const *scala
 
 /* A fluid takes whatever colour it can, and leaves the others to the particles. */
 static inline bool view_colors_fluid(const carom_view *view) {
-    return view->has_fluid && view->color != UNSAID && !color_needs_particles(view->color);
+    return view->has_fields && view->color != UNSAID && !color_needs_particles(view->color);
 }

@@ -130,6 +130,7 @@ static carom_status check_uses(const key_uses *uses, const char *wall, carom_err
 }
 
 carom_status carom_model_check_wall_keys_act(const carom_model *model, carom_error *err) {
+    if (!model->stages->wall_formulas) return CAROM_OK;
     for (int wall = 0; wall < model->walls.count && !model->keeps_1_0_defaults; wall++) {
         carom_stage_time time = {0};
         carom_sliding checked = {0};

@@ -16,16 +16,6 @@ static int face_named(const char *name) {
     return -1;
 }
 
-/* A map with those of a wall's keys that describe its shape. */
-static carom_node *shape_part(carom_arena *arena, const carom_node *wall) {
-    carom_node *part = carom_node_copy(arena, wall, false);
-    for (size_t k = 0; k < carom_wall_section.count && part; k++) {
-        const int index = carom_node_find(part, carom_wall_section.keys[k].name);
-        if (index >= 0) carom_node_remove(part, index);
-    }
-    return part;
-}
-
 static carom_status check_solid(const carom_shape *shape, const carom_node *node, bool is_part, bool is_clipped,
                                 carom_error *err) {
     is_clipped |= carom_shape_is_clipped(shape, is_part);
@@ -79,7 +69,7 @@ static carom_status check_primitives(const carom_model *model, const carom_wall 
 static carom_status read_shape(carom_model *model, carom_reader *reader, carom_node *node, carom_wall *wall,
                                carom_error *err) {
     const int face = face_named(node->key);
-    carom_node *part = shape_part(&model->arena, node);
+    carom_node *part = carom_keys_left_over(&model->arena, node, &carom_wall_section);
     if (!part) return carom_out_of_memory(err);
     if (face >= 0 && (face / 2 >= model->box.dimensions || model->box.periodic[face / 2]))
         return key_fail(err, node, "the box has no face '%s'; make that axis non-periodic with `box.periodic`",
@@ -97,6 +87,8 @@ static carom_status read_shape(carom_model *model, carom_reader *reader, carom_n
                         "of the box, %s",
                         node->key, carom_spelling_advice(&faces, ""));
     }
+    if (model->box.dimensions == 1)
+        return key_fail(err, node, "a line has no walls but its ends; name this one x_min or x_max, with no shape");
     reader->reads_walls = true;
     reader->leaves_meshes_unwelded = model->keeps_1_0_defaults;
     TRY(carom_model_read_shape(reader, part, &wall->shape, err));

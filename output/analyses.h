@@ -10,7 +10,7 @@ typedef struct {
     double r_max;
     int axis;
     bool remove_drift;
-    carom_node *of, *range, *between, *type;
+    carom_node *of, *range, *between, *type, *walls;
 } carom_analysis_settings;
 
 /* A run's own memory. */

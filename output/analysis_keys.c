@@ -1,11 +1,13 @@
 /* The keys of `rdf`, `msd`, `histogram` and `profile`, and their writers. */
 #include "output/analyses.h"
+#include "output/arrivals.h"
 
 #define NAME(name) #name,
 static const char *const QUANTITIES[] = {CAROM_QUANTITIES(NAME) NULL};
 
 #define QUOTED(name) "`" #name "`, "
-#define QUANTITY_FORM CAROM_QUANTITIES(QUOTED) "or a column of an ensemble's `members`"
+#define QUANTITY_FORM \
+    CAROM_QUANTITIES(QUOTED) "a column of an ensemble's `members`, or the `time` at which photons arrive"
 
 #define BINS_KEY \
     {KEY(carom_analysis_settings, bins, KEY_INTEGER), .range = POSITIVE, .fallback = "100", .doc = "Their number."}
@@ -21,12 +23,13 @@ static const carom_key RDF_KEYS[] = {BINS_KEY,
 static const carom_key MSD_KEYS[] = {{KEY(carom_analysis_settings, remove_drift, KEY_BOOLEAN), .fallback = "false",
                                       .doc = "Takes out the mean displacement of its particles."},
                                      TYPE_KEY};
-static const carom_key HISTOGRAM_KEYS[] = {
-    BINS_KEY,
-    {KEY(carom_analysis_settings, of, KEY_OTHER), .form = QUANTITY_FORM, .required = true, .doc = "What is counted."},
-    {KEY(carom_analysis_settings, range, KEY_LIST), .form = "[low, high]",
-     .doc = "Required, but a position's default is the box."},
-    TYPE_KEY};
+static const carom_key HISTOGRAM_KEYS[] = {BINS_KEY,
+                                           {KEY(carom_analysis_settings, of, KEY_OTHER), .form = QUANTITY_FORM,
+                                            .doc = "What is counted. Required, but for photons."},
+                                           {KEY(carom_analysis_settings, range, KEY_LIST), .form = "[low, high]",
+                                            .doc = "Required, but a position's default is the box."},
+                                           WALLS_KEY(carom_analysis_settings),
+                                           TYPE_KEY};
 static const carom_key PROFILE_KEYS[] = {BINS_KEY,
                                          {KEY(carom_analysis_settings, axis, KEY_CHOICE), .choices = carom_axis_names,
                                           .required = true, .doc = "The slabs divide the box along it."},
@@ -36,11 +39,11 @@ static carom_status read_range(const carom_model *model, carom_reader *reader, c
                                carom_analysis_def *def, carom_error *err) {
     const carom_node *range = carom_node_get(entry, "range");
     double ends[2];
-    const int axis = model_has_members(model) ? -1
-                     : def->of == OF_x        ? 0
-                     : def->of == OF_y        ? 1
-                     : def->of == OF_z        ? 2
-                                              : -1;
+    const int axis = !model_has_particles(model) ? -1
+                     : def->of == OF_x           ? 0
+                     : def->of == OF_y           ? 1
+                     : def->of == OF_z           ? 2
+                                                 : -1;
     if ((def->of == OF_z || def->of == OF_velocity_z) && model->box.dimensions == 2)
         return node_fail(err, carom_node_get(entry, "of"), "the scene has two dimensions; choose x or y");
     if (!range && axis < 0) return node_fail(err, entry, "the histogram lacks 'range'; add it, as [low, high]");
@@ -156,11 +159,19 @@ static carom_status read_msd(carom_model *model, carom_reader *reader, carom_out
 static carom_status read_histogram(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
     const carom_analysis_settings *s = output->settings;
     const bool is_of_members = model_has_members(model);
-    if (is_of_members && s->type) return key_fail(err, s->type, "an ensemble has no types; remove 'type'");
+    if (s->type && !model_has_particles(model))
+        return key_fail(err, s->type, "%s no types; remove 'type'", is_of_members ? "an ensemble has" : "photons have");
+    if (s->walls && !model->has_photons)
+        return key_fail(err, s->walls, "'walls' is for photons, and the scene has none; remove it");
     TRY(read_analysis(model, output, ANALYSIS_HISTOGRAM, err));
-    TRY(carom_read_choice(s->of, "of", is_of_members ? model->members.names : QUANTITIES, &analysis_of(output)->of,
-                          err));
-    return read_range(model, reader, output->node, analysis_of(output), err);
+    const char *const *names = is_of_members        ? model->members.names
+                               : model->has_photons ? (const char *const[]){"time", NULL}
+                                                    : QUANTITIES;
+    if (s->of) TRY(carom_read_choice(s->of, "of", names, &analysis_of(output)->of, err));
+    if (!s->of && !model->has_photons)
+        return node_fail(err, output->node, "the histogram lacks 'of'; add it, to say what is counted");
+    TRY(read_range(model, reader, output->node, analysis_of(output), err));
+    return model->has_photons ? carom_arrival_histogram_read(model, output, err) : CAROM_OK;
 }
 
 static carom_status read_profile(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
@@ -179,8 +190,9 @@ const carom_writer carom_rdf_output = {
     .doc = "The pair correlation: `r,g`. This and the next three are [averaged over their samples](analysis.md)."};
 const carom_writer carom_msd_output = {ANALYSIS(msd, MSD_KEYS, NEEDS_PARTICLES),
                                        .doc = "The mean square displacement: `time,msd`."};
-const carom_writer carom_histogram_output = {ANALYSIS(histogram, HISTOGRAM_KEYS, NEEDS_PARTICLES | NEEDS_MEMBERS),
-                                             .doc = "A probability density: `value,density`."};
+const carom_writer carom_histogram_output = {
+    ANALYSIS(histogram, HISTOGRAM_KEYS, NEEDS_PARTICLES | NEEDS_MEMBERS | NEEDS_PHOTONS),
+    .doc = "A probability density: `value,density`."};
 const carom_writer carom_profile_output = {
     ANALYSIS(profile, PROFILE_KEYS, NEEDS_PARTICLES),
     .doc = "Slabs across an axis: `position,density,velocity_x,velocity_y,velocity_z,temperature`."};

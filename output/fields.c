@@ -46,15 +46,15 @@ static double seconds(const carom_output_run *output) {
     return (1 + output->def->host_bytes_a_cell) * (double)grid_cells(&output->state->model->grid) / BYTES_A_SECOND;
 }
 
-const carom_writer carom_fields_output = {
-    .name = "fields",
-    .form = "`NAME.pvd`",
-    .doc = "The fluid's velocity, pressure and scalars in every cell, [for ParaView](files.md#fields).",
-    .ending = ".pvd",
-    .needs = NEEDS_FIELDS,
-    .own_bytes = sizeof(carom_array),
-    .read = count_buffer,
-    .open = open_series,
-    .write = write_frame,
-    .destroy = destroy,
-    .seconds = seconds};
+const carom_writer carom_fields_output = {.name = "fields",
+                                          .form = "`NAME.pvd`",
+                                          .doc = "A fluid's velocity, pressure and scalars, a grid's fields, or the "
+                                                 "fluence of photons, in every cell, [for ParaView](files.md#fields).",
+                                          .ending = ".pvd",
+                                          .needs = NEEDS_FIELDS,
+                                          .own_bytes = sizeof(carom_array),
+                                          .read = count_buffer,
+                                          .open = open_series,
+                                          .write = write_frame,
+                                          .destroy = destroy,
+                                          .seconds = seconds};

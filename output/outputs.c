@@ -1,7 +1,19 @@
 #include "output/outputs.h"
 
+#define EACH_OUTPUT(all) for (carom_output_run *o = (all)->each; o < (all)->each + (all)->count; o++)
+
+static carom_status take_arrivals(void *taker, carom_arrivals arrivals, carom_error *err) {
+    carom_outputs *outputs = taker;
+    EACH_OUTPUT (outputs)
+        if (o->file && o->def->writer->take_arrivals && output_covers(o->def, present_stage(o->state)))
+            TRY(o->def->writer->take_arrivals(o, arrivals, err));
+    return CAROM_OK;
+}
+
 carom_status carom_outputs_create(carom_outputs *outputs, carom_state *state, carom_error *err) {
     outputs->state = state;
+    state->take_arrivals = take_arrivals;
+    state->arrival_taker = outputs;
     TRY_TAKE(&state->arena, outputs->each, state->model->output_count, err);
     for (int k = 0; k < state->model->output_count; k++) {
         const carom_output *def = &state->model->outputs[k];
@@ -12,8 +24,6 @@ carom_status carom_outputs_create(carom_outputs *outputs, carom_state *state, ca
     }
     return CAROM_OK;
 }
-
-#define EACH_OUTPUT(all) for (carom_output_run *o = (all)->each; o < (all)->each + (all)->count; o++)
 
 /* Closing the recorder waits for the threads that read the writers' buffers. */
 void carom_outputs_destroy(carom_outputs *outputs) {

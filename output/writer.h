@@ -9,10 +9,11 @@
 /* In the order of the reference page. */
 #define CAROM_WRITERS(X) \
     X(thermo)            \
-    X(trajectory) X(fields) X(probe) X(members) X(image) X(video) X(checkpoint) X(rdf) X(msd) X(histogram) X(profile)
+    X(trajectory)        \
+    X(fields) X(probe) X(members) X(hits) X(image) X(video) X(checkpoint) X(rdf) X(msd) X(histogram) X(profile)
 
 /* A writer needs one of those that it names, if it names any. */
-enum { NEEDS_PARTICLES = 1, NEEDS_FIELDS = 2, NEEDS_MEMBERS = 4 };
+enum { NEEDS_PARTICLES = 1, NEEDS_FIELDS = 2, NEEDS_MEMBERS = 4, NEEDS_PHOTONS = 8 };
 
 /* One output of a run. */
 typedef struct {
@@ -47,6 +48,8 @@ typedef struct carom_writer {
     /* Whether to pass over the present state. Without it, that is so if the run is not recorded. */
     bool (*skips)(const carom_output_run *output);
     carom_status (*write)(carom_output_run *output, carom_error *err);
+    /* Of photons, in any order, which it may change. */
+    carom_status (*take_arrivals)(carom_output_run *output, carom_arrivals arrivals, carom_error *err);
     /* `shows_all` if every output was due. */
     carom_status (*end_stage)(carom_output_run *output, bool shows_all, carom_error *err);
     /* At the end of a recorded run, however it ends. */

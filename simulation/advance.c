@@ -30,10 +30,10 @@ static double next_due(const carom_state *state, int output, double from) {
 
 /* A stage without steps stops at each of its parts, tested or not, as those are its positions. */
 static double next_test(const carom_state *state, double from) {
-    enum { UNTIL_PERIOD = 100 };
     const carom_stage *stage = present_stage(state);
-    const carom_schedule tests = {
-        .kind = stage_may_end_early(stage) || !stage->has_steps ? EVERY_OF_STAGE : AT_ENDS_ONLY, .every = UNTIL_PERIOD};
+    const carom_schedule tests = {.kind =
+                                      stage_may_end_early(stage) || !stage->has_steps ? EVERY_OF_STAGE : AT_ENDS_ONLY,
+                                  .every = stage->test_period};
     return carom_schedule_next(tests, stage, state->start, from);
 }
 

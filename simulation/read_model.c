@@ -206,6 +206,6 @@ carom_status carom_model_read_view(const carom_model *model, carom_reader *reade
     if (model_has_members(model)) return carom_plot_read(reader, node, &model->members, view, err);
     if (!reader->has_particles && !model->has_grid)
         return node ? key_fail(err, node, "the scene has nothing to draw; remove 'view'") : CAROM_OK;
-    return carom_view_read(reader, node, &model->box, reader->has_particles,
+    return carom_view_read(reader, node, &model->box, reader->has_particles, model->has_flow,
                            model->has_grid ? model->scalar_names : NULL, view, err);
 }

@@ -1,5 +1,6 @@
 /* The arrays of the fields, the members, the pairs and the box. */
 #include "state/particle_arrays.h"
+#include "state/stored_fields.h"
 
 static carom_status copy_from(carom_state *state, const carom_tensor *to, const void *data, bool is_on_device,
                               carom_error *err) {
@@ -22,7 +23,10 @@ static carom_status field_shape(carom_state *state, int index, carom_tensor *ten
     const int d = model->box.dimensions, *size = model->grid.size;
     const int64_t lengths[] = {size[2], size[1], size[0], d};
     const bool is_mask = index == model->field_count, is_vector = !is_mask && model->fields[index].components > 1;
-    *tensor = carom_tensor_of(is_mask ? CAROM_BOOL : CAROM_FLOAT32, d + is_vector, lengths + 3 - d);
+    const carom_number_type type = is_mask                          ? CAROM_BOOL
+                                   : model->fields[index].is_double ? CAROM_FLOAT64
+                                                                    : CAROM_FLOAT32;
+    *tensor = carom_tensor_of(type, d + is_vector, lengths + 3 - d);
     return CAROM_OK;
 }
 
@@ -38,10 +42,8 @@ static carom_status read_mask(carom_state *state, const carom_tensor *to, carom_
     return status;
 }
 
-static carom_status read_field(carom_state *state, int index, const carom_tensor *to, carom_error *err) {
-    enum { MAX_KEPT_BYTES = 1 << 28 };
+static carom_status read_of_flow(carom_state *state, int index, const carom_tensor *to, carom_error *err) {
     const carom_model *model = state->model;
-    if (index == model->field_count) return read_mask(state, to, err);
     size_t before = 0, all = 0;
     for (int k = 0; k < model->field_count; k++) {
         if (k == index) before = all;
@@ -56,7 +58,23 @@ static carom_status read_field(carom_state *state, int index, const carom_tensor
     memcpy(from.shape, to->shape, sizeof from.shape);
     from.data = (float *)state->gathered.data + before;
     from.is_on_gpu = state->device->is_gpu;
-    const carom_status status = carom_tensor_copy(state->device, to, &from, err);
+    return carom_tensor_copy(state->device, to, &from, err);
+}
+
+static carom_status read_stored(carom_state *state, int index, const carom_tensor *to, carom_error *err) {
+    const size_t bytes = carom_tensor_count(to) * carom_number_formats[to->type].bytes;
+    const bool is_direct = to->is_on_gpu == state->device->is_gpu;
+    carom_field_view view;
+    state->fields->view(state->field_owner, &view);
+    if (!is_direct) TRY(carom_array_reserve(state->device, bytes, &state->gathered, err));
+    carom_stored_fields_copy(state, &view.stored[index], to->type, is_direct ? to->data : state->gathered.data);
+    return is_direct ? carom_device_wait(state->device, err) : copy_from(state, to, state->gathered.data, true, err);
+}
+
+static carom_status read_field(carom_state *state, int index, const carom_tensor *to, carom_error *err) {
+    enum { MAX_KEPT_BYTES = 1 << 28 };
+    if (index == state->model->field_count) return read_mask(state, to, err);
+    const carom_status status = (state->model->has_flow ? read_of_flow : read_stored)(state, index, to, err);
     if (state->gathered.width > MAX_KEPT_BYTES) carom_array_destroy(&state->gathered);
     return status;
 }

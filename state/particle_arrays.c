@@ -74,7 +74,7 @@ static carom_status read_from_frame(carom_state *state, int index, const carom_t
     TRY(carom_array_create(state->device, CAROM_HOST, carom_tensor_pack(&from), &numbers, err));
     double *values = from.data = numbers.data;
     for (size_t k = 0; k < carom_tensor_count(&from); k++) {
-        if (index != SPIN) values[k] = frame_attribute(frame, index - FIRST_ATTRIBUTE, k);
+        if (index >= FIRST_ATTRIBUTE) values[k] = frame_attribute(frame, index - FIRST_ATTRIBUTE, k);
         if (index == SPIN && frame->has_spins) values[k] = frame->spin[from.axes == 2 ? k : 3 * k + 2];
     }
     const carom_status status = carom_tensor_copy(state->device, to, &from, err);
@@ -148,7 +148,8 @@ static void set_particle(carom_frame *frame, int index, size_t i, const double *
     case TYPE: frame->type[i] = (int32_t)*values; break;
     case MASS: frame->mass[i] = *values; break;
     case DIAMETER: frame->diameter[i] = *values; break;
-    default: frame->attribute[index - FIRST_ATTRIBUTE][i] = *values;
+    case CHARGE: frame->attribute[CHARGE - FIRST_ATTRIBUTE][i] = *values; break;
+    default: break;
     }
 }
 

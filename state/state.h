@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device/tally.h"
+#include "engine/arrival.h"
 #include "formula/kernel.h"
 #include "model/init/insertion.h"
 #include "state/callbacks.h"
@@ -45,6 +46,9 @@ struct carom_state {
     carom_status (*view_members)(void *self, carom_member_view *view, carom_error *err);
     /* Gives a variable of all members finite values from the host. CAROM_BAD_INPUT leaves all as it was. */
     carom_status (*write_members)(void *self, int quantity, const double *values, carom_error *err);
+    /* Passes on the photons that walls have received, to the outputs that list or count them. */
+    carom_status (*take_arrivals)(void *taker, carom_arrivals arrivals, carom_error *err);
+    void *arrival_taker;
     void *particle_owner, *field_owner, *member_owner;
 
     /* The particles' own, whichever engine holds them. */

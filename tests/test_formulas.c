@@ -201,7 +201,7 @@ TEST(lanes_draw_the_numbers_of_random123) {
 static void compile_for_gpus(carom_kernel_def def) {
     char *source = carom_kernel_source(def, true, "");
     carom_binary cubin = {0};
-    const carom_status status = carom_nvrtc_compile(source, 75, def.is_rough, &cubin, &failure);
+    const carom_status status = carom_nvrtc_compile(source, 75, def, &cubin, &failure);
     free(source);
     free(cubin.bytes);
     if (status != CAROM_OK && strstr(failure.message, "cannot be loaded")) skip();

@@ -11,13 +11,14 @@
 enum {
     STATE = 1,
     DEPTH = 2,
-    FLUID = 4,
+    FIELDS = 4,
     PARTICLES = 8,
     RUN = 16,
     REPLAY = 32,
     PARAMETERS = 64,
     PICTURE = 128,
-    SPACE = 256
+    SPACE = 256,
+    FLOW = 512
 };
 
 #define ACTION(name) \
@@ -249,11 +250,11 @@ const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, STATE}
                                   {"B", "background", 'b', change_background, 0, STATE},
                                   {"W", "walls", 'w', change_walls, 0, STATE | SPACE},
                                   {"T", "trails", 't', toggle_feature, 't', STATE | PARTICLES},
-                                  {"N", "streamlines", 'n', toggle_feature, 'n', STATE | FLUID},
-                                  {"V", "vortices", 'v', toggle_feature, 'v', STATE | FLUID | DEPTH},
-                                  {", .", "threshold", ',', change_threshold, -1, STATE | FLUID | DEPTH},
-                                  {NULL, NULL, '.', change_threshold, 1, STATE | FLUID | DEPTH},
-                                  {"I", "slice", 'i', change_slice, 0, STATE | FLUID | DEPTH},
+                                  {"N", "streamlines", 'n', toggle_feature, 'n', STATE | FLOW},
+                                  {"V", "vortices", 'v', toggle_feature, 'v', STATE | FLOW | DEPTH},
+                                  {", .", "threshold", ',', change_threshold, -1, STATE | FLOW | DEPTH},
+                                  {NULL, NULL, '.', change_threshold, 1, STATE | FLOW | DEPTH},
+                                  {"I", "slice", 'i', change_slice, 0, STATE | FIELDS | DEPTH},
                                   {"X", "clip", 'x', toggle_clip, 0, STATE | DEPTH},
                                   {"↑ ↓", "move plane", -GLFW_KEY_UP, move_plane, 1, STATE | DEPTH},
                                   {NULL, NULL, -GLFW_KEY_DOWN, move_plane, -1, STATE | DEPTH},
@@ -273,12 +274,12 @@ const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, STATE}
 
 bool viewer_key_applies(const viewer *v, const viewer_key *key) {
     const unsigned has = (v->renderer ? STATE : 0) | (v->picture.finished ? PICTURE : 0) |
-                         (v->view.plot.is_shown              ? 0
-                          : v->drawables.box.dimensions == 3 ? SPACE | DEPTH
-                                                             : SPACE) |
-                         (v->view.has_fluid ? FLUID : 0) | (v->view.has_particles ? PARTICLES : 0) |
-                         (v->run.sim ? RUN : 0) | (viewer_is_replay(v) ? REPLAY : 0) |
-                         (viewer_parameters(v) ? PARAMETERS : 0);
+                         (v->view.plot.is_shown || v->drawables.box.dimensions == 1 ? 0
+                          : v->drawables.box.dimensions == 3                        ? SPACE | DEPTH
+                                                                                    : SPACE) |
+                         (v->view.has_fields ? FIELDS : 0) | (v->view.has_flow ? FLOW : 0) |
+                         (v->view.has_particles ? PARTICLES : 0) | (v->run.sim ? RUN : 0) |
+                         (viewer_is_replay(v) ? REPLAY : 0) | (viewer_parameters(v) ? PARAMETERS : 0);
     return (key->needs & ~has) == 0;
 }
 

@@ -3,8 +3,8 @@
 #include "viewer/viewer.h"
 
 static const double DEGREES_ACROSS_PICTURE = 180, ZOOM_A_NOTCH = 1.15, CLICK_SLACK = 4;
-/* The rod's radius, as a share of the picture's height. */
-static const double ROD = 0.07;
+/* Radii, as shares of the picture's height. */
+static const double ROD = 0.07, BRUSH = 0.025;
 
 static void to_camera(const viewer *v, const double place[2], double pixel[2]) {
     pixel[0] = place[0] - viewer_panel_width(v);
@@ -28,7 +28,9 @@ static void move_center(viewer *v, dvec by) {
     dvec_store(dvec_add_scaled(dvec_from(v->view.camera.center), by, 1), v->view.camera.center);
 }
 
-static bool has_picture(const viewer *v) { return v->renderer && v->picture.finished; }
+static bool has_picture(const viewer *v) {
+    return v->renderer && v->picture.finished && v->drawables.box.dimensions != 1;
+}
 
 static void on_scroll(GLFWwindow *window, double sideways, double notches) {
     (void)sideways;
@@ -78,7 +80,7 @@ static void on_move(GLFWwindow *window, double x, double y) {
     if (!has_picture(v)) return;
     if (p->drag == DRAG_UNDECIDED &&
         hypot(p->at[0] - p->pressed_at[0], p->at[1] - p->pressed_at[1]) > CLICK_SLACK * v->magnification) {
-        p->drag = v->drawables.box.dimensions == 3 ? DRAG_ORBIT : DRAG_PAN;
+        p->drag = v->drawables.box.dimensions == 3 ? DRAG_ORBIT : viewer_paints(v) ? DRAG_STIR : DRAG_PAN;
         from[0] = p->pressed_at[0];
         from[1] = p->pressed_at[1];
     }
@@ -158,7 +160,8 @@ carom_status viewer_stir(viewer *v, carom_error *err) {
     return carom_simulation_stir(v->run.sim,
                                  (carom_stir){.point = dvec_add_scaled(at, move, -0.5),
                                               .axis = dvec_scale(sample_particle, 1 / dvec_length(sample_particle)),
-                                              .radius = ROD * height,
+                                              .radius = (viewer_paints(v) ? BRUSH : ROD) * height,
+                                              .field = v->view.color - COLOR_SCALAR,
                                               .velocity = dvec_scale(move, speed / length)},
                                  err);
 }

@@ -170,12 +170,14 @@ static void draw_parameters(cursor *c, const carom_node *parameters) {
 static void draw_help(cursor *c) {
     const viewer *v = c->v;
     const bool has_depth = v->drawables.box.dimensions == 3;
-    const char *const mouse[][2] = {{"Drag", has_depth ? "orbit; with the right button, pan" : "pan"},
+    const char *const mouse[][2] = {{"Drag", has_depth          ? "orbit; with the right button, pan"
+                                             : viewer_paints(v) ? "paint; with the right button, pan"
+                                                                : "pan"},
                                     {"Wheel", "zoom"},
-                                    {"Click", !v->view.has_fluid      ? "a particle's values"
+                                    {"Click", !v->view.has_fields     ? "a particle's values"
                                               : v->view.has_particles ? "a particle's or a cell's values"
                                                                       : "a cell's values"},
-                                    {"Shift", "drag to stir"}};
+                                    {"Shift", viewer_paints(v) ? "drag to paint" : "drag to stir"}};
     const carom_lettering key_letters = {.size = (int)(0.92 * c->em), .align = 0, .color = TEXT},
                           help_letters = {.size = key_letters.size, .align = 0, .color = FAINT};
     take_row(c, 0.8);

@@ -45,6 +45,10 @@ static void describe_cell(viewer *v, const carom_report *report) {
                  dimensions);
     print_vector(c->lines[1], "position", c->position, dimensions);
     if (!report->cell_is_fluid) return;
+    if (!v->view.has_flow) {
+        describe_scalars(v, report, c->lines + 2);
+        return;
+    }
     print_vector(c->lines[2], "velocity", velocity_in(report), dimensions);
     snprintf(c->lines[3], VALUE_LINE, "pressure %.5g", (double)values[COLOR_PRESSURE]);
     snprintf(c->lines[4], VALUE_LINE, "vorticity %.5g", (double)values[COLOR_VORTICITY]);
@@ -139,7 +143,7 @@ carom_status viewer_choose(viewer *v, const double pixel[2], carom_error *err) {
     v->choice.kind = CHOSEN_NOTHING;
     TRY(v->show->lend(v, err));
     if (v->view.has_particles) TRY(choose_particle(v, pointer, err));
-    if (v->view.has_fluid && v->choice.kind == CHOSEN_NOTHING) choose_cell(v, pointer);
+    if (v->view.has_fields && v->choice.kind == CHOSEN_NOTHING) choose_cell(v, pointer);
     TRY(viewer_follow_choice(v, err));
     if (v->choice.kind == CHOSEN_NOTHING) return CAROM_OK;
     cli_progress_clear(&v->run.progress);

@@ -172,7 +172,7 @@ static carom_status read_view(viewer *v, carom_scene *scene, carom_error *err) {
     carom_reader reader = {.dimensions = r->box.dimensions};
     TRY(carom_scope_create(&scene->arena, carom_node_get(scene->root, "parameters"), true, &reader.scope, err));
     carom_view asked;
-    TRY(carom_view_read(&reader, carom_node_get(scene->root, "view"), &r->box, true, NULL, &asked, err));
+    TRY(carom_view_read(&reader, carom_node_get(scene->root, "view"), &r->box, true, false, NULL, &asked, err));
     if (asked.color != UNSAID && !color_needs_particles(asked.color) && !r->snapshot.file.has_velocities &&
         r->file.format != FORMAT_GSD)
         return node_fail(err, carom_node_get(scene->root, "view"),

@@ -67,7 +67,7 @@ static carom_status restart(viewer *v, carom_error *err);
 static const viewer_show RUN_SHOW = {.advance = advance, .step = step, .restart = restart, .lend = lend};
 
 static bool show_the_same_things(const carom_view *a, const carom_view *b) {
-    return a->has_particles == b->has_particles && a->has_fluid == b->has_fluid && a->scalars == b->scalars;
+    return a->has_particles == b->has_particles && a->has_fields == b->has_fields && a->scalars == b->scalars;
 }
 
 carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view, carom_error *err) {

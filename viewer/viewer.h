@@ -183,3 +183,8 @@ void viewer_draw_panel(viewer *v);
 void viewer_draw_overlay(const viewer *v);
 
 static inline bool viewer_is_replay(const viewer *v) { return v->show == &viewer_replay_show; }
+
+/* The mouse paints the fields of a grid, where it stirs anything else. */
+static inline bool viewer_paints(const viewer *v) {
+    return v->run.sim && v->view.has_fields && !v->view.has_flow && v->run.sim->state.running->engine->stir;
+}

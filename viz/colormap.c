@@ -72,7 +72,7 @@ static bool has_sign(carom_color color, int dimensions) {
 carom_colormap carom_colormap_of(const carom_view *view, int dimensions) {
     if (view->colormap != UNSAID) return (carom_colormap)view->colormap;
     if (view->plot.is_shown) return view->plot.is_map ? MAP_VIRIDIS : MAP_PLASMA;
-    if (color_is_scalar(view->color) && view->is_buoyant[view->color - COLOR_SCALAR]) return MAP_COOLWARM;
+    if (color_is_scalar(view->color) && view->is_signed[view->color - COLOR_SCALAR]) return MAP_COOLWARM;
     return has_sign((carom_color)view->color, dimensions) ? MAP_COOLWARM
            : view_colors_fluid(view)                      ? MAP_VIRIDIS
                                                           : MAP_PLASMA;
@@ -82,7 +82,8 @@ static carom_coloring coloring_asked(const carom_view *view, int dimensions) {
     return (carom_coloring){.color = (carom_color)view->color,
                             .map = carom_colormap_of(view, dimensions),
                             .range = {view->range[0], view->range[1]},
-                            .is_of_fluid = view_colors_fluid(view)};
+                            .is_of_fluid = view_colors_fluid(view),
+                            .is_of_flow = view->has_flow};
 }
 
 carom_coloring carom_coloring_of_particles(const carom_view *view, int dimensions) {
@@ -90,9 +91,10 @@ carom_coloring carom_coloring_of_particles(const carom_view *view, int dimension
 }
 
 carom_coloring carom_coloring_of_fluid(const carom_view *view, int dimensions, const double (*scalar_spans)[2]) {
-    if (!view_colors_fluid(view)) return (carom_coloring){.color = COLOR_SPEED, .map = MAP_PALE, .is_of_fluid = true};
+    if (!view_colors_fluid(view))
+        return (carom_coloring){.color = COLOR_SPEED, .map = MAP_PALE, .is_of_fluid = true, .is_of_flow = true};
     carom_coloring coloring = coloring_asked(view, dimensions);
-    if (!color_is_scalar(view->color) || view->range[0] < view->range[1]) return coloring;
+    if (!color_is_scalar(view->color) || view->range[0] < view->range[1] || !scalar_spans) return coloring;
     /* A span is found at the centres of cells, and with any small disturbance of the start, so it is rounded. */
     const double *span = scalar_spans[view->color - COLOR_SCALAR];
     const double step = span[0] < span[1] ? pow(10, floor(log10((span[1] - span[0]) / 8))) : 0;
@@ -137,6 +139,20 @@ static void follow_range(carom_scale *scale, bool is_of_fluid, int dimensions, c
     }
 }
 
+/* A field without a flow has no natural zero, and what it has of interest may lie in few cells. */
+static void follow_span(double range[2], bool is_signed, double low, double high) {
+    if (is_signed) {
+        range[1] = steadied(range[1], fmax(-low, high));
+        range[0] = -range[1];
+        return;
+    }
+    const double span = high - low, slack = 0.1 * span;
+    if (low >= range[0] - slack && high <= range[1] + slack && span > 0.4 * (range[1] - range[0])) return;
+    const double step = span > 0 ? round_up(span / 8) : 1;
+    range[0] = step * floor(low / step + 0.05) + 0.0;
+    range[1] = fmax(step * ceil(high / step - 0.05), range[0] + step);
+}
+
 void carom_scale_follow(carom_scale *scale, const carom_coloring *coloring, int dimensions,
                         const carom_texel samples[SAMPLES]) {
     if (!scale->is_set || scale->color != coloring->color)
@@ -162,6 +178,9 @@ void carom_scale_follow(carom_scale *scale, const carom_coloring *coloring, int 
         scale->range[1] = coloring->range[1];
     } else if (count > 0) {
         qsort(values, (size_t)count, sizeof *values, by_value);
-        follow_range(scale, coloring->is_of_fluid, dimensions, values, count);
+        if (coloring->is_of_fluid && !coloring->is_of_flow)
+            follow_span(scale->range, coloring->map == MAP_COOLWARM, values[0], values[count - 1]);
+        else
+            follow_range(scale, coloring->is_of_fluid, dimensions, values, count);
     }
 }

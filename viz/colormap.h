@@ -24,7 +24,7 @@ typedef struct {
     carom_color color;
     carom_colormap map;
     double range[2]; /* equal, if it is to follow the state */
-    bool is_of_fluid;
+    bool is_of_fluid, is_of_flow;
 } carom_coloring;
 
 /* One of the two takes the view's colour. Otherwise particles go by type, and a fluid is pale. */

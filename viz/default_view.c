@@ -91,23 +91,23 @@ static void print_depth(FILE *stream, const carom_view *view) {
         print_vector(stream, ", normal", view->clip.normal, 3);
         fputc('}', stream);
     }
-    if (!view->has_fluid) return;
+    if (!view->has_fields) return;
     if (view->slice.is_shown)
         fprintf(stream, ", slice: {axis: %s, position: %.8g}", carom_axis_names[view->slice.axis],
                 view->slice.position);
     else
         fputs(", slice: false", stream);
-    print_feature(stream, "vortices", view->vortices);
+    if (view->has_flow) print_feature(stream, "vortices", view->vortices);
 }
 
 void carom_view_print(FILE *stream, const carom_view *view, int dimensions, const char *const *scalar_names) {
-    print_vector(stream, "view: {camera: {center", view->camera.center, dimensions == 2 ? 2 : 3);
+    print_vector(stream, "view: {camera: {center", view->camera.center, dimensions < 3 ? dimensions : 3);
     fprintf(stream, ", height: %.8g", view->camera.height);
     if (dimensions == 3)
         print_depth(stream, view);
     else
         fputc('}', stream);
-    if (view->has_fluid) print_feature(stream, "streamlines", view->streamlines);
+    if (view->has_flow) print_feature(stream, "streamlines", view->streamlines);
     if (view->has_particles) print_feature(stream, "trails", view->trails);
     fprintf(stream, ", color: %s", color_name((carom_color)view->color, scalar_names));
     if (view->color != COLOR_TYPE && view->colormap != UNSAID)

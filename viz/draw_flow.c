@@ -90,7 +90,7 @@ carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err) {
 }
 
 int carom_volume_stride(const carom_grid *grid) {
-    if (grid->box.dimensions == 2) return 1;
+    if (grid->box.dimensions < 3) return 1;
     const double by_count = cbrt((double)grid_cells(grid) / LARGEST_VOLUME);
     return (int)ceil(fmax(by_count, (double)longest_side(grid->size) / LONGEST_VOLUME) - 1e-9);
 }

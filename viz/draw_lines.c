@@ -51,7 +51,7 @@ carom_status carom_draw_trails(const carom_drawing *d, carom_error *err) {
         line.count = 0;
         has_memory = carom_trail_trace(trail, d->drawables, d->view->trails.amount, &line);
         /* Among points of one type, each path has its own colour. */
-        const bool is_by_type = d->drawables->type_count > 1 || !drawing_follows_points(d) || d->view->has_fluid;
+        const bool is_by_type = d->drawables->type_count > 1 || !drawing_follows_points(d) || d->view->has_fields;
         draw_from_host(
             d, line.items, line.count, LINE_TRAIL, is_by_type ? 1.5 : 2.2,
             carom_type_color_in(d->view, d->drawables->box.dimensions, is_by_type ? trail->type : 1 + id % 4));

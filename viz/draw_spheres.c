@@ -19,7 +19,7 @@ static double box_area(const carom_drawing *d) {
  * fluid in it. In pixels. */
 static double min_radius(const carom_drawing *d) {
     const int *size = d->picture->size;
-    const double room = fmin((double)size[0] * size[1], d->view->has_fluid ? box_area(d) : HUGE_VAL);
+    const double room = fmin((double)size[0] * size[1], d->view->has_fields ? box_area(d) : HUGE_VAL);
     return fmax(0.75, fmin(sqrt(0.04 * room / (CAROM_PI * (double)d->spheres)), 2.2 * picture_stroke(d->picture)));
 }
 
@@ -29,7 +29,7 @@ static double opacity_of_dots(const carom_drawing *d) {
     const carom_projection *projection = &d->picture->projection;
     const double radius =
         fmax(min_radius(d), d->scale->diameter / 2 / projection_pixel(projection, projection->distance));
-    if (!d->view->has_fluid || radius > LARGEST_DOT * picture_stroke(d->picture)) return 1;
+    if (!d->view->has_fields || radius > LARGEST_DOT * picture_stroke(d->picture)) return 1;
     return fmin(1, MEAN_HAZE * box_area(d) / (CAROM_PI * radius * radius * (double)d->spheres));
 }
 

@@ -38,7 +38,7 @@ void carom_drawables_set_walls(carom_drawables *drawables, const carom_model *mo
     if (all.count > model->face_count)
         drawables->shapes =
             (carom_wall_set){.each = all.each + model->face_count, .count = all.count - model->face_count};
-    for (int k = 0, face = 0; k < 6 && face < model->face_count; k++)
+    for (int k = 0, face = 0; k < 2 * model->box.dimensions && face < model->face_count; k++)
         if (!model->box.periodic[k / 2]) drawables->absorbs[k / 2][k % 2] = all.each[face++].surface.absorbs;
 }
 
@@ -68,7 +68,8 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
     carom_drawables_set_walls(drawables, model);
     drawables->type_names = model->type_names;
     drawables->type_count = model->type_count;
-    drawables->time = state->now.time;
+    drawables->time = model->has_photons ? (double)state->now.step : state->now.time;
+    if (model->has_photons) drawables->clock = "photons";
     drawables->bonds = &model->topology.of[BONDS];
     if (state->fields) lend_fields(state, drawables);
     if (!state->particles) return CAROM_OK;

@@ -125,6 +125,7 @@ CAROM_INLINE carom_texel texel_of(real value, real weight) {
 CAROM_INLINE carom_texel volume_texel(const carom_gather *g, carom_cell at, real value_in_solid) {
     const field_point point = field_at(&g->fields, at);
     if (!point.is_fluid) return texel_of(value_in_solid, 0);
+    if (!g->fields.values) return texel_of(value_of_fluid(&g->fields, g->color, at, point), 0);
     const field_turning turning = field_turning_at(&g->fields, at, point.velocity, g->part.stride);
     const bool is_at_hand = g->color == COLOR_VORTICITY && g->part.stride == 1;
     /* The cells on a wall turn with its every bend, and would hide it. */
@@ -139,12 +140,13 @@ CAROM_INLINE carom_cell cell_of_part(const carom_grid_part *part, size_t k) {
 
 CAROM_INLINE void gather_sample(const carom_gather *g, size_t k, carom_texel *sample) {
     const int *size = g->fields.cells.size;
+    const int dimensions = g->fields.cells.dimensions;
     const size_t all =
-        g->fields.values ? (size_t)size[0] * (size_t)size[1] * (size_t)size[2] : (size_t)g->particles.count;
-    const size_t index = all > SAMPLES ? hash_mix(k + 1) % all : k;
+        dimensions > 0 ? (size_t)size[0] * (size_t)size[1] * (size_t)size[2] : (size_t)g->particles.count;
+    const size_t index = all <= SAMPLES ? k : dimensions == 1 ? (2 * k + 1) * all / SAMPLES / 2 : hash_mix(k + 1) % all;
     *sample = texel_of(NO_VALUE, 0);
     if (index >= all) return;
-    if (g->fields.values) {
+    if (dimensions > 0) {
         *sample = volume_texel(g, cell_at_index(size, index), NO_VALUE);
         return;
     }
@@ -272,7 +274,8 @@ CAROM_INLINE void gather_item(const carom_gather *g, carom_gather_job job, size_
     const field_point point = field_at(&g->fields, at);
     const carom_color color = job == GATHER_CELL ? (carom_color)k : g->color;
     const real value = point.is_fluid ? value_of_fluid(&g->fields, color, at, point) : 0;
-    if (job == GATHER_SHEET) ((carom_texel *)g->out)[k] = texel_of(value, point.is_fluid);
+    /* The logarithm of nothing must stay finite when it is blended. */
+    if (job == GATHER_SHEET) ((carom_texel *)g->out)[k] = texel_of(real_max(value, (real)-1e30), point.is_fluid);
     if (job == GATHER_CELL) report->cell[k] = value;
     if (job == GATHER_CELL && k == 0) report->cell_is_fluid = point.is_fluid;
 }

@@ -21,7 +21,7 @@ static carom_status create_pictures(carom_image_writer *p, carom_error *err) {
 carom_status carom_image_writer_create(carom_outputs *run, bool is_offscreen, carom_error *err) {
     carom_state *state = run->state;
     const carom_model *model = state->model;
-    if (!model->view.has_particles && !model->view.has_fluid && !model->view.plot.is_shown)
+    if (!model->view.has_particles && !model->view.has_fields && !model->view.plot.is_shown)
         return node_fail(err, model->root, "the scene has no particles or fields to draw; use `carom run`");
     bool has_video = false;
     for (int k = 0; k < model->output_count; k++) has_video |= model->outputs[k].writer == &carom_video_output;
@@ -173,7 +173,8 @@ void carom_image_writer_archive(carom_image_writer *p, carom_archive *archive) {
         if (!output_is_picture(p->run->each[k].def)) continue;
         carom_picture *picture = &p->outputs[k].picture;
         archive_scale(archive, k, "scale", &picture->scale);
-        if (p->view.has_particles && p->view.has_fluid) archive_scale(archive, k, "other_scale", &picture->other_scale);
+        if (p->view.has_particles && p->view.has_fields)
+            archive_scale(archive, k, "other_scale", &picture->other_scale);
     }
 }
 

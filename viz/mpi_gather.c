@@ -67,14 +67,29 @@ static carom_status take_kinds(carom_gathered_copy *l, carom_device *dev, const 
     return status;
 }
 
-static carom_status take_fields(carom_gathered_copy *l, carom_device *dev, const carom_grid *grid,
+static carom_status take_stored(carom_gathered_copy *l, carom_device *dev, const carom_grid *grid,
                                 carom_field_view *view, carom_error *err) {
+    const size_t own = grid_own_cells(grid);
+    TRY(carom_array_reserve(dev, own * sizeof(float), &l->values, err));
+    for (int k = 0; k < view->scalar_count; k++) {
+        carom_stored_field_read(dev, &(carom_stored_reading){.field = view->stored[k],
+                                                             .first = grid_held_index(grid, grid_own_start(grid)),
+                                                             .count = own,
+                                                             .to = {.data = l->values.data, .type = CAROM_FLOAT32}});
+        TRY(make_room(dev, CAROM_DEVICE, grid_cells(grid) * sizeof(float), &l->scalars[k], err));
+        TRY(gather(dev, l->values.data, own * sizeof(float), l->scalars[k].data, err));
+        view->stored[k] = (carom_stored_field){.data = l->scalars[k].data, .stride = 1};
+    }
+    return CAROM_OK;
+}
+
+static carom_status take_flow(carom_gathered_copy *l, carom_device *dev, const carom_grid *grid, carom_field_view *view,
+                              carom_error *err) {
     const carom_cells own = view->cells;
     const size_t layer = own.pitch * (size_t)(own.dimensions == 3 ? own.size[1] : 1);
     TRY(make_room(dev, CAROM_DEVICE, (size_t)grid_layers(grid) * layer, &l->values, err));
     TRY(gather(dev, view->values + (size_t)own.begin * layer, (size_t)grid_own_layers(grid) * layer, l->values.data,
                err));
-    if (view->host_kinds && !l->kinds.data) TRY(take_kinds(l, dev, grid, view->host_kinds, err));
     for (int k = 0; k < view->scalar_count; k++) {
         carom_scalar_cell **cells = &view->scalars[k].cells;
         TRY(make_room(dev, CAROM_DEVICE, grid_cells(grid) * sizeof **cells, &l->scalars[k], err));
@@ -82,12 +97,20 @@ static carom_status take_fields(carom_gathered_copy *l, carom_device *dev, const
                    l->scalars[k].data, err));
         *cells = l->scalars[k].data;
     }
+    view->values = l->values.data;
+    return CAROM_OK;
+}
+
+static carom_status take_fields(carom_gathered_copy *l, carom_device *dev, const carom_grid *grid,
+                                carom_field_view *view, carom_error *err) {
+    TRY((view->values ? take_flow : take_stored)(l, dev, grid, view, err));
+    if (view->host_kinds && !l->kinds.data) TRY(take_kinds(l, dev, grid, view->host_kinds, err));
+    const size_t pitch = view->cells.pitch;
     carom_grid whole = *grid;
     whole.slab = (carom_slab){0};
     view->cells = grid_held(&whole);
-    view->cells.pitch = own.pitch;
+    view->cells.pitch = pitch;
     view->cells.kinds = l->kinds.data;
-    view->values = l->values.data;
     return CAROM_OK;
 }
 

@@ -135,15 +135,16 @@ static carom_status draw_veiling_slice(const carom_drawing *fluid, const carom_d
 /* In two dimensions the order is that of depth. In three, what is opaque comes first. */
 static carom_status draw_parts(const carom_drawing *fluid, const carom_drawing *particles, carom_error *err) {
     const carom_view *view = fluid->view;
-    const bool is_flat = fluid->is_flat, has_fluid = view->has_fluid, has_spheres = particles->spheres > 0;
-    const bool has_sheet = has_fluid && (is_flat || view->slice.is_shown), veils = has_sheet && !is_flat && has_spheres;
+    const bool is_flat = fluid->is_flat, has_fields = view->has_fields, has_spheres = particles->spheres > 0;
+    const bool has_sheet = has_fields && (is_flat || view->slice.is_shown),
+               veils = has_sheet && !is_flat && has_spheres;
     if (view->has_particles) take_colors(particles);
     if (has_spheres) carom_shade_spheres(particles);
-    if (has_fluid) take_colors(fluid);
+    if (has_fields) take_colors(fluid);
     if (has_sheet) TRY(carom_gather_sheet(fluid, err));
     if (veils) TRY(draw_veiling_slice(fluid, particles, err));
     if (has_sheet && !veils) carom_draw_sheet(fluid);
-    if (has_fluid && view->streamlines.is_shown) TRY(carom_draw_streamlines(fluid, err));
+    if (has_fields && view->streamlines.is_shown) TRY(carom_draw_streamlines(fluid, err));
     if (!veils) TRY(carom_draw_walls(fluid, false, err));
     if (is_flat) carom_draw_box(fluid);
     const bool trails_lie_under = is_flat && !drawing_follows_points(particles);
@@ -152,7 +153,7 @@ static carom_status draw_parts(const carom_drawing *fluid, const carom_drawing *
     glDepthMask(!carom_spheres_are_haze(particles));
     if (has_spheres) carom_draw_layer(particles, 1);
     glDepthMask(GL_TRUE);
-    if (has_fluid && view->vortices.is_shown) TRY(carom_draw_vortices(fluid, err));
+    if (has_fields && view->vortices.is_shown) TRY(carom_draw_vortices(fluid, err));
     glDepthMask(GL_FALSE);
     if (!is_flat) carom_draw_box(fluid);
     if (view->trails.is_shown && !trails_lie_under) TRY(carom_draw_trails(particles, err));
@@ -172,10 +173,18 @@ static carom_status follow_state(const carom_drawing *d, carom_error *err) {
     if (d->coloring.is_of_fluid)
         gather.part.stride = carom_volume_stride(d->drawables->grid);
     else
-        gather.fields.values = NULL;
+        gather.fields.cells.dimensions = 0;
     const carom_report *report;
     TRY(carom_survey_take(&d->renderer->survey, d->drawables->device, gather, &report, err));
     carom_scale_follow(d->scale, &d->coloring, d->drawables->box.dimensions, report->samples);
+    return CAROM_OK;
+}
+
+static carom_status draw_line(carom_drawing d, carom_error *err) {
+    d = drawing_in(d, carom_coloring_of_fluid(d.view, 1, NULL));
+    TRY(follow_state(&d, err));
+    begin(&d, d.picture->finished);
+    carom_draw_curve(&d, ((const carom_report *)d.renderer->survey.on_host.data)->samples);
     return CAROM_OK;
 }
 
@@ -191,7 +200,7 @@ static carom_status draw_space(carom_drawing d, carom_error *err) {
     /* Each change between CUDA and OpenGL costs a tenth of a millisecond, so these passes go together. */
     if (d.gather.particles.count > 0) TRY(carom_gather_spheres(&particles, err));
     if (view->has_particles) TRY(follow_state(&particles, err));
-    if (view->has_fluid) TRY(follow_state(&fluid, err));
+    if (view->has_fields) TRY(follow_state(&fluid, err));
     picture->projection = carom_projection_of(view, &drawables->box, size);
     /* Spheres and fine lines smooth their own edges. */
     const bool has_facets = drawables->grid || (drawables->shapes.count > 0 && view->walls != WALLS_HIDDEN);
@@ -213,9 +222,11 @@ carom_status carom_renderer_draw(carom_renderer *r, const carom_drawables *drawa
                              .view = view,
                              .picture = picture,
                              .gather = drawables->gather,
-                             .is_flat = drawables->box.dimensions == 2};
+                             .is_flat = drawables->box.dimensions < 3};
     if (view->plot.is_shown) begin(&d, picture->finished);
-    TRY(view->plot.is_shown ? carom_draw_members(d, err) : draw_space(d, err));
+    TRY(view->plot.is_shown              ? carom_draw_members(d, err)
+        : drawables->box.dimensions == 1 ? draw_line(d, err)
+                                         : draw_space(d, err));
     TRY(carom_canvas_flush(r->canvas, &r->programs, picture->size, err));
     if (*r->programs.failure.message)
         return carom_fail(err, CAROM_RUN_FAILED, "%.100s cannot build a shader, so please report this: %.800s",

@@ -69,6 +69,8 @@ carom_status carom_draw_walls(const carom_drawing *d, bool glass, carom_error *e
 void carom_draw_box(const carom_drawing *d);
 /* The whole of an ensemble's picture, but for the background. */
 carom_status carom_draw_members(carom_drawing d, carom_error *err);
+/* The whole picture of a field on a line, from its samples. */
+void carom_draw_curve(const carom_drawing *d, const carom_texel samples[SAMPLES]);
 /* For the drawing that takes the view's colour. */
 void carom_draw_labels(const carom_drawing *d);
 /* The width is in strokes. */

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int components; /* 1 or 3 */
+    bool is_double;
 } carom_grid_field;
 
 CAROM_BEGIN_C
@@ -42,9 +43,7 @@ static inline size_t grid_cells(const carom_grid *grid) {
 
 static inline int grid_axis(const carom_grid *l) { return l->box.dimensions - 1; }
 static inline int grid_layers(const carom_grid *l) { return l->size[grid_axis(l)]; }
-static inline size_t grid_layer_cells(const carom_grid *l) {
-    return (size_t)l->size[0] * (size_t)(l->box.dimensions == 3 ? l->size[1] : 1);
-}
+static inline size_t grid_layer_cells(const carom_grid *l) { return grid_cells(l) / (size_t)grid_layers(l); }
 
 static inline int grid_own_layers(const carom_grid *l) { return grid_layers(l) - l->slab.below - l->slab.above; }
 static inline size_t grid_own_cells(const carom_grid *l) { return (size_t)grid_own_layers(l) * grid_layer_cells(l); }

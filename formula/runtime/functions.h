@@ -12,6 +12,20 @@ CAROM_INLINE number number_and(number a, number b) { return number_of_truth((a !
 CAROM_INLINE number number_or(number a, number b) { return number_of_truth((a != 0) | (b != 0)); }
 CAROM_INLINE number number_select(number condition, number a, number b) { return pick(condition != 0, a, b); }
 
+/* With one rounding, wherever the processor can do that. */
+CAROM_INLINE number number_fma(number a, number b, number c) {
+#if !defined(ONE_LANE) && defined(__FMA__) && defined(LANES_OF_DOUBLE)
+    __asm__("vfmadd231pd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+#elif !defined(ONE_LANE) && defined(__FMA__)
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+#elif defined(__CUDACC__)
+    c = SCALAR_FUNCTION(fma)(a, b, c);
+#else
+    c += a * b;
+#endif
+    return c;
+}
+
 #define BY_LANE(name)                                                          \
     CAROM_INLINE number number_##name(number a) {                              \
         EACH_LANE (lane) LANE(a, lane) = SCALAR_FUNCTION(name)(LANE(a, lane)); \

@@ -31,11 +31,14 @@ typedef int32_t scalar_whole;
 /* KERNEL(type, job, thread) begins the one function of a kernel. A group is the lanes or threads that go in step. */
 #ifdef __CUDACC__
 #define ONE_LANE
-#define KERNEL(type, job, thread)                                                      \
-    CAROM_INLINE void run_thread(const type *job, int thread);                         \
-    extern "C" __global__ void carom_kernel_main(const __grid_constant__ type given) { \
-        run_thread(&given, (int)(blockIdx.x * blockDim.x + threadIdx.x));              \
-    }                                                                                  \
+#ifndef LAUNCH_BOUNDS
+#define LAUNCH_BOUNDS
+#endif
+#define KERNEL(type, job, thread)                                                                    \
+    CAROM_INLINE void run_thread(const type *job, int thread);                                       \
+    extern "C" __global__ void LAUNCH_BOUNDS carom_kernel_main(const __grid_constant__ type given) { \
+        run_thread(&given, (int)(blockIdx.x * blockDim.x + threadIdx.x));                            \
+    }                                                                                                \
     CAROM_INLINE void run_thread(const type *job, int thread)
 #define WHOLE_WARP 0xffffffffU
 #define CONSTANT_TABLE static constexpr __device__

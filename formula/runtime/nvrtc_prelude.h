@@ -2,6 +2,7 @@
 #pragma once
 
 typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
 typedef int int32_t;
 typedef unsigned uint32_t;
 typedef long int64_t;

@@ -31,6 +31,7 @@ static void close_union(builder *b, size_t opened) {
 
 /* All the copies of a mesh share one list of its triangles, which counts up from 0. */
 static void add_leaf(builder *b, carom_csg_primitive primitive) {
+    primitive.surface = primitive.type->surface;
     const int triangles = primitive.mesh ? primitive.mesh->count : 0;
     add_node(b, (carom_csg_node){.primitive = (int)b->primitives.count, .length = 1, .triangle_count = triangles});
     b->has_failed = b->has_failed || !APPEND(b->primitives, primitive);

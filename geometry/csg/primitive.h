@@ -5,8 +5,11 @@
 
 typedef struct carom_csg_type carom_csg_type;
 
+typedef enum { SURFACE_OF_PLANE, SURFACE_OF_SPHERE, SURFACE_OF_CONE, SURFACE_OF_BLOCK } carom_csg_surface;
+
 typedef struct {
     const carom_csg_type *type;
+    carom_csg_surface surface; /* that of its type, which a kernel cannot reach */
     int wall;
     carom_pose frame;     /* whose origin is its centre */
     dvec axis;            /* in that frame: a plane's normal, or a cone's axis */
@@ -39,12 +42,7 @@ enum { MAX_CROSSINGS = 6 };
 
 /* All of these work in the primitive's frame. */
 struct carom_csg_type {
-    /* Negative inside, and never too far from 0. */
-    double (*distance)(const carom_csg_primitive *p, dvec local);
-    /* Fractions of the way, among which are all where it crosses the surface. Returns their number. */
-    int (*crossings)(const carom_csg_primitive *p, carom_segment segment, double fractions[MAX_CROSSINGS]);
-    /* The normals, of any length or sign, of the faces on which a point of the surface lies. Returns their number. */
-    int (*normals)(const carom_csg_primitive *p, dvec local, double tolerance, dvec found[3]);
+    carom_csg_surface surface;
     double (*reach)(const carom_csg_primitive *p); /* the radius of a ball that holds it */
     void (*tessellate)(const carom_csg_primitive *p, carom_tessellator *t);
 };
@@ -56,15 +54,7 @@ CAROM_SHARED dvec csg_localise(const carom_csg_primitive *p, dvec point) {
     return dvec_of(dvec_dot(axes[0], offset), dvec_dot(axes[1], offset), dvec_dot(axes[2], offset));
 }
 
-CAROM_SHARED double csg_distance(const carom_csg_primitive *p, dvec point) {
-    return p->type->distance(p, csg_localise(p, point));
-}
-
 void carom_tessellate_parallelogram(const carom_tessellator *t, dvec middle, dvec half_first, dvec half_second);
 
 /* May be true a little beyond `reach`. */
 bool carom_triangle_is_near(const carom_triangle *triangle, dvec point, double reach);
-/* Returns 1 or -1, by the side from which the segment's line passes through the triangle, or 0 if it misses. `margin`
- * widens the triangle by that share of its size. */
-int carom_triangle_crossing(const carom_triangle *triangle, carom_segment segment, double margin, double *fraction);
-dvec carom_triangle_normal(const carom_triangle *triangle); /* twice as long as its area */

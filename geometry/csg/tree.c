@@ -34,7 +34,7 @@ static int winding_about(const carom_csg_tree *tree, const carom_csg_node *node,
     int winding = node->winding;
     for (int k = 0; k < node->triangle_count; k++) {
         double fraction;
-        const int side = carom_triangle_crossing(triangle_of(tree, node, k), segment, 0, &fraction);
+        const int side = triangle_crossing(triangle_of(tree, node, k), segment, 0, &fraction);
         if (side != 0 && fraction > 0 && fraction <= 1) winding += side;
     }
     return winding;
@@ -55,7 +55,7 @@ static carom_csg_state prune_primitive(const pruning *n, const carom_csg_node *n
     const carom_csg_primitive *primitive = &n->whole->primitives[node->primitive];
     const dvec local = csg_localise(primitive, n->center);
     if (!primitive->mesh) {
-        const double distance = primitive->type->distance(primitive, local);
+        const double distance = surface_distance(primitive, local);
         return distance > n->radius ? CSG_EMPTY : distance < -n->radius ? CSG_FULL : CSG_MIXED;
     }
     for (int k = 0; k < 3; k++)
@@ -108,7 +108,7 @@ static bool node_contains(const carom_csg_tree *tree, const carom_csg_node *node
     const dvec local = csg_localise(primitive, point);
     contains = primitive->mesh
                    ? is_wound(primitive->mesh, winding_about(tree, node, point)) || is_on_mesh(tree, node, local)
-                   : primitive->type->distance(primitive, local) <= ON_SURFACE * tree->resolution;
+                   : surface_distance(primitive, local) <= ON_SURFACE * tree->resolution;
     return contains != node->is_complement;
 }
 
@@ -138,14 +138,14 @@ static carom_hit next_crossing(const ray *r, double after) {
         const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
         const carom_segment segment = segment_between(primitive, r->start, r->end);
         double fractions[MAX_CROSSINGS];
-        const int count = primitive->mesh ? 0 : primitive->type->crossings(primitive, segment, fractions);
+        const int count = primitive->mesh ? 0 : surface_crossings(primitive, segment, fractions);
         for (int k = 0; k < count; k++) {
             const dvec at = dvec_add_scaled(segment.start, segment.way, fractions[k]);
-            if (fabs(primitive->type->distance(primitive, at)) < 100 * SAME_CROSSING * tree->resolution)
+            if (fabs(surface_distance(primitive, at)) < 100 * SAME_CROSSING * tree->resolution)
                 offer(r, (carom_hit){.fraction = fractions[k], .primitive = primitive}, after, &next);
         }
         for (int k = 0; k < node->triangle_count; k++)
-            if (carom_triangle_crossing(triangle_of(tree, node, k), segment, ON_SURFACE, fractions))
+            if (triangle_crossing(triangle_of(tree, node, k), segment, ON_SURFACE, fractions))
                 offer(r, (carom_hit){.fraction = fractions[0], .primitive = primitive}, after, &next);
     }
     return next;
@@ -193,13 +193,12 @@ bool carom_csg_tree_normal(const carom_csg_tree *tree, const double point[3], do
         const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
         const dvec local = csg_localise(primitive, dvec_from(point));
         dvec faces[3];
-        const bool is_touched = !primitive->mesh && fabs(primitive->type->distance(primitive, local)) < tolerance;
-        for (int k = is_touched ? primitive->type->normals(primitive, local, tolerance, faces) : 0; k > 0; k--)
+        const bool is_touched = !primitive->mesh && fabs(surface_distance(primitive, local)) < tolerance;
+        for (int k = is_touched ? surface_normals(primitive, local, tolerance, faces) : 0; k > 0; k--)
             add_if_exposed(tree, primitive, dvec_from(point), faces[k - 1], normal);
         for (int k = 0; k < node->triangle_count; k++)
             if (carom_triangle_is_near(triangle_of(tree, node, k), local, tolerance))
-                add_if_exposed(tree, primitive, dvec_from(point), carom_triangle_normal(triangle_of(tree, node, k)),
-                               normal);
+                add_if_exposed(tree, primitive, dvec_from(point), triangle_normal(triangle_of(tree, node, k)), normal);
     }
     return vector_normalise(normal);
 }

@@ -3,7 +3,7 @@
  * a cell takes time with the area of the walls, whatever the number of their parts. */
 #pragma once
 
-#include "geometry/csg/primitive.h"
+#include "geometry/csg/surfaces.h"
 
 enum { CSG_UNION = -1 };
 

@@ -54,25 +54,6 @@ static void sample(const carom_shape_node *placed, carom_sampler *sampler) {
     }
 }
 
-double carom_block_distance(const carom_csg_primitive *p, dvec local) {
-    const double *half = p->half_size;
-    return larger(fabs(local.x) - half[0], larger(fabs(local.y) - half[1], fabs(local.z) - half[2]));
-}
-
-static int crossings(const carom_csg_primitive *p, carom_segment s, double fractions[MAX_CROSSINGS]) {
-    int count = 0;
-    for (int k = 0; k < 3; k++)
-        count += carom_slab_crossings(dvec_along(s.start, k), dvec_along(s.way, k), p->half_size[k], fractions + count);
-    return count;
-}
-
-static int normals(const carom_csg_primitive *p, dvec local, double tolerance, dvec found[3]) {
-    int count = 0;
-    for (int k = 0; k < 3; k++)
-        if (fabs(dvec_along(local, k)) > p->half_size[k] - tolerance) found[count++] = dvec_of(k == 0, k == 1, k == 2);
-    return count;
-}
-
 double carom_block_reach(const carom_csg_primitive *p) { return dvec_length(dvec_from(p->half_size)); }
 
 static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
@@ -82,8 +63,8 @@ static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
                                        halves[(k + 2) % 3]);
 }
 
-static const carom_csg_type CSG = CSG_TYPE(.distance = carom_block_distance, .crossings = crossings, .normals = normals,
-                                           .reach = carom_block_reach, .tessellate = tessellate);
+static const carom_csg_type CSG =
+    CSG_TYPE(.surface = SURFACE_OF_BLOCK, .reach = carom_block_reach, .tessellate = tessellate);
 
 const carom_shape_type carom_block_type =
     SHAPE_TYPE(.is_half_space = false, .may_be_shell = false, .contains = contains,

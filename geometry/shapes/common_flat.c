@@ -52,13 +52,6 @@ carom_status carom_slab_add_outside(carom_sdf_primitive solid, int across, carom
     return sdf_append(list, sdf_complement(bounds[0]), err);
 }
 
-int carom_slab_crossings(double start, double way, double half_width, double crossings[2]) {
-    if (way == 0 || isinf(half_width)) return 0;
-    crossings[0] = (half_width - start) / way;
-    crossings[1] = (-half_width - start) / way;
-    return 2;
-}
-
 void carom_tessellate_parallelogram(const carom_tessellator *t, dvec middle, dvec half_first, dvec half_second) {
     carom_corner c[4];
     for (int k = 0; k < 4; k++)

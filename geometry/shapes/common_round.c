@@ -90,15 +90,6 @@ void carom_round_sample(const carom_shape_node *placed, carom_sampler *s) {
     }
 }
 
-int carom_quadric_crossings(double a, double b, double c, double crossings[2]) {
-    if (b * b < a * c) return 0;
-    const double q = -b - copysign(sqrt(b * b - a * c), b);
-    int count = 0;
-    if (a != 0) crossings[count++] = q / a;
-    if (q != 0) crossings[count++] = c / q;
-    return count;
-}
-
 int carom_tessellator_sides(const carom_tessellator *t, double radius) {
     return 2 * (int)fmin(128, fmax(4, ceil(CAROM_PI / 2 * sqrt(radius / (2 * t->sag)))));
 }

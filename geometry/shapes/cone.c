@@ -17,35 +17,6 @@ static carom_sdf_primitive sdf(const carom_shape_node *placed) {
     return carom_round_sdf(placed, isinf(placed->shape->half_length) ? SDF_ROD : SDF_FRUSTUM);
 }
 
-static double slant_of(const carom_csg_primitive *p) { return sqrt(1 + p->slope * p->slope); }
-
-static double distance(const carom_csg_primitive *p, dvec local) {
-    const double along = dvec_dot(local, p->axis);
-    return larger(fabs(along) - p->half_length,
-                  (dvec_length(dvec_cross(local, p->axis)) - p->radius - p->slope * along) / slant_of(p));
-}
-
-static int crossings(const carom_csg_primitive *p, carom_segment s, double fractions[MAX_CROSSINGS]) {
-    const double along = dvec_dot(s.start, p->axis), rise = dvec_dot(s.way, p->axis);
-    const double radius = p->radius + p->slope * along, growth = p->slope * rise;
-    const dvec start = dvec_cross(s.start, p->axis), way = dvec_cross(s.way, p->axis);
-    const int count =
-        carom_quadric_crossings(dvec_dot(way, way) - growth * growth, dvec_dot(start, way) - radius * growth,
-                                dvec_dot(start, start) - radius * radius, fractions);
-    return count + carom_slab_crossings(along, rise, p->half_length, fractions + count);
-}
-
-static int normals(const carom_csg_primitive *p, dvec local, double tolerance, dvec found[3]) {
-    const double along = dvec_dot(local, p->axis);
-    const dvec outward = dvec_add_scaled(local, p->axis, -along);
-    const double across = dvec_length(outward);
-    int count = 0;
-    if (fabs(along) > p->half_length - tolerance) found[count++] = p->axis;
-    if (across > p->radius + p->slope * along - tolerance)
-        found[count++] = dvec_add_scaled(outward, p->axis, -p->slope * across);
-    return count;
-}
-
 static double reach(const carom_csg_primitive *p) {
     return hypot(p->radius + (p->slope != 0 ? fabs(p->slope) * p->half_length : 0), p->half_length);
 }
@@ -69,8 +40,7 @@ static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
     carom_tessellate_band(t, p->axis, sides, ends[0], ends[1]);
 }
 
-static const carom_csg_type CSG = CSG_TYPE(.distance = distance, .crossings = crossings, .normals = normals,
-                                           .reach = reach, .tessellate = tessellate);
+static const carom_csg_type CSG = CSG_TYPE(.surface = SURFACE_OF_CONE, .reach = reach, .tessellate = tessellate);
 
 /* The inside of a shell is a little longer, or it would leave the ends shut. */
 static int csg_parts(const carom_shape_node *placed, carom_csg_primitive base, double swell,

@@ -108,7 +108,7 @@ static void sample(const carom_shape_node *placed, carom_sampler *sampler) {
 
 static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
     for (const carom_triangle *own = p->mesh->triangles; own < p->mesh->triangles + p->mesh->count; own++) {
-        const dvec normal = dvec_unit(carom_triangle_normal(own));
+        const dvec normal = dvec_unit(triangle_normal(own));
         carom_corner c[3];
         for (int k = 0; k < 3; k++) c[k] = (carom_corner){.at = dvec_from(own->corners[k]), .normal = normal};
         t->add(t->context, c[0], c[1], c[2]);
@@ -116,8 +116,8 @@ static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
 }
 
 /* The distance is that of its bounds. The tree finds crossings and normals itself, from the triangles nearby. */
-static const carom_csg_type CSG = CSG_TYPE(.distance = carom_block_distance, .crossings = NULL, .normals = NULL,
-                                           .reach = carom_block_reach, .tessellate = tessellate);
+static const carom_csg_type CSG =
+    CSG_TYPE(.surface = SURFACE_OF_BLOCK, .reach = carom_block_reach, .tessellate = tessellate);
 
 const carom_shape_type carom_mesh_type =
     SHAPE_TYPE(.is_half_space = false, .may_be_shell = true, .contains = contains,

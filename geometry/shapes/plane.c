@@ -40,17 +40,6 @@ static void sample(const carom_shape_node *placed, carom_sampler *sampler) {
                            (double[]){HUGE_VAL, HUGE_VAL});
 }
 
-static double distance(const carom_csg_primitive *p, dvec local) { return dvec_dot(local, p->axis); }
-
-static int crossings(const carom_csg_primitive *p, carom_segment s, double fractions[MAX_CROSSINGS]) {
-    return carom_slab_crossings(distance(p, s.start), distance(p, s.way), 0, fractions) / 2;
-}
-
-static int normals(const carom_csg_primitive *p, dvec local, double tolerance, dvec found[3]) {
-    found[0] = p->axis;
-    return fabs(distance(p, local)) < tolerance;
-}
-
 static double reach(const carom_csg_primitive *p) {
     (void)p;
     return HUGE_VAL;
@@ -58,12 +47,11 @@ static double reach(const carom_csg_primitive *p) {
 
 static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
     const dvec first = dvec_scale(dvec_across(p->axis), t->radius);
-    carom_tessellate_parallelogram(t, dvec_add_scaled(t->center, p->axis, -distance(p, t->center)), first,
+    carom_tessellate_parallelogram(t, dvec_add_scaled(t->center, p->axis, -plane_distance(p, t->center)), first,
                                    dvec_cross(p->axis, first));
 }
 
-static const carom_csg_type CSG = CSG_TYPE(.distance = distance, .crossings = crossings, .normals = normals,
-                                           .reach = reach, .tessellate = tessellate);
+static const carom_csg_type CSG = CSG_TYPE(.surface = SURFACE_OF_PLANE, .reach = reach, .tessellate = tessellate);
 
 const carom_shape_type carom_plane_type =
     SHAPE_TYPE(.is_half_space = true, .may_be_shell = false, .contains = contains, .half_extent = half_extent,

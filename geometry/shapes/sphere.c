@@ -32,18 +32,6 @@ static int capsule_parts(const carom_shape_node *placed, carom_csg_primitive bas
     return count;
 }
 
-static double distance(const carom_csg_primitive *p, dvec local) { return dvec_length(local) - p->radius; }
-
-static int crossings(const carom_csg_primitive *p, carom_segment s, double fractions[MAX_CROSSINGS]) {
-    return carom_quadric_crossings(dvec_dot(s.way, s.way), dvec_dot(s.start, s.way),
-                                   dvec_dot(s.start, s.start) - p->radius * p->radius, fractions);
-}
-
-static int normals(const carom_csg_primitive *p, dvec local, double tolerance, dvec found[3]) {
-    found[0] = local;
-    return dvec_length(local) > p->radius - tolerance;
-}
-
 static double reach(const carom_csg_primitive *p) { return p->radius; }
 
 static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
@@ -59,8 +47,7 @@ static void tessellate(const carom_csg_primitive *p, carom_tessellator *t) {
     }
 }
 
-static const carom_csg_type CSG = CSG_TYPE(.distance = distance, .crossings = crossings, .normals = normals,
-                                           .reach = reach, .tessellate = tessellate);
+static const carom_csg_type CSG = CSG_TYPE(.surface = SURFACE_OF_SPHERE, .reach = reach, .tessellate = tessellate);
 
 #define SWEPT_SPHERE(parts)                                                                                    \
     SHAPE_TYPE(.is_half_space = false, .may_be_shell = true, .contains = contains, .half_extent = half_extent, \

@@ -1,7 +1,7 @@
 /* geometry/shapes/type.h: all that differs between the kinds of shape, and the parts that their files share. */
 #pragma once
 
-#include "geometry/csg/primitive.h"
+#include "geometry/csg/surfaces.h"
 #include "geometry/sdf/walls.h"
 
 /* By their scene keys, in the order of the reference page. */
@@ -43,7 +43,7 @@ struct carom_shape_type {
 
 /* These take one named initialiser for each member, so a table that lacks one does not compile. */
 #define SHAPE_TYPE(a, b, c, d, e, f, g, h, i, j, k) {a, b, c, d, e, f, g, h, i, j, k}
-#define CSG_TYPE(a, b, c, d, e) {a, b, c, d, e}
+#define CSG_TYPE(a, b, c) {a, b, c}
 
 #define DECLARE(name) extern const carom_shape_type carom_##name##_type;
 CAROM_SHAPES(DECLARE)
@@ -73,7 +73,6 @@ void carom_sample_rectangle(const carom_sampler *sampler, const carom_box *box, 
 void carom_slab_bounds(carom_sdf_primitive solid, int across, double growth, carom_sdf_primitive bounds[2]);
 carom_status carom_slab_add_outside(carom_sdf_primitive solid, int across, carom_sdf_primitives *list,
                                     carom_error *err);
-int carom_slab_crossings(double start, double way, double half_width, double crossings[2]);
 
 /* common_round.c, for solids of revolution that are a rod or a frustum to particles */
 
@@ -87,8 +86,6 @@ carom_sdf_primitive carom_round_sdf(const carom_shape_node *placed, carom_sdf_ki
 carom_status carom_round_add_sdf(const carom_shape_node *placed, carom_sdf_primitives *list, carom_error *err);
 int carom_round_bounds(const carom_shape_node *placed, double growth, carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS]);
 void carom_round_sample(const carom_shape_node *placed, carom_sampler *sampler);
-/* The roots of a t^2 + 2 b t + c, in a form that holds when `a` is 0. Returns their number. */
-int carom_quadric_crossings(double a, double b, double c, double crossings[2]);
 int carom_tessellator_sides(const carom_tessellator *t, double radius);
 void carom_tessellate_band(const carom_tessellator *t, dvec axis, int sides, carom_ring low, carom_ring high);
 
@@ -96,5 +93,4 @@ void carom_tessellate_band(const carom_tessellator *t, dvec axis, int sides, car
 
 double carom_block_half_extent(const carom_shape *shape, int axis);
 double carom_block_width(const carom_shape *shape, bool is_hollow);
-double carom_block_distance(const carom_csg_primitive *primitive, dvec local);
 double carom_block_reach(const carom_csg_primitive *primitive);

@@ -4,7 +4,7 @@
 #include "lattice/boundary/inflow.h"
 
 #include "core/vector.h"
-#include "lattice/boundary/block_traversal.h"
+#include "geometry/csg/block_traversal.h"
 
 #include <stdlib.h>
 

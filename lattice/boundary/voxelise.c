@@ -1,6 +1,6 @@
 #include "lattice/boundary/voxelise.h"
 
-#include "lattice/boundary/block_traversal.h"
+#include "geometry/csg/block_traversal.h"
 #include "lattice/boundary/inflow.h"
 #include "lattice/boundary/link_cuts.h"
 #include "lattice/boundary/pockets.h"

@@ -41,7 +41,7 @@ static void stand_upright(const carom_model *model, carom_view *view) {
     const double *pull = last->gravity;
     for (int k = 0; k < view->scalars; k++) {
         const double *buoyancy = lbm_stage(last)->def.scalars[k].buoyancy;
-        view->is_buoyant[k] = vector_length(buoyancy) > 0;
+        view->is_signed[k] = vector_length(buoyancy) > 0;
         if (vector_length(pull) == 0) pull = buoyancy;
     }
     view_choose(&view->camera.up, view_axis_along(pull));

@@ -54,66 +54,6 @@ const carom_section carom_fluid_section = {.title = "fluid",
 const carom_key carom_fluid_key = {
     .name = "fluid", .kind = KEY_MAP, .doc = "See [fluid](#fluid). A scene needs this, `particles`, or both."};
 
-enum { LONGEST_SIDE = 1 << 24 };
-static const double MAX_ROWS = INT32_MAX, ROUNDING = 1e-6;
-
-static carom_status read_spacing(carom_reader *reader, fluid_keys keys, carom_grid *layout, carom_error *err) {
-    const double *sides = layout->box.size;
-    if (!keys.cells) return carom_read_number(reader, keys.spacing, "spacing", POSITIVE, &layout->spacing, err);
-    TRY(carom_expect_list(keys.cells, "cells", reader->dimensions, err));
-    for (int k = 0; k < reader->dimensions; k++) {
-        int64_t count;
-        TRY(carom_read_integer(reader, keys.cells->items[k], "cells", POSITIVE, &count, err));
-        if (k == 0) layout->spacing = sides[0] / (double)count;
-        if (fabs(sides[k] / layout->spacing - (double)count) > ROUNDING * (double)count)
-            return node_fail(err, keys.cells->items[k],
-                             "the cells would be %.7g along x and %.7g along %c, and must be cubes; give counts in "
-                             "the proportions of the box, or make that side %.7g",
-                             layout->spacing, sides[k] / (double)count, "xyz"[k], layout->spacing * (double)count);
-    }
-    return CAROM_OK;
-}
-
-static carom_status read_layout(carom_reader *reader, fluid_keys keys, carom_grid *layout, carom_error *err) {
-    const carom_node *at = keys.cells ? keys.cells : keys.spacing;
-    TRY(read_spacing(reader, keys, layout, err));
-    layout->size[2] = 1;
-    for (int k = 0; k < reader->dimensions; k++) {
-        const double exact = layout->box.size[k] / layout->spacing, count = fmax(1, round(exact));
-        if (count > LONGEST_SIDE)
-            return node_fail(err, at,
-                             "that is %.3g cells along %c; use at most %d, and see that all lengths are in one unit",
-                             count, "xyz"[k], LONGEST_SIDE);
-        if (exact < 0.5)
-            return node_fail(
-                err, at,
-                "a cell of %g is wider than the box, which is %g along %c; see that all lengths are in one unit",
-                layout->spacing, layout->box.size[k], "xyz"[k]);
-        if (fabs(exact - count) > ROUNDING * count)
-            return node_fail(err, at,
-                             "the box is %.7g cells along %c; make that side %.7g, or choose a spacing that divides "
-                             "every side",
-                             exact, "xyz"[k], count * layout->spacing);
-        layout->size[k] = (int)count;
-    }
-    if ((double)layout->size[1] * layout->size[2] > MAX_ROWS)
-        return node_fail(err, at, "that is %.3g cells; use fewer",
-                         (double)layout->size[0] * layout->size[1] * layout->size[2]);
-    layout->is_half = keys.storage == 1;
-    return CAROM_OK;
-}
-
-static carom_status read_space(carom_model *model, carom_reader *reader, carom_error *err) {
-
-    const carom_node *box = carom_node_get(model->root, "box");
-    if (!carom_node_get(box, "size"))
-        return key_fail(err, box ? box : lbm_settings(model)->node,
-                        "nothing gives the box its size; add `box: {size: [...]}`");
-    TRY(carom_model_find_dimensions(model, reader, err));
-    TRY(carom_model_read_box(model, reader, err));
-    return carom_box_is_tilted(&model->box) ? CAROM_OK : carom_model_read_walls(model, reader, err);
-}
-
 carom_status carom_model_read_initial_field(carom_model *model, carom_reader *reader, carom_node *node, bool is_vector,
                                             carom_initial_field *fields, carom_error *err) {
     if (!node) return CAROM_OK;
@@ -149,14 +89,15 @@ carom_status carom_lbm_read_scene(carom_model *model, carom_reader *reader, caro
     carom_lbm_settings *fluid = carom_part_add(&model->arena, &model->settings, &carom_lbm_engine, sizeof *fluid);
     if (!fluid) return carom_out_of_memory(err);
     fluid->node = node;
-    if (!model_has_particles(model)) TRY(read_space(model, reader, err));
+    model->has_flow = true;
+    if (!model_has_particles(model)) TRY(carom_model_read_space(model, reader, node, err));
     const carom_node *tilt = carom_node_get(carom_node_get(model->root, "box"), "tilt");
     if (carom_box_is_tilted(&model->box))
         return key_fail(err, tilt ? tilt : node, "a fluid's box cannot tilt; remove `tilt`, and tilt the walls");
     fluid_keys keys = {0};
     TRY(carom_keys_read(reader, node, &carom_fluid_section, &keys, err));
-    model->grid.box = model->box;
-    TRY(read_layout(reader, keys, &model->grid, err));
+    TRY(carom_model_read_cells(model, reader, keys.cells, keys.spacing, err));
+    model->grid.is_half = keys.storage == 1;
     TRY(carom_read_number(reader, keys.density, "density", POSITIVE, &fluid->density, err));
     TRY(carom_model_read_initial_field(model, reader, keys.velocity, true, fluid->initial, err));
     TRY(carom_model_read_initial_field(model, reader, keys.pressure, false, &fluid->initial[INITIAL_PRESSURE], err));

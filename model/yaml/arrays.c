@@ -1,11 +1,18 @@
 #include "model/yaml/arrays.h"
 
+#include "io/hdf5.h"
 #include "io/npy.h"
+#include "io/png.h"
 
 #include <string.h>
 
+typedef struct {
+    const char *file, *dataset;
+} file_keys;
+
 static const carom_key FILE_KEYS[] = {
-    {.name = "file", .kind = KEY_TEXT, .required = true, .doc = "An NPY file, from the scene's folder."}};
+    {KEY(file_keys, file, KEY_TEXT), .required = true, .doc = "An NPY file, from the scene's folder."},
+    {KEY(file_keys, dataset, KEY_TEXT), .doc = "Within an HDF5 file."}};
 static const carom_section FILE_SECTION = {.title = "array", .noun = "an array", KEYS(FILE_KEYS)};
 
 static carom_status check_lists(const carom_node *node, const char *name, const int64_t *shape, int axes,
@@ -22,16 +29,29 @@ static carom_status read_lists(carom_reader *reader, const carom_node *node, con
     return CAROM_OK;
 }
 
+static bool ends_with(const char *name, const char *ending) {
+    return strlen(name) >= strlen(ending) && strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;
+}
+
+/* An image or a dataset may stand for an array whose whole shape is known, as a field's is. */
 static carom_status read_file(carom_reader *reader, carom_node *node, const char *name, carom_arena *arena,
                               carom_tensor *array, carom_error *err) {
+    file_keys keys = {0};
     const char *shown;
     FILE *stream;
-    TRY(carom_keys_read(reader, node, &FILE_SECTION, (void *)&shown, err));
+    TRY(carom_keys_read(reader, node, &FILE_SECTION, &keys, err));
+    const bool is_field = array->shape[0] != ANY_LENGTH, is_image = is_field && ends_with(keys.file, ".png");
+    const bool is_hdf5 = is_field && (ends_with(keys.file, ".h5") || ends_with(keys.file, ".hdf5"));
+    if (keys.dataset && !is_hdf5)
+        return key_fail(err, carom_node_get(node, "dataset"), "'dataset' is for a field in an .h5 file; remove it");
     TRY(carom_inputs_open(reader->inputs, carom_node_get(node, "file"), &shown, &stream, err));
     carom_tensor wanted = *array;
-    carom_status status = carom_npy_read(stream, shown, arena, array, err);
+    carom_status status = is_image  ? carom_png_read(stream, shown, arena, array, err)
+                          : is_hdf5 ? carom_hdf5_read_array(stream, shown, keys.dataset, arena, array, err)
+                                    : carom_npy_read(stream, shown, arena, array, err);
     fclose(stream);
-    if (wanted.shape[0] == ANY_LENGTH) wanted.shape[0] = array->shape[0];
+    for (int k = 0; k < wanted.axes; k++)
+        if (wanted.shape[k] == ANY_LENGTH) wanted.shape[k] = array->shape[k];
     if (status == CAROM_OK) status = carom_tensor_check(NULL, array, &wanted, name, err);
     if (status == CAROM_BAD_INPUT) carom_place_prefix(node->place, err);
     TRY(status);
@@ -49,7 +69,9 @@ carom_status carom_read_array(carom_reader *reader, carom_node *node, const char
     if (node->kind != NODE_LIST)
         return node_fail(err, node, "'%s' is %s; give a list in brackets, or {file: NAME.npy}", name,
                          carom_node_describe(node));
-    if (array->shape[0] == ANY_LENGTH) array->shape[0] = node->count;
+    const carom_node *first = node;
+    for (int k = 0; k < array->axes; k++, first = first->count > 0 ? first->items[0] : first)
+        if (array->shape[k] == ANY_LENGTH) array->shape[k] = first->count;
     TRY(check_lists(node, name, array->shape, array->axes, err));
     *array = carom_tensor_of(CAROM_FLOAT64, array->axes, array->shape);
     double *next;

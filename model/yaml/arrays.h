@@ -1,4 +1,4 @@
-/* model/yaml/arrays.h: arrays of numbers in a scene, which are nested lists, or `{file: NAME.npy}`. */
+/* model/yaml/arrays.h: arrays of numbers in a scene, which are nested lists, or `{file: NAME}`. */
 #pragma once
 
 #include "core/tensor.h"
@@ -8,7 +8,9 @@ enum { ANY_LENGTH = -1 };
 
 static inline bool node_is_array_file(const carom_node *node) { return carom_node_get(node, "file"); }
 
-/* `array` brings the shape that is wanted, whose first length may be ANY_LENGTH, and gets finite numbers in `arena`:
+static inline bool node_is_array(const carom_node *node) { return node_is_array_file(node) || node->kind == NODE_LIST; }
+
+/* `array` brings the shape that is wanted, whose lengths may be ANY_LENGTH, and gets finite numbers in `arena`:
  * read them with tensor_value. `name` is for messages. */
 carom_status carom_read_array(carom_reader *reader, carom_node *node, const char *name, carom_arena *arena,
                               carom_tensor *array, carom_error *err);

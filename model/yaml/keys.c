@@ -249,3 +249,12 @@ carom_status carom_keys_check_used(const carom_node *map, const carom_section *s
     }
     return CAROM_OK;
 }
+
+carom_node *carom_keys_left_over(carom_arena *arena, const carom_node *map, const carom_section *section) {
+    carom_node *rest = carom_node_copy(arena, map, false);
+    for (size_t k = 0; k < section->count && rest; k++) {
+        const int index = carom_node_find(rest, section->keys[k].name);
+        if (index >= 0) carom_node_remove(rest, index);
+    }
+    return rest;
+}

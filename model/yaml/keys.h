@@ -71,6 +71,7 @@ typedef struct carom_reader {
     int dimensions;
     bool reads_walls;
     carom_inputs *inputs; /* NULL where no file may be named */
+    bool allows_line;     /* a box of one dimension */
     bool needs_closed_meshes, has_particles;
     bool leaves_meshes_unwelded; /* in a run of release 1.0 */
 } carom_reader;
@@ -79,6 +80,8 @@ typedef struct carom_reader {
 carom_status carom_keys_read(carom_reader *reader, carom_node *map, const carom_section *section, void *out,
                              carom_error *err);
 
+/* A copy of a map without the keys of a section, or NULL if memory runs out. */
+carom_node *carom_keys_left_over(carom_arena *arena, const carom_node *map, const carom_section *section);
 /* Fails if a map has a key that belongs to one variant, and was never read. */
 carom_status carom_keys_check_used(const carom_node *map, const carom_section *section, carom_error *err);
 

@@ -129,7 +129,11 @@ static void locate(void *symbols, carom_error *err) {
 
 carom_status carom_symbols_read(carom_symbols *symbols, const carom_node *node, carom_term *term, carom_error *err) {
     TRY(carom_formula_check_text(node, err));
-    const carom_parser parser = {.tree = symbols->tree, .find_name = find_name, .locate = locate, .context = symbols};
+    const carom_parser parser = {.tree = symbols->tree,
+                                 .operators = symbols->operators,
+                                 .find_name = find_name,
+                                 .locate = locate,
+                                 .context = symbols};
     const carom_node *outer = symbols->reading;
     symbols->reading = node;
     TRY(carom_parse(&parser, node->text, term, err));

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     carom_scope *scope;
     carom_tree *tree;
+    const carom_operators *operators; /* the caller may set them */
     DYNARRAY(carom_symbol *) all;
     void *index;            /* of those, for tsearch */
     carom_term *parameters; /* the term of each of the scope's, or ZERO */

@@ -1,10 +1,9 @@
-/* lattice/boundary/block_traversal.h: visiting the cells in blocks, each with the part of the solid that is within a
+/* geometry/csg/block_traversal.h: visiting the cells in blocks, each with the part of the solid that is within a
  * link of it. */
 #pragma once
 
 #include "core/grid/grid.h"
 #include "geometry/csg/tree.h"
-#include "lattice/storage.h"
 
 typedef struct {
     int low[3], end[3];

@@ -1,4 +1,4 @@
-#include "lattice/boundary/block_traversal.h"
+#include "geometry/csg/block_traversal.h"
 
 #include "core/vector.h"
 

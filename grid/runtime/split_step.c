@@ -1,0 +1,155 @@
+/* What split steps do between their Fourier transforms. A warp, or a thread of the CPU, takes a span of one row. */
+#include "grid/runtime/example_potential.h"
+#include "grid/runtime/job.h"
+
+enum { FUNCTIONS = SLOTS / 2 };
+#ifdef __CUDACC__
+enum { SPAN = GPU_SPLIT_SPAN, AT_ONCE = SPAN / GROUP };
+#else
+enum { SPAN = CPU_SPLIT_SPAN, AT_ONCE = 1 };
+#endif
+
+typedef struct __attribute__((aligned(2 * sizeof(scalar)))) {
+    scalar real, imaginary;
+} complex_cell;
+
+typedef struct {
+    size_t row; /* the index of its first cell */
+    int at[3];
+} piece;
+
+CAROM_INLINE void load_piece(const carom_grid_job *grid, const void *state, piece p, number y[SLOTS]) {
+    UNROLLED
+    for (int k = 0; k < FUNCTIONS; k++) {
+        const complex_cell *cells = (const complex_cell *)state + (size_t)k * grid->cells + p.row;
+        y[2 * k] = y[2 * k + 1] = N(0);
+        EACH_LANE (lane) {
+            if (p.at[0] + lane >= grid->size[0]) break;
+            const complex_cell value = cells[p.at[0] + lane];
+            LANE(y[2 * k], lane) = value.real;
+            LANE(y[2 * k + 1], lane) = value.imaginary;
+        }
+    }
+}
+
+CAROM_INLINE void store_piece(const carom_grid_job *grid, piece p, const number y[SLOTS]) {
+    UNROLLED
+    for (int k = 0; k < FUNCTIONS; k++)
+        EACH_LANE (lane) {
+            if (p.at[0] + lane >= grid->size[0]) break;
+            const complex_cell value = {LANE(y[2 * k], lane), LANE(y[2 * k + 1], lane)};
+            ((complex_cell *)grid->to)[(size_t)k * grid->cells + p.row + (size_t)(p.at[0] + lane)] = value;
+            if (!(SCALAR_FUNCTION(fabs)(value.real) <= SCALAR_MAX)) atomic_raise(&grid->verdict->has_blown_up, 1);
+        }
+}
+
+CAROM_INLINE number coordinate_of(piece p, int axis) {
+    number at = N(p.at[axis]);
+    for (int lane = 1; lane < LANES && axis == 0; lane++) LANE(at, lane) += (scalar)lane;
+    return at;
+}
+
+/* From the middle of the box. */
+CAROM_INLINE number offset_of(const carom_grid_job *grid, piece p, int axis) {
+    return (coordinate_of(p, axis) - (scalar)(grid->size[axis] - 1) / 2) * (scalar)grid->spacing;
+}
+
+/* In the order of a transform. */
+CAROM_INLINE number wavenumber_of(const carom_split_job *job, piece p, int axis) {
+    const number at = coordinate_of(p, axis);
+    const scalar size = (scalar)job->grid.size[axis];
+    return pick(2 * at < size, at, at - size) * (scalar)job->wavenumbers[axis];
+}
+
+/* Lets a frequency act for the job's time. */
+CAROM_INLINE void evolve(const carom_split_job *job, int k, number frequency, number y[SLOTS]) {
+    const scalar scale = (scalar)job->scales[k];
+    number cosine, sine = N(0);
+#if IS_IMAGINARY
+    cosine = number_exp(frequency * (scalar)-job->grid.h);
+#elif defined(__CUDACC__)
+    SCALAR_FUNCTION(sincospi)(frequency * (scalar)(job->grid.h * (-1 / CAROM_PI)), &sine, &cosine);
+#else
+    cosine = number_cos(frequency * (scalar)-job->grid.h);
+    sine = number_sin(frequency * (scalar)-job->grid.h);
+#endif
+    const number real_part = y[2 * k] * scale, imaginary_part = y[2 * k + 1] * scale;
+    y[2 * k] = real_part * cosine - imaginary_part * sine;
+    y[2 * k + 1] = real_part * sine + imaginary_part * cosine;
+}
+
+CAROM_INLINE void apply_potentials(const carom_split_job *job, piece p, number y[SLOTS]) {
+    const carom_grid_job *grid = &job->grid;
+    const scalar t[2] = {(scalar)(grid->start + grid->since), (scalar)grid->since};
+    number place[3], frequencies[FUNCTIONS], base[SLOTS];
+    UNROLLED
+    for (int axis = 0; axis < DIMENSIONS; axis++) place[axis] = (scalar)job->middle[axis] + offset_of(grid, p, axis);
+    if (IS_IMAGINARY) load_piece(grid, grid->base, p, base);
+    potentials(IS_IMAGINARY ? base : y, place, t, CONSTANTS_OF(grid), frequencies);
+    UNROLLED
+    for (int k = 0; k < FUNCTIONS; k++) evolve(job, k, frequencies[k], y);
+}
+
+/* In a turning frame the energy is p^2 / 2m - Omega (x p_y - y p_x). Each part of that is diagonal after a transform
+ * along the axis of its momentum alone (Bao and Wang, J. Comput. Phys. 217, 612, 2006). */
+CAROM_INLINE void apply_kinetic(const carom_split_job *job, piece p, number y[SLOTS]) {
+    number square = N(0), turning = N(0);
+    UNROLLED
+    for (int axis = 0; axis < DIMENSIONS; axis++) {
+        if (axis < job->first_axis || axis >= job->end_axis) continue;
+        const number k = wavenumber_of(job, p, axis);
+        square += k * k;
+        if (DIMENSIONS > 1 && axis < 2 && job->end_axis - job->first_axis < DIMENSIONS)
+            turning = (axis == 0 ? -k : k) * offset_of(&job->grid, p, !axis);
+    }
+    UNROLLED
+    for (int k = 0; k < FUNCTIONS; k++) {
+        const number kinetic = (scalar)job->dispersions[k] * square;
+        if (job->part == SPLIT_KINETIC) {
+            evolve(job, k, kinetic - (scalar)job->rotations[k] * turning, y);
+            continue;
+        }
+        const number real_part = y[2 * k] * (scalar)job->scales[k],
+                     imaginary_part = y[2 * k + 1] * (scalar)job->scales[k];
+        const number density = real_part * real_part + imaginary_part * imaginary_part;
+        y[2 * k] = density * kinetic;
+        y[2 * k + 1] = density * turning;
+    }
+}
+
+CAROM_INLINE void subtract_base(const carom_grid_job *grid, piece p, number y[SLOTS]) {
+    number base[SLOTS];
+    load_piece(grid, grid->base, p, base);
+    UNROLLED
+    for (int slot = 0; slot < SLOTS; slot++) y[slot] -= base[slot];
+}
+
+KERNEL(carom_split_job, job, thread) {
+    const carom_grid_job *grid = &job->grid;
+    const int width = GROUP / LANES;
+    const uint32_t forward = (uint32_t)thread / width;
+    if (forward >= job->spans) return;
+    const uint32_t span = job->runs_backward ? job->spans - 1 - forward : forward, row = span / job->spans_a_row;
+    const int first = (int)(span % job->spans_a_row) * SPAN + thread % width;
+    piece p = {.row = (size_t)row * (size_t)grid->size[0],
+               .at = {0, (int)(row % (uint32_t)grid->size[1]), (int)(row / (uint32_t)grid->size[1])}};
+    for (int x = first; x < first + SPAN && x < grid->size[0]; x += AT_ONCE * GROUP) {
+        number y[AT_ONCE][SLOTS];
+        UNROLLED
+        for (int k = 0; k < AT_ONCE; k++) {
+            p.at[0] = x + k * GROUP;
+            load_piece(grid, grid->from, p, y[k]);
+        }
+        UNROLLED
+        for (int k = 0; k < AT_ONCE; k++) {
+            p.at[0] = x + k * GROUP;
+            if (job->part == SPLIT_POTENTIAL)
+                apply_potentials(job, p, y[k]);
+            else if (job->part == SPLIT_DIFFERENCE)
+                subtract_base(grid, p, y[k]);
+            else
+                apply_kinetic(job, p, y[k]);
+            store_piece(grid, p, y[k]);
+        }
+    }
+}

@@ -1,0 +1,186 @@
+/* A pass over the grid: each tile is loaded once, and takes several stages or steps (overlapped tiling). */
+#include "grid/runtime/tile.h"
+
+/* A checked step also estimates its error, by a method of a lower or higher order that shares its stages. */
+#if defined(METHOD_RK3)
+enum { STAGES = 3 };
+#elif defined(METHOD_RK4)
+enum { STAGES = 4 + IS_CHECKED };
+#elif defined(METHOD_EULER)
+enum { STAGES = 1 + IS_CHECKED };
+#else
+enum { STAGES = 1 };
+#endif
+
+typedef struct {
+    own_cells cells;
+    number base[SLOTS][OWN]; /* at the start of the step; after its last stage, the error */
+#ifdef METHOD_RK4
+    number sums[SLOTS][OWN];
+#endif
+} own_stages;
+
+/* As a share of the step. */
+CAROM_INLINE double time_of_stage(MAY_BE_UNUSED int stage) {
+#if defined(METHOD_RK3)
+    return stage == 2 ? 0.5 : stage;
+#elif defined(METHOD_RK4)
+    return stage == 0 ? 0 : stage < 3 ? 0.5 : 1;
+#elif defined(METHOD_VERLET)
+    return 0.5;
+#else
+    return stage;
+#endif
+}
+
+/* Each stage of a Runge-Kutta method is written as a change from the start of the step, so that totals get no bias from
+ * weights that do not add up to 1. */
+CAROM_INLINE void take_stage(own_stages *s, int own, int slot, MAY_BE_UNUSED int stage, MAY_BE_UNUSED scalar h,
+                             number f) {
+    number *now = &s->cells.now[slot][own];
+    MAY_BE_UNUSED const number base = STAGES == 1 || stage == 0 ? *now : s->base[slot][own];
+    MAY_BE_UNUSED number error = N(0);
+#if defined(METHOD_NEXT)
+    *now = f;
+#elif defined(METHOD_VERLET)
+    s->cells.now[2 * slot + 1][own] = number_fma(spread(h), f, s->cells.now[2 * slot + 1][own]);
+#elif defined(METHOD_EULER)
+    if (stage == 0) *now = number_fma(spread(h), f, base);
+    if (stage == 1) error = (h * f - (*now - base)) * (scalar)0.5;
+#elif defined(METHOD_RK3)
+    /* Shu and Osher's, which has Heun's within it. */
+    const number before = *now - base;
+    const number change = number_fma(spread(h), f, before) * (stage == 0   ? 1
+                                                              : stage == 1 ? (scalar)0.25
+                                                                           : (scalar)(2.0 / 3));
+    *now = base + change;
+    error = change - 2 * before;
+#elif defined(METHOD_RK4)
+    number *sum = &s->sums[slot][own];
+    if (stage < 3) *now = number_fma(spread(stage < 2 ? h / 2 : h), f, base);
+    if (stage == 3) *now = number_fma(spread(h / 6), *sum + f, base);
+    if (stage == 4) error = h / 6 * (f - *sum);
+    *sum = stage == 1 || stage == 2 ? number_fma(N(2), f, *sum) : f;
+#endif
+    /* A cell that stays as it is has no error, or skipping its tile would change the next step. */
+    if (STAGES > 1) s->base[slot][own] = IS_CHECKED && stage == STAGES - 1 ? pick(*now == base, N(0), error) : base;
+}
+
+/* Verlet's method takes the accelerations at the middle of the step. */
+CAROM_INLINE void drift(MAY_BE_UNUSED own_cells *cells, MAY_BE_UNUSED int own, MAY_BE_UNUSED scalar h) {
+#ifdef METHOD_VERLET
+    UNROLLED
+    for (int slot = 0; slot < SLOTS; slot += 2)
+        cells->now[slot][own] = number_fma(spread(h / 2), cells->now[slot + 1][own], cells->now[slot][own]);
+#endif
+}
+
+CAROM_INLINE void take_stage_in_tile(tile *t, own_stages *s, int stage) {
+    const scalar h = (scalar)t->job->h;
+    EACH_OWN(t, own) drift(&s->cells, own, h);
+    fill_all_planes(t, &s->cells);
+    EACH_OWN(t, own) {
+        number results[MOST_OUT];
+        evaluate(t, &s->cells, own, DEPTH, RESULTS, results);
+        UNROLLED
+        for (int k = 0; k < RESULTS; k++) take_stage(s, own, k, stage, h, results[k]);
+        drift(&s->cells, own, h);
+    }
+    SYNCHRONISE();
+}
+
+CAROM_INLINE bool has_changed(const tile *t, const own_cells *cells) {
+    bool differs = false;
+    EACH_OWN(t, own) {
+        if (differs || !any_lane(is_in_core(t, own))) continue;
+        number before[SLOTS];
+        load_cells(t, own, t->job->from, before);
+        UNROLLED
+        for (int slot = 0; slot < SLOTS; slot++)
+            differs |=
+                any_lane(is_in_core(t, own) & (bits_of_number(before[slot]) != bits_of_number(cells->now[slot][own])));
+    }
+    return differs;
+}
+
+/* A tile is at least two halos wide. So if the first step of a pass changes neither it nor its neighbours, it stays as
+ * it is in this pass and the next, and both copies of the state hold it. Other ranks may change at any time. */
+CAROM_INLINE void wake_neighbours(const tile *t, const own_cells *cells) {
+    const carom_grid_job *job = t->job;
+    const int layer = t->index[LAST_AXIS];
+    const bool is_outermost = job->has_neighbours && (layer == 0 || layer == job->tiles[LAST_AXIS] - 1);
+    if (!HOLDS_IN_TILE(is_outermost || has_changed(t, cells))) return;
+    EACH_SHARED(k, DIMENSIONS == 3 ? 27 : DIMENSIONS == 2 ? 9 : 3) {
+        int index = 0;
+        UNROLLED
+        for (int axis = LAST_AXIS; axis >= 0; axis--) {
+            const int step = (axis == 0 ? k : axis == 1 ? k / 3 : k / 9) % 3 - 1;
+            index = index * job->tiles[axis] + wrapped_fully(t->index[axis] + step, job->tiles[axis]);
+        }
+        job->waking[index] = job->stamp + 1;
+    }
+}
+
+CAROM_INLINE void judge(const tile *t, const own_stages *s, bool ends_step) {
+    number errors[SLOTS];
+    truth is_wild = spread_truth(false);
+    UNROLLED
+    for (int slot = 0; slot < SLOTS; slot++) errors[slot] = N(0);
+    EACH_OWN(t, own) {
+        const truth counts = is_in_core(t, own);
+        UNROLLED
+        for (int slot = 0; slot < SLOTS; slot++) {
+            is_wild |= counts & is_not(magnitude(s->cells.now[slot][own]) <=
+                                       (scalar)largest_grid_value(sizeof(scalar) == sizeof(double)));
+            if (IS_CHECKED) errors[slot] = greatest(errors[slot], pick(counts, magnitude(s->base[slot][own]), N(0)));
+        }
+    }
+    if (any_lane(is_wild)) atomic_raise(&t->job->verdict->has_blown_up, 1);
+    UNROLLED
+    for (int slot = 0; slot < SLOTS; slot++)
+        for (int lane = 0; lane < LANES && IS_CHECKED && ends_step; lane++) {
+            const float share = (float)(LANE(errors[slot], lane) * (scalar)t->job->per_error[slot]);
+            int bits;
+            memcpy(&bits, &share, sizeof bits);
+#ifdef __CUDACC__
+            for (int offset = GROUP / 2; offset > 0; offset /= 2)
+                bits = max(bits, __shfl_xor_sync(WHOLE_WARP, bits, offset));
+            if (threadIdx.x % GROUP != 0) continue;
+#endif
+            atomic_raise(&t->job->verdict->errors[slot], bits);
+        }
+}
+
+CAROM_INLINE void pass_tile(tile *t, own_stages *s) {
+    const carom_grid_job *job = t->job;
+    t->spoilt = HALO - DEPTH * job->stages;
+    load_tile(t, job->from, s->cells.now);
+    load_kinds(t, &s->cells);
+    if (!IS_FUSED) load_tile(t, job->base, s->base);
+#ifdef METHOD_RK4
+    if (!IS_FUSED) load_tile(t, job->sums, s->sums);
+#endif
+    for (int k = 0; k < (IS_FUSED ? job->stages / STAGES : 1); k++) {
+        t->step = job->step + k;
+        for (int stage = IS_FUSED ? 0 : job->first_stage, end = IS_FUSED ? STAGES : stage + 1; stage < end; stage++) {
+            set_time(t, (double)(job->taken + k) + time_of_stage(stage));
+            take_stage_in_tile(t, s, stage);
+        }
+        if (SKIPS && k == 0) wake_neighbours(t, &s->cells);
+    }
+    store_core(t, s->cells.now, job->to);
+#ifdef METHOD_RK4
+    if (!IS_FUSED) store_core(t, s->sums, job->sums);
+#endif
+    judge(t, s, IS_FUSED || job->first_stage == STAGES - 1);
+}
+
+KERNEL(carom_grid_job, job, thread) {
+    OWN_MEMORY(own_stages, stages, job);
+    tile t = tile_of_block(job);
+    for (int index = BLOCK_OF(thread); index < count_tiles(job); index += job->blocks) {
+        if (SKIPS && !job->wakes_all && job->woken[index] != job->stamp) continue;
+        move_to_tile(&t, index);
+        pass_tile(&t, stages);
+    }
+}

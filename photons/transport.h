@@ -1,0 +1,422 @@
+/* photons/transport.h: the life of a photon, by the Monte Carlo method (Wang, Jacques and Zheng, Comput. Methods
+ * Programs Biomed. 47, 131, 1995). Its weight falls by Beer's law along its path. Once that is small it stays, and the
+ * photon is absorbed whole at a depth drawn by the same law; unlike roulette, this conserves the light exactly. */
+#pragma once
+
+#include "core/device/device.h"
+#include "core/random.h"
+#include "engine/arrival.h"
+#include "photons/space.h"
+
+/* Photons are dealt to the batches in turn, and the spread of those gives each error. */
+enum { BATCHES = 256, TALLY_LOST = 0, FIRST_MEDIUM_TALLY };
+enum { WEIGHT_UNITS = 1 << 26, FLUENCE_UNITS = 1 << 18 };
+/* A photon that needs more has no end: of surfaces in a row, and of all its flights. */
+enum { MOST_CROSSINGS = 1000000, MOST_FLIGHTS = 100000000 };
+enum { PHOTONS_END, PHOTON_IS_TRAPPED, PHOTON_WANDERS };
+#define LAST_WEIGHTED_DEPTH ((real)7)
+
+typedef struct {
+    real absorption, scattering, anisotropy, index;
+} carom_medium;
+
+typedef struct {
+    double low[3], extent[3]; /* of a point, or of what bounds a region */
+    int root;                 /* of the region's tree, or 0 */
+    vec3 direction;
+    real spread;  /* 1 less the cosine of the widest angle from that */
+    double share; /* of it and those before it */
+} carom_photon_source;
+
+typedef struct {
+    real reflectance;
+    bool is_recorded;
+} carom_photon_wall;
+
+typedef struct {
+    carom_photon_space space;
+    bool has_parts;
+    const carom_medium *media;
+    const carom_photon_source *sources;
+    const carom_photon_wall *walls;
+    int medium_count, source_count, tally_count;
+    int faces[6];       /* the wall at each, or -1 */
+    real outside_index; /* 0 if the faces do not refract */
+    real longest_path, diagonal;
+    uint64_t seed;
+    int64_t first;
+    int count;
+
+    uint64_t *tallies; /* of each batch */
+    uint64_t *fluence; /* or NULL */
+    int cells[3], copies;
+    size_t copy_pitch;
+    real spacing;
+    carom_arrival *arrivals;
+    int *counters; /* of those, and then PHOTONS_END or why one has no end */
+} carom_photon_job;
+
+CAROM_BEGIN_C
+void carom_photons_run(carom_device *dev, const carom_photon_job *job);
+void carom_photons_run_gpu(carom_device *dev, const carom_photon_job *job);
+CAROM_END_C
+
+typedef struct {
+    int64_t id;
+    uint32_t draws, spare; /* the latter is a random word for the next surface, or 0 */
+    dvec position;
+    vec3 direction;
+    carom_space_cell cell;
+    int medium, crossings;
+    real to_scattering;     /* in mean free paths */
+    real depth, last_depth; /* of absorption: so far, and at which it ends */
+    real path, to_sample, clearance;
+    uint32_t weight; /* as last tallied */
+} photon;
+
+/* Where a thread adds to the fluence. */
+typedef struct {
+    uint64_t *counts;
+    bool is_shared;
+} fluence_copy;
+
+#if defined(__CUDACC__) && !defined(CAROM_DOUBLE)
+#define QUICK(name) __##name##f
+#else
+#define QUICK(name) REAL_FUNCTION(name)
+#endif
+
+CAROM_INLINE random_bits photon_draw(const carom_photon_job *job, photon *p) {
+    carom_random stream = random_stream(job->seed, RANDOM_PHOTON, p->id, p->draws++);
+    return random_draw(&stream);
+}
+
+/* In (0, 1]. */
+CAROM_INLINE real uniform_of_word(uint32_t word) { return (real)word * (real)0x1p-32 + (real)0x1p-33; }
+CAROM_INLINE real weight_at(real depth) { return QUICK(exp)(-real_min(depth, LAST_WEIGHTED_DEPTH)); }
+CAROM_INLINE vec3 vec3_unit(vec3 v) { return vec3_scale(v, real_inverse_sqrt(vec3_dot(v, v))); }
+
+/* By the basis of Duff et al., J. Comput. Graph. Tech. 6, 1 (2017), which has no special direction. */
+CAROM_INLINE vec3 deflected(vec3 d, real versine, uint32_t word) {
+    const real cosine = 1 - versine, sine = real_rough_sqrt(real_max(0, versine * (2 - versine))),
+               angle = (real)(int32_t)word * (real)(CAROM_PI * 0x1p-31);
+    const real first = sine * QUICK(cos)(angle), second = sine * QUICK(sin)(angle);
+    const real sign = d.z < 0 ? -1 : 1, a = -real_inverse(sign + d.z), b = d.x * d.y * a;
+    const vec3 turned =
+        vec3_add_scaled(vec3_scale(d, cosine), vec3_of(1 + sign * d.x * d.x * a, sign * b, -sign * d.x), first);
+    return vec3_unit(vec3_add_scaled(turned, vec3_of(b, sign + d.y * d.y * a, -d.y), second));
+}
+
+/* Henyey and Greenstein's distribution, inverted in a form that holds at g = 0. */
+CAROM_INLINE void scatter(const carom_photon_job *job, real g, photon *p) {
+    const random_bits bits = photon_draw(job, p);
+    const real w = (real)(int32_t)bits.word[0] * (real)0x1p-31, per = real_inverse(1 + g * w);
+    p->direction =
+        deflected(p->direction, per * (1 - g) * (1 - w) * (1 - per * g * (1 + g) * (1 + w) / 2), bits.word[1]);
+    p->to_scattering = real_max(0, -QUICK(log)(uniform_of_word(bits.word[2])));
+    p->spare = bits.word[3];
+    p->crossings = 0;
+}
+
+CAROM_INLINE bool happens(const carom_photon_job *job, photon *p, real chance) {
+    if (chance <= 0 || chance >= 1) return chance >= 1;
+    const uint32_t word = p->spare ? p->spare : photon_draw(job, p).word[0];
+    p->spare = 0;
+    return uniform_of_word(word) <= chance;
+}
+
+CAROM_INLINE void tally(const carom_photon_job *job, const photon *p, int index, uint32_t weight) {
+    atomic_add(&job->tallies[(size_t)(p->id % BATCHES) * (size_t)job->tally_count + (size_t)index], weight);
+}
+
+/* What its medium has taken since the last time. */
+CAROM_INLINE void settle(const carom_photon_job *job, photon *p) {
+    const uint32_t left = (uint32_t)(weight_at(p->depth) * WEIGHT_UNITS + (real)0.5);
+    if (left >= p->weight) return;
+    tally(job, p, FIRST_MEDIUM_TALLY + p->medium, p->weight - left);
+    p->weight = left;
+}
+
+CAROM_INLINE void arrive(const carom_photon_job *job, photon *p, int wall) {
+    settle(job, p);
+    tally(job, p, FIRST_MEDIUM_TALLY + job->medium_count + wall, p->weight);
+    if (!job->walls[wall].is_recorded) return;
+    const carom_arrival arrival = {.photon = p->id,
+                                   .wall = wall,
+                                   .weight = (float)p->weight / WEIGHT_UNITS,
+                                   .position = {p->position.x, p->position.y, p->position.z},
+                                   .direction = {(float)p->direction.x, (float)p->direction.y, (float)p->direction.z},
+                                   .path = (float)p->path};
+    job->arrivals[atomic_increment(&job->counters[0])] = arrival;
+}
+
+/* For unpolarised light. `normal` is a unit vector on the side that the photon is going to. If it is not reflected, its
+ * direction is refracted. */
+CAROM_INLINE bool fresnel_reflects(const carom_photon_job *job, photon *p, vec3 normal, real from, real to) {
+    if (from == to) return false;
+    const real ratio = from / to, in = real_min(1, vec3_dot(p->direction, normal));
+    const real square = 1 - ratio * ratio * (1 - in) * (1 + in);
+    if (square <= 0) return true;
+    const real out = real_sqrt(square), s = (ratio * in - out) / (ratio * in + out),
+               t = (ratio * out - in) / (ratio * out + in);
+    if (happens(job, p, (s * s + t * t) / 2)) return true;
+    p->direction = vec3_unit(vec3_add_scaled(vec3_scale(p->direction, ratio), normal, out - ratio * in));
+    return false;
+}
+
+/* The track-length estimate of the fluence, from a sample after each length of one cell. */
+CAROM_INLINE void sample_path(const carom_photon_job *job, fluence_copy fluence, photon *p, real absorption,
+                              real length) {
+    if (p->to_sample < length) {
+        const real per_cell = real_inverse(job->spacing);
+        const vec3 start = vec3_of_dvec(dvec_sub(p->position, dvec_from(job->space.low)));
+        do {
+            const vec3 at = vec3_scale(vec3_add_scaled(start, p->direction, p->to_sample), per_cell);
+            size_t index = 0;
+            UNROLLED
+            for (int axis = 2; axis >= 0; axis--) {
+                const int cell = (int)vec3_along(at, axis);
+                index =
+                    index * (size_t)job->cells[axis] + (size_t)(cell < job->cells[axis] ? cell : job->cells[axis] - 1);
+            }
+            const uint32_t count =
+                (uint32_t)(weight_at(p->depth + absorption * p->to_sample) * FLUENCE_UNITS + (real)0.5);
+            if (fluence.is_shared)
+                atomic_add(&fluence.counts[index], count);
+            else
+                fluence.counts[index] += count;
+            p->to_sample += job->spacing;
+        } while (p->to_sample < length);
+    }
+    p->to_sample -= length;
+}
+
+/* Where a flight ends short. */
+typedef struct {
+    double distance;
+    dvec normal;
+    int axis; /* of the side of the cell, or -1 for a surface */
+} boundary;
+
+CAROM_INLINE bool leaves_cell(const carom_space_cell *cell, dvec start, dvec direction, boundary *b) {
+    const dvec end = dvec_add_scaled(start, direction, b->distance);
+    bool leaves = false;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        leaves |= dvec_along(end, axis) < cell->low[axis] || dvec_along(end, axis) > cell->high[axis];
+    if (!leaves) return false;
+    b->axis = -1;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        const double along = dvec_along(direction, axis),
+                     gap = (along > 0 ? cell->high[axis] : cell->low[axis]) - dvec_along(start, axis);
+        if (along == 0 || (along > 0 ? gap : -gap) > fabs(along) * b->distance) continue;
+        b->distance = larger(0, gap / along);
+        b->axis = axis;
+    }
+    b->normal = dvec_of(b->axis == 0, b->axis == 1, b->axis == 2);
+    return b->axis >= 0;
+}
+
+/* A surface that lies on the side of a cell gives its own normal. */
+CAROM_INLINE bool find_boundary(const carom_photon_job *job, bool has_parts, photon *p, boundary *b) {
+    const dvec direction = dvec_of_vec3(p->direction);
+    const bool leaves = leaves_cell(&p->cell, p->position, direction, b);
+    if (!has_parts || b->distance + 4 * job->space.nudge < (double)p->clearance) return leaves;
+    const carom_leaf *leaf = &job->space.leaves[p->cell.leaf];
+    p->clearance = FLT_MAX;
+    if (leaf->solid_count == 0) return leaves;
+    const carom_surface_hit hit =
+        meet_surface(&job->space, leaf, p->position, direction, b->distance + leaves * 2 * job->space.nudge);
+    p->clearance = (real)smaller(0.999 * hit.clearance, FLT_MAX);
+    if (dvec_dot(hit.normal, hit.normal) == 0) return leaves;
+    b->distance = hit.distance;
+    b->normal = dvec_unit(hit.normal);
+    b->axis = -1;
+    return true;
+}
+
+/* Wraps a point across the periodic faces. Returns a closed one that it lies beyond, or -1. */
+CAROM_INLINE int face_passed(const carom_photon_job *job, double point[3]) {
+    int face = -1;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        const double low = job->space.low[axis], high = job->space.high[axis];
+        if (point[axis] >= low && point[axis] <= high) continue;
+        if (job->faces[2 * (size_t)axis] >= 0)
+            face = 2 * axis + (point[axis] > high);
+        else
+            point[axis] -= (high - low) * floor((point[axis] - low) / (high - low));
+    }
+    return face;
+}
+
+/* The photon lies on the boundary, after a flight of that length. What lies a little further along its ray decides its
+ * fate; if it is reflected, it goes on from a little way back. Returns whether it lives. */
+CAROM_INLINE bool cross(const carom_photon_job *job, bool has_parts, photon *p, boundary b) {
+    const carom_photon_space *space = &job->space;
+    const dvec direction = dvec_of_vec3(p->direction);
+    double beyond[3];
+    dvec_store(dvec_add_scaled(p->position, direction, space->nudge), beyond);
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        if (axis == b.axis)
+            beyond[axis] =
+                dvec_along(direction, axis) > 0 ? p->cell.high[axis] + space->nudge : p->cell.low[axis] - space->nudge;
+    const int face = face_passed(job, beyond);
+    carom_space_cell cell = p->cell;
+    const int content = face >= 0 ? FIRST_WALL - job->faces[face] : locate(space, has_parts, dvec_from(beyond), &cell);
+    vec3 normal = face >= 0 ? vec3_of(face / 2 == 0, face / 2 == 1, face / 2 == 2) : vec3_of_dvec(b.normal);
+    if (vec3_dot(normal, p->direction) < 0) normal = vec3_scale(normal, -1);
+    const real own = job->media[p->medium].index;
+    const real next = content >= 0                          ? job->media[content].index
+                      : face >= 0 && job->outside_index > 0 ? job->outside_index
+                                                            : own;
+    const vec3 coming = p->direction;
+    p->clearance = 0;
+    if ((content < 0 && happens(job, p, job->walls[FIRST_WALL - content].reflectance)) ||
+        fresnel_reflects(job, p, normal, own, next)) {
+        /* Rounding must not leave it running along the surface. */
+        const real toward = vec3_dot(coming, normal);
+        p->direction = vec3_unit(vec3_add_scaled(coming, normal, -toward - real_max(toward, (real)1e-5)));
+        p->position = dvec_add_scaled(p->position, direction, -smaller(space->nudge, b.distance));
+        return true;
+    }
+    if (content < 0) {
+        p->direction = coming;
+        arrive(job, p, FIRST_WALL - content);
+        return false;
+    }
+    if (content != p->medium) settle(job, p);
+    p->position = dvec_from(beyond);
+    p->medium = content;
+    p->cell = cell;
+    return true;
+}
+
+/* To the next event. Returns whether the photon lives. */
+CAROM_INLINE bool fly(const carom_photon_job *job, bool has_parts, fluence_copy fluence, photon *p) {
+    const carom_medium m = job->media[has_parts ? p->medium : 0];
+    const real to_scattering = m.scattering > 0 ? p->to_scattering * real_inverse(m.scattering) : FLT_MAX;
+    const real to_absorption = m.absorption > 0 ? (p->last_depth - p->depth) * real_inverse(m.absorption) : FLT_MAX;
+    const real to_end = real_max(0, real_min(to_absorption, (job->longest_path - p->path) * real_inverse(m.index)));
+    boundary b = {.distance = (double)real_min(real_min(to_scattering, to_end), 2 * job->diagonal),
+                  .normal = {0, 0, 0},
+                  .axis = -1};
+    const bool is_cut_short = find_boundary(job, has_parts, p, &b);
+    const real length = (real)b.distance;
+    if (fluence.counts) sample_path(job, fluence, p, m.absorption, length);
+    p->position = dvec_add_scaled(p->position, dvec_of_vec3(p->direction), b.distance);
+    p->depth += m.absorption * length;
+    p->path += m.index * length;
+    p->clearance -= length;
+    if (p->crossings > MOST_CROSSINGS || p->draws > MOST_FLIGHTS) {
+        atomic_raise(&job->counters[1], p->draws > MOST_FLIGHTS ? PHOTON_WANDERS : PHOTON_IS_TRAPPED);
+        return false;
+    }
+    if (is_cut_short) {
+        p->to_scattering = real_max(0, p->to_scattering - m.scattering * length);
+        p->crossings++;
+        return cross(job, has_parts, p, b);
+    }
+    if (to_scattering < to_end) {
+        scatter(job, m.anisotropy, p);
+        return true;
+    }
+    settle(job, p);
+    tally(job, p, to_absorption <= to_end ? FIRST_MEDIUM_TALLY + p->medium : TALLY_LOST, p->weight);
+    return false;
+}
+
+CAROM_INLINE dvec point_in_bounds(const carom_photon_source *source, random_bits bits) {
+    const dvec shares =
+        dvec_of(random_uniform(bits.word[0]), random_uniform(bits.word[1]), random_uniform(bits.word[2]));
+    return dvec_add_scaled(dvec_from(source->low), dvec_times(shares, dvec_from(source->extent)), 1);
+}
+
+CAROM_INLINE bool region_holds(const carom_photon_space *space, int root, dvec point) {
+    carom_space_cell cell;
+    find_leaf(space, root, point, &cell);
+    return content_in_leaf(space, &space->leaves[cell.leaf], point) != UNFILLED;
+}
+
+/* Moves a point along a ray to the box. Returns the face that it enters by; -1 if it was in the box; or -2 if it
+ * misses. */
+CAROM_INLINE int enter_box(const carom_photon_job *job, dvec direction, double point[3], double *distance) {
+    const carom_photon_space *s = &job->space;
+    int face = -1;
+    *distance = 0;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        const double along = dvec_along(direction, axis), below = s->low[axis] - point[axis],
+                     above = point[axis] - s->high[axis];
+        if (job->faces[2 * (size_t)axis] < 0 || larger(below, above) <= s->nudge) continue;
+        const double way = (below > 0 ? along : -along) > 0 ? larger(below, above) / fabs(along) : DBL_MAX;
+        if (way > *distance) face = 2 * axis + (above > 0);
+        *distance = larger(*distance, way);
+    }
+    if (*distance == DBL_MAX) return -2;
+    dvec_store(dvec_add_scaled(dvec_from(point), direction, *distance + s->nudge), point);
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        if (job->faces[2 * (size_t)axis] < 0) continue;
+        if (point[axis] < s->low[axis] - 4 * s->nudge || point[axis] > s->high[axis] + 4 * s->nudge) return -2;
+        point[axis] = larger(s->low[axis] + s->nudge, smaller(point[axis], s->high[axis] - s->nudge));
+    }
+    face_passed(job, point);
+    return face;
+}
+
+CAROM_INLINE const carom_photon_source *choose_source(const carom_photon_job *job, photon *p) {
+    int low = 0;
+    const double share = job->source_count > 1 ? random_uniform(photon_draw(job, p).word[0]) : 0;
+    for (int high = job->source_count - 1; low < high;) {
+        const int middle = (low + high) / 2;
+        if (share < job->sources[middle].share)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return &job->sources[low];
+}
+
+/* Returns whether the photon comes to be in a medium. */
+CAROM_INLINE bool launch_photon(const carom_photon_job *job, bool has_parts, int64_t id, photon *p) {
+    p->id = id;
+    p->draws = p->spare = 0;
+    p->medium = p->crossings = 0;
+    p->depth = p->clearance = 0;
+    p->weight = WEIGHT_UNITS;
+    const carom_photon_source *source = choose_source(job, p);
+    double point[3], distance;
+    dvec_store(dvec_from(source->low), point);
+    for (bool is_placed = source->root == 0; !is_placed;
+         is_placed = region_holds(&job->space, source->root, dvec_from(point)))
+        dvec_store(point_in_bounds(source, photon_draw(job, p)), point);
+    p->direction = source->direction;
+    if (source->spread > 0) {
+        const random_bits bits = photon_draw(job, p);
+        p->direction = deflected(p->direction, source->spread * uniform_of_word(bits.word[0]), bits.word[1]);
+    }
+    const random_bits bits = photon_draw(job, p);
+    p->to_scattering = real_max(0, -QUICK(log)(uniform_of_word(bits.word[0])));
+    p->last_depth = LAST_WEIGHTED_DEPTH - QUICK(log)(uniform_of_word(bits.word[1]));
+    p->to_sample = job->spacing * (1 - uniform_of_word(bits.word[2]));
+    p->spare = bits.word[3];
+    const int face = enter_box(job, dvec_of_vec3(p->direction), point, &distance);
+    p->position = dvec_from(point);
+    const int content = face < -1 ? 0 : locate(&job->space, has_parts, p->position, &p->cell);
+    const real inside = job->media[content < 0 ? 0 : content].index,
+               outside = job->outside_index > 0 ? job->outside_index : inside;
+    p->path = face < 0 ? 0 : outside * (real)distance;
+    const vec3 inward = vec3_scale(vec3_of(face / 2 == 0, face / 2 == 1, face / 2 == 2), face % 2 ? -1 : 1);
+    if (face < -1 || p->path > job->longest_path ||
+        (face >= 0 && (happens(job, p, job->walls[job->faces[face]].reflectance) ||
+                       (content >= 0 && fresnel_reflects(job, p, inward, outside, inside))))) {
+        tally(job, p, TALLY_LOST, p->weight);
+        return false;
+    }
+    if (content < 0) arrive(job, p, FIRST_WALL - content);
+    p->medium = content;
+    return content >= 0;
+}

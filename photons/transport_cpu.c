@@ -1,0 +1,31 @@
+#include "photons/transport.h"
+
+#include <omp.h>
+
+CAROM_INLINE void follow(const carom_photon_job *job, bool has_parts, fluence_copy fluence, int64_t id) {
+    photon p;
+    for (bool lives = launch_photon(job, has_parts, id, &p); lives;) lives = fly(job, has_parts, fluence, &p);
+}
+
+void carom_photons_run(carom_device *dev, const carom_photon_job *job) {
+#ifdef CAROM_WITH_CUDA
+    if (dev->is_gpu) {
+        carom_photons_run_gpu(dev, job);
+        return;
+    }
+#endif
+#pragma omp parallel num_threads(dev->threads)
+    {
+        const size_t copy = (size_t)(omp_get_thread_num() % job->copies);
+        const fluence_copy fluence = {.counts = job->fluence ? job->fluence + copy * job->copy_pitch : NULL,
+                                      .is_shared = job->copies < dev->threads};
+#pragma omp for schedule(dynamic, 64)
+        for (int k = 0; k < job->count; k++) {
+            if (__atomic_load_n(&job->counters[1], __ATOMIC_RELAXED) != PHOTONS_END) continue;
+            if (job->has_parts)
+                follow(job, true, fluence, job->first + k);
+            else
+                follow(job, false, fluence, job->first + k);
+        }
+    }
+}
