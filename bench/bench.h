@@ -82,6 +82,10 @@ bench_timer bench_mixture;
 bench_timer bench_fluid, bench_coupled, bench_vortex_street;
 /* Their size is the members. */
 bench_timer bench_lorenz, bench_gillespie;
+/* Their size is the cells along a side. */
+bench_timer bench_gray_scott, bench_condensate, bench_life;
+/* Its sizes are the photons of a sample, and which of MCX's cubes it is. */
+bench_timer bench_photons;
 
 /* Replaces the run's simulation with one of a scene's text. The overrides are those of `--set`, between semicolons. */
 carom_status bench_create(bench_run *run, carom_error *err, const char *scene_text, const char *overrides, ...)
@@ -127,6 +131,7 @@ json_t *bench_rate_json(bench_rate rate);
 carom_status bench_report_particles(bench_run *run, const bench_timing *t, const char *rate_key, carom_error *err);
 carom_status bench_report_fluid(bench_run *run, const bench_timing *t, carom_error *err);
 carom_status bench_report_members(bench_run *run, const bench_timing *t, const char *rate_key, carom_error *err);
+carom_status bench_report_photons(bench_run *run, const bench_timing *t, carom_error *err);
 /* After one of those. `baseline` says in words what the share is relative to. */
 void bench_report_share(bench_run *run, double share, const char *baseline);
 

@@ -1,4 +1,4 @@
-/* bench/plain_loops.h: the systems of bench/ensembles.c as a user would write them in C, one member after another. */
+/* bench/plain_loops.h: the systems of bench/ensembles.c and bench/grids.c as a user would write them in C. */
 #pragma once
 
 typedef struct {
@@ -6,5 +6,8 @@ typedef struct {
     double steps;
 } plain_result;
 
-typedef plain_result plain_loop(int members);
-plain_loop plain_lorenz, plain_gene;
+enum { PLAIN_GRID_STEPS = 120 };
+
+/* The size is the members, the cells along a side, or the photons. */
+typedef plain_result plain_loop(int size);
+plain_loop plain_lorenz, plain_gene, plain_gray_scott, plain_cube;

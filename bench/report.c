@@ -76,6 +76,10 @@ carom_status bench_report_members(bench_run *run, const bench_timing *t, const c
     return report_checked(run, t, "members", "bytes_per_member", rate_key, err);
 }
 
+carom_status bench_report_photons(bench_run *run, const bench_timing *t, carom_error *err) {
+    return report_checked(run, t, "cells", "bytes_per_cell", "photons_per_second", err);
+}
+
 void bench_report_share(bench_run *run, double share, const char *baseline) {
     bench_print(run, "  that is %.3f of the speed of %s\n", share, baseline);
     bench_record(run, "{s{sf}}", "share_of_speed", "median", share);

@@ -156,3 +156,24 @@ static carom_term expanded(const rewriting *r) {
 void carom_expand_powers(carom_tree *tree, int count, const carom_term *of, carom_term *out) {
     rewrite((rewriting){.tree = tree}, expanded, USES_INPUTS, count, of, out);
 }
+
+/* The index of an operand of a product that uses no input, or -1. */
+static int constant_factor(const carom_tree *tree, carom_operation product) {
+    if (product.op != OP_MULTIPLY || !(product.uses & USES_INPUTS)) return -1;
+    return !term_varies(tree, product.of[0]) ? 0 : !term_varies(tree, product.of[1]) ? 1 : -1;
+}
+
+static carom_term joined(const rewriting *r) {
+    carom_tree *t = r->tree;
+    const carom_term term = rebuilt(r);
+    const carom_operation outer = term_operation(t, term);
+    const int first = constant_factor(t, outer);
+    const carom_operation inner = term_operation(t, first < 0 ? ZERO : outer.of[1 - first]);
+    const int second = constant_factor(t, inner);
+    return second < 0 ? term
+                      : carom_product(t, carom_product(t, outer.of[first], inner.of[second]), inner.of[1 - second]);
+}
+
+void carom_join_factors(carom_tree *tree, int count, const carom_term *of, carom_term *out) {
+    rewrite((rewriting){.tree = tree}, joined, USES_INPUTS, count, of, out);
+}

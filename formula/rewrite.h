@@ -22,6 +22,9 @@ void carom_substitute(carom_tree *tree, const carom_slots replacements[INPUT_GRO
 /* Turns whole and half powers into products, which share their factors. */
 void carom_expand_powers(carom_tree *tree, int count, const carom_term *of, carom_term *out);
 
+/* Makes a (b x) into (a b) x, where a and b use no input. */
+void carom_join_factors(carom_tree *tree, int count, const carom_term *of, carom_term *out);
+
 static inline carom_term term_derivative(carom_tree *tree, carom_term of, carom_term input) {
     carom_differentiate_by(tree, input, 1, &of, &of);
     return of;

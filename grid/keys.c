@@ -109,7 +109,7 @@ bool carom_pde_is_initial_key(const char *path) {
     return carom_name_is_among(key, is_of_field ? OF_FIELD : OF_GRID);
 }
 
-static carom_status read_field(carom_reader *reader, carom_node *node, field_keys *keys, carom_field_kind *kind,
+static carom_status read_field(carom_reader *reader, carom_node *node, field_keys *keys, carom_equation_kind *kind,
                                carom_error *err) {
     for (int k = 0; node->kind == NODE_MAP && k < node->count; k++)
         if (strchr(node->items[k]->key, ')'))
@@ -125,7 +125,7 @@ static carom_status read_field(carom_reader *reader, carom_node *node, field_key
 }
 
 /* A wave function shows four quantities, and any other field its slots. */
-static carom_status declare_field(carom_model *model, carom_pde *pde, const carom_node *node, carom_field_kind kind,
+static carom_status declare_field(carom_model *model, carom_pde *pde, const carom_node *node, carom_equation_kind kind,
                                   carom_error *err) {
     static const char *const ENDINGS[][5] = {{""}, {"", ".rate"}, {""}, {".density", ".phase", ".real", ".imag"}};
     const carom_pde_field *first = pde->fields;
@@ -177,7 +177,7 @@ carom_status carom_pde_read_scene(carom_model *model, carom_reader *reader, caro
     TRY_TAKE(&model->arena, model->fields, MAX_SCALARS, err);
     for (int k = 0; k < keys.fields->count; k++) {
         field_keys field;
-        carom_field_kind kind;
+        carom_equation_kind kind;
         TRY(read_field(reader, keys.fields->items[k], &field, &kind, err));
         TRY(declare_field(model, pde, keys.fields->items[k], kind, err));
     }
@@ -206,7 +206,7 @@ static carom_status read_wave_function(carom_pde_system *s, carom_reader *reader
 static carom_status read_fields(carom_pde_system *s, carom_reader *reader, carom_node *fields, carom_error *err) {
     for (int k = 0; k < s->pde->field_count; k++) {
         field_keys keys;
-        carom_field_kind kind;
+        carom_equation_kind kind;
         TRY(read_field(reader, fields->items[k], &keys, &kind, err));
         if (kind != s->pde->fields[k].kind)
             return key_fail(err, fields->items[k], "a stage cannot change the kind of a field; keep its `%s`",

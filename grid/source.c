@@ -37,6 +37,7 @@ static void lower(generation *g, carom_slots replacements[INPUT_GROUPS], int cou
     }
     replacements[IN_DENSITY] = (carom_slots){densities, MAX_WAVE_FUNCTIONS};
     carom_substitute(t, replacements, count, terms, out);
+    carom_join_factors(t, count, out, out);
     replacements[IN_DENSITY] = (carom_slots){0};
     for (int k = 0; k < count; k++) g->uses |= term_uses(t, out[k]);
 }

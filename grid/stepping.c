@@ -155,50 +155,42 @@ static carom_status review(carom_grid_run *run, carom_error *err) {
     return c->h > 1e-14 * clock_now(c) ? CAROM_OK : refuse_blow_up(run, err);
 }
 
-/* Over what is allowed. A field that is 0 everywhere has no scale yet. */
-static carom_status try_step(carom_grid_run *run, double h, int *copy, double *error, carom_error *err) {
+/* Over what is allowed. A field that is 0 everywhere has no scale yet, and leaves that by a very short step. */
+static carom_status try_step(carom_grid_run *run, int *copy, double *error, carom_error *err) {
     const carom_step_clock *c = &run->clock;
-    *copy = h == c->h ? take_pass(run, 1, c->since, h, c->taken) : take_pass(run, 1, clock_now(c), h, 0);
+    *copy = take_pass(run, 1, c->since, c->h, c->taken);
     carom_grid_verdict verdict;
     TRY(carom_grid_run_judge(run, &verdict, err));
     *error = verdict.has_blown_up ? HUGE_VAL : 0;
     for (int slot = 0; slot < run->pde->slots; slot++) {
         float share;
         memcpy(&share, &verdict.errors[slot], sizeof share);
-        if (c->scales[slot] > 0 || !c->is_reviewed) *error = fmax(*error, (double)share);
+        if (c->scales[slot] > 0 || !c->is_reviewed ||
+            c->h > fmax(run->system->tolerance * c->longest, 1e-12 * clock_now(c)))
+            *error = fmax(*error, (double)share);
     }
     return CAROM_OK;
 }
 
-/* The last step of a stage ends exactly with it. */
-static void end_stage_at(carom_step_clock *c, double end) {
-    c->since = end;
-    c->taken = 0;
-}
-
 /* Takes a step if it is accurate, and does not pass the target. */
 static carom_status take_checked_step(carom_grid_run *run, double target, bool *passes, carom_error *err) {
-    const double end = present_stage(run->state)->duration, order = run->system->method == BY_EULER ? 2
-                                                                    : run->system->method == BY_RK3 ? 3
-                                                                                                    : 4;
+    const double order = run->system->method == BY_EULER ? 2 : 3;
     carom_step_clock *c = &run->clock;
-    const double next = c->since + (double)(c->taken + 1) * c->h, h = next < end ? c->h : end - clock_now(c);
     double error;
     int copy;
-    TRY(try_step(run, h, &copy, &error, err));
+    TRY(try_step(run, &copy, &error, err));
     const double factor = fmax(0.1, fmin(4, 0.85 * pow(error, -1 / order)));
     if (error > 1 && !c->is_reviewed) return review(run, err);
     if (error > 1) {
         present_record(run->state)->counts[COUNT_REJECTED]++;
-        set_step(c, h * factor);
+        /* The equations may have no meaning after the stage. */
+        set_step(c, fmin(c->h * factor, present_stage(run->state)->duration - clock_now(c)));
         return c->h > 1e-14 * clock_now(c) && c->h > 1e-30 * c->longest ? CAROM_OK : refuse_blow_up(run, err);
     }
-    *passes = fmin(next, end) > target;
+    *passes = c->since + (double)(c->taken + 1) * c->h > target;
     if (*passes) return CAROM_OK;
     count_steps(run, copy, 1);
-    if (next >= end) end_stage_at(c, end);
-    if (h != c->h) run->stamped_h = 0;
-    if (h == c->h && (factor > 1.2 || factor < 0.95)) set_step(c, fmin(h * factor, c->longest));
+    if (factor > 1.2 || factor < 0.95) set_step(c, fmin(c->h * factor, c->longest));
     return CAROM_OK;
 }
 
@@ -229,7 +221,8 @@ carom_status carom_grid_run_show(carom_grid_run *run, carom_error *err) {
 
 static carom_status advance_in_time(carom_grid_run *run, carom_progress *progress, carom_error *err) {
     carom_step_clock *c = &run->clock;
-    for (bool passes = false; !passes && clock_now(c) < progress->target;) {
+    const double all_but = progress->target * (1 - 1e-13);
+    for (bool passes = false; !passes && clock_now(c) < all_but;) {
         if (c->until_review <= 0) TRY(review(run, err));
         TRY((pde_is_checked(run->system) ? take_checked_step : take_found_steps)(run, progress->target, &passes, err));
         bool is_late = carom_host_seconds() > progress->deadline && clock_now(c) > progress->reached;
@@ -240,7 +233,7 @@ static carom_status advance_in_time(carom_grid_run *run, carom_progress *progres
         return CAROM_OK;
     }
     progress->reached = progress->target;
-    c->ahead = fmax(0, progress->target - clock_now(c));
+    c->ahead = clock_now(c) < all_but ? progress->target - clock_now(c) : 0;
     return CAROM_OK;
 }
 

@@ -11,7 +11,7 @@ extern const carom_engine carom_grid_engine;
 extern const carom_key carom_grid_key;
 extern const carom_section carom_grid_section, carom_field_section, carom_schrodinger_section;
 
-typedef enum { FIELD_OF_RATE, FIELD_OF_ACCELERATION, FIELD_OF_AUTOMATON, FIELD_OF_SCHRODINGER } carom_field_kind;
+typedef enum { FIELD_OF_RATE, FIELD_OF_ACCELERATION, FIELD_OF_AUTOMATON, FIELD_OF_SCHRODINGER } carom_equation_kind;
 /* A scene names the first four. The others follow from its fields. */
 typedef enum { BY_EULER, BY_RK3, BY_RK4, BY_VERLET, BY_NEXT, BY_SPLIT_STEPS } carom_grid_method;
 extern const char *const carom_grid_methods[];
@@ -32,7 +32,7 @@ enum {
 
 typedef struct {
     const char *name;
-    carom_field_kind kind;
+    carom_equation_kind kind;
     int slot; /* the first; a wave and a wave function have two */
 } carom_pde_field;
 
@@ -199,7 +199,7 @@ static inline int pde_dimensions(const carom_pde_system *s) { return s->model->b
 static inline bool pde_is_checked(const carom_pde_system *s) { return s->dt == 0 && s->method < BY_VERLET; }
 
 static inline int pde_stages(const carom_pde_system *s) {
-    return s->method == BY_RK3 ? 3 : (s->method == BY_RK4 ? 4 : 1) + pde_is_checked(s);
+    return s->method == BY_RK3 ? 3 : s->method == BY_RK4 ? 4 : 1 + pde_is_checked(s);
 }
 
 static inline void pde_list_term(carom_pde_system *s, carom_terms *terms, carom_term term) {

@@ -111,35 +111,42 @@ static void lay_out_tiles(const carom_pde_system *s, carom_grid_kernel *k, const
     k->job.blocks = job_tiles(&k->job) < (size_t)most ? (int)job_tiles(&k->job) : most;
 }
 
-carom_status carom_grid_kernel_provide(carom_grid_kernel *k, const carom_pde_system *s, const carom_grid_source *source,
-                                       carom_kernels *kernels, carom_device *dev, carom_error *err) {
-    static const char *const METHODS[] = {"EULER", "RK3", "RK4", "VERLET", "NEXT", "NEXT"};
+carom_kernel_def carom_grid_kernel_define(carom_grid_kernel *k, const carom_pde_system *s,
+                                          const carom_grid_source *source, const carom_device *dev,
+                                          carom_arena *arena) {
+    static const char *const METHODS[] = {"EULER", "RK3", "RK4", "VERLET", "NEXT"};
+    const bool is_step = source == &s->stepping;
+    const carom_tiling *t = &k->tiling;
     *k = (carom_grid_kernel){.source = source};
-    if (!source->text) return CAROM_OK;
     lay_out_job(s, source, &k->job);
     carom_kernel_def def = {.path = source->path,
                             .example = "grid/runtime/example_potential.h",
                             .generated = source->text,
                             .is_uncontracted = true};
+    if (is_step && s->pde->is_quantum) return def;
+    k->tiling = carom_tiling_choose(s, source, dev);
+    lay_out_tiles(s, k, dev);
+    def.example = "grid/runtime/example_equations.h";
+    def.block = t->threads;
+    def.shared_bytes = t->is_in_shared_memory ? t->scratch_bytes : 0;
+    def.generated = carom_arena_print(
+        arena,
+        "#define TILE_X %d\n#define TILE_Y %d\n#define TILE_Z %d\n#define HALO %d\n#define THREADS %d\n"
+        "#define LAUNCH_BOUNDS __launch_bounds__(THREADS, %d)\n#define SCRATCH_BYTES %zu\n"
+        "#define IS_IN_SHARED_MEMORY %d\n#define METHOD_%s\n#define IS_CHECKED %d\n#define IS_FUSED %d\n"
+        "#define SKIPS %d\n%s",
+        t->tile[0], t->tile[1], t->tile[2], t->halo, t->threads, t->blocks_at_once, t->scratch_bytes,
+        t->is_in_shared_memory, METHODS[is_step ? s->method : BY_NEXT], is_step && pde_is_checked(s), t->steps > 0,
+        t->skips, source->text);
+    return def;
+}
+
+carom_status carom_grid_kernel_provide(carom_grid_kernel *k, const carom_pde_system *s, const carom_grid_source *source,
+                                       carom_kernels *kernels, carom_device *dev, carom_error *err) {
+    *k = (carom_grid_kernel){.source = source};
+    if (!source->text) return CAROM_OK;
     carom_arena scratch = {0};
-    if (source != &s->stepping || !s->pde->is_quantum) {
-        const carom_tiling *t = &k->tiling;
-        const bool is_step = source == &s->stepping;
-        k->tiling = carom_tiling_choose(s, source, dev);
-        lay_out_tiles(s, k, dev);
-        def.example = "grid/runtime/example_equations.h";
-        def.block = t->threads;
-        def.shared_bytes = t->is_in_shared_memory ? t->scratch_bytes : 0;
-        def.generated = carom_arena_print(
-            &scratch,
-            "#define TILE_X %d\n#define TILE_Y %d\n#define TILE_Z %d\n#define HALO %d\n#define THREADS %d\n"
-            "#define LAUNCH_BOUNDS __launch_bounds__(THREADS, %d)\n#define SCRATCH_BYTES %zu\n#define "
-            "IS_IN_SHARED_MEMORY %d\n"
-            "#define METHOD_%s\n#define IS_CHECKED %d\n#define IS_FUSED %d\n#define SKIPS %d\n%s",
-            t->tile[0], t->tile[1], t->tile[2], t->halo, t->threads, t->blocks_at_once, t->scratch_bytes,
-            t->is_in_shared_memory, METHODS[is_step ? s->method : BY_NEXT], is_step && pde_is_checked(s), t->steps > 0,
-            t->skips, source->text);
-    }
+    const carom_kernel_def def = carom_grid_kernel_define(k, s, source, dev, &scratch);
     const carom_status status =
         def.generated ? carom_kernel_provide(kernels, dev, def, &k->kernel, err) : carom_out_of_memory(err);
     carom_arena_destroy(&scratch);

@@ -19,7 +19,10 @@ typedef struct {
 } carom_grid_kernel;
 
 carom_tiling carom_tiling_choose(const carom_pde_system *s, const carom_grid_source *source, const carom_device *dev);
-/* Compiles it unless that has been done, and lays out its job. */
+/* Lays out its job. The definition's `generated` lies in the arena, and is NULL if memory runs out. */
+carom_kernel_def carom_grid_kernel_define(carom_grid_kernel *kernel, const carom_pde_system *s,
+                                          const carom_grid_source *source, const carom_device *dev, carom_arena *arena);
+/* The same, and compiles it unless that has been done. */
 carom_status carom_grid_kernel_provide(carom_grid_kernel *kernel, const carom_pde_system *s,
                                        const carom_grid_source *source, carom_kernels *kernels, carom_device *dev,
                                        carom_error *err);

@@ -2,6 +2,7 @@
 #include "core/random.h"
 #include "ensemble/system.h"
 #include "formula/parser.h"
+#include "grid/tiling.h"
 #include "integrators/keys/stage.h"
 #include "tests/draws.h"
 #include "tests/support.h"
@@ -245,6 +246,25 @@ TEST(every_kernel_compiles_for_a_gpu) {
     carom_simulation_destroy(sim);
 }
 
+TEST(every_kernel_of_a_grid_compiles_for_a_gpu) {
+    static const char *const GRIDS[] = {
+        "box: {size: [9, 9], periodic: false}\nwalls: {x_min: {fields: {u: t}}}\n"
+        "grid: {spacing: 1, fields: {u: {initial: 0, rate: \"diffuse(u, u) + ddy(u^2)\"}}}",
+        "box: {size: [9, 9, 9]}\ngrid: {spacing: 1, precision: double, method: rk4, dt: 1,\n"
+        "  fields: {u: {initial: 0, acceleration: laplacian(laplacian(u)) + normal()}}}",
+        "box: {size: [9]}\ngrid: {spacing: 1, fields: {u: {initial: 0, schrodinger: {mass: 1, hbar: 1}}}}"};
+    const carom_device gpu = {.is_gpu = true, .multiprocessors = 40, .shared_bytes = 1 << 16};
+    if (getenv("CAROM_NO_AVX2") || is_brief()) skip();
+    for (size_t k = 0; k < COUNT_OF(GRIDS); k++) {
+        carom_simulation *sim = simulate("run: [{time: 1}]\n%s", GRIDS[k]);
+        const carom_pde_system *s = pde_system_of(sim->model.stages);
+        carom_grid_kernel kernel;
+        compile_for_gpus(carom_grid_kernel_define(&kernel, s, &s->stepping, &gpu, &sim->model.arena));
+        compile_for_gpus(carom_grid_kernel_define(&kernel, s, &s->reviewing, &gpu, &sim->model.arena));
+        carom_simulation_destroy(sim);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operators_bind_as_in_mathematics),
@@ -254,6 +274,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_function_compiles_to_what_the_interpreter_gives),
         cmocka_unit_test(lanes_draw_the_numbers_of_random123),
         cmocka_unit_test(every_kernel_compiles_for_a_gpu),
+        cmocka_unit_test(every_kernel_of_a_grid_compiles_for_a_gpu),
     };
     return RUN_TESTS(tests);
 }

@@ -15,7 +15,7 @@ CAROM_INLINE void measure_tile(tile *t, own_cells *cells, tallies *found) {
         number results[MOST_OUT];
         evaluate(t, cells, own, DEPTH, RESULTS, results);
         truth counts = is_in_core(t, own);
-        if (HAS_WALLS) counts &= cells->kinds[own * HAS_WALLS] != IS_SOLID;
+        if (HAS_WALLS) counts &= cells->kinds[own.index * HAS_WALLS] != IS_SOLID;
         FULLY_UNROLLED
         for (int k = 0; k < SUMS; k++) {
             const number value = pick(counts, results[k], N(0));

@@ -5,7 +5,7 @@
 #if defined(METHOD_RK3)
 enum { STAGES = 3 };
 #elif defined(METHOD_RK4)
-enum { STAGES = 4 + IS_CHECKED };
+enum { STAGES = 4 };
 #elif defined(METHOD_EULER)
 enum { STAGES = 1 + IS_CHECKED };
 #else
@@ -35,15 +35,15 @@ CAROM_INLINE double time_of_stage(MAY_BE_UNUSED int stage) {
 
 /* Each stage of a Runge-Kutta method is written as a change from the start of the step, so that totals get no bias from
  * weights that do not add up to 1. */
-CAROM_INLINE void take_stage(own_stages *s, int own, int slot, MAY_BE_UNUSED int stage, MAY_BE_UNUSED scalar h,
+CAROM_INLINE void take_stage(own_stages *s, owned own, int slot, MAY_BE_UNUSED int stage, MAY_BE_UNUSED scalar h,
                              number f) {
-    number *now = &s->cells.now[slot][own];
-    MAY_BE_UNUSED const number base = STAGES == 1 || stage == 0 ? *now : s->base[slot][own];
+    number *now = &s->cells.now[slot][own.index];
+    MAY_BE_UNUSED const number base = STAGES == 1 || stage == 0 ? *now : s->base[slot][own.index];
     MAY_BE_UNUSED number error = N(0);
 #if defined(METHOD_NEXT)
     *now = f;
 #elif defined(METHOD_VERLET)
-    s->cells.now[2 * slot + 1][own] = number_fma(spread(h), f, s->cells.now[2 * slot + 1][own]);
+    s->cells.now[2 * slot + 1][own.index] = number_fma(spread(h), f, s->cells.now[2 * slot + 1][own.index]);
 #elif defined(METHOD_EULER)
     if (stage == 0) *now = number_fma(spread(h), f, base);
     if (stage == 1) error = (h * f - (*now - base)) * (scalar)0.5;
@@ -56,22 +56,25 @@ CAROM_INLINE void take_stage(own_stages *s, int own, int slot, MAY_BE_UNUSED int
     *now = base + change;
     error = change - 2 * before;
 #elif defined(METHOD_RK4)
-    number *sum = &s->sums[slot][own];
-    if (stage < 3) *now = number_fma(spread(stage < 2 ? h / 2 : h), f, base);
-    if (stage == 3) *now = number_fma(spread(h / 6), *sum + f, base);
-    if (stage == 4) error = h / 6 * (f - *sum);
-    *sum = stage == 1 || stage == 2 ? number_fma(N(2), f, *sum) : f;
+    /* The input of its last stage is a step of second order. */
+    number *sum = &s->sums[slot][own.index];
+    const number before = *now;
+    *now = stage < 3 ? number_fma(spread(stage < 2 ? h / 2 : h), f, base) : number_fma(spread(h / 6), *sum + f, base);
+    *sum = stage == 0 ? f : number_fma(N(2), f, *sum);
+    error = *now - before;
 #endif
     /* A cell that stays as it is has no error, or skipping its tile would change the next step. */
-    if (STAGES > 1) s->base[slot][own] = IS_CHECKED && stage == STAGES - 1 ? pick(*now == base, N(0), error) : base;
+    if (STAGES > 1)
+        s->base[slot][own.index] = IS_CHECKED && stage == STAGES - 1 ? pick(*now == base, N(0), error) : base;
 }
 
 /* Verlet's method takes the accelerations at the middle of the step. */
-CAROM_INLINE void drift(MAY_BE_UNUSED own_cells *cells, MAY_BE_UNUSED int own, MAY_BE_UNUSED scalar h) {
+CAROM_INLINE void drift(MAY_BE_UNUSED own_cells *cells, MAY_BE_UNUSED owned own, MAY_BE_UNUSED scalar h) {
 #ifdef METHOD_VERLET
     UNROLLED
     for (int slot = 0; slot < SLOTS; slot += 2)
-        cells->now[slot][own] = number_fma(spread(h / 2), cells->now[slot + 1][own], cells->now[slot][own]);
+        cells->now[slot][own.index] =
+            number_fma(spread(h / 2), cells->now[slot + 1][own.index], cells->now[slot][own.index]);
 #endif
 }
 
@@ -97,8 +100,8 @@ CAROM_INLINE bool has_changed(const tile *t, const own_cells *cells) {
         load_cells(t, own, t->job->from, before);
         UNROLLED
         for (int slot = 0; slot < SLOTS; slot++)
-            differs |=
-                any_lane(is_in_core(t, own) & (bits_of_number(before[slot]) != bits_of_number(cells->now[slot][own])));
+            differs |= any_lane(is_in_core(t, own) &
+                                (bits_of_number(before[slot]) != bits_of_number(cells->now[slot][own.index])));
     }
     return differs;
 }
@@ -130,9 +133,10 @@ CAROM_INLINE void judge(const tile *t, const own_stages *s, bool ends_step) {
         const truth counts = is_in_core(t, own);
         UNROLLED
         for (int slot = 0; slot < SLOTS; slot++) {
-            is_wild |= counts & is_not(magnitude(s->cells.now[slot][own]) <=
+            is_wild |= counts & is_not(magnitude(s->cells.now[slot][own.index]) <=
                                        (scalar)largest_grid_value(sizeof(scalar) == sizeof(double)));
-            if (IS_CHECKED) errors[slot] = greatest(errors[slot], pick(counts, magnitude(s->base[slot][own]), N(0)));
+            if (IS_CHECKED)
+                errors[slot] = greatest(errors[slot], pick(counts, magnitude(s->base[slot][own.index]), N(0)));
         }
     }
     if (any_lane(is_wild)) atomic_raise(&t->job->verdict->has_blown_up, 1);

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _frames
-from ._dlpack import DTYPES, DeviceArray, borrow, shape_of
+from ._dlpack import DTYPES, DeviceArray, borrow, on_host, shape_of
 from ._handle import Handle
 from ._library import encode, ffi, lib
 
@@ -119,12 +119,31 @@ class Particles(Arrays):
 
 
 class Fields(Arrays):
-    """Each array is indexed [z, y, x], or in a plane [y, x]. A vector has one more axis, for its components."""
+    """Each array is indexed [z, y, x], or in a plane [y, x]. A vector has one more axis, for its components.
+
+    The name of a wave function gives and takes its two parts as one complex array.
+    """
 
     __module__ = "carom"
 
     def __init__(self, handle: Handle) -> None:
         super().__init__(handle, lib.CAROM_FIELDS)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        with self._handle.turn():
+            if f"{name}.imag" not in self:
+                return super().__getitem__(name)
+            return np.asarray(self[f"{name}.real"] + 1j * self[f"{name}.imag"])
+
+    def __setitem__(self, name: str, values: object) -> None:
+        with self._handle.turn():
+            if f"{name}.imag" not in self:
+                super().__setitem__(name, values)
+                return
+            array = on_host(values)
+            if not np.isfinite(array).all():
+                raise ValueError(f"the array for {name!r} holds NaN or an infinity; keep its numbers finite")
+            self[f"{name}.real"], self[f"{name}.imag"] = array.real, array.imag
 
     def coordinates(self) -> tuple[NDArray[np.float64], ...]:
         """x, y and in three dimensions z of the cells' centres, each in the shape of a scalar field."""
