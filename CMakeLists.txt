@@ -44,6 +44,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${c_patterns})
 list(FILTER sources EXCLUDE REGEX "(comm_mpi|predict_simd|/runtime/[^/]+)\\.c$")
 if(CAROM_WITH_CUDA)
     file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${cuda_patterns})
+    list(FILTER cuda_sources EXCLUDE REGEX "/runtime/[^/]+$")
     list(FILTER sources EXCLUDE REGEX "gpu_stub\\.c$")
 endif()
 include(cmake/sbml.cmake)
@@ -63,7 +64,7 @@ set_source_files_properties(core/library.c PROPERTIES
 # The CPU's kernels are compiled a second time, and chosen at run time: see core/device/simd.h.
 add_library(carom_avx2 OBJECT neighbour/search_cpu.c
     integrators/methods/step_cpu.c lattice/bulk_cpu.c lattice/boundary/boundary_cpu.c
-    lattice/scalars/transport_cpu.c collisions/serial/predict_simd.c)
+    lattice/scalars/transport_cpu.c collisions/serial/predict_simd.c photons/transport_cpu.c)
 target_link_libraries(carom_avx2 PRIVATE carom_flags)
 target_compile_definitions(carom_avx2 PRIVATE CAROM_AVX2_VARIANT)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

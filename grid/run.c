@@ -49,20 +49,20 @@ static carom_status divide_among_ranks(carom_model *model, const carom_ranks *ra
                      grid_layers(&model->grid), "xyz"[grid_axis(&model->grid)], ranks->count, 2 * least);
 }
 
-static carom_status provide_kernels(carom_grid_run *run, const carom_pde_system *s, carom_grid_kernel *const kernels[3],
-                                    carom_error *err) {
+static carom_status provide_kernels(carom_grid_run *run, carom_kinetic_passes *passes, const carom_pde_system *s,
+                                    carom_grid_kernel *const kernels[3], carom_error *err) {
     const carom_grid_source *const sources[] = {&s->stepping, &s->observing, &s->reviewing};
     carom_device *dev = run->state->device;
     for (int k = 0; k < 3; k++)
         TRY(carom_grid_kernel_provide(kernels[k], s, sources[k], &run->state->kernels, dev, err));
-    return CAROM_OK;
+    return carom_kinetic_passes_provide(passes, s, &run->state->kernels, dev, err);
 }
 
 /* Every stage is compiled before the run, so that none can fail for want of a compiler. */
 carom_status carom_grid_run_compile(void *self, carom_model *model, carom_error *err) {
     carom_grid_kernel unused;
     for (int k = 0; k < model->stage_count; k++)
-        TRY(provide_kernels(self, pde_system_of(&model->stages[k]),
+        TRY(provide_kernels(self, &(carom_kinetic_passes){0}, pde_system_of(&model->stages[k]),
                             (carom_grid_kernel *const[]){&unused, &unused, &unused}, err));
     return CAROM_OK;
 }
@@ -132,7 +132,7 @@ static carom_status configure(carom_grid_run *run, carom_error *err) {
     carom_device *dev = run->state->device;
     const carom_pde_system *s = run->system = pde_system_of(present_stage(run->state));
     carom_grid_kernel *const kernels[] = {&run->stepping, &run->observing, &run->reviewing};
-    TRY(provide_kernels(run, s, kernels, err));
+    TRY(provide_kernels(run, &run->passes, s, kernels, err));
     const int copies = copies_of(s, dev);
     for (int k = 0; k < copies; k++) TRY(carom_array_reserve(dev, copy_bytes(run), &run->copies[k], err));
     if (copies == 3 && s->method == BY_RK4) TRY(carom_array_reserve(dev, copy_bytes(run), &run->sums, err));

@@ -6,6 +6,7 @@
 
 #include "core/device/fft.h"
 #include "core/grid/halo.h"
+#include "grid/kinetic_passes.h"
 #include "grid/links.h"
 #include "grid/tiling.h"
 #include "state/stored_fields.h"
@@ -39,6 +40,7 @@ typedef struct {
     carom_step_clock clock;
 
     carom_grid_kernel stepping, observing, reviewing;
+    carom_kinetic_passes passes;
     carom_array scratch, verdict, partials;
     /* A tile is woken by the stamp of the next pass, in the half for that pass. */
     carom_array stamps;

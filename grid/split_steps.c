@@ -4,8 +4,6 @@
 #include "core/grid/denormals.h"
 #include "grid/run.h"
 
-#include <stdlib.h>
-
 /* Where a copy is, and what is still to be done to it. */
 typedef struct {
     int copy;
@@ -32,7 +30,6 @@ static carom_split_job job_for(const carom_grid_run *run, carom_split_part part,
         job.dispersions[k] = run->system->waves[k].hbar / (2 * run->system->waves[k].mass);
         job.rotations[k] = run->system->waves[k].rotation;
     }
-    if (getenv("CAROM_X_FORWARD")) job.runs_backward = false;
     return job;
 }
 
@@ -96,6 +93,21 @@ static carom_status apply_kinetic(carom_grid_run *run, int copy, double h, carom
     return CAROM_OK;
 }
 
+/* The same, after the potential. */
+static void take_passes(carom_grid_run *run, wave_state from, int to, double h) {
+    const int dimensions = run->state->model->box.dimensions;
+    const bool takes_potential = kinetic_pass_takes_potential(run->system);
+    if (!takes_potential) apply_potential(run, from.copy, from.copy, to, from.time, from.pending + h / 2);
+    for (int k = 0; k < dimensions + turns(run); k++) {
+        const int axis = k < dimensions ? k : 0;
+        carom_split_job job = job_for(run, SPLIT_KINETIC, k == 0 && takes_potential ? from.copy : to, to,
+                                      axis == 0 && turns(run) ? h / 2 : h);
+        job.grid.since = from.time;
+        job.potential_time = k == 0 ? from.pending + h / 2 : 0;
+        carom_kinetic_pass_launch(&run->passes, run->system, axis, &job, run->state->device);
+    }
+}
+
 /* A norm that is 0 or infinite leaves values that are no numbers, which the verdict has. */
 static carom_status normalise(carom_grid_run *run, int copy, carom_error *err) {
     const double *sums;
@@ -126,8 +138,12 @@ carom_status carom_split_normalise(carom_grid_run *run, carom_error *err) {
 static carom_status step(carom_grid_run *run, wave_state *state, int to, double h, carom_error *err) {
     const wave_state from = *state;
     *state = (wave_state){.copy = to, .time = from.time + h, .pending = run->system->is_imaginary ? 0 : h / 2};
-    apply_potential(run, from.copy, from.copy, to, from.time, from.pending + h / 2);
-    TRY(apply_kinetic(run, to, h, err));
+    if (run->passes.suit) {
+        take_passes(run, from, to, h);
+    } else {
+        apply_potential(run, from.copy, from.copy, to, from.time, from.pending + h / 2);
+        TRY(apply_kinetic(run, to, h, err));
+    }
     if (!run->system->is_imaginary) return CAROM_OK;
     apply_potential(run, to, from.copy, to, state->time, h / 2);
     return normalise(run, to, err);

@@ -91,6 +91,7 @@ carom_status carom_model_read_schedules(carom_model *model, carom_reader *reader
     const bool is_open_ended = (double)stage->steps >= 1e12 && !model->keeps_1_0_defaults;
     const int64_t every =
         is_open_ended ? OPEN_ENDED_PERIOD : (stage->steps + DEFAULT_ROWS_A_STAGE / 2) / DEFAULT_ROWS_A_STAGE;
-    stage->schedules[named] = (carom_schedule){.kind = EVERY_OF_STAGE, .every = every > 0 ? every : 1};
+    stage->schedules[named] = (carom_schedule){
+        .kind = EVERY_OF_STAGE, .every = (int64_t)fmax(1, fmax((double)every, (double)stage->least_row_period))};
     return CAROM_OK;
 }

@@ -40,6 +40,7 @@ struct carom_stage {
     double dt, duration;
     carom_formula until;       /* of the thermo columns, t and t_stage; its node is NULL without one */
     int64_t test_period;       /* of that, in steps */
+    int64_t least_row_period;  /* of the default thermo rows */
     double steady;             /* the tolerance that ends it, or 0 */
     carom_schedule *schedules; /* one for each output */
     double *rates;             /* of each source */

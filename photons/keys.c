@@ -2,6 +2,7 @@
 #include "core/vector.h"
 #include "model/sections.h"
 #include "model/surface_keys.h"
+#include "model/view_choices.h"
 #include "photons/settings.h"
 
 const carom_key carom_photons_key = {
@@ -129,6 +130,9 @@ static carom_status read_cells(carom_model *model, carom_reader *reader, photon_
     model->has_grid = keys.cells || keys.spacing;
     if (!model->has_grid) return CAROM_OK;
     TRY(carom_model_read_cells(model, reader, keys.cells, keys.spacing, err));
+    if (grid_cells(&model->grid) > UINT32_MAX || box_longest_side(&model->box) > 1e6 * model->grid.spacing)
+        return node_fail(err, keys.cells ? keys.cells : keys.spacing,
+                         "the fluence has at most 4e9 cells, and 1e6 along a side; use fewer");
     model->fields = &FLUENCE;
     model->field_count = 1;
     model->scalar_names[model->grid.scalars++] = FLUENCE.name;
@@ -170,7 +174,11 @@ static carom_status read_medium(carom_reader *reader, carom_node *node, const ca
                          "the anisotropy is %g; give one from -0.99999 to 0.99999", keys->anisotropy);
     if (fmax(keys->index, fmax(keys->absorption, keys->scattering)) > 1e30)
         return node_fail(err, node, "the medium has a number above 1e30; use other units");
-    *medium = (carom_medium){(real)keys->absorption, (real)keys->scattering, (real)keys->anisotropy, (real)keys->index};
+    *medium = (carom_medium){.absorption = (real)keys->absorption,
+                             .scattering = (real)keys->scattering,
+                             .anisotropy = (real)keys->anisotropy,
+                             .index = (real)keys->index,
+                             .free_path = (real)fmin(1e30, 1 / keys->scattering)};
     return CAROM_OK;
 }
 
@@ -272,12 +280,16 @@ carom_status carom_photons_read_stage(carom_model *model, carom_reader *reader, 
     TRY_TAKE(&model->arena, s->sources, optics->source_count, err);
     TRY_TAKE(&model->arena, s->walls, model->walls.count + 1, err);
     TRY(read_media(reader, keys, s->media, err));
+    for (int k = 0; k < optics->medium_count; k++)
+        s->media[k].transmission = (real)exp(-(double)s->media[k].absorption * model->grid.spacing);
     TRY(read_sources(reader, keys.sources, s->sources, err));
     TRY(read_walls(model, reader, carom_node_get(scene, "walls"), s->walls, err));
     if (keys.outside_index > 0 && model->face_count == 0)
         return key_fail(err, carom_node_get(node, "outside_index"),
                         "a periodic box has no outside; give it `periodic: false`");
     stage->test_period = (int64_t)fmax(1000, fmin(MOST_BETWEEN_TESTS, (double)stage->steps / TESTS_A_STAGE));
+    /* Each row waits for the longest life among its photons. */
+    stage->least_row_period = (int64_t)fmin(MOST_BETWEEN_TESTS, (double)stage->steps / 10);
     stage->reconfigures = carom_node_get(stage->node, "set");
     TRY(check_clock(model, scene, stage, err));
     return check_ends(model, s, err);

@@ -12,6 +12,7 @@ enum { MOST_AT_ONCE = 1 << 28, MOST_RECORDED_AT_ONCE = 1 << 20 };
  */
 static int fluence_copies(const carom_model *model, const carom_device *dev) {
     const double room = dev->is_gpu ? 1 << 24 : 1 << 28, bytes = (double)grid_cells(&model->grid) * sizeof(uint64_t);
+    if (getenv("CAROM_X_COPIES")) return atoi(getenv("CAROM_X_COPIES"));
     return (int)fmax(1, fmin(dev->is_gpu ? 32 : dev->threads, floor(room / fmax(1, bytes))));
 }
 
@@ -63,7 +64,9 @@ static void lay_out_job(carom_photon_run *run) {
                               .cells = {model->grid.size[0], model->grid.size[1], model->grid.size[2]},
                               .copies = fluence_copies(model, run->state->device),
                               .copy_pitch = grid_cells(&model->grid),
-                              .spacing = (real)model->grid.spacing};
+                              .spacing = (real)model->grid.spacing,
+                              .per_spacing = (real)(1 / model->grid.spacing)};
+    for (int axis = 0; axis < 3; axis++) job->last_cells[axis] = (real)(job->cells[axis] - 1);
     for (int k = 0; k < model->face_count; k++) job->faces[model->walls.each[k].face] = k;
 }
 
@@ -185,6 +188,16 @@ static carom_status refuse_endless(const carom_photon_run *run, int reason, caro
     return CAROM_RUN_FAILED;
 }
 
+static void follow_photons(carom_device *dev, const carom_photon_job *job) {
+#ifdef CAROM_WITH_CUDA
+    if (dev->is_gpu) {
+        carom_photons_run_gpu(dev, job);
+        return;
+    }
+#endif
+    (carom_host_has_avx2() ? carom_photons_run_avx2 : carom_photons_run_baseline)(dev, job);
+}
+
 carom_status carom_photon_run_advance(void *self, carom_progress *progress, carom_error *err) {
     carom_photon_run *run = self;
     carom_device *dev = run->state->device;
@@ -197,7 +210,7 @@ carom_status carom_photon_run_advance(void *self, carom_progress *progress, caro
         run->job.count = (int)ranks_share(dev->ranks, count);
         run->has_whole_fluence = false;
         carom_clear(dev, run->counters.data, sizeof counters);
-        carom_photons_run(dev, &run->job);
+        follow_photons(dev, &run->job);
         TRY(carom_download(dev, counters, run->counters.data, sizeof counters, err));
         TRY(carom_ranks_agree(dev->ranks, counters[1] == PHOTONS_END ? CAROM_OK : refuse_endless(run, counters[1], err),
                               err));

@@ -15,9 +15,12 @@ enum { WEIGHT_UNITS = 1 << 26, FLUENCE_UNITS = 1 << 18 };
 enum { MOST_CROSSINGS = 1000000, MOST_FLIGHTS = 100000000 };
 enum { PHOTONS_END, PHOTON_IS_TRAPPED, PHOTON_WANDERS };
 #define LAST_WEIGHTED_DEPTH ((real)7)
+#define LAST_WEIGHT ((real)9.118819655545162e-4)
 
 typedef struct {
     real absorption, scattering, anisotropy, index;
+    real free_path;    /* between scatterings, on average; it is finite */
+    real transmission; /* over one cell of the fluence */
 } carom_medium;
 
 typedef struct {
@@ -51,13 +54,14 @@ typedef struct {
     uint64_t *fluence; /* or NULL */
     int cells[3], copies;
     size_t copy_pitch;
-    real spacing;
+    real spacing, per_spacing, last_cells[3];
     carom_arrival *arrivals;
     int *counters; /* of those, and then PHOTONS_END or why one has no end */
 } carom_photon_job;
 
 CAROM_BEGIN_C
-void carom_photons_run(carom_device *dev, const carom_photon_job *job);
+void carom_photons_run_baseline(carom_device *dev, const carom_photon_job *job);
+void carom_photons_run_avx2(carom_device *dev, const carom_photon_job *job);
 void carom_photons_run_gpu(carom_device *dev, const carom_photon_job *job);
 CAROM_END_C
 
@@ -96,15 +100,35 @@ CAROM_INLINE real uniform_of_word(uint32_t word) { return (real)word * (real)0x1
 CAROM_INLINE real weight_at(real depth) { return QUICK(exp)(-real_min(depth, LAST_WEIGHTED_DEPTH)); }
 CAROM_INLINE vec3 vec3_unit(vec3 v) { return vec3_scale(v, real_inverse_sqrt(vec3_dot(v, v))); }
 
-/* By the basis of Duff et al., J. Comput. Graph. Tech. 6, 1 (2017), which has no special direction. */
+/* Of an angle that is uniform in a random word. The C library would branch on its size. */
+CAROM_INLINE void azimuth_of(uint32_t word, real *cosine, real *sine) {
+#if defined(__CUDACC__) || defined(CAROM_DOUBLE)
+    const real angle = (real)(int32_t)word * (real)(CAROM_PI * 0x1p-31);
+    *cosine = QUICK(cos)(angle);
+    *sine = QUICK(sin)(angle);
+#else
+    const float half = (float)(int32_t)word * (float)(CAROM_PI * 0x1p-32), x = half * half;
+    const float s =
+        half * (1 + x * (-1 / 6.F + x * (1 / 120.F + x * (-1 / 5040.F + x * (1 / 362880.F - x * (1 / 39916800.F))))));
+    const float c = 1 + x * (-0.5F + x * (1 / 24.F + x * (-1 / 720.F + x * (1 / 40320.F - x * (1 / 3628800.F)))));
+    *cosine = 1 - 2 * s * s;
+    *sine = 2 * s * c;
+#endif
+}
+
+/* By the basis of Duff et al., J. Comput. Graph. Tech. 6, 1 (2017), which has no special direction. The versine is 1
+ * less the cosine. One step of Newton's keeps the result a unit vector. */
 CAROM_INLINE vec3 deflected(vec3 d, real versine, uint32_t word) {
-    const real cosine = 1 - versine, sine = real_rough_sqrt(real_max(0, versine * (2 - versine))),
-               angle = (real)(int32_t)word * (real)(CAROM_PI * 0x1p-31);
-    const real first = sine * QUICK(cos)(angle), second = sine * QUICK(sin)(angle);
-    const real sign = d.z < 0 ? -1 : 1, a = -real_inverse(sign + d.z), b = d.x * d.y * a;
+    const real cosine = 1 - versine, sine = real_rough_sqrt(real_abs(versine * (2 - versine)));
+    real first, second;
+    azimuth_of(word, &first, &second);
+    first *= sine;
+    second *= sine;
+    const real sign = REAL_FUNCTION(copysign)(1, d.z), a = -real_inverse(sign + d.z), b = d.x * d.y * a;
     const vec3 turned =
         vec3_add_scaled(vec3_scale(d, cosine), vec3_of(1 + sign * d.x * d.x * a, sign * b, -sign * d.x), first);
-    return vec3_unit(vec3_add_scaled(turned, vec3_of(b, sign + d.y * d.y * a, -d.y), second));
+    const vec3 whole = vec3_add_scaled(turned, vec3_of(b, sign + d.y * d.y * a, -d.y), second);
+    return vec3_scale(whole, (real)1.5 - vec3_dot(whole, whole) / 2);
 }
 
 /* Henyey and Greenstein's distribution, inverted in a form that holds at g = 0. */
@@ -113,7 +137,7 @@ CAROM_INLINE void scatter(const carom_photon_job *job, real g, photon *p) {
     const real w = (real)(int32_t)bits.word[0] * (real)0x1p-31, per = real_inverse(1 + g * w);
     p->direction =
         deflected(p->direction, per * (1 - g) * (1 - w) * (1 - per * g * (1 + g) * (1 + w) / 2), bits.word[1]);
-    p->to_scattering = real_max(0, -QUICK(log)(uniform_of_word(bits.word[2])));
+    p->to_scattering = real_abs(QUICK(log)(uniform_of_word(bits.word[2])));
     p->spare = bits.word[3];
     p->crossings = 0;
 }
@@ -164,29 +188,38 @@ CAROM_INLINE bool fresnel_reflects(const carom_photon_job *job, photon *p, vec3 
     return false;
 }
 
+/* Of a number from 0 to 2^23. A GPU adds far faster than it converts. */
+CAROM_INLINE uint32_t whole_part(real value) {
+#if defined(__CUDACC__) && !defined(CAROM_DOUBLE)
+    return __float_as_uint(__fadd_rd(value, 0x1p23F)) - 0x4b000000U;
+#else
+    return (uint32_t)(int32_t)value;
+#endif
+}
+
 /* The track-length estimate of the fluence, from a sample after each length of one cell. */
-CAROM_INLINE void sample_path(const carom_photon_job *job, fluence_copy fluence, photon *p, real absorption,
+CAROM_INLINE void sample_path(const carom_photon_job *job, fluence_copy fluence, photon *p, const carom_medium *m,
                               real length) {
-    if (p->to_sample < length) {
-        const real per_cell = real_inverse(job->spacing);
-        const vec3 start = vec3_of_dvec(dvec_sub(p->position, dvec_from(job->space.low)));
-        do {
-            const vec3 at = vec3_scale(vec3_add_scaled(start, p->direction, p->to_sample), per_cell);
-            size_t index = 0;
-            UNROLLED
-            for (int axis = 2; axis >= 0; axis--) {
-                const int cell = (int)vec3_along(at, axis);
-                index =
-                    index * (size_t)job->cells[axis] + (size_t)(cell < job->cells[axis] ? cell : job->cells[axis] - 1);
-            }
-            const uint32_t count =
-                (uint32_t)(weight_at(p->depth + absorption * p->to_sample) * FLUENCE_UNITS + (real)0.5);
-            if (fluence.is_shared)
-                atomic_add(&fluence.counts[index], count);
-            else
-                fluence.counts[index] += count;
-            p->to_sample += job->spacing;
-        } while (p->to_sample < length);
+    const vec3 start = vec3_of_dvec(dvec_sub(p->position, dvec_from(job->space.low)));
+    vec3 at = vec3_scale(vec3_add_scaled(start, p->direction, p->to_sample), job->per_spacing);
+    real weight = QUICK(exp)(-p->depth - m->absorption * p->to_sample);
+    for (; p->to_sample < length; p->to_sample += job->spacing) {
+        uint32_t index = 0;
+        UNROLLED
+        for (int axis = 2; axis >= 0; axis--)
+            index = index * (uint32_t)job->cells[axis] +
+                    whole_part(real_min(real_abs(vec3_along(at, axis)), job->last_cells[axis]));
+        const uint32_t count = whole_part(real_max(weight, LAST_WEIGHT) * FLUENCE_UNITS + (real)0.5);
+#ifdef __CUDACC__
+        atomicAdd((unsigned long long *)&fluence.counts[index], count);
+#else
+        if (fluence.is_shared)
+            atomic_add(&fluence.counts[index], count);
+        else
+            fluence.counts[index] += count;
+#endif
+        at = vec3_add_scaled(at, p->direction, 1);
+        weight *= m->transmission;
     }
     p->to_sample -= length;
 }
@@ -198,13 +231,23 @@ typedef struct {
     int axis; /* of the side of the cell, or -1 for a surface */
 } boundary;
 
-CAROM_INLINE bool leaves_cell(const carom_space_cell *cell, dvec start, dvec direction, boundary *b) {
-    const dvec end = dvec_add_scaled(start, direction, b->distance);
-    bool leaves = false;
+/* Without parts the cell is the box, which a kernel need not keep for each photon. */
+CAROM_INLINE carom_space_cell cell_of_photon(const carom_photon_job *job, bool has_parts, const photon *p) {
+    carom_space_cell box;
+    locate(&job->space, false, p->position, &box);
+    return has_parts ? p->cell : box;
+}
+
+CAROM_INLINE bool is_outside(const carom_space_cell *cell, dvec point) {
+    bool holds = false;
     UNROLLED
     for (int axis = 0; axis < 3; axis++)
-        leaves |= dvec_along(end, axis) < cell->low[axis] || dvec_along(end, axis) > cell->high[axis];
-    if (!leaves) return false;
+        holds |= (dvec_along(point, axis) < cell->low[axis]) | (dvec_along(point, axis) > cell->high[axis]);
+    return holds;
+}
+
+CAROM_INLINE bool leaves_cell(const carom_space_cell *cell, dvec start, dvec direction, boundary *b) {
+    if (!is_outside(cell, dvec_add_scaled(start, direction, b->distance))) return false;
     b->axis = -1;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
@@ -221,7 +264,8 @@ CAROM_INLINE bool leaves_cell(const carom_space_cell *cell, dvec start, dvec dir
 /* A surface that lies on the side of a cell gives its own normal. */
 CAROM_INLINE bool find_boundary(const carom_photon_job *job, bool has_parts, photon *p, boundary *b) {
     const dvec direction = dvec_of_vec3(p->direction);
-    const bool leaves = leaves_cell(&p->cell, p->position, direction, b);
+    const carom_space_cell cell = cell_of_photon(job, has_parts, p);
+    const bool leaves = leaves_cell(&cell, p->position, direction, b);
     if (!has_parts || b->distance + 4 * job->space.nudge < (double)p->clearance) return leaves;
     const carom_leaf *leaf = &job->space.leaves[p->cell.leaf];
     p->clearance = FLT_MAX;
@@ -256,15 +300,15 @@ CAROM_INLINE int face_passed(const carom_photon_job *job, double point[3]) {
 CAROM_INLINE bool cross(const carom_photon_job *job, bool has_parts, photon *p, boundary b) {
     const carom_photon_space *space = &job->space;
     const dvec direction = dvec_of_vec3(p->direction);
+    carom_space_cell cell = cell_of_photon(job, has_parts, p);
     double beyond[3];
     dvec_store(dvec_add_scaled(p->position, direction, space->nudge), beyond);
     UNROLLED
     for (int axis = 0; axis < 3; axis++)
         if (axis == b.axis)
             beyond[axis] =
-                dvec_along(direction, axis) > 0 ? p->cell.high[axis] + space->nudge : p->cell.low[axis] - space->nudge;
+                dvec_along(direction, axis) > 0 ? cell.high[axis] + space->nudge : cell.low[axis] - space->nudge;
     const int face = face_passed(job, beyond);
-    carom_space_cell cell = p->cell;
     const int content = face >= 0 ? FIRST_WALL - job->faces[face] : locate(space, has_parts, dvec_from(beyond), &cell);
     vec3 normal = face >= 0 ? vec3_of(face / 2 == 0, face / 2 == 1, face / 2 == 2) : vec3_of_dvec(b.normal);
     if (vec3_dot(normal, p->direction) < 0) normal = vec3_scale(normal, -1);
@@ -291,13 +335,38 @@ CAROM_INLINE bool cross(const carom_photon_job *job, bool has_parts, photon *p, 
     p->position = dvec_from(beyond);
     p->medium = content;
     p->cell = cell;
+    if (has_parts && space->leaves[cell.leaf].solid_count == 0) p->clearance = FLT_MAX;
     return true;
 }
 
-/* To the next event. Returns whether the photon lives. */
+CAROM_INLINE void move_photon(const carom_photon_job *job, fluence_copy fluence, photon *p, const carom_medium *m,
+                              real length, dvec end) {
+    if (fluence.counts) sample_path(job, fluence, p, m, length);
+    p->position = end;
+    p->depth += m->absorption * length;
+    p->path += m->index * length;
+    p->clearance -= length;
+}
+
+/* Most flights meet nothing, and end by scattering. If this one may not, it does nothing and returns false. */
+CAROM_INLINE bool fly_freely(const carom_photon_job *job, bool has_parts, fluence_copy fluence, photon *p,
+                             const carom_medium *m) {
+    const real length = p->to_scattering * m->free_path;
+    const dvec end = dvec_add_scaled(p->position, dvec_of_vec3(p->direction), (double)length);
+    const carom_space_cell cell = cell_of_photon(job, has_parts, p);
+    if (is_outside(&cell, end) | (has_parts && length >= p->clearance) |
+        (p->depth + m->absorption * length >= p->last_depth) | (p->path + m->index * length >= job->longest_path) |
+        (p->draws > MOST_FLIGHTS) | (m->scattering == 0))
+        return false;
+    move_photon(job, fluence, p, m, length, end);
+    scatter(job, m->anisotropy, p);
+    return true;
+}
+
+/* To the next event of any kind. Returns whether the photon lives. */
 CAROM_INLINE bool fly(const carom_photon_job *job, bool has_parts, fluence_copy fluence, photon *p) {
     const carom_medium m = job->media[has_parts ? p->medium : 0];
-    const real to_scattering = m.scattering > 0 ? p->to_scattering * real_inverse(m.scattering) : FLT_MAX;
+    const real to_scattering = m.scattering > 0 ? p->to_scattering * m.free_path : FLT_MAX;
     const real to_absorption = m.absorption > 0 ? (p->last_depth - p->depth) * real_inverse(m.absorption) : FLT_MAX;
     const real to_end = real_max(0, real_min(to_absorption, (job->longest_path - p->path) * real_inverse(m.index)));
     boundary b = {.distance = (double)real_min(real_min(to_scattering, to_end), 2 * job->diagonal),
@@ -305,11 +374,7 @@ CAROM_INLINE bool fly(const carom_photon_job *job, bool has_parts, fluence_copy 
                   .axis = -1};
     const bool is_cut_short = find_boundary(job, has_parts, p, &b);
     const real length = (real)b.distance;
-    if (fluence.counts) sample_path(job, fluence, p, m.absorption, length);
-    p->position = dvec_add_scaled(p->position, dvec_of_vec3(p->direction), b.distance);
-    p->depth += m.absorption * length;
-    p->path += m.index * length;
-    p->clearance -= length;
+    move_photon(job, fluence, p, &m, length, dvec_add_scaled(p->position, dvec_of_vec3(p->direction), b.distance));
     if (p->crossings > MOST_CROSSINGS || p->draws > MOST_FLIGHTS) {
         atomic_raise(&job->counters[1], p->draws > MOST_FLIGHTS ? PHOTON_WANDERS : PHOTON_IS_TRAPPED);
         return false;

@@ -1,19 +1,17 @@
+#include "core/device/simd.h"
 #include "photons/transport.h"
 
 #include <omp.h>
 
 CAROM_INLINE void follow(const carom_photon_job *job, bool has_parts, fluence_copy fluence, int64_t id) {
     photon p;
-    for (bool lives = launch_photon(job, has_parts, id, &p); lives;) lives = fly(job, has_parts, fluence, &p);
+    for (bool lives = launch_photon(job, has_parts, id, &p); lives; lives = fly(job, has_parts, fluence, &p)) {
+        const carom_medium m = job->media[p.medium];
+        while (fly_freely(job, has_parts, fluence, &p, &m)) continue;
+    }
 }
 
-void carom_photons_run(carom_device *dev, const carom_photon_job *job) {
-#ifdef CAROM_WITH_CUDA
-    if (dev->is_gpu) {
-        carom_photons_run_gpu(dev, job);
-        return;
-    }
-#endif
+void SIMD_NAME(carom_photons_run)(carom_device *dev, const carom_photon_job *job) {
 #pragma omp parallel num_threads(dev->threads)
     {
         const size_t copy = (size_t)(omp_get_thread_num() % job->copies);

@@ -2,6 +2,7 @@
 #include "core/random.h"
 #include "ensemble/system.h"
 #include "formula/parser.h"
+#include "grid/kinetic_passes.h"
 #include "grid/tiling.h"
 #include "integrators/keys/stage.h"
 #include "tests/draws.h"
@@ -252,7 +253,7 @@ TEST(every_kernel_of_a_grid_compiles_for_a_gpu) {
         "grid: {spacing: 1, fields: {u: {initial: 0, rate: \"diffuse(u, u) + ddy(u^2)\"}}}",
         "box: {size: [9, 9, 9]}\ngrid: {spacing: 1, precision: double, method: rk4, dt: 1,\n"
         "  fields: {u: {initial: 0, acceleration: laplacian(laplacian(u)) + normal()}}}",
-        "box: {size: [9]}\ngrid: {spacing: 1, fields: {u: {initial: 0, schrodinger: {mass: 1, hbar: 1}}}}"};
+        "box: {size: [512]}\ngrid: {spacing: 1, fields: {u: {initial: 0, schrodinger: {mass: 1, hbar: 1}}}}"};
     const carom_device gpu = {.is_gpu = true, .multiprocessors = 40, .shared_bytes = 1 << 16};
     if (getenv("CAROM_NO_AVX2") || is_brief()) skip();
     for (size_t k = 0; k < COUNT_OF(GRIDS); k++) {
@@ -261,6 +262,7 @@ TEST(every_kernel_of_a_grid_compiles_for_a_gpu) {
         carom_grid_kernel kernel;
         compile_for_gpus(carom_grid_kernel_define(&kernel, s, &s->stepping, &gpu, &sim->model.arena));
         compile_for_gpus(carom_grid_kernel_define(&kernel, s, &s->reviewing, &gpu, &sim->model.arena));
+        if (carom_kinetic_passes_suit(s, &gpu)) compile_for_gpus(carom_kinetic_pass_define(s, 0, &sim->model.arena));
         carom_simulation_destroy(sim);
     }
 }

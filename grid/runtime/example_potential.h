@@ -5,6 +5,12 @@
 #define SLOTS 2
 #define IS_IMAGINARY 0
 
+/* For kinetic_pass.cu alone. */
+#define AXIS 0
+#define LOG_LENGTH 8
+#define LINES 16
+#define TAKES_POTENTIAL 1
+
 #include "formula/runtime/functions.h"
 
 /* Of each wave function, over hbar. */

@@ -93,7 +93,8 @@ typedef struct {
     carom_grid_job grid;
     carom_split_part part;
     int first_axis, end_axis;
-    uint32_t spans_a_row, spans;
+    uint32_t spans_a_row, spans;      /* in a kinetic pass, the latter are the blocks of one function */
+    double potential_time;            /* for which that pass first takes the potential */
     bool runs_backward;               /* so that it begins with what the last kernel left in the cache */
     double middle[3], wavenumbers[3]; /* of the box, and the lowest */
     double scales[MAX_WAVE_FUNCTIONS], dispersions[MAX_WAVE_FUNCTIONS], rotations[MAX_WAVE_FUNCTIONS];

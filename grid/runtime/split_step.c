@@ -1,22 +1,11 @@
 /* What split steps do between their Fourier transforms. A warp, or a thread of the CPU, takes a span of one row. */
-#include "grid/runtime/example_potential.h"
-#include "grid/runtime/job.h"
+#include "grid/runtime/wave_function.h"
 
-enum { FUNCTIONS = SLOTS / 2 };
 #ifdef __CUDACC__
 enum { SPAN = GPU_SPLIT_SPAN, AT_ONCE = SPAN / GROUP };
 #else
 enum { SPAN = CPU_SPLIT_SPAN, AT_ONCE = 1 };
 #endif
-
-typedef struct __attribute__((aligned(2 * sizeof(scalar)))) {
-    scalar real, imaginary;
-} complex_cell;
-
-typedef struct {
-    size_t row; /* the index of its first cell */
-    int at[3];
-} piece;
 
 CAROM_INLINE void load_piece(const carom_grid_job *grid, const void *state, piece p, number y[SLOTS]) {
     UNROLLED
@@ -43,55 +32,14 @@ CAROM_INLINE void store_piece(const carom_grid_job *grid, piece p, const number 
         }
 }
 
-CAROM_INLINE number coordinate_of(piece p, int axis) {
-    number at = N(p.at[axis]);
-    for (int lane = 1; lane < LANES && axis == 0; lane++) LANE(at, lane) += (scalar)lane;
-    return at;
-}
-
-/* From the middle of the box. */
-CAROM_INLINE number offset_of(const carom_grid_job *grid, piece p, int axis) {
-    return (coordinate_of(p, axis) - (scalar)(grid->size[axis] - 1) / 2) * (scalar)grid->spacing;
-}
-
-/* In the order of a transform. */
-CAROM_INLINE number wavenumber_of(const carom_split_job *job, piece p, int axis) {
-    const number at = coordinate_of(p, axis);
-    const scalar size = (scalar)job->grid.size[axis];
-    return pick(2 * at < size, at, at - size) * (scalar)job->wavenumbers[axis];
-}
-
-/* Lets a frequency act for the job's time. */
-CAROM_INLINE void evolve(const carom_split_job *job, int k, number frequency, number y[SLOTS]) {
-    const scalar scale = (scalar)job->scales[k];
-    number cosine, sine = N(0);
-#if IS_IMAGINARY
-    cosine = number_exp(frequency * (scalar)-job->grid.h);
-#elif defined(__CUDACC__)
-    SCALAR_FUNCTION(sincospi)(frequency * (scalar)(job->grid.h * (-1 / CAROM_PI)), &sine, &cosine);
-#else
-    cosine = number_cos(frequency * (scalar)-job->grid.h);
-    sine = number_sin(frequency * (scalar)-job->grid.h);
-#endif
-    const number real_part = y[2 * k] * scale, imaginary_part = y[2 * k + 1] * scale;
-    y[2 * k] = real_part * cosine - imaginary_part * sine;
-    y[2 * k + 1] = real_part * sine + imaginary_part * cosine;
-}
-
 CAROM_INLINE void apply_potentials(const carom_split_job *job, piece p, number y[SLOTS]) {
-    const carom_grid_job *grid = &job->grid;
-    const scalar t[2] = {(scalar)(grid->start + grid->since), (scalar)grid->since};
-    number place[3], frequencies[FUNCTIONS], base[SLOTS];
+    number frequencies[FUNCTIONS], base[SLOTS];
+    if (IS_IMAGINARY) load_piece(&job->grid, job->grid.base, p, base);
+    find_potentials(job, p, IS_IMAGINARY ? base : y, frequencies);
     UNROLLED
-    for (int axis = 0; axis < DIMENSIONS; axis++) place[axis] = (scalar)job->middle[axis] + offset_of(grid, p, axis);
-    if (IS_IMAGINARY) load_piece(grid, grid->base, p, base);
-    potentials(IS_IMAGINARY ? base : y, place, t, CONSTANTS_OF(grid), frequencies);
-    UNROLLED
-    for (int k = 0; k < FUNCTIONS; k++) evolve(job, k, frequencies[k], y);
+    for (int k = 0; k < FUNCTIONS; k++) evolve(frequencies[k], job->grid.h, job->scales[k], &y[2 * k], &y[2 * k + 1]);
 }
 
-/* In a turning frame the energy is p^2 / 2m - Omega (x p_y - y p_x). Each part of that is diagonal after a transform
- * along the axis of its momentum alone (Bao and Wang, J. Comput. Phys. 217, 612, 2006). */
 CAROM_INLINE void apply_kinetic(const carom_split_job *job, piece p, number y[SLOTS]) {
     number square = N(0), turning = N(0);
     UNROLLED
@@ -99,14 +47,14 @@ CAROM_INLINE void apply_kinetic(const carom_split_job *job, piece p, number y[SL
         if (axis < job->first_axis || axis >= job->end_axis) continue;
         const number k = wavenumber_of(job, p, axis);
         square += k * k;
-        if (DIMENSIONS > 1 && axis < 2 && job->end_axis - job->first_axis < DIMENSIONS)
-            turning = (axis == 0 ? -k : k) * offset_of(&job->grid, p, !axis);
+        if (job->end_axis - job->first_axis < DIMENSIONS) turning += turning_of(&job->grid, p, axis, k);
     }
     UNROLLED
     for (int k = 0; k < FUNCTIONS; k++) {
         const number kinetic = (scalar)job->dispersions[k] * square;
         if (job->part == SPLIT_KINETIC) {
-            evolve(job, k, kinetic - (scalar)job->rotations[k] * turning, y);
+            evolve(kinetic - (scalar)job->rotations[k] * turning, job->grid.h, job->scales[k], &y[2 * k],
+                   &y[2 * k + 1]);
             continue;
         }
         const number real_part = y[2 * k] * (scalar)job->scales[k],

@@ -195,3 +195,22 @@ def test_a_ground_state_stays_in_real_time_and_can_be_kicked(device):
     np.testing.assert_allclose(sim.fields["psi.density"], ground, atol=5e-4)
     sim.fields["psi"] *= np.exp(1j * sim.fields.coordinates()[0])
     assert finished(sim).thermo["moment"] == pytest.approx(2, rel=1e-3)
+
+
+@pytest.mark.parametrize("cells", [[16], [2048], [32, 1024], [512, 128], [64, 16, 256], [30, 21, 10]], ids=str)
+def test_split_steps_agree_with_numpy(device, cells):
+    rng, d = np.random.default_rng(1), len(cells)
+    rotation, h = 0.01 * (d > 1), 0.3
+    psi = rng.random(cells[::-1]) * np.exp(6j * rng.random(cells[::-1]))
+    fields = {"psi": wave_function(abs(psi), "abs2(psi) + t*sin(x)", np.angle(psi), rotation=rotation)}
+    sim = finished(grid(device, cells, cells, fields, 3 * h, origin=[-n / 2 for n in cells], dt=h, precision="double"))
+    place = sim.fields.coordinates()
+    for step in range(3):
+        psi = psi * np.exp(-0.5j * h * (abs(psi) ** 2 + step * h * np.sin(place[0])))
+        for axis in [*range(d), 0]:
+            k = 2 * np.pi * np.fft.fftfreq(cells[axis]).reshape(-1, *[1] * axis)
+            turning = rotation * k * (place[1] if axis == 0 else -place[0]) if axis < 2 and d > 1 else 0
+            factor = np.exp(-1j * (h if axis else h / 2) * (k**2 / 2 + turning))
+            psi = np.fft.ifft(factor * np.fft.fft(psi, axis=-1 - axis), axis=-1 - axis)
+        psi = psi * np.exp(-0.5j * h * (abs(psi) ** 2 + (step + 1) * h * np.sin(place[0])))
+    np.testing.assert_allclose(sim.fields["psi"], psi, atol=1e-12)
