@@ -2,7 +2,7 @@
 #include "bench/bench.h"
 #include "bench/plain_loops.h"
 
-/* The pattern repeats every 64 cells, and is chaotic, so no tile ever rests. */
+/* The pattern repeats every 64 cells, and is chaotic for the steps that are timed, so no tile rests. */
 static const char GRAY_SCOTT[] =
     "carom: 1\n"
     "parameters: {n: 64}\n"
@@ -59,6 +59,18 @@ static double rate_of_loop(plain_loop *loop, int size) {
 
 static size_t cells_of(const bench_run *run) { return grid_cells(&run->sim->model.grid); }
 
+/* Each sample is one row, however long that takes. `each` is the work of a step. */
+static carom_status time_rows(bench_run *run, double each, bench_timing *t, carom_error *err) {
+    double rates[REPEATS];
+    for (int k = 0; k < REPEATS; k++) {
+        const double began = carom_host_seconds();
+        TRY(bench_take_row(run, err));
+        rates[k] = each * run->row_steps / bench_seconds_since(began);
+    }
+    bench_describe(run, cells_of(run), rates, t);
+    return CAROM_OK;
+}
+
 carom_status bench_gray_scott(bench_run *run, carom_error *err) {
     const int side = run->spec->size[0];
     bench_timing t;
@@ -66,7 +78,8 @@ carom_status bench_gray_scott(bench_run *run, carom_error *err) {
     run->row_steps = PLAIN_GRID_STEPS;
     TRY(bench_take_row(run, err));
     const double error = bench_column(run, "v.total") / (double)cells_of(run) / plain_gray_scott(64).mean - 1;
-    TRY(bench_time_steps(run, cells_of(run), &t, err));
+    run->row_steps = run->spec->size[1];
+    TRY(time_rows(run, (double)cells_of(run), &t, err));
     t.checked = "v.total";
     t.error = error;
     t.passes = fabs(error) < 1e-4 && bench_column(run, "v.max") - bench_column(run, "v.min") > 0.05;
@@ -118,13 +131,7 @@ carom_status bench_photons(bench_run *run, carom_error *err) {
     TRY(bench_create(run, err, CUBE, "%s", CUBES[run->spec->size[1]].changes));
     run->row_steps = run->spec->size[0];
     TRY(bench_take_row(run, err));
-    double rates[REPEATS];
-    for (int k = 0; k < REPEATS; k++) {
-        const double began = carom_host_seconds();
-        TRY(bench_take_row(run, err));
-        rates[k] = run->row_steps / bench_seconds_since(began);
-    }
-    bench_describe(run, cells_of(run), rates, &t);
+    TRY(time_rows(run, 1, &t, err));
     t.checked = "absorbed";
     t.error = bench_column(run, t.checked) / CUBES[run->spec->size[1]].absorbed - 1;
     t.passes = fabs(t.error) < 0.01;

@@ -1,7 +1,5 @@
 #include "grid/kinetic_passes.h"
 
-#include <stdlib.h>
-
 enum { POINTS = 16, LONGEST = 2048 };
 
 /* Of a block. Lines across x lie side by side, and should fill a line of the cache. */
@@ -30,10 +28,7 @@ bool carom_kinetic_passes_suit(const carom_pde_system *s, const carom_device *de
 
 carom_kernel_def carom_kinetic_pass_define(const carom_pde_system *s, int axis, carom_arena *arena) {
     const int length = s->model->grid.size[axis], threads = lines_of(s, axis) * length / POINTS;
-    const int at_once = (getenv("CAROM_X_RESIDENT") ? atoi(getenv("CAROM_X_RESIDENT"))
-                         : s->pde->is_double        ? 256
-                                                    : 768) /
-                        threads;
+    const int at_once = (s->pde->is_double ? 256 : 512) / threads;
     return (carom_kernel_def){
         .path = "grid/runtime/kinetic_pass.cu",
         .example = "grid/runtime/example_potential.h",
@@ -42,7 +37,7 @@ carom_kernel_def carom_kinetic_pass_define(const carom_pde_system *s, int axis, 
             "#define AXIS %d\n#define LOG_LENGTH %d\n#define LINES %d\n#define TAKES_POTENTIAL %d\n"
             "#define LAUNCH_BOUNDS __launch_bounds__(%d, %d)\n%s",
             axis, lowest_bit((uint32_t)length), lines_of(s, axis), axis == 0 && kinetic_pass_takes_potential(s),
-            threads, (int)fmin(at_once, 8), s->stepping.text),
+            threads, (int)fmax(1, fmin(at_once, 8)), s->stepping.text),
         .is_uncontracted = true,
         .block = threads,
         .shared_bytes = shared_bytes_of(s, axis)};

@@ -25,6 +25,11 @@ static int shape_for_gpu(const carom_pde_system *s, int words, int depth, const 
     t->tile[2] = d < 3 ? 1 : depth > 1 ? 16 : 8;
     /* On a small grid a pass costs its launch, and the halo is free. */
     const bool is_small = grid_own_cells(&s->model->grid) < (size_t)dev->multiprocessors * tile_cells(t);
+    /* More blocks hide more of the wait for their tiles. */
+    if (d == 2 && words < FEW_WORDS && !is_small && s->model->walls.count == 0) {
+        t->threads = 256;
+        t->blocks_at_once = 3;
+    }
     return d == 1 ? 64 : d == 3 ? 1 : t->tile[1] < 64 ? 4 : is_small ? 8 : 6;
 }
 
@@ -62,9 +67,6 @@ carom_tiling carom_tiling_choose(const carom_pde_system *s, const carom_grid_sou
               : !is_step || pde_is_checked(s)         ? 1
               : reach == 0                            ? MOST_STEPS
                                                       : (int)fmax(1, fmin(MOST_STEPS, floor((double)paying / reach)));
-    if (getenv("CAROM_X_STEPS") && is_step) t.steps = atoi(getenv("CAROM_X_STEPS"));
-    if (getenv("CAROM_X_TILE") && is_step)
-        sscanf(getenv("CAROM_X_TILE"), "%d,%d,%d,%d,%d", t.tile, t.tile + 1, t.tile + 2, &t.threads, &t.blocks_at_once);
     t.halo = t.steps > 0 ? t.steps * reach : source->depth;
     t.skips = is_step && t.steps > 0 && !(source->uses & (1U << IN_TIME | USES_DRAWS)) &&
               !carom_host_has_switch("CAROM_NO_SKIPPING");

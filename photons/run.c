@@ -12,7 +12,6 @@ enum { MOST_AT_ONCE = 1 << 28, MOST_RECORDED_AT_ONCE = 1 << 20 };
  */
 static int fluence_copies(const carom_model *model, const carom_device *dev) {
     const double room = dev->is_gpu ? 1 << 24 : 1 << 28, bytes = (double)grid_cells(&model->grid) * sizeof(uint64_t);
-    if (getenv("CAROM_X_COPIES")) return atoi(getenv("CAROM_X_COPIES"));
     return (int)fmax(1, fmin(dev->is_gpu ? 32 : dev->threads, floor(room / fmax(1, bytes))));
 }
 

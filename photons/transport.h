@@ -348,7 +348,8 @@ CAROM_INLINE void move_photon(const carom_photon_job *job, fluence_copy fluence,
     p->clearance -= length;
 }
 
-/* Most flights meet nothing, and end by scattering. If this one may not, it does nothing and returns false. */
+/* Most flights meet nothing, and then the caller scatters the photon. For any other it does nothing and returns false.
+ */
 CAROM_INLINE bool fly_freely(const carom_photon_job *job, bool has_parts, fluence_copy fluence, photon *p,
                              const carom_medium *m) {
     const real length = p->to_scattering * m->free_path;
@@ -359,37 +360,53 @@ CAROM_INLINE bool fly_freely(const carom_photon_job *job, bool has_parts, fluenc
         (p->draws > MOST_FLIGHTS) | (m->scattering == 0))
         return false;
     move_photon(job, fluence, p, m, length, end);
-    scatter(job, m->anisotropy, p);
     return true;
 }
 
-/* To the next event of any kind. Returns whether the photon lives. */
-CAROM_INLINE bool fly(const carom_photon_job *job, bool has_parts, fluence_copy fluence, photon *p) {
-    const carom_medium m = job->media[has_parts ? p->medium : 0];
-    const real to_scattering = m.scattering > 0 ? p->to_scattering * m.free_path : FLT_MAX;
-    const real to_absorption = m.absorption > 0 ? (p->last_depth - p->depth) * real_inverse(m.absorption) : FLT_MAX;
-    const real to_end = real_max(0, real_min(to_absorption, (job->longest_path - p->path) * real_inverse(m.index)));
+typedef enum { MEETS_BOUNDARY, SCATTERS, IS_ABSORBED, RUNS_OUT_OF_TIME } flight_end;
+
+typedef struct {
+    flight_end end;
+    boundary boundary;
+} flight;
+
+/* To the next event of any kind. */
+CAROM_INLINE flight fly(const carom_photon_job *job, bool has_parts, fluence_copy fluence, photon *p,
+                        const carom_medium *m) {
+    const real to_scattering = m->scattering > 0 ? p->to_scattering * m->free_path : FLT_MAX;
+    const real to_absorption = m->absorption > 0 ? (p->last_depth - p->depth) * real_inverse(m->absorption) : FLT_MAX;
+    const real to_end = real_max(0, real_min(to_absorption, (job->longest_path - p->path) * real_inverse(m->index)));
     boundary b = {.distance = (double)real_min(real_min(to_scattering, to_end), 2 * job->diagonal),
                   .normal = {0, 0, 0},
                   .axis = -1};
     const bool is_cut_short = find_boundary(job, has_parts, p, &b);
     const real length = (real)b.distance;
-    move_photon(job, fluence, p, &m, length, dvec_add_scaled(p->position, dvec_of_vec3(p->direction), b.distance));
+    p->to_scattering = real_max(0, p->to_scattering - m->scattering * length);
+    move_photon(job, fluence, p, m, length, dvec_add_scaled(p->position, dvec_of_vec3(p->direction), b.distance));
+    const flight taken = {.end = is_cut_short              ? MEETS_BOUNDARY
+                                 : to_scattering < to_end  ? SCATTERS
+                                 : to_absorption <= to_end ? IS_ABSORBED
+                                                           : RUNS_OUT_OF_TIME,
+                          .boundary = b};
+    return taken;
+}
+
+/* Returns whether the photon lives. */
+CAROM_INLINE bool end_flight(const carom_photon_job *job, bool has_parts, photon *p, const carom_medium *m, flight f) {
     if (p->crossings > MOST_CROSSINGS || p->draws > MOST_FLIGHTS) {
         atomic_raise(&job->counters[1], p->draws > MOST_FLIGHTS ? PHOTON_WANDERS : PHOTON_IS_TRAPPED);
         return false;
     }
-    if (is_cut_short) {
-        p->to_scattering = real_max(0, p->to_scattering - m.scattering * length);
+    if (f.end == MEETS_BOUNDARY) {
         p->crossings++;
-        return cross(job, has_parts, p, b);
+        return cross(job, has_parts, p, f.boundary);
     }
-    if (to_scattering < to_end) {
-        scatter(job, m.anisotropy, p);
+    if (f.end == SCATTERS) {
+        scatter(job, m->anisotropy, p);
         return true;
     }
     settle(job, p);
-    tally(job, p, to_absorption <= to_end ? FIRST_MEDIUM_TALLY + p->medium : TALLY_LOST, p->weight);
+    tally(job, p, f.end == IS_ABSORBED ? FIRST_MEDIUM_TALLY + p->medium : TALLY_LOST, p->weight);
     return false;
 }
 

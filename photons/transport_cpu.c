@@ -5,9 +5,10 @@
 
 CAROM_INLINE void follow(const carom_photon_job *job, bool has_parts, fluence_copy fluence, int64_t id) {
     photon p;
-    for (bool lives = launch_photon(job, has_parts, id, &p); lives; lives = fly(job, has_parts, fluence, &p)) {
+    for (bool lives = launch_photon(job, has_parts, id, &p); lives;) {
         const carom_medium m = job->media[p.medium];
-        while (fly_freely(job, has_parts, fluence, &p, &m)) continue;
+        while (fly_freely(job, has_parts, fluence, &p, &m)) scatter(job, m.anisotropy, &p);
+        lives = end_flight(job, has_parts, &p, &m, fly(job, has_parts, fluence, &p, &m));
     }
 }
 

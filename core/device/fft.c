@@ -1,6 +1,7 @@
 #include "core/device/fft.h"
 
 #include "core/device/gpu.h"
+#include "core/device/graph.h"
 #include "core/grid/denormals.h"
 #include "core/library.h"
 
@@ -68,6 +69,10 @@ static carom_status run_on_gpu(const carom_fft *fft, carom_fft_axes axes, int di
         result = p->plan_on_gpu(plan, rank, first, layout, row, 1, layout, row, 1,
                                 fft->is_double ? CUFFT_Z2Z : CUFFT_C2C, batch);
         p->is_planned[axes] = result == 0;
+#ifdef CAROM_WITH_CUDA
+        /* A plan fills its tables in the default stream, for which ours does not wait. */
+        carom_graph_wait_for_gpu();
+#endif
         if (result == 0) result = p->set_stream(*plan, fft->device->stream);
     }
     if (result == 0) result = p->execute_on_gpu(*plan, data, data, direction);

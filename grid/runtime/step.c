@@ -92,27 +92,35 @@ CAROM_INLINE void take_stage_in_tile(tile *t, own_stages *s, int stage) {
     SYNCHRONISE();
 }
 
-CAROM_INLINE bool has_changed(const tile *t, const own_cells *cells) {
+CAROM_INLINE bool differs_from(const tile *t, const own_cells *cells, owned own, int slot, number before) {
+    return any_lane(is_in_core(t, own) & (bits_of_number(before) != bits_of_number(cells->now[slot][own.index])));
+}
+
+/* `sample` is the first slot of the middle one of a thread's cells, as it was loaded. On a GPU that mostly settles it,
+ * and nothing is read again. */
+CAROM_INLINE bool has_changed(const tile *t, const own_cells *cells, MAY_BE_UNUSED number sample) {
     bool differs = false;
+#ifdef __CUDACC__
+    EACH_OWN(t, own) differs |= own.index == OWN / 2 && differs_from(t, cells, own, 0, sample);
+    if (HOLDS_IN_TILE(differs)) return true;
+#endif
     EACH_OWN(t, own) {
         if (differs || !any_lane(is_in_core(t, own))) continue;
         number before[SLOTS];
         load_cells(t, own, t->job->from, before);
         UNROLLED
-        for (int slot = 0; slot < SLOTS; slot++)
-            differs |= any_lane(is_in_core(t, own) &
-                                (bits_of_number(before[slot]) != bits_of_number(cells->now[slot][own.index])));
+        for (int slot = 0; slot < SLOTS; slot++) differs |= differs_from(t, cells, own, slot, before[slot]);
     }
-    return differs;
+    return HOLDS_IN_TILE(differs);
 }
 
 /* A tile is at least two halos wide. So if the first step of a pass changes neither it nor its neighbours, it stays as
  * it is in this pass and the next, and both copies of the state hold it. Other ranks may change at any time. */
-CAROM_INLINE void wake_neighbours(const tile *t, const own_cells *cells) {
+CAROM_INLINE void wake_neighbours(const tile *t, const own_cells *cells, number sample) {
     const carom_grid_job *job = t->job;
     const int layer = t->index[LAST_AXIS];
     const bool is_outermost = job->has_neighbours && (layer == 0 || layer == job->tiles[LAST_AXIS] - 1);
-    if (!HOLDS_IN_TILE(is_outermost || has_changed(t, cells))) return;
+    if (!is_outermost && !has_changed(t, cells, sample)) return;
     EACH_SHARED(k, DIMENSIONS == 3 ? 27 : DIMENSIONS == 2 ? 9 : 3) {
         int index = 0;
         UNROLLED
@@ -164,13 +172,14 @@ CAROM_INLINE void pass_tile(tile *t, own_stages *s) {
 #ifdef METHOD_RK4
     if (!IS_FUSED) load_tile(t, job->sums, s->sums);
 #endif
+    const number sample = s->cells.now[0][OWN / 2];
     for (int k = 0; k < (IS_FUSED ? job->stages / STAGES : 1); k++) {
         t->step = job->step + k;
         for (int stage = IS_FUSED ? 0 : job->first_stage, end = IS_FUSED ? STAGES : stage + 1; stage < end; stage++) {
             set_time(t, (double)(job->taken + k) + time_of_stage(stage));
             take_stage_in_tile(t, s, stage);
         }
-        if (SKIPS && k == 0) wake_neighbours(t, &s->cells);
+        if (SKIPS && k == 0) wake_neighbours(t, &s->cells, sample);
     }
     store_core(t, s->cells.now, job->to);
 #ifdef METHOD_RK4
