@@ -9,4 +9,4 @@ grid:
       initial: "(x - n/2)^2 + (y - n/2)^2 < (n/4)^2 && random() < 0.4"
       next: around(alive) == 3 || (alive && around(alive) == 2)
 run: [{steps: 600}]
-view: {colormap: cividis, pace: 40}
+view: {colormap: cividis, range: [0, 1], pace: 40}

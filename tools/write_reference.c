@@ -92,6 +92,18 @@ int main(void) {
          "| `failed` | Those that have blown up, or run out of steps |\n"
          "| `NAME.mean`, `NAME.std` | Of each variable, observable and exponent, over the members that have not "
          "failed; and of `stop_time`, over the stopped. The deviation divides by their number |");
+    puts("\nWith a grid:\n\n| Column | Meaning |\n|---|---|\n"
+         "| `NAME.total`, `.min`, `.max` | Of each field: its integral over the cells that are not solid, and its extremes |\n"
+         "| `NAME` | The integral of each formula under `observe` |\n"
+         "| `NAME.norm` | Of a wave function: the integral of its density |\n"
+         "| `NAME.energy`, `.chemical_potential` | Its energy in the turning frame, and the mean of its Hamiltonian |\n"
+         "| `NAME.angular_momentum` | About z through the middle of the box |");
+    puts("\nWith photons, as shares of the light launched. Each has its standard error, such as `absorbed.error`.\n\n"
+         "| Column | Meaning |\n|---|---|\n"
+         "| `absorbed` | In all media |\n"
+         "| `REGION.absorbed`, `label_N.absorbed` | In that region, or in the voxels of that label |\n"
+         "| `WALL.received` | By that wall or face |\n"
+         "| `lost` | Still flying at `max_time`, or never in the box |");
     puts("\nFor each wall, the faces of the box too:\n\n| Column | Meaning |\n|---|---|\n"
          "| `NAME.force_x`, `_y`, `_z` | The force on it. From particles that it reflects or absorbs, the mean since "
          "the last row, and 0 in the "

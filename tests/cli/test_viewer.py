@@ -228,6 +228,19 @@ def test_stirring_and_parameters_change_the_run_and_the_summary_says_so(watch):
     assert re.search(r"g: 2\b", (w.folder / "run.2/scene.yaml").read_text())
 
 
+def test_dragging_paints_a_field(watch):
+    grid = "{spacing: 0.125, dt: 0.01, fields: {u: {initial: x > 3, rate: 0}}}"
+    keys = {"box": "{size: [8, 8], origin: -4}", "dynamics": None, "run": "[{steps: 1e9}]"}
+    w = watch(**keys, grid=grid, view=f"{{{FLAT}, pace: 0.2}}")
+    w.press("space")
+    w.time_when("paused")
+    w.drag(w.place(42, 20), w.place(42, 70))
+    assert w.values_at(w.place(42, 42))["u"] == 1
+    assert w.values_at(w.place(-42, -42))["u"] == 0
+    w.close(75)
+    assert len(w.summary()["changed_by_hand"]) == 1
+
+
 def test_saving_the_scene_reloads_it_and_an_error_stays_in_the_window(watch, carom):
     def has_banner(pixels):
         red, green, _ = pixels[3, PANEL + 3]
