@@ -66,7 +66,7 @@ def test_it_can_be_swept(toy):
         ({"output": "[{trajectory: out.xyz}]"}, "write `thermo` instead"),
         ({"output": "[{image: out.png}]"}, "write `thermo` instead"),
         ({"run": "[{steps: 1, until: {steady: 1e-3}}]"}, "give a formula"),
-        ({"oscillator": None}, "add `particles` or `oscillator` or `ensemble` or `fluid`"),
+        ({"oscillator": None}, "add `particles` or `oscillator` or `ensemble` or `grid` or `photons` or `fluid`"),
     ],
 )
 def test_what_it_cannot_do_is_refused(toy, keys, message):
