@@ -16,5 +16,6 @@ typedef struct {
 typedef struct {
     carom_arrival *each;
     size_t count;
-    double speed; /* of light in a vacuum, or 0 */
+    size_t launched; /* the photons of which they are */
+    double speed;    /* of light in a vacuum, or 0 */
 } carom_arrivals;

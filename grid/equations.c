@@ -188,6 +188,21 @@ static carom_status write_observing(carom_pde_system *s, carom_terms *terms, car
     return carom_grid_source_write(s, (int)terms->count, terms->items, terms->items, &s->observing, err);
 }
 
+/* The size of each slot, and of its rate. A field that only holds data has no size. */
+static void list_sizes(carom_pde_system *s, carom_terms *terms) {
+    carom_tree *t = s->tree;
+    for (int k = 0; k < s->pde->field_count; k++) {
+        int slot = s->pde->fields[k].slot;
+        if (s->pde->fields[k].kind == FIELD_OF_ACCELERATION)
+            for (int order = 0; order < 2; order++)
+                pde_list_term(s, terms, carom_absolute(t, carom_input(t, IN_SLOT, slot + order)));
+        slot += s->pde->fields[k].kind == FIELD_OF_ACCELERATION;
+        const carom_term rate = carom_sum(t, s->equations[k], s->sources[k]);
+        pde_list_term(s, terms, pde_holds_data(s, k) ? ZERO : carom_absolute(t, carom_input(t, IN_SLOT, slot)));
+        pde_list_term(s, terms, carom_absolute(t, rate));
+    }
+}
+
 /* Of a wave function, WAVE_SUMS: those of its density and its two parts. */
 static carom_status write_reviewing(carom_pde_system *s, carom_terms *terms, carom_error *err) {
     if (s->method == BY_NEXT) return CAROM_OK;
@@ -196,7 +211,13 @@ static carom_status write_reviewing(carom_pde_system *s, carom_terms *terms, car
         for (int part = 0; part < 2; part++) pde_list_term(s, terms, carom_input(s->tree, IN_SLOT, 2 * k + part));
     }
     s->reviewing = (carom_grid_source){.path = "grid/runtime/measure.c", .sums = (int)terms->count};
-    if (!s->pde->is_quantum) TRY(carom_stiffness_terms(s, terms, err));
+    if (!s->pde->is_quantum) {
+        TRY(carom_stiffness_terms(s, terms, err));
+        s->stiffness_results = (int)terms->count;
+        for (size_t k = 0; k < terms->count; k++)
+            s->stiffness_varies |= (groups_read(s, terms->items[k]) & (1U << IN_SLOT | 1U << IN_TIME)) != 0;
+        list_sizes(s, terms);
+    }
     return carom_grid_source_write(s, (int)terms->count, terms->items, terms->items, &s->reviewing, err);
 }
 

@@ -238,6 +238,7 @@ void carom_grid_run_archive(void *self, carom_archive *a) {
     ARCHIVE(a, "grid.until_review", c->until_review);
     ARCHIVE(a, "grid.longest", c->longest);
     ARCHIVE_SOME(a, "grid.scales", c->scales, run->pde->slots);
+    ARCHIVE(a, "grid.is_creeping", c->is_creeping);
     ARCHIVE(a, "grid.is_reviewed", c->is_reviewed);
     ARCHIVE(a, "grid.pending", c->pending);
     ARCHIVE(a, "grid.ahead", c->ahead);

@@ -21,6 +21,7 @@ typedef struct {
     int64_t until_review;     /* in steps */
     double longest;           /* that the last review allows */
     double scales[MAX_SLOTS]; /* the errors that it allows */
+    bool is_creeping;         /* some field changes by little more than its rounding */
     bool is_reviewed;         /* the committed state itself */
     double pending;           /* the time for which a wave function's potential has yet to act */
     double ahead;             /* the time from it to the state that is shown */

@@ -37,6 +37,13 @@ static carom_term rise_across(const stencil *n, int link) {
     return carom_difference(n->tree, value_across(n, n->op->operand, link), own_value(n, n->op->operand));
 }
 
+static unsigned slots_of_data(const carom_pde_system *s) {
+    unsigned slots = 0;
+    for (int k = 0; k < s->pde->field_count; k++)
+        if (pde_holds_data(s, k)) slots |= 1U << s->pde->fields[k].slot;
+    return slots;
+}
+
 /* Layers of fixed materials conduct in series. But a diffusivity that follows the fields must let a front into cells
  * where it is still 0. Either mean has the same bits from both sides, so what leaves one cell enters the other. */
 static carom_term coefficient_across(const stencil *n, int link) {
@@ -44,7 +51,8 @@ static carom_term coefficient_across(const stencil *n, int link) {
     if (n->op->coefficient == ONE) return ONE;
     const carom_term own = own_value(n, n->op->coefficient), other = value_across(n, n->op->coefficient, link);
     const carom_term sum = carom_sum(t, own, other), low = link % 2 ? own : other, high = link % 2 ? other : own;
-    if (n->op->axis != EVERY_AXIS || carom_slots_read(n->s, n->op->coefficient)) return carom_scaled(t, 0.5, sum);
+    if (n->op->axis != EVERY_AXIS || carom_slots_read(n->s, n->op->coefficient) & ~slots_of_data(n->s))
+        return carom_scaled(t, 0.5, sum);
     return carom_select(t, sum, carom_product(t, carom_scaled(t, 2, low), carom_quotient(t, high, sum)), ZERO);
 }
 
@@ -77,15 +85,13 @@ carom_term carom_stencil_in_bulk(carom_pde_system *s, const carom_operator *op, 
         return central_difference(&n, value_across(&n, op->operand, n.first_link),
                                   value_across(&n, op->operand, n.first_link + 1));
     carom_term sum = ZERO;
-    /* Each axis by itself, so that a uniform field gives exactly 0. */
+    /* In this order nothing is rounded where the field is nearly uniform. The sum of two neighbours would be, and its
+     * bias would hold a weak gradient in place. */
     for (int link = n.first_link; link < n.end_link && op->coefficient == ONE; link += 2) {
-        const carom_term pair =
-            carom_sum(t, value_across(&n, op->operand, link), value_across(&n, op->operand, link + 1));
-        const bool joins = n.end_link - n.first_link == 4;
-        sum =
-            carom_sum(t, sum, joins ? pair : carom_difference(t, pair, carom_scaled(t, 2, own_value(&n, op->operand))));
-        if (joins && link > n.first_link)
-            sum = carom_difference(t, sum, carom_scaled(t, 4, own_value(&n, op->operand)));
+        const carom_term twice = carom_scaled(t, 2, own_value(&n, op->operand));
+        sum = carom_sum(t, sum,
+                        carom_sum(t, carom_difference(t, value_across(&n, op->operand, link), twice),
+                                  value_across(&n, op->operand, link + 1)));
     }
     for (int link = n.first_link; link < n.end_link && op->coefficient != ONE; link++)
         sum = carom_sum(t, sum, carom_product(t, coefficient_across(&n, link), rise_across(&n, link)));

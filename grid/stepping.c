@@ -1,4 +1,5 @@
 /* Taking steps: of the scene's length, or of one that is found as the fields change. */
+#include "core/hash.h"
 #include "grid/run.h"
 
 /* In steps. */
@@ -16,7 +17,10 @@ static int take_pass(carom_grid_run *run, int steps, double since, double h, int
     job->step = run->state->start.step + taken;
     job->base = run->copies[run->committed].data;
     job->stages = is_fused ? steps * stages : 1;
-    job->wakes_all = run->stamped_h != h;
+    job->rounds_stochastically = run->clock.is_creeping;
+    memcpy(&job->rounding_key, &since, sizeof since);
+    job->rounding_key = hash_mix(job->rounding_key);
+    job->wakes_all = run->stamped_h != h || run->clock.is_creeping;
     job->stamp = ++run->stamp;
     job->woken = stamps + job->stamp % 2 * job_tiles(job);
     job->waking = stamps + (job->stamp + 1) % 2 * job_tiles(job);
@@ -40,7 +44,7 @@ static void count_steps(carom_grid_run *run, int copy, int64_t steps) {
     counts[COUNT_CELL_UPDATES] += (double)steps * (double)run->links.open_cells;
     run->earlier = run->committed;
     run->committed = run->shown = copy;
-    run->stamped_h = run->clock.h;
+    run->stamped_h = run->clock.is_creeping ? 0 : run->clock.h;
     run->clock.taken += steps;
     run->clock.until_review -= steps;
     run->clock.is_reviewed = false;
@@ -82,12 +86,23 @@ static carom_status take_steps(carom_grid_run *run, int64_t steps, carom_error *
     return verdict.has_blown_up ? refuse_blow_up(run, err) : CAROM_OK;
 }
 
+/* Rounding to the nearest may lose half a bit in each step, which must be little beside the field's largest change. */
+static bool creeps(const carom_grid_run *run, const double *review, double h) {
+    enum { LEAST_ROUNDINGS = 512 };
+    const double *sizes = review + run->system->stiffness_results;
+    bool holds = false;
+    for (int slot = 0; slot < run->pde->slots && !run->pde->is_double; slot++, sizes += 2)
+        holds |= h * sizes[1] < LEAST_ROUNDINGS * (double)FLT_EPSILON * sizes[0];
+    return holds;
+}
+
 carom_status carom_grid_run_check_step(void *self, carom_error *err) {
     carom_grid_run *run = self;
     const carom_pde_system *s = run->system;
     if (!s || s->dt == 0 || s->method > BY_VERLET || stage_is_empty(present_stage(run->state))) return CAROM_OK;
     const double *review;
     TRY(carom_grid_run_measure(run, &run->reviewing, run->committed, clock_now(&run->clock), &review, err));
+    run->clock.is_creeping = creeps(run, review, s->dt);
     const double stable = carom_stiffness_refuses(s, review);
     if (stable == 0) return CAROM_OK;
     carom_error_set(
@@ -124,12 +139,15 @@ static void set_step(carom_step_clock *c, double h) {
 static double rounded_down(double h) { return exp2(floor(8 * log2(h)) / 8); }
 
 /* An error is measured against the span of its field, unless that is lost beside the field's size. */
-static void find_scales(carom_grid_run *run, const double *extremes) {
-    const double rounding = 4 * (run->pde->is_double ? DBL_EPSILON : (double)FLT_EPSILON);
+static carom_status find_scales(carom_grid_run *run, const double *extremes, carom_error *err) {
+    const double rounding = 8 * (run->pde->is_double ? DBL_EPSILON : (double)FLT_EPSILON);
     for (int slot = 0; slot < run->pde->slots; slot++, extremes += 2) {
         const double size = fmax(extremes[0], extremes[1]), span = extremes[0] + extremes[1];
         run->clock.scales[slot] = fmax(run->system->tolerance * fmax(span, size / 20), rounding * size);
+        /* Ever shorter steps would only bring it nearer to that. */
+        if (size > 0.9 * largest_grid_value(run->pde->is_double)) return refuse_blow_up(run, err);
     }
+    return CAROM_OK;
 }
 
 static carom_status review(carom_grid_run *run, carom_error *err) {
@@ -146,9 +164,9 @@ static carom_status review(carom_grid_run *run, carom_error *err) {
         const double *values;
         TRY(carom_grid_run_measure(run, &run->reviewing, run->committed, clock_now(c), &values, err));
         c->longest = fmin(c->longest, carom_stiffness_longest_step(s, values));
-        if (pde_is_checked(s)) find_scales(run, values + s->coupling_count);
-        if (!pde_is_checked(s) && !(s->reviewing.uses & (1U << IN_SLOT | 1U << IN_TIME)))
-            c->until_review = CHECK_PERIOD;
+        if (pde_is_checked(s)) TRY(find_scales(run, values + s->coupling_count, err));
+        c->is_creeping = creeps(run, values, pde_is_checked(s) && c->h > 0 ? fmin(c->h, c->longest) : c->longest);
+        if (!pde_is_checked(s) && !s->stiffness_varies) c->until_review = CHECK_PERIOD;
     }
     c->longest = rounded_down(c->longest);
     set_step(c, !pde_is_checked(s) ? c->longest : c->h > 0 ? fmin(c->h, c->longest) : 1e-4 * c->longest);

@@ -93,7 +93,6 @@ carom_status carom_stiffness_terms(carom_pde_system *s, carom_terms *terms, caro
         pde_list_term(s, terms, carom_input(t, IN_SLOT, slot));
         pde_list_term(s, terms, term_unary(t, OP_NEGATE, carom_input(t, IN_SLOT, slot)));
     }
-    if (terms->count == 0) pde_list_term(s, terms, ZERO);
     return CAROM_OK;
 }
 

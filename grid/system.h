@@ -118,6 +118,8 @@ typedef struct {
     double dt, tolerance; /* the first is 0 if the step is to be found */
     carom_coupling *couplings;
     int coupling_count;
+    int stiffness_results; /* of the review; the sizes of the slots and of their rates follow */
+    bool stiffness_varies;
     /* The columns are the sums of `observing`, and then its largest values. `reviewing` serves the choice of the step.
      */
     carom_grid_source stepping, observing, reviewing;
@@ -212,4 +214,9 @@ static inline carom_term link_input(const carom_pde_system *s, int link, int num
 
 static inline bool term_uses_group(const carom_tree *tree, carom_term term, int group) {
     return term_uses(tree, term) >> group & 1;
+}
+
+static inline bool pde_holds_data(const carom_pde_system *s, int field) {
+    return s->pde->fields[field].kind == FIELD_OF_RATE && !term_varies(s->tree, s->equations[field]) &&
+           term_operation(s->tree, s->equations[field]).value == 0;
 }

@@ -77,8 +77,9 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
     for (int k = 0; k < node->count; k++)
         for (size_t use = 0; use < COUNT_OF(USES); use++)
             if (!USES[use].is_there && carom_name_is_among(node->items[k]->key, USES[use].keys))
-                return key_fail(err, node->items[k], "'%s' is for %s, and the scene has none; remove it",
-                                node->items[k]->key, USES[use].subject);
+                return key_fail(err, node->items[k], "'%s' is for %s, and the scene has none; remove it%s",
+                                node->items[k]->key, USES[use].subject,
+                                has_grid ? ", or hold a field with `fields: {NAME: VALUE}`" : "");
     if (keys->displacement && has_fluid)
         return key_fail(err, keys->displacement,
                         "a fluid's walls stay in place; slide the surface with `velocity`, or move a resolved sphere "

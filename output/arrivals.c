@@ -101,13 +101,14 @@ const carom_writer carom_hits_output = {.name = "hits",
                                         .write = write_nothing,
                                         .take_arrivals = write_hits};
 
-/* The weights in each bin, and then that of all, in these units. */
+/* The weights in each bin, and then that of all, in these units. After them comes the number of photons launched. */
 static const double PER_WEIGHT = 0x1p22;
 
 static carom_status bin_times(carom_output_run *output, carom_arrivals arrivals, carom_error *err) {
     (void)err;
     const carom_analysis_def *def = analysis_of(output->def);
     uint64_t *weights = output->own;
+    weights[def->bins + 1] += arrivals.launched;
     for (const carom_arrival *a = arrivals.each; a < arrivals.each + arrivals.count; a++) {
         const double bin = ((double)a->path / arrivals.speed - def->low) / (def->high - def->low) * def->bins;
         const uint64_t weight = output->def->recorded_walls[a->wall] ? (uint64_t)((double)a->weight * PER_WEIGHT) : 0;
@@ -119,13 +120,15 @@ static carom_status bin_times(carom_output_run *output, carom_arrivals arrivals,
 
 static bool print_histogram(FILE *stream, const void *content) {
     const carom_output_run *output = content;
-    const carom_accumulator curve = {.def = *analysis_of(output->def), .samples = 1};
-    double *totals = calloc((size_t)curve.def.bins + 1, sizeof *totals);
-    for (int k = 0; k <= curve.def.bins && totals; k++) totals[k] = (double)((const uint64_t *)output->own)[k];
-    if (totals) carom_accumulator_print(stream, &curve, totals, 3);
-    const bool is_printed = totals && !ferror(stream);
-    free(totals);
-    return is_printed;
+    const carom_analysis_def *def = analysis_of(output->def);
+    const uint64_t *weights = output->own;
+    const double width = (def->high - def->low) / def->bins, launched = (double)weights[def->bins + 1];
+    fputs("value,density,received\n", stream);
+    for (int bin = 0; bin < def->bins; bin++)
+        fprintf(stream, "%.15g,%.15g,%.15g\n", def->low + (bin + 0.5) * width,
+                (double)weights[bin] / (fmax(1, (double)weights[def->bins]) * width),
+                (double)weights[bin] / (PER_WEIGHT * fmax(1, launched)));
+    return !ferror(stream);
 }
 
 static carom_status write_histogram(carom_output_run *output, carom_error *err) {
@@ -136,14 +139,14 @@ static carom_status write_histogram(carom_output_run *output, carom_error *err) 
 static void archive_histogram(carom_output_run *output, carom_archive *a) {
     char name[64];
     ARCHIVE_SOME(a, carom_item_name(name, "outputs", output->index, "weights"), (uint64_t *)output->own,
-                 analysis_of(output->def)->bins + 1);
+                 analysis_of(output->def)->bins + 2);
 }
 
 carom_status carom_arrival_histogram_read(carom_model *model, carom_output *output, carom_error *err) {
     carom_writer *writer;
     TRY_TAKE(&model->arena, writer, 1, err);
     *writer = (carom_writer){.name = output->writer->name,
-                             .own_bytes = ((size_t)analysis_of(output)->bins + 1) * sizeof(uint64_t),
+                             .own_bytes = ((size_t)analysis_of(output)->bins + 2) * sizeof(uint64_t),
                              .write = write_histogram,
                              .take_arrivals = bin_times,
                              .finish = write_histogram,

@@ -55,6 +55,7 @@ static const carom_key MEDIUM_KEYS[] = {
 };
 static const carom_hint MEDIUM_HINTS[] = {{"mua", "write `absorption`"},
                                           {"mus", "write `scattering`"},
+                                          {"reduced_scattering", "divide it by 1 - anisotropy, and write `scattering`"},
                                           {"g", "write `anisotropy`"},
                                           {"n", "write `index`"},
                                           {0}};
@@ -82,7 +83,10 @@ static const carom_key SOURCE_KEYS[] = {
     {KEY(source_keys, weight, KEY_NUMBER), .range = NOT_NEGATIVE, .fallback = "1",
      .doc = "Its power, relative to the others'."},
 };
-const carom_section carom_light_source_section = {.title = "light source", .noun = "a source", KEYS(SOURCE_KEYS)};
+static const carom_hint SOURCE_HINTS[] = {{"radius", "for a wide beam, give a `region` such as a thin `cylinder`"},
+                                          {0}};
+const carom_section carom_light_source_section = {
+    .title = "light source", .noun = "a source", KEYS(SOURCE_KEYS), .hints = SOURCE_HINTS};
 
 bool carom_photons_is_initial_key(const char *path) {
     const char *last = strrchr(path, '.');

@@ -27,7 +27,18 @@ carom_memory_estimate carom_photon_run_memory(const void *self) {
                                        cells * copies * sizeof(uint64_t) + 2.0 * voxels[0] * voxels[1] * voxels[2]};
 }
 
-/* Its light would all be received at once. */
+static void warn_of_missed_box(const carom_photon_run *run, carom_model *model, const carom_photon_stage *s,
+                               int source) {
+    const carom_photon_source *beam = &s->sources[source];
+    const dvec direction = dvec_of_vec3(beam->direction);
+    double point[3], distance;
+    dvec_store(dvec_add_scaled(dvec_from(beam->low), direction, 2 * run->job.space.nudge), point);
+    if (beam->spread == 0 && enter_box(&run->job, direction, point, &distance) < -1)
+        carom_model_warn(model, source_node(s->node, source)->place,
+                         "this beam does not enter the box; see to its `position` and `direction`");
+}
+
+/* A source in a wall would have all its light received at once. */
 carom_status carom_photon_run_check_sources(void *self, carom_model *model, carom_error *err) {
     const carom_photon_run *run = self;
     const carom_photon_space *space = &run->space.on_host;
@@ -38,7 +49,11 @@ carom_status carom_photon_run_check_sources(void *self, carom_model *model, caro
             dvec_store(
                 dvec_add_scaled(dvec_from(s->sources[k].low), dvec_of_vec3(s->sources[k].direction), space->nudge),
                 point);
-            if (run->space.regions[k].root > 0 || face_passed(&run->job, point) >= 0) continue;
+            if (run->space.regions[k].root > 0) continue;
+            if (face_passed(&run->job, point) >= 0) {
+                warn_of_missed_box(run, model, s, k);
+                continue;
+            }
             const int content = locate(space, true, dvec_from(point), &(carom_space_cell){0});
             if (content <= FIRST_WALL)
                 return node_fail(err, source_node(s->node, k),
@@ -154,7 +169,7 @@ carom_status carom_photon_run_begin_stage(void *self, carom_error *err) {
     return present_stage(run->state)->reconfigures ? carom_photon_run_restart(run, err) : configure(run, err);
 }
 
-static carom_status report_arrivals(carom_photon_run *run, size_t count, carom_error *err) {
+static carom_status report_arrivals(carom_photon_run *run, size_t count, size_t launched, carom_error *err) {
     carom_state *state = run->state;
     size_t bytes = count * sizeof(carom_arrival);
     TRY(carom_array_fit(state->device, CAROM_PINNED, bytes + 1, &run->received, err));
@@ -165,6 +180,7 @@ static carom_status report_arrivals(carom_photon_run *run, size_t count, carom_e
     carom_status status = of_all ? carom_allgatherv(state->device->ranks, &of_all, &bytes, err) : CAROM_OK;
     const carom_arrivals arrivals = {.each = of_all ? of_all : run->received.data,
                                      .count = bytes / sizeof(carom_arrival),
+                                     .launched = launched,
                                      .speed = photon_stage_of(present_stage(state))->speed};
     if (status == CAROM_OK) status = state->take_arrivals(state->arrival_taker, arrivals, err);
     free(of_all);
@@ -213,7 +229,7 @@ carom_status carom_photon_run_advance(void *self, carom_progress *progress, caro
         TRY(carom_download(dev, counters, run->counters.data, sizeof counters, err));
         TRY(carom_ranks_agree(dev->ranks, counters[1] == PHOTONS_END ? CAROM_OK : refuse_endless(run, counters[1], err),
                               err));
-        if (run->arrivals.data) TRY(report_arrivals(run, (size_t)counters[0], err));
+        if (run->arrivals.data) TRY(report_arrivals(run, (size_t)counters[0], count, err));
         run->next += (int64_t)count;
         present_record(run->state)->counts[COUNT_PHOTONS] += (double)count;
         progress->reached = (double)(run->next - run->state->start.step);

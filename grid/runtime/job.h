@@ -58,6 +58,8 @@ typedef struct {
     int64_t taken, step;
     uint64_t seed;
     uint32_t purpose;
+    bool rounds_stochastically;
+    uint64_t rounding_key;
 
     /* A tile is passed over unless it has the present stamp. */
     const uint32_t *woken;

@@ -1,4 +1,6 @@
 /* A pass over the grid: each tile is loaded once, and takes several stages or steps (overlapped tiling). */
+#include "core/hash.h"
+#include "grid/runtime/rounding.h"
 #include "grid/runtime/tile.h"
 
 /* A checked step also estimates its error, by a method of a lower or higher order that shares its stages. */
@@ -36,16 +38,16 @@ CAROM_INLINE double time_of_stage(MAY_BE_UNUSED int stage) {
 /* Each stage of a Runge-Kutta method is written as a change from the start of the step, so that totals get no bias from
  * weights that do not add up to 1. */
 CAROM_INLINE void take_stage(own_stages *s, owned own, int slot, MAY_BE_UNUSED int stage, MAY_BE_UNUSED scalar h,
-                             number f) {
+                             MAY_BE_UNUSED rounding r, number f) {
     number *now = &s->cells.now[slot][own.index];
     MAY_BE_UNUSED const number base = STAGES == 1 || stage == 0 ? *now : s->base[slot][own.index];
     MAY_BE_UNUSED number error = N(0);
 #if defined(METHOD_NEXT)
     *now = f;
 #elif defined(METHOD_VERLET)
-    s->cells.now[2 * slot + 1][own.index] = number_fma(spread(h), f, s->cells.now[2 * slot + 1][own.index]);
+    s->cells.now[2 * slot + 1][own.index] = add_product(r, s->cells.now[2 * slot + 1][own.index], h, f);
 #elif defined(METHOD_EULER)
-    if (stage == 0) *now = number_fma(spread(h), f, base);
+    if (stage == 0) *now = add_product(r, base, h, f);
     if (stage == 1) error = (h * f - (*now - base)) * (scalar)0.5;
 #elif defined(METHOD_RK3)
     /* Shu and Osher's, which has Heun's within it. */
@@ -53,13 +55,13 @@ CAROM_INLINE void take_stage(own_stages *s, owned own, int slot, MAY_BE_UNUSED i
     const number change = number_fma(spread(h), f, before) * (stage == 0   ? 1
                                                               : stage == 1 ? (scalar)0.25
                                                                            : (scalar)(2.0 / 3));
-    *now = base + change;
+    *now = add_change(r, base, change);
     error = change - 2 * before;
 #elif defined(METHOD_RK4)
     /* The input of its last stage is a step of second order. */
     number *sum = &s->sums[slot][own.index];
     const number before = *now;
-    *now = stage < 3 ? number_fma(spread(stage < 2 ? h / 2 : h), f, base) : number_fma(spread(h / 6), *sum + f, base);
+    *now = stage < 3 ? number_fma(spread(stage < 2 ? h / 2 : h), f, base) : add_product(r, base, h / 6, *sum + f);
     *sum = stage == 0 ? f : number_fma(N(2), f, *sum);
     error = *now - before;
 #endif
@@ -69,25 +71,28 @@ CAROM_INLINE void take_stage(own_stages *s, owned own, int slot, MAY_BE_UNUSED i
 }
 
 /* Verlet's method takes the accelerations at the middle of the step. */
-CAROM_INLINE void drift(MAY_BE_UNUSED own_cells *cells, MAY_BE_UNUSED owned own, MAY_BE_UNUSED scalar h) {
+CAROM_INLINE void drift(MAY_BE_UNUSED own_cells *cells, MAY_BE_UNUSED owned own, MAY_BE_UNUSED scalar h,
+                        MAY_BE_UNUSED rounding r) {
 #ifdef METHOD_VERLET
     UNROLLED
     for (int slot = 0; slot < SLOTS; slot += 2)
         cells->now[slot][own.index] =
-            number_fma(spread(h / 2), cells->now[slot + 1][own.index], cells->now[slot][own.index]);
+            add_product(r, cells->now[slot][own.index], h / 2, cells->now[slot + 1][own.index]);
 #endif
 }
 
-CAROM_INLINE void take_stage_in_tile(tile *t, own_stages *s, int stage) {
+CAROM_INLINE void take_stage_in_tile(tile *t, own_stages *s, int stage, bool is_stochastic) {
     const scalar h = (scalar)t->job->h;
-    EACH_OWN(t, own) drift(&s->cells, own, h);
+    const uint64_t key = hash_mix(t->job->rounding_key + 4 * (uint64_t)t->step + (uint64_t)stage);
+    const rounding first = {is_stochastic, (uint32_t)key}, second = {is_stochastic, (uint32_t)(key >> 32)};
+    EACH_OWN(t, own) drift(&s->cells, own, h, first);
     fill_all_planes(t, &s->cells);
     EACH_OWN(t, own) {
         number results[MOST_OUT];
         evaluate(t, &s->cells, own, DEPTH, RESULTS, results);
         UNROLLED
-        for (int k = 0; k < RESULTS; k++) take_stage(s, own, k, stage, h, results[k]);
-        drift(&s->cells, own, h);
+        for (int k = 0; k < RESULTS; k++) take_stage(s, own, k, stage, h, second, results[k]);
+        drift(&s->cells, own, h, second);
     }
     SYNCHRONISE();
 }
@@ -163,7 +168,7 @@ CAROM_INLINE void judge(const tile *t, const own_stages *s, bool ends_step) {
         }
 }
 
-CAROM_INLINE void pass_tile(tile *t, own_stages *s) {
+CAROM_INLINE void pass_tile(tile *t, own_stages *s, bool is_stochastic) {
     const carom_grid_job *job = t->job;
     t->spoilt = HALO - DEPTH * job->stages;
     load_tile(t, job->from, s->cells.now);
@@ -177,7 +182,7 @@ CAROM_INLINE void pass_tile(tile *t, own_stages *s) {
         t->step = job->step + k;
         for (int stage = IS_FUSED ? 0 : job->first_stage, end = IS_FUSED ? STAGES : stage + 1; stage < end; stage++) {
             set_time(t, (double)(job->taken + k) + time_of_stage(stage));
-            take_stage_in_tile(t, s, stage);
+            take_stage_in_tile(t, s, stage, is_stochastic);
         }
         if (SKIPS && k == 0) wake_neighbours(t, &s->cells, sample);
     }
@@ -194,6 +199,14 @@ KERNEL(carom_grid_job, job, thread) {
     for (int index = BLOCK_OF(thread); index < count_tiles(job); index += job->blocks) {
         if (SKIPS && !job->wakes_all && job->woken[index] != job->stamp) continue;
         move_to_tile(&t, index);
-        pass_tile(&t, stages);
+        /* A GPU gains from a copy of the code for each way to round. */
+#if defined(__CUDACC__) && !defined(LANES_OF_DOUBLE) && !defined(METHOD_NEXT)
+        if (job->rounds_stochastically)
+            pass_tile(&t, stages, true);
+        else
+            pass_tile(&t, stages, false);
+#else
+        pass_tile(&t, stages, job->rounds_stochastically);
+#endif
     }
 }

@@ -216,3 +216,9 @@ def test_a_grid_takes_only_the_copies_that_its_method_needs(carom, name, copies)
     plan = carom("check", write(carom, system | large), "--device", carom.device).stdout
     megabytes = int(plan.partition("memory     about ")[2].split()[0])
     assert megabytes == pytest.approx(copies * 4 * side**dimensions / 1e6, abs=1)
+
+
+@pytest.mark.parametrize(("height", "along", "misses"), [(0, -1, True), (20, 1, True), (0, 1, False), (20, -1, False)])
+def test_a_beam_that_misses_the_box_has_a_warning(carom, height, along, misses):
+    beam = f"photons.sources=[{{position: [3, 3, {height}], direction: [0, 0, {along}]}}]"
+    assert ("does not enter the box" in carom("check", write(carom, LIGHT), "--set", beam).stderr) == misses

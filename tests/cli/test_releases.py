@@ -19,6 +19,7 @@ ARCHIVES = sorted((ROOT / "tests/releases").glob("*.tar.xz"))
 # Keys whose default has changed, as "SECTION: KEY" of the reference page, with the default that it gives now.
 CHANGED_DEFAULTS = {
     "mesh: file": "",
+    "output: of": "",
 }
 # Scenes of a release that are now refused, by their names, with the overrides that upgrade them.
 UPGRADED_SCENES = {}

@@ -230,7 +230,7 @@ def test_stirring_and_parameters_change_the_run_and_the_summary_says_so(watch):
 
 def test_dragging_paints_a_field(watch):
     grid = "{spacing: 0.125, dt: 0.01, fields: {u: {initial: x > 3, rate: 0}}}"
-    keys = {"box": "{size: [8, 8], origin: -4}", "dynamics": None, "run": "[{steps: 1e9}]"}
+    keys = {"box": "{size: [8, 8], origin: -4}", "dynamics": None, "run": "[{steps: 1e9}]", "output": "[]"}
     w = watch(**keys, grid=grid, view=f"{{{FLAT}, pace: 0.2}}")
     w.press("space")
     w.time_when("paused")

@@ -63,6 +63,29 @@ def test_layers_conduct_in_series(device):
     np.testing.assert_allclose(sim.fields["T"], 300 + np.where(x < 0.5, x, 10 * x - 4.5) / 5.5, atol=1e-6)
 
 
+def test_a_diffusivity_from_an_array_conducts_in_series_too(device):
+    barrier = {"initial": 1.0 * (np.arange(20) != 10), "rate": 0}
+    fields = {"T": {"initial": "x < 0.5", "rate": "diffuse(k, T)"}, "k": barrier}
+    sim = finished(grid(device, [1], [20], fields, 1, periodic=False))
+    np.testing.assert_array_equal(sim.fields["T"], np.arange(20) < 10)
+
+
+@pytest.mark.parametrize("keys", [{}, {"method": "rk4"}, {"method": "euler", "dt": 1e-4}], ids=str)
+def test_changes_below_the_rounding_of_a_field_add_up(device, keys):
+    # Newton's cooling of a thin plate at 303 K, beside a weak source at 310 K.
+    walls = {"x_max": {"fields": {"T": {"flux": "0.003*(293 - T)"}}}}
+    fields = {"T": {"initial": 303, "rate": "laplacian(T)"}, "S": {"initial": 310, "rate": 0.01}}
+    sim = finished(grid(device, [1], [40], fields, 3, periodic=False, walls=walls, **keys))
+    assert 303 - sim.thermo["T.total"] == pytest.approx(10 * (1 - np.exp(-0.009)), rel=0.03)
+    assert sim.thermo["S.total"] - 310 == pytest.approx(0.03, rel=0.15)
+
+
+@pytest.mark.parametrize("rate", ["u", "-laplacian(u)"])
+def test_endless_growth_ends_the_run(device, rate):
+    with pytest.raises(carom.RunError, match="has grown without bound"):
+        finished(grid(device, [1], [10], {"u": {"initial": "random()", "rate": rate}}, 100))
+
+
 def test_a_diffusivity_that_follows_the_field_gives_barenblatts_front(device):
     fields = {"u": {"initial": "max(0, 1 - x^2/12)", "rate": "diffuse(2*u, u)"}}
     sim = finished(grid(device, [20], [400], fields, 7, origin=-10))

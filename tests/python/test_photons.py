@@ -157,6 +157,7 @@ def test_no_photon_leaks_or_hangs_at_an_edge_or_a_corner(device, inside):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*does not enter the box")
 def test_detectors_receive_their_solid_angles_and_sources_their_weights(device):
     walls = {"ball": {"sphere": {"center": [5, 5, 8], "radius": 1}}, "z_min": {"reflectance": 0.25}}
     sources = [{"position": [5, 5, 5], "weight": 3}, {"position": [1, 1, 5], "direction": [0, 0, -1], "cone": 1}]
@@ -193,6 +194,8 @@ def test_hits_and_their_histogram_have_the_times_of_flight(device, tmp_path):
     assert np.mean(hits["time"][passed] < 0.750001) * passed.mean() == pytest.approx(np.exp(-1), abs=0.02)
     density = np.histogram(hits["time"][passed], 8, (0, 4), weights=hits["weight"][passed], density=True)[0]
     np.testing.assert_allclose(carom.load(tmp_path / "out").table("times.csv")["density"], density, atol=1e-3)
+    received = carom.load(tmp_path / "out").table("times.csv")["received"]
+    assert received.sum() == pytest.approx(found["z_max.received"], rel=1e-5)
     assert found["lost"] > 0
 
 
