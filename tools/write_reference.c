@@ -93,7 +93,8 @@ int main(void) {
          "| `NAME.mean`, `NAME.std` | Of each variable, observable and exponent, over the members that have not "
          "failed; and of `stop_time`, over the stopped. The deviation divides by their number |");
     puts("\nWith a grid:\n\n| Column | Meaning |\n|---|---|\n"
-         "| `NAME.total`, `.min`, `.max` | Of each field: its integral over the cells that are not solid, and its extremes |\n"
+         "| `NAME.total`, `.min`, `.max` | Of each field: its integral over the cells that are not solid, and its "
+         "extremes |\n"
          "| `NAME` | The integral of each formula under `observe` |\n"
          "| `NAME.norm` | Of a wave function: the integral of its density |\n"
          "| `NAME.energy`, `.chemical_potential` | Its energy in the turning frame, and the mean of its Hamiltonian |\n"

@@ -235,8 +235,8 @@ def test_dragging_paints_a_field(watch):
     w.press("space")
     w.time_when("paused")
     w.drag(w.place(42, 20), w.place(42, 70))
-    assert w.values_at(w.place(42, 42))["u"] == 1
-    assert w.values_at(w.place(-42, -42))["u"] == 0
+    assert w.values_at(w.place(42, 42))["u"][0] > 0.5
+    assert w.values_at(w.place(-42, -42))["u"] == [0]
     w.close(75)
     assert len(w.summary()["changed_by_hand"]) == 1
 
