@@ -168,7 +168,8 @@ static carom_term joined(const rewriting *r) {
     const carom_term term = rebuilt(r);
     const carom_operation outer = term_operation(t, term);
     const int first = constant_factor(t, outer);
-    const carom_operation inner = term_operation(t, first < 0 ? ZERO : outer.of[1 - first]);
+    if (first < 0) return term;
+    const carom_operation inner = term_operation(t, outer.of[1 - first]);
     const int second = constant_factor(t, inner);
     return second < 0 ? term
                       : carom_product(t, carom_product(t, outer.of[first], inner.of[second]), inner.of[1 - second]);

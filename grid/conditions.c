@@ -4,6 +4,8 @@
 #include "grid/system.h"
 #include "model/surface_keys.h"
 
+#include <assert.h>
+
 carom_term carom_link_meets(carom_pde_system *s, int link, const carom_grid_wall *wall) {
     return term_binary(s->tree, OP_EQUAL, link_input(s, link, LINK_WALL), carom_number(s->tree, wall->wall + 1));
 }
@@ -120,6 +122,7 @@ static carom_term speed_squared(carom_pde_system *s, int field, int axis) {
 static carom_term absorbed_flux(carom_pde_system *s, const carom_grid_wall *wall, int field, int link) {
     carom_tree *t = s->tree;
     const int slot = s->pde->fields[field].slot;
+    assert(slot >= 0);
     const carom_term square = carom_wall_absorbed_slots(s, wall) >> slot & 1 ? speed_squared(s, field, link / 2) : ZERO;
     if (square == ZERO) return ZERO;
     const carom_term speed = term_unary(t, OP_sqrt, carom_maximum(t, square, ZERO));
@@ -165,7 +168,7 @@ static carom_status read_wall(carom_pde_system *s, carom_reader *reader, carom_n
                               .absorb = keys.absorb ? carom_node_get(node, "absorb") : NULL,
                               .count = keys.fields ? keys.fields->count : 0};
     TRY_TAKE(s->arena, wall->conditions, wall->count, err);
-    for (int k = 0; k < wall->count; k++) {
+    for (int k = 0; keys.fields && k < wall->count; k++) {
         TRY(read_condition(s, keys.fields->items[k], &wall->conditions[k], err));
         TRY(check_felt(s, wall, &wall->conditions[k], err));
     }

@@ -81,7 +81,7 @@ carom_status carom_pde_read_equations(carom_pde_system *s, carom_reader *reader,
     s->tree = s->symbols->tree;
     s->grammar = (carom_operators){.names = carom_operator_names, .apply = carom_operator_apply, .context = s};
     s->symbols->operators = &s->grammar;
-    s->per_spacing = s->model->grid.spacing == 1 ? ONE : carom_parameter(s->tree, 1 / s->model->grid.spacing);
+    s->per_spacing = carom_parameter(s->tree, 1 / s->model->grid.spacing);
     TRY(declare_names(s, err));
     for (int k = 0; k < s->pde->field_count; k++) {
         const carom_node *field = carom_node_get(s->node, "fields")->items[k];

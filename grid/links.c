@@ -156,8 +156,10 @@ static carom_status survey_walls(survey *s, carom_device *dev, carom_arena *scra
     }
     TRY(carom_csg_create(&model->box, model->grid.spacing, model->walls, model->face_count, turns, FLUID_SKIN,
                          &s->links->solid, err));
-    if (model->walls.count > model->face_count && !(s->links->kinds = calloc(grid_held_cells(&model->grid), 1)))
-        return carom_out_of_memory(err);
+    if (model->walls.count > model->face_count) {
+        s->links->kinds = calloc(grid_held_cells(&model->grid), 1);
+        if (!s->links->kinds) return carom_out_of_memory(err);
+    }
     if (!carom_traverse_blocks(&model->grid, &s->links->solid.whole, dev->threads, survey_block, s))
         return carom_out_of_memory(err);
     TRY(check_walls_are_met(s, dev->ranks, scratch, err));

@@ -1,6 +1,8 @@
 /* The operators of a grid's formulas. Each that a stage uses is one input of its tree. */
 #include "grid/system.h"
 
+#include <assert.h>
+
 enum { DDX, DDY, DDZ, LAPLACIAN, DIFFUSE, AROUND, ABS2 };
 const char *const carom_operator_names[] = {"ddx", "ddy", "ddz", "laplacian", "diffuse", "around", "abs2", NULL};
 
@@ -88,6 +90,7 @@ static carom_status add_diffusion(carom_pde_system *s, int axis, carom_term coef
 static carom_status add_tensor(carom_pde_system *s, const carom_term *upper, carom_term of, carom_term *term,
                                carom_error *err) {
     const int d = pde_dimensions(s);
+    assert(d <= 3);
     carom_term tensor[3][3], part;
     for (int i = 0; i < d; i++)
         for (int j = i; j < d; j++) tensor[i][j] = tensor[j][i] = *upper++;

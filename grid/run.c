@@ -3,9 +3,11 @@
 
 #include "core/hash.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static int copies_of(const carom_pde_system *s, const carom_device *dev) {
+    assert(s);
     if (s->pde->is_quantum) return s->dt > 0 ? 2 : 3;
     return carom_tiling_choose(s, &s->stepping, dev).steps > 0 ? 2 : 3;
 }

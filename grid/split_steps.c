@@ -208,7 +208,7 @@ carom_status carom_split_review(carom_grid_run *run, carom_error *err) {
     const carom_grid *grid = &run->state->model->grid;
     carom_step_clock *c = &run->clock;
     const double *sums;
-    double norms[MAX_WAVE_FUNCTIONS], resonant = HUGE_VAL, error = HUGE_VAL;
+    double norms[MAX_WAVE_FUNCTIONS] = {0}, resonant = HUGE_VAL, error = HUGE_VAL;
     TRY(carom_grid_run_measure(run, &run->reviewing, run->committed, 0, &sums, err));
     for (size_t k = 0; k < (size_t)run->pde->field_count; k++) {
         const carom_wave_function *wave = &run->system->waves[k];

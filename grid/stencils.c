@@ -184,7 +184,7 @@ carom_term carom_stencil_at_wall(carom_pde_system *s, const carom_operator *op, 
     const stencil n = stencil_of(s, op, planes);
     if (op->kind == OPERATOR_AROUND) return sum_around(&n);
     if (op->kind == OPERATOR_DIFFUSION) return diffusion_at_wall(&n);
-    carom_term ends[2];
+    carom_term ends[2] = {ZERO, ZERO};
     for (int link = n.first_link; link < n.first_link + 2; link++)
         ends[link % 2] = carom_select(s->tree, link_input(s, link, LINK_WALL), ghost_across(&n, link),
                                       value_across(&n, op->operand, link));

@@ -173,10 +173,10 @@ carom_status carom_photons_read_scene(carom_model *model, carom_reader *reader, 
 static carom_status read_medium(carom_reader *reader, carom_node *node, const carom_section *section, medium_keys *keys,
                                 carom_medium *medium, carom_error *err) {
     if (node) TRY(carom_keys_read(reader, node, section, keys, err));
-    if (fabs(keys->anisotropy) > 0.99999)
+    if (node && fabs(keys->anisotropy) > 0.99999)
         return node_fail(err, carom_node_get(node, "anisotropy"),
                          "the anisotropy is %g; give one from -0.99999 to 0.99999", keys->anisotropy);
-    if (fmax(keys->index, fmax(keys->absorption, keys->scattering)) > 1e30)
+    if (node && fmax(keys->index, fmax(keys->absorption, keys->scattering)) > 1e30)
         return node_fail(err, node, "the medium has a number above 1e30; use other units");
     *medium = (carom_medium){.absorption = (real)keys->absorption,
                              .scattering = (real)keys->scattering,

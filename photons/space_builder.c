@@ -40,7 +40,8 @@ static bool add_part(block *b, const whole_solid *whole, const carom_csg_tree *o
     if (has_memory) carom_csg_prune(outer, center, 0.5001 * dvec_length(diagonal) + 8 * nudge, &part.tree);
     *is_full = has_memory && part.tree.state == CSG_FULL;
     if (*is_full) b->content = whole->content;
-    if (has_memory && part.tree.state == CSG_MIXED && (has_memory = APPEND(b->parts, part))) {
+    if (has_memory && part.tree.state == CSG_MIXED) has_memory = APPEND(b->parts, part);
+    if (has_memory && part.tree.state == CSG_MIXED) {
         b->work += (double)part.tree.triangle_count;
         for (int k = 0; k < part.tree.nodes->length; k++) b->work += part.tree.nodes[k].primitive != CSG_UNION;
         return true;
@@ -252,7 +253,8 @@ static carom_status build(builder *b, carom_device *dev, carom_error *err) {
         s->on_host.nudge = fmax(s->on_host.nudge, 1e-12 * (fabs(box->origin[axis]) + box->size[axis]));
     }
     TRY(add_contents(b, err));
-    if (!(s->regions = calloc((size_t)optics->source_count, sizeof *s->regions))) return carom_out_of_memory(err);
+    s->regions = calloc((size_t)optics->source_count, sizeof *s->regions);
+    if (!s->regions) return carom_out_of_memory(err);
     for (int k = 0; k < optics->source_count; k++)
         if (carom_node_get(source_node(optics->node, k), "region")) TRY(add_source_region(b, k, err));
     void *data[SPACE_ARRAYS];

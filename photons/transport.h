@@ -155,7 +155,7 @@ CAROM_INLINE void tally(const carom_photon_job *job, const photon *p, int index,
 
 /* What its medium has taken since the last time. */
 CAROM_INLINE void settle(const carom_photon_job *job, photon *p) {
-    const uint32_t left = (uint32_t)(weight_at(p->depth) * WEIGHT_UNITS + (real)0.5);
+    const uint32_t left = (uint32_t)(weight_at(p->depth) * (real)WEIGHT_UNITS + (real)0.5);
     if (left >= p->weight) return;
     tally(job, p, FIRST_MEDIUM_TALLY + p->medium, p->weight - left);
     p->weight = left;
@@ -167,7 +167,7 @@ CAROM_INLINE void arrive(const carom_photon_job *job, photon *p, int wall) {
     if (!job->walls[wall].is_recorded) return;
     const carom_arrival arrival = {.photon = p->id,
                                    .wall = wall,
-                                   .weight = (float)p->weight / WEIGHT_UNITS,
+                                   .weight = (float)p->weight / (float)WEIGHT_UNITS,
                                    .position = {p->position.x, p->position.y, p->position.z},
                                    .direction = {(float)p->direction.x, (float)p->direction.y, (float)p->direction.z},
                                    .path = (float)p->path};
@@ -295,6 +295,10 @@ CAROM_INLINE int face_passed(const carom_photon_job *job, double point[3]) {
     return face;
 }
 
+CAROM_INLINE vec3 axis_of_face(int face) {
+    return vec3_of((real)(face / 2 == 0), (real)(face / 2 == 1), (real)(face / 2 == 2));
+}
+
 /* The photon lies on the boundary, after a flight of that length. What lies a little further along its ray decides its
  * fate; if it is reflected, it goes on from a little way back. Returns whether it lives. */
 CAROM_INLINE bool cross(const carom_photon_job *job, bool has_parts, photon *p, boundary b) {
@@ -310,7 +314,7 @@ CAROM_INLINE bool cross(const carom_photon_job *job, bool has_parts, photon *p, 
                 dvec_along(direction, axis) > 0 ? cell.high[axis] + space->nudge : cell.low[axis] - space->nudge;
     const int face = face_passed(job, beyond);
     const int content = face >= 0 ? FIRST_WALL - job->faces[face] : locate(space, has_parts, dvec_from(beyond), &cell);
-    vec3 normal = face >= 0 ? vec3_of(face / 2 == 0, face / 2 == 1, face / 2 == 2) : vec3_of_dvec(b.normal);
+    vec3 normal = face >= 0 ? axis_of_face(face) : vec3_of_dvec(b.normal);
     if (vec3_dot(normal, p->direction) < 0) normal = vec3_scale(normal, -1);
     const real own = job->media[p->medium].index;
     const real next = content >= 0                          ? job->media[content].index
@@ -491,7 +495,7 @@ CAROM_INLINE bool launch_photon(const carom_photon_job *job, bool has_parts, int
     const real inside = job->media[content < 0 ? 0 : content].index,
                outside = job->outside_index > 0 ? job->outside_index : inside;
     p->path = face < 0 ? 0 : outside * (real)distance;
-    const vec3 inward = vec3_scale(vec3_of(face / 2 == 0, face / 2 == 1, face / 2 == 2), face % 2 ? -1 : 1);
+    const vec3 inward = vec3_scale(axis_of_face(face), face % 2 ? -1 : 1);
     if (face < -1 || p->path > job->longest_path ||
         (face >= 0 && (happens(job, p, job->walls[job->faces[face]].reflectance) ||
                        (content >= 0 && fresnel_reflects(job, p, inward, outside, inside))))) {

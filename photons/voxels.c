@@ -35,8 +35,8 @@ static carom_status list_media(carom_model *model, const carom_node *media, uint
             return key_fail(err, node, "'%.40s' is no label, or is given twice; use a whole number from 0 to %d",
                             node->key, LABELS - 1);
         of_label[label] = (uint16_t)optics->medium_count;
-        if (!(optics->names[optics->medium_count++] = carom_arena_print(&model->arena, "label_%ld", label)))
-            return carom_out_of_memory(err);
+        const char *name = optics->names[optics->medium_count++] = carom_arena_print(&model->arena, "label_%ld", label);
+        if (!name) return carom_out_of_memory(err);
     }
     return CAROM_OK;
 }

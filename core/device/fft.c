@@ -5,6 +5,7 @@
 #include "core/grid/denormals.h"
 #include "core/library.h"
 
+#include <assert.h>
 #include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
@@ -60,6 +61,7 @@ static carom_status open_cufft(const carom_fft *fft, carom_error *err) {
 
 static carom_status run_on_gpu(const carom_fft *fft, carom_fft_axes axes, int direction, void *data, carom_error *err) {
     plans *p = fft->plans;
+    assert(axes < FFT_AXES);
     const int d = fft->dimensions, row = fft->size[0];
     int lengths[] = {fft->size[2], fft->size[1], row}, *first = axes == FFT_ALONG_X ? lengths + 2 : lengths + 3 - d;
     const int rank = axes == FFT_ALL_AXES ? d : axes == FFT_ALONG_X ? 1 : d - 1;

@@ -41,7 +41,7 @@ static inline size_t grid_cells(const carom_grid *grid) {
     return (size_t)grid->size[0] * (size_t)grid->size[1] * (size_t)grid->size[2];
 }
 
-static inline int grid_axis(const carom_grid *l) { return l->box.dimensions - 1; }
+static inline int grid_axis(const carom_grid *l) { return l->box.dimensions > 2 ? 2 : l->box.dimensions > 1; }
 static inline int grid_layers(const carom_grid *l) { return l->size[grid_axis(l)]; }
 static inline size_t grid_layer_cells(const carom_grid *l) { return grid_cells(l) / (size_t)grid_layers(l); }
 

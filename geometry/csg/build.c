@@ -2,6 +2,7 @@
 
 #include "geometry/shapes/type.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MAX_NODES = 50000000 };
@@ -31,6 +32,7 @@ static void close_union(builder *b, size_t opened) {
 
 /* All the copies of a mesh share one list of its triangles, which counts up from 0. */
 static void add_leaf(builder *b, carom_csg_primitive primitive) {
+    assert(primitive.type);
     primitive.surface = primitive.type->surface;
     const int triangles = primitive.mesh ? primitive.mesh->count : 0;
     add_node(b, (carom_csg_node){.primitive = (int)b->primitives.count, .length = 1, .triangle_count = triangles});

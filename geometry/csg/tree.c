@@ -2,6 +2,7 @@
 
 #include "core/vector.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* In units of the resolution. Points this near a surface are on it, and crossings this near each other are one. */
@@ -21,7 +22,9 @@ void carom_csg_tree_destroy(carom_csg_tree *tree) {
 }
 
 static const carom_triangle *triangle_of(const carom_csg_tree *tree, const carom_csg_node *node, int k) {
-    return &tree->primitives[node->primitive].mesh->triangles[tree->triangles[node->first_triangle + (size_t)k]];
+    const carom_mesh *mesh = tree->primitives[node->primitive].mesh;
+    assert(mesh);
+    return &mesh->triangles[tree->triangles[node->first_triangle + (size_t)k]];
 }
 
 static carom_segment segment_between(const carom_csg_primitive *primitive, dvec from, dvec to) {

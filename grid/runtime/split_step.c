@@ -9,8 +9,8 @@ enum { SPAN = CPU_SPLIT_SPAN, AT_ONCE = 1 };
 
 CAROM_INLINE void load_piece(const carom_grid_job *grid, const void *state, piece p, number y[SLOTS]) {
     UNROLLED
-    for (int k = 0; k < FUNCTIONS; k++) {
-        const complex_cell *cells = (const complex_cell *)state + (size_t)k * grid->cells + p.row;
+    for (size_t k = 0; k < FUNCTIONS; k++) {
+        const complex_cell *cells = (const complex_cell *)state + k * grid->cells + p.row;
         y[2 * k] = y[2 * k + 1] = N(0);
         EACH_LANE (lane) {
             if (p.at[0] + lane >= grid->size[0]) break;
@@ -23,11 +23,11 @@ CAROM_INLINE void load_piece(const carom_grid_job *grid, const void *state, piec
 
 CAROM_INLINE void store_piece(const carom_grid_job *grid, piece p, const number y[SLOTS]) {
     UNROLLED
-    for (int k = 0; k < FUNCTIONS; k++)
+    for (size_t k = 0; k < FUNCTIONS; k++)
         EACH_LANE (lane) {
             if (p.at[0] + lane >= grid->size[0]) break;
             const complex_cell value = {LANE(y[2 * k], lane), LANE(y[2 * k + 1], lane)};
-            ((complex_cell *)grid->to)[(size_t)k * grid->cells + p.row + (size_t)(p.at[0] + lane)] = value;
+            ((complex_cell *)grid->to)[k * grid->cells + p.row + (size_t)(p.at[0] + lane)] = value;
             if (!(SCALAR_FUNCTION(fabs)(value.real) <= SCALAR_MAX)) atomic_raise(&grid->verdict->has_blown_up, 1);
         }
 }
@@ -37,7 +37,8 @@ CAROM_INLINE void apply_potentials(const carom_split_job *job, piece p, number y
     if (IS_IMAGINARY) load_piece(&job->grid, job->grid.base, p, base);
     find_potentials(job, p, IS_IMAGINARY ? base : y, frequencies);
     UNROLLED
-    for (int k = 0; k < FUNCTIONS; k++) evolve(frequencies[k], job->grid.h, job->scales[k], &y[2 * k], &y[2 * k + 1]);
+    for (size_t k = 0; k < FUNCTIONS; k++)
+        evolve(frequencies[k], job->grid.h, job->scales[k], &y[2 * k], &y[2 * k + 1]);
 }
 
 CAROM_INLINE void apply_kinetic(const carom_split_job *job, piece p, number y[SLOTS]) {
@@ -50,7 +51,7 @@ CAROM_INLINE void apply_kinetic(const carom_split_job *job, piece p, number y[SL
         if (job->end_axis - job->first_axis < DIMENSIONS) turning += turning_of(&job->grid, p, axis, k);
     }
     UNROLLED
-    for (int k = 0; k < FUNCTIONS; k++) {
+    for (size_t k = 0; k < FUNCTIONS; k++) {
         const number kinetic = (scalar)job->dispersions[k] * square;
         if (job->part == SPLIT_KINETIC) {
             evolve(kinetic - (scalar)job->rotations[k] * turning, job->grid.h, job->scales[k], &y[2 * k],

@@ -5,7 +5,7 @@
 
 #include "grid/runtime/example_equations.h"
 
-enum { MOST_OUT = (PLANES > RESULTS ? PLANES : RESULTS) + 1, IS_OPEN = 0, IS_SOLID = -1 };
+enum { MOST_OUT = PLANES + RESULTS + 1, IS_OPEN = 0, IS_SOLID = -1 };
 
 typedef struct {
     const carom_grid_job *job;

@@ -50,8 +50,9 @@ CAROM_INLINE void find_potentials(const carom_split_job *job, piece p, const num
 
 /* Lets a frequency act for a time. */
 CAROM_INLINE void evolve(number frequency, double time, double scale, number *real_part, number *imaginary_part) {
-    number cosine, sine = N(0);
+    number cosine, sine;
 #if IS_IMAGINARY
+    sine = N(0);
     cosine = number_exp(frequency * (scalar)-time);
 #elif defined(__CUDACC__)
     SCALAR_FUNCTION(sincospi)(frequency * (scalar)(time * (-1 / CAROM_PI)), &sine, &cosine);
