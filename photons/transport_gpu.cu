@@ -40,5 +40,6 @@ static __global__ void __launch_bounds__(BLOCK, blocks_at_once(HAS_PARTS))
 
 void carom_photons_run_gpu(carom_device *dev, const carom_photon_job *job) {
     const size_t most = (size_t)dev->multiprocessors * blocks_at_once(job->has_parts) * BLOCK;
-    launch(dev, job->has_parts ? photon_kernel<true> : photon_kernel<false>, min(most, (size_t)job->count), *job);
+    launch(dev, job->has_parts ? photon_kernel<true> : photon_kernel<false>,
+           (size_t)job->count < most ? (size_t)job->count : most, *job);
 }

@@ -34,12 +34,14 @@ typedef int32_t scalar_whole;
 #ifndef LAUNCH_BOUNDS
 #define LAUNCH_BOUNDS
 #endif
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define KERNEL(type, job, thread)                                                                    \
     CAROM_INLINE void run_thread(const type *job, int thread);                                       \
     extern "C" __global__ void LAUNCH_BOUNDS carom_kernel_main(const __grid_constant__ type given) { \
         run_thread(&given, (int)(blockIdx.x * blockDim.x + threadIdx.x));                            \
     }                                                                                                \
-    CAROM_INLINE void run_thread(const type *job, int thread)
+    CAROM_INLINE void run_thread(const type *job, MAY_BE_UNUSED int thread)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define WHOLE_WARP 0xffffffffU
 #define CONSTANT_TABLE static constexpr __device__
 #define FULLY_UNROLLED UNROLLED

@@ -57,7 +57,8 @@ CAROM_INLINE void apply_twiddles(complex_cell (&v)[POINTS], const complex_cell *
                                  bool is_inverse) {
     const int step = (along & ((1 << low_bit(round)) - 1)) << BITS * round;
     UNROLLED
-    for (int k = 1; k < POINTS; k++) v[k] = turned(v[k], roots[step * (int)(__brev(k) >> (32 - BITS))], is_inverse);
+    for (int k = 1; k < POINTS; k++)
+        v[k] = turned(v[k], roots[(size_t)(step * (__brev(k) >> (32 - BITS)))], is_inverse);
 }
 
 /* A gap after every 16 points keeps the threads to different banks. */
@@ -97,15 +98,16 @@ KERNEL(carom_split_job, job, thread) {
     const uint32_t index = block % job->spans * LINES + line, function = FUNCTIONS > 1 ? block / job->spans : 0;
     const uint32_t across = grid->size[AXIS == 0],
                    stride = AXIS == 0 ? 1 : grid->size[0] * (AXIS == 1 ? 1 : grid->size[1]);
-    const size_t first = function * grid->cells + index / stride * stride * LENGTH + index % stride;
+    const size_t first = function * grid->cells + (size_t)(index / stride * stride * LENGTH) + index % stride;
     piece p = {};
     p.at[AXIS == 0] = (int)(index % across);
     p.at[AXIS == 2 ? 1 : 2] = (int)(index / across);
     complex_cell v[POINTS];
     UNROLLED
-    for (int k = 0; k < POINTS; k++) v[k] = ((const complex_cell *)grid->from)[first + place_of(0, along, k) * stride];
-    for (int k = threadIdx.x; k < LENGTH; k += LINES * ALONG)
-        SCALAR_FUNCTION(sincospi)(k * (scalar)(-2.0 / LENGTH), &roots[k].imaginary, &roots[k].real);
+    for (int k = 0; k < POINTS; k++)
+        v[k] = ((const complex_cell *)grid->from)[first + (size_t)(place_of(0, along, k) * stride)];
+    for (int k = (int)threadIdx.x; k < LENGTH; k += LINES * ALONG)
+        SCALAR_FUNCTION(sincospi)((scalar)k * (scalar)(-2.0 / LENGTH), &roots[k].imaginary, &roots[k].real);
     UNROLLED
     for (int k = 0; k < POINTS; k++) {
         if (!TAKES_POTENTIAL || job->potential_time == 0) continue;
@@ -134,5 +136,6 @@ KERNEL(carom_split_job, job, thread) {
     /* What is no number in one point is none in its whole line. */
     if (!(magnitude(v[0].real) <= SCALAR_MAX)) atomic_raise(&grid->verdict->has_blown_up, 1);
     UNROLLED
-    for (int k = 0; k < POINTS; k++) ((complex_cell *)grid->to)[first + place_of(0, along, k) * stride] = v[k];
+    for (int k = 0; k < POINTS; k++)
+        ((complex_cell *)grid->to)[first + (size_t)(place_of(0, along, k) * stride)] = v[k];
 }
