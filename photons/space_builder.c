@@ -173,6 +173,29 @@ static carom_status make_solid(builder *b, const carom_box *box, const carom_sha
     return CAROM_OK;
 }
 
+/* It would have a column of zeros, most often for a slip in its units. */
+static carom_status warn_of_absent(builder *b, carom_error *err) {
+    const carom_model *model = b->model;
+    const carom_built_space *s = b->space;
+    const carom_optics *optics = optics_of(model);
+    const carom_node *regions = carom_node_get(optics->node, "regions"), *walls = carom_node_get(model->root, "walls");
+    bool *is_present;
+    TRY_TAKE(&b->arena, is_present, optics->medium_count + model->walls.count - FIRST_WALL, err);
+    is_present += model->walls.count - FIRST_WALL;
+    for (size_t k = 0; k < s->solids.count; k++) is_present[s->solids.items[k].content] = true;
+    for (size_t k = 0; k < s->leaves.count; k++) is_present[s->leaves.items[k].content] = true;
+    for (int k = model->face_count - model->walls.count; k < optics->region_count; k++) {
+        const carom_node *node =
+            k < 0 ? carom_node_get(walls, model->walls.each[model->walls.count + k].name) : regions->items[k];
+        if (!is_present[k < 0 ? FIRST_WALL - model->walls.count - k : optics->medium_count - optics->region_count + k])
+            carom_model_warn(model, node->place,
+                             "no light can reach '%s', as it lies outside the box or under another shape; see to its "
+                             "place and its size",
+                             node->key);
+    }
+    return CAROM_OK;
+}
+
 static carom_status add_contents(builder *b, carom_error *err) {
     const carom_model *model = b->model;
     const carom_optics *optics = optics_of(model);
@@ -253,6 +276,7 @@ static carom_status build(builder *b, carom_device *dev, carom_error *err) {
         s->on_host.nudge = fmax(s->on_host.nudge, 1e-12 * (fabs(box->origin[axis]) + box->size[axis]));
     }
     TRY(add_contents(b, err));
+    TRY(warn_of_absent(b, err));
     s->regions = calloc((size_t)optics->source_count, sizeof *s->regions);
     if (!s->regions) return carom_out_of_memory(err);
     for (int k = 0; k < optics->source_count; k++)

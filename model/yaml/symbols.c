@@ -104,6 +104,10 @@ static carom_status refuse_name(const carom_symbols *symbols, const char *name, 
                          "'%s' has no meaning here, as formulas are given no velocity and no time step; "
                          "if it is a constant of yours, add it to `parameters`",
                          name);
+    if (carom_name_is_among(strrchr(name, '.') ? strrchr(name, '.') : "",
+                            (const char *const[]){".npy", ".png", ".h5", NULL}))
+        return node_fail(err, symbols->reading,
+                         "'%s' is read as a formula; where a key takes an array, write {file: %s}", name, name);
     for (size_t k = 0; k < symbols->all.count; k++) carom_spelling_offer(&spelling, symbols->all.items[k]->name);
     for (int k = 0; parameters && k < parameters->count; k++)
         carom_spelling_offer(&spelling, parameters->items[k]->key);

@@ -176,6 +176,7 @@ REFUSED = [
     ("found", "grid.fields.u.rate=normal()", "give the grid a `dt`"),
     ("found", "grid.fields.u.initial=log(x - 5)", "'u' starts as"),
     ("found", "grid.fields.u.initial=ddx(x)", "an initial value cannot use ddx()"),
+    ("found", "grid.fields.u.initial=my.png", "write {file: my.png}"),
     ("found", "grid.fields.u.phase=1", "'phase' has no use with 'rate'"),
     ("found", "grid.fields.v={initial: 0, next: v}", "only rates and accelerations can share a grid"),
     ("found", "grid.method=verlet", "use `rk4`"),
@@ -222,3 +223,10 @@ def test_a_grid_takes_only_the_copies_that_its_method_needs(carom, name, copies)
 def test_a_beam_that_misses_the_box_has_a_warning(carom, height, along, misses):
     beam = f"photons.sources=[{{position: [3, 3, {height}], direction: [0, 0, {along}]}}]"
     assert ("does not enter the box" in carom("check", write(carom, LIGHT), "--set", beam).stderr) == misses
+
+
+@pytest.mark.parametrize("key", ["walls.eye", "photons.regions.lens"])
+def test_a_shape_far_from_the_box_has_a_warning(carom, key):
+    told = carom("check", write(carom, LIGHT), "--set", f"{key}.sphere.center=[3, 3, 400]").stderr
+    assert told.count("no light can reach") == 1
+    assert f"'{key.rpartition('.')[2]}'" in told
