@@ -68,9 +68,10 @@ def test_commands_keys_and_defaults_remain(carom, surface):
         key: CHANGED_DEFAULTS.get(key, default) for key, default in surface["keys"].items()
     }
     earlier, present = (json.loads((f / "scene.schema.json").read_text()) for f in [carom.folder, carom.program.parent])
-    # A key whose list of choices has gone takes any word.
+    # A key whose list of choices has gone takes any word, and one whose type has gone any value.
     lists = {path.partition("=")[0] for path in paths_in(earlier) if "/enum=" in path}
-    opened = tuple(lists - paths_in(present))
+    types = {path for path in paths_in(earlier) if path.endswith("/type") and not path.endswith("/properties/type")}
+    opened = tuple((lists | types) - paths_in(present))
     assert {path for path in paths_in(earlier) if not path.startswith(opened)} <= paths_in(present)
 
 

@@ -220,7 +220,9 @@ def test_threads_run_side_by_side_and_share_a_simulation(device):
 
 
 ENDLESS = """
-import json, sys, threading, carom
+import json, signal, sys, threading, carom
+# A job in the background starts with it ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sim = carom.Simulation(json.loads(sys.argv[1]), sys.argv[2], output="out")
 # It can speak only if the run has let go of the GIL.
 threading.Timer(1.5, lambda: print("going", flush=True)).start()
