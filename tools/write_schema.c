@@ -10,20 +10,23 @@ static const struct {
     const char *key, *section;
     enum { SINGLE, LISTED, NAMED } how;
 } NESTINGS[] = {
-    {"types", "type", NAMED},       {"walls", "wall", NAMED},          {"particles", "source", LISTED},
-    {"forces", "pair", LISTED},     {"run", "stage", LISTED},          {"output", "output", LISTED},
-    {"union", "shape", LISTED},     {"minus", "shape", LISTED},        {"region", "shape", SINGLE},
-    {"rotate", "rotation", SINGLE}, {"until", "steady", SINGLE},       {"scalars", "scalar", NAMED},
-    {"vary", "varied", NAMED},      {"reactions", "reaction", LISTED},
+    {"types", "type", NAMED},        {"walls", "wall", NAMED},
+    {"particles", "source", LISTED}, {"forces", "pair", LISTED},
+    {"run", "stage", LISTED},        {"output", "output", LISTED},
+    {"union", "shape", LISTED},      {"minus", "shape", LISTED},
+    {"region", "shape", SINGLE},     {"rotate", "rotation", SINGLE},
+    {"until", "steady", SINGLE},     {"scalars", "scalar", NAMED},
+    {"vary", "varied", NAMED},       {"reactions", "reaction", LISTED},
+    {"fields", "field", NAMED},      {"sources", "light_source", LISTED},
 };
 
 static json_t *reference(const char *section) { return json_pack("{ss+}", "$ref", "#/definitions/", section); }
 
 static json_t *nesting_of(const carom_named_section *all, const carom_key *key) {
-    /* A source's `type` names types, and describes none; and a wall's `scalars` are only values. */
+    /* A source's `type` names types, and describes none; and a wall's `scalars` and `fields` are only values. */
     const bool may_nest = key->kind == KEY_LIST || key->kind == KEY_MAP || key->kind == KEY_OTHER;
     if (!may_nest || strcmp(key->name, "type") == 0 || strcmp(key->name, "potential") == 0 ||
-        (strcmp(key->name, "scalars") == 0 && key->form))
+        ((strcmp(key->name, "scalars") == 0 || strcmp(key->name, "fields") == 0) && key->form))
         return json_object();
     for (size_t k = 0; k < COUNT_OF(NESTINGS); k++) {
         if (strcmp(key->name, NESTINGS[k].key) != 0) continue;

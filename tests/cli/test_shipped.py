@@ -179,7 +179,8 @@ def test_bench_goes_on_after_a_case_that_does_not_fit(carom):
     assert [case["case"] for case in json.loads(process.stdout)] == ["melt-4k", "spheres-4k"]
     refused = re.findall(r"^(\S+) was not timed: .*use a smaller scene$", process.stderr, re.MULTILINE)
     assert {"melt-32k", "fluid-128"} <= set(refused)
-    assert f"{len(refused)} cases were not timed" in process.stderr
+    # Some fail earlier, as the compiler has no room either.
+    assert f"{process.stderr.count(' was not timed: ')} cases were not timed" in process.stderr
 
 
 def test_the_example_uses_the_shared_library(carom, root):
