@@ -11,8 +11,7 @@ static int lines_of(const carom_pde_system *s, int axis) {
 
 static size_t shared_bytes_of(const carom_pde_system *s, int axis) {
     const size_t length = (size_t)s->model->grid.size[axis];
-    return (length + (size_t)lines_of(s, axis) * (length + length / POINTS)) * 2 *
-           (s->pde->is_double ? sizeof(double) : sizeof(float));
+    return (length + (size_t)lines_of(s, axis) * (length + length / POINTS)) * 2 * pde_number_bytes(s->pde);
 }
 
 bool carom_kinetic_passes_suit(const carom_pde_system *s, const carom_device *dev) {

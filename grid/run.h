@@ -90,7 +90,6 @@ carom_status carom_split_normalise(carom_grid_run *run, carom_error *err);
 carom_status carom_split_energies(carom_grid_run *run, double energies[MAX_WAVE_FUNCTIONS][2], carom_error *err);
 
 static inline double clock_now(const carom_step_clock *c) { return c->since + (double)c->taken * c->h; }
-static inline size_t pde_number_bytes(const carom_pde *pde) { return pde->is_double ? sizeof(double) : sizeof(float); }
 
 /* Of a cell's slot in a copy, in numbers. */
 static inline size_t pde_offset(const carom_pde *pde, size_t cells, int slot, size_t cell) {

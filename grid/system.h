@@ -195,6 +195,7 @@ static inline carom_pde_system *pde_system_of(const carom_stage *stage) {
     return part_of(stage->settings, &carom_grid_engine);
 }
 static inline int pde_observables(const carom_pde *pde) { return pde->observe ? pde->observe->count : 0; }
+static inline size_t pde_number_bytes(const carom_pde *pde) { return pde->is_double ? sizeof(double) : sizeof(float); }
 static inline int pde_dimensions(const carom_pde_system *s) { return s->model->box.dimensions; }
 
 /* Its step is found by an estimate of the error of each. */

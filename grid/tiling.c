@@ -36,7 +36,7 @@ static int shape_for_gpu(const carom_pde_system *s, int words, int depth, const 
 /* As runtime/cell.h and the kernels lay them out, with some to spare. */
 static size_t scratch_of(const carom_pde_system *s, const carom_grid_source *source, const carom_tiling *t,
                          bool is_gpu) {
-    const size_t size = s->pde->is_double ? sizeof(double) : sizeof(float), row = (size_t)t->tile[0];
+    const size_t size = pde_number_bytes(s->pde), row = (size_t)t->tile[0];
     const size_t margin = 64 + (pde_dimensions(s) > 1) * row + (pde_dimensions(s) > 2) * row * (size_t)t->tile[1];
     const size_t sides = row + (size_t)t->tile[1] + (size_t)t->tile[2], array = tile_cells(t) + (is_gpu ? 0 : 64);
     const size_t arrays = (size_t)source->planes + (is_gpu ? 0 : 3 * (size_t)s->pde->slots + 1);
