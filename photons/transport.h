@@ -124,7 +124,7 @@ CAROM_INLINE vec3 deflected(vec3 d, real versine, uint32_t word) {
     azimuth_of(word, &first, &second);
     first *= sine;
     second *= sine;
-    const real sign = REAL_FUNCTION(copysign)(1, d.z), a = -real_inverse(sign + d.z), b = d.x * d.y * a;
+    const real sign = REAL_FUNCTION(copysign)((real)1, d.z), a = -real_inverse(sign + d.z), b = d.x * d.y * a;
     const vec3 turned =
         vec3_add_scaled(vec3_scale(d, cosine), vec3_of(1 + sign * d.x * d.x * a, sign * b, -sign * d.x), first);
     const vec3 whole = vec3_add_scaled(turned, vec3_of(b, sign + d.y * d.y * a, -d.y), second);
@@ -377,8 +377,9 @@ typedef struct {
 /* To the next event of any kind. */
 CAROM_INLINE flight fly(const carom_photon_job *job, bool has_parts, fluence_copy fluence, photon *p,
                         const carom_medium *m) {
-    const real to_scattering = m->scattering > 0 ? p->to_scattering * m->free_path : FLT_MAX;
-    const real to_absorption = m->absorption > 0 ? (p->last_depth - p->depth) * real_inverse(m->absorption) : FLT_MAX;
+    const real to_scattering = m->scattering > 0 ? p->to_scattering * m->free_path : (real)FLT_MAX;
+    const real to_absorption =
+        m->absorption > 0 ? (p->last_depth - p->depth) * real_inverse(m->absorption) : (real)FLT_MAX;
     const real to_end = real_max(0, real_min(to_absorption, (job->longest_path - p->path) * real_inverse(m->index)));
     boundary b = {.distance = (double)real_min(real_min(to_scattering, to_end), 2 * job->diagonal),
                   .normal = {0, 0, 0},
