@@ -30,8 +30,13 @@ static void print_particles(FILE *stream, const carom_model *model, const carom_
     for (int k = 0; k < model->source_count; k++)
         if (source_has(&model->sources[k], "rate"))
             fprintf(stream, "pouring    particles.%d adds more during the run, which the figures here leave out\n", k);
-    if (!topology_is_empty(&model->topology))
-        fprintf(stream, "bonds      %zu, and %zu angles\n", groups[BONDS].list.count, groups[ANGLES].list.count);
+    if (!topology_is_empty(&model->topology)) {
+        fprintf(stream, "bonds      %zu, and %zu angles", groups[BONDS].list.count, groups[ANGLES].list.count);
+        for (int kind = DIHEDRALS; kind < GROUP_KINDS; kind++)
+            if (groups[kind].list.count > 0)
+                fprintf(stream, ", and %zu %ss", groups[kind].list.count, carom_group_kinds[kind].noun);
+        fputc('\n', stream);
+    }
     fprintf(stream, "density    %.6g particles a volume; packing %.6g\n", (double)frame_total(frame) / volume,
             filled / volume);
 }

@@ -77,6 +77,8 @@ bench_timer bench_colloids, bench_clusters, bench_sediment;
 bench_timer bench_drum, bench_pouring;
 /* Their sizes are the chains, the width of the chute, and the points. */
 bench_timer bench_polymers, bench_grains, bench_billiard;
+/* Their sizes are the unit cells along a side; the molecules; and the charges, and the segments of their coil. */
+bench_timer bench_salt, bench_water, bench_coil;
 /* Its sizes are the small spheres, the large ones, and the ratio of their diameters. */
 bench_timer bench_mixture;
 bench_timer bench_fluid, bench_coupled, bench_vortex_street;

@@ -123,7 +123,7 @@ static carom_status begin_stage(void *self, carom_error *err) {
     carom_state *state = run->state;
     TRY(carom_state_fetch(state, err));
     TRY(carom_particles_begin_stage(state, err));
-    carom_particles_change_velocities(state, -1);
+    TRY(carom_particles_change_velocities(state, -1, err));
     if (state->stage > 0 && !run->edmd) TRY(check_hard_start(state, err));
     hold_particles(run);
     return start(run, err);

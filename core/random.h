@@ -32,6 +32,7 @@ typedef enum {
     RANDOM_FORCE,
     RANDOM_GRID,
     RANDOM_PHOTON,
+    RANDOM_BODY,
 } carom_purpose;
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "core/device/reduce.cuh"
+#include "core/particles/step_turns.cuh"
 #include "coupling/lubrication.h"
 #include "coupling/points.h"
 #include "coupling/tracers.h"
-#include "integrators/step_batch.cuh"
 
 #define ARGUMENTS const __grid_constant__ carom_coupling_args x, const __grid_constant__ carom_md_step c
 typedef void (*exchange_kernel)(carom_coupling_args, carom_md_step);

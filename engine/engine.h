@@ -96,6 +96,7 @@ typedef struct carom_engine {
     bool has_particles;                         /* which the scene's sources give */
     bool has_grid;                              /* which fills the box, and needs walls with an inside */
     bool runs_on_ranks;
+    bool takes_forces;    /* of a scene that has no particles */
     bool takes_callbacks; /* for forces on its particles */
     size_t self_bytes;
 

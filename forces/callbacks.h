@@ -28,13 +28,12 @@ typedef struct {
 
 static inline bool callbacks_act(const carom_callbacks *f) { return f->is_used; }
 
-CAROM_INLINE carom_force_sum callback_load(const carom_callbacks *f, const carom_particles *p, int i,
-                                           coord absorbed_tag) {
-    carom_force_sum net = force_sum_zero();
-    if (p->pos[i].tag == absorbed_tag) return net;
-    const double *force = f->forces + (size_t)f->dimensions * (f->rows ? (size_t)f->rows[p->id[i]] : p->id[i]);
-    net.force = vec3_of_dvec(dvec_scale(dvec_of(force[0], force[1], f->dimensions == 3 ? force[2] : 0), f->per_force));
-    net.energy = (real)(2 * f->per_energy * f->shares->energy);
-    for (int k = 0; k < 6; k++) net.virial[k] = (real)(2 * f->per_energy * f->shares->virial[k]);
-    return net;
+CAROM_INLINE void sum_callbacks(const carom_callbacks *f, carom_force_target *on) {
+    if (on->is_absorbed) return;
+    const uint32_t id = on->now->particles.id[on->i];
+    const double *force = f->forces + (size_t)f->dimensions * (f->rows ? (size_t)f->rows[id] : id);
+    carom_force_sum *net = on->net;
+    net->force = vec3_of_dvec(dvec_scale(dvec_of(force[0], force[1], f->dimensions == 3 ? force[2] : 0), f->per_force));
+    net->energy = (real)(2 * f->per_energy * f->shares->energy);
+    for (int k = 0; k < 6; k++) net->virial[k] = (real)(2 * f->per_energy * f->shares->virial[k]);
 }

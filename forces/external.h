@@ -4,9 +4,10 @@
 #include "core/particles/types.h"
 #include "forces/force_sum.h"
 
-typedef enum { FIELD_GRAVITY, FIELD_FORCE, FIELD_TRAP } carom_field_kind;
+/* The last two make no force here: see forces/magnetic/magnetic.h. */
+typedef enum { FIELD_GRAVITY, FIELD_FORCE, FIELD_TRAP, FIELD_ELECTRIC, FIELD_MAGNETIC, FIELD_CURRENT } carom_field_kind;
 
-/* In the scene's units. Its vector is an acceleration, a force or a centre. */
+/* In the scene's units. Its vector is an acceleration, a force, a centre or a field, or begins with a current. */
 typedef struct {
     carom_field_kind kind;
     int type;
@@ -46,13 +47,14 @@ CAROM_INLINE void add_fields(const carom_fields *f, carom_force_target *on) {
     const dvec s = now->stretch;
     for (int k = 0; k < f->set.count; k++) {
         const carom_field field = f->set.each[k];
-        if (!type_is_among(field.type, (int)on->pos.tag)) continue;
+        if (field.kind >= FIELD_MAGNETIC || !type_is_among(field.type, (int)on->pos.tag)) continue;
         dvec force = f->vectors[now->step % SETPOINT_STEPS * f->set.count + k];
         double energy = 0;
         if (field.kind == FIELD_GRAVITY) {
             const double d = particle_diameter(&now->particles, i), size = d * d * (pbc->dimensions == 3 ? d : 1);
             force = dvec_scale(force, particle_mass(&now->particles, i) - f->set.displaced * size);
         }
+        if (field.kind == FIELD_ELECTRIC) force = dvec_scale(force, particle_charge(&now->particles, i));
         if (field.kind == FIELD_TRAP) {
             dvec d = dvec_sub(force_args_unwrapped(now, pbc, f->origin, i), force);
             d = dvec_sub(d, dvec_times(s, minimum_image_shift(pbc, dvec_of(d.x / s.x, d.y / s.y, d.z / s.z))));

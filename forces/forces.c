@@ -17,6 +17,7 @@ carom_units carom_force_units(const carom_force_set *set, const carom_box *box, 
         offer(&u.length, fmax(b->defs[BONDS][k].of[BOND_HARMONIC].r0, b->defs[BONDS][k].of[BOND_FENE].r_max));
     for (int k = 0; k < set->at_walls.count; k++) offer(&u.length, set->at_walls.entries[k].sigma);
     offer(&u.length, set->callbacks.cutoff);
+    offer(&u.length, set->pairs.coulomb.spacing);
     offer(&u.length, box->size[0]);
     u.length = power_of_two_near(u.length);
     const double area = u.length * u.length;
@@ -29,6 +30,7 @@ carom_units carom_force_units(const carom_force_set *set, const carom_box *box, 
             offer(&u.energy, kind == BONDS ? stiffness * area : stiffness);
         }
     for (int k = 0; k < set->at_walls.count; k++) offer(&u.energy, set->at_walls.entries[k].epsilon);
+    offer(&u.energy, set->pairs.coulomb.strength * pow(set->pairs.coulomb.largest_charge, 2) / u.length);
     for (int k = 0; k < set->fields.count; k++) offer(&u.energy, set->fields.each[k].k * area);
     u.energy = u.energy > 0 ? power_of_two_near(u.energy) : u.length;
     return u;
@@ -110,6 +112,21 @@ carom_status carom_fill_callbacks(carom_force_setting *s, carom_callback_set set
     return CAROM_OK;
 }
 
+/* The arrays of these two follow the rank's number of particles, so the engine keeps them. */
+carom_status carom_fill_long_range(carom_force_setting *s, carom_long_range_set set, carom_long_ranges *out,
+                                   carom_error *err) {
+    (void)err;
+    *out = (carom_long_ranges){.is_used = set.acts, .term = s->filled->pairs.coulomb};
+    return CAROM_OK;
+}
+
+carom_status carom_fill_gyrations(carom_force_setting *s, carom_gyration_set set, carom_gyrations *out,
+                                  carom_error *err) {
+    (void)err;
+    out->is_used = set.acts && set.dt > 0 && s->particles->charge;
+    return CAROM_OK;
+}
+
 carom_status carom_force_upload(const carom_force_setting *s, const void *from, size_t bytes, carom_error *err) {
     assert(s->arrays_used < MAX_FORCE_ARRAYS);
     carom_array *array = &s->arrays[s->arrays_used];
@@ -122,6 +139,7 @@ carom_status carom_force_upload(const carom_force_setting *s, const void *from, 
 carom_status carom_forces_fill(carom_force_setting *s, carom_forces *forces, carom_error *err) {
     *forces = (carom_forces){0};
     *s->tables = (carom_force_tables){0};
+    s->filled = forces;
     carom_status status = CAROM_OK;
 #define FILL(name, member) \
     if (status == CAROM_OK) status = carom_fill_##member(s, s->set->member, &forces->member, err);

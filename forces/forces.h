@@ -1,10 +1,12 @@
 /* forces/forces.h: all the forces of a stage, and the tables that kernels read them from. */
 #pragma once
 
-#include "forces/bonded/bonds.h"
+#include "forces/bonded/special_pairs.h"
 #include "forces/callbacks.h"
+#include "forces/coulomb/long_range.h"
 #include "forces/external.h"
 #include "forces/formulas.h"
+#include "forces/magnetic/magnetic.h"
 #include "forces/wall/wall_forces.h"
 #include "neighbour/verlet_list.h"
 
@@ -18,11 +20,15 @@
 #define CAROM_FORCE_TERMS(OWN_PASS, LAST_PASS, NO_PASS) \
     OWN_PASS(pair, pairs)                               \
     LAST_PASS(bond, bonds)                              \
+    OWN_PASS(torsion, torsions)                         \
+    OWN_PASS(special_pair, special_pairs)               \
+    LAST_PASS(long_range, long_range)                   \
     OWN_PASS(contact, contacts)                         \
     OWN_PASS(wall_force, at_walls)                      \
     OWN_PASS(formula, formulas)                         \
     OWN_PASS(callback, callbacks)                       \
-    LAST_PASS(field, fields)
+    LAST_PASS(field, fields)                            \
+    NO_PASS(gyration, gyrations)
 #define EVERY_FORCE_TERM(X) CAROM_FORCE_TERMS(X, X, X)
 #define SKIP_TERM(name, member)
 
@@ -46,6 +52,7 @@ typedef struct {
 typedef struct {
     carom_tails pairs;
     int marks[GROUP_KINDS]; /* of the pairs that each kind excludes: see neighbour/rows.h */
+    const real *scales_14;  /* on the device, as the pair terms; NULL if all are 0 */
     carom_exclusions exclusions;
     carom_partners linked[LINK_KINDS];
 } carom_force_tables;
@@ -70,7 +77,10 @@ typedef struct {
     carom_type_set fixed;
     double dt; /* 0 where only conservative forces act */
     uint64_t seed;
-    bool is_capped; /* a table goes on straight below its r_min; otherwise the force there is not a number */
+    bool is_capped;          /* a table goes on straight below its r_min; otherwise the force there is not a number */
+    bool guards_bond_images; /* see BOND_MARGIN */
+    const int *body_of;      /* by id, on the host, and negative outside the rigid bodies; or NULL */
+    const carom_forces *filled; /* so far */
     carom_force_tables *tables;
     carom_array *arrays; /* MAX_FORCE_ARRAYS, which the caller owns, and keeps for the next fill */
     int arrays_used;

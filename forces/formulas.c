@@ -39,6 +39,7 @@ carom_status carom_fill_formulas(carom_force_setting *s, carom_formula_set set, 
                             .origin = dvec_from(s->box->origin),
                             .seed = s->seed,
                             .purpose = RANDOM_FORCE};
+    for (carom_formula_kernel k = 0; (int)k < LOAD_KERNELS; k++) out->adds_loads |= formula_set_has(&set, k);
     TRY_UPLOAD(s, out->constants, NULL, set.constant_count * SETPOINT_STEPS + 1, err);
     TRY_UPLOAD(s, out->moment, NULL, 1, err);
     if (formula_set_has(&set, FORMULAS_OF_PAIRS)) TRY(fill_pair_forms(s, out, err));

@@ -1,12 +1,20 @@
 /* forces/formulas.h: the forces whose formulas are compiled at run time: those of place, pairs that use more than their
- * distance, and bonds and angles. Each of the three has a kernel in forces/runtime, which adds to the loads. */
+ * distance, and bonded groups. Each of the three has a kernel in forces/runtime, which adds to the loads. That of place
+ * also serves magnetic fields, and then adds to the gyrations of forces/magnetic/magnetic.h. */
 #pragma once
 
-#include "forces/bonded/bonds.h"
+#include "forces/bonded/torsions.h"
 #include "formula/kernel.h"
 #include "neighbour/rows.h"
 
-typedef enum { FORMULAS_OF_PLACE, FORMULAS_OF_PAIRS, FORMULAS_OF_GROUPS, FORMULA_KERNELS } carom_formula_kernel;
+typedef enum {
+    FORMULAS_OF_PLACE,
+    FORMULAS_OF_PAIRS,
+    FORMULAS_OF_GROUPS,
+    FORMULAS_OF_GYRATION,
+    FORMULA_KERNELS
+} carom_formula_kernel;
+enum { LOAD_KERNELS = FORMULAS_OF_GYRATION };
 
 /* The slots of what each kernel gives its formulas, in the scene's units. A group's is its length or its angle. */
 enum { PLACE_X, PLACE_DIAMETER = 3, PLACE_MASS, PLACE_CHARGE, PLACE_TYPE, PLACE_INPUTS };
@@ -32,7 +40,8 @@ typedef struct {
 
 typedef struct {
     const carom_kernel *kernels; /* on the host; NULL if there are none */
-    double *constants;           /* [step % SETPOINT_STEPS][constant] */
+    bool adds_loads;
+    double *constants; /* [step % SETPOINT_STEPS][constant] */
     int constant_count, types;
     const carom_pair_form *pair_forms; /* [type][type] */
     const int *group_forms[GROUP_KINDS];
@@ -44,7 +53,7 @@ typedef struct {
     uint32_t purpose;
 } carom_formulas;
 
-static inline bool formulas_act(const carom_formulas *f) { return f->kernels; }
+static inline bool formulas_act(const carom_formulas *f) { return f->adds_loads; }
 
 /* One launch, for the particles from `begin` up to `end`. */
 typedef struct {

@@ -2,9 +2,11 @@
 
 #include "integrators/keys/contact_warnings.h"
 #include "integrators/keys/controls.h"
+#include "integrators/keys/coulomb.h"
 #include "integrators/keys/forces.h"
 #include "integrators/keys/formulas.h"
 #include "integrators/keys/start_checks.h"
+#include "model/init/body_start.h"
 #include "model/init/first_frame.h"
 #include "model/surface_keys.h"
 #include "state/particle_columns.h"
@@ -40,6 +42,11 @@ static void declare_columns(const carom_model *model, carom_column_list *columns
     for (int k = 0; k < model->stage_count; k++) has_spins |= model->stages[k].has_spins;
     if (has_spins)
         carom_particle_columns_declare_set(columns, 1U << THERMO_packing | COLUMN_SET(CAROM_GRAIN_COLUMNS), NULL);
+    if (carom_model_has_bodies(model))
+        carom_particle_columns_declare_set(columns,
+                                           (COLUMN_SET(CAROM_GRAIN_COLUMNS) & ~(1U << THERMO_rotational_energy)) |
+                                               COLUMN_SET(CAROM_BODY_COLUMNS),
+                                           NULL);
     for (int wall = 0; wall < model->walls.count; wall++)
         if (turns_wall(model, wall))
             carom_column_declare_vector(columns, (carom_column){.wall = wall, .key = WALL_TORQUE},
@@ -63,6 +70,7 @@ static carom_status revise(void *self, carom_model *model, carom_error *err) {
 static carom_status prepare(void *self, carom_state *state, carom_model *model, carom_error *err) {
     ((carom_md_run *)self)->state = state;
     TRY(revise(self, model, err));
+    if (model->has_magnetic_field) carom_field_map_lend(&((carom_md_run *)self)->map, state);
     return carom_particles_prepare(state, model, err);
 }
 
@@ -110,7 +118,7 @@ static carom_status begin_stage(void *self, carom_error *err) {
     TRY(carom_particles_begin_stage(state, err));
     bool from_bath;
     TRY(carom_stage_draws_from_bath(state->model, stage, &state->frame, &from_bath, err));
-    carom_particles_change_velocities(state, from_bath ? carom_md_bath_temperature(state) : -1);
+    TRY(carom_particles_change_velocities(state, from_bath ? carom_md_bath_temperature(state) : -1, err));
     const carom_md_def def = def_of(run, false);
     if (is_new)
         TRY(carom_md_create(state->device, &state->frame, &def, state->now.step, &state->tallies, &run->md, err));
@@ -184,8 +192,7 @@ static carom_status stir(void *self, carom_stir stir, carom_error *err) {
 }
 
 /* Warns if the minimiser fell short, with the force that it reached. */
-static carom_status end_stage(void *self, carom_error *err) {
-    carom_md_run *run = self;
+static carom_status warn_of_shortfall(carom_md_run *run, carom_error *err) {
     const carom_stage *stage = present_stage(run->state);
     if (present_record(run->state)->steps == 0 || run->md->def.tolerance == 0 || run->md->has_converged)
         return CAROM_OK;
@@ -207,17 +214,45 @@ static carom_status end_stage(void *self, carom_error *err) {
     return CAROM_OK;
 }
 
-static void destroy(void *self) {
+static carom_status end_stage(void *self, carom_error *err) {
     carom_md_run *run = self;
+    const carom_stage *stage = present_stage(run->state);
+    bool was_hasty = run->md->clock->has_hasty_gyration;
+    TRY(carom_allreduce_any(run->state->device->ranks, &was_hasty, err));
+    if (was_hasty && md_stage(stage)->first_magnetic)
+        carom_model_warn(run->state->model, md_stage(stage)->first_magnetic->place,
+                         "the step was too long for the gyration of some charge, which it turned by over %g radian; "
+                         "lower dt, or keep the particles from the wires",
+                         LARGEST_GYRATION);
+    return warn_of_shortfall(run, err);
+}
+
+static void release_particles(carom_md_run *run) {
     carom_md_destroy(run->md);
     run->md = NULL;
+}
+
+static void destroy(void *self) {
+    release_particles(self);
+    carom_field_map_destroy(&((carom_md_run *)self)->map);
+}
+
+/* Every rank has the whole field, and the writer expects a part from each. */
+static carom_status check_ranks(const carom_model *model, const carom_stage *stage, carom_error *err) {
+    (void)stage;
+    for (int k = 0; k < model->output_count && model->has_magnetic_field; k++)
+        if (carom_node_get(model->outputs[k].node, "fields"))
+            return node_fail(
+                err, model->outputs[k].node,
+                "several ranks cannot write a magnetic field's cells; map it in a run of its own, or use a `probe`");
+    return CAROM_OK;
 }
 
 static carom_status hand_over(void *self, carom_error *err) {
     carom_state *state = ((carom_md_run *)self)->state;
     TRY(carom_state_fetch(state, err));
     state->particles = NULL;
-    destroy(self);
+    release_particles(self);
     return CAROM_OK;
 }
 
@@ -234,6 +269,7 @@ static void describe_stage(const void *self, const carom_stage *stage, FILE *str
     if (md->bath.node) fprintf(stream, ", thermostat at %s", md->bath.node->text);
     if (md->pressure.node) fprintf(stream, ", barostat at %s", md->pressure.node->text);
     fputc('\n', stream);
+    carom_stage_describe_coulomb(stage, &state->frame, state->device, stream);
     const carom_contact_resolution advice = carom_contact_resolution_of(state->model, stage, &state->frame);
     if (isinf(advice.steps)) return;
     fprintf(stream,
@@ -253,19 +289,22 @@ static void summarise(const carom_stage *stage, const carom_stage_record *record
         json_object_set_new(object, "converged", json_boolean(record->counts[COUNT_CONVERGED] != 0));
 }
 
-static const carom_named_section SECTIONS[] = {CAROM_FORCE_SECTIONS(SECTION){0}};
+static const carom_named_section SECTIONS[] = {CAROM_FORCE_SECTIONS(SECTION) SECTION(field_map){0}};
 
 const carom_engine carom_md_engine = {
     .name = "md",
     .work_unit = "particle-steps",
     .work_count = COUNT_PARTICLE_STEPS,
+    .key = &carom_field_map_key,
     .sections = SECTIONS,
     .has_particles = true,
     .runs_on_ranks = true,
     .takes_callbacks = true,
     .self_bytes = sizeof(carom_md_run),
     .claims = claims,
+    .read_scene = carom_field_map_read,
     .read_stage = read_stage,
+    .check_ranks = check_ranks,
     .declare_columns = declare_columns,
     .check_stages = carom_md_check_stages,
     .degrees_of_freedom = degrees_of_freedom,

@@ -1,8 +1,7 @@
 /* integrators/engine.h: time-stepped particles as an engine. coupling/ runs it beside a fluid. */
 #pragma once
 
-#include "integrators/keys/stage.h"
-#include "state/state.h"
+#include "integrators/magnetic/map.h"
 
 enum { COUNT_PARTICLE_STEPS = 0, COUNT_CONVERGED = 2 };
 
@@ -11,6 +10,7 @@ typedef struct {
     carom_state *state;
     carom_md *md;          /* NULL unless it holds the particles */
     carom_solvent solvent; /* with its functions, if the stage has one; set it before a stage begins or is loaded */
+    carom_field_map map;
 } carom_md_run;
 
 extern const carom_particle_access carom_md_particles;

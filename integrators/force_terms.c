@@ -8,8 +8,8 @@ void carom_md_call_hooks(const carom_md *md, carom_hook_point point, carom_hook_
         if (md->def.terms[k]->hooks[point]) md->def.terms[k]->hooks[point](md, call);
 }
 
-/* They have no entries in a scene. */
-const carom_force_term carom_term_of_callbacks = {0};
+/* They have no entries of their own in a scene. */
+const carom_force_term carom_term_of_callbacks = {0}, carom_term_of_torsions = {0}, carom_term_of_special_pairs = {0};
 
 static carom_status prepare_solvent(const carom_md *md, carom_error *err) {
     return md->def.solvent.prepare(md->def.solvent.context, &md->step, err);

@@ -1,5 +1,6 @@
 /* integrators/force_terms.h: what the MD engine knows of a force term on the host. The terms are listed in
- * forces/forces.h; a solvent is one too. A member that is left out claims nothing, and does nothing. */
+ * forces/forces.h; a solvent is one too, as are rigid bodies. A member that is left out claims nothing, and does
+ * nothing. */
 #pragma once
 
 #include "core/particles/census.h"
@@ -12,7 +13,7 @@ typedef enum { BEFORE_FORCES, AFTER_FORCES, HOOK_POINTS } carom_hook_point;
 
 typedef struct {
     carom_solvent_call purpose;
-    int turn;                /* for the kernels of a GPU: see integrators/step_batch.cuh */
+    int turn;                /* for the kernels of a GPU: see core/particles/step_turns.cuh */
     const carom_substep *at; /* NULL while a graph is recorded, which will serve many steps */
 } carom_hook_call;
 
@@ -36,6 +37,6 @@ typedef struct {
 
 #define DECLARE_TERM(name, member) extern const carom_force_term carom_term_of_##member;
 EVERY_FORCE_TERM(DECLARE_TERM)
-extern const carom_force_term carom_term_of_solvent, *const carom_force_terms[FORCE_TERMS];
+extern const carom_force_term carom_term_of_solvent, carom_term_of_bodies, *const carom_force_terms[FORCE_TERMS];
 
 void carom_md_call_hooks(const struct carom_md *md, carom_hook_point point, carom_hook_call call);

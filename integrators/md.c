@@ -98,12 +98,17 @@ void carom_md_destroy(carom_md *md) {
                              &md->wall_words,
                              &md->wall_totals,
                              &md->callback_loads,
+                             &md->tangents,
                              &md->setpoints.setpoints,
                              &md->setpoints.fields,
                              &md->setpoints.constants,
                              &md->setpoints.walls,
                              &md->setpoints.on_device};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
+    if (md->ewald) carom_ewald_destroy(md->ewald);
+    free(md->ewald);
+    carom_md_destroy_bodies(md);
+    carom_coil_set_destroy(&md->coils);
     carom_wall_tables_destroy(&md->walls);
     for (int k = 0; k < MAX_FORCE_ARRAYS; k++) carom_array_destroy(&md->force_arrays[k]);
     carom_batches_destroy(&md->batches);
@@ -214,7 +219,7 @@ static carom_status insert_remove(carom_md *md, const carom_frame *newcomers, ca
 /* Makes all anew but the state, for the definition that the MD engine has, once the contacts' history has been saved.
  * The springs stay on the device, unless each contact is to have another number of them. */
 static carom_status adopt_particles(carom_md *md, double skin, carom_error *err) {
-    TRY(carom_md_adopt(md, err));
+    TRY(carom_md_adopt(md, false, err));
     if (carom_md_list_def(md).springs_each == md->list.def.springs_each)
         return carom_md_renew_list(md, skin, NULL, false, err);
     carom_kept_contacts kept = {0};
@@ -298,7 +303,10 @@ static carom_status review(carom_md *md, carom_error *err) {
     bool is_lopsided;
     TRY(carom_md_is_lopsided(md, &is_lopsided, err));
     md->ghost_comm.has_cuts = !is_lopsided;
-    if ((absorbed_so_far(md->tallies) - md->absorbed_before) * MAX_ABSORBED_IN > md->step.particles.total) {
+    bool has_new_mesh;
+    TRY(carom_md_review_coulomb(md, false, &has_new_mesh, err));
+    if (has_new_mesh ||
+        (absorbed_so_far(md->tallies) - md->absorbed_before) * MAX_ABSORBED_IN > md->step.particles.total) {
         take_up_stretch(md);
         TRY(start_afresh(md, &(carom_frame){.box = md->box}, skin, err));
     } else if (skin != md->list.def.skin || is_lopsided) {
@@ -313,12 +321,17 @@ static carom_status review(carom_md *md, carom_error *err) {
 static carom_status end_pause(carom_md *md, carom_error *err) {
     md->has_converged = md->def.method == STEP_MINIMIZE && !md->integrator_state->fire.has_stalled;
     take_up_stretch(md);
+    bool has_new_mesh;
+    TRY(carom_md_review_coulomb(md, false, &has_new_mesh, err));
+    if (has_new_mesh) return start_afresh(md, &(carom_frame){.box = md->box}, md->list.def.skin, err);
     TRY(carom_md_fit_box(md, err));
+    TRY(carom_md_fit_coulomb(md, err));
     carom_nlist_save_history(&md->list);
     return carom_md_renew_list(md, md->list.def.skin, NULL, false, err);
 }
 
 static carom_status advance(carom_md *md, int64_t target, carom_error *err) {
+    TRY(carom_md_refresh_bodies(md, err));
     while (md_tick(md) < target && !md_has_stopped(md)) {
         const int64_t next_review = carom_skin_next_review(md->configured_at, md_tick(md));
         int64_t end = target < next_review ? target : next_review;

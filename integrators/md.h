@@ -5,10 +5,13 @@
 
 #include "core/device/archive.h"
 #include "core/device/tally.h"
+#include "core/particles/body_list.h"
 #include "core/particles/census.h"
 #include "core/particles/serials.h"
 #include "core/particles/totals.h"
 #include "core/stir.h"
+#include "forces/coulomb/ewald.h"
+#include "forces/magnetic/coil_set.h"
 #include "integrators/controls.h"
 #include "integrators/step_batch.h"
 #include "neighbour/ghosts.h"
@@ -27,7 +30,7 @@ typedef struct {
     double dt; /* 0 for the minimiser */
     double drag, tolerance;
     carom_force_set forces;
-    const carom_force_term *terms[FORCE_TERMS + 1]; /* those that act, with any solvent first */
+    const carom_force_term *terms[FORCE_TERMS + 2]; /* those that act, with any solvent first, and bodies last */
     int term_count;
     carom_thermostat_method thermostat;
     double tau;
@@ -37,6 +40,7 @@ typedef struct {
     uint64_t seed;
     double gravity[3]; /* steady, and on all types; any other is a field */
     carom_type_set fixed;
+    carom_rigidity rigidity;
     carom_wall_set walls; /* the faces first */
     carom_controls controls;
     carom_solvent solvent; /* with one, steps are the fluid's, and `dt` is that of a substep */
@@ -44,6 +48,18 @@ typedef struct {
     bool keeps_1_0_defaults;
     bool goes_on; /* in the same stage, whose first box stays what it was */
 } carom_md_def;
+
+typedef struct {
+    double rotations, constraints; /* see carom_body_list */
+    double energy;                 /* a correction to that of the Coulomb sum */
+} carom_body_constants;
+
+typedef struct {
+    carom_body_constants constants;
+    size_t member_count;
+    bool are_stale; /* their members' velocities have been changed, or may have been */
+    carom_array body_of, shapes, members, states, loads, staging;
+} carom_md_bodies;
 
 /* Other files may read these members, but only the MD engine's own write them. */
 typedef struct carom_md {
@@ -66,6 +82,9 @@ typedef struct carom_md {
     carom_md_step step;
     carom_nlist list;
     carom_ghosts ghost_comm;
+    carom_ewald *ewald; /* NULL until a stage has needed it */
+    carom_md_bodies bodies;
+    carom_coil_set coils;
     carom_step_batches batches;
     carom_setpoint_rings setpoints;
     carom_clock *clock; /* the host's copies, up to date between calls */
@@ -79,7 +98,7 @@ typedef struct carom_md {
     int64_t called_at;   /* the tick whose positions the callbacks have seen, or -1 */
     double *wall_loads;  /* as last observed: WALL_LOAD_SUMS for each wall */
     carom_array particles, device_clock, host_clock, device_integrator_state, host_integrator_state, readers, kicks,
-        torques, measures, passes, partials, sums, wall_words, wall_totals, callback_loads;
+        torques, measures, passes, partials, sums, wall_words, wall_totals, callback_loads, tangents;
 } carom_md;
 
 /* A new MD engine is at `step`, and must be configured before anything else. It borrows the tallies. On failure *out is
@@ -142,7 +161,7 @@ static inline bool md_has_stopped(const carom_md *md) {
 }
 /* Beside plain gravity. */
 static inline bool md_has_outside_forces(const carom_md_def *def) {
-    return def->forces.fields.count > 0 || def->forces.callbacks.is_outside ||
+    return def->forces.fields.count > 0 || def->forces.gyrations.acts || def->forces.callbacks.is_outside ||
            formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE);
 }
 static inline bool md_changes_box(const carom_md_def *def) { return def->barostat.is_on || def->scales_box; }
@@ -151,5 +170,6 @@ static inline bool md_changes_box(const carom_md_def *def) { return def->barosta
 bool carom_md_sets_drift_apart(const carom_md_def *def);
 /* d (N - 1) where momentum is conserved, else d N, of the particles that are not fixed. */
 double carom_md_degrees(const carom_box *box, const carom_md_def *def, double particles);
+carom_ewald_request carom_md_ewald_request(const carom_md_def *def, bool is_gpu);
 /* The device memory that an MD engine is expected to take. */
 double carom_md_bytes(const carom_box *box, const carom_md_def *def, const carom_census *census);

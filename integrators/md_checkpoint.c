@@ -105,6 +105,21 @@ static void archive_arrays(carom_archive *a, const carom_md *md, double *skin, c
     ARCHIVE(a, "stepper.skin", *skin);
 }
 
+static void archive_ewald(carom_archive *a, carom_md *md) {
+    if (!coulomb_acts(&md->def.forces.pairs.coulomb)) return;
+    if (!md->ewald) md->ewald = calloc(1, sizeof *md->ewald);
+    if (!md->ewald) {
+        a->status = carom_out_of_memory(&a->error);
+        return;
+    }
+    const carom_ewald_choice *c = &md->ewald->choice;
+    carom_archive_values(a, "stepper.ewald", ITEM_DOUBLE, &md->ewald->choice, sizeof *c / sizeof(double));
+    const bool has_mesh = c->order >= LOWEST_ORDER && c->order <= HIGHEST_ORDER &&
+                          c->size[0] * c->size[1] * c->size[2] <= INT32_MAX &&
+                          fmin(c->size[0], fmin(c->size[1], c->size[2])) > HIGHEST_ORDER;
+    carom_archive_expect(a, c->order == 0 || has_mesh, "stepper.ewald");
+}
+
 static void archive_clock(carom_archive *a, carom_md *md) {
     carom_clock *clock = md->clock;
     ARCHIVE(a, "stepper.built_at", clock->tick[0].built_at);
@@ -125,6 +140,8 @@ void carom_md_save(carom_md *md, carom_archive *a) {
     archive_course(a, md);
     archive_arrays(a, md, &md->list.def.skin, &kept);
     archive_cuts(a, md);
+    archive_ewald(a, md);
+    carom_md_archive_bodies(md, a);
     archive_clock(a, md);
     free(kept.items);
 }
@@ -145,9 +162,11 @@ static carom_status restore(carom_md *md, carom_archive *a, carom_kept_contacts 
     archive_course(a, md);
     archive_arrays(a, md, &skin, kept);
     const bool keeps_ref_positions = archive_cuts(a, md);
+    archive_ewald(a, md);
     TRY(carom_archive_status(a, err));
     carom_array_copy(&md->device_integrator_state, &md->host_integrator_state);
-    TRY(carom_md_adopt(md, err));
+    TRY(carom_md_adopt(md, true, err));
+    carom_md_archive_bodies(md, a);
     TRY(carom_md_renew_list(md, skin, kept, keeps_ref_positions, err));
     archive_clock(a, md);
     carom_batches_forget(&md->batches);

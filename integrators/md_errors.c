@@ -20,10 +20,16 @@ static void explain_fault(const carom_md *md, carom_error *err) {
                         id, md->def.walls.each[other].name);
         break;
     case FAULT_CROWDED:
-        carom_error_set(err,
-                        "particle %d (counting from 0) touches walls, '%s' among them, in over %d places; smooth them, "
-                        "or use smaller grains",
-                        id, md->def.walls.each[other].name, MAX_WALL_CONTACTS);
+        if (other == BY_CHARGES)
+            carom_error_set(err,
+                            "charges have gathered faster than the mesh of the Coulomb sum could follow; give them a "
+                            "repulsive core, or run in shorter stages");
+        else
+            carom_error_set(
+                err,
+                "particle %d (counting from 0) touches walls, '%s' among them, in over %d places; smooth them, "
+                "or use smaller grains",
+                id, md->def.walls.each[other].name, MAX_WALL_CONTACTS);
         break;
     case FAULT_ESCAPE: /* from what coordinates can hold: a bond's length, or one particle's place */
         if (other != id)

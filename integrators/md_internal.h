@@ -18,13 +18,31 @@ void carom_md_explain_failure(const carom_md *md, carom_error *err);
 /* md_setup.c */
 carom_extras carom_md_extras(const carom_md_def *def, bool has_spins);
 /* Makes what the kernels read, all but the list, from the definition and the particles that the MD engine has. */
-carom_status carom_md_adopt(carom_md *md, carom_error *err);
+carom_status carom_md_adopt(carom_md *md, bool keeps_ewald_choice, carom_error *err);
 /* The parts of that which depend on the rank's number of particles, and on the box. */
 carom_status carom_md_fit_count(carom_md *md, carom_error *err);
 carom_status carom_md_fit_box(carom_md *md, carom_error *err);
 carom_nlist_def carom_md_list_def(const carom_md *md);
 /* Tabulates the controls from the present up to a tick, less than SETPOINT_STEPS ahead. */
 carom_status carom_md_fill_setpoints(carom_md *md, int64_t end, carom_error *err);
+
+/* md_coulomb.c. Both do nothing without that force. */
+/* Completes its definition for the charges as they are, and says whether the MD engine must adopt that. */
+carom_status carom_md_review_coulomb(carom_md *md, bool keeps_choice, bool *has_changed, carom_error *err);
+/* After any change of the box, or of the rank's number of particles. */
+carom_status carom_md_fit_coulomb(carom_md *md, carom_error *err);
+
+/* md_bodies.c */
+/* Works the rigid bodies out from their members. Destroy the list after a failure too. */
+carom_status carom_md_find_bodies(carom_md *md, carom_body_list *list, carom_error *err);
+/* Does so if they are stale. */
+carom_status carom_md_refresh_bodies(carom_md *md, carom_error *err);
+/* Loading needs them found. */
+void carom_md_archive_bodies(carom_md *md, carom_archive *archive);
+void carom_md_destroy_bodies(carom_md *md);
+
+/* md_magnetic.c. The set points must have been filled. */
+carom_status carom_md_adopt_coils(carom_md *md, carom_error *err);
 
 /* md_mpi.c. All but the last do nothing for a rank alone. */
 /* Finds cuts, unless the ghost exchange has them. */

@@ -19,6 +19,7 @@ static carom_status observe_for(carom_md *md, carom_solvent_call call, carom_err
     const carom_hook_call hook_call = {.purpose = call, .turn = OBSERVING, .at = &at};
     carom_ranks *ranks = md->device->ranks;
     TRY(carom_ranks_agree(ranks, CAROM_OK, err));
+    TRY(carom_md_refresh_bodies(md, err));
     carom_trace_begin("observe");
     carom_md_call_hooks(md, BEFORE_FORCES, hook_call);
     carom_md_refresh_ghosts(md);
@@ -62,6 +63,7 @@ carom_status carom_md_close_step(carom_md *md, carom_error *err) {
     carom_copy(md->device, c->particles.vel, p.vel, (size_t)p.count * sizeof *p.vel);
     if (md->step.torques) carom_copy(md->device, c->particles.spin, p.spin, (size_t)p.count * sizeof *p.spin);
     c->closed_at = md_tick(md);
+    md->bodies.are_stale = step_has_bodies(c);
     carom_batches_forget(&md->batches);
     return CAROM_OK;
 }
@@ -71,15 +73,20 @@ carom_status carom_md_observe(carom_md *md, carom_totals *totals, carom_error *e
     const carom_box box = carom_md_box(md);
     const double *sums = md->sums.data, per_listing = md->units.energy / 2;
     const double volume = carom_box_volume(&box) * share_between_faces(carom_md_insets(md));
-    *totals = (carom_totals){.particles = sums[SUM_COUNT],
-                             .degrees = carom_md_degrees(&box, &md->def, sums[SUM_COUNT] - sums[SUM_FIXED]),
-                             .potential_energy = sums[SUM_ENERGY] * per_listing +
-                                                 md->forces.pairs.tail_energy / volume - sums[SUM_FALL],
-                             .kinetic_energy = (sums[SUM_KINETIC] + sums[SUM_KINETIC + 1] + sums[SUM_KINETIC + 2]) / 2,
-                             .filled_volume = sums[SUM_VOLUME] * carom_ball_volume(box.dimensions, 1),
-                             .fixed_energy = sums[SUM_FIXED_ENERGY],
-                             .rotational_energy = sums[SUM_SPIN_ENERGY],
-                             .wall_loads = md->wall_loads};
+    *totals =
+        (carom_totals){.particles = sums[SUM_COUNT],
+                       .degrees = carom_md_degrees(&box, &md->def, sums[SUM_COUNT] - sums[SUM_FIXED]) -
+                                  md->bodies.constants.constraints,
+                       .potential_energy = sums[SUM_ENERGY] * per_listing + md->forces.pairs.tail_energy / volume -
+                                           sums[SUM_FALL] + md->bodies.constants.energy,
+                       .kinetic_energy = (sums[SUM_KINETIC] + sums[SUM_KINETIC + 1] + sums[SUM_KINETIC + 2]) / 2,
+                       .filled_volume = sums[SUM_VOLUME] * carom_ball_volume(box.dimensions, 1),
+                       .fixed_energy = sums[SUM_FIXED_ENERGY],
+                       .rotational_energy = sums[SUM_SPIN_ENERGY],
+                       .body_rotations = md->bodies.constants.rotations,
+                       .body_turning = sums[SUM_BODY_TURNING],
+                       .body_spin = sums[SUM_BODY_SPIN],
+                       .wall_loads = md->wall_loads};
     for (int k = 0; k < 3; k++) {
         totals->momentum[k] = sums[SUM_MOMENTUM + k];
         totals->angular_momentum[k] = sums[SUM_ANGULAR + k];
@@ -134,6 +141,7 @@ carom_status carom_md_lend_velocities(carom_md *md, carom_error *err) {
     TRY(carom_md_close_step(md, err));
     md->is_observed = false;
     md->called_at = -1;
+    md->bodies.are_stale = step_has_bodies(&md->step);
     return CAROM_OK;
 }
 
@@ -150,5 +158,6 @@ void carom_md_stir(carom_md *md, carom_stir stir) {
                                      .stir = stir,
                                      .fixed = md->def.fixed};
     carom_stirring_run(md->device, &stirring);
+    md->bodies.are_stale = step_has_bodies(&md->step);
     md->is_observed = false;
 }

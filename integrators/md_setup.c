@@ -14,7 +14,8 @@ static bool keeps_momentum(const carom_md_def *def) {
 
 /* Whether nothing ties the centre of mass to the box, so that a thermostat or a piston must leave its motion alone. */
 static bool flows_freely(const carom_md_def *def) {
-    bool is_trapped = formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE) || def->forces.callbacks.is_outside;
+    bool is_trapped = formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE) || def->forces.callbacks.is_outside ||
+                      def->forces.gyrations.acts;
     for (int k = 0; k < def->forces.fields.count; k++) is_trapped |= def->forces.fields.each[k].kind == FIELD_TRAP;
     return def->walls.count == 0 && !def->fixed.has_any && def->thermostat != CAROM_LANGEVIN &&
            (!is_trapped || def->keeps_1_0_defaults);
@@ -33,7 +34,10 @@ static int springs_of(const carom_md_def *def) {
     return def->method == STEP_VERLET ? carom_contact_springs(def->forces.contacts) : 0;
 }
 
-static bool has_torques(const carom_md_def *def) { return def->forces.contacts.count > 0 || def->solvent.gap > 0; }
+static bool has_torques(const carom_md_def *def) {
+    return def->forces.contacts.count > 0 || def->solvent.gap > 0 ||
+           (def->rigidity.which != RIGID_NONE && def->rigidity.has_spheres);
+}
 
 static bool surfaces_meet(const carom_md_def *def, size_t particles) {
     return carom_forces_have_grain_contacts(&def->forces) || (def->solvent.gap > 0 && particles > 1);
@@ -109,6 +113,7 @@ carom_nlist_def carom_md_list_def(const carom_md *md) {
     carom_nlist_def list = list_def_of(&md->box, &md->def, &md->levels);
     list.unit = md->units.length;
     list.exclusions = md->forces.exclusions;
+    list.exclusions.bodies = md->step.rigid.bodies;
     list.places = md->step.forces.bonds.places;
     if (!md->device->ranks) return list;
     list.ranks = md->device->ranks->count;
@@ -139,6 +144,9 @@ double carom_md_bytes(const carom_box *box, const carom_md_def *def, const carom
                              !THERMOSTAT_SCALES(def->thermostat) && !md_changes_box(def) && has_only_plain_faces(def);
     if (!is_one_pass || sample.has.spins) each += (double)sizeof(carom_vel4) * (1 + sample.has.spins);
     if (def->term_count > 1 || sample.has.spins) each += sizeof(carom_measure);
+    if (def->rigidity.which != RIGID_NONE)
+        each += sizeof(carom_body_member) +
+                (sizeof(carom_body_state) + sizeof(carom_body_shape) + sizeof(carom_body_load)) / 2.0;
     double bytes = census->count * each + carom_nlist_bytes(&list);
     for (int k = 0; k < FORCE_TERMS; k++)
         if (carom_force_terms[k]->bytes) bytes += carom_force_terms[k]->bytes(&def->forces, census);
@@ -176,7 +184,7 @@ static carom_thermostat thermostat_of(const carom_md *md) {
     return (carom_thermostat){.method = def->thermostat,
                               .seed = def->seed,
                               .dimensions = md->box.dimensions,
-                              .degrees = carom_md_degrees(&md->box, def, mobile),
+                              .degrees = carom_md_degrees(&md->box, def, mobile) - md->bodies.constants.constraints,
                               .inverse_mass = flows_freely(def) && md->mass > 0 ? 1 / md->mass : 0,
                               .dt_over_tau = dt_over_tau,
                               .decay = exp(-dt_over_tau),
@@ -267,10 +275,11 @@ static double resolution_of(const carom_box *box, double unit) {
     return (double)real_max(REAL_EPSILON, box->dimensions == 3 ? real_max(across, to_length.zz) : across);
 }
 
-static carom_status adopt_forces(carom_md *md, carom_error *err) {
+static carom_status adopt_forces(carom_md *md, carom_body_list *bodies, carom_error *err) {
     const carom_md_def *def = &md->def;
     carom_md_step *c = &md->step;
     const carom_units u = md->units = carom_force_units(&def->forces, &md->first_box, md->largest_diameter);
+    TRY(carom_md_find_bodies(md, bodies, err));
     carom_force_setting setting = {.device = md->device,
                                    .set = &def->forces,
                                    .units = u,
@@ -282,13 +291,13 @@ static carom_status adopt_forces(carom_md *md, carom_error *err) {
                                    .dt = def->method == STEP_VERLET ? def->dt : 0,
                                    .seed = def->seed,
                                    .is_capped = def->caps_force,
+                                   .guards_bond_images = !def->keeps_1_0_defaults,
+                                   .body_of = step_has_bodies(c) ? bodies->bodies.body_of : NULL,
                                    .tables = &md->forces,
                                    .arrays = md->force_arrays};
     TRY(carom_forces_fill(&setting, &c->forces, err));
     c->has_hooks = false;
     for (int k = 0; k < def->term_count; k++) c->has_hooks |= def->terms[k]->hooks[AFTER_FORCES] != NULL;
-    for (int k = 0; k < 3; k++)
-        c->forces.bonds.margin[k] = md->box.periodic[k] && !def->keeps_1_0_defaults ? BOND_MARGIN : 0;
     c->method = def->method;
     c->fixed = def->fixed;
     c->caps_force = def->caps_force;
@@ -338,15 +347,23 @@ carom_status carom_md_fit_count(carom_md *md, carom_error *err) {
     c->kicks = keeps_forces ? md->kicks.data : NULL;
     c->measures = hands_on ? md->measures.data : NULL;
     c->torques = turns ? md->torques.data : NULL;
+    if (c->forces.gyrations.is_used)
+        TRY(carom_array_reserve(md->device, count * sizeof(carom_vel4), &md->tangents, err));
+    c->forces.gyrations.tangents = md->tangents.data;
+    TRY(carom_md_fit_coulomb(md, err));
     if (callbacks_act(&c->forces.callbacks)) TRY(fit_callbacks(md, err));
     for (int k = 0; k < md->def.term_count; k++)
         if (md->def.terms[k]->prepare) TRY(md->def.terms[k]->prepare(md, err));
     return CAROM_OK;
 }
 
-carom_status carom_md_adopt(carom_md *md, carom_error *err) {
+carom_status carom_md_adopt(carom_md *md, bool keeps_ewald_choice, carom_error *err) {
     carom_md_step *c = &md->step;
-    TRY(adopt_forces(md, err));
+    TRY(carom_md_review_coulomb(md, keeps_ewald_choice, &(bool){false}, err));
+    carom_body_list bodies = {0};
+    const carom_status status = adopt_forces(md, &bodies, err);
+    carom_body_list_destroy(&bodies);
+    TRY(status);
     TRY(find_levels(md, err));
     choose_teams(md);
     /* A sound step moves a particle by about a hundredth of the length in which things change. */
@@ -357,5 +374,6 @@ carom_status carom_md_adopt(carom_md *md, carom_error *err) {
     carom_tallies_scale(md->tallies, mass * 1e-3 * length / nominal_dt(&md->def), length);
     c->tally = md->tallies->tally;
     TRY(carom_md_fit_box(md, err));
+    TRY(carom_md_adopt_coils(md, err));
     return carom_md_fit_count(md, err);
 }

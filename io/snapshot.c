@@ -223,6 +223,8 @@ void carom_snapshot_clear(carom_snapshot *snapshot) {
 }
 
 void carom_snapshot_destroy(carom_snapshot *snapshot) {
+    free(snapshot->coefficients.rows.items);
+    snapshot->coefficients = (carom_coefficient_set){0};
     carom_frame_destroy(&snapshot->frame);
     carom_contact_history_destroy(&snapshot->history);
     carom_topology_destroy(&snapshot->topology);

@@ -21,6 +21,19 @@ typedef struct {
     char unused[320];       /* what it holds that Carom has no use for, as a list */
 } carom_snapshot_facts;
 
+/* A row of one of a data file's sections of coefficients. Its kind is that of a group, or PAIR_COEFFICIENTS. */
+enum { PAIR_COEFFICIENTS = GROUP_KINDS, COEFFICIENT_KINDS, MAX_COEFFICIENTS = 28 };
+typedef struct {
+    int kind, count;
+    char types[2][TYPE_NAME_SIZE]; /* a group has only the first */
+    char style[TYPE_NAME_SIZE];    /* the comment after the section's name, or in a hybrid the row's own */
+    double values[MAX_COEFFICIENTS];
+} carom_coefficients;
+
+typedef struct {
+    DYNARRAY(carom_coefficients) rows;
+} carom_coefficient_set;
+
 /* A zeroed one is a valid start. */
 typedef struct {
     carom_frame frame; /* in the order of the file's ids; its `type` indexes `type_names` */
@@ -28,7 +41,9 @@ typedef struct {
     carom_contact_history history; /* of a checkpoint */
     char type_names[CAROM_MAX_TYPES][TYPE_NAME_SIZE];
     int type_count;
-    bool takes_only_ids; /* and those unchecked, as release 1.0 did; the caller may set it */
+    bool takes_only_ids;     /* and those unchecked, as release 1.0 did; the caller may set it */
+    bool takes_coefficients; /* the same; otherwise their sections are noted as unused */
+    carom_coefficient_set coefficients;
     carom_snapshot_facts file;
 } carom_snapshot;
 

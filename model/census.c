@@ -1,4 +1,5 @@
 /* What the particles will be like, before any is placed. */
+#include "model/init/paths.h"
 #include "model/init/properties.h"
 
 /* Of the particle that lies so far, from 0 to 1, through the source's. */
@@ -26,6 +27,7 @@ static void count_file(const carom_model *model, const carom_source *source, car
     for (size_t i = 0; i < file->frame.count; i++) {
         if (!source->shares)
             census->population[source->type_of_species[file->frame.type[i]]] += (int64_t)fmin(copies, 1e9);
+        census->largest_charge = fmax(census->largest_charge, fabs(frame_attribute(&file->frame, ATTRIBUTE_charge, i)));
         census->largest_diameter =
             fmax(census->largest_diameter, diameter_at(model, source, fmin(1, ((double)i + 0.5) / fmax(1, count - 1))));
     }
@@ -37,15 +39,20 @@ void carom_model_take_census(carom_model *model) {
         census->count += source->expected;
         for (int type = 0; type < model->type_count && source->shares; type++)
             census->population[type] += (int64_t)fmin(1e15, ceil(source->expected * source->shares[type]));
-        for (int kind = 0; kind < GROUP_KINDS && source->kind == SOURCE_CHAINS; kind++)
-            if (carom_group_kinds[kind].is_in_chains) census->groups[kind] += source->expected;
-        census->attributes |= source->attributes;
+        for (int kind = 0; kind < carom_path_kinds_of(model) && source->kind == SOURCE_CHAINS; kind++)
+            census->groups[kind] +=
+                source->expected + kind * (double)source->given.chains * pow((double)source->given.arms, 2) / 2;
+        census->attributes |= source->attributes | (source->needs_molecule_ids ? ATTRIBUTE_BIT(molecule) : 0);
+        census->largest_charge = fmax(census->largest_charge, fabs(source->given.attribute[ATTRIBUTE_charge]));
         if (source->snapshot)
             count_file(model, source, census);
         else
             census->largest_diameter = fmax(census->largest_diameter, carom_source_largest_diameter(model, source));
     }
-    for (int type = 0; type < model->type_count; type++) census->attributes |= model->types[type].attributes;
+    for (const carom_type *type = model->types; type < model->types + model->type_count; type++) {
+        census->attributes |= type->attributes;
+        census->largest_charge = fmax(census->largest_charge, fabs(type->attribute[ATTRIBUTE_charge]));
+    }
     for (int kind = 0; kind < GROUP_KINDS; kind++) census->all_groups += census->groups[kind];
     const carom_source *source = model->sources;
     double before = 0;

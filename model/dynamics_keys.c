@@ -19,6 +19,8 @@ static const char *const THERMOSTATS[] = {[THERMOSTAT_LANGEVIN] = "langevin",
                                           [THERMOSTAT_ANDERSEN] = "andersen",
                                           NULL};
 
+static const char *const RIGIDITIES[] = {"molecules", "none", NULL};
+
 static const carom_key DYNAMICS_KEYS[] = {
     {KEY(carom_dynamics_keys, method, KEY_CHOICE), .choices = METHODS, .required = true,
      .doc = "`verlet` is velocity Verlet; it and the next three are [time-stepped](forces.md#dynamics). `events` is "
@@ -37,6 +39,10 @@ static const carom_key DYNAMICS_KEYS[] = {
     {KEY(carom_dynamics_keys, max_force, KEY_OTHER), .form = VARYING, .only = VERLET,
      .doc = "Caps the force on each particle, so that overlaps part gently. FENE bonds are not capped, or they would "
             "break."},
+    {KEY(carom_dynamics_keys, rigid, KEY_CHOICE), .choices = RIGIDITIES,
+     .only = VERLET | SYMPLECTIC4 | BROWNIAN | MINIMIZE,
+     .doc = "Makes each molecule a [rigid body](molecules.md#rigid-bodies), or none. Default: those that a source or a "
+            "type makes `rigid`."},
     {KEY(carom_dynamics_keys, temperature, KEY_OTHER), .form = VARYING, .required = true, .only = BROWNIAN,
      .doc = "Over the drag, it is the diffusion coefficient of a lone particle."},
     {KEY(carom_dynamics_keys, drag, KEY_NUMBER), .range = POSITIVE, .required = true, .only = BROWNIAN,

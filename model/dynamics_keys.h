@@ -14,13 +14,13 @@ typedef enum {
 } carom_thermostat_key;
 
 typedef struct {
-    int method;
+    int method, rigid;
     double dt, tau, restitution, contact_time, growth, range, depth, drag, tolerance;
     carom_node *thermostat, *temperature, *well, *barostat, *max_force, *scale_box, *pressure, *axes;
 } carom_dynamics_keys;
 
 typedef struct {
-    carom_node *gravity, *force, *potential, *define, *trap, *center, *type;
+    carom_node *gravity, *force, *potential, *define, *trap, *center, *type, *electric, *magnetic, *coil;
     double k;
 } carom_external_keys;
 

@@ -18,7 +18,7 @@ typedef struct {
     double mass, density, diameter; /* each is negative unless given */
     double attribute[ATTRIBUTES];
     unsigned attributes; /* those that are given */
-    bool fixed;
+    bool fixed, rigid;
     const carom_node *node; /* NULL unless the scene declares the type */
     bool is_used;           /* by some source */
 } carom_type;
@@ -63,7 +63,7 @@ struct carom_model {
     carom_topology topology;        /* its types from the start, and its members once the particles are placed */
     carom_contact_history *history; /* that checkpoints bring, once the particles are placed; or NULL */
 
-    bool has_grid, has_flow, has_photons;
+    bool has_grid, has_flow, has_photons, has_magnetic_field;
     carom_grid grid;
     carom_grid_field *fields; /* on the grid */
     int field_count;
@@ -144,6 +144,12 @@ static inline unsigned attributes_given(const carom_node *map) {
     for (int k = 0; k < ATTRIBUTES; k++)
         if (carom_node_get(map, carom_attributes[k].name)) attributes |= 1U << k;
     return attributes;
+}
+
+/* Whether the forces of any stage may have an entry with that key. */
+static inline bool model_has_force(const carom_model *model, const char *key) {
+    return carom_node_has_key(carom_node_get(model->root, "forces"), key) ||
+           carom_node_has_key(carom_node_get(model->root, "run"), key);
 }
 
 /* By hand, in the run. */

@@ -12,6 +12,7 @@ typedef enum {
     SOURCE_POSITIONS,
     SOURCE_FILE,
     SOURCE_CHAINS,
+    SOURCE_MOLECULES,
     SOURCE_KINDS
 } carom_source_kind;
 
@@ -22,12 +23,13 @@ typedef struct {
 
 /* The source's keys, as they were given. */
 typedef struct {
-    int lattice, style;
+    int lattice, style, arrange;
     double cells[3], density, packing, spacing, replicate[3], temperature, speed, rate, bond_length;
     double attribute[ATTRIBUTES];
-    int64_t random, frame, chains, length, offset[ATTRIBUTES];
-    const char *file;
-    bool resize;
+    int64_t random, frame, chains, length, arms, molecules, offset[ATTRIBUTES];
+    const char *file, *graft;
+    bool resize, rigid, overlap, ring;
+    carom_node *pattern;
     carom_node *positions, *velocities, *region, *type, *diameter, *velocity, *angular_velocity, *sequence, *substyles;
     carom_node *types, *masses, *diameters, *charges, *groups[GROUP_KINDS];
 } carom_source_keys;
@@ -42,13 +44,15 @@ typedef struct {
     carom_node *node;
     carom_source_kind kind;
     carom_source_keys given;
-    unsigned attributes;       /* those that are given */
-    carom_snapshot *snapshot;  /* of a file, or of `positions` */
-    int *type_of_species;      /* for a file that keeps its own types: the scene's type for each */
-    double *shares;            /* otherwise: of each type, adding up to 1 */
-    double diameters[2];       /* the range that `diameter` gives */
-    const carom_shape *region; /* or NULL */
-    carom_formula flow[3];     /* `velocity`, of x, y and z */
+    bool needs_molecule_ids;
+    unsigned attributes;                /* those that are given */
+    carom_snapshot *snapshot;           /* of a file, of `positions`, or of a template */
+    carom_coefficient_set coefficients; /* of a data file, which outlast its snapshot */
+    int *type_of_species;               /* for a file that keeps its own types: the scene's type for each */
+    double *shares;                     /* otherwise: of each type, adding up to 1 */
+    double diameters[2];                /* the range that `diameter` gives */
+    const carom_shape *region;          /* or NULL */
+    carom_formula flow[3];              /* `velocity`, of x, y and z */
     double spin[3];
     carom_block *blocks;        /* NULL without a sequence */
     double room;                /* about how many of its particles the region could hold */
@@ -60,3 +64,8 @@ typedef struct {
 } carom_source;
 
 static inline bool source_has(const carom_source *source, const char *key) { return carom_node_get(source->node, key); }
+
+/* Of one of `chains`. A star has a core, and then its arms. */
+static inline double chain_beads(const carom_source_keys *given) {
+    return given->arms > 0 ? 1 + (double)given->arms * (double)given->length : (double)given->length;
+}

@@ -1,5 +1,6 @@
 #include "model/init/chains.h"
 #include "model/init/crystal.h"
+#include "model/init/molecules.h"
 #include "model/sections.h"
 
 enum {
@@ -7,9 +8,12 @@ enum {
     POSITIONS = 1 << SOURCE_POSITIONS,
     FROM_FILE = 1 << SOURCE_FILE,
     RANDOM = 1 << SOURCE_RANDOM,
-    CHAINS = 1 << SOURCE_CHAINS
+    CHAINS = 1 << SOURCE_CHAINS,
+    MOLECULES = 1 << SOURCE_MOLECULES
 };
 #define SOURCE_KEY(member, kind) KEY(carom_source_keys, member, kind)
+
+static const char *const ARRANGEMENTS[] = {[AT_RANDOM] = "random", [ON_LATTICE] = "lattice", NULL};
 
 /* The key of a kind of source has that kind's place. */
 static const carom_key SOURCE_KEYS[] = {
@@ -30,7 +34,28 @@ static const carom_key SOURCE_KEYS[] = {
          .doc = "[GSD, LAMMPS data or dump, XYZ or a checkpoint](files.md#reading-particles), relative to the scene."},
     [SOURCE_CHAINS] =
         {SOURCE_KEY(chains, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
-         .doc = "So many [polymers](forces.md#polymers), as random walks that may overlap, with bonds and angles."},
+         .doc = "So many [polymers](molecules.md#chains), as random walks that may overlap, with bonds and angles."},
+    [SOURCE_MOLECULES] = {SOURCE_KEY(molecules, KEY_INTEGER), .range = NOT_NEGATIVE, .group = 1, .required = true,
+                          .doc = "So many [copies of a template](molecules.md#copies-of-a-molecule), turned at random, "
+                                 "with no overlap of diameters between them."},
+    {.name = "template",
+     .offset = offsetof(carom_source_keys, pattern),
+     .kind = KEY_OTHER,
+     .form = "[map](#template), or a file's name",
+     .required = true,
+     .only = MOLECULES,
+     .doc = "One molecule. With `molecules`, `file` means the same."},
+    {SOURCE_KEY(arrange, KEY_CHOICE), .choices = ARRANGEMENTS, .only = MOLECULES,
+     .doc = "Where their centres go. A lattice reaches the density of a liquid. Default: `random`."},
+    {SOURCE_KEY(overlap, KEY_BOOLEAN), .only = RANDOM | MOLECULES,
+     .doc = "Lets them overlap any particle, as those of an ideal gas do."},
+    {SOURCE_KEY(rigid, KEY_BOOLEAN), .doc = "Makes each of its molecules a [rigid body](molecules.md#rigid-bodies). A "
+                                            "source with neither bonds nor molecules is then one body."},
+    {SOURCE_KEY(ring, KEY_BOOLEAN), .group = 8, .only = CHAINS, .doc = "Joins each chain's ends."},
+    {SOURCE_KEY(arms, KEY_INTEGER), .range = POSITIVE, .group = 8, .only = CHAINS,
+     .doc = "Makes each a star: a core of the first type, and so many arms of that length or sequence."},
+    {SOURCE_KEY(graft, KEY_TEXT), .only = CHAINS,
+     .doc = "The name of a wall or a face, on which each first bead is put. That bead's type must be `fixed`."},
     {SOURCE_KEY(length, KEY_INTEGER), .range = POSITIVE, .group = 4, .only = CHAINS, .doc = "In beads."},
     {SOURCE_KEY(sequence, KEY_LIST), .form = "such as `[[A, 5], [B, 5]]`", .group = 4, .only = CHAINS,
      .doc = "Blocks of beads, each with a type and a length."},
@@ -102,14 +127,27 @@ static const carom_key SOURCE_KEYS[] = {
      .form = "the same, of triples",
      .only = POSITIONS,
      .doc = "The vertex is in the middle. Without a name, their type is `angle`."},
+    {.name = "dihedrals",
+     .offset = offsetof(carom_source_keys, groups[DIHEDRALS]),
+     .kind = KEY_OTHER,
+     .form = "the same, of fours",
+     .only = POSITIONS,
+     .doc = "In their order along the bonds. Without a name, their type is `dihedral`."},
+    {.name = "impropers",
+     .offset = offsetof(carom_source_keys, groups[IMPROPERS]),
+     .kind = KEY_OTHER,
+     .form = "the same",
+     .only = POSITIONS,
+     .doc = "Without a name, their type is `improper`."},
     {SOURCE_KEY(velocity, KEY_LIST), .form = "vector; may use `x`, `y`, `z`",
      .doc = "Added to the velocities above, or to the file's."},
     {SOURCE_KEY(angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
-     .doc = "Each particle's spin, in radians per time; added to the file's."},
+     .doc = "Each particle's spin, or each rigid body's, in radians per time; added to the file's."},
 };
-static const char *const SOURCE_NAMES[] = {[SOURCE_LATTICE] = "lattice",     [SOURCE_RANDOM] = "random",
-                                           [SOURCE_POSITIONS] = "positions", [SOURCE_FILE] = "file",
-                                           [SOURCE_CHAINS] = "chains",       [SOURCE_KINDS] = NULL};
+static const char *const SOURCE_NAMES[] = {
+    [SOURCE_LATTICE] = "lattice", [SOURCE_RANDOM] = "random", [SOURCE_POSITIONS] = "positions",
+    [SOURCE_FILE] = "file",       [SOURCE_CHAINS] = "chains", [SOURCE_MOLECULES] = "molecules",
+    [SOURCE_KINDS] = NULL};
 static const carom_hint SOURCE_HINTS[] = {
     {"density", "remove it, or if it is the density of the material, move it to `types: {A: {density: ...}}`"},
     {"mass", "give it to the type, as `types: {A: {mass: ...}}`; `positions` take `masses`"},
@@ -190,6 +228,12 @@ static carom_status read_source(carom_model *model, carom_reader *reader, carom_
     TRY(carom_keys_read(reader, source->node, &carom_source_section, given, err));
     source->attributes = attributes_given(source->node);
     while (!source_has(source, SOURCE_NAMES[source->kind])) source->kind++;
+    given->attribute[ATTRIBUTE_rigid] = given->rigid;
+    if (given->rigid || source->kind == SOURCE_MOLECULES) source->needs_molecule_ids = true;
+    if (given->overlap && source_has(source, "rate"))
+        return key_fail(err, carom_node_get(source->node, "overlap"),
+                        "particles that are poured cannot overlap; remove `overlap`, or `rate`");
+    if (source->kind == SOURCE_MOLECULES) TRY(carom_molecules_read_template(model, reader, source, err));
     if (source->kind == SOURCE_LATTICE) TRY(carom_crystal_check(source, reader->dimensions, err));
     if (source->kind == SOURCE_POSITIONS) TRY(carom_source_read_positions(model, reader, source, err));
     if (source_has(source, "replicate") && !source->snapshot->file.has_box)

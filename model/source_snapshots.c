@@ -1,5 +1,6 @@
 /* The sources whose particles are given one by one: in a file, or as `positions`. */
 #include "core/hash.h"
+#include "core/vector.h"
 #include "model/model.h"
 
 #include <inttypes.h>
@@ -80,11 +81,46 @@ static carom_status read_frame(carom_model *model, carom_source *source, carom_t
     return carom_trajectory_read(t, (size_t)(index < 0 ? frames + index : index), source->snapshot, err);
 }
 
-static bool uses_charges(const carom_node *scene) {
-    static const char *const NAMES[] = {"charge", "q1", "q2", NULL};
-    const carom_node *parameters = carom_node_get(scene, "parameters");
+static bool uses_charges(const carom_model *model) {
+    static const char *const NAMES[] = {"charge", "q1", "q2", "coulomb", NULL};
+    const carom_node *scene = model->root, *parameters = carom_node_get(scene, "parameters");
     return carom_formula_mentions(parameters, carom_node_get(scene, "forces"), NAMES) ||
-           carom_formula_mentions(parameters, carom_node_get(scene, "run"), NAMES);
+           carom_formula_mentions(parameters, carom_node_get(scene, "run"), NAMES) ||
+           model_has_force(model, "electric") || model_has_force(model, "magnetic") || model_has_force(model, "coil");
+}
+
+static carom_status keep_coefficients(carom_model *model, carom_source *source, carom_error *err) {
+    const carom_snapshot *snapshot = source->snapshot;
+    carom_coefficient_set *kept = &source->coefficients;
+    *kept = snapshot->coefficients;
+    TRY_TAKE(&model->arena, kept->rows.items, kept->rows.count, err);
+    for (size_t k = 0; k < kept->rows.count; k++) kept->rows.items[k] = snapshot->coefficients.rows.items[k];
+    return CAROM_OK;
+}
+
+/* A molecule is made whole along its order in the file, and leaves its box, its ids and its motion behind. */
+static carom_status make_template(carom_snapshot *snapshot, carom_error *err) {
+    carom_frame *frame = &snapshot->frame;
+    for (size_t i = 1; i < frame->count && snapshot->file.has_box; i++) {
+        double *point = frame->position + 3 * i, step[3];
+        vector_difference(point, point - 3, step);
+        carom_box_nearest_image(&frame->box, step);
+        for (int k = 0; k < 3; k++) point[k] = point[k - 3] + step[k];
+    }
+    for (size_t k = 0; k < 3 * frame->count; k++) frame->velocity[k] = frame->spin[k] = 0;
+    frame->box = (carom_box){.dimensions = frame->box.dimensions, .size = {1, 1, 1}};
+    snapshot->file.has_box = frame->has_spins = false;
+    carom_contact_history_destroy(&snapshot->history);
+    return carom_frame_set_attributes(frame, frame->attributes & ATTRIBUTE_BIT(charge), err);
+}
+
+/* The node that names a source's file, if it has one. */
+static carom_node *file_of(carom_node *source) {
+    carom_node *file = carom_node_get(source, "file"), *pattern = carom_node_get(source, "template");
+    if (!carom_node_get(source, "molecules")) return file;
+    if (pattern) return pattern->count == 1 && carom_node_get(pattern, "file") ? pattern->items[0] : pattern;
+    if (file) file->key = "template";
+    return file;
 }
 
 static carom_status load_file(carom_model *model, carom_reader *reader, carom_source *source, carom_node *file,
@@ -93,6 +129,7 @@ static carom_status load_file(carom_model *model, carom_reader *reader, carom_so
     int64_t index = -1;
     if (frame && frame->kind != NODE_NULL) TRY(carom_read_integer(reader, frame, "frame", ANY_VALUE, &index, err));
     TRY(create_snapshot(model, source, err));
+    source->snapshot->takes_coefficients = model_has_force(model, "coefficients");
     source->snapshot->takes_only_ids = model->keeps_1_0_defaults;
     const char *shown;
     FILE *stream;
@@ -104,9 +141,14 @@ static carom_status load_file(carom_model *model, carom_reader *reader, carom_so
     carom_trajectory_close(&trajectory);
     if (model->keeps_1_0_defaults) carom_frame_set_attributes(&source->snapshot->frame, 0, NULL);
     tell_of_file(model, file, shown, &source->snapshot->file);
-    if (source->snapshot->frame.attributes & ATTRIBUTE_BIT(charge) && !uses_charges(model->root))
-        carom_model_warn(model, file->place, "the charges of %s are kept and written, but no force uses them", shown);
-    return status;
+    if (source->snapshot->frame.attributes & ATTRIBUTE_BIT(charge) && !uses_charges(model))
+        carom_model_warn(model, file->place,
+                         "the charges of %s are kept and written, but no force uses them; for electrostatics, add "
+                         "{pair: coulomb, strength: ...} to `forces`",
+                         shown);
+    TRY(status);
+    if (carom_node_get(source->node, "molecules")) TRY(make_template(source->snapshot, err));
+    return keep_coefficients(model, source, err);
 }
 
 /* Random numbers are keyed by step and id, and a run counts its steps from 0. With the seed alone, one that went on
@@ -121,7 +163,7 @@ carom_status carom_model_open_sources(carom_model *model, carom_reader *reader, 
     model->source_count = particles->count;
     for (int k = 0; k < particles->count; k++) {
         model->sources[k].node = particles->items[k];
-        carom_node *file = carom_node_get(particles->items[k], "file");
+        carom_node *file = file_of(particles->items[k]);
         if (!file || file->kind != NODE_TEXT) continue;
         TRY(load_file(model, reader, &model->sources[k], file, err));
         mix_state_into_seed(model, model->sources[k].snapshot);

@@ -1,7 +1,7 @@
 /* model/stage.h: one entry of a scene's `run`, as the run loop and other engines know it. */
 #pragma once
 
-#include "core/particles/topology.h"
+#include "core/particles/body_list.h"
 #include "engine/engine.h"
 #include "geometry/sdf/walls.h"
 #include "model/schedule.h"
@@ -29,6 +29,11 @@ typedef struct {
     bool reflects, presses, rubs;
 } carom_wall_meeting;
 
+/* An angle's energy, which the walks of `chains` respect. `theta0` is in radians. */
+typedef struct {
+    double cosine_k, harmonic_k, theta0;
+} carom_bending;
+
 struct carom_stage {
     const char *name;
     const carom_node *node;
@@ -51,15 +56,20 @@ struct carom_stage {
     carom_wall_set walls;               /* with their surfaces */
     carom_wall_formulas *wall_formulas; /* one for each; as are the next, if there are particles */
     carom_wall_meeting *wall_meetings;
-    double gravity[3];         /* steady, and on all particles */
-    bool acts_on[GROUP_KINDS]; /* some force acts on groups of this kind */
-    bool reconfigures;         /* its columns may differ from those with which the stage before ended */
-    bool restarts_means;       /* a mean over time cannot reach back beyond its start */
-    bool minimizes;            /* so that only its last state is a result */
-    bool may_jam;              /* and so end early */
-    bool has_hard_cores;       /* the particles never overlap */
-    bool has_spins;            /* they can turn */
-    bool is_passive;           /* they only go with a flow */
+    double gravity[3];            /* steady, and on all particles */
+    bool acts_on[GROUP_KINDS];    /* some force acts on groups of this kind */
+    const carom_bending *bending; /* by type of angle; or NULL */
+    double first_temperature;     /* of its bath, or 0 */
+    carom_rigidity rigidity;
+    carom_place rigidity_place;
+    const carom_type_set *unfit_for_bodies; /* the types that meet a wall which no rigid body can; or NULL */
+    bool reconfigures;                      /* its columns may differ from those with which the stage before ended */
+    bool restarts_means;                    /* a mean over time cannot reach back beyond its start */
+    bool minimizes;                         /* so that only its last state is a result */
+    bool may_jam;                           /* and so end early */
+    bool has_hard_cores;                    /* the particles never overlap */
+    bool has_spins;                         /* they can turn */
+    bool is_passive;                        /* they only go with a flow */
     bool changes_box;
     bool wets_walls; /* a fluid sticks to them */
 };

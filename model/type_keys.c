@@ -15,7 +15,9 @@ static const carom_key TYPE_KEYS[] = {
     {.name = "charge",
      .offset = offsetof(carom_type, attribute[ATTRIBUTE_charge]),
      .kind = KEY_NUMBER,
-     .doc = "For formulas, and for files. Default: the file's, or 0."},
+     .doc = "For `coulomb`, fields and formulas. Default: the file's, or 0."},
+    {KEY(carom_type, rigid, KEY_BOOLEAN), .doc = "Those of each molecule that have it are one [rigid "
+                                                 "body](molecules.md#rigid-bodies). Default: the file's, or false."},
     {KEY(carom_type, fixed, KEY_BOOLEAN),
      .doc =
          "It keeps its velocity, whatever the forces and thermostats, and "
@@ -70,6 +72,7 @@ static carom_status declare_type(carom_model *model, carom_reader *reader, carom
     if (node->kind == NODE_NULL) node->kind = NODE_MAP;
     TRY(carom_keys_read(reader, node, &carom_type_section, type, err));
     type->attributes = attributes_given(node);
+    type->attribute[ATTRIBUTE_rigid] = type->rigid;
     if (type->fixed) type_set_add(&model->fixed, index);
     if (!fills_in) return CAROM_OK;
     if (type->density < 0 && !carom_node_put(&model->arena, node, "mass", NODE_TEXT, "1"))

@@ -43,7 +43,8 @@ static const carom_key VIEW_KEYS[] = {
     {KEY(view_keys, slice, KEY_OTHER), .form = "`true`, `false` or a [map](#slice)",
      .doc = "A coloured plane through fields of three dimensions. Particles behind it show through."},
     {KEY(view_keys, clip, KEY_MAP), .doc = "Cuts away what lies ahead of a [plane](#clip), in three dimensions."},
-    {KEY(view_keys, streamlines, KEY_OTHER), .form = "`true`, `false` or their number", .doc = "Of a fluid."},
+    {KEY(view_keys, streamlines, KEY_OTHER), .form = "`true`, `false` or their number",
+     .doc = "Of a fluid, or of a magnetic field."},
     {KEY(view_keys, vortices, KEY_OTHER), .form = "`true`, `false` or a threshold",
      .doc = "Of a fluid of three dimensions: where the square root of Q, a rate of turning, is above the threshold."},
     {KEY(view_keys, trails, KEY_OTHER), .form = "`true`, `false` or a time",
@@ -112,7 +113,10 @@ static carom_status check_keys_apply(const carom_node *map, int dimensions, cons
     for (size_t k = 0; k < COUNT_OF(NEEDS); k++) {
         const carom_node *node = carom_node_get(map, NEEDS[k].name);
         if (!node) continue;
-        const bool has_fluid = strcmp(node->key, "slice") == 0 ? view->has_fields : view->has_flow;
+        const bool has_fluid =
+            strcmp(node->key, "slice") == 0
+                ? view->has_fields
+                : view->has_flow || (view->has_magnetic_field && strcmp(node->key, "streamlines") == 0);
         if ((NEEDS[k].needs_particles && !view->has_particles) || (NEEDS[k].needs_fluid && !has_fluid))
             return key_fail(err, node, "'%s' is for %s, and the scene has none; remove it", node->key,
                             NEEDS[k].needs_particles ? "particles" : "a fluid");
@@ -242,7 +246,8 @@ carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom
                          .pace = UNSAID,
                          .has_particles = has_particles,
                          .has_fields = scalar_names != NULL,
-                         .has_flow = has_flow};
+                         .has_flow = has_flow,
+                         .has_magnetic_field = reader->has_magnetic_field};
     while (scalar_names && scalar_names[view->scalars]) view->scalars++;
     if (!node) node = carom_node_create(reader->scope.arena, NODE_MAP, "", (carom_place){0});
     if (!node) return carom_out_of_memory(err);

@@ -74,7 +74,7 @@ typedef struct carom_view {
     bool labels, bonds;
     double pace; /* simulated time in a second: infinite at full speed, or UNSAID */
     /* These are no keys. */
-    bool has_particles, has_fields, has_flow, is_of_points;
+    bool has_particles, has_fields, has_flow, has_magnetic_field, is_of_points;
     int scalars;
     bool is_signed[MAX_SCALARS];
     double typical_speed;

@@ -79,14 +79,51 @@ CAROM_INLINE int add_other_level(const carom_rebuild *r, const row_search *s, in
     return length;
 }
 
-CAROM_INLINE void mark_exclusions(const carom_rebuild *r, const carom_rows *rows, int i, int length) {
+/* A set of places, of which it keeps only the low bits, and so may hold others too. */
+CAROM_INLINE uint64_t place_bit(int place) { return (uint64_t)1 << (place & 63); }
+
+/* That of the partners and fellow members of a particle. Among ranks, a member that is not here adds some other place.
+ */
+CAROM_INLINE uint64_t excluded_places(const carom_rebuild *r, uint32_t id, int body) {
     const carom_exclusions *e = &r->exclusions;
+    uint64_t places = 0;
+    for (uint32_t at = e->starts ? e->starts[id] : 0; e->starts && at < e->starts[id + 1]; at++)
+        places |= place_bit(r->places[e->partners[at] & ENTRY_INDEX]);
+    if (body < 0) return places;
+    const carom_body_shape *shape = &e->bodies.shapes[body];
+    if (shape->count > 64) return UINT64_MAX;
+    for (uint32_t k = shape->first; k < shape->first + shape->count; k++)
+        if (e->bodies.members[k].id != id) places |= place_bit(r->places[e->bodies.members[k].id]);
+    return places;
+}
+
+CAROM_INLINE int marked_entry(const carom_rebuild *r, int i, uint32_t id, int body, int j) {
+    const carom_exclusions *e = &r->exclusions;
+    const uint32_t other = r->particles.id[j];
+    if (body >= 0 && e->bodies.body_of[other] == body) return i;
+    for (uint32_t at = e->starts ? e->starts[id] : 0; e->starts && at < e->starts[id + 1]; at++) {
+        const int partner = e->partners[at];
+        if ((uint32_t)(partner & ENTRY_INDEX) == other) return partner & e->removed ? i : j | (partner & e->marked);
+    }
+    return j;
+}
+
+typedef struct CAROM_ALIGNED {
+    int entries[LIST_WORD_GPU];
+} entry_quartet;
+
+CAROM_INLINE void mark_exclusions(const carom_rebuild *r, const carom_rows *rows, int i, int length) {
     const uint32_t id = r->particles.id[i];
-    for (uint32_t at = e->starts[id]; at < e->starts[id + 1]; at++) {
-        const int partner = e->partners[at], j = r->places[partner & ENTRY_INDEX];
-        for (int k = 0; k < length; k++) {
-            int *entry = &rows->entries[rows_index(rows, i, k)];
-            if ((*entry & ENTRY_INDEX) == j) *entry = partner & e->removed ? i : *entry | (partner & e->marked);
+    const int body = r->exclusions.bodies.count > 0 ? r->exclusions.bodies.body_of[id] : NO_BODY;
+    const uint64_t places = excluded_places(r, id, body);
+    for (int k = 0; k < length && places; k += LIST_WORD_GPU) {
+        int *entries = &rows->entries[rows_index(rows, i, k)];
+        const entry_quartet word = *(const entry_quartet *)entries;
+        UNROLLED
+        for (int q = 0; q < LIST_WORD_GPU; q++) {
+            const int entry = word.entries[q],
+                      marked = places & place_bit(entry) ? marked_entry(r, i, id, body, entry) : entry;
+            if (marked != entry) entries[q] = marked;
         }
     }
 }
@@ -121,6 +158,6 @@ CAROM_INLINE void complete_row(const carom_rebuild *r, int level, int i, bool ha
     rows_note_length(rows, r->clock, level, length);
     if (length > rows->capacity) return;
     for (int k = length; k % LIST_WORD; k++) rows->entries[rows_index(rows, i, k)] = i;
-    if (r->exclusions.starts) mark_exclusions(r, rows, i, length);
+    if (r->exclusions.starts || r->exclusions.bodies.count > 0) mark_exclusions(r, rows, i, length);
     if (r->saved_history) restore_springs(r, rows, i, length);
 }

@@ -8,6 +8,7 @@
 
 #include "core/device/sort.h"
 #include "core/dynarray.h"
+#include "core/particles/bodies.h"
 #include "core/particles/topology.h"
 #include "core/particles/turnover.h"
 #include "neighbour/cell_list.h"
@@ -19,6 +20,7 @@ typedef struct {
     const uint32_t *starts; /* by id, into `partners`; NULL if there are none */
     const int *partners;    /* ids, with their marks */
     int removed, marked;    /* a pair with one of the first marks is not listed; the second are put on its entry */
+    carom_bodies bodies;    /* no pair within one is listed */
 } carom_exclusions;
 
 /* Some particles that each must have on its own rank, if only as ghosts: the first words of each of its links. */
@@ -184,5 +186,6 @@ static inline carom_search search_of_level(const carom_rebuild *r, int level) {
 
 /* Whether the searches leave anything for neighbour/finish_rows.h to do. */
 static inline bool rebuild_needs_completing(const carom_rebuild *r) {
-    return r->levels > 1 || r->grading.by_diameter || r->exclusions.starts || r->saved_history;
+    return r->levels > 1 || r->grading.by_diameter || r->exclusions.starts || r->exclusions.bodies.count > 0 ||
+           r->saved_history;
 }

@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 
-#define CAROM_ENGINES(X) X(ensemble) X(grid) X(photons) X(coupled) X(lbm) X(edmd) X(md)
+#define CAROM_ENGINES(X) X(ensemble) X(grid) X(photons) X(coupled) X(lbm) X(edmd) X(magnetostatic) X(md)
 
 #define DECLARE_ENGINE(name) extern const carom_engine carom_##name##_engine;
 CAROM_ENGINES(DECLARE_ENGINE)

@@ -122,7 +122,7 @@ static carom_status refuse_nothing_to_run(const carom_model *model, carom_error 
     char keys[256] = "`particles`";
     for (size_t k = 0; carom_engines[k]; k++) {
         const carom_key *key = carom_engines[k]->key;
-        if (key && !strstr(keys, key->name))
+        if (key && !carom_engines[k]->has_particles && !carom_engines[k]->takes_forces && !strstr(keys, key->name))
             snprintf(keys + strlen(keys), sizeof keys - strlen(keys), " or `%s`", key->name);
     }
     return node_fail(err, model->root, "the scene has nothing to simulate; add %s", keys);
@@ -136,7 +136,8 @@ static carom_status refuse_idle_keys(const carom_model *model, const carom_engin
         const carom_node *node = model->root->items[k];
         const bool is_of_particles = carom_name_is_among(node->key, OF_PARTICLES);
         if (carom_name_is_among(node->key, OF_ALL) || (engine->key && strcmp(node->key, engine->key->name) == 0) ||
-            (is_of_particles && engine->has_particles) || (strcmp(node->key, "particles") == 0 && node->count == 0) ||
+            (is_of_particles && engine->has_particles) || (engine->takes_forces && strcmp(node->key, "forces") == 0) ||
+            (strcmp(node->key, "particles") == 0 && node->count == 0) ||
             (carom_name_is_among(node->key, OF_SPACE) && (engine->has_particles || engine->has_grid)))
             continue;
         if (!is_of_particles || strcmp(node->key, "particles") == 0)
@@ -206,6 +207,7 @@ carom_status carom_model_read_view(const carom_model *model, carom_reader *reade
     if (model_has_members(model)) return carom_plot_read(reader, node, &model->members, view, err);
     if (!reader->has_particles && !model->has_grid)
         return node ? key_fail(err, node, "the scene has nothing to draw; remove 'view'") : CAROM_OK;
+    reader->has_magnetic_field = model->has_magnetic_field;
     return carom_view_read(reader, node, &model->box, reader->has_particles, model->has_flow,
                            model->has_grid ? model->scalar_names : NULL, view, err);
 }

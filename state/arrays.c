@@ -74,7 +74,9 @@ static carom_status read_stored(carom_state *state, int index, const carom_tenso
 static carom_status read_field(carom_state *state, int index, const carom_tensor *to, carom_error *err) {
     enum { MAX_KEPT_BYTES = 1 << 28 };
     if (index == state->model->field_count) return read_mask(state, to, err);
-    const carom_status status = (state->model->has_flow ? read_of_flow : read_stored)(state, index, to, err);
+    const carom_status status =
+        (state->model->has_flow || state->model->has_magnetic_field ? read_of_flow : read_stored)(state, index, to,
+                                                                                                  err);
     if (state->gathered.width > MAX_KEPT_BYTES) carom_array_destroy(&state->gathered);
     return status;
 }

@@ -1,7 +1,8 @@
 #include "state/particle_columns.h"
 
 #define NAME(name, doc) #name,
-static const char *const NAMES[] = {CAROM_THERMO_COLUMNS(NAME) CAROM_EVENT_COLUMNS(NAME) CAROM_GRAIN_COLUMNS(NAME)};
+static const char *const NAMES[] = {CAROM_THERMO_COLUMNS(NAME) CAROM_EVENT_COLUMNS(NAME) CAROM_GRAIN_COLUMNS(NAME)
+                                        CAROM_BODY_COLUMNS(NAME)};
 
 void carom_particle_columns_declare_set(carom_column_list *columns, unsigned keys, const carom_engine *mean_under) {
     for (int key = 0; key < (int)COUNT_OF(NAMES); key++) {
@@ -51,6 +52,8 @@ static void fill_wall(carom_state *state, int wall, const double *loads, const c
     *state_column(state, wall, WALL_ABSORBED) = absorbed;
 }
 
+static double temperature_of(double energy, double degrees) { return degrees > 0 ? 2 * fmax(0, energy) / degrees : 0; }
+
 void carom_particle_columns_fill(carom_state *state, const carom_totals *totals, dvec insets, bool pressure_is_mean,
                                  const carom_mark *since) {
     const double *tallies = state->tallies.totals;
@@ -63,9 +66,13 @@ void carom_particle_columns_fill(carom_state *state, const carom_totals *totals,
             tensor[k] = (tensor[k] + since->kinetic_pressure[k]) / 2 +
                         (tallies[TALLY_VIRIAL + k] - since->tallies[TALLY_VIRIAL + k]) / (elapsed * volume);
     }
-    const double heat = totals->kinetic_energy - totals->fixed_energy - totals->drift_energy;
+    const double heat = totals->kinetic_energy - totals->fixed_energy - totals->drift_energy + totals->body_spin;
     row[THERMO_particles] = totals->particles;
-    row[THERMO_temperature] = totals->degrees > 0 ? 2 * fmax(0, heat) / totals->degrees : 0;
+    row[THERMO_temperature] = temperature_of(heat, totals->degrees);
+    *state_column(state, OF_NO_WALL, THERMO_translational_temperature) =
+        temperature_of(heat - totals->body_turning, totals->degrees - totals->body_rotations);
+    *state_column(state, OF_NO_WALL, THERMO_rotational_temperature) =
+        temperature_of(totals->body_turning, totals->body_rotations);
     row[THERMO_kinetic_energy] = totals->kinetic_energy;
     row[THERMO_potential_energy] = totals->potential_energy;
     row[THERMO_total_energy] = totals->kinetic_energy + totals->potential_energy + totals->rotational_energy;

@@ -10,7 +10,8 @@
     X(particles, "Their number, N.")                                                                                   \
     X(temperature, "Twice the kinetic energy over the degrees of freedom: d (N - 1) where momentum is conserved, and " \
                    "else d N. It leaves out the motion of the centre of mass where momentum is conserved, or where a " \
-                   "thermostat or barostat does. Fixed particles count in neither.")                                   \
+                   "thermostat or barostat does. Fixed particles count in neither, and a rigid body has d and those "  \
+                   "of its rotation.")                                                                                 \
     X(kinetic_energy, "The total, not per particle; so too the other energies.")                                       \
     X(potential_energy,                                                                                                \
       "Of every force, with any tail correction, and of wells; that of gravity and `force` from the point 0.")         \
@@ -42,9 +43,17 @@
     X(angular_momentum_y, "")                                                             \
     X(angular_momentum_z, "")
 
+/* With rigid bodies, the angular momentum and then these. */
+#define CAROM_BODY_COLUMNS(X)                                                      \
+    X(translational_temperature, "Of the bodies' centres, and of free particles.") \
+    X(rotational_temperature, "Of the bodies' turning. `temperature` and `kinetic_energy` include that motion.")
+
 /* The keys. Up to `packing`, they are also places in a row. */
 #define ENUMERATE(name, doc) THERMO_##name,
-enum { CAROM_THERMO_COLUMNS(ENUMERATE) CAROM_EVENT_COLUMNS(ENUMERATE) CAROM_GRAIN_COLUMNS(ENUMERATE) };
+enum {
+    CAROM_THERMO_COLUMNS(ENUMERATE) CAROM_EVENT_COLUMNS(ENUMERATE) CAROM_GRAIN_COLUMNS(ENUMERATE)
+        CAROM_BODY_COLUMNS(ENUMERATE)
+};
 #undef ENUMERATE
 enum { THERMO_COLUMNS = THERMO_packing };
 #define COLUMN_BIT(name, ...) | 1U << THERMO_##name

@@ -1,5 +1,6 @@
 #include "state/particles.h"
 
+#include "model/init/body_start.h"
 #include "model/init/first_frame.h"
 #include "model/init/velocities.h"
 #include "state/particle_columns.h"
@@ -39,7 +40,7 @@ carom_status carom_particles_begin_stage(carom_state *state, carom_error *err) {
     return CAROM_OK;
 }
 
-void carom_particles_change_velocities(carom_state *state, double bath) {
+carom_status carom_particles_change_velocities(carom_state *state, double bath, carom_error *err) {
     const carom_model *model = state->model;
     const carom_stage *stage = present_stage(state);
     carom_frame *frame = &state->frame;
@@ -53,9 +54,12 @@ void carom_particles_change_velocities(carom_state *state, double bath) {
         const double count = carom_draw_count(frame, draw);
         const bool rests = count == 1 && model->keeps_1_0_defaults;
         const double degrees = rests ? 0 : stage->engine->degrees_of_freedom(stage, &frame->box, count);
-        carom_velocities_thermal(frame, draw, degrees * (bath >= 0 ? bath : stage->redrawn_temperature));
+        const double temperature = bath >= 0 ? bath : stage->redrawn_temperature;
+        carom_velocities_thermal(frame, draw, degrees * temperature);
+        TRY(carom_stage_thermalise_bodies(stage, frame, draw, degrees, temperature, err));
     }
     if (stage->scales_velocities) carom_velocities_scale(frame, draw, stage->velocity_scale);
+    return CAROM_OK;
 }
 
 double carom_particles_next_insertion(const carom_state *state) {

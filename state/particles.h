@@ -10,7 +10,7 @@ carom_status carom_particles_begin_stage(carom_state *state, carom_error *err);
 /* The same in a stage whose settings have changed. */
 void carom_particles_reconfigure(carom_state *state);
 /* Makes the stage's change to the velocities in the frame. They are drawn at `bath`, unless that is negative. */
-void carom_particles_change_velocities(carom_state *state, double bath);
+carom_status carom_particles_change_velocities(carom_state *state, double bath, carom_error *err);
 /* When a source next adds particles; it may be never. */
 double carom_particles_next_insertion(const carom_state *state);
 /* Has the sources whose time has come add what they owe, or at the end of a stage all of them. */

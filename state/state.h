@@ -3,6 +3,7 @@
 
 #include "core/device/tally.h"
 #include "engine/arrival.h"
+#include "engine/field_lines.h"
 #include "formula/kernel.h"
 #include "model/init/insertion.h"
 #include "state/callbacks.h"
@@ -48,6 +49,8 @@ struct carom_state {
     carom_status (*write_members)(void *self, int quantity, const double *values, carom_error *err);
     /* Passes on the photons that walls have received, to the outputs that list or count them. */
     carom_status (*take_arrivals)(void *taker, carom_arrivals arrivals, carom_error *err);
+    /* So many lines of a magnetic field, and its coils, until the next call. Its `self` is the fields' owner. */
+    carom_status (*trace_lines)(void *self, int count, const carom_field_lines **lines, carom_error *err);
     void *arrival_taker;
     void *particle_owner, *field_owner, *member_owner;
 

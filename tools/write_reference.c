@@ -84,6 +84,8 @@ int main(void) {
     CAROM_EVENT_COLUMNS(PRINT_COLUMN)
     puts("\nWith contacts or resolved spheres, `packing` and:\n\n| Column | Meaning |\n|---|---|");
     CAROM_GRAIN_COLUMNS(PRINT_COLUMN)
+    puts("\nWith rigid bodies, the angular momentum and:\n\n| Column | Meaning |\n|---|---|");
+    CAROM_BODY_COLUMNS(PRINT_COLUMN)
     puts("\nWith a fluid:\n\n| Column | Meaning |\n|---|---|");
     CAROM_FLUID_COLUMNS(PRINT_COLUMN)
     puts("\nWith an ensemble:\n\n| Column | Meaning |\n|---|---|\n"

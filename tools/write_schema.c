@@ -22,19 +22,26 @@ static const struct {
 
 static json_t *reference(const char *section) { return json_pack("{ss+}", "$ref", "#/definitions/", section); }
 
+static json_t *any_force(json_t *pair) {
+    static const char *const OTHERS[] = {"mix",          "bond",       "angle",      "dihedral", "improper",
+                                         "coefficients", "contact",    "wall_force", "gravity",  "force",
+                                         "potential",    "trap_entry", "electric",   "magnetic", "coil_entry"};
+    json_t *entries = json_pack("[o]", pair);
+    for (size_t k = 0; k < COUNT_OF(OTHERS); k++) json_array_append_new(entries, reference(OTHERS[k]));
+    return json_pack("{so}", "anyOf", entries);
+}
+
 static json_t *nesting_of(const carom_named_section *all, const carom_key *key) {
     /* A source's `type` names types, and describes none; and a wall's `scalars` and `fields` are only values. */
     const bool may_nest = key->kind == KEY_LIST || key->kind == KEY_MAP || key->kind == KEY_OTHER;
     if (!may_nest || strcmp(key->name, "type") == 0 || strcmp(key->name, "potential") == 0 ||
+        strcmp(key->name, "electric") == 0 || strcmp(key->name, "magnetic") == 0 ||
         ((strcmp(key->name, "scalars") == 0 || strcmp(key->name, "fields") == 0) && key->form))
         return json_object();
     for (size_t k = 0; k < COUNT_OF(NESTINGS); k++) {
         if (strcmp(key->name, NESTINGS[k].key) != 0) continue;
         json_t *inner = reference(NESTINGS[k].section);
-        if (strcmp(key->name, "forces") == 0)
-            inner = json_pack("{s[ooooooooo]}", "anyOf", inner, reference("bond"), reference("angle"),
-                              reference("contact"), reference("wall_force"), reference("gravity"), reference("force"),
-                              reference("potential"), reference("trap_entry"));
+        if (strcmp(key->name, "forces") == 0) inner = any_force(inner);
         return NESTINGS[k].how == SINGLE   ? json_pack("{s[o]}", "allOf", inner)
                : NESTINGS[k].how == LISTED ? json_pack("{so}", "items", inner)
                                            : json_pack("{so}", "additionalProperties", inner);

@@ -27,10 +27,13 @@ static carom_view default_view_of_particles(const carom_frame *frame, int type_c
     view_choose(&view.color, !has_scale && (type_count > 1 || largest == 0 || squares == 0) ? COLOR_TYPE
                              : least < largest                                              ? COLOR_DIAMETER
                                                                                             : COLOR_SPEED);
-    view_choose_feature(&view.trails, is_hard && (largest == 0 || is_few) && frame->box.dimensions == 2,
+    view_choose_feature(&view.trails,
+                        (is_hard && (largest == 0 || is_few) && frame->box.dimensions == 2) ||
+                            (view.has_magnetic_field && is_few),
                         speed > 0 ? 1.5 * side / speed : duration / 10);
     view_choose(&view.camera.up, view_axis_along(gravity));
-    view.slice.is_shown = view.streamlines.is_shown = view.vortices.is_shown = false;
+    view.slice.is_shown = view.vortices.is_shown = false;
+    if (!view.has_magnetic_field) view.streamlines.is_shown = false;
     view_choose_pace(&view, &frame->box, duration, speed, count <= MAX_WATCHED_PARTICLES);
     return view;
 }
@@ -60,7 +63,9 @@ carom_view carom_default_view_of_run(const carom_state *state, carom_view view) 
     const carom_frame *frame = &state->frame;
     const carom_stage *last = &model->stages[model->stage_count - 1];
     const double duration = model_duration(model);
-    if (!state->fields)
+    if (view.has_magnetic_field)
+        view_choose_feature(&view.streamlines, model_has_force(model, "coil"), view.has_particles ? 16 : 40);
+    if (!model->has_grid)
         return default_view_of_particles(frame, model->type_count, duration, last->has_hard_cores, last->gravity, view);
     state->fields->choose_view(state->field_owner, &view);
     double largest = carom_frame_largest_diameter(frame, 0, frame->count);
@@ -107,7 +112,7 @@ void carom_view_print(FILE *stream, const carom_view *view, int dimensions, cons
         print_depth(stream, view);
     else
         fputc('}', stream);
-    if (view->has_flow) print_feature(stream, "streamlines", view->streamlines);
+    if (view->has_flow || view->has_magnetic_field) print_feature(stream, "streamlines", view->streamlines);
     if (view->has_particles) print_feature(stream, "trails", view->trails);
     fprintf(stream, ", color: %s", color_name((carom_color)view->color, scalar_names));
     if (view->color != COLOR_TYPE && view->colormap != UNSAID)

@@ -1,4 +1,4 @@
-/* Lines: the box's edges, and the trails. */
+/* Lines: the box's edges, the trails, and coils with their field. */
 #include "viz/renderer.h"
 
 #include <stdlib.h>
@@ -58,4 +58,25 @@ carom_status carom_draw_trails(const carom_drawing *d, carom_error *err) {
     }
     free(line.items);
     return has_memory ? CAROM_OK : carom_out_of_memory(err);
+}
+
+static carom_status draw_points(const carom_drawing *d, const carom_line_points *points, double width, carom_rgba tint,
+                                carom_error *err) {
+    carom_vertex *vertices = calloc(points->count + 1, sizeof *vertices);
+    if (!vertices) return carom_out_of_memory(err);
+    for (size_t k = 0; k < points->count; k++)
+        vertices[k] = isnan(points->items[k].x) ? (carom_vertex){.w = FLT_MAX}
+                                                : unit_vertex(d->gather.space, points->items[k], 0);
+    draw_from_host(d, vertices, points->count, LINE_WIRE, width, tint);
+    free(vertices);
+    return CAROM_OK;
+}
+
+carom_status carom_draw_coils(const carom_drawing *d, carom_error *err) {
+    static const carom_rgba COPPER = {0.8F, 0.47F, 0.22F, 1}, STEEL = {0.42F, 0.56F, 0.76F, 1};
+    const carom_feature wanted = d->view->streamlines;
+    const carom_field_lines *lines;
+    TRY(d->drawables->trace_lines(d->drawables->line_owner, wanted.is_shown ? (int)wanted.amount : 0, &lines, err));
+    TRY(draw_points(d, &lines->lines, 1.3, STEEL, err));
+    return draw_points(d, &lines->wires, 4.5, COPPER, err);
 }

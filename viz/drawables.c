@@ -64,14 +64,16 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
     }
     carom_particle_view particles = {0};
     if (state->particles) TRY(state->particles->view(state->particle_owner, NEEDS_VELOCITIES, &particles, err));
-    *drawables = drawables_in(state->device, state->fields ? &model->box : &state->frame.box);
+    *drawables = drawables_in(state->device, model->has_grid ? &model->box : &state->frame.box);
     carom_drawables_set_walls(drawables, model);
     drawables->type_names = model->type_names;
     drawables->type_count = model->type_count;
     drawables->time = model->has_photons ? (double)state->now.step : state->now.time;
     if (model->has_photons) drawables->clock = "photons";
     drawables->bonds = &model->topology.of[BONDS];
-    if (state->fields) lend_fields(state, drawables);
+    if (model->has_grid) lend_fields(state, drawables);
+    drawables->trace_lines = state->trace_lines;
+    drawables->line_owner = state->field_owner;
     if (!state->particles) return CAROM_OK;
     drawables->gather.particles = particles;
     carom_stage_place_walls(&state->stage_time, state->now.time - state->stage_time.start.time, walls);

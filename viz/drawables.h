@@ -17,6 +17,9 @@ typedef struct {
     double time;
     const carom_grid *grid; /* NULL without a fluid */
     const char *const *scalar_names;
+    /* As in carom_state; NULL without a magnetic field. */
+    carom_status (*trace_lines)(void *self, int count, const carom_field_lines **lines, carom_error *err);
+    void *line_owner;
 
     carom_gather gather; /* with all that the jobs share */
 } carom_drawables;

@@ -144,7 +144,8 @@ static carom_status draw_parts(const carom_drawing *fluid, const carom_drawing *
     if (has_sheet) TRY(carom_gather_sheet(fluid, err));
     if (veils) TRY(draw_veiling_slice(fluid, particles, err));
     if (has_sheet && !veils) carom_draw_sheet(fluid);
-    if (has_fields && view->streamlines.is_shown) TRY(carom_draw_streamlines(fluid, err));
+    if (view->has_flow && view->streamlines.is_shown) TRY(carom_draw_streamlines(fluid, err));
+    if (fluid->drawables->trace_lines) TRY(carom_draw_coils(fluid, err));
     if (!veils) TRY(carom_draw_walls(fluid, false, err));
     if (is_flat) carom_draw_box(fluid);
     const bool trails_lie_under = is_flat && !drawing_follows_points(particles);
@@ -203,7 +204,8 @@ static carom_status draw_space(carom_drawing d, carom_error *err) {
     if (view->has_fields) TRY(follow_state(&fluid, err));
     picture->projection = carom_projection_of(view, &drawables->box, size);
     /* Spheres and fine lines smooth their own edges. */
-    const bool has_facets = drawables->grid || (drawables->shapes.count > 0 && view->walls != WALLS_HIDDEN);
+    const bool has_facets =
+        drawables->grid || drawables->trace_lines || (drawables->shapes.count > 0 && view->walls != WALLS_HIDDEN);
     begin(&d, has_facets ? carom_picture_multisampled(picture) : picture->finished);
     TRY(draw_parts(&fluid, &particles, err));
     if (has_facets)

@@ -65,6 +65,8 @@ void carom_draw_sheet(const carom_drawing *d);
 carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_trails(const carom_drawing *d, carom_error *err);
+/* With the lines of the magnetic field. */
+carom_status carom_draw_coils(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_walls(const carom_drawing *d, bool glass, carom_error *err);
 void carom_draw_box(const carom_drawing *d);
 /* The whole of an ensemble's picture, but for the background. */

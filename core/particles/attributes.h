@@ -16,7 +16,9 @@ enum { FOR_FRAMES = 1, FOR_GHOSTS = 2 };
     ROW(X, molecule, int64_t, FOR_FRAMES, .name = "molecule", .offset_key = "molecule_offset",               \
         .gsd = "log/particles/molecule", .columns = {{"molecule", "mol", "mol-id"}, {"mol"}}, .data = 'm')   \
     ROW(X, charge, double, FOR_FRAMES | FOR_GHOSTS, .name = "charge", .gsd = "particles/charge",             \
-        .columns = {{"charge", "charges", "initial_charges"}, {"q"}}, .data = 'q')
+        .columns = {{"charge", "charges", "initial_charges"}, {"q"}}, .data = 'q')                           \
+    ROW(X, rigid, int32_t, FOR_FRAMES, .name = "rigid", .gsd = "log/particles/rigid",                        \
+        .columns = {{"rigid"}, {"i_rigid"}})
 
 #define NUMBER(X, name, ...) ATTRIBUTE_##name,
 enum { CAROM_ATTRIBUTES(NUMBER, ) ATTRIBUTES };

@@ -11,5 +11,5 @@ typedef struct {
     double count, groups[GROUP_KINDS], all_groups;
     unsigned attributes;              /* that a key or a file gives */
     double diameters[CENSUS_SAMPLES]; /* of an even sample */
-    double largest_diameter;
+    double largest_diameter, largest_charge;
 } carom_census;

@@ -151,3 +151,5 @@ CAROM_INLINE double particle_mass(const carom_particles *p, int i) { return p->m
 CAROM_INLINE double particle_diameter(const carom_particles *p, int i) {
     return p->diameter ? p->diameter[i] : p->common_diameter;
 }
+
+CAROM_INLINE double particle_charge(const carom_particles *p, int i) { return p->charge ? p->charge[i] : 0; }

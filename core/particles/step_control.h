@@ -21,7 +21,7 @@ enum { MAX_LEVELS = 4 };
 
 /* The failures that a kernel can name. */
 typedef enum { FAULT_BOND, FAULT_WALL, FAULT_CROWDED, FAULT_ESCAPE } carom_fault;
-enum { FAULT_ID_BITS = 31 };
+enum { FAULT_ID_BITS = 31, BY_CHARGES = INT32_MAX }; /* the second stands for a wall, in a fault of crowding */
 
 typedef struct CAROM_ALIGNED {
     int64_t step;
@@ -37,10 +37,11 @@ typedef struct {
     int64_t failed_at;
     int64_t paused_at;        /* the host has something to do there */
     int64_t history_saved_at; /* the rows are void there, and the saved contact history already holds their springs */
-    uint64_t fault;  /* the least of: a carom_fault, above an id, above that of the other particle or the wall */
-    int culprit;     /* the largest id among the particles that failed */
-    int has_idled;   /* the last step that was queued beside a fluid was not due */
-    int is_overfull; /* a row had no room */
+    uint64_t fault;         /* the least of: a carom_fault, above an id, above that of the other particle or the wall */
+    int culprit;            /* the largest id among the particles that failed */
+    int has_idled;          /* the last step that was queued beside a fluid was not due */
+    int has_hasty_gyration; /* a step has turned some charge by more than LARGEST_GYRATION */
+    int is_overfull;        /* a row had no room */
     int longest_row[MAX_LEVELS]; /* of the lists built since the host last cleared it */
 } carom_clock;
 

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ROW(kind, count, name, lammps_name, in_chains) \
-    {.members = (count), .noun = (name), .title = (lammps_name), .is_in_chains = (in_chains)},
+#define ROW(kind, count, name, lammps_name) {.members = (count), .noun = (name), .title = (lammps_name)},
 const carom_group_kind carom_group_kinds[GROUP_KINDS] = {CAROM_GROUP_KINDS(ROW)};
 
 int carom_topology_most_members(const carom_topology *topology) {
@@ -19,7 +18,7 @@ carom_status carom_groups_find_type(carom_groups *groups, const char *name, uint
     for (*type = 0; *type < groups->types.count; ++*type)
         if (strcmp(name, groups->types.items[*type].text) == 0) return CAROM_OK;
     if (*type == MAX_GROUP_TYPES)
-        return carom_fail(err, CAROM_BAD_INPUT, "there are over %d types of bond or of angle; use fewer",
+        return carom_fail(err, CAROM_BAD_INPUT, "there are over %d types of one kind of bonded group; use fewer",
                           MAX_GROUP_TYPES);
     carom_name added = {""};
     snprintf(added.text, sizeof added.text, "%s", name);

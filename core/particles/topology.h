@@ -7,20 +7,23 @@
 
 enum { TYPE_NAME_SIZE = 64, MAX_GROUP_TYPES = 4096, MAX_MEMBERS = 4 };
 
-/* A kind of group: its members; its noun, of which GSD and checkpoints take the plural; its title in LAMMPS's data
- * files; and whether `chains` have it. */
-#define CAROM_GROUP_KINDS(X)          \
-    X(BONDS, 2, "bond", "Bond", true) \
-    X(ANGLES, 3, "angle", "Angle", true)
+/* A kind of group: its members; its noun, of which GSD and checkpoints take the plural; and its title in LAMMPS's data
+ * files. */
+#define CAROM_GROUP_KINDS(X)                \
+    X(BONDS, 2, "bond", "Bond")             \
+    X(ANGLES, 3, "angle", "Angle")          \
+    X(DIHEDRALS, 4, "dihedral", "Dihedral") \
+    X(IMPROPERS, 4, "improper", "Improper")
 
 #define NUMBER(kind, ...) kind,
 enum { CAROM_GROUP_KINDS(NUMBER) GROUP_KINDS };
 #undef NUMBER
+/* The first so many are paths along bonds, whose two ends a pair force may exclude. */
+enum { PATH_KINDS = DIHEDRALS + 1 };
 
 typedef struct {
     int members;
     const char *noun, *title;
-    bool is_in_chains;
 } carom_group_kind;
 
 typedef struct {

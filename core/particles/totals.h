@@ -11,6 +11,9 @@ typedef struct {
     double fixed_energy; /* the part of the kinetic energy that fixed particles have */
     double drift_energy; /* the part that is in the motion of the centre of mass, if that is set apart; else 0 */
     double rotational_energy, angular_momentum[3];
+    /* Of rigid bodies: the degrees of freedom and the energy of their turning, and the part of that which is in spins.
+     */
+    double body_rotations, body_turning, body_spin;
     const double *wall_loads; /* NULL, or for each wall the present force and torque of what it holds back */
 } carom_totals;
 

@@ -1,63 +1,13 @@
-#include "forces/forces.h"
+#include "forces/bonded/links.h"
 
-#include <string.h>
-
-enum { EXCLUSIONS = GROUP_KINDS };
-static_assert((int)EXCLUSIONS < LINK_KINDS, "the neighbour list must know the partners in every kind of group");
-
-/* Lists by id, made in two passes: one counts, and the other fills. */
-typedef struct {
-    uint32_t *starts; /* while it is filled, shifted by one */
-    uint32_t *words;
-    size_t stride;
-} link_lists;
-
-static void add_link(link_lists *l, uint32_t id, const uint32_t *link) {
-    if (l->words)
-        memcpy(l->words + l->stride * l->starts[id + 1]++, link, l->stride * sizeof *link);
-    else
-        l->starts[id + 2]++;
-}
-
-/* With a mark, only the two ends are linked, each by a word that has the other's id and the mark. */
-static void add_group(link_lists *l, const carom_group *group, int members, int mark) {
-    const int last = members - 1;
-    for (int own = 0; own <= last; own += mark ? last : 1) {
-        const bool is_reversed = own > last - own;
-        uint32_t link[4] = {group->member[last - own] | (uint32_t)mark};
-        for (int k = 0, others = 0; k <= last && !mark; k++) {
-            const int other = is_reversed ? last - k : k;
-            if (other != own) link[others++] = group->member[other];
-        }
-        link[last] = group->type;
-        link[l->stride - 1] |= (uint32_t)(is_reversed ? last - own : own) << LINK_RANK_SHIFT;
-        add_link(l, group->member[own], link);
-    }
-}
-
-static void add_links(link_lists *l, const carom_force_setting *s, int list) {
-    for (int kind = 0; kind < GROUP_KINDS; kind++) {
-        const carom_groups *groups = &s->set->bonds.topology->of[kind];
-        const int mark = list == EXCLUSIONS ? s->tables->marks[kind] : 0;
-        for (size_t k = 0; k < groups->list.count && (mark || list == kind); k++)
-            add_group(l, &groups->list.items[k], members_of(kind), mark);
-    }
-}
-
-static carom_status upload_links(carom_force_setting *s, int list, int stride, int partners, carom_error *err) {
+static carom_status upload_links(carom_force_setting *s, int kind, carom_error *err) {
     const size_t particles = (size_t)s->particles->total;
-    link_lists l = {.stride = (size_t)stride};
-    TRY_TAKE(&s->scratch, l.starts, particles + 2, err);
-    add_links(&l, s, list);
-    for (size_t id = 0; id < particles; id++) l.starts[id + 2] += l.starts[id + 1];
-    const size_t words = l.starts[particles + 1] * l.stride;
-    TRY_TAKE(&s->scratch, l.words, words, err);
-    add_links(&l, s, list);
-    carom_partners *linked = &s->tables->linked[list];
-    *linked = (carom_partners){
-        .stride = stride, .partners = partners, .id_mask = list == EXCLUSIONS ? ENTRY_INDEX : UINT32_MAX};
+    carom_link_lists l = {.stride = (size_t)link_words(kind)};
+    TRY(carom_links_make(&l, s, kind, err));
+    carom_partners *linked = &s->tables->linked[kind];
+    *linked = (carom_partners){.stride = link_words(kind), .partners = members_of(kind) - 1, .id_mask = UINT32_MAX};
     TRY_UPLOAD(s, linked->starts, l.starts, particles + 1, err);
-    TRY_UPLOAD(s, linked->words, l.words, words, err);
+    TRY_UPLOAD(s, linked->words, l.words, l.starts[particles] * l.stride, err);
     return CAROM_OK;
 }
 
@@ -89,25 +39,48 @@ static bool has_only_formulas(const carom_bond_set *set, int kind) {
         TRY_TAKE(&s->scratch, terms, types, err);                                                     \
         for (size_t k = 0; k < types; k++) terms[k] = name##_term_of(set.defs[KIND][k].of, s->units); \
         TRY_UPLOAD(s, b->name##_terms, terms, types, err);                                            \
-        TRY(upload_links(s, KIND, link_words(KIND), members_of(KIND) - 1, err));                      \
         b->name##_starts = has_only_formulas(&set, KIND) ? NULL : linked[KIND].starts;                \
         b->name##_links = (const void *)linked[KIND].words;                                           \
     }
 
 carom_status carom_fill_bonds(carom_force_setting *s, carom_bond_set set, carom_bonds *b, carom_error *err) {
-    if (!set.topology) return CAROM_OK;
     const carom_partners *linked = s->tables->linked;
-    CAROM_BONDED_KINDS(FILL_KIND)
-    int marks = 0;
-    bool acts = false;
-    for (int kind = 0; kind < GROUP_KINDS; kind++) {
-        marks |= s->tables->marks[kind];
-        acts |= set.defs[kind] != NULL;
+    bool needs_places = s->body_of;
+    for (int kind = 0; kind < GROUP_KINDS && set.topology; kind++) {
+        if (set.defs[kind]) TRY(upload_links(s, kind, err));
+        needs_places |= set.defs[kind] || s->tables->marks[kind];
     }
-    if (marks) TRY(upload_links(s, EXCLUSIONS, 1, 1, err));
-    s->tables->exclusions = (carom_exclusions){.starts = linked[EXCLUSIONS].starts,
-                                               .partners = (const int *)linked[EXCLUSIONS].words,
-                                               .removed = marks & ENTRY_REMOVED,
-                                               .marked = marks & ENTRY_MARKS};
-    return marks || acts ? upload_places(s, b, err) : CAROM_OK;
+    CAROM_BONDED_KINDS(FILL_KIND)
+    for (int k = 0; k < 3; k++) b->margin[k] = s->box->periodic[k] && s->guards_bond_images ? BOND_MARGIN : 0;
+    return needs_places ? upload_places(s, b, err) : CAROM_OK;
+}
+
+static carom_torsion_term torsion_term_of(const carom_bonded_potential *of, carom_units u) {
+    carom_torsion_term term = {.harmonic_k = (real)(of[TORSION_HARMONIC].k / u.energy),
+                               .chi0 = (real)(of[TORSION_HARMONIC].chi0 * CAROM_PI / 180)};
+    for (int n = 0; n <= HIGHEST_MULTIPLICITY; n++) {
+        const double k = of[n].k / u.energy, phase = of[n].phase * CAROM_PI / 180;
+        term.cosine[0] += (real)k;
+        term.cosine[n] += (real)(k * cos(phase));
+        term.sine[n] = (real)(k * sin(phase));
+        if (k != 0) term.highest = n;
+    }
+    return term;
+}
+
+carom_status carom_fill_torsions(carom_force_setting *s, carom_torsion_set set, carom_torsions *out, carom_error *err) {
+    const carom_bond_set *bonds = &s->set->bonds;
+    out->bonds = s->filled->bonds;
+    for (int k = 0; k < TORSION_KINDS && set.acts; k++) {
+        const int kind = DIHEDRALS + k;
+        if (!bonds->defs[kind] || has_only_formulas(bonds, kind)) continue;
+        const size_t types = bond_set_types(bonds, kind);
+        carom_torsion_term *terms;
+        TRY_TAKE(&s->scratch, terms, types, err);
+        for (size_t type = 0; type < types; type++) terms[type] = torsion_term_of(bonds->defs[kind][type].of, s->units);
+        TRY_UPLOAD(s, out->terms[k], terms, types, err);
+        out->starts[k] = s->tables->linked[kind].starts;
+        out->links[k] = (const void *)s->tables->linked[kind].words;
+    }
+    return CAROM_OK;
 }

@@ -5,17 +5,19 @@
 #include "core/particles/topology.h"
 #include "forces/force_sum.h"
 
-/* A row is a kind of group on which forces act. It has a carom_name_link, a carom_name_term, a name_term_of and an
- * add_name_link here, and its keys in integrators/keys/bonds.c. */
+/* A row is a kind of group on which forces act in the last pass. It has a carom_name_link, a carom_name_term, a
+ * name_term_of and an add_name_link here, and its keys in integrators/keys/bonds.c. The kinds with four members are in
+ * forces/bonded/torsions.h. */
 #define CAROM_BONDED_KINDS(X) X(BONDS, bond) X(ANGLES, angle)
 
 enum { BOND_HARMONIC, BOND_FENE };
 enum { ANGLE_HARMONIC, ANGLE_COSINE };
-enum { MAX_BONDED_POTENTIALS = 2, BONDED_FORMULA = MAX_BONDED_POTENTIALS }; /* of a kind */
+enum { HIGHEST_MULTIPLICITY = 8, TORSION_HARMONIC };   /* a periodic potential's place is its multiplicity */
+enum { MAX_BONDED_POTENTIALS = TORSION_HARMONIC + 1 }; /* of a kind */
 
 /* As the scene gives it. */
 typedef struct {
-    double k, r0, r_max, theta0;
+    double k, r0, r_max, theta0, chi0, phase;
 } carom_bonded_potential;
 
 /* For one type of group. A potential that it lacks is all 0. */

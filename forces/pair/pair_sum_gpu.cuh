@@ -4,10 +4,11 @@
 #include "forces/pair/pairs.h"
 #include "forces/team.cuh"
 
-/* The sums that are compiled. The first two are of one layer of LJ, with no force shift, in a box with no tilt. */
-typedef enum { ONE_LJ, LJ_BY_TYPE, ANY_ALIKE, ANY_BY_TYPE, NO_PAIRS } gpu_pairs;
+/* The sums that are compiled. Those named for LJ are of one layer of it, with no force shift, in a box with no tilt. */
+typedef enum { ONE_LJ, LJ_BY_TYPE, ANY_ALIKE, ANY_BY_TYPE, CHARGED_LJ, CHARGED_ANY, NO_PAIRS } gpu_pairs;
 
 static inline gpu_pairs gpu_pairs_of(const carom_pairs *pairs) {
+    if (pairs_are_charged(pairs)) return pairs->is_plain_lj ? CHARGED_LJ : CHARGED_ANY;
     if (pairs->is_plain_lj) return pairs->are_alike ? ONE_LJ : LJ_BY_TYPE;
     return pairs->are_alike ? ANY_ALIKE : ANY_BY_TYPE;
 }
@@ -29,17 +30,38 @@ template <measure_set MEASURED> CAROM_INLINE void add_pair(carom_force_sum *sum,
     sum->virial[5] += d.y * f.z;
 }
 
-template <bool BY_TYPE, measure_set MEASURED>
-CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_lj_pairs *pairs, const carom_rows *rows,
+template <bool CHARGED>
+CAROM_INLINE const carom_pos_type *sites_of(const carom_pairs *pairs, const carom_force_args *now) {
+    return CHARGED ? pairs->coulomb.sites : now->particles.pos;
+}
+
+template <bool CHARGED> CAROM_INLINE coord type_of(const carom_pairs *pairs, carom_pos_type site) {
+    return CHARGED ? site.tag & pairs->coulomb.type_mask : site.tag;
+}
+
+CAROM_INLINE pair_result with_coulomb(pair_result pair, const carom_pairs *pairs, real strength, carom_pos_type other,
+                                      real r2, bool is_pair) {
+    const pair_result more =
+        coulomb_evaluate(&pairs->coulomb, strength * site_charge(&pairs->coulomb, other.tag), r2, is_pair);
+    return {pair.force_over_r + more.force_over_r, pair.energy + more.energy};
+}
+
+template <bool BY_TYPE, bool CHARGED, measure_set MEASURED>
+CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_pairs *pairs, const carom_rows *rows,
                          const carom_force_args *now, team t) {
-    const carom_pos_type me = pos_load(now->particles.pos + t.i);
-    const carom_lj *terms = pairs->lj_terms + (size_t)me.tag * pairs->types;
-    team_visit_row<false, true>(rows, now->particles.pos, t, [&](const row_quartet &word) {
+    const carom_pos_type *sites = sites_of<CHARGED>(pairs, now), me = pos_load(sites + t.i);
+    const carom_lj *terms = pairs->lj.lj_terms + (size_t)type_of<CHARGED>(pairs, me) * pairs->lj.types;
+    const real strength = site_strength(&pairs->coulomb, me.tag);
+    team_visit_row<false, true>(rows, sites, t, [&](const row_quartet &word) {
 #pragma unroll
         for (int q = 0; q < LIST_WORD_GPU; q++) {
             const vec3 d = pos_separation(now->to_length, me, word.others[q], false);
-            const carom_lj term = BY_TYPE ? terms[word.others[q].tag] : pairs->only;
-            add_pair<MEASURED>(sum, d, lj_evaluate(term, vec3_dot(d, d), word.entries[q] != t.i, false));
+            const real r2 = vec3_dot(d, d);
+            const bool is_pair = word.entries[q] != t.i;
+            const carom_lj term = BY_TYPE ? terms[type_of<CHARGED>(pairs, word.others[q])] : pairs->lj.only;
+            const pair_result pair = lj_evaluate(term, r2, is_pair, false);
+            add_pair<MEASURED>(sum, d,
+                               CHARGED ? with_coulomb(pair, pairs, strength, word.others[q], r2, is_pair) : pair);
         }
     });
 }
@@ -65,11 +87,12 @@ CAROM_INLINE bool term_acts(const carom_pair_term *term, const carom_rows *rows,
 }
 
 /* All but DPD. A layer takes four pairs at once, so that they share the choice of its potential. */
-template <bool BY_TYPE, measure_set MEASURED>
+template <bool BY_TYPE, bool CHARGED, measure_set MEASURED>
 CAROM_INLINE void add_layers(carom_force_sum *sum, const carom_pairs *pairs, const carom_rows *rows,
                              const carom_force_args *now, team t) {
-    const carom_pos_type me = pos_load(now->particles.pos + t.i);
-    team_visit_row<BY_TYPE, true>(rows, now->particles.pos, t, [&](const row_quartet &word) {
+    const carom_pos_type *sites = sites_of<CHARGED>(pairs, now), me = pos_load(sites + t.i);
+    const real strength = site_strength(&pairs->coulomb, me.tag);
+    team_visit_row<BY_TYPE, true>(rows, sites, t, [&](const row_quartet &word) {
         vec3 d[LIST_WORD_GPU];
         real r2[LIST_WORD_GPU];
         pair_result totals[LIST_WORD_GPU] = {};
@@ -77,11 +100,14 @@ CAROM_INLINE void add_layers(carom_force_sum *sum, const carom_pairs *pairs, con
         for (int q = 0; q < LIST_WORD_GPU; q++) {
             d[q] = force_args_separation(now, me, word.others[q]);
             r2[q] = vec3_dot(d[q], d[q]);
+            const bool acts = (word.entries[q] != t.i) & !(word.entries[q] & pairs->coulomb.excluded);
+            if (CHARGED) totals[q] = with_coulomb(totals[q], pairs, strength, word.others[q], r2[q], acts);
         }
         const auto add_layer = [&](int layer, carom_potential potential) {
 #pragma unroll
             for (int q = 0; q < LIST_WORD_GPU; q++) {
-                const carom_pair_term term = term_between<BY_TYPE>(pairs, layer, me.tag, word.others[q].tag);
+                const carom_pair_term term = term_between<BY_TYPE>(pairs, layer, type_of<CHARGED>(pairs, me),
+                                                                   type_of<CHARGED>(pairs, word.others[q]));
                 const bool acts = term_acts<BY_TYPE>(&term, rows, t.i, word.entries[q]);
                 const pair_result pair =
                     term_evaluate(potential, &term, pairs->knots, r2[q], acts, MEASURED == ALL_MEASURES);
@@ -136,11 +162,13 @@ CAROM_INLINE carom_force_sum pair_sum_gpu(const carom_pairs *pairs, const carom_
                                           team t) {
     carom_force_sum sum = {};
     if (PAIRS == NO_PAIRS) return sum;
-    if (PAIRS == ONE_LJ || PAIRS == LJ_BY_TYPE) {
-        add_lj<PAIRS == LJ_BY_TYPE, MEASURED>(&sum, &pairs->lj, rows, now, t);
+    constexpr bool CHARGED = PAIRS == CHARGED_LJ || PAIRS == CHARGED_ANY;
+    constexpr bool BY_TYPE = PAIRS != ONE_LJ && PAIRS != ANY_ALIKE;
+    if (PAIRS == ONE_LJ || PAIRS == LJ_BY_TYPE || PAIRS == CHARGED_LJ) {
+        add_lj<BY_TYPE, CHARGED, MEASURED>(&sum, pairs, rows, now, t);
     } else {
-        constexpr bool BY_TYPE = PAIRS == ANY_BY_TYPE;
-        if (pairs->lj.layers > pairs->has_friction) add_layers<BY_TYPE, MEASURED>(&sum, pairs, rows, now, t);
+        if (CHARGED || pairs->lj.layers > pairs->has_friction)
+            add_layers<BY_TYPE, CHARGED, MEASURED>(&sum, pairs, rows, now, t);
         for (int layer = 0; MAY_HAVE_FRICTION && layer < pairs->lj.layers; layer++)
             if (pairs->potential[layer] == CAROM_DPD) add_dpd<BY_TYPE, MEASURED>(&sum, pairs, layer, rows, now, t);
     }

@@ -9,7 +9,9 @@ typedef struct {
     carom_knot *knots;
     carom_knot_energy *energies;
     int knot_count;
-    carom_pair_term *terms;                /* [layer][type][type] */
+    carom_pair_term *terms; /* [layer][type][type] */
+    real *scales_14;        /* the same */
+    bool has_scales;
     int excluded_by_all, excluded_by_some; /* of the entries that act */
 } tabulation;
 
@@ -91,6 +93,8 @@ static void place_term(tabulation *t, const carom_pair_def *pair, int a, int b) 
         layer++;
     if (layer == pairs->lj.layers) pairs->potential[pairs->lj.layers++] = family;
     t->terms[(layer * types + a) * types + b] = t->of_entry[pair - t->set.entries];
+    t->scales_14[(layer * types + a) * types + b] = (real)pair->scale_14;
+    t->has_scales |= pair->scale_14 != 0;
     const carom_force_setting *s = t->setting;
     if (pair->tail)
         add_tail(&s->tables->pairs, pair, s->box->dimensions, (double)s->population[a] * (double)s->population[b]);
@@ -99,14 +103,14 @@ static void place_term(tabulation *t, const carom_pair_def *pair, int a, int b) 
 static bool are_excluded_alike(carom_pair_set set, int kind, int other) {
     for (int k = 0; k < set.count; k++)
         if ((set.entries[k].excluded >> kind ^ set.entries[k].excluded >> other) & 1) return false;
-    return true;
+    return !((set.coulomb.excluded >> kind ^ set.coulomb.excluded >> other) & 1);
 }
 
 /* Pairs that every term excludes are not listed, and kinds that the same terms exclude share a mark. So the two marks
  * serve any number of kinds. */
 static carom_status choose_marks(const tabulation *t, carom_error *err) {
     int *marks = t->setting->tables->marks, spare = ENTRY_MARKS;
-    for (int kind = 0; kind < GROUP_KINDS; kind++) {
+    for (int kind = 0; kind < PATH_KINDS; kind++) {
         if (!(t->excluded_by_some >> kind & 1)) continue;
         if (t->excluded_by_all >> kind & 1) marks[kind] = ENTRY_REMOVED;
         for (int other = 0; other < kind; other++)
@@ -151,7 +155,7 @@ static void classify(const tabulation *t) {
 static carom_status upload(const tabulation *t, carom_error *err) {
     carom_force_setting *s = t->setting;
     carom_pairs *pairs = t->pairs;
-    const int count = (pairs_act(pairs) ? pairs->lj.layers : 1) * t->set.types * t->set.types;
+    const int count = (pairs->lj.layers > 0 ? pairs->lj.layers : 1) * t->set.types * t->set.types;
     carom_lj *lj;
     TRY_TAKE(&s->scratch, lj, count, err);
     for (int k = 0; k < count; k++) {
@@ -163,10 +167,22 @@ static carom_status upload(const tabulation *t, carom_error *err) {
         pairs->of_first_type[layer] = t->terms[(size_t)layer * (size_t)t->set.types * (size_t)t->set.types];
     TRY_UPLOAD(s, pairs->lj.lj_terms, lj, count, err);
     TRY_UPLOAD(s, pairs->terms, t->terms, count, err);
+    if (t->has_scales) TRY_UPLOAD(s, s->tables->scales_14, t->scales_14, count, err);
     if (t->knot_count == 0) return CAROM_OK;
     TRY_UPLOAD(s, pairs->knots.force, t->knots, t->knot_count, err);
     TRY_UPLOAD(s, pairs->knots.energy, t->energies, t->knot_count, err);
     return CAROM_OK;
+}
+
+static carom_coulomb_term coulomb_term_of(const carom_force_setting *s, const carom_coulomb_def *def) {
+    const carom_units u = s->units;
+    const int type_bits = (int)ceil(log2(s->set->pairs.types));
+    return (carom_coulomb_term){.strength = (real)(def->strength * pow(def->charge_unit, 2) / (u.energy * u.length)),
+                                .alpha = (real)(def->alpha * u.length),
+                                .cutoff2 = (real)pow(def->cutoff / u.length, 2),
+                                .excluded = carom_force_marks(s->tables, def->excluded),
+                                .type_mask = ((coord)1 << type_bits) - 1,
+                                .quanta_per_charge = ldexp(SITE_FULL_CHARGE, -type_bits) / def->charge_unit};
 }
 
 carom_status carom_fill_pairs(carom_force_setting *s, carom_pair_set set, carom_pairs *pairs, carom_error *err) {
@@ -179,6 +195,7 @@ carom_status carom_fill_pairs(carom_force_setting *s, carom_pair_set set, carom_
     TRY_TAKE(&s->scratch, t.energies, knots, err);
     TRY_TAKE(&s->scratch, t.of_entry, set.count, err);
     TRY_TAKE(&s->scratch, t.terms, CAROM_POTENTIALS * set.types * set.types, err);
+    TRY_TAKE(&s->scratch, t.scales_14, CAROM_POTENTIALS * set.types * set.types, err);
     for (int k = 0; k < set.count; k++)
         if (!set.entries[k].form) t.of_entry[k] = term_of(&t, &set.entries[k]);
     *pairs = (carom_pairs){.lj = {.types = set.types}, .seed = s->seed};
@@ -187,7 +204,10 @@ carom_status carom_fill_pairs(carom_force_setting *s, carom_pair_set set, carom_
             const carom_pair_def *pair = carom_pair_acting(set, potential, k / set.types, k % set.types);
             if (pair) place_term(&t, pair, k / set.types, k % set.types);
         }
+    if (set.coulomb.cutoff > 0) t.excluded_by_all &= set.coulomb.excluded;
+    t.excluded_by_some |= set.coulomb.excluded;
     TRY(choose_marks(&t, err));
+    if (coulomb_acts(&set.coulomb)) pairs->coulomb = coulomb_term_of(s, &set.coulomb);
     classify(&t);
     return upload(&t, err);
 }

@@ -62,7 +62,8 @@ const carom_pair_def *carom_pair_acting(carom_pair_set set, int potential, int a
 }
 
 double carom_pair_cutoff_between(carom_pair_set set, int a, int b) {
-    double longest = 0;
+    const bool are_charged = type_set_has(&set.coulomb.charged, a) && type_set_has(&set.coulomb.charged, b);
+    double longest = are_charged ? set.coulomb.cutoff : 0;
     for (int potential = 0; potential < CAROM_POTENTIALS; potential++) {
         const carom_pair_def *pair = carom_pair_acting(set, potential, a, b);
         if (pair) longest = fmax(longest, carom_pair_cutoff(pair));

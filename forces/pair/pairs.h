@@ -3,7 +3,7 @@
 
 #include "core/particles/types.h"
 #include "forces/force_sum.h"
-#include "forces/pair/potentials.h"
+#include "forces/pair/coulomb.h"
 
 #include "forces/pair_index.h"
 
@@ -13,6 +13,7 @@ typedef struct {
     int count, types;
     bool last_is_inert;              /* no force acts on the last type */
     const carom_pair_index *indices; /* one for each potential; NULL without entries */
+    carom_coulomb_def coulomb;
 } carom_pair_set;
 
 /* The CPU's kernels are specialised for these. UNIFORM has one term for all pairs, and PLAIN has no force shift or tilt
@@ -40,9 +41,14 @@ typedef struct {
     carom_pair_term of_first_type[CAROM_POTENTIALS]; /* with itself, in each layer */
     carom_knots knots;
     uint64_t seed;
+    carom_coulomb_term coulomb;
 } carom_pairs;
 
-static inline bool pairs_act(const carom_pairs *pairs) { return pairs->lj.layers > 0; }
+static inline bool pair_set_is_empty(const carom_pair_set *set) {
+    return set->count == 0 && !coulomb_acts(&set->coulomb);
+}
+static inline bool pairs_are_charged(const carom_pairs *pairs) { return pairs->coulomb.cutoff2 > 0; }
+static inline bool pairs_act(const carom_pairs *pairs) { return pairs->lj.layers > 0 || pairs_are_charged(pairs); }
 
 CAROM_BEGIN_C
 

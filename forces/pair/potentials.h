@@ -36,7 +36,8 @@ typedef struct {
     bool is_lopsided;                 /* it tells the first type from the second, and the next form has them swapped */
     bool uses_diameters;
     double typical_energy;
-    int excluded; /* a bit for each kind of group */
+    int excluded; /* a bit for each kind of path, with that of scaled 1-4 pairs */
+    double scale_14;
 } carom_pair_def;
 
 /* Of one potential between two types. See carom_pair_coefficients for a, b and c; those of a table are r_min, the

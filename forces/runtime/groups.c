@@ -1,4 +1,4 @@
-/* Bond and angle formulas over one particle's links. */
+/* The formulas of bonded groups over one particle's links. */
 #define ONE_LANE
 #include "forces/runtime/example_forces.h"
 
@@ -32,6 +32,21 @@ CAROM_INLINE void add_angle(const carom_formula_job *job, carom_angle_link link,
     add_angle_result(link, arms, angle_forces(arms.a, arms.b, pull, (real)(out[1] * per_energy)), on);
 }
 
+CAROM_INLINE void add_dihedral(const carom_formula_job *job, carom_torsion_link link, uint32_t id,
+                               carom_force_target *on) {
+    const carom_formulas *f = &job->formulas;
+    const int form = f->group_forms[DIHEDRALS][link.type];
+    if (!form) return;
+    const torsion_shape shape = torsion_shape_of(&job->bonds, link, id, true, on);
+    const number phi = number_atan2((scalar)shape.sine, (scalar)shape.cosine);
+    const scalar per_energy = (scalar)(1 / f->units.energy);
+    number out[2];
+    of_distance(constants_at(f, on->now->step), form, NULL, &phi, out);
+    add_torsion_result(link, &shape, (real)(out[0] * per_energy), (real)(out[1] * per_energy), on);
+}
+
+typedef carom_torsion_link carom_dihedral_link;
+
 KERNEL(carom_formula_job, job, thread) {
     const carom_formulas *f = &job->formulas;
     const carom_force_args now = f->moment->now;
@@ -45,6 +60,7 @@ KERNEL(carom_formula_job, job, thread) {
         for (uint32_t k = f->group_starts[KIND][id]; k < f->group_starts[KIND][id + 1]; k++) \
             add_##name(job, ((const carom_##name##_link *)f->group_links[KIND])[k], id, &on);
         CAROM_BONDED_KINDS(ADD_GROUPS)
+        ADD_GROUPS(DIHEDRALS, dihedral)
         add_load(job, i, &net);
     }
 }

@@ -23,8 +23,6 @@ CAROM_INLINE const double *constants_at(const carom_formulas *f, int64_t step) {
     return f->constants + step % SETPOINT_STEPS * f->constant_count;
 }
 
-CAROM_INLINE double particle_charge(const carom_particles *p, int i) { return p->charge ? p->charge[i] : 0; }
-
 CAROM_INLINE void add_load(const carom_formula_job *job, int i, const carom_force_sum *net) {
     real *force = job->force + (size_t)(i - job->begin) * (size_t)job->force_stride;
     for (int axis = 0; axis < 3; axis++) force[axis] += vec3_along(net->force, axis);

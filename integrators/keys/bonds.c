@@ -1,4 +1,4 @@
-/* The `bond` and `angle` entries of `forces`. */
+/* The `bond`, `angle`, `dihedral` and `improper` entries of `forces`. */
 #include "core/spelling.h"
 #include "integrators/keys/forces.h"
 #include "integrators/keys/formulas.h"
@@ -9,12 +9,14 @@
 typedef struct {
     carom_bonded_potential def;
     int potential;
+    int64_t n;
     const char *type;
     carom_node *energy, *define;
 } link_keys;
 #define POTENTIAL_KEY(head) \
     .name = (head), .offset = offsetof(link_keys, potential), .kind = KEY_CHOICE, .required = true
-enum { FORMULA = 1 << BONDED_FORMULA, BUILT_IN = FORMULA - 1 };
+enum { BONDED_FORMULA = 2, FORMULA = 1 << BONDED_FORMULA, BUILT_IN = FORMULA - 1 };
+enum { FIRST_CHOICE = 1, SECOND_CHOICE = 2 };
 #define PARAMETER(member) KEY(carom_bonded_potential, member, KEY_NUMBER), .required = true
 
 static const char *const BOND_POTENTIALS[] = {
@@ -61,6 +63,46 @@ const carom_section carom_angle_section = {
     KEYS(ANGLE_KEYS),
     .variants = ANGLE_POTENTIALS};
 
+#define PERIODIC_KEYS(variant)                                                                   \
+    {KEY(link_keys, n, KEY_INTEGER), .range = NOT_NEGATIVE, .required = true, .only = (variant), \
+     .doc = "The multiplicity, up to 8. Entries that differ in it add up."},                     \
+        {KEY(carom_bonded_potential, phase, KEY_NUMBER), .fallback = "0", .only = (variant), .doc = "In degrees."}
+
+static const char *const DIHEDRAL_POTENTIALS[] = {"periodic", "formula", NULL};
+static const carom_key DIHEDRAL_KEYS[] = {
+    {POTENTIAL_KEY("dihedral"), .choices = DIHEDRAL_POTENTIALS,
+     .doc = "`periodic` is k (1 + cos(n phi - phase)). Trans has a phi of 180 degrees."},
+    {PARAMETER(k), .only = FIRST_CHOICE, .doc = "An energy, of either sign."},
+    PERIODIC_KEYS(FIRST_CHOICE),
+    {KEY(link_keys, energy, KEY_OTHER), .form = "formula of `phi`, `t` and `t_stage`", .required = true,
+     .only = SECOND_CHOICE, .doc = "Here phi runs from -pi to pi."},
+    {DEFINE_KEY(link_keys), .only = SECOND_CHOICE},
+    {KEY(link_keys, type, KEY_TEXT), .doc = "Narrows the entry to one type of dihedral: a file's, or as `A-B-B-A`."},
+};
+const carom_section carom_dihedral_section = {
+    .title = "dihedral",
+    .noun = "a dihedral force",
+    .doc = "An entry of `forces`. It replaces an earlier one of the same potential and multiplicity.",
+    KEYS(DIHEDRAL_KEYS),
+    .variants = DIHEDRAL_POTENTIALS};
+
+static const char *const IMPROPER_POTENTIALS[] = {"harmonic", "periodic", NULL};
+static const carom_key IMPROPER_KEYS[] = {
+    {POTENTIAL_KEY("improper"), .choices = IMPROPER_POTENTIALS,
+     .doc = "`harmonic` is k (chi - chi0)^2 / 2, in radians, where chi is the size of the dihedral angle of the four. "
+            "`periodic` is as for a dihedral."},
+    {PARAMETER(k), .doc = "An energy."},
+    {PARAMETER(chi0), .range = NOT_NEGATIVE, .only = FIRST_CHOICE, .doc = "In degrees, up to 180."},
+    PERIODIC_KEYS(SECOND_CHOICE),
+    {KEY(link_keys, type, KEY_TEXT), .doc = "Narrows the entry to one type of improper."},
+};
+const carom_section carom_improper_section = {
+    .title = "improper",
+    .noun = "an improper force",
+    .doc = "An entry of `forces`. It replaces an earlier one of the same potential and multiplicity.",
+    KEYS(IMPROPER_KEYS),
+    .variants = IMPROPER_POTENTIALS};
+
 static const carom_section *const *const SECTIONS = carom_term_of_bonds.entries; /* by kind */
 
 /* Whether one name has the other's beads from last to first, as B-A and A-B. */
@@ -81,10 +123,9 @@ static carom_status read_entry(const carom_model *model, carom_reader *reader, c
     const carom_groups *groups = &model->topology.of[kind];
     TRY(carom_keys_read(reader, entry, SECTIONS[kind], keys, err));
     if (groups->types.count == 0)
-        return node_fail(
-            err, entry,
-            "the particles have no %ss; make them with `chains`, read them from a file, or remove this force",
-            SECTIONS[kind]->title);
+        return node_fail(err, entry,
+                         "the particles have no %ss; make them with %s, read them from a file, or remove this force",
+                         SECTIONS[kind]->title, kind == IMPROPERS ? "`molecules`" : "`chains` or `molecules`");
     *from = 0;
     *end = groups->types.count;
     if (!keys->type) return CAROM_OK;
@@ -128,9 +169,20 @@ static carom_status check_potential(const carom_model *model, const carom_node *
     if (2 * (p.r0 + p.r_max) > carom_box_narrowest_period(&model->box))
         return node_fail(err, entry, "a bond of length %g would reach over half way round the box; enlarge the box",
                          p.r0 + p.r_max);
-    if (p.theta0 > 180)
-        return node_fail(err, carom_node_get(entry, "theta0"), "theta0 is %g; give degrees, from 0 to 180", p.theta0);
+    const char *angle = p.chi0 > 0 ? "chi0" : "theta0";
+    if (p.theta0 + p.chi0 > 180)
+        return node_fail(err, carom_node_get(entry, angle), "%s is %g; give degrees, from 0 to 180", angle,
+                         p.theta0 + p.chi0);
     return CAROM_OK;
+}
+
+/* Its place in a carom_bonded_def. */
+static carom_status find_place(const carom_node *entry, int kind, const link_keys *keys, int *place, carom_error *err) {
+    const carom_node *n = carom_node_get(entry, "n");
+    *place = kind < DIHEDRALS ? keys->potential : n ? (int)keys->n : TORSION_HARMONIC;
+    if (keys->n <= HIGHEST_MULTIPLICITY) return CAROM_OK;
+    return node_fail(err, n, "the multiplicity is up to %d; for a higher one, use `dihedral: formula`",
+                     HIGHEST_MULTIPLICITY);
 }
 
 static carom_status read_kind(carom_model *model, carom_reader *reader, const carom_node *forces, int kind,
@@ -148,14 +200,15 @@ static carom_status read_kind(carom_model *model, carom_reader *reader, const ca
         size_t type, end;
         TRY(read_entry(model, reader, entry, kind, &keys, &type, &end, err));
         TRY(check_potential(model, entry, keys.def, err));
-        int form = 0;
+        int form = 0, place;
+        TRY(find_place(entry, kind, &keys, &place, err));
         if (keys.energy) TRY(carom_stage_add_of_group(model, reader, entry, kind, &form, stage, err));
         for (; type < end; type++) {
             is_covered[type] = true;
             if (form)
                 defs[type].form = form;
             else
-                defs[type].of[keys.potential] = keys.def;
+                defs[type].of[place] = keys.def;
         }
     }
     if (!first) return CAROM_OK;
@@ -167,8 +220,18 @@ static carom_status read_kind(carom_model *model, carom_reader *reader, const ca
 
 static carom_status read_bonded(carom_model *model, carom_reader *reader, const carom_node *forces, carom_stage *stage,
                                 carom_error *err) {
-    for (int kind = 0; kind < GROUP_KINDS; kind++)
-        if (SECTIONS[kind]) TRY(read_kind(model, reader, forces, kind, stage, err));
+    for (int kind = 0; kind < GROUP_KINDS; kind++) TRY(read_kind(model, reader, forces, kind, stage, err));
+    carom_force_set *set = &md_stage_to_fill(stage)->def.forces;
+    set->torsions.acts = set->bonds.defs[DIHEDRALS] || set->bonds.defs[IMPROPERS];
+    carom_bending *bending;
+    TRY_TAKE(&model->arena, bending, bond_set_types(&set->bonds, ANGLES), err);
+    for (size_t type = 0; type < bond_set_types(&set->bonds, ANGLES); type++) {
+        const carom_bonded_potential *of = set->bonds.defs[ANGLES][type].of;
+        bending[type] = (carom_bending){.cosine_k = of[ANGLE_COSINE].k,
+                                        .harmonic_k = of[ANGLE_HARMONIC].k,
+                                        .theta0 = of[ANGLE_HARMONIC].theta0 * CAROM_PI / 180};
+        if (bending[type].cosine_k + bending[type].harmonic_k > 0) stage->bending = bending;
+    }
     return CAROM_OK;
 }
 
@@ -180,6 +243,10 @@ static double bytes(const carom_force_set *set, const carom_census *census) {
     return words * sizeof(uint32_t);
 }
 
-#define ENTRY_OF_KIND(KIND, name) [KIND] = &carom_##name##_section,
-const carom_force_term carom_term_of_bonds = {
-    .entries = {CAROM_BONDED_KINDS(ENTRY_OF_KIND)}, .read = read_bonded, .keeps_momentum = true, .bytes = bytes};
+const carom_force_term carom_term_of_bonds = {.entries = {[BONDS] = &carom_bond_section,
+                                                          [ANGLES] = &carom_angle_section,
+                                                          [DIHEDRALS] = &carom_dihedral_section,
+                                                          [IMPROPERS] = &carom_improper_section},
+                                              .read = read_bonded,
+                                              .keeps_momentum = true,
+                                              .bytes = bytes};

@@ -1,4 +1,4 @@
-/* The `gravity`, `force`, `potential` and `trap` entries of `forces`. */
+/* The `gravity`, `force`, `potential`, `trap` and `electric` entries of `forces`. */
 #include "integrators/keys/forces.h"
 #include "integrators/keys/formulas.h"
 #include "model/dynamics_keys.h"
@@ -34,11 +34,20 @@ static const carom_key TRAP_KEYS[] = {{KEY(carom_external_keys, k, KEY_NUMBER), 
                                        .required = true, .doc = "The distance d is to its nearest image."}};
 const carom_section carom_trap_section = {.title = "spring", .noun = "'trap'", .doc = NULL, KEYS(TRAP_KEYS)};
 
+static const carom_key ELECTRIC_KEYS[] = {
+    {KEY(carom_external_keys, electric, KEY_LIST), .form = "vector; may use `x`, `y`, `z`, `t`, `t_stage`",
+     .required = true,
+     .doc = "The force on a particle is its charge times [this field](charges.md#electric-and-magnetic-fields)."},
+    {DEFINE_KEY(carom_external_keys)}};
+const carom_section carom_electric_section = {
+    .title = "electric", .noun = "'electric'", .doc = "An entry of `forces`.", KEYS(ELECTRIC_KEYS)};
+
 static carom_status read_field(const carom_model *model, carom_reader *reader, carom_node *node, carom_field *field,
                                carom_formula vector[3], carom_error *err) {
-    const carom_field_kind kind = carom_node_get(node, "gravity") ? FIELD_GRAVITY
-                                  : carom_node_get(node, "force") ? FIELD_FORCE
-                                                                  : FIELD_TRAP;
+    const carom_field_kind kind = carom_node_get(node, "gravity")    ? FIELD_GRAVITY
+                                  : carom_node_get(node, "force")    ? FIELD_FORCE
+                                  : carom_node_get(node, "electric") ? FIELD_ELECTRIC
+                                                                     : FIELD_TRAP;
     const carom_section *section = carom_term_of_fields.entries[kind];
     carom_external_keys keys = {0};
     TRY(carom_keys_read(reader, node, section, &keys, err));
@@ -46,13 +55,16 @@ static carom_status read_field(const carom_model *model, carom_reader *reader, c
     *field = (carom_field){.kind = kind, .type = CAROM_EVERY_TYPE, .k = keys.k};
 
     if (keys.type) TRY(carom_model_read_type(model, keys.type, &field->type, err));
-    const carom_node *given = keys.trap ? keys.center : keys.force ? keys.force : keys.gravity;
+    const carom_node *given = keys.trap       ? keys.center
+                              : keys.force    ? keys.force
+                              : keys.electric ? keys.electric
+                                              : keys.gravity;
     return carom_read_formulas(reader, given, keys.trap ? "center" : section->title, carom_time_variables, vector, err);
 }
 
 static bool is_of_place(const carom_reader *reader, const carom_node *entry) {
     static const char *const OF_PARTICLE[] = {"x", "y", "z", "diameter", "mass", "charge", "random", "normal", NULL};
-    const carom_node *force = carom_node_get(entry, "force");
+    const carom_node *force = carom_node_get(entry, carom_node_get(entry, "force") ? "force" : "electric");
     return force ? carom_entry_needs_compiling(reader, entry, force, OF_PARTICLE)
                  : carom_node_get(entry, "potential") != NULL;
 }
@@ -61,7 +73,10 @@ static carom_status read_of_place(carom_model *model, carom_reader *reader, caro
                                   carom_error *err) {
     carom_external_keys keys = {0};
     int type = CAROM_EVERY_TYPE;
-    TRY(carom_keys_read(reader, entry, carom_node_get(entry, "force") ? &carom_force_section : &carom_potential_section,
+    TRY(carom_keys_read(reader, entry,
+                        carom_node_get(entry, "force")      ? &carom_force_section
+                        : carom_node_get(entry, "electric") ? &carom_electric_section
+                                                            : &carom_potential_section,
                         &keys, err));
     if (keys.type) TRY(carom_model_read_type(model, keys.type, &type, err));
     return carom_stage_add_of_place(model, reader, entry, type, stage, err);
@@ -80,7 +95,19 @@ static carom_status read_fields(carom_model *model, carom_reader *reader, const 
     int count = 0, of_place = 0;
     TRY_TAKE(&model->arena, fields, forces->count, err);
     TRY_TAKE(&model->arena, md_stage_to_fill(stage)->fields, forces->count, err);
+    TRY_TAKE(&model->arena, md_stage_to_fill(stage)->coils, forces->count, err);
     for (int k = 0; k < forces->count; k++) {
+        if (carom_node_get(forces->items[k], "electric") && model->census.largest_charge == 0)
+            carom_model_warn(model, forces->items[k]->place,
+                             "the field acts on charges, and all are 0; give a type or a source its `charge`");
+        if (carom_node_get(forces->items[k], "magnetic") || carom_node_get(forces->items[k], "coil")) {
+            bool is_field = true;
+            TRY(carom_stage_read_magnetic(model, reader, forces->items[k], stage, count, &fields[count], &is_field,
+                                          err));
+            count += is_field;
+            of_place++;
+            continue;
+        }
         if (is_of_place(reader, forces->items[k])) {
             TRY(read_of_place(model, reader, forces->items[k], stage, err));
             of_place++;
@@ -104,5 +131,8 @@ static carom_status read_fields(carom_model *model, carom_reader *reader, const 
 const carom_force_term carom_term_of_fields = {.entries = {[FIELD_GRAVITY] = &carom_gravity_section,
                                                            [FIELD_FORCE] = &carom_force_section,
                                                            [FIELD_TRAP] = &carom_trap_entry_section,
+                                                           [FIELD_ELECTRIC] = &carom_electric_section,
+                                                           [FIELD_MAGNETIC] = &carom_magnetic_section,
+                                                           [FIELD_CURRENT] = &carom_coil_entry_section,
                                                            &carom_potential_section},
                                                .read = read_fields};

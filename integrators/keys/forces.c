@@ -21,6 +21,7 @@ static carom_status find_term(const carom_node *entry, int *term, carom_error *e
             *name = section->keys->name;
             if (carom_node_get(entry, *name++)) return CAROM_OK;
         }
+    *name = carom_coefficients_section.keys->name;
     if (entry->kind != NODE_MAP)
         return node_fail(err, entry, "%s stands where a force should; give a map, as {key: value}",
                          carom_node_describe(entry));
@@ -77,15 +78,23 @@ carom_status carom_model_read_forces(carom_model *model, carom_reader *reader, c
     carom_node lists[FORCE_TERMS];
     for (int term = 0; term < FORCE_TERMS; term++)
         lists[term] = (carom_node){.kind = NODE_LIST, .place = forces->place};
-    for (int k = 0, term; k < forces->count; k++) {
-        TRY(find_term(forces->items[k], &term, err));
-        if (!carom_node_append(&model->arena, &lists[term], forces->items[k])) return carom_out_of_memory(err);
+    carom_node entries = {.kind = NODE_LIST};
+    for (int k = 0; k < forces->count; k++)
+        if (carom_node_get(forces->items[k], "coefficients"))
+            TRY(carom_model_expand_coefficients(model, reader, forces->items[k], &entries, err));
+        else if (!carom_node_append(&model->arena, &entries, forces->items[k]))
+            return carom_out_of_memory(err);
+    for (int k = 0, term; k < entries.count; k++) {
+        TRY(find_term(entries.items[k], &term, err));
+        if (!carom_node_append(&model->arena, &lists[term], entries.items[k])) return carom_out_of_memory(err);
     }
     for (int term = 0; term < FORCE_TERMS; term++) {
         if (lists[term].count == 0) continue;
         def->terms[def->term_count++] = carom_force_terms[term];
         TRY(carom_force_terms[term]->read(model, reader, &lists[term], stage, err));
     }
+    if (def->forces.long_range.acts) def->terms[def->term_count++] = &carom_term_of_long_range;
+    TRY(carom_stage_finish_magnetic(model, stage, err));
     warn_of_collapsing_bonds(model, &def->forces, forces);
     return carom_stage_write_formulas(model, stage, err);
 }

@@ -42,21 +42,9 @@ static carom_status read_energy(const entry_reading *r, const char *key, carom_t
     return node_fail(err, node, "an energy cannot be random; give a `force` for that");
 }
 
-static double largest_charge(const carom_model *model) {
-    double largest = 0;
-    for (int k = 0; k < model->type_count; k++)
-        largest = fmax(largest, fabs(model->types[k].attribute[ATTRIBUTE_charge]));
-    for (const carom_source *source = model->sources; source < model->sources + model->source_count; source++) {
-        largest = fmax(largest, fabs(source->given.attribute[ATTRIBUTE_charge]));
-        for (size_t i = 0; source->snapshot && i < source->snapshot->frame.count; i++)
-            largest = fmax(largest, fabs(frame_attribute(&source->snapshot->frame, ATTRIBUTE_charge, i)));
-    }
-    return largest;
-}
-
 static void warn_if_uncharged(const carom_model *model, const carom_reader *reader, const carom_node *entry) {
     if (carom_formula_mentions(reader->scope.parameters, entry, (const char *const[]){"charge", "q1", "q2", NULL}) &&
-        largest_charge(model) == 0)
+        model->census.largest_charge == 0)
         carom_model_warn(model, entry->place,
                          "the formula uses charges, and all are 0; give a type or a source its `charge`");
 }
@@ -96,9 +84,10 @@ carom_status carom_stage_add_of_place(carom_model *model, carom_reader *reader, 
     entry_reading r = {.entry = entry};
     TRY(begin_entry(model, reader, stage, FORMULAS_OF_PLACE, names, &r, err));
     carom_tree *t = r.tree;
-    const carom_node *force = carom_node_get(entry, "force");
+    const carom_node *field = carom_node_get(entry, "electric"),
+                     *force = field ? field : carom_node_get(entry, "force");
     carom_term terms[4] = {ZERO, ZERO, ZERO, ZERO};
-    if (force) TRY(carom_expect_list(force, "force", dimensions, err));
+    if (force) TRY(carom_expect_list(force, force->key, dimensions, err));
     if (!force) TRY(read_energy(&r, "potential", &terms[3], err));
     for (int axis = 0; axis < dimensions; axis++)
         if (force)
@@ -106,6 +95,8 @@ carom_status carom_stage_add_of_place(carom_model *model, carom_reader *reader, 
         else
             terms[axis] =
                 carom_difference(t, ZERO, term_derivative(t, terms[3], carom_input(t, IN_KERNEL, PLACE_X + axis)));
+    for (int axis = 0; axis < dimensions && field; axis++)
+        terms[axis] = carom_product(t, carom_input(t, IN_KERNEL, PLACE_CHARGE), terms[axis]);
     const carom_term acts = type == CAROM_EVERY_TYPE ? ONE
                                                      : term_binary(t, OP_EQUAL, carom_input(t, IN_KERNEL, PLACE_TYPE),
                                                                    carom_number(t, type));
@@ -114,6 +105,26 @@ carom_status carom_stage_add_of_place(carom_model *model, carom_reader *reader, 
     r.kernel->needs_double = true;
     warn_if_uncharged(model, reader, entry);
     return force ? CAROM_OK : warn_if_not_periodic(model, &r, terms, err);
+}
+
+carom_status carom_stage_add_of_gyration(carom_model *model, carom_reader *reader, const carom_node *entry,
+                                         const carom_node *const components[3], carom_stage *stage, carom_error *err) {
+    entry_reading r = {.entry = entry};
+    TRY(begin_entry(model, reader, stage, FORMULAS_OF_GYRATION,
+                    (const char *const[]){"x", "y", model->box.dimensions == 3 ? "z" : "", NULL}, &r, err));
+    carom_tree *t = r.tree;
+    const carom_term ratio =
+        carom_quotient(t, carom_input(t, IN_KERNEL, PLACE_CHARGE), carom_input(t, IN_KERNEL, PLACE_MASS));
+    for (int axis = 0; axis < 3; axis++) {
+        carom_term field = ZERO;
+        if (components[axis]) TRY(carom_symbols_read(r.symbols, components[axis], &field, err));
+        if (term_uses(t, field) & USES_DRAWS)
+            return node_fail(err, components[axis], "a magnetic field cannot be random; remove that part");
+        if (model->box.dimensions == 3 || axis == 2)
+            r.kernel->results[axis] = carom_sum(t, r.kernel->results[axis], carom_product(t, ratio, field));
+    }
+    r.kernel->needs_double = true;
+    return CAROM_OK;
 }
 
 enum { PROBES = 48 };
@@ -208,7 +219,7 @@ carom_status carom_stage_add_of_pair(carom_model *model, carom_reader *reader, c
     TRY(read_energy(&r, "energy", &given, err));
     static const int SWAPPED[PAIR_INPUTS] = {PAIR_R, PAIR_D2, PAIR_D1, PAIR_Q2, PAIR_Q1};
     for (int k = 0; k < PAIR_INPUTS; k++) others[k] = carom_input(t, IN_KERNEL, SWAPPED[k]);
-    const double d = model->census.largest_diameter, q = largest_charge(model);
+    const double d = model->census.largest_diameter, q = model->census.largest_charge;
     probing p = {.inputs = {0, d, 0.83 * d, q, -0.71 * q},
                  .reach = pair->cutoff,
                  .duration = stage->duration + (double)stage->steps * stage->dt};
@@ -234,7 +245,11 @@ carom_status carom_stage_add_of_group(carom_model *model, carom_reader *reader, 
                                       int *form, carom_stage *stage, carom_error *err) {
     entry_reading r = {.entry = entry};
     TRY(begin_entry(model, reader, stage, FORMULAS_OF_GROUPS,
-                    (const char *const[]){kind == BONDS ? "r" : "theta", NULL}, &r, err));
+                    (const char *const[]){kind == BONDS    ? "r"
+                                          : kind == ANGLES ? "theta"
+                                                           : "phi",
+                                          NULL},
+                    &r, err));
     carom_tree *t = r.tree;
     carom_term energy;
     TRY(read_energy(&r, "energy", &energy, err));

@@ -38,7 +38,8 @@ static carom_status write_kernels(carom_arena *arena, carom_force_formulas *form
                                   carom_formula_set *set, carom_error *err) {
     static const char *const PATHS[FORMULA_KERNELS] = {[FORMULAS_OF_PLACE] = "forces/runtime/place.c",
                                                        [FORMULAS_OF_PAIRS] = "forces/runtime/pairs.c",
-                                                       [FORMULAS_OF_GROUPS] = "forces/runtime/groups.c"};
+                                                       [FORMULAS_OF_GROUPS] = "forces/runtime/groups.c",
+                                                       [FORMULAS_OF_GYRATION] = "forces/runtime/place.c"};
     for (int k = 0; k < FORMULA_KERNELS; k++) {
         if (!formulas->of[k].first) continue;
         char *text = NULL;
@@ -82,6 +83,19 @@ void carom_stage_formula_constants(const carom_stage *stage, const double times[
                         formulas->values);
     for (int k = 0; k < md_stage(stage)->def.forces.formulas.constant_count; k++)
         constants[k] = formulas->values[formulas->constants[k]];
+}
+
+void carom_stage_add_compiled_field(const carom_stage *stage, const double times[2], const dvec *points, size_t count,
+                                    dvec *fields) {
+    const carom_force_formulas *formulas = md_stage(stage)->formulas;
+    for (size_t k = 0; k < count && formulas && formulas->of[FORMULAS_OF_GYRATION].first; k++) {
+        const double in[PLACE_INPUTS] = {points[k].x, points[k].y, points[k].z, [PLACE_MASS] = 1, [PLACE_CHARGE] = 1},
+                     *values = formulas->values;
+        const carom_term *results = formulas->of[FORMULAS_OF_GYRATION].results;
+        carom_tree_evaluate(formulas->tree, formulas->tree->terms.count, (const double *[INPUT_GROUPS]){in, times},
+                            formulas->values);
+        fields[k] = dvec_add_scaled(fields[k], dvec_of(values[results[0]], values[results[1]], values[results[2]]), 1);
+    }
 }
 
 bool carom_stage_formulas_vary(const carom_stage *stage) {

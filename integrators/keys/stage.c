@@ -117,6 +117,8 @@ carom_status carom_md_finish_stage(carom_model *model, carom_reader *reader, con
     TRY(carom_model_read_forces(model, reader, carom_node_get(scene, "forces"), stage, err));
     TRY(check_scales(model, def, dt, err));
     TRY(adopt_absorption(stage, err));
+    TRY(carom_stage_finish_bodies(model, scene, stage, err));
+    if (md_stage(stage)->bath.node) stage->first_temperature = fmax(0, md_stage(stage)->bath.constant);
     if (def->method == STEP_SYMPLECTIC4) TRY(check_reversible(stage, err));
     stage->changes_box = md_changes_box(def);
     if (stage->changes_box) TRY(check_walls_follow_box(model, stage, err));
@@ -133,7 +135,7 @@ carom_status carom_md_finish_stage(carom_model *model, carom_reader *reader, con
 static void warn_of_lost_cores(const carom_model *model, const carom_stage *stage) {
     const carom_force_set *forces = &md_stage(stage)->def.forces;
     if (stage == model->stages || !stage[-1].has_hard_cores || stage_is_empty(stage)) return;
-    if (model->census.count > 1 && model->census.largest_diameter > 0 && forces->pairs.count == 0 &&
+    if (model->census.count > 1 && model->census.largest_diameter > 0 && pair_set_is_empty(&forces->pairs) &&
         !carom_forces_have_grain_contacts(forces))
         carom_model_warn(model, stage->node->place,
                          "hard cores act only under `events`, so in '%s' the particles pass through each other; add a "

@@ -11,7 +11,9 @@ typedef struct {
     /* These are of t and t_stage. One that the scene does not give has no node. */
     carom_formula bath, pressure, max_force, scale[3], (*fields)[3];
     struct carom_force_formulas *formulas; /* NULL unless some are compiled */
-    double solvent_density, solvent_speed; /* of a fluid around the particles; the latter as the scene gives it */
+    carom_coil_def *coils;
+    const carom_node *first_magnetic, *coulomb; /* entries; each may be NULL */
+    double solvent_density, solvent_speed;      /* of a fluid around the particles; the latter as the scene gives it */
 } carom_md_stage;
 
 /* A stage of another engine has no force, thermostat or barostat. */

@@ -2,6 +2,9 @@
 
 #include "core/vector.h"
 #include "integrators/keys/contact_warnings.h"
+#include "integrators/keys/coulomb.h"
+#include "integrators/magnetic/field.h"
+#include "model/init/body_start.h"
 #include "model/init/properties.h"
 
 carom_status carom_stage_refuse_cold_start(const carom_stage *stage, carom_error *err) {
@@ -136,7 +139,9 @@ static carom_status check_diameters_matter(const carom_model *model, const carom
     const diameter_uses uses = uses_of(model);
     bool weighs = false;
     for (int type = 0; type < model->type_count; type++) weighs |= model->types[type].density > 0;
-    if (!uses.moves || uses.meets_by_size || (!uses.has_pairs && (weighs || model->walls.count > 0))) return CAROM_OK;
+    if (!uses.moves || uses.meets_by_size || carom_model_has_bodies(model) ||
+        (!uses.has_pairs && (weighs || model->walls.count > 0)))
+        return CAROM_OK;
     diameter_ranges ranges;
     TRY(find_ranges(model, frame, &ranges, err));
     const bool compares_types = uses.has_pairs && !uses.tells_types_apart;
@@ -177,7 +182,8 @@ carom_status carom_stage_check_bond_lengths(const carom_model *model, const caro
 }
 
 carom_status carom_md_check_frame(const carom_model *model, const carom_frame *frame, int threads, carom_error *err) {
-    (void)threads;
+    TRY(carom_model_warn_of_net_charge(model, frame, err));
+    TRY(carom_model_check_gyration(model, frame, threads, err));
     carom_model_warn_of_contacts(model, frame);
     TRY(check_cold_start(model, frame, err));
     TRY(check_diameters_matter(model, frame, err));

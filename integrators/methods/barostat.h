@@ -70,10 +70,15 @@ CAROM_INLINE void piston_kick(const carom_barostat *b, const carom_thermostat *t
     }
 }
 
+/* The friction that the piston puts on every degree of freedom. */
+CAROM_INLINE double cell_shared_rate(const carom_cell_state *cell, const carom_thermostat *t) {
+    return t->degrees > 0 ? (cell->rate[0] + cell->rate[1] + cell->rate[2]) / t->degrees : 0;
+}
+
 /* Takes the box through the step that is about to be drifted. */
 CAROM_INLINE void cell_advance(const carom_barostat *b, const carom_thermostat *t, const carom_setpoint *setpoint,
                                carom_clock *clock, int64_t step, carom_cell_state *cell) {
-    const double shared = t->degrees > 0 ? (cell->rate[0] + cell->rate[1] + cell->rate[2]) / t->degrees : 0;
+    const double shared = cell_shared_rate(cell, t);
     double midway[3], damping[3];
     for (int k = 0; k < 3; k++) {
         const double next =

@@ -25,21 +25,32 @@ CAROM_INLINE vec3 step_half_kick(const carom_md_step *c, step_particle particle,
     return vec3_add_scaled(c->fall, force, c->half_kick / (real)particle.mass);
 }
 
-/* The velocity at the step itself. */
+/* Half of Boris's rotation in a drift of that length. */
+CAROM_INLINE vec3 step_gyrate(const carom_md_step *c, carom_step_form form, int i, vec3 velocity, real length) {
+    if (form == FORM_PLAIN || !c->forces.gyrations.is_used) return velocity;
+    const vec3 tangent = vel4_xyz(c->forces.gyrations.tangents[i]);
+    if (4 * vec3_dot(tangent, tangent) > (real)(LARGEST_GYRATION * LARGEST_GYRATION))
+        atomic_raise(&c->clock->has_hasty_gyration, 1);
+    return gyrated_by_half(velocity, vec3_scale(tangent, length));
+}
+
+/* The velocity at the step itself. A rigid body has left that of its members in place of their forces. */
 CAROM_INLINE vec3 step_close(const carom_md_step *c, carom_step_form form, int64_t step, int i, step_particle particle,
                              vec3 force) {
     const carom_stepping method = step_method(c, form);
     const bool is_fixed = step_is_fixed(c, form, particle);
     if (method == STEP_CARRIED && !is_fixed) return force;
+    if (method != STEP_MINIMIZE && step_body_of(c, form, i) != NO_BODY) return force;
     if (is_fixed || method == STEP_BROWNIAN || step == c->closed_at) return vel4_xyz(particle.vel);
     if (method == STEP_MINIMIZE) return vec3_of(0, 0, 0);
     vec3 kick = step_half_kick(c, particle, force);
-    if (method == STEP_SYMPLECTIC4) kick = vec3_scale(kick, step_setpoint(c, step)->closing);
+    const real closing = method == STEP_SYMPLECTIC4 ? step_setpoint(c, step)->closing : 1;
+    if (method == STEP_SYMPLECTIC4) kick = vec3_scale(kick, closing);
     if (form != FORM_PLAIN && c->confinement.is_used)
         kick = vec3_add_scaled(kick, confined_kick_lost(c->particles.bounce[i], kick), -1);
     else if (c->drift.reflects)
         kick = drift_closing_kick(&c->drift, c->particles.bounce[i], kick);
-    return vec3_add_scaled(vel4_xyz(particle.vel), kick, 1);
+    return step_gyrate(c, form, i, vec3_add_scaled(vel4_xyz(particle.vel), kick, 1), closing);
 }
 
 CAROM_INLINE vec3 spin_kicked(const carom_md_step *c, vec3 spin, vec3 torque, real mass, real diameter, real kicks) {
@@ -52,6 +63,7 @@ CAROM_INLINE vec3 step_spin(const carom_md_step *c, int64_t step, int i, step_pa
                             real more_kicks) {
     const vec3 spin = vel4_xyz(c->particles.spin[i]);
     if (!c->torques || step_is_fixed(c, FORM_GENERAL, particle)) return spin;
+    if (step_body_of(c, FORM_GENERAL, i) != NO_BODY) return torque;
     return spin_kicked(c, spin, torque, (real)particle.mass, (real)particle_diameter(&c->particles, i),
                        more_kicks + (real)(step != c->closed_at));
 }
@@ -101,6 +113,7 @@ CAROM_INLINE step_launch launch_by_verlet(const mover *m, vec3 force) {
     if (c->thermostat.method == CAROM_LANGEVIN)
         velocity = langevin_velocity(&c->thermostat, step_setpoint(c, m->step)->noise, m->step, c->particles.id[m->i],
                                      velocity, (real)m->particle.mass);
+    velocity = step_gyrate(c, m->form, m->i, velocity, opening);
     if (m->state && step_has_piston(c, m->form))
         velocity = vec3_add_scaled(piston_damped(m, vec3_add_scaled(velocity, kick, 1)), kick, -1);
     const step_launch launch = {.velocity = velocity, .kick = kick, .duration = opening, .mass = m->particle.mass};
@@ -236,6 +249,7 @@ CAROM_INLINE step_start step_start_of(const carom_particles *p, int i) {
  * with the velocity reversed. */
 CAROM_INLINE void step_move(const carom_md_step *c, carom_step_form form, const carom_integrator_state *state,
                             int64_t step, int i, step_start start, const carom_force_sum *net) {
+    if (step_body_of(c, form, i) != NO_BODY) return;
     const carom_particles p = particles_at(c->particles, step);
     mover m = {.c = c, .form = form, .state = state, .step = step, .i = i, .particle = start.particle};
     const bool is_fixed = step_is_fixed(c, form, m.particle);

@@ -7,7 +7,8 @@
 
 static inline bool step_moves_in_lanes(const carom_md_step *c) {
     return c->method == STEP_VERLET && c->thermostat.method != CAROM_LANGEVIN && !c->drift.reflects &&
-           !c->confinement.is_used && !step_changes_box(c, FORM_GENERAL);
+           !c->confinement.is_used && !step_changes_box(c, FORM_GENERAL) && !step_has_bodies(c) &&
+           !c->forces.gyrations.is_used;
 }
 
 static const int LANE_ORDER[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};

@@ -121,24 +121,54 @@ void carom_launch_formulas(carom_device *dev, const carom_md_step *c, step_pass 
         job.end = job.begin + job.rows.count;
         job.force = (real *)(c->kicks + job.begin);
         job.energy = measures ? (real *)(c->measures + job.begin) : NULL;
-        for (int kernel = 0; kernel < FORMULA_KERNELS && job.rows.count > 0; kernel++)
+        for (int kernel = 0; kernel < LOAD_KERNELS && job.rows.count > 0; kernel++)
             if (job.formulas.kernels[kernel].function)
                 carom_kernel_launch(dev, &job.formulas.kernels[kernel], (size_t)job.rows.count, &job);
     }
 }
 
-template <bool MEASURES>
-static __global__ void callbacks_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
+template <bool MEASURES, typename Sum>
+static __global__ void __launch_bounds__(BLOCK)
+    plain_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
     await_last_kernel();
     int64_t step;
     const int i = thread_index();
     if (!is_due_at_turn(c.clock, at.turn, &step) || i >= c.particles.count) return;
-    const carom_particles p = particles_at(c.particles, step);
-    deliver<MEASURES>(&c, at, i, callback_load(&c.forces.callbacks, &p, i, c.absorbed_tag));
+    const carom_force_args now = step_force_args(&c, FORM_GENERAL, step);
+    carom_force_sum net = force_sum_zero();
+    carom_force_target on = step_target(&c, &now, i, MEASURES, &net);
+    Sum::add(&c.forces, &on);
+    deliver<MEASURES>(&c, at, i, net);
 }
 
-void carom_launch_callbacks(carom_device *dev, const carom_md_step *c, step_pass *at) {
-    launch_early(dev, measured_at(c, at->turn) != FORCE_ALONE ? callbacks_kernel<true> : callbacks_kernel<false>,
-                 (size_t)c->particles.count, *c, *at);
+template <typename Sum> static void launch_plain(carom_device *dev, const carom_md_step *c, step_pass *at) {
+    if (c->part != PART_INNER)
+        launch_early(dev, measured_at(c, at->turn) != FORCE_ALONE ? plain_kernel<true, Sum> : plain_kernel<false, Sum>,
+                     (size_t)c->particles.count, *c, *at);
     at->is_first = false;
+}
+
+#define DEFINE_PASS(member)                                                                \
+    struct sum_of_##member {                                                               \
+        CAROM_INLINE void add(const carom_forces *forces, carom_force_target *on) {        \
+            sum_##member(&forces->member, on);                                             \
+        }                                                                                  \
+    };                                                                                     \
+    void carom_launch_##member(carom_device *dev, const carom_md_step *c, step_pass *at) { \
+        launch_plain<sum_of_##member>(dev, c, at);                                         \
+    }
+CAROM_PLAIN_PASSES(DEFINE_PASS)
+
+static __global__ void __launch_bounds__(BLOCK)
+    sites_kernel(const __grid_constant__ carom_md_step c, int turn, int count) {
+    await_last_kernel();
+    int64_t step;
+    if (!is_due_at_turn(c.clock, turn, &step) || thread_index() >= count) return;
+    const carom_particles p = particles_at(c.particles, step);
+    const carom_coulomb_term *term = &c.forces.pairs.coulomb;
+    term->sites[thread_index()] = coulomb_site(term, &p, thread_index(), c.absorbed_tag);
+}
+
+void carom_launch_sites(carom_device *dev, const carom_md_step *c, int turn) {
+    launch_early(dev, sites_kernel, (size_t)particles_room(&c->particles), *c, turn, particles_room(&c->particles));
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/device/reduce.cuh"
+#include "core/particles/step_turns.cuh"
 #include "forces/pair/pair_sum_gpu.cuh"
 #include "integrators/methods/sums.h"
-#include "integrators/step_batch.cuh"
 
 typedef struct {
     carom_rows rows; /* of its level; or for all particles, only their count */
@@ -60,7 +60,8 @@ CAROM_INLINE void end_loads(const carom_md_step &c, const step_pass &at, int64_t
 }
 
 template <gpu_pairs PAIRS, carom_step_end END, carom_step_form FORM, measure_set MEASURED>
-static __global__ void __launch_bounds__(BLOCK, PAIRS == ANY_BY_TYPE || END == END_OBSERVE ? 6 : 8)
+static __global__ void __launch_bounds__(BLOCK,
+                                         PAIRS == ANY_BY_TYPE || PAIRS == CHARGED_ANY || END == END_OBSERVE ? 6 : 8)
     loads_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
     int64_t step;
     if (begin_pass(c, at, END == END_MOVE, &step)) end_loads<PAIRS, END, FORM, MEASURED>(c, at, step, thread_index());
@@ -70,11 +71,12 @@ static __global__ void __launch_bounds__(BLOCK, PAIRS == ANY_BY_TYPE || END == E
 template <gpu_pairs PAIRS> pass_kernel carom_loads_kernel(carom_step_end end, bool is_plain, measure_set measured) {
     if (measured == ALL_MEASURES) return loads_kernel<PAIRS, END_OBSERVE, FORM_GENERAL, ALL_MEASURES>;
     if (measured == WITH_PRESSURE) return loads_kernel<PAIRS, END_SUM, FORM_GENERAL, WITH_PRESSURE>;
-    if constexpr (PAIRS != NO_PAIRS) {
-        if (end == END_MOVE && is_plain) return loads_kernel<PAIRS, END_MOVE, FORM_PLAIN, FORCE_ALONE>;
+    if constexpr (PAIRS < CHARGED_LJ)
+        if (is_plain)
+            return end == END_MOVE ? loads_kernel<PAIRS, END_MOVE, FORM_PLAIN, FORCE_ALONE>
+                                   : loads_kernel<PAIRS, END_SUM, FORM_PLAIN, FORCE_ALONE>;
+    if constexpr (PAIRS != NO_PAIRS)
         if (end == END_MOVE) return loads_kernel<PAIRS, END_MOVE, FORM_GENERAL, FORCE_ALONE>;
-        if (is_plain) return loads_kernel<PAIRS, END_SUM, FORM_PLAIN, FORCE_ALONE>;
-    }
     return loads_kernel<PAIRS, END_SUM, FORM_GENERAL, FORCE_ALONE>;
 }
 
@@ -83,12 +85,17 @@ extern LOADS_KERNELS(ONE_LJ);
 extern LOADS_KERNELS(LJ_BY_TYPE);
 extern LOADS_KERNELS(ANY_ALIKE);
 extern LOADS_KERNELS(ANY_BY_TYPE);
+extern LOADS_KERNELS(CHARGED_LJ);
+extern LOADS_KERNELS(CHARGED_ANY);
 
 /* The passes before the last: see CAROM_FORCE_TERMS. Each clears `is_first`. */
 void carom_launch_contacts(carom_device *dev, const carom_md_step *c, step_pass *at);
 void carom_launch_at_walls(carom_device *dev, const carom_md_step *c, step_pass *at);
 void carom_launch_formulas(carom_device *dev, const carom_md_step *c, step_pass *at);
-void carom_launch_callbacks(carom_device *dev, const carom_md_step *c, step_pass *at);
+#define DECLARE_PASS(member) void carom_launch_##member(carom_device *dev, const carom_md_step *c, step_pass *at);
+CAROM_PLAIN_PASSES(DECLARE_PASS)
+/* Of forces/pair/coulomb.h, for the ghosts too. */
+void carom_launch_sites(carom_device *dev, const carom_md_step *c, int turn);
 /* With a team for each particle. */
 void carom_launch_by_level(carom_device *dev, pass_kernel kernel, const carom_md_step *c, step_pass *at);
 

@@ -30,6 +30,23 @@ typedef struct CAROM_ALIGNED {
     real energy, virial[6];
 } carom_measure;
 
+/* The force is in the kernels' units, and the torque's arm in the scene's. */
+typedef struct {
+    dvec force, torque;
+    dvec velocity; /* at the step itself, once it has reported */
+} carom_body_load;
+
+/* See integrators/methods/rigid.h. */
+typedef struct {
+    carom_bodies bodies;
+    carom_body_load *loads;
+    double unit; /* the kernels' length */
+    int walls, team_log2;
+    bool is_shared, tallies_walls; /* among ranks, all move each body, and the first counts its impulses */
+} carom_rigid;
+
+enum { BODIES_GATHER = 1, BODIES_REPORT = 2, BODIES_MOVE = 4 };
+
 /* Every pointer is to device memory. What the plainest step reads comes first. */
 typedef struct {
     carom_clock *clock;
@@ -66,11 +83,12 @@ typedef struct {
     double fall_to_origin;
     carom_confinement confinement;
     carom_tally tally;
+    carom_rigid rigid;
 } carom_md_step;
 
 /* Kernels pass a form as a constant, and the compiler drops what it rules out. A plain step is velocity Verlet, with
- * any thermostat, on particles that neither spin nor are fixed, in a box that stays. Only a confined one meets walls
- * other than plain faces in its drift. Outside a drift, FORM_GENERAL serves every step. */
+ * any thermostat, on particles that are free and neither spin nor gyrate, in a box that stays. Only a confined one
+ * meets walls other than plain faces in its drift. Outside a drift, FORM_GENERAL serves every step. */
 typedef enum { FORM_PLAIN, FORM_GENERAL, FORM_CONFINED } carom_step_form;
 
 /* What the pass that completes the loads does with them. */
@@ -97,10 +115,18 @@ static inline bool step_reads_velocities(const carom_md_step *c) {
     return contacts_act(&c->forces.contacts) || c->forces.pairs.has_friction;
 }
 
+static inline bool step_has_bodies(const carom_md_step *c) { return c->rigid.bodies.count > 0; }
+
+/* Those that go with the move: the loads are gathered here, unless sums or ranks have needed them. */
+static inline unsigned step_body_phases(const carom_md_step *c) {
+    return c->rigid.is_shared || step_needs_sums(c) ? BODIES_MOVE : BODIES_GATHER | BODIES_MOVE;
+}
+
 static inline carom_step_form step_form_of(const carom_md_step *c) {
     if (c->confinement.is_used) return FORM_CONFINED;
     const bool is_plain = c->method == STEP_VERLET && !c->fixed.has_any && c->absorbed_tag == (coord)-1 &&
-                          !c->particles.spin && !c->barostat.has_piston && !c->barostat.follows_setpoints;
+                          !c->particles.spin && !c->barostat.has_piston && !c->barostat.follows_setpoints &&
+                          !step_has_bodies(c) && !c->forces.gyrations.is_used;
     return is_plain ? FORM_PLAIN : FORM_GENERAL;
 }
 
@@ -126,6 +152,11 @@ CAROM_INLINE bool step_changes_box(const carom_md_step *c, carom_step_form form)
 }
 
 CAROM_INLINE bool step_turns(const carom_md_step *c, carom_step_form form) { return form != FORM_PLAIN && c->torques; }
+
+/* NO_BODY unless the particle is a member of one. */
+CAROM_INLINE int step_body_of(const carom_md_step *c, carom_step_form form, int i) {
+    return form != FORM_PLAIN && c->rigid.bodies.body_of ? c->rigid.bodies.body_of[c->particles.id[i]] : NO_BODY;
+}
 
 CAROM_INLINE const carom_setpoint *step_setpoint(const carom_md_step *c, int64_t step) {
     return &c->setpoints[(uint64_t)step % SETPOINT_STEPS];
@@ -160,18 +191,27 @@ static inline carom_formula_job step_formula_job(const carom_md_step *c) {
     return job;
 }
 
+CAROM_INLINE carom_force_target step_target(const carom_md_step *c, const carom_force_args *now, int i, bool measures,
+                                            carom_force_sum *net) {
+    const carom_pos_type pos = pos_load(now->particles.pos + i);
+    const carom_force_target on = {.now = now,
+                                   .pbc = &c->confinement.walls.pbc,
+                                   .i = i,
+                                   .pos = pos,
+                                   .is_absorbed = pos.tag == c->absorbed_tag,
+                                   .measures = measures,
+                                   .net = net,
+                                   .held = {0, 0, 0}};
+    return on;
+}
+
+/* The terms whose own pass is a thread for each particle, which calls sum_member. */
+#define CAROM_PLAIN_PASSES(X) X(torsions) X(special_pairs) X(callbacks)
+
 /* Adds the terms that have no pass of their own to the other forces, and caps the whole. */
 CAROM_INLINE void step_add_last_terms(const carom_md_step *c, const carom_force_args *now, int i, bool measures,
                                       carom_force_sum *net) {
-    const carom_pos_type pos = pos_load(now->particles.pos + i);
-    carom_force_target on = {.now = now,
-                             .pbc = &c->confinement.walls.pbc,
-                             .i = i,
-                             .pos = pos,
-                             .is_absorbed = pos.tag == c->absorbed_tag,
-                             .measures = measures,
-                             .net = net,
-                             .held = {0, 0, 0}};
+    carom_force_target on = step_target(c, now, i, measures, net);
 #define ADD_TERM(name, member) add_##member(&c->forces.member, &on);
     CAROM_FORCE_TERMS(SKIP_TERM, ADD_TERM, SKIP_TERM)
     if (c->caps_force) force_sum_cap(net, step_setpoint(c, now->step)->max_force);
@@ -215,6 +255,8 @@ void carom_md_step_observe_gpu(carom_device *dev, const carom_md_step *c, double
 /* All the steps and rebuilds up to the clock's target, in one launch. */
 bool carom_md_step_may_reside(const carom_device *dev, const carom_md_step *c, const carom_rebuild *rebuild);
 void carom_md_step_reside_gpu(carom_device *dev, const carom_md_step *c, const carom_rebuild *rebuild);
+void carom_bodies_pass_cpu(carom_device *dev, const carom_md_step *c, unsigned phases, int turn);
+void carom_bodies_pass_gpu(carom_device *dev, const carom_md_step *c, unsigned phases, int turn);
 /* Ends a batch of one step. */
 void carom_md_step_hand_over_gpu(carom_device *dev, const carom_md_step *c);
 

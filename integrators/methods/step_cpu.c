@@ -1,4 +1,5 @@
 #include "forces/contact/contact_sum_cpu.h"
+#include "forces/pair/coulomb_sum_cpu.h"
 #include "forces/pair/mixed_sum_cpu.h"
 #include "forces/wall/wall_sum.h"
 #include "integrators/methods/move_cpu.h"
@@ -28,7 +29,17 @@ CAROM_INLINE void sum_pairs(chunk_loads *k, carom_pair_kind kind, bool measures)
 CAROM_INLINE void add_pairs(chunk_loads *k, bool measures) {
 #define SUM_KIND(KIND) \
     case KIND: sum_pairs(k, KIND, measures); break;
-    switch (k->c->forces.pairs.lj.kind) { CAROM_PAIR_KINDS(SUM_KIND) }
+    const carom_pairs *pairs = &k->c->forces.pairs;
+    if (pairs->lj.layers > 0) switch (pairs->lj.kind) {
+            CAROM_PAIR_KINDS(SUM_KIND)
+        }
+    if (!pairs_are_charged(pairs)) return;
+    const carom_coulomb_term term = pairs->coulomb;
+    const carom_rows rows = k->rows;
+    for (int i = k->begin; i < k->end; i++) {
+        const carom_force_sum net = coulomb_sum_cpu(&term, &rows, k->now.to_length, i, measures);
+        force_sum_add(&k->loads[i - k->begin], &net);
+    }
 }
 
 CAROM_INLINE void add_contacts(chunk_loads *k, bool measures) {
@@ -61,21 +72,24 @@ static void add_formulas(chunk_loads *k, bool measures) {
     job.force = (real *)k->loads;
     job.energy = measures ? job.force + offsetof(carom_force_sum, energy) / sizeof(real) : NULL;
     job.force_stride = job.energy_stride = sizeof *k->loads / sizeof(real);
-    for (int kernel = 0; kernel < FORMULA_KERNELS; kernel++)
+    for (int kernel = 0; kernel < LOAD_KERNELS; kernel++)
         if (job.formulas.kernels[kernel].function) carom_kernel_call(&job.formulas.kernels[kernel], &job, 0);
 }
 
-static void add_callbacks(chunk_loads *k, bool measures) {
-    (void)measures;
-    for (int i = k->begin; i < k->end; i++) {
-        const carom_force_sum net = callback_load(&k->c->forces.callbacks, &k->now.particles, i, k->c->absorbed_tag);
-        force_sum_add(&k->loads[i - k->begin], &net);
+#define DEFINE_PASS(member)                                                        \
+    static void add_##member(chunk_loads *k, bool measures) {                      \
+        for (int i = k->begin; i < k->end; i++) {                                  \
+            carom_force_sum net = force_sum_zero();                                \
+            carom_force_target on = step_target(k->c, &k->now, i, measures, &net); \
+            sum_##member(&k->c->forces.member, &on);                               \
+            force_sum_add(&k->loads[i - k->begin], &net);                          \
+        }                                                                          \
     }
-}
+CAROM_PLAIN_PASSES(DEFINE_PASS)
 
 CAROM_INLINE void sum_particles(chunk_loads *k, bool measures) {
     const carom_forces *forces = &k->c->forces;
-    if (!pairs_act(&forces->pairs)) memset(k->loads, 0, sizeof k->loads);
+    if (forces->pairs.lj.layers == 0) memset(k->loads, 0, sizeof k->loads);
 #define ADD_PASS(name, member) \
     if (name##s_act(&forces->member)) add_##member(k, measures);
     CAROM_FORCE_TERMS(ADD_PASS, SKIP_TERM, SKIP_TERM)
@@ -166,7 +180,15 @@ static void total_partials(const carom_md_step *c, double sums[ALL_SUMS]) {
         for (size_t k = 0; k < ALL_SUMS; k++) sums[k] += c->partials[chunk * ALL_SUMS + k];
 }
 
+static void make_sites(const carom_device *dev, const carom_md_step *c) {
+    const carom_coulomb_term term = c->forces.pairs.coulomb;
+    const carom_particles p = particles_at(c->particles, c->clock->tick[0].step);
+#pragma omp parallel for schedule(static) num_threads(threads_for(dev, p.count))
+    for (int i = 0; i < particles_room(&p); i++) term.sites[i] = coulomb_site(&term, &p, i, c->absorbed_tag);
+}
+
 void SIMD_NAME(carom_md_step_forces)(carom_device *dev, const carom_md_step *c, bool observes) {
+    if (pairs_are_charged(&c->forces.pairs)) make_sites(dev, c);
     run_pass(dev, c, (pass){.sums_forces = true, .observes = observes, .end = step_end_of(c, observes)});
 }
 
@@ -182,6 +204,7 @@ void SIMD_NAME(carom_md_step_move)(carom_device *dev, const carom_md_step *c) {
         update_box(c, tick->step, sums, &c->integrator_state->cell);
         update_minimiser(c, tick->step, sums, &c->integrator_state->fire);
     }
+    if (step_has_bodies(c)) carom_bodies_pass_cpu(dev, c, step_body_phases(c), 0);
     if (reached != END_MOVE) run_pass(dev, c, (pass){.end = END_MOVE});
     tick->step++;
 }

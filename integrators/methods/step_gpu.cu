@@ -104,9 +104,9 @@ static bool pairs_come_last(const carom_device *dev, const carom_md_step *c) {
 
 static pass_kernel pairs_kernel(const carom_md_step *c, const step_pass *at, carom_step_end end) {
     const bool is_plain = step_form_of(c) == FORM_PLAIN && !at->is_last;
-    pass_kernel (*const kernels[])(carom_step_end, bool,
-                                   measure_set) = {carom_loads_kernel<ONE_LJ>, carom_loads_kernel<LJ_BY_TYPE>,
-                                                   carom_loads_kernel<ANY_ALIKE>, carom_loads_kernel<ANY_BY_TYPE>};
+    pass_kernel (*const kernels[])(carom_step_end, bool, measure_set) = {
+        carom_loads_kernel<ONE_LJ>,      carom_loads_kernel<LJ_BY_TYPE>, carom_loads_kernel<ANY_ALIKE>,
+        carom_loads_kernel<ANY_BY_TYPE>, carom_loads_kernel<CHARGED_LJ>, carom_loads_kernel<CHARGED_ANY>};
     return kernels[gpu_pairs_of(&c->forces.pairs)](end, is_plain, measured_at(c, at->turn));
 }
 
@@ -137,6 +137,7 @@ void carom_md_step_forces_gpu(carom_device *dev, const carom_md_step *c, int tur
     step_pass at = {};
     at.turn = turn;
     at.is_first = at.only_stores = true;
+    if (pairs_are_charged(&c->forces.pairs)) carom_launch_sites(dev, c, turn);
 #define LAUNCH_PASS(name, member) \
     if (name##s_act(&c->forces.member)) carom_launch_##member(dev, c, &at);
     CAROM_FORCE_TERMS(LAUNCH_PASS, SKIP_TERM, SKIP_TERM)
@@ -171,7 +172,8 @@ void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn)
     }
     const carom_step_form least = step_form_of(c), form = least == FORM_PLAIN && at.is_last ? FORM_GENERAL : least;
     if (step_needs_sums(c)) at.blocks = finish_sums(dev, c, turn);
-    const bool updates_state = at.blocks > 0 && at.blocks <= FEW_BLOCKS && !dev->ranks && form != FORM_CONFINED;
+    const bool updates_state =
+        at.blocks > 0 && at.blocks <= FEW_BLOCKS && !dev->ranks && form != FORM_CONFINED && !step_has_bodies(c);
     if (at.blocks > (dev->ranks ? 0 : MANY_BLOCKS)) {
         const int count = c->barostat.has_piston ? STEP_SUMS : STEP_SUM_VIRIAL;
         at.first_block = (unsigned)count * at.blocks;
@@ -179,6 +181,7 @@ void carom_md_step_move_gpu(carom_device *dev, const carom_md_step *c, int turn)
         at.blocks = 1;
     }
     if (at.blocks > 0 && !updates_state) launch_blocks_early(dev, state_kernel, 1, STATE_THREADS, 0, *c, at);
+    if (step_has_bodies(c)) carom_bodies_pass_gpu(dev, c, step_body_phases(c), turn);
     const pass_kernel kernels[][2] = {{move_kernel<FORM_PLAIN, false>, move_kernel<FORM_PLAIN, true>},
                                       {move_kernel<FORM_GENERAL, false>, move_kernel<FORM_GENERAL, true>},
                                       {move_kernel<FORM_CONFINED, false>, NULL}};

@@ -19,6 +19,8 @@ enum {
     SUM_ANGULAR,
     SUM_FIXED = SUM_ANGULAR + 3,
     SUM_FIXED_ENERGY,
+    SUM_BODY_TURNING, /* the energy of rigid bodies in that motion */
+    SUM_BODY_SPIN,    /* the part of it that is in the spins of their members */
     ALL_SUMS
 };
 
@@ -33,6 +35,11 @@ CAROM_INLINE void sum_for_fire(const carom_md_step *c, int64_t step, step_partic
     const double f4 = dvec_dot(f, f) * dvec_dot(f, f);
     sums[4] += v4 * v4;
     sums[5] += f4 * f4;
+}
+
+CAROM_INLINE double particle_inertia(const carom_md_step *c, int i, double mass) {
+    const double diameter = particle_diameter(&c->particles, i);
+    return inertia_ratio(c->thermostat.dimensions) * mass * diameter * diameter / 4;
 }
 
 CAROM_INLINE void step_sum(const carom_md_step *c, carom_step_form form, const carom_force_args *now, int i,
@@ -51,6 +58,11 @@ CAROM_INLINE void step_sum(const carom_md_step *c, carom_step_form form, const c
         sums[STEP_SUM_KINETIC + k] += momentum * dvec_along(v, k);
         if (has_virial) sums[STEP_SUM_VIRIAL + k] += (double)net->virial[k];
     }
+    if (!step_turns(c, form) || step_body_of(c, form, i) == NO_BODY) return;
+    /* A member's spin is heat, and no pressure. */
+    const double heat = particle_inertia(c, i, particle.mass) * (double)vec3_dot(net->torque, net->torque);
+    sums[STEP_SUM_KINETIC] += heat;
+    if (has_virial) sums[STEP_SUM_VIRIAL] -= heat / c->barostat.virial_unit;
 }
 
 /* These three take the state through a step, given its sums. None reads what another writes. */
@@ -93,14 +105,19 @@ CAROM_INLINE void update_minimiser(const carom_md_step *c, int64_t step, const d
 
 CAROM_INLINE void observe_spin(const carom_md_step *c, const carom_force_args *now, int i, double mass, dvec v, dvec w,
                                double *sums) {
-    const double diameter = particle_diameter(&now->particles, i);
-    const double inertia = inertia_ratio(c->thermostat.dimensions) * mass * diameter * diameter / 4;
+    const double inertia = particle_inertia(c, i, mass);
     const dvec at = force_args_unwrapped(now, &c->confinement.walls.pbc, c->origin, i);
     const dvec angular = dvec_add_scaled(dvec_scale(w, inertia), dvec_cross(at, v), mass);
     sums[SUM_SPIN_ENERGY] += inertia * dvec_dot(w, w) / 2;
     sums[SUM_ANGULAR] += angular.x;
     sums[SUM_ANGULAR + 1] += angular.y;
     sums[SUM_ANGULAR + 2] += angular.z;
+    const int body = step_body_of(c, FORM_GENERAL, i);
+    if (body == NO_BODY) return;
+    const dvec turning = dvec_sub(v, c->rigid.loads[body].velocity);
+    const double of_spin = c->torques ? inertia * dvec_dot(w, w) / 2 : 0;
+    sums[SUM_BODY_TURNING] += mass * dvec_dot(turning, turning) / 2 + of_spin;
+    sums[SUM_BODY_SPIN] += of_spin;
 }
 
 /* Adds a particle to ALL_SUMS. Its present velocity is left in the spare array of positions, and its spin in place of
@@ -137,7 +154,7 @@ CAROM_INLINE void step_observe(const carom_md_step *c, const carom_force_args *n
         sums[SUM_FIXED] += 1;
         sums[SUM_FIXED_ENERGY] += m * dvec_dot(v, v) / 2;
     }
-    if (p->spin) observe_spin(c, now, i, m, v, dvec_of_vec3(spin), sums);
+    if (p->spin || c->rigid.loads) observe_spin(c, now, i, m, v, dvec_of_vec3(spin), sums);
     const real potential = net->energy + net->virial[0] + net->virial[1] + net->virial[2];
     if (!(fabs((double)potential + v.x + v.y + v.z) <= DBL_MAX)) clock_mark_failed(c->clock, now->step, p->id[i]);
 }

@@ -227,11 +227,11 @@ static carom_status read_groups(reader *r, int kind, carom_error *err) {
 
 /* Writers leave out what has its default. */
 static void note_unused(const reader *r) {
-    static const char *const UNUSED[][2] = {
-        {"particles/body", "rigid bodies"},  {"particles/orientation", "orientations"},
-        {"particles/type_shapes", "shapes"}, {"dihedrals/group", "dihedrals"},
-        {"impropers/group", "impropers"},    {"pairs/group", "special pairs"},
-        {"constraints/group", "constraints"}};
+    static const char *const UNUSED[][2] = {{"particles/body", "rigid bodies"},
+                                            {"particles/orientation", "orientations"},
+                                            {"particles/type_shapes", "shapes"},
+                                            {"pairs/group", "special pairs"},
+                                            {"constraints/group", "constraints"}};
     for (size_t k = 0; k < COUNT_OF(UNUSED); k++) {
         const carom_gsd_entry *entry = find(r, UNUSED[k][0]);
         if (entry && entry->rows > 0) carom_snapshot_note_unused(r->snapshot, UNUSED[k][1]);

@@ -1,5 +1,6 @@
 #include "io/lammps/data_file.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ typedef struct {
     char columns[32]; /* of the style */
     double masses[CAROM_MAX_TYPES];
 
+    char style_of_section[TYPE_NAME_SIZE];
     unsigned sections_read; /* a bit for each */
 } reader;
 
@@ -153,14 +155,38 @@ static carom_status read_group(reader *r, const section *s, char **words, int co
     return APPEND(r->file.snapshot->topology.of[s->kind].list, group) ? CAROM_OK : carom_out_of_memory(err);
 }
 
-#define GROUPS(kind, members, noun, title, ...) {title "s", kind, false, read_group},
-#define LABELS(kind, members, noun, title, ...) {title " Type Labels", kind, true, read_label},
+static carom_status read_coefficients(reader *r, const section *s, char **words, int count, carom_error *err) {
+    const int types = s->kind == ATOMS && !s->is_of_types ? 2 : 1;
+    carom_coefficients row = {.kind = s->kind};
+    if (count < types) return expect_columns(r, count, types, err);
+    for (int k = 0; k < 2; k++) {
+        uint32_t type;
+        TRY(find_type(r, s->kind, words[k % types], &type, err));
+        snprintf(row.types[k], TYPE_NAME_SIZE, "%s", r->file.types[s->kind].items[type].text);
+    }
+    const bool has_own_style = count > types && isalpha((unsigned char)*words[types]);
+    snprintf(row.style, TYPE_NAME_SIZE, "%s", has_own_style ? words[types] : r->style_of_section);
+    if (count - types - has_own_style > MAX_COEFFICIENTS)
+        return lines_fail(err, r->file.lines, NULL, "the row has over %d coefficients; give this force in the scene",
+                          MAX_COEFFICIENTS);
+    for (int k = types + has_own_style; k < count; k++)
+        TRY(carom_lines_value(r->file.lines, words[k], &row.values[row.count++], err));
+    return APPEND(r->file.snapshot->coefficients.rows, row) ? CAROM_OK : carom_out_of_memory(err);
+}
+
+static_assert((int)PAIR_COEFFICIENTS == (int)ATOMS, "a row of coefficients has the kind of its section");
+
+#define COEFFICIENTS(kind, members, noun, title) {title " Coeffs", kind, true, read_coefficients},
+#define GROUPS(kind, members, noun, title) {title "s", kind, false, read_group},
+#define LABELS(kind, members, noun, title) {title " Type Labels", kind, true, read_label},
 /* Up to Atoms, a section's place is its kind. Any other section is passed over. */
 static const section SECTIONS[] = {CAROM_GROUP_KINDS(GROUPS){"Atoms", ATOMS, false, read_atom},
                                    {"Velocities", ATOMS, false, read_velocity},
                                    {"Masses", ATOMS, true, read_mass},
                                    {"Atom Type Labels", ATOMS, true, read_label},
-                                   CAROM_GROUP_KINDS(LABELS)};
+                                   {"Pair Coeffs", ATOMS, true, read_coefficients},
+                                   {"PairIJ Coeffs", ATOMS, false, read_coefficients},
+                                   CAROM_GROUP_KINDS(LABELS) CAROM_GROUP_KINDS(COEFFICIENTS)};
 
 /* Whether the present line names a section: it has words, and no numbers. `name` gets them, with single spaces. */
 static bool is_heading(const reader *r, char name[TYPE_NAME_SIZE]) {
@@ -186,7 +212,12 @@ static const section *section_named(const char *name) {
 static carom_status read_section(reader *r, const section *s, carom_error *err) {
     carom_data_file *f = &r->file;
     const unsigned bit = 1U << (s - SECTIONS);
-    const int64_t rows = s->is_of_types ? (int64_t)f->types[s->kind].count : f->counts[s->kind];
+    const int64_t types = (int64_t)f->types[s->kind].count;
+    const int64_t rows = s->is_of_types                     ? types
+                         : s->read_row == read_coefficients ? types * (types + 1) / 2
+                                                            : f->counts[s->kind];
+    const char *style = f->comment + strspn(f->comment, " \t");
+    snprintf(r->style_of_section, TYPE_NAME_SIZE, "%.*s", (int)strcspn(style, " \t"), style);
     if (r->sections_read & bit)
         return lines_fail(err, f->lines, NULL, "the section %s is there twice; keep one", s->name);
     r->sections_read |= bit;
@@ -213,7 +244,7 @@ static carom_status read_sections(reader *r, carom_error *err) {
         if (!is_heading(r, name))
             return lines_fail(err, f->lines, NULL, "a section's name should stand here; see the header's counts");
         const section *s = section_named(name);
-        if (s) {
+        if (s && (s->read_row != read_coefficients || f->snapshot->takes_coefficients)) {
             TRY(read_section(r, s, err));
             continue;
         }

@@ -1,8 +1,9 @@
 #include "model/init/chains.h"
 
+#include "model/init/paths.h"
 #include "model/init/properties.h"
+#include "model/init/walks.h"
 
-#include <stdio.h>
 #include <string.h>
 
 carom_status carom_chains_read_sequence(carom_model *model, carom_reader *reader, carom_source *source,
@@ -34,107 +35,113 @@ carom_status carom_chains_read_sequence(carom_model *model, carom_reader *reader
     return CAROM_OK;
 }
 
-/* A link has one name from either end. */
-static carom_status find_link_type(carom_model *model, const carom_source *source, int kind, const int32_t *beads,
-                                   uint32_t *type, carom_error *err) {
-    const int last = kind == BONDS ? 1 : 2, low = beads[0] <= beads[last] ? 0 : last;
-    char name[TYPE_NAME_SIZE];
-    const int length = snprintf(name, sizeof name, "%s-%s%s%s", model->type_names[beads[low]],
-                                kind == ANGLES ? model->type_names[beads[1]] : "", kind == ANGLES ? "-" : "",
-                                model->type_names[beads[last - low]]);
-    if (length >= TYPE_NAME_SIZE)
-        return node_fail(err, source->node,
-                         "the types' names are too long to name bonds and angles by; shorten them to 20 characters");
-    const carom_status status = carom_groups_find_type(&model->topology.of[kind], name, type, err);
-    if (status == CAROM_BAD_INPUT) carom_place_prefix(source->node->place, err);
-    return status;
+static void release_topology(void *topology) { carom_topology_destroy(topology); }
+
+/* The groups of one chain, of which each arm, or the whole, has that length. */
+static carom_status make_paths(const carom_model *model, const carom_source_keys *given, size_t length, size_t arms,
+                               carom_arena *arena, carom_topology **out, carom_error *err) {
+    carom_topology *paths = *out = carom_arena_take_object(arena, sizeof *paths, release_topology);
+    if (!paths) return carom_out_of_memory(err);
+    const size_t beads = arms > 0 ? 1 + arms * length : length;
+    for (size_t i = 1; i < beads + given->ring; i++) {
+        carom_group bond = {.member = {arms > 0 && (i - 1) % length == 0 ? 0 : (uint32_t)i - 1, (uint32_t)(i % beads)}};
+        if (!APPEND(paths->of[BONDS].list, bond)) return carom_out_of_memory(err);
+    }
+    for (int kind = ANGLES; kind < carom_path_kinds_of(model); kind++) TRY(carom_paths_add(paths, beads, kind, err));
+    return CAROM_OK;
 }
 
-static carom_status name_in_sequence(carom_model *model, const carom_source *source, carom_error *err) {
-    int32_t beads[3] = {0};
-    uint32_t type;
-    for (int k = 0, seen = 0; k < source->given.sequence->count; k++)
-        for (int64_t bead = 0; bead < source->blocks[k].length && bead < 3; bead++, seen++) {
-            beads[0] = beads[1];
-            beads[1] = beads[2];
-            beads[2] = source->blocks[k].type;
-            if (seen >= 1) TRY(find_link_type(model, source, BONDS, beads + 1, &type, err));
-            if (seen >= 2) TRY(find_link_type(model, source, ANGLES, beads, &type, err));
-        }
+/* A chain with short blocks and two arms has every type that the real one has. */
+static carom_status name_in_sequence(carom_model *model, const carom_source *source, carom_arena *scratch,
+                                     carom_error *err) {
+    const size_t arms = (size_t)fmin(2, (double)source->given.arms), blocks = (size_t)source->given.sequence->count;
+    int32_t *beads;
+    TRY_TAKE(scratch, beads, 1 + 2 * blocks * MAX_MEMBERS, err);
+    size_t count = 0, length = 0;
+    if (arms > 0) beads[count++] = source->blocks->type;
+    for (size_t k = 0; k < blocks * (arms > 1 ? 2 : 1); k++)
+        for (int64_t bead = 0; bead < source->blocks[k % blocks].length && bead < MAX_MEMBERS;
+             bead++, length += k < blocks)
+            beads[count++] = source->blocks[k % blocks].type;
+    carom_topology *paths;
+    TRY(make_paths(model, &source->given, length, arms, scratch, &paths, err));
+    for (int kind = 0; kind < PATH_KINDS; kind++)
+        TRY(carom_paths_name(model, source, kind, beads, paths->of[kind].list.items, paths->of[kind].list.count,
+                             &model->topology.of[kind], err));
+    return CAROM_OK;
+}
+
+static carom_status name_all_mixtures(carom_model *model, const carom_source *source, int kind, carom_error *err) {
+    int32_t used[CAROM_MAX_TYPES], beads[MAX_MEMBERS] = {0};
+    int64_t types = 0;
+    for (int type = 0; type < model->type_count; type++)
+        if (source->shares[type] > 0) used[types++] = type;
+    const int members = members_of(kind);
+    for (int64_t k = 0; (double)k < pow((double)types, members) && members <= chain_beads(&source->given); k++) {
+        for (int64_t m = members - 1, rest = k; m >= 0; m--, rest /= types) beads[m] = used[rest % types];
+        TRY(carom_path_find_type(model, source, kind, beads, &model->topology.of[kind], &(uint32_t){0}, err));
+    }
+    return CAROM_OK;
+}
+
+static carom_status check_shape(const carom_model *model, const carom_source *source, carom_error *err) {
+    enum { MAX_ARMS = 1000 };
+    const carom_source_keys *given = &source->given;
+    if (given->ring && given->length < 3)
+        return key_fail(err, carom_node_get(source->node, "ring"),
+                        "a ring needs three beads or more; lengthen the chains");
+    if (given->arms > MAX_ARMS)
+        return node_fail(err, carom_node_get(source->node, "arms"), "a star has up to %d arms; use fewer", MAX_ARMS);
+    if (given->graft && !(source->blocks && model->types[source->blocks->type].fixed))
+        return key_fail(
+            err, carom_node_get(source->node, "graft"),
+            "a grafted chain's first bead must stay on the wall; give a `sequence` such as [[anchor, 1], [A, 49]], and "
+            "that type `fixed: true`");
     return CAROM_OK;
 }
 
 carom_status carom_chains_name_links(carom_model *model, const carom_source *source, carom_error *err) {
-    if (source->blocks) return name_in_sequence(model, source, err);
-    const int types = model->type_count;
-    uint32_t type;
-    for (int k = 0; k < types * types * types; k++) {
-        const int32_t beads[3] = {k / types / types, k / types % types, k % types};
-        if (!(source->shares[beads[0]] > 0 && source->shares[beads[1]] > 0 && source->shares[beads[2]] > 0)) continue;
-        for (int kind = 0; kind < GROUP_KINDS; kind++)
-            if (carom_group_kinds[kind].is_in_chains && members_of(kind) <= source->given.length)
-                TRY(find_link_type(model, source, kind, beads, &type, err));
-    }
-    return CAROM_OK;
+    TRY(check_shape(model, source, err));
+    for (int kind = 0; kind < carom_path_kinds_of(model) && !source->blocks; kind++)
+        TRY(name_all_mixtures(model, source, kind, err));
+    carom_arena scratch = {0};
+    const carom_status status = source->blocks ? name_in_sequence(model, source, &scratch, err) : CAROM_OK;
+    carom_arena_destroy(&scratch);
+    return status;
 }
 
-/* A step that would leave the region, or pass into or through a wall, is drawn again. */
-static bool walk(const carom_placer *p, size_t first, carom_random *stream) {
-    enum { MAX_TRIES = 1000 };
-    carom_frame *frame = p->frame;
-    const double bond = p->source->given.bond_length;
-    for (size_t i = first; i < first + (size_t)p->source->given.length; i++) {
-        double *point = frame->position + 3 * i;
-        int32_t *image = frame->image + 3 * i;
-        int tries = 0;
-        do {
-            if (tries++ == MAX_TRIES) return false;
-            if (i == first) {
-                carom_span_draw(&frame->box, p->span, stream, point);
-                continue;
-            }
-            const dvec way = dvec_of_vec3(random_normal_vector(stream, frame->box.dimensions));
-            dvec_store(dvec_add_scaled(dvec_from(point - 3), way, bond / fmax(dvec_length(way), DBL_MIN)), point);
-            memcpy(image, image - 3, sizeof(int32_t[3]));
-            carom_box_wrap(&frame->box, point, image);
-        } while (!carom_placer_allows(p, point, frame->diameter[i]) ||
-                 (p->walls.walls.starts && !carom_placer_clears_walls(p, point, bond)));
-    }
-    return true;
-}
-
-static carom_status link_chain(const carom_placer *p, size_t first, carom_error *err) {
-    const int32_t *beads = p->frame->type;
-    for (int kind = 0; kind < GROUP_KINDS; kind++) {
-        if (!carom_group_kinds[kind].is_in_chains) continue;
-        const size_t members = (size_t)members_of(kind);
-        carom_group group = {0};
-        for (size_t i = first; i + members <= first + (size_t)p->source->given.length; i++) {
-            if (i == first || memcmp(beads + i, beads + i - 1, members * sizeof *beads) != 0)
-                TRY(find_link_type(p->unfinished, p->source, kind, beads + i, &group.type, err));
-            for (size_t m = 0; m < members; m++) group.member[m] = (uint32_t)(i + m);
-            if (!APPEND(p->unfinished->topology.of[kind].list, group)) return carom_out_of_memory(err);
+static carom_status link_chain(const carom_placer *p, carom_topology *paths, size_t first, bool are_named,
+                               carom_error *err) {
+    for (int kind = 0; kind < PATH_KINDS; kind++) {
+        carom_groups *own = &paths->of[kind], *all = &p->unfinished->topology.of[kind];
+        if (!are_named)
+            TRY(carom_paths_name(p->model, p->source, kind, p->frame->type + first, own->list.items, own->list.count,
+                                 all, err));
+        for (size_t k = 0; k < own->list.count; k++) {
+            carom_group group = own->list.items[k];
+            for (int m = 0; m < members_of(kind); m++) group.member[m] += (uint32_t)first;
+            if (!APPEND(all->list, group)) return carom_out_of_memory(err);
         }
     }
     return CAROM_OK;
 }
 
 carom_status carom_place_chains(carom_placer *p, carom_error *err) {
-    enum { MAX_WALKS = 1000 };
     const carom_source_keys *given = &p->source->given;
-    const size_t length = (size_t)given->length;
-    TRY(carom_frame_resize(p->frame, p->first + (size_t)given->chains * length, err));
+    if (given->chains == 0) return CAROM_OK;
+    const size_t beads = (size_t)chain_beads(given);
+    TRY(carom_frame_resize(p->frame, p->first + (size_t)given->chains * beads, err));
     carom_properties_assign(p->model, p->index, p->frame, p->first);
+    carom_topology *paths;
+    carom_walker walker;
+    TRY(make_paths(p->model, given, (size_t)given->length, (size_t)given->arms, &p->scratch, &paths, err));
+    TRY(carom_walker_create(&walker, p, paths, err));
     for (size_t chain = 0; chain < (size_t)given->chains; chain++) {
-        const size_t first = p->first + chain * length;
-        carom_random stream = random_stream(p->model->seed, RANDOM_POSITION, p->index, (uint32_t)chain);
-        for (int walks = 1; !walk(p, first, &stream); walks++)
-            if (walks == MAX_WALKS)
-                return node_fail(
-                    err, p->source->node,
-                    "there is no room for a chain with bonds of %g; enlarge the region, or shorten `bond_length`",
-                    given->bond_length);
-        TRY(link_chain(p, first, err));
+        const size_t first = p->first + chain * beads;
+        const int32_t *types = p->frame->type + first;
+        TRY(link_chain(p, paths, first, chain > 0 && !memcmp(types, types - beads, beads * sizeof *types), err));
+        TRY(carom_walker_place(&walker, first,
+                               random_stream(p->model->seed, RANDOM_POSITION, p->index, (uint32_t)chain), err));
     }
     return CAROM_OK;
 }

@@ -86,28 +86,34 @@ carom_status carom_source_add_topology(carom_model *model, const carom_source *s
 carom_status carom_model_check_topology(carom_model *model, const carom_frame *frame, carom_error *err) {
     if (topology_is_empty(&model->topology)) return CAROM_OK;
     const carom_node *at = carom_node_get(model->root, "particles");
-    bool moves = false, pulls = false, bends = model->topology.of[ANGLES].list.count == 0;
-    for (int k = 0; k < model->source_count; k++) bends |= model->sources[k].kind == SOURCE_CHAINS;
+    bool moves = false, acts[GROUP_KINDS] = {0};
+    for (int k = 0; k < model->source_count; k++) {
+        const carom_source *source = &model->sources[k];
+        const bool has_paths =
+            source->kind == SOURCE_CHAINS || (source->kind == SOURCE_MOLECULES && source->given.positions);
+        for (int kind = ANGLES; kind < PATH_KINDS; kind++) acts[kind] |= has_paths && !source->given.groups[kind];
+    }
     for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++) {
         moves |= !stage_is_empty(stage) && !stage->is_passive;
-        pulls |= stage->acts_on[BONDS];
-        bends |= stage->acts_on[ANGLES];
+        for (int kind = 0; kind < GROUP_KINDS; kind++)
+            acts[kind] |= stage->acts_on[kind] || stage->rigidity.which != RIGID_NONE;
         for (int k = 0; k < stage->walls.count; k++)
             if (stage->walls.each[k].surface.absorbs)
                 return node_fail(err, at, "the wall '%s' cannot absorb particles that have bonds; remove `absorb`%s",
                                  stage->walls.each[k].name,
                                  stage->wets_walls ? ", and drive the fluid round a periodic box" : "");
     }
-    for (const carom_stage *stage = model->stages; pulls && stage < model->stages + model->stage_count; stage++)
+    for (const carom_stage *stage = model->stages; acts[BONDS] && stage < model->stages + model->stage_count; stage++)
         if (stage->has_hard_cores && !stage_is_empty(stage))
             carom_model_warn(model, stage->node->place,
                              "no force acts along the bonds under `events`, so they stretch freely in this stage");
-    if (moves && !pulls && model->topology.of[BONDS].list.count > 0)
-        carom_model_warn(model, at->place,
-                         "the bonds are kept and written, but no force acts along them; add a `bond` to `forces`");
-    if (moves && !bends)
-        carom_model_warn(model, at->place,
-                         "the angles are kept and written, but no force acts on them; add an `angle` to `forces`");
+    for (int kind = 0; kind < GROUP_KINDS && moves; kind++) {
+        const char *noun = carom_group_kinds[kind].noun;
+        if (!acts[kind] && model->topology.of[kind].list.count > 0)
+            carom_model_warn(model, at->place,
+                             "the %ss are kept and written, but no force acts %s them; add %s `%s` to `forces`", noun,
+                             kind == BONDS ? "along" : "on", strchr("ai", *noun) ? "an" : "a", noun);
+    }
     const carom_frame_view frame_view = carom_model_frame_view(model, frame, (carom_moment){0});
     for (int k = 0; k < model->output_count; k++)
         if (model->outputs[k].format == FORMAT_DATA && !carom_data_can_hold(&frame_view))

@@ -1,5 +1,6 @@
 #include "model/init/first_frame.h"
 
+#include "model/init/body_start.h"
 #include "model/init/file_topology.h"
 #include "model/init/labels.h"
 #include "model/init/placing.h"
@@ -71,8 +72,8 @@ static carom_status check_attributes(const carom_model *model, const carom_sourc
 }
 
 /* `all` counts the particles that are not fixed. */
-static carom_status set_velocities(carom_model *model, int index, carom_draw draw, double all, carom_frame *frame,
-                                   carom_error *err) {
+static carom_status set_velocities(carom_model *model, int index, carom_draw draw, double all,
+                                   const carom_body_list *bodies, carom_frame *frame, carom_error *err) {
     const carom_source *source = &model->sources[index];
     const double count = carom_draw_count(frame, draw);
     /* Each source takes its share of the degrees of freedom, so sources at one temperature add up to just that. */
@@ -81,10 +82,36 @@ static carom_status set_velocities(carom_model *model, int index, carom_draw dra
     const bool must_rest = count == 1 && degrees < model->box.dimensions;
     if (source_has(source, "temperature"))
         carom_velocities_thermal(frame, draw, must_rest ? 0 : degrees * source->given.temperature);
+    const bool has_spheres = model->stages->rigidity.has_spheres;
+    if (source_has(source, "temperature"))
+        carom_bodies_thermalise(bodies, has_spheres, frame, draw, degrees, source->given.temperature);
     if (must_rest && source->given.temperature > 0)
         carom_model_warn(model, source->node->place,
                          "a lone particle with no net momentum is at rest; give it a `speed`");
-    return carom_source_set_motion(source, draw, frame, err);
+    const bool had_spins = frame->has_spins;
+    TRY(carom_source_set_motion(source, draw, frame, err));
+    if (bodies->bodies.count == 0 || (!source_has(source, "speed") && !source->given.angular_velocity)) return CAROM_OK;
+    carom_bodies_set_motion(bodies, has_spheres, source, draw, frame);
+    frame->has_spins = had_spins;
+    for (size_t k = 3 * draw.first; k < 3 * draw.end; k++) frame->has_spins |= frame->spin[k] != 0;
+    return CAROM_OK;
+}
+
+static carom_status set_all_velocities(carom_model *model, const size_t *starts, int threads, carom_body_list *bodies,
+                                       carom_frame *frame, carom_error *err) {
+    const double mobile = carom_draw_count(frame, (carom_draw){.end = frame->count, .fixed = model->fixed});
+    TRY(carom_stage_list_bodies(model->stages, frame, bodies, err));
+    for (int k = 0; k < model->source_count; k++) {
+        const carom_draw draw = {.first = starts[k],
+                                 .end = starts[k + 1],
+                                 .seed = model->seed,
+                                 .purpose = RANDOM_VELOCITY,
+                                 .occasion = k,
+                                 .threads = threads,
+                                 .fixed = model->fixed};
+        TRY(set_velocities(model, k, draw, mobile, bodies, frame, err));
+    }
+    return CAROM_OK;
 }
 
 static carom_status place_sources(carom_model *model, carom_ranks *ranks, carom_obstacles *obstacles, size_t *starts,
@@ -119,17 +146,11 @@ static carom_status build(carom_model *model, const carom_device *dev, carom_ran
     if (status == CAROM_OK) status = place_sources(model, ranks, &obstacles, starts, frame, err);
     carom_obstacles_destroy(&obstacles);
     TRY(status);
-    const double mobile = carom_draw_count(frame, (carom_draw){.end = frame->count, .fixed = model->fixed});
-    for (int k = 0; k < model->source_count; k++) {
-        const carom_draw draw = {.first = starts[k],
-                                 .end = starts[k + 1],
-                                 .seed = model->seed,
-                                 .purpose = RANDOM_VELOCITY,
-                                 .occasion = k,
-                                 .threads = dev->threads,
-                                 .fixed = model->fixed};
-        TRY(set_velocities(model, k, draw, mobile, frame, err));
-    }
+    TRY(carom_model_check_bodies(model, frame, err));
+    carom_body_list bodies = {0};
+    status = set_all_velocities(model, starts, dev->threads, &bodies, frame, err);
+    carom_body_list_destroy(&bodies);
+    TRY(status);
     TRY(carom_model_check_topology(model, frame, err));
     for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++)
         frame->has_spins |= stage->has_spins;
@@ -140,7 +161,7 @@ static carom_status build(carom_model *model, const carom_device *dev, carom_ran
 
 /* A later source must keep clear of all earlier particles, which no slice has. */
 static bool is_one_lattice(const carom_model *model) {
-    bool holds = model->sources[0].kind == SOURCE_LATTICE;
+    bool holds = model->sources[0].kind == SOURCE_LATTICE && !carom_model_has_bodies(model);
     for (int k = 1; k < model->source_count; k++)
         holds &= model->sources[k].kind == SOURCE_RANDOM && model->sources[k].expected == 0;
     return holds;

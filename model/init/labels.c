@@ -74,11 +74,27 @@ static carom_status admit(carom_model *model, const carom_source *source, int k,
                      *largest, LARGEST_WHOLE);
 }
 
+/* Each copy of a template is a molecule, and so is a rigid source that has none of its own. */
+static bool number_molecules(const carom_source *source, carom_frame *frame, size_t first, double *largest) {
+    const carom_snapshot *given = source->snapshot;
+    const bool has_own =
+        source->kind == SOURCE_CHAINS ||
+        (given && (given->frame.attributes & ATTRIBUTE_BIT(molecule) || given->topology.of[BONDS].list.count > 0));
+    if (source->kind != SOURCE_MOLECULES && (has_own || !source->given.rigid)) return false;
+    const size_t size = source->kind == SOURCE_MOLECULES && given ? given->frame.count : frame->count - first;
+    for (size_t i = first; i < frame->count; i++) {
+        if ((i - first) % size == 0) ++*largest;
+        frame->attribute[ATTRIBUTE_molecule][i] = *largest;
+    }
+    return true;
+}
+
 carom_status carom_labels_admit(carom_model *model, const carom_source *source, carom_frame *frame, size_t first,
                                 double largest[ATTRIBUTES], carom_error *err) {
     for (int k = 0; k < ATTRIBUTES; k++) {
         const char *key = carom_attributes[k].offset_key;
         if (!key || first == frame->count) continue;
+        if (k == ATTRIBUTE_molecule && number_molecules(source, frame, first, &largest[k])) continue;
         if (source->snapshot && source->snapshot->frame.attributes >> k & 1) {
             double *own = malloc((frame->count - first) * sizeof *own);
             const carom_status status =

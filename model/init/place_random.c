@@ -20,8 +20,8 @@ bool carom_placer_find_room(const carom_placer *p, const carom_occupancy *own, s
          draws--) {
         carom_span_draw(&p->frame->box, p->span, &stream, point);
         if (!carom_placer_allows(p, point, diameter)) continue;
-        if (!carom_occupancy_overlaps(own, p->frame, point, diameter) &&
-            carom_placer_clears_earlier(p, point, diameter))
+        if (p->source->given.overlap || (!carom_occupancy_overlaps(own, p->frame, point, diameter) &&
+                                         carom_placer_clears_earlier(p, point, diameter)))
             return true;
         tries--;
     }
@@ -38,7 +38,7 @@ carom_status carom_place_at_random(carom_placer *p, carom_error *err) {
     TRY_TAKE(&p->scratch, order, count, err);
     for (size_t k = 0; k < count; k++) order[k] = (uint32_t)k;
     qsort_r(order, count, sizeof *order, by_falling_diameter, p->frame->diameter + p->first);
-    TRY(carom_saturation_check(p, order, count, err));
+    if (!p->source->given.overlap) TRY(carom_saturation_check(p, order, count, err));
     carom_occupancy own;
     TRY(carom_occupancy_create(&p->scratch, &p->frame->box, p->first, count, p->frame->diameter[p->first + order[0]],
                                &own, err));

@@ -13,6 +13,7 @@ typedef struct {
     carom_ranks *ranks; /* that share a lattice */
     carom_span span;
     carom_arena scratch;
+    carom_obstacles *obstacles;
     /* These are lent by the obstacles. */
     carom_wall_set shapes;
     carom_wall_table walls;
@@ -22,6 +23,8 @@ typedef struct {
 /* The caller has set the members up to `ranks`. The obstacles hold the particles before `first`. Destroy it after a
  * failure too. */
 carom_status carom_placer_create(carom_placer *p, carom_obstacles *obstacles, carom_error *err);
+/* For particles of up to that diameter, which those of a snapshot show only once they are made. */
+carom_status carom_placer_prepare_for(carom_placer *p, double diameter, carom_error *err);
 void carom_placer_destroy(carom_placer *p);
 
 bool carom_placer_is_in_region(const carom_placer *p, const double point[3]);

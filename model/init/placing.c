@@ -1,18 +1,26 @@
 #include "model/init/placing.h"
 
 #include "model/init/chains.h"
+#include "model/init/molecules.h"
 #include "model/init/properties.h"
+
+carom_status carom_placer_prepare_for(carom_placer *p, double diameter, carom_error *err) {
+    const carom_source *source = p->source;
+    /* An anchor is found within a layer a little beyond its own radius. */
+    const double reach = fmax(source->given.bond_length, diameter) * (source->given.graft ? 1.2 : 1);
+    TRY(carom_obstacles_lend_walls(p->obstacles, &p->frame->box, reach, &p->walls, err));
+    const bool may_overlap = source->given.overlap || source->kind == SOURCE_CHAINS ||
+                             (source->snapshot && source->kind != SOURCE_MOLECULES);
+    return may_overlap ? CAROM_OK : carom_placed_lend(&p->obstacles->placed, p->frame, diameter, err);
+}
 
 carom_status carom_placer_create(carom_placer *p, carom_obstacles *obstacles, carom_error *err) {
     const carom_source *source = p->source;
     p->span = carom_span_of_region(&p->frame->box, source->region);
+    p->obstacles = obstacles;
     p->shapes = obstacles->shapes;
     p->earlier = &obstacles->placed;
-    const double diameter = source->snapshot ? 0 : carom_source_largest_diameter(p->model, source);
-    TRY(carom_obstacles_lend_walls(obstacles, &p->frame->box, fmax(source->given.bond_length, diameter), &p->walls,
-                                   err));
-    const bool may_overlap = source->snapshot || source->kind == SOURCE_CHAINS;
-    return may_overlap ? CAROM_OK : carom_placed_lend(&obstacles->placed, p->frame, diameter, err);
+    return carom_placer_prepare_for(p, source->snapshot ? 0 : carom_source_largest_diameter(p->model, source), err);
 }
 
 void carom_placer_destroy(carom_placer *p) { carom_arena_destroy(&p->scratch); }
@@ -44,6 +52,7 @@ bool carom_placer_clears_earlier(const carom_placer *p, const double point[3], d
 
 static carom_status place(carom_placer *p, carom_obstacles *obstacles, carom_error *err) {
     TRY(carom_placer_create(p, obstacles, err));
+    if (p->source->kind == SOURCE_MOLECULES) return carom_place_molecules(p, err);
     if (p->source->snapshot) return carom_place_given(p, err);
     if (p->source->kind == SOURCE_CHAINS) return carom_place_chains(p, err);
     return p->source->kind == SOURCE_LATTICE ? carom_place_lattice(p, err) : carom_place_at_random(p, err);

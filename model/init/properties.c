@@ -31,9 +31,11 @@ static void deal_types(const carom_model *model, int index, int32_t *types, size
 }
 
 static void repeat_sequence(const carom_source *source, int32_t *types, size_t count) {
-    for (size_t i = 0; i < count;)
+    for (size_t i = 0; i < count;) {
+        if (source->given.arms > 0 && i % (size_t)chain_beads(&source->given) == 0) types[i++] = source->blocks->type;
         for (int k = 0; k < source->given.sequence->count; k++)
             for (int64_t bead = 0; bead < source->blocks[k].length; bead++) types[i++] = source->blocks[k].type;
+    }
 }
 
 static void draw_diameters(const carom_model *model, int index, double *diameters, size_t count) {

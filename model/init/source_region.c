@@ -97,7 +97,7 @@ bool carom_span_may_hold_sites(const carom_box *box, const carom_source *source,
 carom_status carom_source_lay_out(carom_model *model, carom_source *source, carom_error *err) {
     const double *copies = source->given.replicate;
     source->span = carom_span_of_region(&model->box, source->region);
-    source->expected = (double)source->given.random + (double)source->given.chains * (double)source->given.length;
+    source->expected = (double)source->given.random + (double)source->given.chains * chain_beads(&source->given);
     for (int k = 0; k < model->box.dimensions && source_has(source, "rate"); k++)
         if (source->span.high[k] <= source->span.low[k])
             return key_fail(

@@ -85,3 +85,11 @@ bool carom_node_own_strings(carom_arena *arena, carom_node *node, const char *sc
         if (!carom_node_own_strings(arena, node->items[k], scene_path, own_path)) return false;
     return true;
 }
+
+bool carom_node_has_key(const carom_node *node, const char *key) {
+    for (int k = 0; node && k < node->count; k++) {
+        const char *own = node->items[k]->key, *dot = own ? strrchr(own, '.') : NULL;
+        if ((own && strcmp(dot ? dot + 1 : own, key) == 0) || carom_node_has_key(node->items[k], key)) return true;
+    }
+    return false;
+}

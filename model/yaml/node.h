@@ -38,6 +38,8 @@ void carom_node_remove(carom_node *parent, int index);
 /* -1 and NULL if the key is absent, or if `map` is NULL or no map. */
 int carom_node_find(const carom_node *map, const char *key);
 carom_node *carom_node_get(const carom_node *map, const char *key);
+/* Whether some map within a node, which may be NULL, has that key, or a path that ends with it. */
+bool carom_node_has_key(const carom_node *node, const char *key);
 /* Such as "a list", for messages. */
 const char *carom_node_describe(const carom_node *node);
 

@@ -28,6 +28,45 @@ run:
 output:
   - {thermo: thermo.csv, every: 7}"""
     + FRAMES.format("every: 50"),
+    "ions": """
+parameters: {legs: 60, cells: 5}
+box: {size: [2*cells, 2*cells, 2*cells + 1]}
+types: {A: {charge: 0.5}, B: {charge: -1}, C: {charge: 1}}
+particles:
+  - molecules: cells^3/2
+    template: {types: [A, B, A], positions: [[0, 0, 0], [0.7, 0, 0], [0.9, 0.6, 0]]}
+    rigid: true
+    temperature: 1
+  - {molecules: 2*cells, template: {types: [B, C, B, C], positions: [[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]], bonds: [[0, 1], [1, 2], [2, 3]]}, temperature: 1}
+forces:
+  - {pair: wca, epsilon: 1, sigma: 1, exclude: [bonds], scale_14: 0.5}
+  - {pair: coulomb, strength: 2, exclude: [bonds, angles], scale_14: 0.8}
+  - {bond: harmonic, k: 200, r0: 1}
+  - {angle: harmonic, k: 20, theta0: 100}
+  - {dihedral: periodic, k: 1, n: 3}
+dynamics: {method: minimize}
+run:
+  - {steps: legs}
+  - {steps: 2*legs, set: {dynamics: {method: verlet, dt: 0.004, thermostat: {method: langevin, temperature: 1, tau: 0.5}}}}
+  - {steps: 4*legs, temperature: 1.2, set: {dynamics.thermostat.method: bussi, dynamics.barostat: {pressure: 0.5, tau: 0.5}}}
+output:
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
+    "plasma": """
+parameters: {legs: 60, cells: 5}
+box: {size: [2*cells, 2*cells, 2*cells], periodic: [true, true, false]}
+particles: [{random: cells^3, charge: 1, temperature: 1}]
+forces:
+  - {pair: coulomb, strength: 1}
+  - {electric: [0, 0, "sin(t + x)"]}
+  - {magnetic: [0, "cos(z)", 1]}
+  - coil: {loop: {center: [cells, cells, -1], axis: [0, 0, 1], radius: 4}, current: 1 + t, permeability: 3}
+dynamics: {method: verlet, dt: 0.01}
+run: [{steps: 7*legs}]
+output:
+  - {probe: field.csv, points: [[1, 2, 3]], every: 20}
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
     "events": """
 parameters: {legs: 60, cells: 5}
 box: {periodic: [true, true, false]}

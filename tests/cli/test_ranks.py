@@ -133,6 +133,16 @@ box: {periodic: [false, true]}
 particles: [{lattice: square, cells: [19, 31], density: 0.6, temperature: 1}]
 forces: [{pair: wca, epsilon: 1, sigma: 1}]
 dynamics: {method: verlet, dt: 0.004, thermostat: {method: bussi, temperature: 2, tau: 0.1}}""",
+    "charges in a closed box": """
+box: {periodic: false}
+particles: [{lattice: sc, cells: [7, 6, 9], density: 0.3, charge: 1, temperature: 1}]
+forces: [{pair: coulomb, strength: 0.2}]
+dynamics: {method: verlet, dt: 0.005}""",
+    "clumps": """
+box: {size: [11, 12, 13], periodic: [true, true, false]}
+particles: [{molecules: 90, template: {positions: [[0, 0, 0], [0.6, 0, 0], [0.6, 0.6, 0]]}, rigid: true, speed: 3}]
+forces: [{gravity: [1, 0, -5]}, {contact: hertz, young: 1e3, restitution: 0.5, friction: 0.5}]
+dynamics: {method: verlet, dt: 0.002}""",
     "springs alone": """
 box: {size: [30, 30, 30]}
 particles: [{chains: 11, length: 30, bond_length: 2, temperature: 1}]
@@ -161,7 +171,7 @@ SHORT_RUNS = {
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["stepping", "grains", "polymers", "quench", "noisy", "tracers", "points"])
+@pytest.mark.parametrize("name", ["stepping", "ions", "plasma", "grains", "polymers", "quench", "noisy", "tracers", "points"])
 def test_stages_sources_and_curves_follow_those_of_one_rank(carom, name):
     write_scene(carom, SCENES[name])
     size = ["legs=10", *SHORT_RUNS.get(name, [])]

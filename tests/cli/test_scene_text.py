@@ -83,7 +83,7 @@ def test_merge_keys_give_the_scene_that_is_written_out(carom, liquid):
 @pytest.mark.parametrize(
     ("force", "words"),
     [
-        ("dihedral: harmonic, k: 1", "Carom has no force 'dihedral'; use one of pair, bond, angle"),
+        ("restraint: harmonic, k: 1", "Carom has no force 'restraint'; use one of pair, mix, bond, angle"),
         ("k: 1, type: A, improper: harmonic", "Carom has no force 'improper'"),
         ("epsilon: 1, sigma: 1", "does not say what it is"),
         ("piar: lj", "did you mean 'pair'"),

@@ -50,7 +50,7 @@ CASES = [
     (force("pair: table, file: table.txt, r_min: 0.1"), "0.1", "begins at r = 0.5", "give an r_min"),
     (force("pair: mors"), "mors", "cannot be 'mors'", "did you mean 'morse'?"),
     (force("pair: wca, epsilon: 1, sigma: 1, cutoff: 2"), "cutoff", "no use with 'wca'", "remove it"),
-    (force("pair: wca, epsilon: 1, sigma: 1, exclude: [dihedrals]"), "dihedrals", "cannot be excluded", "`bonds`"),
+    (force("pair: wca, epsilon: 1, sigma: 1, exclude: [impropers]"), "impropers", "cannot be excluded", "`bonds`"),
     (force(DPD) | {"dynamics": "{method: symplectic4, dt: 0.01}"}, "gamma", "depend on velocity", "use `verlet`"),
     (force("contact: hertz, young: 1e4, poisson: 0.7"), "0.7", "Poisson's ratio is 0.7", "up to 0.5"),
     (force("contact: hertz, stiffness: 1e4"), "{contact", "lacks 'young'", "add it"),

@@ -1,4 +1,4 @@
-/* integrators/step_batch.cuh: how the kernels of a batch's steps read the clock and hand it on. */
+/* core/particles/step_turns.cuh: how the kernels of a batch's steps read the clock and hand it on. */
 #pragma once
 
 #include "core/device/launch.cuh"
