@@ -1,9 +1,14 @@
 /* The `magnetic` and `coil` entries of `forces`. */
+#include "core/dynarray.h"
 #include "core/vector.h"
 #include "integrators/keys/forces.h"
 #include "integrators/keys/formulas.h"
+#include "io/rows.h"
 #include "model/dynamics_keys.h"
 #include "model/yaml/arrays.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static const carom_key MAGNETIC_KEYS[] = {
     {KEY(carom_external_keys, magnetic, KEY_OTHER), .form = "vector; may use `x`, `y`, `z`, `t`, `t_stage`",
@@ -33,7 +38,7 @@ static const carom_key COIL_KEYS[] = {
     {KEY(coil_keys, points, KEY_OTHER), .form = "[array](files.md#arrays) of vectors of three", .group = 1,
      .required = true, .doc = "Straight segments join them, and the current runs from the first to the last."},
     {KEY(coil_keys, file, KEY_OTHER), .form = "name", .group = 1, .required = true,
-     .doc = "The same, from a table or an array of x, y and z."},
+     .doc = "The same, from a text file with rows of x, y and z."},
     {KEY(coil_keys, loop, KEY_MAP), .group = 1, .required = true, .doc = "An exact [circle](#loop)."},
     {KEY(coil_keys, closed, KEY_BOOLEAN), .doc = "Whether a segment joins the last point to the first. Default: false, "
                                                  "with a warning unless they are the same."},
@@ -64,13 +69,43 @@ static carom_status read_loop(carom_reader *reader, coil_keys keys, carom_coil_d
                : node_fail(err, keys.axis, "the axis has no direction; give one, like [0, 0, 1]");
 }
 
+typedef DYNARRAY(dvec) point_list;
+
+static carom_status take_point(void *context, const carom_lines *lines, const char *at, const double *row,
+                               carom_error *err) {
+    point_list *points = context;
+    if (!(vector_length(row) <= LARGEST_IN_SCENE))
+        return lines_fail(err, lines, at, "the point is too far out; keep its numbers below %g", LARGEST_IN_SCENE);
+    const dvec point = dvec_from(row);
+    return APPEND(*points, point) ? CAROM_OK : carom_out_of_memory(err);
+}
+
+static carom_status read_points_file(carom_reader *reader, carom_node *file, carom_arena *arena, carom_tensor *array,
+                                     carom_error *err) {
+    static const carom_row_format FORMAT = {
+        .names = "xyz", .listed = "x, y and z", .why_no_more = ", and give the current in the scene", .take = take_point};
+    carom_lines lines = {0};
+    point_list points = {0};
+    TRY(carom_inputs_open(reader->inputs, file, &lines.path, &lines.stream, err));
+    carom_status status = carom_rows_read(&lines, &FORMAT, &points, err);
+    if (lines.fault)
+        status = lines_fail(err, &lines, NULL, "%s; give rows of x, y and z, or say `points: {file: NAME.npy}`",
+                            lines.fault);
+    free(lines.text);
+    fclose(lines.stream);
+    *array = carom_tensor_of(CAROM_FLOAT64, 2, (int64_t[]){(int64_t)points.count, 3});
+    array->data = carom_arena_take(arena, points.count, sizeof *points.items);
+    if (array->data && points.items) memcpy(array->data, points.items, points.count * sizeof *points.items);
+    free(points.items);
+    return status != CAROM_OK || array->data ? status : carom_out_of_memory(err);
+}
+
 static carom_status read_path(carom_model *model, carom_reader *reader, const carom_node *node, coil_keys keys,
                               carom_coil_def *coil, carom_error *err) {
     enum { MAX_POINTS = 10000000 };
-    carom_node *file = keys.file,
-               array = {.kind = NODE_MAP, .text = "", .place = node->place, .items = &file, .count = 1};
     carom_tensor given = {.axes = 2, .shape = {ANY_LENGTH, 3}};
-    TRY(carom_read_array(reader, keys.points ? keys.points : &array, "points", &model->arena, &given, err));
+    TRY(keys.file ? read_points_file(reader, keys.file, &model->arena, &given, err)
+                  : carom_read_array(reader, keys.points, "points", &model->arena, &given, err));
     const size_t count = (size_t)given.shape[0];
     if (count < 2 || count > MAX_POINTS)
         return node_fail(err, node, "the coil has %zu points; give from 2 to %d", count, MAX_POINTS);

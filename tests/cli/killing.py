@@ -33,7 +33,7 @@ parameters: {legs: 60, cells: 5}
 box: {size: [2*cells, 2*cells, 2*cells + 1]}
 types: {A: {charge: 0.5}, B: {charge: -1}, C: {charge: 1}}
 particles:
-  - molecules: cells^3/2
+  - molecules: round(cells^3/2)
     template: {types: [A, B, A], positions: [[0, 0, 0], [0.7, 0, 0], [0.9, 0.6, 0]]}
     rigid: true
     temperature: 1

@@ -4,19 +4,22 @@ import shutil
 
 import numpy as np
 import pytest
-from test_lammps_potentials import ROW, SIDE, assert_agree, evaluate, header, lammps, section, shaken_lattice
+from test_lammps_potentials import ROW, SIDE, assert_agree, evaluate, header, lammps, section
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")]
 
 
-def molecules(length=ROW**2, coefficients=""):
-    """Charged chains across the faces. A bond closes each one's first corner, so that paths meet in a ring."""
-    positions, rng = shaken_lattice() + 2.25, np.random.default_rng(3)
+def molecules(length=2 * ROW, coefficients=""):
+    """Charged chains across the faces. A bond closes each one's first bend, so that paths meet in a ring. They meander,
+    because LAMMPS corrects no special pair that lies beyond its cutoff."""
+    rng = np.random.default_rng(3)
+    sites = [[x, 2 * rows + (y + x) % 2, z] for z, rows, x, y in np.ndindex(ROW, ROW // 2, ROW, 2)]
+    positions = (np.array(sites) + 2.5) * SIDE / ROW + rng.integers(-128, 128, (ROW**3, 3)) / 1024
     charges = rng.integers(-64, 64, ROW**3) / 64
     charges[-1] -= charges.sum()
     atoms = [[1 + k // length, 1 + k % 3, charges[k], *r % SIDE, *(r // SIDE).astype(int)] for k, r in enumerate(positions)]
     near = [{j for j in (k - 1, k + 1) if j // length == k // length} for k in range(ROW**3)]
-    for first in range(ROW - 2, ROW**3 if length > ROW else 0, length):
+    for first in range(0, ROW**3 if length > ROW else 0, length):
         near[first].add(first + 3)
         near[first + 3].add(first)
     paths = [[[k] for k in range(ROW**3)]]
@@ -135,7 +138,8 @@ def test_rigid_molecules_move_and_press_as_in_lammps(carom):
     # The two integrators of a free top differ in the square of the step.
     assert_agree(results.frames()[-1].arrays["velo"], velocities, 1e-3)
     assert thermo["potential_energy"][-1] == pytest.approx(energy, rel=1e-4)
-    assert_agree(np.array([thermo[f"pressure_{axes}"][-1] for axes in ["xx", "yy", "zz"]]), pressure[:3], 2e-3)
+    # LAMMPS's tensor also has the second derivative of the bodies' inertia tensors, whose trace and mean are 0.
+    assert thermo["pressure"][-1] == pytest.approx(pressure[:3].mean(), rel=2e-4)
 
 
 def test_lammps_reads_the_dihedrals_and_impropers_that_we_write(carom):
