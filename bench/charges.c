@@ -21,7 +21,7 @@ static carom_status time_at_temperature(bench_run *run, double temperature, caro
 }
 
 carom_status bench_salt(bench_run *run, carom_error *err) {
-    TRY(bench_create(run, err, SALT_SCENE, "cells=%d;run.0.steps=400;run.1.steps=1e12;" THERMO_ALONE,
+    TRY(bench_create(run, err, SALT_SCENE, "cells=%d;run.1.steps=400;run.2.steps=1e12;" THERMO_ALONE,
                      run->spec->size[0]));
     return time_at_temperature(run, 1200, err);
 }

@@ -1,3 +1,4 @@
+#include "forces/coulomb/ewald.h"
 #include "integrators/md.h"
 
 #ifdef CAROM_WITH_CUDA
@@ -52,6 +53,9 @@ static bool resides(const carom_md *md) {
 
 static int rounded_up(double steps, int unit) { return unit * (int)fmax(1, ceil(steps / unit)); }
 
+/* A Fourier transform runs whether a step is due or not, and a large one costs more than a rebuild that idles. */
+static bool idles_dearly(const carom_md *md) { return md->ewald && mesh_nodes(&md->ewald->job) > 1 << 22; }
+
 /* A batch is a little longer than a list's life. Its last few launches then idle, where a shorter one would leave a
  * step or two for the next, and nearly all of that one would idle. The first uses up the list that there is. */
 static void queue_on_gpu(carom_md *md) {
@@ -63,13 +67,13 @@ static void queue_on_gpu(carom_md *md) {
     const carom_tick now = md->clock->tick[0];
     update_lifetime(batches, now);
     const double life = batches->lifetime > 0 ? batches->lifetime : 16,
-                 wanted = fmin(1.08 * life + fmin(1, life / 6), MAX_BATCH_STEPS);
+                 wanted = idles_dearly(md) ? 2 : fmin(1.08 * life + fmin(1, life / 6), MAX_BATCH_STEPS);
     /* Making a graph holds up all the runs that share a GPU, so they make do with fewer kinds. */
     const bool is_shared = md->device->is_shared;
     const int unit = is_shared && wanted >= 12 ? 8 : 2;
     const double age = (double)(now.step - now.built_at);
     double left = (double)(md->clock->target - now.step);
-    bool rebuilds = is_shared || clock_is_stale(md->clock, now) || life > MAX_BATCH_STEPS;
+    bool rebuilds = is_shared || idles_dearly(md) || clock_is_stale(md->clock, now) || life > MAX_BATCH_STEPS;
     do {
         const int steps = rounded_up(fmin(rebuilds ? wanted : fmax(wanted - age, 4), left), unit);
         launch_batch(md, rebuilds, steps);

@@ -17,25 +17,40 @@ static bool is_parted_by_spaces(const char *text) {
     return marks <= 1 && !carom_lines_is_blank(text);
 }
 
+/* Whether commas alone part it into so many words. */
+static bool is_parted_by_commas(const char *text, int columns) {
+    if (strpbrk(text, ";\"")) return false;
+    for (text += strspn(text, ", \t"); *text; text += strspn(text, ", \t"), columns--) {
+        text += strcspn(text, ", \t");
+        text += strspn(text, " \t");
+        if (*text && *text != ',') return false;
+    }
+    return columns == 0;
+}
+
 /* Leaves spaces between the cells, and points in the numbers. A comma between two digits is a decimal mark if something
  * else parts the cells. Returns whether there is such a comma. */
-static bool normalise(char *text) {
+static bool normalise(char *text, int columns) {
+    const bool commas_part = is_parted_by_commas(text, columns);
     for (char *at = text; (at = strpbrk(at, ",;\"")); at++)
-        if (*at != ',' || at == text || !isdigit((unsigned char)at[-1]) || !isdigit((unsigned char)at[1])) *at = ' ';
+        if (commas_part || *at != ',' || at == text || !isdigit((unsigned char)at[-1]) ||
+            !isdigit((unsigned char)at[1]))
+            *at = ' ';
     const bool has_decimal_comma = strchr(text, ',') && is_parted_by_spaces(text);
     for (char *at = text; (at = strchr(at, ','));) *at = has_decimal_comma ? '.' : ' ';
     return has_decimal_comma;
 }
 
-static carom_status read_row(carom_lines *lines, const carom_row_format *format, decimal_marks *marks, void *context, carom_error *err) {
+static carom_status read_row(carom_lines *lines, const carom_row_format *format, decimal_marks *marks, void *context,
+                             carom_error *err) {
+    const int columns = (int)strlen(format->names);
     if (!marks->point && strchr(lines->text, '.')) marks->point = lines->number;
-    if (normalise(lines->text) && !marks->comma) marks->comma = lines->number;
+    if (normalise(lines->text, columns) && !marks->comma) marks->comma = lines->number;
     if (marks->point && marks->comma)
         return lines_fail(err, lines, NULL,
                           "the numbers have both points (line %" PRId64 ") and commas (line %" PRId64
                           "), so one may group thousands; write them with a decimal point and no grouping",
                           marks->point, marks->comma);
-    const int columns = (int)strlen(format->names);
     char *words[MAX_COLUMNS_OF_ROWS];
     double row[MAX_COLUMNS_OF_ROWS];
     TRY(carom_lines_split(lines, columns, words, err));
@@ -59,7 +74,7 @@ static void read_heading(carom_lines *lines, const carom_row_format *format, boo
     const int columns = (int)strlen(format->names);
     char *words[MAX_COLUMNS_OF_ROWS + 1];
     *doubt->message = '\0';
-    normalise(lines->text);
+    normalise(lines->text, columns);
     if (carom_lines_words(lines->text, columns + 1, words) != columns) return;
     if (!is_first && opens_with_number(words[1])) carom_lines_value(lines, words[0], &(double){0}, doubt);
     for (int k = 1; k < columns && !words[0][1]; k++)

@@ -1,5 +1,5 @@
 /* What the particles will be like, before any is placed. */
-#include "model/init/paths.h"
+#include "model/init/molecules/paths.h"
 #include "model/init/properties.h"
 
 /* Of the particle that lies so far, from 0 to 1, through the source's. */

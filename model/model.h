@@ -95,6 +95,10 @@ carom_status carom_source_read_positions(carom_model *model, carom_reader *reade
 carom_status carom_source_read_arrays(carom_model *model, carom_reader *reader, carom_source *source,
                                       carom_arena *scratch, carom_error *err);
 
+/* Fills a zeroed source with a data file's coefficients alone. */
+carom_status carom_model_read_coefficients(carom_model *model, carom_node *file, carom_source *source,
+                                           carom_error *err);
+
 /* The parts of reading a model, in their order. Files come first, as they may decide the dimensions and the types. */
 carom_status carom_model_open_sources(carom_model *model, carom_reader *reader, carom_node *particles,
                                       carom_error *err);

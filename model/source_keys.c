@@ -1,6 +1,6 @@
-#include "model/init/chains.h"
 #include "model/init/crystal.h"
-#include "model/init/molecules.h"
+#include "model/init/molecules/chains.h"
+#include "model/init/molecules/molecules.h"
 #include "model/sections.h"
 
 enum {
@@ -53,7 +53,7 @@ static const carom_key SOURCE_KEYS[] = {
                                             "source with neither bonds nor molecules is then one body."},
     {SOURCE_KEY(ring, KEY_BOOLEAN), .group = 8, .only = CHAINS, .doc = "Joins each chain's ends."},
     {SOURCE_KEY(arms, KEY_INTEGER), .range = POSITIVE, .group = 8, .only = CHAINS,
-     .doc = "Makes each a star: a core of the first type, and so many arms of that length or sequence."},
+     .doc = "Makes each a star: a core of the first bead's type, and so many arms of that length or sequence."},
     {SOURCE_KEY(graft, KEY_TEXT), .only = CHAINS,
      .doc = "The name of a wall or a face, on which each first bead is put. That bead's type must be `fixed`."},
     {SOURCE_KEY(length, KEY_INTEGER), .range = POSITIVE, .group = 4, .only = CHAINS, .doc = "In beads."},

@@ -81,6 +81,17 @@ static carom_status read_frame(carom_model *model, carom_source *source, carom_t
     return carom_trajectory_read(t, (size_t)(index < 0 ? frames + index : index), source->snapshot, err);
 }
 
+/* It closes the stream. */
+static carom_status read_stream(carom_model *model, carom_source *source, FILE *stream, const char *shown,
+                                int64_t index, carom_error *err) {
+    carom_trajectory trajectory;
+    carom_status status =
+        carom_trajectory_open(&trajectory, stream, shown, index < 0 ? SIZE_MAX : (size_t)index + 1, err);
+    if (status == CAROM_OK) status = read_frame(model, source, &trajectory, index, err);
+    carom_trajectory_close(&trajectory);
+    return status;
+}
+
 static bool uses_charges(const carom_model *model) {
     static const char *const NAMES[] = {"charge", "q1", "q2", "coulomb", NULL};
     const carom_node *scene = model->root, *parameters = carom_node_get(scene, "parameters");
@@ -95,6 +106,20 @@ static carom_status keep_coefficients(carom_model *model, carom_source *source, 
     *kept = snapshot->coefficients;
     TRY_TAKE(&model->arena, kept->rows.items, kept->rows.count, err);
     for (size_t k = 0; k < kept->rows.count; k++) kept->rows.items[k] = snapshot->coefficients.rows.items[k];
+    return CAROM_OK;
+}
+
+carom_status carom_model_read_coefficients(carom_model *model, carom_node *file, carom_source *source,
+                                           carom_error *err) {
+    const char *shown;
+    FILE *stream;
+    source->node = file;
+    TRY(create_snapshot(model, source, err));
+    source->snapshot->takes_coefficients = true;
+    TRY(carom_inputs_open(&model->inputs, file, &shown, &stream, err));
+    TRY(read_stream(model, source, stream, shown, -1, err));
+    TRY(keep_coefficients(model, source, err));
+    carom_snapshot_destroy(source->snapshot);
     return CAROM_OK;
 }
 
@@ -134,11 +159,7 @@ static carom_status load_file(carom_model *model, carom_reader *reader, carom_so
     const char *shown;
     FILE *stream;
     TRY(carom_inputs_open(&model->inputs, file, &shown, &stream, err));
-    carom_trajectory trajectory;
-    carom_status status =
-        carom_trajectory_open(&trajectory, stream, shown, index < 0 ? SIZE_MAX : (size_t)index + 1, err);
-    if (status == CAROM_OK) status = read_frame(model, source, &trajectory, index, err);
-    carom_trajectory_close(&trajectory);
+    const carom_status status = read_stream(model, source, stream, shown, index, err);
     if (model->keeps_1_0_defaults) carom_frame_set_attributes(&source->snapshot->frame, 0, NULL);
     tell_of_file(model, file, shown, &source->snapshot->file);
     if (source->snapshot->frame.attributes & ATTRIBUTE_BIT(charge) && !uses_charges(model))

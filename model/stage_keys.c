@@ -181,6 +181,7 @@ carom_status carom_model_read_stages(carom_model *model, carom_node *run, carom_
         TRY(carom_model_apply_changes(model, run->items[index], &root, err));
         versions[index].root = root;
         versions[index].reader.dimensions = model->box.dimensions;
+        versions[index].reader.inputs = &model->inputs;
         TRY(carom_scope_create(&model->arena, carom_node_get(root, "parameters"), model->keeps_1_0_defaults,
                                &versions[index].reader.scope, err));
         TRY(read_stage(model, &versions[index].reader, root, index, run->items[index], err));

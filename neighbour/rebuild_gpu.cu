@@ -60,11 +60,16 @@ void carom_nlist_renumber_history_gpu(carom_device *dev, const carom_rebuild *re
 template <bool GENERAL> static void launch_search(carom_device *dev, const carom_search *r) {
     /* Below this, a thread a particle leaves most of the GPU idle. */
     enum { FEW_PER_MULTIPROCESSOR = 300 };
+    /* With these the threads of a warp get further out of step, and need a longer ring. */
+    enum { LONG_ROWS = 320 };
     const size_t count = (size_t)r->rows.count;
     if (count < (size_t)FEW_PER_MULTIPROCESSOR * (size_t)dev->multiprocessors)
         launch_early(dev, search_by_warp_kernel<GENERAL>, count * WARP, *r);
     else
-        launch_early(dev, search_by_thread_kernel<GENERAL>, count, *r);
+        launch_early(dev,
+                     r->rows.capacity < LONG_ROWS ? search_by_thread_kernel<GENERAL, 32>
+                                                  : search_by_thread_kernel<GENERAL, 64>,
+                     count, *r);
 }
 
 void carom_nlist_sort_gpu(carom_device *dev, const carom_rebuild *rebuild) {

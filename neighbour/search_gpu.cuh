@@ -16,21 +16,28 @@ CAROM_INLINE bool is_near(const carom_search *r, carom_pos_type me, carom_pos_ty
     return (vec3_dot(d, d) < r->reach2) & (!GENERAL || other.tag == row);
 }
 
+enum { NEAR_ROWS = 25 };
+
+/* Opposite rows follow each other: a particle that gets more from one gets less from the other, so the threads of a
+ * warp keep in step. */
+CAROM_INLINE int2 near_row(int turn) {
+    const int side = turn % 2 ? -1 : 1, pair = turn / 2;
+    return make_int2(side * (pair % 5 - 2), side * (pair / 5 - 2));
+}
+
 /* A thread's neighbours wait in a ring in shared memory until the whole warp has a word to write, so that the writes
  * coalesce. */
-enum { RING = 32 };
-
-typedef struct {
+template <int RING> struct row_writer {
     int *ring; /* slot k is ring[k % RING * BLOCK] */
     int i, found, written;
-} row_writer;
+};
 
-CAROM_INLINE int *ring_slot(const row_writer *w, int k) {
+template <int RING> CAROM_INLINE int *ring_slot(const row_writer<RING> *w, int k) {
     const int slot = (k & (RING - 1)) * BLOCK;
     return w->ring + slot;
 }
 
-CAROM_INLINE void write_word(const carom_rows *rows, row_writer *w) {
+template <int RING> CAROM_INLINE void write_word(const carom_rows *rows, row_writer<RING> *w) {
     const int (*slots)[BLOCK] = (const int (*)[BLOCK])ring_slot(w, w->written);
     const int4 word = make_int4(*slots[0], *slots[1], *slots[2], *slots[3]);
     if (w->written < rows->capacity) *(int4 *)&rows->entries[rows_index_gpu(rows, w->i, w->written)] = word;
@@ -49,9 +56,9 @@ CAROM_INLINE int min_in_warp(unsigned members, int value) {
 #endif
 }
 
-template <bool GENERAL>
+template <bool GENERAL, int RING>
 CAROM_INLINE void search_range(const carom_search *r, carom_pos_type me, uint32_t row, int begin, int end,
-                               row_writer *w) {
+                               row_writer<RING> *w) {
     for (int j = begin; j < end; j += LIST_WORD_GPU) {
         /* Reading a few places past the end is safe, as every particle array is padded. */
         carom_pos_type others[LIST_WORD_GPU];
@@ -66,7 +73,7 @@ CAROM_INLINE void search_range(const carom_search *r, carom_pos_type me, uint32_
     }
 }
 
-template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_constant__ carom_search r) {
+template <bool GENERAL, int RING> GATHERING_KERNEL search_by_thread_kernel(const __grid_constant__ carom_search r) {
     __shared__ int rings[RING * BLOCK];
     await_last_kernel();
     if (!clock_wants_rebuild(r.clock, r.clock->tick[0])) return;
@@ -75,16 +82,17 @@ template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_co
     if (thread_index() >= r.rows.count) return;
     const carom_pos_type me = pos_load(r.ref_pos + i);
     const cell_list_place place = cell_list_locate(&r.grid, me);
-    row_writer w = {.ring = rings + threadIdx.x, .i = i, .found = 0, .written = 0};
-    for (int dz = -r.grid.span_z; dz <= r.grid.span_z; dz++)
-        for (int dy = -r.grid.span_y; dy <= r.grid.span_y; dy++) {
-            const cell_list_run run = cell_list_run_near(&r.grid, r.starts, place, dy, dz);
-            const int end = run.begin + run.count;
-            search_range<GENERAL>(&r, me, run.row, run.begin, min(end, run.seam), &w);
-            if (end > run.seam) search_range<GENERAL>(&r, me, run.row, run.seam - run.jump, end - run.jump, &w);
-            const int ready = min_in_warp(members, w.found);
-            while (w.written + LIST_WORD_GPU <= ready) write_word(&r.rows, &w);
-        }
+    row_writer<RING> w = {.ring = rings + threadIdx.x, .i = i, .found = 0, .written = 0};
+    for (int turn = 0; turn < NEAR_ROWS; turn++) {
+        const auto [dy, dz] = near_row(turn);
+        if (abs(dy) > r.grid.span_y || abs(dz) > r.grid.span_z) continue;
+        const cell_list_run run = cell_list_run_near(&r.grid, r.starts, place, dy, dz);
+        const int end = run.begin + run.count;
+        search_range<GENERAL>(&r, me, run.row, run.begin, min(end, run.seam), &w);
+        if (end > run.seam) search_range<GENERAL>(&r, me, run.row, run.seam - run.jump, end - run.jump, &w);
+        const int ready = min_in_warp(members, w.found);
+        while (w.written + LIST_WORD_GPU <= ready) write_word(&r.rows, &w);
+    }
     for (int k = w.found; k % LIST_WORD_GPU; k++) *ring_slot(&w, k) = i;
     while (w.written < w.found) write_word(&r.rows, &w);
     r.rows.lengths[i] = w.found;
@@ -96,9 +104,9 @@ template <bool GENERAL> GATHERING_KERNEL search_by_thread_kernel(const __grid_co
 template <bool GENERAL> CAROM_INLINE void search_by_warp(const carom_search *r, int i) {
     const int lane = (int)threadIdx.x % WARP;
     const carom_pos_type me = pos_load(r->ref_pos + i);
-    const int dy = lane % 5 - 2, dz = lane / 5 - 2;
+    const auto [dy, dz] = near_row(lane);
     cell_list_run run = {.begin = 0, .count = 0, .seam = INT32_MAX, .jump = 0, .row = 0};
-    if (abs(dy) <= r->grid.span_y && abs(dz) <= r->grid.span_z)
+    if (lane < NEAR_ROWS && abs(dy) <= r->grid.span_y && abs(dz) <= r->grid.span_z)
         run = cell_list_run_near(&r->grid, r->starts, cell_list_locate(&r->grid, me), dy, dz);
     const auto holds = [&](int k) {
         const int j = cell_list_run_at(run, k);

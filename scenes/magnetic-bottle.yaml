@@ -1,5 +1,5 @@
-# Charges between two coils. The field is 2.9 times as strong at the coils as in the middle, so those that start within 36
-# degrees of the axis escape, which is 19% of them, and the rest bounce between the mirrors. The end faces count the lost.
+# Charges between two coils. The field is 3 times as strong at the coils as in the middle, so those that start within 35
+# degrees of the axis escape, which is 18% of them, and the rest bounce between the mirrors. The end faces count the lost.
 carom: 1
 parameters: {count: 60, amps: 40}
 

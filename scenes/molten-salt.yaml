@@ -11,8 +11,8 @@ types:
   Cl: {mass: 35.45, charge: -1, diameter: 3.2}
 
 particles:
-  - {lattice: fcc, cells: [cells, cells, cells], type: Cl, temperature: 2*T}
-  - {random: 4*cells^3, type: Na, temperature: 2*T}
+  - {lattice: fcc, cells: [cells, cells, cells], type: Cl}
+  - {random: 4*cells^3, type: Na}
 
 forces:
   - {pair: coulomb, strength: 167100.96}
@@ -20,17 +20,14 @@ forces:
   - {pair: lj, between: [Cl, Cl], epsilon: 50.32, sigma: 4.40, cutoff: 10}
   - {mix: arithmetic}
 
-dynamics:
-  method: verlet
-  dt: 4*fs
-  max_force: 2e4
-  thermostat: {method: langevin, temperature: 2*T, tau: 100*fs}
+dynamics: {method: minimize}
 
 run:
-  - {name: melt, steps: 1000}
-  - name: liquid
-    steps: 4000
-    set: {dynamics.max_force: null, dynamics.thermostat: {method: bussi, temperature: T, tau: 200*fs}}
+  - {name: relax, steps: 100}
+  - name: melt
+    steps: 1000
+    set: {dynamics: {method: verlet, dt: 4*fs, thermostat: {method: bussi, temperature: 2*T, tau: 50*fs}}}
+  - {name: liquid, steps: 4000, set: {dynamics.thermostat.temperature: T}}
 
 output:
   - {thermo: thermo.csv, every: 100}

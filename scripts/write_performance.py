@@ -46,6 +46,7 @@ COLUMNS: dict[str, Callable[[Result], str]] = {
     "MLUPS": lambda result: millions(result["cell_updates_per_second"]),
     "Million trajectories a second": lambda result: millions(result["trajectories_per_second"]),
     "Million reactions a second": lambda result: millions(result["reactions_per_second"]),
+    "Million point-segments a second": lambda result: millions(result["point_segments_per_second"]),
     "Million photons a second": lambda result: millions(result["photons_per_second"]),
     "Bytes a member": lambda result: f"{result['bytes_per_member']:,.0f}",
     "ms a frame": lambda result: significant(1e3 / result["frames_per_second"]["median"], 2),

@@ -21,7 +21,7 @@ enum { MAX_LEVELS = 4 };
 
 /* The failures that a kernel can name. */
 typedef enum { FAULT_BOND, FAULT_WALL, FAULT_CROWDED, FAULT_ESCAPE } carom_fault;
-enum { FAULT_ID_BITS = 31, BY_CHARGES = INT32_MAX }; /* the second stands for a wall, in a fault of crowding */
+enum { FAULT_ID_BITS = 31, BY_CHARGES = 0x7fffffff }; /* the second stands for a wall, in a fault of crowding */
 
 typedef struct CAROM_ALIGNED {
     int64_t step;

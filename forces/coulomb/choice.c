@@ -9,7 +9,7 @@
 enum { WAVES = 96, SMALLEST_SIZE = 8 };
 static const double HIGHEST_WAVE = 9, MOST_NODES = 1 << 30;
 
-/* For a step, in units of one listed pair: fitted to a molten salt. */
+/* For a step, in units of one listed pair: estimated from a molten salt's profile. */
 typedef struct {
     double per_stencil_row, per_node;
 } cost_model;
@@ -84,8 +84,10 @@ static double error_of(const problem *p, const carom_ewald_choice *c) {
     return sqrt(error2) / p->target;
 }
 
-/* Even, and with no prime factor above 7. */
+/* Even, and with no prime factor above 7. A power of two is the fastest. */
 static double transform_size(double least) {
+    const double power_of_two = exp2(ceil(log2(least)));
+    if (least >= SMALLEST_SIZE && power_of_two < 1.05 * least) return power_of_two;
     for (int64_t size = 2 * (int64_t)ceil(fmin(fmax(least, SMALLEST_SIZE), MOST_NODES) / 2);; size += 2) {
         int64_t rest = size;
         for (int prime = 2; prime <= 7; prime++)

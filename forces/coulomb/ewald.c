@@ -72,6 +72,7 @@ static carom_status make_mesh(carom_ewald *e, carom_device *dev, carom_error *er
     carom_fft_destroy(&e->fft);
     carom_array_destroy(&e->counts);
     carom_array_destroy(&e->values);
+    carom_array_destroy(&e->tiles);
     TRY(carom_array_create(dev, CAROM_DEVICE, mesh_nodes(m) * sizeof *m->counts, &e->counts, err));
     TRY(carom_array_create(dev, CAROM_DEVICE, mesh_nodes(m) * sizeof *m->values, &e->values, err));
     const int size[3] = {m->size[0] / 2, m->size[1], m->size[2]};
@@ -109,6 +110,24 @@ carom_status carom_ewald_fit_box(carom_ewald *e, carom_device *dev, const carom_
     return CAROM_OK;
 }
 
+/* A bin that overflows is slower, and no less right. */
+static carom_status fit_tiles(carom_ewald *e, carom_device *dev, size_t particles, carom_error *err) {
+    enum { LEAST_CAPACITY = TILE_SIDE * TILE_SIDE * TILE_DEPTH / TILE_BINS };
+    carom_mesh_job *m = &e->job;
+    size_t bins = TILE_BINS;
+    for (int axis = 0; axis < 3; axis++) {
+        m->tiles[axis] = (m->size[axis] - 1) / (axis < 2 ? TILE_SIDE : TILE_DEPTH) + 1;
+        bins *= (size_t)m->tiles[axis];
+    }
+    const size_t capacity = LEAST_CAPACITY + 2 * particles / bins;
+    TRY(carom_array_reserve(dev, (1 + bins * (1 + capacity)) * sizeof(int), &e->tiles, err));
+    m->has_overflow = e->tiles.data;
+    m->bin_lengths = m->has_overflow + 1;
+    m->bin_members = m->bin_lengths + bins;
+    m->bin_capacity = (int)capacity;
+    return CAROM_OK;
+}
+
 carom_status carom_ewald_fit_count(carom_ewald *e, carom_device *dev, const carom_particles *p, carom_error *err) {
     carom_mesh_job *m = &e->job;
     const size_t room = (size_t)particles_room(p), groups = room / CHUNK + MAX_WAVE_BLOCKS + (size_t)m->size[2];
@@ -116,6 +135,7 @@ carom_status carom_ewald_fit_count(carom_ewald *e, carom_device *dev, const caro
     TRY(carom_array_reserve(dev, room * sizeof *m->loads, &e->loads, err));
     TRY(carom_array_reserve(dev, groups * sizeof(double[LONG_RANGE_TOTALS]), &e->partials, err));
     TRY(carom_array_reserve(dev, sizeof(double[LONG_RANGE_TOTALS]), &e->totals, err));
+    if (dev->is_gpu && m->order > 0) TRY(fit_tiles(e, dev, room, err));
     m->by_id = e->sites.data;
     m->loads = e->loads.data;
     m->partials = e->partials.data;
@@ -171,8 +191,8 @@ void carom_ewald_sum(carom_ewald *e, carom_device *dev) {
 }
 
 void carom_ewald_destroy(carom_ewald *e) {
-    carom_array *const arrays[] = {&e->sites,  &e->loads,  &e->partials, &e->totals,
-                                   &e->counts, &e->values, &e->tables,   &e->staging};
+    carom_array *const arrays[] = {&e->sites,  &e->loads,  &e->partials, &e->totals, &e->counts,
+                                   &e->values, &e->tables, &e->tiles,    &e->staging};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     carom_fft_destroy(&e->fft);
 }

@@ -11,7 +11,7 @@ typedef struct {
     carom_ewald_choice choice;
     carom_mesh_job job; /* its caller keeps the members up to `term` up to date */
     carom_fft fft;
-    carom_array sites, loads, partials, totals, counts, values, tables, staging;
+    carom_array sites, loads, partials, totals, counts, values, tables, tiles, staging;
 } carom_ewald;
 
 static inline bool coulomb_is_direct(const carom_box *box) {

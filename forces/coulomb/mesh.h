@@ -36,7 +36,13 @@ typedef struct {
     real *values;                 /* the same; then its transform; then the potential */
     const real *influence[3];     /* by wave, what makes up for the splines' smoothing along each axis */
     const mesh_complex *twiddles; /* exp(-2 pi i k / size[0]) */
+
+    /* A GPU bins the charges by tiles of the mesh, in any order. */
+    int *has_overflow, *bin_lengths, *bin_members, bin_capacity, tiles[3];
 } carom_mesh_job;
+
+/* In nodes. A tile with the reach of its charges fits in a block's shared memory. */
+enum { TILE_SIDE = 16, TILE_DEPTH = sizeof(coord) > 4 ? 4 : 16, TILE_BINS = 32 };
 
 CAROM_INLINE size_t mesh_nodes(const carom_mesh_job *m) {
     return (size_t)m->size[0] * (size_t)m->size[1] * (size_t)m->size[2];

@@ -121,15 +121,18 @@ CAROM_INLINE void gather_particle(const carom_mesh_job *m, const mesh_cell *cell
                                   int order, double *totals) {
     real plain[LANES] = {0}, by_y[LANES] = {0}, by_z[LANES] = {0}, wrapped[LANES] = {0};
     const bool wraps = s->first[0] + LANES > m->size[0];
+    /* Without this, a high potential would drown its own slopes in rounding. */
+    const real level =
+        m->values[row_of(m, s, order / 2, order / 2) + (size_t)mesh_wrapped(s->first[0] + order / 2, m->size[0])];
     for (int z = 0; z < order; z++)
         for (int y = 0; y < order; y++) {
             const real *row = m->values + row_of(m, s, y, z), *values = wraps ? wrapped : row + s->first[0];
             for (int x = 0; x < order && wraps; x++) wrapped[x] = row[mesh_wrapped(s->first[0] + x, m->size[0])];
 #pragma omp simd
             for (int x = 0; x < LANES; x++) {
-                plain[x] += values[x] * (s->weights[1][y] * s->weights[2][z]);
-                by_y[x] += values[x] * (s->slopes[1][y] * s->weights[2][z]);
-                by_z[x] += values[x] * (s->weights[1][y] * s->slopes[2][z]);
+                plain[x] += (values[x] - level) * (s->weights[1][y] * s->weights[2][z]);
+                by_y[x] += (values[x] - level) * (s->slopes[1][y] * s->weights[2][z]);
+                by_z[x] += (values[x] - level) * (s->weights[1][y] * s->slopes[2][z]);
             }
         }
     vec3 slopes = {0, 0, 0};
@@ -139,7 +142,7 @@ CAROM_INLINE void gather_particle(const carom_mesh_job *m, const mesh_cell *cell
         potential += plain[x] * weight;
         slopes = vec3_add_scaled(slopes, vec3_of(plain[x] * s->slopes[0][x], by_y[x] * weight, by_z[x] * weight), 1);
     }
-    mesh_store(m, cell, i, charge, slopes, potential, totals);
+    mesh_store(m, cell, i, charge, slopes, level + potential, totals);
 }
 
 CAROM_INLINE void gather_range(const carom_mesh_job *job, int begin, int end, int order, double *totals) {

@@ -34,7 +34,10 @@ static carom_coil coil_of(const carom_coils *coils, const carom_coil_def *def, c
     vec3 start = coil.start;
     for (size_t k = 1; k < def->count; k++) {
         const vec3 end = coils_point(coils, dvec_from(def->points + 3 * k)), edge = vec3_add_scaled(end, start, -1);
-        segments[(*used)++] = (carom_wire_segment){.end = end, .length2 = vec3_dot(edge, edge), .edge = edge};
+        segments[(*used)++] = (carom_wire_segment){.end = end,
+                                                   .length2 = vec3_dot(edge, edge),
+                                                   .edge = edge,
+                                                   .needs_care_below = (real)1.03 * real_sqrt(vec3_dot(edge, edge))};
         start = end;
     }
     coil.count = *used - coil.first;

@@ -7,8 +7,8 @@
 typedef struct CAROM_ALIGNED {
     vec3 end;
     real length2;
-    vec3 edge; /* from its start to its end */
-    real spare;
+    vec3 edge;             /* from its start to its end */
+    real needs_care_below; /* a sum of a point's distances from both ends */
 } carom_wire_segment;
 
 typedef struct {
@@ -48,17 +48,31 @@ CAROM_INLINE coil_arm coil_arm_of(vec3 point, vec3 end) {
 }
 
 /* Half a segment's field, by Hanson and Hirshman, Phys. Plasmas 9, 4410 (2002). Their denominator cancels beside the
- * wire, and is then found another way. On the wire the field is 0. A vector's lanes must all go both ways. */
-CAROM_INLINE vec3 segment_field(const carom_wire_segment *s, coil_arm from, coil_arm to, bool may_branch) {
+ * wire, and `is_careful` finds it another way. On the wire the field is then 0. */
+CAROM_INLINE vec3 segment_field(const carom_wire_segment *s, coil_arm from, coil_arm to, bool is_careful) {
     const vec3 normal = vec3_cross(s->edge, to.r);
     const real around = from.length + to.length;
     real gap = around * around - s->length2;
-    if (!may_branch || 16 * gap < s->length2) {
+    if (is_careful) {
         const real lengths = from.length * to.length, dot = vec3_dot(from.r, to.r);
         const real sum = lengths + real_abs(dot), beside = 2 * vec3_dot(normal, normal) * real_inverse(sum);
         gap = real_max(dot < 0 ? beside : 2 * sum, (real)1e-20);
     }
     return vec3_scale(normal, (from.inverse + to.inverse) * real_inverse(gap));
+}
+
+/* Of segments that follow each other. It moves `from` to their end, and says whether any needed care. */
+CAROM_INLINE vec3 path_field(const carom_wire_segment *segments, int count, vec3 point, bool is_careful, coil_arm *from,
+                             bool *is_beside) {
+    vec3 sum = {0, 0, 0};
+    for (int k = 0; k < count; k++) {
+        const carom_wire_segment segment = segments[k];
+        const coil_arm to = coil_arm_of(point, segment.end);
+        sum = vec3_add_scaled(sum, segment_field(&segment, *from, to, is_careful), 1);
+        *is_beside |= from->length + to.length < segment.needs_care_below;
+        *from = to;
+    }
+    return sum;
 }
 
 /* By elliptic integrals (Simpson et al., NASA/TM-2013-217919), from the arithmetic-geometric mean. The terms that would
@@ -92,20 +106,23 @@ CAROM_INLINE vec3 loop_field(const carom_coil *loop, vec3 point) {
 
 /* For one point. The CPU takes several at once. */
 CAROM_INLINE dvec coils_field(const carom_coils *coils, const dvec *currents, vec3 point) {
+    enum { AT_ONCE = 8 };
     dvec field = {0, 0, 0};
     for (const carom_coil *coil = coils->each; coil < coils->each + coils->count; coil++) {
         vec3 sum = {0, 0, 0};
         coil_arm from = coil_arm_of(point, coil->start);
         const carom_wire_segment *segments = coils->segments + coil->first;
-        const int count = coil->count;
-#ifdef __CUDACC__
-#pragma unroll 4
-#endif
-        for (int k = 0; k < count; k++) {
-            const carom_wire_segment segment = segments[k];
-            const coil_arm to = coil_arm_of(point, segment.end);
-            sum = vec3_add_scaled(sum, segment_field(&segment, from, to, true), 1);
-            from = to;
+        for (int done = 0; done < coil->count; done += AT_ONCE) {
+            const int left = coil->count - done;
+            const coil_arm start = from;
+            bool needs_care = left < AT_ONCE;
+            vec3 part = {0, 0, 0};
+            if (!needs_care) part = path_field(segments + done, AT_ONCE, point, false, &from, &needs_care);
+            if (needs_care) {
+                from = start;
+                part = path_field(segments + done, left < AT_ONCE ? left : AT_ONCE, point, true, &from, &needs_care);
+            }
+            sum = vec3_add_scaled(sum, part, 1);
         }
         const vec3 own = coil->radius > 0 ? loop_field(coil, point) : vec3_scale(sum, 2);
         field = dvec_add_scaled(field, dvec_of_vec3(own), coil->strength * currents[coil->current].x);

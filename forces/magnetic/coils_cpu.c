@@ -32,7 +32,7 @@ CAROM_INLINE vec3_lanes path_in_lanes(const carom_coils *coils, const carom_coil
             const coil_arm from = {vec3_add_scaled(point, start, -1), lengths[lane], inverses[lane]},
                            to = coil_arm_of(point, segment.end);
             lanes_set_vec3(&sums, lane,
-                           vec3_add_scaled(lanes_vec3(&sums, lane), segment_field(&segment, from, to, false), 2));
+                           vec3_add_scaled(lanes_vec3(&sums, lane), segment_field(&segment, from, to, true), 2));
             lengths[lane] = to.length;
             inverses[lane] = to.inverse;
         }

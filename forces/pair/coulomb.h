@@ -59,27 +59,26 @@ CAROM_INLINE real site_strength(const carom_coulomb_term *term, coord tag) {
 
 #define TWO_OVER_ROOT_PI 1.1283791670955126
 
-/* `gaussian` is exp(-x^2). In single precision it is Abramowitz and Stegun's 7.1.26, which is good to 1.5e-7. */
-CAROM_INLINE real erfc_beside_gaussian(real x, real gaussian) {
+/* exp(x^2) erfc(x) at x = alpha r. In single precision it is Abramowitz and Stegun's 7.1.26, with which erfc is good to
+ * 1.5e-7. */
+CAROM_INLINE real scaled_erfc(real alpha, real r) {
 #ifdef CAROM_DOUBLE
-    (void)gaussian;
-    return erfc(x);
+    return erfc(alpha * r) * exp(alpha * r * alpha * r);
 #else
-    const real t = real_inverse(1 + 0.3275911F * x);
-    return t * (0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F)))) *
-           gaussian;
+    const real t = real_inverse(1 + 0.3275911F * alpha * r);
+    return t * (0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F))));
 #endif
 }
 
 /* `product` is the strength times both charges. */
 CAROM_INLINE pair_result coulomb_evaluate(const carom_coulomb_term *term, real product, real r2, bool is_pair) {
     const bool acts = is_pair & (r2 < term->cutoff2) & (product != 0);
-    const real inverse = real_inverse_sqrt(r2), inverse_r = acts ? inverse : 0;
-    const real x = term->alpha * r2 * inverse_r, gaussian = real_exp(-x * x);
-    const real bare = product * inverse_r, screened = erfc_beside_gaussian(x, gaussian);
+    const real inverse = real_inverse_sqrt(r2), inverse_r = acts ? inverse : 0, alpha = term->alpha;
+    const real damped = product * real_exp(-alpha * alpha * r2),
+               screened = scaled_erfc(alpha, r2 * inverse_r) * inverse_r;
     const pair_result result = {.force_over_r =
-                                    bare * (inverse_r * inverse_r) * (screened + (real)TWO_OVER_ROOT_PI * x * gaussian),
-                                .energy = bare * screened};
+                                    damped * (inverse_r * inverse_r) * (screened + (real)TWO_OVER_ROOT_PI * alpha),
+                                .energy = damped * screened};
     return result;
 }
 

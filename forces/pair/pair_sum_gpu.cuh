@@ -50,16 +50,20 @@ template <bool BY_TYPE, bool CHARGED, measure_set MEASURED>
 CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_pairs *pairs, const carom_rows *rows,
                          const carom_force_args *now, team t) {
     const carom_pos_type *sites = sites_of<CHARGED>(pairs, now), me = pos_load(sites + t.i);
-    const carom_lj *terms = pairs->lj.lj_terms + (size_t)type_of<CHARGED>(pairs, me) * pairs->lj.types;
+    const unsigned first_term = (unsigned)type_of<CHARGED>(pairs, me) * pairs->lj.types;
     const real strength = site_strength(&pairs->coulomb, me.tag);
     team_visit_row<false, true>(rows, sites, t, [&](const row_quartet &word) {
+        carom_lj terms[LIST_WORD_GPU];
+#pragma unroll
+        for (int q = 0; q < LIST_WORD_GPU; q++)
+            terms[q] = BY_TYPE ? pairs->lj.lj_terms[first_term + (unsigned)type_of<CHARGED>(pairs, word.others[q])]
+                               : pairs->lj.only;
 #pragma unroll
         for (int q = 0; q < LIST_WORD_GPU; q++) {
             const vec3 d = pos_separation(now->to_length, me, word.others[q], false);
             const real r2 = vec3_dot(d, d);
             const bool is_pair = word.entries[q] != t.i;
-            const carom_lj term = BY_TYPE ? terms[type_of<CHARGED>(pairs, word.others[q])] : pairs->lj.only;
-            const pair_result pair = lj_evaluate(term, r2, is_pair, false);
+            const pair_result pair = lj_evaluate(terms[q], r2, is_pair, false);
             add_pair<MEASURED>(sum, d,
                                CHARGED ? with_coulomb(pair, pairs, strength, word.others[q], r2, is_pair) : pair);
         }

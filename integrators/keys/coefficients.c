@@ -8,7 +8,7 @@ static const char *const KINDS[] = {CAROM_GROUP_KINDS(KIND_NOUN) "pair", NULL};
 typedef struct {
     int kind;
     const char *style;
-    carom_node *passed_on;
+    carom_node *file, *passed_on;
 } coefficient_keys;
 
 #define PASSED_ON(key, key_form)                                                                           \
@@ -23,6 +23,8 @@ static const carom_key COEFFICIENT_KEYS[] = {
      .doc = "The section that is taken, from each source that has it."},
     {KEY(coefficient_keys, style, KEY_TEXT), .doc = "[LAMMPS's name](molecules.md#coefficients-from-a-data-file) for "
                                                     "it. Default: the comment after the section's name."},
+    {KEY(coefficient_keys, file, KEY_OTHER), .form = "name",
+     .doc = "A data file that gives the section in place of the sources, as when they are a checkpoint."},
     {PASSED_ON("cutoff", "number"),
      .doc = "As in a pair force, as are the next four. Required, unless the rows have it."},
     {PASSED_ON("shift", "name"), .doc = "Default: `none`."},
@@ -76,7 +78,8 @@ static void add_pair(expansion *e, const char *potential, const char *const *nam
         put(e, entry, "cutoff", NODE_TEXT, carom_arena_print(&e->model->arena, "%.17g", e->row->values[own]));
     for (int k = 0; k < e->entry->count && entry; k++) {
         carom_node *given = e->entry->items[k];
-        if (!carom_name_is_among(given->key, NAMES("coefficients", "style")) && !carom_node_get(entry, given->key))
+        if (!carom_name_is_among(given->key, NAMES("coefficients", "style", "file")) &&
+            !carom_node_get(entry, given->key))
             e->lacks_memory |= !carom_node_append(&e->model->arena, entry, given);
     }
 }
@@ -207,19 +210,48 @@ static carom_status expand_row(expansion *e, const char *name, carom_error *err)
                      KINDS[row->kind], name, known.known);
 }
 
+/* Types of one name are one type, whichever files they come from. */
+static carom_status check_agrees(const expansion *e, const carom_coefficient_set *earlier, carom_error *err) {
+    const carom_coefficients *row = e->row;
+    for (size_t k = 0; k < earlier->rows.count; k++) {
+        const carom_coefficients *other = &earlier->rows.items[k];
+        if (other->kind != row->kind || strcmp(other->types[0], row->types[0]) != 0 ||
+            strcmp(other->types[1], row->types[1]) != 0)
+            continue;
+        bool agrees = other->count == row->count && strcmp(other->style, row->style) == 0;
+        for (int c = 0; c < row->count; c++) agrees &= other->values[c] == row->values[c];
+        if (!agrees)
+            return node_fail(err, e->entry,
+                             "two files give the %s type %s different coefficients; number their types apart, or give "
+                             "them type labels",
+                             KINDS[row->kind], row->types[0]);
+    }
+    return CAROM_OK;
+}
+
 carom_status carom_model_expand_coefficients(carom_model *model, carom_reader *reader, carom_node *entry,
                                              carom_node *list, carom_error *err) {
     coefficient_keys keys = {0};
     TRY(carom_keys_read(reader, entry, &carom_coefficients_section, &keys, err));
     expansion e = {.model = model, .entry = entry, .list = list};
-    for (const carom_source *source = model->sources; source < model->sources + model->source_count; source++)
+    carom_source named = {0};
+    if (keys.file) TRY(carom_model_read_coefficients(model, keys.file, &named, err));
+    const carom_source *sources = keys.file ? &named : model->sources;
+    for (const carom_source *source = sources; source < sources + (keys.file ? 1 : model->source_count); source++)
         for (size_t k = 0; k < source->coefficients.rows.count; k++) {
             if (source->coefficients.rows.items[k].kind != keys.kind) continue;
             e.row = &source->coefficients.rows.items[k];
+            for (const carom_source *earlier = sources; earlier < source; earlier++)
+                TRY(check_agrees(&e, &earlier->coefficients, err));
             const bool is_idle = keys.kind != PAIR_COEFFICIENTS && model->topology.of[keys.kind].types.count == 0;
             if (!is_idle) TRY(expand_row(&e, keys.style ? keys.style : e.row->style, err));
         }
-    return e.row ? CAROM_OK
-                 : node_fail(err, entry, "no source is a data file with %s coefficients; give those forces here",
-                             KINDS[keys.kind]);
+    if (e.row) return CAROM_OK;
+    return keys.file
+               ? node_fail(err, keys.file, "the file has no %s coefficients; name a data file that has",
+                           KINDS[keys.kind])
+               : node_fail(
+                     err, entry,
+                     "no source is a data file with %s coefficients; name one as its `file`, or give those forces here",
+                     KINDS[keys.kind]);
 }

@@ -233,12 +233,19 @@ static carom_status check_fits_box(carom_model *model, const carom_node *node, c
     return CAROM_OK;
 }
 
+static bool has_entry(carom_pair_set set, int a, int b) {
+    for (int potential = 0; potential < CAROM_POTENTIALS; potential++)
+        if (carom_pair_between(set, potential, a, b)) return true;
+    return false;
+}
+
 /* Marks the entries that hold for some pair of types. */
 static carom_status check_coverage(const carom_model *model, const carom_node *forces, carom_pair_set set, bool *holds,
                                    carom_error *err) {
     for (int a = 0; a < set.types; a++)
         for (int b = a; b < set.types; b++) {
-            bool is_covered = coulomb_acts(&set.coulomb);
+            /* A bare charge, as water's hydrogen, needs no more. Two types that each have a core do. */
+            bool is_covered = coulomb_acts(&set.coulomb) && !(has_entry(set, a, a) && has_entry(set, b, b));
             for (int potential = 0; potential < CAROM_POTENTIALS; potential++) {
                 const carom_pair_def *pair = carom_pair_between(set, potential, a, b);
                 if (pair) is_covered = holds[pair - set.entries] = true;
@@ -281,11 +288,31 @@ static carom_status read_entries(carom_model *model, carom_reader *reader, const
     return mix ? carom_pairs_mix(model, reader, mix, entries, &pairs->count, err) : CAROM_OK;
 }
 
+/* A force field excludes the same pairs throughout, but an entry's default is none. */
+static void warn_of_forgotten_exclusions(carom_model *model, const carom_node *entries) {
+    bool is_from_file = false, excludes = false;
+    for (int k = 0; k < entries->count; k++) {
+        is_from_file |= entries->items[k]->is_default;
+        excludes |= carom_node_get(entries->items[k], "exclude") != NULL;
+    }
+    for (int k = 0; k < entries->count && model->topology.of[BONDS].types.count > 0; k++) {
+        const carom_node *entry = entries->items[k];
+        if (!carom_node_get(entry, "pair") || carom_node_get(entry, "exclude")) continue;
+        if (!is_from_file && !(excludes && is_coulomb(entry))) continue;
+        carom_model_warn(
+            model, entry->place,
+            "this acts between bonded particles too, unlike LAMMPS's default; say `exclude: [bonds, angles, "
+            "dihedrals]` or less of that, or `exclude: []` if it is meant");
+        return;
+    }
+}
+
 static carom_status read_pairs(carom_model *model, carom_reader *reader, const carom_node *all, carom_stage *stage,
                                carom_error *err) {
     carom_pair_set *pairs = &md_stage_to_fill(stage)->def.forces.pairs;
     carom_node given = {.kind = NODE_LIST, .place = all->place}, *forces = &given;
     TRY(read_entries(model, reader, all, forces, stage, err));
+    warn_of_forgotten_exclusions(model, all);
     const carom_pair_def *entries = pairs->entries;
     bool *holds;
     carom_pair_index *indices;

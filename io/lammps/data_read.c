@@ -125,6 +125,8 @@ static carom_status read_atom(reader *r, const section *s, char **words, int cou
         TRY(carom_lines_value(lines, words[count - 3 + k], &image, err));
         TRY(carom_lines_check_image(lines, image, frame->image + 3 * i + k, err));
     }
+    if (r->file.is_our_own && strncmp(r->file.comment, DATA_RIGID_COMMENT, strlen(DATA_RIGID_COMMENT)) == 0)
+        TRY(carom_snapshot_set_attribute(r->file.snapshot, ATTRIBUTE_rigid, i, 1, err));
 
     if ((int64_t)frame->count == r->file.counts[ATOMS]) TRY(carom_snapshot_order(r->file.snapshot, r->file.lines, err));
     return CAROM_OK;

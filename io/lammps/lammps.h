@@ -29,6 +29,9 @@ typedef struct {
 /* Returns false if Carom does not know its columns. */
 bool carom_atom_style_add(carom_atom_style *hybrid, const char *substyle);
 
+/* After the row of an atom, in a data file of our own. */
+#define DATA_RIGID_COMMENT " rigid"
+
 /* A data file that opens so also says which axes are periodic, and names its types in comments. */
 #define OWN_DATA_TITLE "LAMMPS data file from Carom"
 

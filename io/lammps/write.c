@@ -200,7 +200,9 @@ static char *put_atom(const void *context, size_t i, char *at) {
         at = *column == 't'              ? carom_put_integer(at, s->types->of[frame->type[i]], ' ')
              : *column == 'm' && s->sets ? carom_put_integer(at, s->sets[frame->before + i], ' ')
                                          : carom_put_real(at, column_value(frame, i, *column), 17, ' ');
-    return end_row(s, i, put_image(at, frame, i));
+    at = put_image(at, frame, i);
+    if (frame_attribute(frame, ATTRIBUTE_rigid, i) != 0) at = stpcpy(at, "#" DATA_RIGID_COMMENT " ");
+    return end_row(s, i, at);
 }
 
 static char *put_velocity(const void *context, size_t i, char *at) {

@@ -1,7 +1,7 @@
 #include "model/init/placing.h"
 
-#include "model/init/chains.h"
-#include "model/init/molecules.h"
+#include "model/init/molecules/chains.h"
+#include "model/init/molecules/molecules.h"
 #include "model/init/properties.h"
 
 carom_status carom_placer_prepare_for(carom_placer *p, double diameter, carom_error *err) {

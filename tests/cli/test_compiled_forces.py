@@ -48,6 +48,10 @@ def test_a_formula_agrees_with_the_built_in_force(carom, name):
             "box": "{size: [8.4, 8.4, 8.4]}",
             "particles": "[{random: 100, temperature: 0.001, region: {sphere: {center: [4.2, 4.2, 4.2], radius: 4}}}]",
         }
+    if name == "chains":
+        # Only a built-in stiffness shapes the walks.
+        start = carom.run(**keys, output="[{checkpoint: start.h5}]").folder / "start.h5"
+        keys = keys | {"particles": f"[{{file: {start}}}]"}
     theirs, ours = (carom.run(**keys, forces=f"[{forces}]", run="[{steps: 20}]") for forces in (built_in, spelt))
     for column in ("potential_energy", "kinetic_energy", "pressure", "pressure_xy"):
         scale = abs(theirs.thermo()["pressure" if "_xy" in column else column]).max()

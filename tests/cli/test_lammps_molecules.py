@@ -17,7 +17,9 @@ def molecules(length=2 * ROW, coefficients=""):
     positions = (np.array(sites) + 2.5) * SIDE / ROW + rng.integers(-128, 128, (ROW**3, 3)) / 1024
     charges = rng.integers(-64, 64, ROW**3) / 64
     charges[-1] -= charges.sum()
-    atoms = [[1 + k // length, 1 + k % 3, charges[k], *r % SIDE, *(r // SIDE).astype(int)] for k, r in enumerate(positions)]
+    atoms = [
+        [1 + k // length, 1 + k % 3, charges[k], *r % SIDE, *(r // SIDE).astype(int)] for k, r in enumerate(positions)
+    ]
     near = [{j for j in (k - 1, k + 1) if j // length == k // length} for k in range(ROW**3)]
     for first in range(0, ROW**3 if length > ROW else 0, length):
         near[first].add(first + 3)
@@ -26,8 +28,15 @@ def molecules(length=2 * ROW, coefficients=""):
     for _ in range(3):
         paths.append([[*path, k] for path in paths[-1] for k in near[path[-1]] if k not in path])
     groups = {
-        name: [[1 + k % 2, *(member + 1 for member in path)] for k, path in enumerate(p for p in chosen if p[0] < p[-1])]
-        for name, chosen in [("bond", paths[1]), ("angle", paths[2]), ("dihedral", paths[3]), ("improper", paths[3][::7])]
+        name: [
+            [1 + k % 2, *(member + 1 for member in path)] for k, path in enumerate(p for p in chosen if p[0] < p[-1])
+        ]
+        for name, chosen in [
+            ("bond", paths[1]),
+            ("angle", paths[2]),
+            ("dihedral", paths[3]),
+            ("improper", paths[3][::7]),
+        ]
     }
     counts = {"atoms": len(atoms), "atom types": 3}
     for name, rows in groups.items():
@@ -45,12 +54,17 @@ LJ_CUT = "pair_style lj/cut 2.5; " + "; ".join(f"pair_coeff {t} {t} {e} {s} {c}"
 
 
 def like_pairs(more=""):
-    return ", ".join(f"{{pair: lj, between: [{t}, {t}], epsilon: {e}, sigma: {s}, cutoff: {c}{more}}}" for t, e, s, c in LIKE)
+    return ", ".join(
+        f"{{pair: lj, between: [{t}, {t}], epsilon: {e}, sigma: {s}, cutoff: {c}{more}}}" for t, e, s, c in LIKE
+    )
 
 
 MODELS = {
     "coulomb": (f"{{{COULOMB}}}", COUL_LONG + "; special_bonds coul 1 1 1"),
-    "coulomb, scaled": (f"{{{COULOMB}, exclude: [bonds, angles], scale_14: 0.8333}}", COUL_LONG + "; special_bonds coul 0 0 0.8333"),
+    "coulomb, scaled": (
+        f"{{{COULOMB}, exclude: [bonds, angles], scale_14: 0.8333}}",
+        COUL_LONG + "; special_bonds coul 0 0 0.8333",
+    ),
     "coulomb and lj, excluded differently": (
         f"{{{COULOMB}, exclude: [bonds, angles, dihedrals]}}, {{pair: lj, epsilon: 1, sigma: 0.9, cutoff: 2.5, exclude: [bonds], scale_14: 0.5}}",
         "pair_style lj/cut/coul/long 2.5 3.2; pair_coeff * * 1 0.9; special_bonds lj 0 1 0.5 coul 0 0 0" + EWALD,
@@ -59,16 +73,23 @@ MODELS = {
         f"{{{COULOMB}}}, {{pair: formula, energy: 900*exp(-r/0.2) - 1.5/r^6, r_min: 0.6, cutoff: 2.5, scale_14: 0.25}}",
         "pair_style buck/coul/long 2.5 3.2; pair_coeff * * 900 0.2 1.5; special_bonds lj 1 1 0.25 coul 1 1 1" + EWALD,
     ),
-    "arithmetic mixing": (like_pairs(", shift: energy") + ", {mix: arithmetic}", LJ_CUT + "; pair_modify mix arithmetic shift yes"),
+    "arithmetic mixing": (
+        like_pairs(", shift: energy") + ", {mix: arithmetic}",
+        LJ_CUT + "; pair_modify mix arithmetic shift yes",
+    ),
     "geometric mixing, and an exception": (
-        "{mix: geometric}, {pair: lj, between: [3, 1], epsilon: 2, sigma: 0.6, cutoff: 2.5, tail: true}, " + like_pairs(", tail: true"),
+        "{mix: geometric}, {pair: lj, between: [3, 1], epsilon: 2, sigma: 0.6, cutoff: 2.5, tail: true}, "
+        + like_pairs(", tail: true"),
         LJ_CUT + "; pair_coeff 1 3 2 0.6; pair_modify mix geometric tail yes",
     ),
     "dihedrals": (
         "{dihedral: periodic, k: 2, n: 3, phase: 40}, {dihedral: periodic, type: 2, k: 0, n: 3}, {dihedral: periodic, type: 2, k: 1.5, n: 1, phase: 250}",
         NO_PAIR + "dihedral_style charmm; dihedral_coeff 1 2 3 40 0; dihedral_coeff 2 1.5 1 250 0",
     ),
-    "dihedral formula": ("{dihedral: formula, energy: 1 - 2*cos(phi) + 3*cos(phi)^3}", NO_PAIR + "dihedral_style multi/harmonic; dihedral_coeff * 1 -2 0 3 0"),
+    "dihedral formula": (
+        "{dihedral: formula, energy: 1 - 2*cos(phi) + 3*cos(phi)^3}",
+        NO_PAIR + "dihedral_style multi/harmonic; dihedral_coeff * 1 -2 0 3 0",
+    ),
     "impropers": (
         "{improper: harmonic, k: 8, chi0: 0}, {improper: harmonic, type: 2, k: 3, chi0: 35}",
         NO_PAIR + "improper_style harmonic; improper_coeff 1 4 0; improper_coeff 2 1.5 35",
@@ -117,8 +138,12 @@ def test_a_full_data_file_runs_with_its_own_coefficients(carom, field):
         text += f"\n{title} Coeffs # {style}\n\n" + "".join(" ".join(map(str, row)) + "\n" for row in numbered)
         kind = title[:4].lower() if "Pair" in title else title.lower()
         styles += f"\n{kind}_style {style}" + " 3" * (kind == "pair")
-        forces.append(f"{{coefficients: {kind}{', cutoff: 3, exclude: [bonds, angles], scale_14: 0.5' * (kind == 'pair')}}}")
-    forces += ["{mix: geometric}"] * ("Pair" in field) + [f"{{{COULOMB}, exclude: [bonds, angles], scale_14: 0.5}}"] * ("coul" in styles)
+        forces.append(
+            f"{{coefficients: {kind}{', cutoff: 3, exclude: [bonds, angles], scale_14: 0.5' * (kind == 'pair')}}}"
+        )
+    forces += ["{mix: geometric}"] * ("Pair" in field) + [f"{{{COULOMB}, exclude: [bonds, angles], scale_14: 0.5}}"] * (
+        "coul" in styles
+    )
     (carom.folder / "in.data").write_text(molecules(coefficients=text))
     assert_as_lammps(carom, ", ".join(forces), styles, "special_bonds lj/coul 0 0 0.5" + EWALD * ("coul" in styles))
 
@@ -148,7 +173,9 @@ def test_lammps_reads_the_dihedrals_and_impropers_that_we_write(carom):
     before = lammps(carom.folder, "full", True, commands, "fx fy fz")
     through = carom.run(particles="[{file: in.data}]", output="[{trajectory: out.gsd}, {checkpoint: out.h5}]").folder
     for name in ["out.gsd", "out.h5"]:
-        written = carom.run(particles=f"[{{file: {through / name}}}]", output="[{trajectory: out.data}]").folder / "out.data"
+        written = (
+            carom.run(particles=f"[{{file: {through / name}}}]", output="[{trajectory: out.data}]").folder / "out.data"
+        )
         shutil.copy(written, carom.folder / "in.data")
         for got, expected in zip(lammps(carom.folder, "full", True, commands, "fx fy fz"), before, strict=True):
             assert_agree(got, expected)

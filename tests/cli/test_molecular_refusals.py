@@ -43,19 +43,64 @@ CASES = [
     (IONS | force(COULOMB + ", cutoff: 3"), "cutoff", "no use with 'coulomb'", "remove it"),
     (IONS | force(COULOMB + ", accuracy: 4"), "4}", "the accuracy is 4", "such as 1e-4"),
     (IONS | force(f"{COULOMB}}}, {{{COULOMB}0"), "{" + COULOMB + "0", "entry already", "remove one"),
-    (IONS | force(COULOMB) | {"box": "{size: [8, 8, 8], periodic: [true, false, false]}"}, "{pair", "the box has one", "close that one"),
+    (
+        IONS | force(COULOMB) | {"box": "{size: [8, 8, 8], periodic: [true, false, false]}"},
+        "{pair",
+        "the box has one",
+        "close that one",
+    ),
+    (
+        source("positions: [[1, 1, 1], [3, 1, 1]], types: [A, B], charges: [1, -1]")
+        | {
+            "forces": f"[{{{COULOMB}}}, {{{LJ}, between: [A, A]}}, {{{LJ}, between: [B, B]}}]",
+            "types": "{A: {}, B: {}}",
+        },
+        "[{pair",
+        "covers the types A and B",
+        "mix: arithmetic",
+    ),
     (IONS | force("magnetic: [0, 0, 300]"), "{magnetic", "too long for the gyration", "lower dt to about 0.00067"),
-    (IONS | force(f"coil: {{{LOOP}, current: 1e6, permeability: 1}}"), "{coil", "too long for the gyration", "lower dt"),
+    (
+        IONS | force(f"coil: {{{LOOP}, current: 1e6, permeability: 1}}"),
+        "{coil",
+        "too long for the gyration",
+        "lower dt",
+    ),
     (IONS | force(f"coil: {{{LOOP}, current: 1}}"), "{loop", "lacks 'permeability'", "add it"),
     (IONS | force("coil: {points: [[1, 1, 1]], current: 1, permeability: 1}"), "{points", "has 1 points", "from 2"),
-    (IONS | force("magnetic: [0, 0, 1]") | {"dynamics": "{method: brownian, dt: 0.01, drag: 1, temperature: 1}"}, "{magnetic", "acts on velocities", "use `verlet`"),
+    (
+        IONS | force("magnetic: [0, 0, 1]") | {"dynamics": "{method: brownian, dt: 0.01, drag: 1, temperature: 1}"},
+        "{magnetic",
+        "acts on velocities",
+        "use `verlet`",
+    ),
     ({"field_map": "{spacing: 1}"}, "field_map", "no magnetic field", "add a `coil`"),
-    (source(DIMERS.replace("[1, 0, 0]", "[5, 0, 0]")), "{positions", "5 wide, which is over half the box", "to over 10"),
-    (source("positions: [[1, 1, 1], [3, 1, 1], [3, 4.7, 1]], rigid: true"), "[{positions", "over half the box", "enlarge the box"),
+    (
+        source(DIMERS.replace("[1, 0, 0]", "[5, 0, 0]")),
+        "{positions",
+        "5 wide, which is over half the box",
+        "to over 10",
+    ),
+    (
+        source("positions: [[1, 1, 1], [3, 1, 1], [3, 4.7, 1]], rigid: true"),
+        "[{positions",
+        "over half the box",
+        "enlarge the box",
+    ),
     (verlet("rigid: molecules"), "molecules", "nothing would be rigid", "`rigid: true`"),
     (source(DIMERS) | {"types": "{A: {fixed: true}}"}, "[{molecules", "is `fixed`", "remove one"),
-    (source(DIMERS) | {"walls": "{ball: {sphere: {center: [4, 4, 4], radius: 1}}}"}, "[{molecules", "bounce only off faces", "`wall` force"),
-    (source(DIMERS) | {"dynamics": "{method: events}", "run": "[{time: 1}]"}, "{time", "under `events`", "use `verlet`"),
+    (
+        source(DIMERS) | {"walls": "{ball: {sphere: {center: [4, 4, 4], radius: 1}}}"},
+        "[{molecules",
+        "bounce only off faces",
+        "`wall` force",
+    ),
+    (
+        source(DIMERS) | {"dynamics": "{method: events}", "run": "[{time: 1}]"},
+        "{time",
+        "under `events`",
+        "use `verlet`",
+    ),
     (source(DIMERS.replace("2,", "900,")), "900", "room for only", "`arrange: lattice`"),
     (source("molecules: 2"), "{molecules", "lacks 'template'", "add it"),
     (CHAINS | force("dihedral: periodic, k: 1, n: 9"), "9}", "up to 8", "`dihedral: formula`"),
@@ -64,11 +109,26 @@ CASES = [
     (force("mix: arithmetic"), "{mix", "only `lj` and `wca`", "remove this entry"),
     (source("chains: 1, length: 2, ring: true"), "ring", "three beads", "lengthen"),
     (CLOSED | source("chains: 1, length: 4, graft: z_min"), "graft", "must stay on the wall", "`fixed: true`"),
-    (CLOSED | {"types": "{A: {fixed: true}}"} | source("chains: 1, sequence: [[A, 3]], graft: zmin"), "zmin", "no wall 'zmin'", "did you mean 'z_min'"),
-    (FROM_FILE | force("coefficients: pair, cutoff: 3"), "{coefficients", "lacks LAMMPS's pair style 'buck'", "`formula`"),
+    (
+        CLOSED | {"types": "{A: {fixed: true}}"} | source("chains: 1, sequence: [[A, 3]], graft: zmin"),
+        "zmin",
+        "no wall 'zmin'",
+        "did you mean 'z_min'",
+    ),
+    (
+        FROM_FILE | force("coefficients: pair, cutoff: 3"),
+        "{coefficients",
+        "lacks LAMMPS's pair style 'buck'",
+        "`formula`",
+    ),
     (FROM_FILE | force("coefficients: bond"), "{coefficients", "does not name its bond style", "add `style`"),
     (FROM_FILE | force("coefficients: bond, style: fene"), "{coefficients", "2 coefficients", "the right `style`"),
-    (FROM_FILE | force("coefficients: angle"), "{coefficients", "no source is a data file with angle", "give those forces"),
+    (
+        FROM_FILE | force("coefficients: angle"),
+        "{coefficients",
+        "no source is a data file with angle",
+        "give those forces",
+    ),
 ]
 
 
@@ -85,7 +145,10 @@ def test_a_bad_scene_is_refused_at_the_fault(carom, keys, culprit, cause, remedy
     ("keys", "told"),
     [
         (FROM_FILE, "no force uses them; for electrostatics, add {pair: coulomb"),
-        (source("random: 5, charge: 2") | force(COULOMB), "the net charge is 10, so a uniform background neutralises it"),
+        (
+            source("random: 5, charge: 2") | force(COULOMB),
+            "the net charge is 10, so a uniform background neutralises it",
+        ),
         (force(COULOMB), "acts on charges, and all are 0"),
         (IONS | force("magnetic: [0, 0, 150]"), "is long for the gyration"),
         (IONS | force("magnetic: [0, 0, 1e4*t]"), "the step was too long for the gyration"),
@@ -97,7 +160,7 @@ def test_what_may_not_be_meant_gets_a_warning(carom, keys, told):
     assert any(told in warning for warning in carom.run(**PAIR | keys).summary["warnings"])
 
 
-@pytest.mark.parametrize("name", ["out.gsd", "out.xyz", "out.lammpstrj", "out.h5"])
+@pytest.mark.parametrize("name", ["out.gsd", "out.xyz", "out.lammpstrj", "out.data", "out.h5"])
 def test_bodies_stay_rigid_through_a_file(carom, name):
     writer = "checkpoint" if name.endswith("h5") else "trajectory"
     first = carom.run(**PAIR | source(DIMERS + ", temperature: 1") | {"output": f"[{{{writer}: {name}}}]"})
@@ -108,12 +171,43 @@ def test_bodies_stay_rigid_through_a_file(carom, name):
 
 def test_a_template_and_a_coil_may_come_from_files(carom):
     (carom.folder / "in.data").write_text(DATA.replace("2 1 1\n\nBonds", "7.5 1 1\n\nBonds"))
-    (carom.folder / "wire.csv").write_text("x,y,z\n3,3,4\n5,3,4\n5,5,4\n3,5,4\n")
+    (carom.folder / "wire.csv").write_text("x,y,z\n-1,-1,4\n1,-1,4\n1.0,1,4\n-1,1,4,,\n")
     results = carom.run(
         **PAIR
         | source("molecules: 5, file: in.data")
-        | force("coefficients: bond, style: harmonic}, {coil: {file: wire.csv, closed: true, current: 2, permeability: pi}")
-        | {"output": "[{probe: b.csv, points: [[4, 4, 4]]}]"}
+        | force(
+            "coefficients: bond, style: harmonic}, {coil: {file: wire.csv, closed: true, current: 2, permeability: pi}"
+        )
+        | {"output": "[{probe: b.csv, points: [[0, 0, 4]]}]"}
     )
     assert results.thermo()["potential_energy"][0] == pytest.approx(5 * 50 * 0.5**2, rel=1e-5)
     assert results.thermo("b.csv")["magnetic_z"][0] == pytest.approx(2 * 2**0.5, rel=1e-6)
+
+
+def test_coefficients_outlast_their_file_as_a_source(carom):
+    (carom.folder / "in.data").write_text(DATA.replace("2 1 1\n\nBonds", "2.5 1 1\n\nBonds"))
+    start = carom.run(particles="[{file: in.data}]", output="[{checkpoint: start.h5}]").folder / "start.h5"
+    results = carom.run(particles=f"[{{file: {start}}}]", **force("coefficients: bond, style: harmonic, file: in.data"))
+    assert results.thermo()["potential_energy"][0] == pytest.approx(50 * 0.5**2, rel=1e-5)
+
+
+def test_two_files_may_not_disagree_on_a_types_coefficients(carom):
+    (carom.folder / "a.data").write_text(DATA)
+    (carom.folder / "b.data").write_text(DATA.replace("1 50 1", "1 60 1").replace(" 1 1\n", " 4 1\n"))
+    keys = {"particles": "[{file: a.data}, {file: b.data, id_offset: 2, molecule_offset: 1}]"}
+    assert "bond type 1 different coefficients" in carom.refusal(**keys | force("coefficients: bond, style: harmonic"))
+
+
+@pytest.mark.parametrize(
+    "forces",
+    [
+        "coefficients: pair, cutoff: 2EXCLUDE",
+        f"coefficients: pair, cutoff: 2, exclude: [bonds]}}, {{{LJ}EXCLUDE",
+        f"{LJ}, exclude: [bonds]}}, {{{COULOMB}EXCLUDE",
+    ],
+)
+def test_a_force_field_warns_of_an_entry_that_forgets_its_exclusions(carom, forces):
+    (carom.folder / "in.data").write_text(DATA.replace("buck\n\n1 900 0.2 1.5", "lj/cut\n\n1 1 1"))
+    for exclude, warns in [("", True), (", exclude: []", False)]:
+        summary = carom.run(**FROM_FILE | force(forces.replace("EXCLUDE", exclude))).summary
+        assert any("between bonded particles too" in warning for warning in summary["warnings"]) == warns

@@ -171,7 +171,9 @@ SHORT_RUNS = {
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["stepping", "ions", "plasma", "grains", "polymers", "quench", "noisy", "tracers", "points"])
+@pytest.mark.parametrize(
+    "name", ["stepping", "ions", "plasma", "grains", "polymers", "quench", "noisy", "tracers", "points"]
+)
 def test_stages_sources_and_curves_follow_those_of_one_rank(carom, name):
     write_scene(carom, SCENES[name])
     size = ["legs=10", *SHORT_RUNS.get(name, [])]

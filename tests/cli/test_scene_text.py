@@ -84,7 +84,7 @@ def test_merge_keys_give_the_scene_that_is_written_out(carom, liquid):
     ("force", "words"),
     [
         ("restraint: harmonic, k: 1", "Carom has no force 'restraint'; use one of pair, mix, bond, angle"),
-        ("k: 1, type: A, improper: harmonic", "Carom has no force 'improper'"),
+        ("k: 1, type: A, dipole: point", "Carom has no force 'dipole'"),
         ("epsilon: 1, sigma: 1", "does not say what it is"),
         ("piar: lj", "did you mean 'pair'"),
         ("<<: 3", "'<<' merges maps"),

@@ -1,5 +1,5 @@
-/* model/init/paths.h: the angles and dihedrals that follow from a molecule's bonds, and types for them that are named
- * by their beads, as A-B or A-A-B. */
+/* model/init/molecules/paths.h: the angles and dihedrals that follow from a molecule's bonds, and types for them that
+ * are named by their beads, as A-B or A-A-B. */
 #pragma once
 
 #include "model/model.h"

@@ -1,4 +1,4 @@
-#include "model/init/walks.h"
+#include "model/init/molecules/walks.h"
 
 #include "core/spelling.h"
 #include "model/init/properties.h"

@@ -1,4 +1,4 @@
-#include "model/init/paths.h"
+#include "model/init/molecules/paths.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
-#include "model/init/chains.h"
+#include "model/init/molecules/chains.h"
 
-#include "model/init/paths.h"
+#include "model/init/molecules/paths.h"
+#include "model/init/molecules/walks.h"
 #include "model/init/properties.h"
-#include "model/init/walks.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* model/init/chains.h: a source of polymers. */
+/* model/init/molecules/chains.h: a source of polymers. */
 #pragma once
 
 #include "model/init/placer.h"

@@ -1,5 +1,5 @@
-#include "model/init/molecules.h"
-#include "model/init/paths.h"
+#include "model/init/molecules/molecules.h"
+#include "model/init/molecules/paths.h"
 #include "model/sections.h"
 
 #define TEMPLATE_KEY(member) KEY(carom_source_keys, member, KEY_OTHER)

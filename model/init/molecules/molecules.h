@@ -1,4 +1,5 @@
-/* model/init/molecules.h: the `molecules` source. Its template is a snapshot, of which each molecule is a copy. */
+/* model/init/molecules/molecules.h: the `molecules` source. Its template is a snapshot, of which each molecule is a
+ * copy. */
 #pragma once
 
 #include "model/init/placer.h"

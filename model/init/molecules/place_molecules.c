@@ -1,5 +1,5 @@
 #include "model/init/file_topology.h"
-#include "model/init/molecules.h"
+#include "model/init/molecules/molecules.h"
 #include "model/init/properties.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* model/init/walks.h: where the beads of a chain, a star or a ring start. Its angles follow their Boltzmann weights,
- * and its beads may overlap. */
+/* model/init/molecules/walks.h: where the beads of a chain, a star or a ring start. Its angles follow their Boltzmann
+ * weights, and its beads may overlap. */
 #pragma once
 
 #include "model/init/placer.h"
