@@ -21,10 +21,8 @@ static carom_status take_row(void *table, const carom_lines *lines, const char *
     return carom_table_add_row(table, lines, at, row[0], row[1], err);
 }
 
-static const carom_row_format ROWS_OF_ENERGY = {.names = "rU",
-                                                .listed = "r and U",
-                                                .why_no_more = ", as the force is found from the energy",
-                                                .take = take_row};
+static const carom_row_format ROWS_OF_ENERGY = {
+    .names = "rU", .listed = "r and U", .why_no_more = ", as the force is found from the energy", .take = take_row};
 
 static carom_status read_either(carom_lines *lines, const char *section, carom_table *table, carom_error *err) {
     const bool is_of_lammps = carom_lammps_table_recognise(lines);

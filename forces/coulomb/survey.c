@@ -37,7 +37,7 @@ carom_status carom_charges_total(const carom_charge_sample *s, carom_charge_tota
 }
 
 typedef struct {
-    double count, net, squares, sizes;
+    double count, net, squares, cubes, sizes;
 } cell_sums;
 
 /* Cells cover the whole range of the coordinates, which along a closed axis is twice the box. */
@@ -80,24 +80,22 @@ static carom_status survey(const carom_charge_sample *s, const carom_charge_tota
     for (size_t i = 0; i < s->count; i++) {
         const double q = charge_of(s, i);
         cell_sums *cell = &cells[cell_of(grid, s->pos[i])];
-        *cell = (cell_sums){cell->count + 1, cell->net + q, cell->squares + q * q, cell->sizes + fabs(q)};
+        *cell = (cell_sums){cell->count + 1, cell->net + q, cell->squares + q * q, cell->cubes + q * q * q,
+                            cell->sizes + fabs(q)};
     }
     TRY(carom_allreduce_sum(s->ranks, (double *)cells, count * sizeof *cells / sizeof(double), err));
     enum { AT_RANDOM, IN_STEP, NEIGHBOURS, SUMS };
     const double background =
         totals->net * grid->share * (s->box.periodic[0] && s->box.periodic[1] && s->box.periodic[2]);
-    double sums[SUMS] = {0}, peak = 0;
-    for (size_t i = 0; i < s->count; i++) {
-        const double q = charge_of(s, i);
-        const cell_sums *cell = &cells[cell_of(grid, s->pos[i])];
-        const double others = cell->net - q - background;
-        sums[AT_RANDOM] += q * q * (cell->squares - q * q);
-        sums[IN_STEP] += q * q * others * others;
-        sums[NEIGHBOURS] += cell->count - 1;
+    /* Over the charges: q^2 times the others' squares, q^2 times the square of the others' sum, and their number. */
+    double sums[SUMS] = {[AT_RANDOM] = -totals->fourths, [IN_STEP] = totals->fourths}, peak = 0;
+    for (const cell_sums *cell = cells; cell < cells + count; cell++) {
+        const double net = cell->net - background;
+        sums[AT_RANDOM] += cell->squares * cell->squares;
+        sums[IN_STEP] += net * (net * cell->squares - 2 * cell->cubes);
+        sums[NEIGHBOURS] += cell->count * (cell->count - 1);
         peak = larger(peak, cell->sizes);
     }
-    TRY(carom_allreduce_sum(s->ranks, sums, SUMS, err));
-    TRY(carom_allreduce_max(s->ranks, &peak, 1, err));
     const double per = 1 / (totals->count * grid->volume);
     const double uniform = totals->squares * totals->squares * grid->share;
     *found = (carom_charge_surroundings){.crowding = fmax(uniform, fmax(sums[AT_RANDOM], sums[IN_STEP])) * per,

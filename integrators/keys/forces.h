@@ -4,12 +4,11 @@
 #include "integrators/keys/stage.h"
 #include "model/sections.h"
 
-#define CAROM_FORCE_SECTIONS(X)                                                                                   \
-    X(pair)                                                                                                       \
-    X(mix)                                                                                                        \
-    X(bond)                                                                                                       \
-    X(angle) X(dihedral) X(improper) X(coefficients) X(contact) X(wall_force) X(force) X(potential) X(trap_entry) \
-        X(trap) X(electric) X(magnetic) X(coil_entry) X(coil) X(loop)
+/* clang-format off */
+#define CAROM_FORCE_SECTIONS(X) \
+    X(pair) X(mix) X(bond) X(angle) X(dihedral) X(improper) X(coefficients) X(contact) X(wall_force) \
+    X(force) X(potential) X(trap_entry) X(trap) X(electric) X(magnetic) X(coil_entry) X(coil) X(loop)
+/* clang-format on */
 CAROM_FORCE_SECTIONS(DECLARE_SECTION)
 
 carom_status carom_model_read_forces(carom_model *model, carom_reader *reader, carom_node *forces, carom_stage *stage,

@@ -82,8 +82,10 @@ static carom_status take_point(void *context, const carom_lines *lines, const ch
 
 static carom_status read_points_file(carom_reader *reader, carom_node *file, carom_arena *arena, carom_tensor *array,
                                      carom_error *err) {
-    static const carom_row_format FORMAT = {
-        .names = "xyz", .listed = "x, y and z", .why_no_more = ", and give the current in the scene", .take = take_point};
+    static const carom_row_format FORMAT = {.names = "xyz",
+                                            .listed = "x, y and z",
+                                            .why_no_more = ", and give the current in the scene",
+                                            .take = take_point};
     carom_lines lines = {0};
     point_list points = {0};
     TRY(carom_inputs_open(reader->inputs, file, &lines.path, &lines.stream, err));
