@@ -233,18 +233,20 @@ static __global__ void __launch_bounds__(TILE_BLOCK, 4) gather_kernel(const __gr
 
 /* It turns slopes into loads, and sums them in the particles' own order. */
 template <int ORDER>
-static __global__ void __launch_bounds__(BLOCK, 8) store_kernel(const __grid_constant__ carom_mesh_job m) {
+static __global__ void __launch_bounds__(BLOCK, 12) store_kernel(const __grid_constant__ carom_mesh_job m) {
+    __shared__ mesh_cell cell;
     int64_t step;
     if (!begin_pass(m, &step)) return;
+    if (threadIdx.x == 0) cell = mesh_cell_of(&m);
     const int i = thread_index();
+    const carom_particles p = particles_at(m.particles, step);
+    const real charge = i < p.count ? mesh_charge(&m, &p, i, pos_load(p.pos + i)) : 0;
+    if (charge != 0 && *m.has_overflow && bin_overflows(m, bin_of<ORDER>(m, stencil_of<ORDER>(m, step, i).first)))
+        gather_charge<ORDER>(m, step, i, m.values, in_mesh{m});
+    const carom_long_range_load gathered = charge != 0 ? m.loads[i] : carom_long_range_load{};
+    __syncthreads();
     double totals[TOTAL_VIRIAL] = {};
-    if (i < m.particles.count) {
-        const stencil<ORDER> s = stencil_of<ORDER>(m, step, i);
-        const mesh_cell cell = mesh_cell_of(&m);
-        if (s.charge != 0 && bin_overflows(m, bin_of<ORDER>(m, s.first)))
-            gather_charge<ORDER>(m, step, i, m.values, in_mesh{m});
-        if (s.charge != 0) mesh_store(&m, &cell, i, s.charge, m.loads[i].force, m.loads[i].energy, totals);
-    }
+    if (charge != 0) mesh_store(&m, &cell, i, charge, gathered.force, gathered.energy, totals);
     store_partials(totals, m.partials, gridDim.x);
 }
 
