@@ -17,15 +17,16 @@ static bool is_parted_by_spaces(const char *text) {
     return marks <= 1 && !carom_lines_is_blank(text);
 }
 
-/* Whether commas alone part it into so many words. */
+/* Whether commas alone part it into so many words; or into more, beside a decimal point. */
 static bool is_parted_by_commas(const char *text, int columns) {
     if (strpbrk(text, ";\"")) return false;
+    const bool has_point = strchr(text, '.');
     for (text += strspn(text, ", \t"); *text; text += strspn(text, ", \t"), columns--) {
         text += strcspn(text, ", \t");
         text += strspn(text, " \t");
         if (*text && *text != ',') return false;
     }
-    return columns == 0;
+    return columns == 0 || (columns < 0 && has_point);
 }
 
 /* Leaves spaces between the cells, and points in the numbers. A comma between two digits is a decimal mark if something

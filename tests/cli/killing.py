@@ -37,7 +37,12 @@ particles:
     template: {types: [A, B, A], positions: [[0, 0, 0], [0.7, 0, 0], [0.9, 0.6, 0]]}
     rigid: true
     temperature: 1
-  - {molecules: 2*cells, template: {types: [B, C, B, C], positions: [[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]], bonds: [[0, 1], [1, 2], [2, 3]]}, temperature: 1}
+  - molecules: 2*cells
+    template:
+      types: [B, C, B, C]
+      positions: [[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]]
+      bonds: [[0, 1], [1, 2], [2, 3]]
+    temperature: 1
 forces:
   - {pair: wca, epsilon: 1, sigma: 1, exclude: [bonds], scale_14: 0.5}
   - {pair: coulomb, strength: 2, exclude: [bonds, angles], scale_14: 0.8}
@@ -47,8 +52,11 @@ forces:
 dynamics: {method: minimize}
 run:
   - {steps: legs}
-  - {steps: 2*legs, set: {dynamics: {method: verlet, dt: 0.004, thermostat: {method: langevin, temperature: 1, tau: 0.5}}}}
-  - {steps: 4*legs, temperature: 1.2, set: {dynamics.thermostat.method: bussi, dynamics.barostat: {pressure: 0.5, tau: 0.5}}}
+  - steps: 2*legs
+    set: {dynamics: {method: verlet, dt: 0.004, thermostat: {method: langevin, temperature: 1, tau: 0.5}}}
+  - steps: 4*legs
+    temperature: 1.2
+    set: {dynamics.thermostat.method: bussi, dynamics.barostat: {pressure: 0.5, tau: 0.5}}
 output:
   - {thermo: thermo.csv, every: 7}"""
     + FRAMES.format("every: 50"),

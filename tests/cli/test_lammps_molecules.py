@@ -66,7 +66,8 @@ MODELS = {
         COUL_LONG + "; special_bonds coul 0 0 0.8333",
     ),
     "coulomb and lj, excluded differently": (
-        f"{{{COULOMB}, exclude: [bonds, angles, dihedrals]}}, {{pair: lj, epsilon: 1, sigma: 0.9, cutoff: 2.5, exclude: [bonds], scale_14: 0.5}}",
+        f"{{{COULOMB}, exclude: [bonds, angles, dihedrals]}}, "
+        "{pair: lj, epsilon: 1, sigma: 0.9, cutoff: 2.5, exclude: [bonds], scale_14: 0.5}",
         "pair_style lj/cut/coul/long 2.5 3.2; pair_coeff * * 1 0.9; special_bonds lj 0 1 0.5 coul 0 0 0" + EWALD,
     ),
     "coulomb and a formula": (
@@ -83,7 +84,8 @@ MODELS = {
         LJ_CUT + "; pair_coeff 1 3 2 0.6; pair_modify mix geometric tail yes",
     ),
     "dihedrals": (
-        "{dihedral: periodic, k: 2, n: 3, phase: 40}, {dihedral: periodic, type: 2, k: 0, n: 3}, {dihedral: periodic, type: 2, k: 1.5, n: 1, phase: 250}",
+        "{dihedral: periodic, k: 2, n: 3, phase: 40}, {dihedral: periodic, type: 2, k: 0, n: 3}, "
+        "{dihedral: periodic, type: 2, k: 1.5, n: 1, phase: 250}",
         NO_PAIR + "dihedral_style charmm; dihedral_coeff 1 2 3 40 0; dihedral_coeff 2 1.5 1 250 0",
     ),
     "dihedral formula": (

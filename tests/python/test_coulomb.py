@@ -273,3 +273,14 @@ def test_the_one_component_plasma_has_its_energy(device, row):
         sim.advance(steps=int(40 / dt))
         energy = history(sim, ["potential_energy"], rows, 20).mean()
     assert energy * gamma / count == pytest.approx(float(row["u"]), rel=0.003)
+
+
+def test_a_heap_of_weak_charges_feels_the_others_and_repeats(device):
+    """On a GPU the heap overflows its bins."""
+    rng = np.random.default_rng(1)
+    box, heap = {"size": [40.0] * 3, "periodic": True}, 3000
+    positions = np.concatenate([rng.uniform(20, 20.2, (heap, 3)), rng.uniform(0, 40, (9000, 3))])
+    charges = np.tile([1.0, -1], len(positions) // 2) * np.where(np.arange(len(positions)) < heap, 2**-20, 1)
+    coarse, again, fine = (charged(device, box, positions, charges, accuracy)[2] for accuracy in [1e-3, 1e-3, 1e-5])
+    assert np.array_equal(coarse, again)
+    assert np.linalg.norm((coarse - fine)[:heap]) < 0.01 * np.linalg.norm(fine[:heap])
