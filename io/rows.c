@@ -78,7 +78,7 @@ static void read_heading(carom_lines *lines, const carom_row_format *format, boo
     normalise(lines->text, columns);
     if (carom_lines_words(lines->text, columns + 1, words) != columns) return;
     if (!is_first && opens_with_number(words[1])) carom_lines_value(lines, words[0], &(double){0}, doubt);
-    for (int k = 1; k < columns && !words[0][1]; k++)
+    for (int k = 1; k < columns && k < MAX_COLUMNS_OF_ROWS && !words[0][1]; k++)
         if (!words[k][1] && words[k][0] != format->names[k] && strchr(format->names, words[k][0]))
             (void)lines_fail(doubt, lines, words[k], "%s heads the %s column; give %s in that order", words[k],
                              k == 1 ? "second" : "third", format->listed);

@@ -241,6 +241,7 @@ TEST(every_kernel_compiles_for_a_gpu) {
         "box: {size: [9, 9, 9]}\nparticles: [{chains: 2, length: 4}]\nrun: [{steps: 0}]\n"
         "dynamics: {method: verlet, dt: 0.001}\n"
         "forces: [{force: [mass*normal(), charge*y, diameter*t]}, {bond: formula, energy: (r - 1)^2},\n"
+        "  {dihedral: formula, energy: cos(phi)}, {magnetic: [0, x, t]},\n"
         "  {angle: formula, energy: cos(theta)}, {pair: formula, cutoff: 2, energy: q1*q2*exp(-r/(d1 + d2))}]");
     for (carom_formula_kernel k = 0; k < FORMULA_KERNELS; k++)
         compile_for_gpus(md_stage(sim->model.stages)->def.forces.formulas.defs[k]);

@@ -32,7 +32,7 @@ typedef struct {
 } carom_bond_set;
 
 static inline size_t bond_set_types(const carom_bond_set *set, int kind) {
-    return set->defs[kind] ? set->topology->of[kind].types.count : 0;
+    return set->topology && set->defs[kind] ? set->topology->of[kind].types.count : 0;
 }
 
 typedef struct CAROM_ALIGNED {

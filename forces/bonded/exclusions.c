@@ -81,10 +81,11 @@ carom_status carom_fill_special_pairs(carom_force_setting *s, carom_special_pair
     carom_link_lists all = {.stride = 1};
     TRY(carom_links_make(&all, s, RELATIONS, err));
     merge_relations(&all, (size_t)s->particles->total);
-    carom_partners *linked = &s->tables->linked[RELATIONS];
-    TRY(upload_chosen(s, &all, marked_relations, s->tables->marks, linked, err));
-    s->tables->exclusions = (carom_exclusions){.starts = linked->starts,
-                                               .partners = (const int *)linked->words,
+    carom_partners linked;
+    TRY(upload_chosen(s, &all, marked_relations, s->tables->marks, &linked, err));
+    s->tables->linked[RELATIONS] = linked;
+    s->tables->exclusions = (carom_exclusions){.starts = linked.starts,
+                                               .partners = (const int *)linked.words,
                                                .removed = marks & ENTRY_REMOVED,
                                                .marked = marks & ENTRY_MARKS};
     return set.acts ? fill_from(s, &all, out, err) : CAROM_OK;

@@ -179,7 +179,7 @@ CAROM_INLINE void mesh_convolve(const carom_mesh_job *m, const mesh_cell *cell, 
     if (mirrored < own) return;
     mesh_complex *waves = (mesh_complex *)m->values;
     const mesh_complex a = waves[own], b = waves[mirrored], w = m->twiddles[x];
-    const real unit = (real)0.5 / m->counts_per_charge, weight = (mirrored == own ? 1 : 2) * m->term.strength;
+    const real unit = (real)0.5 / m->counts_per_charge, weight = (real)(mirrored == own ? 1 : 2) * m->term.strength;
     const mesh_complex even = complex_of((a.re + b.re) * unit, (a.im - b.im) * unit);
     const mesh_complex odd = complex_of((a.im + b.im) * unit, (b.re - a.re) * unit);
     const mesh_complex turned = complex_of(odd.re * w.re - odd.im * w.im, odd.re * w.im + odd.im * w.re);
@@ -223,7 +223,7 @@ CAROM_BEGIN_C
 /* A pass that sums leaves its totals in the job's: over all ranks, but for the mesh's virial, which each has whole. */
 void carom_mesh_run_baseline(carom_device *dev, const carom_mesh_job *job, carom_mesh_pass pass);
 void carom_mesh_run_avx2(carom_device *dev, const carom_mesh_job *job, carom_mesh_pass pass);
-void carom_mesh_run_gpu(carom_device *dev, const carom_mesh_job *job, carom_mesh_pass pass);
+void carom_mesh_run_gpu(carom_device *dev, const carom_mesh_job *m, carom_mesh_pass pass);
 CAROM_END_C
 
 /* The most blocks among which a GPU shares the waves. */

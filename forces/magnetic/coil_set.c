@@ -32,7 +32,7 @@ static carom_coil coil_of(const carom_coils *coils, const carom_coil_def *def, c
                        .current = def->current,
                        .strength = def->permeability / (4 * CAROM_PI) * coils->per_unit};
     vec3 start = coil.start;
-    for (size_t k = 1; k < def->count; k++) {
+    for (size_t k = 1; def->points && k < def->count; k++) {
         const vec3 end = coils_point(coils, dvec_from(def->points + 3 * k)), edge = vec3_add_scaled(end, start, -1);
         segments[(*used)++] = (carom_wire_segment){.end = end,
                                                    .length2 = vec3_dot(edge, edge),

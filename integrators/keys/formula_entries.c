@@ -118,7 +118,7 @@ carom_status carom_stage_add_of_gyration(carom_model *model, carom_reader *reade
     for (int axis = 0; axis < 3; axis++) {
         carom_term field = ZERO;
         if (components[axis]) TRY(carom_symbols_read(r.symbols, components[axis], &field, err));
-        if (term_uses(t, field) & USES_DRAWS)
+        if (components[axis] && term_uses(t, field) & USES_DRAWS)
             return node_fail(err, components[axis], "a magnetic field cannot be random; remove that part");
         if (model->box.dimensions == 3 || axis == 2)
             r.kernel->results[axis] = carom_sum(t, r.kernel->results[axis], carom_product(t, ratio, field));

@@ -282,8 +282,8 @@ static carom_status read_entries(carom_model *model, carom_reader *reader, const
     }
     carom_pair_def *entries;
     TRY_TAKE(&model->arena, entries, forces->count + (mix ? pairs->types * pairs->types : 0), err);
-    for (; pairs->count < forces->count; pairs->count++)
-        TRY(read_entry(model, reader, forces->items[pairs->count], &entries[pairs->count], stage, err));
+    for (int k = 0; k < forces->count; k++) TRY(read_entry(model, reader, forces->items[k], &entries[k], stage, err));
+    pairs->count = forces->count;
     pairs->entries = entries;
     return mix ? carom_pairs_mix(model, reader, mix, entries, &pairs->count, err) : CAROM_OK;
 }

@@ -18,10 +18,11 @@ typedef struct {
     carom_body_shape shape;
 } body_team;
 
-#define EACH_MEMBER(t, m)                                                                                   \
-    for (const carom_body_member *m =                                                                       \
-             (t)->c->rigid.bodies.members + (t)->shape.first + (t)->lane; /* NOLINT(*-macro-parentheses) */ \
+/* NOLINTBEGIN(*-macro-parentheses): it declares `m`. */
+#define EACH_MEMBER(t, m)                                                                          \
+    for (const carom_body_member *m = (t)->c->rigid.bodies.members + (t)->shape.first + (t)->lane; \
          (m) < (t)->c->rigid.bodies.members + (t)->shape.first + (t)->shape.count; (m) += (t)->lanes)
+/* NOLINTEND(*-macro-parentheses) */
 
 /* Negative if another rank has it. */
 CAROM_INLINE int member_place(const body_team *t, const carom_body_member *m) {

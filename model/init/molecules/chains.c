@@ -77,7 +77,8 @@ static carom_status name_all_mixtures(carom_model *model, const carom_source *so
     for (int type = 0; type < model->type_count; type++)
         if (source->shares[type] > 0) used[types++] = type;
     const int members = members_of(kind);
-    for (int64_t k = 0; (double)k < pow((double)types, members) && members <= chain_beads(&source->given); k++) {
+    for (int64_t k = 0; types > 0 && (double)k < pow((double)types, members) && members <= chain_beads(&source->given);
+         k++) {
         for (int64_t m = members - 1, rest = k; m >= 0; m--, rest /= types) beads[m] = used[rest % types];
         TRY(carom_path_find_type(model, source, kind, beads, &model->topology.of[kind], &(uint32_t){0}, err));
     }
