@@ -18,7 +18,8 @@ enum {
     PARAMETERS = 64,
     PICTURE = 128,
     SPACE = 256,
-    FLOW = 512
+    FLOW = 512,
+    LINES = 1024
 };
 
 #define ACTION(name) \
@@ -250,7 +251,7 @@ const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, STATE}
                                   {"B", "background", 'b', change_background, 0, STATE},
                                   {"W", "walls", 'w', change_walls, 0, STATE | SPACE},
                                   {"T", "trails", 't', toggle_feature, 't', STATE | PARTICLES},
-                                  {"N", "streamlines", 'n', toggle_feature, 'n', STATE | FLOW},
+                                  {"N", "streamlines", 'n', toggle_feature, 'n', STATE | LINES},
                                   {"V", "vortices", 'v', toggle_feature, 'v', STATE | FLOW | DEPTH},
                                   {", .", "threshold", ',', change_threshold, -1, STATE | FLOW | DEPTH},
                                   {NULL, NULL, '.', change_threshold, 1, STATE | FLOW | DEPTH},
@@ -278,6 +279,7 @@ bool viewer_key_applies(const viewer *v, const viewer_key *key) {
                           : v->drawables.box.dimensions == 3                        ? SPACE | DEPTH
                                                                                     : SPACE) |
                          (v->view.has_fields ? FIELDS : 0) | (v->view.has_flow ? FLOW : 0) |
+                         (v->view.has_flow || v->view.has_magnetic_field ? LINES : 0) |
                          (v->view.has_particles ? PARTICLES : 0) | (v->run.sim ? RUN : 0) |
                          (viewer_is_replay(v) ? REPLAY : 0) | (viewer_parameters(v) ? PARAMETERS : 0);
     return (key->needs & ~has) == 0;

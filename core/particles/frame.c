@@ -24,7 +24,7 @@ size_t carom_frame_bytes_per_particle(void) {
 static bool grow(void **array, size_t kept_bytes, size_t bytes) {
     void *grown = calloc(bytes, 1);
     if (!grown) return false;
-    if (kept_bytes) memcpy(grown, *array, kept_bytes);
+    if (*array) memcpy(grown, *array, kept_bytes);
     free(*array);
     *array = grown;
     return true;

@@ -64,7 +64,7 @@ carom_status carom_paths_add(carom_topology *topology, size_t particles, int kin
 
 carom_status carom_path_find_type(const carom_model *model, const carom_source *source, int kind, const int32_t *beads,
                                   carom_groups *groups, uint32_t *type, carom_error *err) {
-    const int last = members_of(kind) > 1 ? members_of(kind) - 1 : 1, deciding = beads[0] == beads[last];
+    const int last = kind == BONDS ? 1 : kind == ANGLES ? 2 : 3, deciding = beads[0] == beads[last];
     const bool is_reversed = beads[deciding] > beads[last - deciding];
     char name[MAX_MEMBERS * TYPE_NAME_SIZE];
     int length = 0;
@@ -86,9 +86,10 @@ carom_status carom_paths_name(const carom_model *model, const carom_source *sour
     uint32_t type = 0;
     for (carom_group *path = paths; path < paths + count; path++) {
         bool is_as_before = path > paths;
-        for (int m = 0; m < members_of(kind); m++) {
-            is_as_before &= own[m] == beads[path->member[m]];
-            own[m] = beads[path->member[m]];
+        for (int m = 0; m < MAX_MEMBERS; m++) {
+            const int32_t bead = beads[path->member[m < members_of(kind) ? m : 0]];
+            is_as_before &= own[m] == bead;
+            own[m] = bead;
         }
         if (!is_as_before) TRY(carom_path_find_type(model, source, kind, own, groups, &type, err));
         path->type = type;
