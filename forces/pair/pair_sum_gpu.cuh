@@ -7,10 +7,13 @@
 /* The sums that are compiled. Those named for LJ are of one layer of it, with no force shift, in a box with no tilt. */
 typedef enum { ONE_LJ, LJ_BY_TYPE, ANY_ALIKE, ANY_BY_TYPE, CHARGED_LJ, CHARGED_ANY, NO_PAIRS } gpu_pairs;
 
-static inline gpu_pairs gpu_pairs_of(const carom_pairs *pairs) {
-    if (pairs_are_charged(pairs)) return pairs->is_plain_lj ? CHARGED_LJ : CHARGED_ANY;
+static inline gpu_pairs neutral_pairs_of(const carom_pairs *pairs) {
     if (pairs->is_plain_lj) return pairs->are_alike ? ONE_LJ : LJ_BY_TYPE;
     return pairs->are_alike ? ANY_ALIKE : ANY_BY_TYPE;
+}
+
+static inline gpu_pairs gpu_pairs_of(const carom_pairs *pairs) {
+    return !pairs_are_charged(pairs) ? neutral_pairs_of(pairs) : pairs->is_plain_lj ? CHARGED_LJ : CHARGED_ANY;
 }
 
 template <measure_set MEASURED> CAROM_INLINE void add_pair(carom_force_sum *sum, vec3 d, pair_result pair) {

@@ -73,9 +73,10 @@ static __global__ void __launch_bounds__(SORTING_THREADS, 1)
 static int threads_of(const carom_md_step *c) { return c->particles.count << c->team_log2[0]; }
 
 bool carom_md_step_may_reside(const carom_device *dev, const carom_md_step *c, const carom_rebuild *rebuild) {
-    return dev->has_clusters && c->levels == 1 && pairs_act(&c->forces.pairs) && !step_has_own_passes(c) &&
-           step_end_of(c, false) == END_MOVE && c->particles.count > 0 && rebuild->cells > 0 &&
-           rebuild->cells <= MAX_CELLS_OF_BLOCK && threads_of(c) <= MAX_ROUNDS * CLUSTER_BLOCKS * SORTING_THREADS;
+    return dev->has_clusters && c->levels == 1 && pairs_act(&c->forces.pairs) && !pairs_are_charged(&c->forces.pairs) &&
+           !step_has_own_passes(c) && step_end_of(c, false) == END_MOVE && c->particles.count > 0 &&
+           rebuild->cells > 0 && rebuild->cells <= MAX_CELLS_OF_BLOCK &&
+           threads_of(c) <= MAX_ROUNDS * CLUSTER_BLOCKS * SORTING_THREADS;
 }
 
 void carom_md_step_reside_gpu(carom_device *dev, const carom_md_step *c, const carom_rebuild *rebuild) {
@@ -97,5 +98,5 @@ void carom_md_step_reside_gpu(carom_device *dev, const carom_md_step *c, const c
     cluster.id = cudaLaunchAttributeClusterDimension;
     cluster.val.clusterDim = {CLUSTER_BLOCKS, 1, 1};
     const cudaLaunchConfig_t config = {dim3(CLUSTER_BLOCKS), dim3((unsigned)block), 0, stream_of(dev), &cluster, 1};
-    succeeded(dev, cudaLaunchKernelEx(&config, kernels[gpu_pairs_of(&c->forces.pairs)][is_plain], *c, at, list));
+    succeeded(dev, cudaLaunchKernelEx(&config, kernels[neutral_pairs_of(&c->forces.pairs)][is_plain], *c, at, list));
 }
