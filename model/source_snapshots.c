@@ -136,7 +136,7 @@ static carom_status make_template(carom_snapshot *snapshot, carom_error *err) {
     frame->box = (carom_box){.dimensions = frame->box.dimensions, .size = {1, 1, 1}};
     snapshot->file.has_box = frame->has_spins = false;
     carom_contact_history_destroy(&snapshot->history);
-    return carom_frame_set_attributes(frame, frame->attributes & ATTRIBUTE_BIT(charge), err);
+    return carom_frame_set_attributes(frame, frame->attributes & (ATTRIBUTE_BIT(charge) | ATTRIBUTE_BIT(rigid)), err);
 }
 
 /* The node that names a source's file, if it has one. */

@@ -169,6 +169,13 @@ def test_bodies_stay_rigid_through_a_file(carom, name):
     assert second.thermo()["temperature"][-1] == pytest.approx(1, rel=1e-4)
 
 
+def test_the_copies_of_a_rigid_template_are_rigid(carom):
+    one = carom.run(**PAIR | source(DIMERS.replace("molecules: 2", "molecules: 1")))
+    copies = source(f"molecules: 3, template: {one.folder / 'out.xyz'}, temperature: 1")
+    last = carom.run(**PAIR | copies | {"run": "[{steps: 500}]"}).frames()[-1]
+    assert [last.get_distance(k, k + 1, mic=True) for k in (0, 2, 4)] == pytest.approx([1] * 3, abs=1e-5)
+
+
 def test_a_template_and_a_coil_may_come_from_files(carom):
     (carom.folder / "in.data").write_text(DATA.replace("2 1 1\n\nBonds", "7.5 1 1\n\nBonds"))
     (carom.folder / "wire.csv").write_text("x,y,z\n-1,-1,4\n1,-1,4\n1.0,1,4\n-1,1,4,,\n")
