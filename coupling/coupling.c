@@ -130,7 +130,8 @@ static carom_interpolator interpolator_of(const carom_coupling *coupling, int64_
 static carom_coupling_args exchange_of(const carom_coupling *coupling, const carom_md_step *c, carom_substep at,
                                        carom_solvent_call call) {
     const carom_lbm *f = coupling->fluid;
-    const double dx = f->layout.spacing, dt = f->def.dt, per_force = c->drift.dt / 2 / (double)c->half_kick;
+    const double dx = f->layout.spacing, dt = f->def.dt * f->def.lead,
+                 per_force = c->drift.dt / 2 / (double)c->half_kick;
     const double cell_mass = f->def.density * grid_cell_volume(&f->layout);
     const int count = c->particles.count;
     return (carom_coupling_args){.method = coupling->def.method,
@@ -176,7 +177,7 @@ static void share_spills(carom_lbm *f, const carom_coupling_args *x) {
 #endif
         if (!f->device->is_gpu) carom_take_spills_cpu(f->device, x, side);
     }
-    carom_halo_refresh(&f->halo, x->interpolator.now.moments, fluid_layer_bytes(f));
+    carom_lbm_refresh_moments(f, x->interpolator.now.moments);
 }
 
 /* Tracers need the flow at both ends of the step, and never hold the fluid up. */

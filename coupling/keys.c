@@ -120,13 +120,16 @@ static bool lets_out(const carom_lbm_stage *stage, const carom_box *box, const c
     double middle[3] = {0.5, 0.5, box->dimensions == 3 ? 0.5 : 0};
     middle[wall->face / 2] = wall->face % 2;
     carom_box_from_fractions(box, middle, middle);
+    for (int k = 0; k < 3 && wall->within; k++)
+        if (k != wall->face / 2) middle[k] = wall->within->center[k];
     const carom_wall_formulas *given = &stage->walls[index];
-    const double along =
-        carom_formula_evaluate(&given->inflow[wall->face / 2], middle) * (given->level.constant < 0 ? -1 : 1);
+    const carom_lbm_surface surface = stage->def.surfaces[index];
+    const bool is_reversed = surface.is_developed ? surface.is_reversed : given->level.constant < 0;
+    const double along = fluid_formula_at(&given->inflow[wall->face / 2], NULL, middle) * (is_reversed ? -1 : 1);
     return wall->face % 2 ? along > 0 : along < 0;
 }
 
-static carom_status open_outlets(const carom_model *model, carom_stage *stage, carom_error *err) {
+static carom_status open_outlets(carom_model *model, carom_stage *stage, carom_error *err) {
     carom_wall *walls = (carom_wall *)stage->walls.each;
     for (int k = 0; k < model->walls.count; k++) {
         if (!lets_out(lbm_stage(stage), &model->box, &walls[k], k)) continue;
@@ -135,6 +138,10 @@ static carom_status open_outlets(const carom_model *model, carom_stage *stage, c
             return key_fail(err, absorb, "particles leave through '%s' with the fluid; remove `absorb`", walls[k].name);
         walls[k].surface.absorbs = true;
     }
+    for (int port = model->face_count; port < model->opening_count; port++)
+        for (int face = 0; face < model->face_count; face++)
+            if (walls[face].face == walls[port].face && walls[face].surface.absorbs != walls[port].surface.absorbs)
+                TRY(carom_model_cover_port(model, stage->wall_formulas[port].node, &walls[port], err));
     return CAROM_OK;
 }
 

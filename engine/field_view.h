@@ -48,8 +48,7 @@ CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
     point.is_fluid = true;
     if (!s->values) return point;
     const bool half = s->cells.is_half;
-    const char *cell =
-        s->values + (size_t)(at.z * s->cells.size[1] + at.y) * s->cells.pitch + grouped_offset(s->words, half, at.x);
+    const char *cell = s->values + stored_offset(s->words, half, &s->cells, at);
     const vec3 stored = vec3_of(load_value(half, cell, s->velocity_at[0]), load_value(half, cell, s->velocity_at[1]),
                                 s->cells.dimensions == 3 ? load_value(half, cell, s->velocity_at[2]) : 0);
     point.velocity = vec3_add_scaled(stored, s->velocity_offset, 1);
@@ -97,7 +96,7 @@ CAROM_SHARED field_point field_between(const carom_field_view *s, vec3 at) {
 
 /* In the scene's units. The cell must be fluid, and in the box. */
 CAROM_INLINE real field_scalar(const carom_field_view *s, int scalar, carom_cell at) {
-    const size_t index = cell_index(s->cells.size, at);
+    const size_t index = cell_slot(&s->cells, at);
     return (real)(s->values ? scalar_value(&s->scalars[scalar], index) : stored_value(&s->stored[scalar], index));
 }
 

@@ -49,7 +49,7 @@ CAROM_INLINE void expand_cell(int d, bool half, real unit, const char *from, row
 
 CAROM_INLINE void expand_row(int d, bool half, const carom_lbm_step_args *step, tile t, carom_cell first,
                              row_slots slots) {
-    const char *row = step->from + cell_offset(d, half, &step->cells, first);
+    const char *row = step->from + dense_cell_offset(d, half, &step->cells, first);
     const real unit = unit_of(half, step->collision);
     for (int x = 0; x < t.width; x += LANES) {
         const char *from = row + column_offset(d, half, t.x + x);
@@ -84,7 +84,7 @@ CAROM_INLINE const real *arriving_along(int d, row_slots slots, int i) {
     return slots.bound[climb(d, i) + 1][d == 3 ? -direction_along(i, 1) : 0][i] + MARGIN - direction_along(i, 0);
 }
 
-CAROM_INLINE int gather_cell(int d, bool half, bool is_incremental, bool has_eddies, carom_collision rule,
+CAROM_INLINE int gather_cell(int d, bool half, bool is_incremental, carom_viscosity_model model, carom_collision rule,
                              carom_step_drive drive, row_slots slots, int place, int x, int y, int z, const char *from,
                              char *to) {
     real f[DIRECTIONS], m[MOMENTS], before[MOMENTS] = {0};
@@ -92,13 +92,13 @@ CAROM_INLINE int gather_cell(int d, bool half, bool is_incremental, bool has_edd
     for (int i = 0; i < directions_in(d); i++) f[i] = arriving_along(d, slots, i)[place];
     if (is_incremental) subtract_own(d, from, before, f);
     contract(d, f, m);
-    return is_incremental ? !finish_increment(d, has_eddies, rule, drive, cell_of(x, y, z), before, m, to)
-                          : !finish_cell(d, half, has_eddies, rule, drive, cell_of(x, y, z), m, to);
+    return is_incremental ? !finish_increment(d, model, rule, drive, cell_of(x, y, z), before, m, to)
+                          : !finish_cell(d, half, model, rule, drive, cell_of(x, y, z), m, to);
 }
 
-CAROM_INLINE void gather_row(int d, bool half, bool is_incremental, bool has_eddies, const carom_lbm_step_args *step,
-                             tile t, carom_cell first, row_slots slots) {
-    char *row = step->to + cell_offset(d, half, &step->cells, first);
+CAROM_INLINE void gather_row(int d, bool half, bool is_incremental, carom_viscosity_model model,
+                             const carom_lbm_step_args *step, tile t, carom_cell first, row_slots slots) {
+    char *row = step->to + dense_cell_offset(d, half, &step->cells, first);
     const carom_collision rule = step->collision;
     const carom_step_drive drive = *step->drive;
     int failed[SPAN], any_failed = 0;
@@ -109,7 +109,7 @@ CAROM_INLINE void gather_row(int d, bool half, bool is_incremental, bool has_edd
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++)
             failed[x + lane] =
-                gather_cell(d, half, is_incremental, has_eddies, rule, drive, slots, x + lane, t.x + x + lane, first.y,
+                gather_cell(d, half, is_incremental, model, rule, drive, slots, x + lane, t.x + x + lane, first.y,
                             first.z, from + (size_t)lane * word_bytes(half), to + (size_t)lane * word_bytes(half));
     }
     for (int x = 0; x < t.width; x++) any_failed |= failed[x];

@@ -83,9 +83,11 @@ CAROM_INLINE void settle(const carom_lbm_step_args &step, carom_step_drive drive
     real before[MOMENTS] = {}, m[MOMENTS];
     if (INCREMENTAL) subtract_own(D, step.from + (to - step.to), before, f);
     contract(D, f, m);
-    const bool is_sound = INCREMENTAL     ? finish_increment(D, rule.eddy > 0, rule, drive, at, before, m, to)
-                          : rule.eddy > 0 ? finish_cell(D, HALF, true, rule, drive, at, m, to)
-                                          : finish_cell(D, HALF, false, rule, drive, at, m, to);
+    const carom_viscosity_model varied = rule.model == VISCOSITY_OF_EDDIES ? VISCOSITY_OF_EDDIES : VISCOSITY_OF_STRESS;
+    const bool is_sound =
+        INCREMENTAL  ? finish_increment(D, rule.model ? varied : VISCOSITY_CONSTANT, rule, drive, at, before, m, to)
+        : rule.model ? finish_cell(D, HALF, varied, rule, drive, at, m, to)
+                     : finish_cell(D, HALF, VISCOSITY_CONSTANT, rule, drive, at, m, to);
     if (!is_sound) abandon_cell(D, HALF, &step, cell_stored_at<D, HALF>(step, to), to);
 }
 
@@ -140,7 +142,7 @@ template <bool HALF, bool NOISY, bool INCREMENTAL>
 static __global__ void __launch_bounds__(BLOCK, WALLED_BLOCKS_AT_ONCE)
     walled_plane_kernel(carom_lbm_step_args step, march_plan plan, carom_boundaries boundaries) {
     await_last_kernel();
-    if (step.halt && *step.halt) return;
+    if (!is_stored_so(step, false) || (step.halt && *step.halt)) return;
     const int block = (int)blockIdx.x - (boundaries.count / BLOCK + 1);
     if (block < 0)
         step_boundaries<2, HALF, NOISY>(step, boundaries, thread_index());
@@ -180,7 +182,7 @@ static __global__ void __launch_bounds__((W + 2) * (H + 2), TILES_AT_ONCE)
     /* A thread beyond the box's far ring repeats that ring's reads, which costs no memory traffic. */
     const size_t layer = size[1] * step.cells.pitch;
     const carom_cell base = cell_of(wrapped(min(x, size[0]), size[0]), wrapped(min(y, size[1]), size[1]), 0);
-    const size_t column = cell_offset(3, HALF, &step.cells, base);
+    const size_t column = dense_cell_offset(3, HALF, &step.cells, base);
     const carom_step_drive drive = drive_of_column(step, base);
     fetched_cell<3, HALF> ahead;
     fetch(ahead, step.from + wrapped(first - 1, size[2]) * layer + column);

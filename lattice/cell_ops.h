@@ -1,12 +1,13 @@
-/* lattice/cell_ops.h: the passes over the cells that are not steps: filling, rescaling, stirring, summing and reading
- * them. */
+/* lattice/cell_ops.h: the passes over the cells that are not steps: filling, rescaling, stirring, extrapolating,
+ * summing and reading them. */
 #pragma once
 
 #include "core/device/device.h"
 #include "core/grid/scalar_field.h"
 #include "core/hash.h"
 #include "core/stir.h"
-#include "lattice/storage.h"
+#include "lattice/increment.h"
+#include "lattice/scalars/transport.h"
 
 typedef enum {
     SWEEP_FILL,
@@ -14,20 +15,22 @@ typedef enum {
     SWEEP_SET_PRESSURE,
     SWEEP_RESCALE,
     SWEEP_STIR,
+    SWEEP_EXTRAPOLATE,
     SWEEP_READ,
     SWEEP_TOTALS,
     SWEEP_HASH
 } carom_sweep_job;
 
-/* What SWEEP_TOTALS adds up, in the units of the moments. */
-enum { SWEPT_SQUARES, SWEPT_DENSITY, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
+/* What SWEEP_TOTALS adds up, in the units of the moments. The hash of a scalar comes with its sum. */
+enum { SWEPT_SCALAR = 0, SWEPT_SQUARES = 0, SWEPT_DENSITY, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
 /* The cells are summed in this many fixed parts, whatever the threads. */
 enum { SWEEP_PARTS = 2048 };
 
 typedef struct {
     double sums[SWEPT_SUMS];
     uint64_t hash;
-    int top_speed2; /* the bits of a float, which rise with it */
+    int top_speed2;  /* the bits of a float, which rise with it */
+    int extremes[2]; /* of a scalar and of its negative, as ordered_bits */
 } carom_sweep_result;
 
 /* How the moments change with the time step and the unit. */
@@ -47,11 +50,14 @@ typedef struct {
     /* Three and one for each cell of the run, in the scene's units. */
     float *velocity, *pressure;
     double velocity_unit, pressure_unit;
-    carom_scalar_field scalar; /* if it has cells, it is read or hashed instead, by way of `pressure` */
+    carom_scalar_field scalar; /* if it has cells, it is swept instead, and read by way of `pressure` */
     int scalar_number;
     carom_rescaling rescaling;
-    carom_stir stir;            /* in cells, and the units of the moments */
-    carom_sweep_result *result; /* zeroed */
+    carom_stir stir; /* in cells, and the units of the moments */
+    char *earlier;   /* for SWEEP_EXTRAPOLATE, laid out as the moments or the scalar */
+    real share;
+    uint32_t dither_key;
+    carom_sweep_result *result; /* empty at first */
     double *partials;           /* SWEPT_SUMS * SWEEP_PARTS */
 } carom_sweep;
 
@@ -59,6 +65,18 @@ CAROM_BEGIN_C
 void carom_sweep_cpu(const carom_sweep *sweep, int threads);
 void carom_sweep_gpu(carom_device *dev, carom_sweep sweep);
 CAROM_END_C
+
+CAROM_INLINE carom_sweep_result sweep_result_empty(void) {
+    const carom_sweep_result result = {.sums = {0}, .hash = 0, .top_speed2 = 0, .extremes = {INT32_MIN, INT32_MIN}};
+    return result;
+}
+
+/* Adds all but the sums of a thread's own result. */
+CAROM_INLINE void sweep_result_add(carom_sweep_result *all, const carom_sweep_result *own) {
+    atomic_add(&all->hash, own->hash);
+    atomic_raise(&all->top_speed2, own->top_speed2);
+    for (int side = 0; side < 2; side++) atomic_raise(&all->extremes[side], own->extremes[side]);
+}
 
 /* Stores a cell from its density, its velocity, and a viscous stress in its second moments. */
 CAROM_INLINE void store_flow(int d, bool half, const carom_sweep *s, carom_cell at, vec3 j, real stress_scale,
@@ -120,12 +138,44 @@ CAROM_INLINE uint64_t hash_cell(int d, size_t index, const real m[MOMENTS]) {
     return sum;
 }
 
+/* The change is often a few roundings, so its share is added without bias. */
+CAROM_INLINE void extrapolate_cell(int d, const carom_sweep *s, carom_cell at, real m[MOMENTS]) {
+    const size_t offset = cell_offset(d, false, &s->cells, at);
+    const float dither = dither_of(s->dither_key, cell_in_whole(d, &s->cells, at));
+    real earlier[MOMENTS] = {0};
+    load_cell(d, false, s->earlier + offset, earlier);
+    store_cell(d, false, s->earlier + offset, m, 0);
+    if (s->share == 0) return;
+    UNROLLED
+    for (int k = 0; k < moments_in(d); k++) m[k] = add_without_bias(m[k], s->share * (m[k] - earlier[k]), dither);
+    store_cell(d, false, s->moments + offset, m, 0);
+}
+
+CAROM_INLINE void extrapolate_scalar(const carom_sweep *s, size_t slot) {
+    carom_scalar_cell *earlier = (carom_scalar_cell *)s->earlier + slot;
+    const carom_scalar_cell now = s->scalar.cells[slot];
+    const real change = (now.value - earlier->value) + (lengthened(now.carry) - lengthened(earlier->carry));
+    scalar_sums unused = {.gain = 0, .room = 0};
+    *earlier = now;
+    if (s->share != 0) s->scalar.cells[slot] = scalar_changed(&s->scalar, now, s->share * change, 0, &unused);
+}
+
+/* They rise with the number, and are their own inverse. */
+CAROM_INLINE int ordered_bits(int bits) { return bits < 0 ? bits ^ INT32_MAX : bits; }
+
 CAROM_INLINE void sweep_scalar(int d, const carom_sweep *s, size_t k, carom_cell at, carom_sweep_result *own) {
-    const size_t index = cell_index(s->cells.size, at);
-    const bool is_fluid = cell_kind(&s->cells, at) != CELL_SOLID;
-    const double value = is_fluid ? scalar_value(&s->scalar, index) : 0;
+    const size_t slot = cell_slot(&s->cells, at);
+    const bool is_stored = s->cells.slots ? slot > 0 : cell_kind(&s->cells, at) != CELL_SOLID;
+    const double value = is_stored ? scalar_value(&s->scalar, slot) : 0;
     if (s->job == SWEEP_READ) s->pressure[k] = (float)value;
-    if (!is_fluid) return;
+    if (is_stored && s->job == SWEEP_EXTRAPOLATE) extrapolate_scalar(s, slot);
+    if (!is_stored || s->job != SWEEP_HASH) return;
+    own->sums[SWEPT_SCALAR] += value;
+    UNROLLED
+    for (int side = 0; side < 2; side++) {
+        const int extreme = ordered_bits((int)bits_of_float((float)(value - s->scalar.offset) * (side ? -1.0F : 1.0F)));
+        if (extreme > own->extremes[side]) own->extremes[side] = extreme;
+    }
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof value);
     own->hash +=
@@ -136,7 +186,7 @@ CAROM_INLINE void sweep_scalar(int d, const carom_sweep *s, size_t k, carom_cell
 CAROM_INLINE void sweep_cell(int d, bool half, carom_sweep_job job, const carom_sweep *s, size_t k, carom_cell at,
                              carom_sweep_result *own) {
     if (job == SWEEP_FILL) {
-        fill_cell(d, half, s, at, k);
+        if (!s->cells.slots || sparse_slot(&s->cells, at) > 0) fill_cell(d, half, s, at, k);
         return;
     }
     if (job != SWEEP_TOTALS && s->scalar.cells) {
@@ -145,15 +195,17 @@ CAROM_INLINE void sweep_cell(int d, bool half, carom_sweep_job job, const carom_
     }
     real m[MOMENTS] = {0};
     const bool is_fluid = cell_kind(&s->cells, at) != CELL_SOLID;
+    if (!is_fluid && job != SWEEP_READ && (job != SWEEP_RESCALE || s->cells.slots)) return;
     if (is_fluid) load_cell(d, half, s->moments + cell_offset(d, half, &s->cells, at), m);
     const vec3 u = vec3_add_scaled(momentum_of(d, m), s->acceleration, is_fluid ? (real)-0.5 : 0);
     const double along[3] = {(double)u.x, (double)u.y, (double)u.z};
     const double square = along[0] * along[0] + along[1] * along[1] + along[2] * along[2];
     own->sums[SWEPT_SQUARES] += square;
     if (job == SWEEP_RESCALE) rescale_cell(d, half, s, at, m);
-    if ((job == SWEEP_SET_VELOCITY || job == SWEEP_SET_PRESSURE) && is_fluid) set_cell(d, half, s, at, k, m);
-    if (job == SWEEP_STIR && is_fluid) stir_cell(d, half, s, at, m);
-    if (job == SWEEP_HASH && is_fluid) own->hash += hash_cell(d, whole_index(d, &s->cells, at), m);
+    if (job == SWEEP_SET_VELOCITY || job == SWEEP_SET_PRESSURE) set_cell(d, half, s, at, k, m);
+    if (job == SWEEP_EXTRAPOLATE && !half) extrapolate_cell(d, s, at, m);
+    if (job == SWEEP_STIR) stir_cell(d, half, s, at, m);
+    if (job == SWEEP_HASH) own->hash += hash_cell(d, whole_index(d, &s->cells, at), m);
     if (job == SWEEP_READ) s->pressure[k] = (float)((double)m[RHO] * s->pressure_unit);
     UNROLLED
     for (size_t axis = 0; axis < 3; axis++) {

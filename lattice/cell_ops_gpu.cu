@@ -7,11 +7,10 @@
 template <int D, bool HALF, bool IS_TOTALS>
 static __global__ void __launch_bounds__(BLOCK) sweep_kernel(carom_sweep s) {
     const int parts = (int)gridDim.x, part = (int)blockIdx.x;
-    carom_sweep_result own = {};
+    carom_sweep_result own = sweep_result_empty();
     sweep_part(D, HALF, IS_TOTALS ? SWEEP_TOTALS : s.job, &s, sweep_part_start(&s, parts, part) + threadIdx.x,
                sweep_part_start(&s, parts, part + 1), BLOCK, &own);
-    atomic_add(&s.result->hash, own.hash);
-    atomic_raise(&s.result->top_speed2, own.top_speed2);
+    sweep_result_add(s.result, &own);
     store_partials(own.sums, s.partials, gridDim.x);
 }
 

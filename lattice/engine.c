@@ -20,15 +20,18 @@ static void keep_up_with_fluid(const carom_lbm_case *flow, carom_model *model) {
     carom_lbm_stage *stage = lbm_stage(present_stage(flow->state));
     for (int k = 0; k < model->walls.count; k++) {
         const carom_lbm_surface now = stage->def.surfaces[k], before = earlier->surfaces[k];
-        stage->relinks |= now.kind == SURFACE_INFLOW || now.kind != before.kind || now.moves != before.moves ||
-                          now.turns != before.turns;
+        stage->relinks |= now.kind == SURFACE_INFLOW || surfaces_link_differently(now, before);
     }
+    for (int later = flow->state->stage; later < model->stage_count; later++)
+        for (int k = 0; k < model->grid.scalars; k++)
+            lbm_stage(&model->stages[later])->scalars[k].is_unbounded |= earlier->scalars[k].is_unbounded;
 }
 
 static carom_status revise(void *self, carom_model *model, carom_error *err) {
     carom_lbm_case *flow = self;
     carom_flow_scales *scales = flow->scales;
     double *longest_steps = flow->settings->longest_steps;
+    TRY(carom_lbm_case_check_storage(flow, err));
     const carom_status status = carom_lbm_case_find_scales(flow, model, err);
     if (status != CAROM_OK) {
         flow->scales = scales;
@@ -68,9 +71,10 @@ carom_stir carom_lbm_case_limit_stir(const carom_lbm_case *flow, carom_stir stir
 }
 
 static carom_status stir(void *self, carom_stir stir, carom_error *err) {
-    (void)err;
-    carom_lbm_stir(((carom_lbm_case *)self)->fluid, carom_lbm_case_limit_stir(self, stir));
-    return CAROM_OK;
+    carom_lbm_case *flow = self;
+    if (flow->fluid->def.is_frozen) return CAROM_OK;
+    carom_lbm_stir(flow->fluid, carom_lbm_case_limit_stir(flow, stir));
+    return flow->stage->steady > 0 ? carom_lbm_case_begin_histories(flow, err) : CAROM_OK;
 }
 
 static carom_status end_stage(void *self, carom_error *err) {

@@ -28,15 +28,15 @@ CAROM_INLINE real add_without_bias(real value, real gain, float dither) {
 }
 
 /* As finish_cell, for a cell whose moments were `before`, and gain those in `m`. */
-CAROM_INLINE bool finish_increment(int d, bool has_eddies, carom_collision rule, carom_step_drive drive, carom_cell at,
-                                   const real before[MOMENTS], real m[MOMENTS], char *to) {
+CAROM_INLINE bool finish_increment(int d, carom_viscosity_model model, carom_collision rule, carom_step_drive drive,
+                                   carom_cell at, const real before[MOMENTS], real m[MOMENTS], char *to) {
     const float dither = dither_of(drive.dither_key, at);
     const real mass = m[RHO];
     const vec3 momentum = vec3_add_scaled(momentum_of(d, m), drive.acceleration, 1);
     UNROLLED
     for (int k = 0; k < moments_in(d); k++) m[k] += before[k];
     rule.unit = 1;
-    const bool is_sound = collide(d, has_eddies, rule, drive.acceleration, m);
+    const bool is_sound = collide(d, model, rule, drive.acceleration, m);
     m[RHO] = add_without_bias(before[RHO], mass, dither);
     UNROLLED
     for (int axis = 0; axis < d; axis++)

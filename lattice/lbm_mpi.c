@@ -15,13 +15,28 @@ carom_status carom_lbm_create_halo(carom_lbm *f, carom_error *err) {
     return carom_halo_create(&f->halo, f->device, &f->layout, widest, err);
 }
 
+/* For an array with so many bytes for each slot of sparse storage, or for each layer of dense. */
+static void refresh(carom_lbm *f, void *array, size_t slot_bytes, size_t layer_bytes) {
+    if (f->layout.is_sparse)
+        carom_halo_send_uneven(&f->halo, array, slot_bytes, f->sparse.layer_starts, f->layout.slab.halo);
+    else
+        carom_halo_send(&f->halo, array, layer_bytes, f->layout.slab.halo);
+    carom_exchange_end(&f->halo.exchange);
+}
+
+void carom_lbm_refresh_moments(carom_lbm *f, void *moments) {
+    refresh(f, moments, (size_t)fluid_words(f) * word_bytes(f->layout.is_half), fluid_layer_bytes(f));
+}
+
+void carom_lbm_refresh_scalar(carom_lbm *f, carom_scalar_cell *cells) {
+    refresh(f, cells, sizeof *cells, grid_layer_cells(&f->layout) * sizeof *cells);
+}
+
 carom_status carom_lbm_refresh_halos(carom_lbm *f, carom_error *err) {
     if (!f->device->ranks) return CAROM_OK;
     TRY(carom_ranks_agree(f->device->ranks, CAROM_OK, err));
-    carom_halo_refresh(&f->halo, f->moments[f->step % 2].data, fluid_layer_bytes(f));
-    for (int k = 0; k < f->layout.scalars; k++)
-        carom_halo_refresh(&f->halo, carom_lbm_scalar(f, k).cells,
-                           grid_layer_cells(&f->layout) * sizeof(carom_scalar_cell));
+    carom_lbm_refresh_moments(f, f->moments[f->step % 2].data);
+    for (int k = 0; k < f->layout.scalars; k++) carom_lbm_refresh_scalar(f, carom_lbm_scalar(f, k).cells);
     return carom_device_wait(f->device, err);
 }
 
@@ -37,7 +52,7 @@ void carom_lbm_share_mass_balance(carom_lbm *f, int order) {
     carom_array_copy(&f->mass_balance, &f->host_mass_balance);
 }
 
-carom_array carom_lbm_own_part(const carom_lbm *f, const carom_array *held) {
+static carom_array own_part(const carom_lbm *f, const carom_array *held) {
     const size_t layers = (size_t)f->cells.size[grid_axis(&f->layout)], own = (size_t)(f->cells.end - f->cells.begin);
     carom_array part = *held;
     if (held->rows > 1) {
@@ -48,4 +63,14 @@ carom_array carom_lbm_own_part(const carom_lbm *f, const carom_array *held) {
         part.width = held->width / layers * own;
     }
     return part;
+}
+
+void carom_lbm_archive_cells(const carom_lbm *f, carom_archive *a, const char *name, carom_item_type type,
+                             const carom_array *held, int words) {
+    if (f->layout.is_sparse) {
+        carom_sparse_archive(&f->sparse, a, name, type, held, words);
+        return;
+    }
+    const carom_array own = own_part(f, held);
+    carom_archive_parts(a, name, type, &own, 1);
 }

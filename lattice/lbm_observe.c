@@ -34,17 +34,18 @@ static void queue_sweep(carom_lbm *f, const carom_sweep *sweep) {
 }
 
 static carom_status sum_cells(carom_lbm *f, const carom_sweep *sweep, carom_sweep_result *result, carom_error *err) {
-    memset(f->host_result.data, 0, sizeof *result);
+    *(carom_sweep_result *)f->host_result.data = sweep_result_empty();
     carom_array_copy(&f->result, &f->host_result);
     queue_sweep(f, sweep);
     carom_array_copy(&f->host_result, &f->result);
     TRY(carom_device_wait(f->device, err));
     memcpy(result, f->host_result.data, sizeof *result);
-    int64_t top = result->top_speed2;
+    int64_t tops[] = {result->top_speed2, result->extremes[0], result->extremes[1]};
     TRY(carom_allreduce_sum(f->device->ranks, result->sums, SWEPT_SUMS, err));
     TRY(carom_allreduce_sum_int(f->device->ranks, &result->hash, 1, err));
-    TRY(carom_allreduce_max_int(f->device->ranks, &top, 1, err));
-    result->top_speed2 = (int)top;
+    TRY(carom_allreduce_max_int(f->device->ranks, tops, COUNT_OF(tops), err));
+    result->top_speed2 = (int)tops[0];
+    for (int side = 0; side < 2; side++) result->extremes[side] = (int)tops[1 + side];
     return CAROM_OK;
 }
 
@@ -86,19 +87,29 @@ carom_status carom_lbm_fill(carom_lbm *f, carom_lbm_forcing driver, carom_lbm_so
 carom_status carom_lbm_set(carom_lbm *f, bool is_velocity, carom_lbm_source source, void *context, carom_error *err) {
     /* What the links remember, and the loads of the last step, are of the flow that has gone. */
     f->linked_at = f->step;
-    f->has_last_loads = false;
+    f->has_last_loads = f->has_equal_buffers = false;
     return give_cells(f, is_velocity ? SWEEP_SET_VELOCITY : SWEEP_SET_PRESSURE, source, context, err);
 }
 
 void carom_lbm_rescale(carom_lbm *f, carom_rescaling rescaling) {
     carom_sweep sweep = sweep_of(f, SWEEP_RESCALE);
     sweep.rescaling = rescaling;
+    f->has_equal_buffers = false;
+    queue_sweep(f, &sweep);
+}
+
+void carom_lbm_queue_extrapolation(carom_lbm *f, int scalar, void *earlier, double share) {
+    carom_sweep sweep = scalar < 0 ? sweep_of(f, SWEEP_EXTRAPOLATE) : scalar_sweep_of(f, scalar, SWEEP_EXTRAPOLATE);
+    sweep.earlier = earlier;
+    sweep.share = (real)share;
+    sweep.dither_key = (uint32_t)hash_mix(~(uint64_t)f->step);
     queue_sweep(f, &sweep);
 }
 
 void carom_lbm_stir(carom_lbm *f, carom_stir stir) {
     carom_sweep sweep = sweep_of(f, SWEEP_STIR);
     double first[3];
+    f->has_equal_buffers = false;
     grid_point(&f->layout, 0, 0, 0, first);
     /* A rod that the cells do not resolve would make a thin fluid unstable. */
     sweep.stir = (carom_stir){.point = dvec_scale(dvec_sub(stir.point, dvec_from(first)), 1 / f->layout.spacing),
@@ -117,6 +128,16 @@ carom_status carom_lbm_total(carom_lbm *f, carom_lbm_totals *totals, carom_error
     totals->kinetic_energy = mass * unit * unit * result.sums[SWEPT_SQUARES] / 2;
     for (int k = 0; k < 3; k++) totals->momentum[k] = mass * unit * result.sums[SWEPT_MOMENTUM + k];
     totals->max_speed = unit * sqrt((double)float_of_bits((uint32_t)result.top_speed2));
+    return CAROM_OK;
+}
+
+carom_status carom_lbm_total_scalar(carom_lbm *f, int scalar, carom_scalar_totals *totals, carom_error *err) {
+    const carom_sweep sweep = scalar_sweep_of(f, scalar, SWEEP_HASH);
+    carom_sweep_result result;
+    TRY(sum_cells(f, &sweep, &result, err));
+    *totals = (carom_scalar_totals){.amount = result.sums[SWEPT_SCALAR] * grid_cell_volume(&f->layout),
+                                    .low = -(double)float_of_bits((uint32_t)ordered_bits(result.extremes[1])),
+                                    .high = (double)float_of_bits((uint32_t)ordered_bits(result.extremes[0]))};
     return CAROM_OK;
 }
 

@@ -14,8 +14,8 @@ static void queue(carom_lbm *f, const carom_sketching *sketching) {
     carom_sketch_cpu(sketching, f->device->threads);
 }
 
-static carom_status add_up(carom_lbm *f, carom_scalar_field scalar, double sums[SKETCH_BUCKETS][SKETCH_SUMS],
-                           carom_error *err) {
+static carom_status add_up(carom_lbm *f, carom_scalar_field scalar, double span,
+                           double sums[SKETCH_BUCKETS][SKETCH_SUMS], carom_error *err) {
     const size_t first = grid_own_start(&f->layout), cells = grid_own_cells(&f->layout);
     const size_t useful = cells / MIN_IN_PART + 1, parts = useful < SKETCH_PARTS ? useful : SKETCH_PARTS;
     TRY(carom_array_reserve(f->device, (parts + 1) * sizeof(double[ALL_SUMS]), &f->sketching, err));
@@ -23,6 +23,7 @@ static carom_status add_up(carom_lbm *f, carom_scalar_field scalar, double sums[
                                        .moments = f->moments[f->step % 2].data,
                                        .acceleration = fluid_last_kick(f),
                                        .scalar = scalar,
+                                       .span = span,
                                        .first = first,
                                        .end = first + cells,
                                        .first_held = grid_held_index(&f->layout, first),
@@ -45,18 +46,20 @@ static void take_field(const carom_lbm *f, double sums[SKETCH_BUCKETS][SKETCH_SU
     const double scale = unit / sqrt((double)f->fluid_cells);
     for (int bucket = 0; bucket < SKETCH_BUCKETS; bucket++)
         sketch->buckets[bucket] = scale * sums[bucket][SKETCHED_FIELD];
+    sketch->mean = 0;
     sketch->size = unit * sqrt(mean_over_cells(f, sums, SUMMED_FIELD_SQUARES));
 }
 
 carom_status carom_lbm_sketch(carom_lbm *f, carom_sketch *velocity, carom_sketch *pressure, carom_error *err) {
     double sums[SKETCH_BUCKETS][SKETCH_SUMS];
-    TRY(add_up(f, (carom_scalar_field){0}, sums, err));
+    TRY(add_up(f, (carom_scalar_field){0}, 0, sums, err));
     take_field(f, sums, fluid_velocity_unit(f), velocity);
     const double mean = mean_over_cells(f, sums, SUMMED_DENSITY);
     const double squares = mean_over_cells(f, sums, SUMMED_DENSITY_SQUARES);
     const double scale = fluid_pressure_unit(f) / sqrt((double)f->fluid_cells);
     for (int bucket = 0; bucket < SKETCH_BUCKETS; bucket++)
         pressure->buckets[bucket] = scale * (sums[bucket][SKETCHED_DENSITY] - mean * sums[bucket][SKETCHED_SIGNS]);
+    pressure->mean = fluid_pressure_unit(f) * mean;
     pressure->size = fluid_pressure_unit(f) * sqrt(fmax(0, squares - mean * mean));
     /* Each step passes the rounding of any moment to the others, and only viscosity takes it away again. */
     const double largest = sqrt(squares + mean_over_cells(f, sums, SUMMED_FIELD_SQUARES));
@@ -69,10 +72,17 @@ carom_status carom_lbm_sketch(carom_lbm *f, carom_sketch *velocity, carom_sketch
 
 carom_status carom_lbm_sketch_scalar(carom_lbm *f, int scalar, carom_sketch *sketch, carom_error *err) {
     double sums[SKETCH_BUCKETS][SKETCH_SUMS];
-    TRY(add_up(f, carom_lbm_scalar(f, scalar), sums, err));
+    const carom_scalar_field field = carom_lbm_scalar(f, scalar);
+    double span = f->scalars[scalar].high - f->scalars[scalar].low;
+    if (f->def.scalars[scalar].is_unbounded) {
+        carom_scalar_totals now;
+        TRY(carom_lbm_total_scalar(f, scalar, &now, err));
+        span = fmax(f->scalars[scalar].high, now.high) - fmin(f->scalars[scalar].low, now.low);
+    }
+    TRY(add_up(f, field, span, sums, err));
     take_field(f, sums, 1, sketch);
     /* One that is washed out loses the same share of itself for ever. */
-    sketch->size = fmax(sketch->size, (double)FLT_EPSILON * (f->scalars[scalar].high - f->scalars[scalar].low));
+    sketch->size = fmax(sketch->size, (double)FLT_EPSILON * span);
     sketch->noise = 4 * (double)REAL_EPSILON * sketch->size;
     return CAROM_OK;
 }

@@ -2,7 +2,7 @@
 #include "lattice/lbm.h"
 
 /* With more cells than this, a launch costs nothing beside its kernel. */
-enum { MAX_CELLS_FOR_GRAPHS = 1 << 24, CELLS_FOR_A_THREAD = 4096, OBSERVING_ROW = DRIVE_STEPS };
+enum { MAX_CELLS_FOR_GRAPHS = 1 << 24, CELLS_FOR_A_THREAD = 4096 };
 
 static carom_status drive_walls(carom_lbm *f, carom_lbm_forcing driver, double step, int row, carom_error *err) {
     carom_wall_drive *drives = (carom_wall_drive *)f->host_wall_drives.data + (size_t)row * (size_t)f->wall_count;
@@ -14,6 +14,7 @@ static carom_status drive_walls(carom_lbm *f, carom_lbm_forcing driver, double s
             TRY(driver.wall(driver.context, step, wall, &motion, err));
         drives[wall] =
             (carom_wall_drive){.kind = surface.kind,
+                               .face = surface.face,
                                .velocity = vec3_from(motion.velocity, per_velocity),
                                .spin = vec3_from(motion.spin, per_velocity * f->layout.spacing),
                                .level = (real)(surface.kind == SURFACE_OPEN ? motion.level / fluid_pressure_unit(f)
@@ -43,6 +44,7 @@ static carom_status send_drives(carom_lbm *f, carom_lbm_forcing driver, int step
     }
     send_rows(f, &f->drives, &f->host_drives, first, steps);
     send_rows(f, &f->wall_drives, &f->host_wall_drives, first, steps);
+    carom_lbm_time_maps(f, driver, first, steps);
     return CAROM_OK;
 }
 
@@ -83,7 +85,7 @@ static carom_lbm_step_args step_of(const carom_lbm *f, int order, int row) {
 }
 
 int carom_lbm_useful_threads(const carom_lbm *f) {
-    const size_t useful = grid_own_cells(&f->layout) / CELLS_FOR_A_THREAD + 1;
+    const size_t useful = (f->layout.is_sparse ? f->sparse.count : grid_own_cells(&f->layout)) / CELLS_FOR_A_THREAD + 1;
     return useful < (size_t)f->device->threads ? (int)useful : f->device->threads;
 }
 
@@ -97,6 +99,19 @@ static void queue_flow(carom_lbm *f, carom_lbm_step_args step, carom_boundaries 
 #endif
     (f->has_avx2 ? carom_bulk_cpu_avx2 : carom_bulk_cpu_baseline)(&step, &boundaries, carom_lbm_useful_threads(f),
                                                                   f->scratch.data);
+}
+
+static void queue_sparse(carom_lbm *f, carom_lbm_step_args step) {
+    carom_boundaries left = f->boundaries;
+    left.cells = f->sparse.left_cells.data;
+    left.count = f->sparse.left_count;
+#ifdef CAROM_WITH_CUDA
+    if (f->device->is_gpu) carom_sparse_gpu(f->device, step, left, f->sparse.step);
+#endif
+    if (!f->device->is_gpu)
+        (f->has_avx2 ? carom_sparse_cpu_avx2 : carom_sparse_cpu_baseline)(&step, &left, &f->sparse.step,
+                                                                          carom_lbm_useful_threads(f), f->scratch.data);
+    if (f->device->ranks) carom_lbm_refresh_moments(f, step.to);
 }
 
 static void queue_part(carom_lbm *f, carom_lbm_step_args step, int part) {
@@ -115,7 +130,6 @@ static void queue_slab(carom_lbm *f, carom_lbm_step_args step) {
     carom_halo_send(&f->halo, step.to, fluid_layer_bytes(f), f->sent_layers);
     queue_part(f, step, 1);
     carom_exchange_end(&f->halo.exchange);
-    if (f->has_boundaries) carom_lbm_share_mass_balance(f, step.order);
 }
 
 static double longest_arm(const carom_lbm *f) { return f->layout.size[0] + f->layout.size[1] + f->layout.size[2]; }
@@ -156,24 +170,33 @@ static carom_status collect_loads(carom_lbm *f, double *loads, carom_error *err)
     return CAROM_OK;
 }
 
-void carom_lbm_queue_step(carom_lbm *f, int64_t number, const int *halt) {
-    carom_lbm_step_args step = step_of(f, (int)(number % DRIVE_STEPS), (int)(number % DRIVE_STEPS));
-    step.halt = halt;
+static void queue_forced_flow(carom_lbm *f, carom_lbm_step_args step, bool is_weighed) {
+    carom_lbm_queue_maps(f, MAPS_OF_FLOW, step.order, step.order, 0);
+    carom_lbm_queue_maps(f, MAPS_OF_INFLOWS, step.order, step.order, 0);
     carom_scalars_lift(f, &step, true);
-    if (number == f->weighed_step) queue_loads(f, step);
-    if (f->device->ranks)
+    if (is_weighed) queue_loads(f, step);
+    if (f->layout.is_sparse)
+        queue_sparse(f, step);
+    else if (f->device->ranks)
         queue_slab(f, step);
     else
         queue_flow(f, step, f->boundaries);
+    if (f->device->ranks && f->has_boundaries) carom_lbm_share_mass_balance(f, step.order);
     carom_scalars_lift(f, &step, false);
+}
+
+void carom_lbm_queue_step(carom_lbm *f, int64_t number, const int *halt) {
+    carom_lbm_step_args step = step_of(f, (int)(number % DRIVE_STEPS), (int)(number % DRIVE_STEPS));
+    step.halt = halt;
+    if (!fluid_is_frozen(f)) queue_forced_flow(f, step, number == f->weighed_step);
     carom_scalars_pass(f, &step);
 }
 
 /* Returns the number of steps queued. */
 static int queue_some(carom_lbm *f, int row, int end) {
 #ifdef CAROM_WITH_CUDA
-    if (f->device->is_gpu && !f->device->ranks && grid_cells(&f->layout) <= MAX_CELLS_FOR_GRAPHS &&
-        row % GRAPH_STEPS == 0 && row + GRAPH_STEPS <= end) {
+    if (f->device->is_gpu && !f->device->ranks && fluid_slots(f) <= MAX_CELLS_FOR_GRAPHS && row % GRAPH_STEPS == 0 &&
+        row + GRAPH_STEPS <= end) {
         carom_graph **graph = &f->graphs[row / GRAPH_STEPS];
         if (!*graph) {
             carom_graph_begin(f->device);
@@ -207,6 +230,9 @@ carom_status carom_lbm_advance(carom_lbm *f, int64_t target, carom_lbm_forcing d
     f->weighed_step = weighs ? target - 1 : -1;
     f->has_last_loads |= weighs;
     if (weighs) carom_lbm_clear_loads(f);
+    if (fluid_is_frozen(f) && !f->has_equal_buffers)
+        carom_array_copy(&f->moments[1 - f->step % 2], &f->moments[f->step % 2]);
+    f->has_equal_buffers = fluid_is_frozen(f);
     while (f->step < target && !f->has_fault) {
         const int first = (int)(f->step % DRIVE_STEPS);
         const int end = target - f->step < DRIVE_STEPS - first ? first + (int)(target - f->step) : DRIVE_STEPS;
@@ -219,7 +245,7 @@ carom_status carom_lbm_advance(carom_lbm *f, int64_t target, carom_lbm_forcing d
         /* A fluid that has gone out of bounds makes its particles fail too. */
         if (!f->has_fault) TRY(paced);
         f->step += (f->has_fault ? (int)(fault >> FAULT_CELL_BITS) + 1 : end) - first;
-        if (!f->has_fault) TRY(carom_lbm_review_summation(f, err));
+        if (!f->has_fault && !fluid_is_frozen(f)) TRY(carom_lbm_review_summation(f, err));
     }
     if (fault != NO_FAULT) f->fault_cell = cell_at_index(f->layout.size, fault % ((uint64_t)1 << FAULT_CELL_BITS));
     return weighs ? collect_loads(f, f->last_loads.data, err) : CAROM_OK;
@@ -233,6 +259,9 @@ carom_status carom_lbm_drive_present(carom_lbm *f, carom_lbm_forcing driver, car
         (carom_step_drive){.acceleration = fluid_last_kick(f), .is_first = f->step == f->linked_at};
     send_rows(f, &f->drives, &f->host_drives, OBSERVING_ROW, 1);
     send_rows(f, &f->wall_drives, &f->host_wall_drives, OBSERVING_ROW, 1);
+    carom_lbm_time_maps(f, driver, OBSERVING_ROW, 1);
+    carom_lbm_queue_maps(f, MAPS_OF_INFLOWS, OBSERVING_ROW, 0, 0);
+    carom_lbm_queue_maps(f, MAPS_OF_WALLS, OBSERVING_ROW, 0, 0);
     return CAROM_OK;
 }
 

@@ -7,12 +7,23 @@
 /* Rounding moves a flow by up to 1e-7 of itself in a step, which takes about FIRST_REVIEW steps to come to 1e-3. */
 enum { FIRST_REVIEW = 8192, REVIEW_STEPS = 1024, FEW_ROUNDINGS = 16 };
 
+/* Sparse storage has few cells of fluid, so there each sample moves on along x to the next. */
+static size_t sampled_cell(const carom_lbm *f, size_t index) {
+    const carom_cells *cells = &f->sparse.host_cells;
+    const size_t held = grid_held_index(&f->layout, index), length = (size_t)f->layout.size[0];
+    for (size_t k = 0; k < length && f->layout.is_sparse; k++) {
+        const size_t moved = held - held % length + (held + k) % length;
+        if (sparse_slot(cells, cell_at_index(cells->size, moved))) return moved;
+    }
+    return held;
+}
+
 static carom_status read_samples(carom_lbm *f, double velocities[SAMPLED_CELLS][3], carom_error *err) {
     size_t listed[SAMPLED_CELLS], places[SAMPLED_CELLS], count = 0;
     for (size_t k = 0; k < SAMPLED_CELLS; k++) {
         const size_t index = hash_mix(k + 1) % grid_cells(&f->layout);
         if (!grid_owns(&f->layout, index)) continue;
-        listed[count] = grid_held_index(&f->layout, index);
+        listed[count] = sampled_cell(f, index);
         places[count++] = k;
     }
     if (!f->sampled_cells.data)
@@ -41,11 +52,10 @@ static bool are_slow(const carom_lbm *f, double now[SAMPLED_CELLS][3]) {
 }
 
 carom_status carom_lbm_review_summation(carom_lbm *f, carom_error *err) {
-    const bool may_stall = sizeof(real) == sizeof(float) && !f->layout.is_half && f->def.temperature == 0;
-    if (!may_stall || f->step < FIRST_REVIEW - REVIEW_STEPS || f->step % REVIEW_STEPS != 0) return CAROM_OK;
+    if (!fluid_may_stall(f) || f->step < FIRST_REVIEW - REVIEW_STEPS || f->step % REVIEW_STEPS != 0) return CAROM_OK;
     double velocities[SAMPLED_CELLS][3] = {0};
     TRY(read_samples(f, velocities, err));
-    const bool is_incremental = f->has_samples && are_slow(f, velocities);
+    const bool is_incremental = f->earlier.data || (f->has_samples && are_slow(f, velocities));
     if (is_incremental != f->is_incremental) carom_lbm_drop_graphs(f);
     f->is_incremental = is_incremental;
     f->has_samples = true;
@@ -55,7 +65,7 @@ carom_status carom_lbm_review_summation(carom_lbm *f, carom_error *err) {
 
 void carom_lbm_archive_summation(carom_lbm *f, carom_archive *a) {
     f->has_samples = carom_archive_holds(a, "fluid.samples", f->has_samples);
-    if (!f->has_samples) return;
-    ARCHIVE_SOME(a, "fluid.samples", (double *)f->samples, 3 * SAMPLED_CELLS);
-    ARCHIVE(a, "fluid.is_incremental", f->is_incremental);
+    if (f->has_samples) ARCHIVE_SOME(a, "fluid.samples", (double *)f->samples, 3 * SAMPLED_CELLS);
+    if (carom_archive_holds(a, "fluid.is_incremental", f->is_incremental))
+        ARCHIVE(a, "fluid.is_incremental", f->is_incremental);
 }

@@ -24,6 +24,9 @@ CAROM_INLINE int direction_along(int i, int axis) {
 
 CAROM_INLINE int direction_opposite(int i) { return i % 2 ? i + 1 : i - 1; }
 
+/* The direction along an axis, forwards or else backwards. */
+CAROM_INLINE int direction_straight(int axis, bool is_forward) { return (axis == 2 ? 9 : 1 + 2 * axis) + !is_forward; }
+
 CAROM_INLINE vec3 direction_vector(int i) {
     return vec3_of((real)direction_along(i, 0), (real)direction_along(i, 1), (real)direction_along(i, 2));
 }
@@ -127,45 +130,4 @@ CAROM_INLINE void add_product(int d, real scale, vec3 a, vec3 b, real m[MOMENTS]
     m[ZZ] = scale * m[ZZ] + a.z * b.z;
     m[XZ] = scale * m[XZ] + half.x * b.z + half.z * b.x;
     m[YZ] = scale * m[YZ] + half.y * b.z + half.z * b.y;
-}
-
-typedef struct {
-    real unit;    /* the moments are counted in multiples of this */
-    real tau;     /* the relaxation time */
-    real kept;    /* of the viscous stress in a collision: 1 - 1 / tau */
-    real eddy;    /* 18 sqrt(2) times the unit and the square of Smagorinsky's constant */
-    real fastest; /* the square of a momentum beyond which the run is lost */
-} carom_collision;
-
-/* Smagorinsky's eddy viscosity, for the viscous stress in `m`. Returns the share of that stress to keep. It does
- * nothing against noise in a smooth stream, so the trace, which only sound has, is kept less. */
-CAROM_INLINE real model_eddies(int d, carom_collision rule, real m[MOMENTS]) {
-    const real diagonal = m[XX] * m[XX] + m[YY] * m[YY] + (d == 3 ? m[ZZ] * m[ZZ] : 0);
-    const real size = real_sqrt(diagonal + 2 * (m[XY] * m[XY] + (d == 3 ? m[XZ] * m[XZ] + m[YZ] * m[YZ] : 0)));
-    const real kept = 1 - 2 * real_inverse(rule.tau + real_sqrt(rule.tau * rule.tau + rule.eddy * size));
-    const real min_kept = (real)-0.8, trace = d == 3 ? m[XX] + m[YY] + m[ZZ] : m[XX] + m[YY];
-    const real change = kept < min_kept ? (min_kept * real_inverse(kept) - 1) * trace * (real)(1.0 / d) : 0;
-    m[XX] += change;
-    m[YY] += change;
-    if (d == 3) m[ZZ] += change;
-    return kept;
-}
-
-/* Relaxes the stress and applies the acceleration g, to second order, by Guo's scheme.
- * Returns false if the cell is too fast, or not a number. */
-CAROM_INLINE bool collide(int d, bool has_eddies, carom_collision rule, vec3 g, real m[MOMENTS]) {
-    /* The cell's velocity is half way through the push. The viscous stress is what the second moments hold beyond the
-     * product of that with `arriving` before the collision, and with `leaving` after it. */
-    const vec3 j = vec3_add_scaled(momentum_of(d, m), g, (real)0.5), u = vec3_scale(j, rule.unit);
-    const vec3 arriving = vec3_add_scaled(j, g, -1), leaving = vec3_add_scaled(j, g, 1);
-    if (has_eddies) {
-        add_product(d, 1, u, vec3_scale(arriving, -1), m);
-        add_product(d, model_eddies(d, rule, m), u, leaving, m);
-    } else {
-        add_product(d, rule.kept, u, vec3_add_scaled(leaving, arriving, -rule.kept), m);
-    }
-    m[JX] += g.x;
-    m[JY] += g.y;
-    if (d == 3) m[JZ] += g.z;
-    return j.x * j.x + j.y * j.y + (d == 3 ? j.z * j.z : 0) < rule.fastest;
 }

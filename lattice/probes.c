@@ -1,5 +1,7 @@
 #include "lattice/probes.h"
 
+#include "lattice/boundary/ports.h"
+
 #include <stdlib.h>
 
 static carom_status begin(carom_probes *probes, const carom_lbm *fluid, size_t count, carom_error *err) {
@@ -34,16 +36,17 @@ carom_status carom_probes_create(carom_probes *probes, const carom_lbm *fluid, c
     return upload(probes, fluid, err);
 }
 
-static carom_status cover_face(carom_probes *probes, const carom_grid *layout, const carom_voxels *voxels, int axis,
-                               int side, carom_error *err) {
-    const int *size = layout->size, u = (axis + 1) % 3, v = (axis + 2) % 3;
-    for (int64_t k = 0; k < (int64_t)size[u] * size[v]; k++) {
-        int at[3] = {0};
-        at[axis] = side * (size[axis] - 1);
-        at[u] = (int)(k % size[u]);
-        at[v] = (int)(k / size[u]);
-        const size_t outer = cell_index(size, cell_of(at[0], at[1], at[2]));
-        if (!grid_owns(layout, outer) || voxels_is_solid(voxels, layout, outer)) continue;
+static carom_status cover_opening(carom_probes *probes, const carom_grid *layout, const carom_voxels *voxels,
+                                  carom_wall_set walls, int wall, carom_error *err) {
+    const int *size = layout->size, axis = walls.each[wall].face / 2, side = walls.each[wall].face % 2;
+    const carom_cell_block block = carom_opening_block(layout, &walls.each[wall]);
+    for (size_t k = 0; k < block_cells(block); k++) {
+        const carom_cell own = block_cell(block, k);
+        const size_t outer = cell_index(size, own);
+        if (!grid_owns(layout, outer) || voxels_is_solid(voxels, layout, outer) ||
+            !carom_opening_has(layout, walls, wall, own))
+            continue;
+        int at[3] = {own.x, own.y, own.z};
         if (size[axis] > 1) at[axis] += 1 - 2 * side;
         const size_t inner = cell_index(size, cell_of(at[0], at[1], at[2]));
         TRY(add_cell(probes, grid_held_index(layout, outer), 1.5, err));
@@ -54,15 +57,13 @@ static carom_status cover_face(carom_probes *probes, const carom_grid *layout, c
 }
 
 carom_status carom_probes_create_at_faces(carom_probes *probes, const carom_lbm *fluid, const carom_voxels *voxels,
-                                          const bool wanted[6], carom_error *err) {
-    TRY(begin(probes, fluid, 6, err));
+                                          carom_wall_set walls, const bool *wanted, carom_error *err) {
+    TRY(begin(probes, fluid, (size_t)walls.count, err));
     probes->are_means = true;
-    for (int face = 0; face < 6; face++) {
+    for (int wall = 0; wall < walls.count; wall++) {
         const size_t first = probes->cells.count;
-        for (int axis = 0; axis < 3 && wanted[face]; axis++)
-            if (voxels->faces[axis] == face - face % 2)
-                TRY(cover_face(probes, &fluid->layout, voxels, axis, face % 2, err));
-        probes->ends[face] = probes->cells.count;
+        if (wanted[wall]) TRY(cover_opening(probes, &fluid->layout, voxels, walls, wall, err));
+        probes->ends[wall] = probes->cells.count;
         uint64_t pairs = (probes->cells.count - first) / 2;
         TRY(carom_allreduce_sum_int(fluid->device->ranks, &pairs, 1, err));
         for (size_t k = first; k < probes->cells.count; k++) probes->weights.items[k] /= (double)pairs;

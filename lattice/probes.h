@@ -21,10 +21,10 @@ typedef struct {
  * Fills zeroed probes, which the caller destroys after a failure too. */
 carom_status carom_probes_create(carom_probes *probes, const carom_lbm *fluid, const carom_csg *solid,
                                  const carom_voxels *voxels, const double *points, size_t count, carom_error *err);
-/* The same, with a point for each face of the box, in the order of the walls: the mean over the fluid at that face,
- * which is extrapolated from two layers of cells. A face that is not `wanted` reads 0. */
+/* The same, with a point for each wall: the mean over the fluid at a face or a port, which is extrapolated from two
+ * layers of cells. A wall that is not `wanted` reads 0. */
 carom_status carom_probes_create_at_faces(carom_probes *probes, const carom_lbm *fluid, const carom_voxels *voxels,
-                                          const bool wanted[6], carom_error *err);
+                                          carom_wall_set walls, const bool *wanted, carom_error *err);
 /* Fetches what carom_probes_value needs. */
 carom_status carom_probes_read(carom_probes *probes, carom_lbm *fluid, carom_error *err);
 /* The velocity, the pressure, and the scalars. */

@@ -25,6 +25,7 @@ typedef struct {
     const char *moments;
     vec3 acceleration;         /* of the last collision, whose second half the momentum holds */
     carom_scalar_field scalar; /* if it has cells, it is sketched instead */
+    double span;               /* of that scalar */
     size_t first, end;         /* the rank's own cells, as numbered in the whole */
     size_t first_held;         /* and the first, among those that are held */
     int parts;
@@ -47,13 +48,13 @@ CAROM_INLINE size_t first_run_of_part(const carom_sketching *s, int part) {
 
 CAROM_INLINE double sign_of_bit(uint64_t bits, int bit) { return 1 - 2 * (double)(int)(bits >> bit & 1); }
 
-CAROM_INLINE void sketch_scalar(const carom_scalar_field *scalar, size_t held, uint64_t signs,
+CAROM_INLINE void sketch_scalar(const carom_scalar_field *scalar, double span, size_t held, uint64_t signs,
                                 double sums[SKETCH_SUMS]) {
     const carom_scalar_cell cell = scalar->cells[held];
     const double repaid = scalar->account->repayment * (double)scalar_room(scalar, cell.value);
     const double value = (double)cell.value + (double)lengthened(cell.carry) + repaid;
     /* Against a value far from 0, such as a temperature in kelvin, any change would look small. */
-    const double size = fmin(fabs(scalar->offset + value), (double)(scalar->high - scalar->low));
+    const double size = fmin(fabs(scalar->offset + value), span);
     sums[SKETCHED_FIELD] += sign_of_bit(signs, 0) * value;
     sums[SUMMED_FIELD_SQUARES] += size * size;
 }
@@ -61,10 +62,11 @@ CAROM_INLINE void sketch_scalar(const carom_scalar_field *scalar, size_t held, u
 /* `whole` is the cell's index in the whole, so that the sketch does not depend on how ranks share the cells. */
 CAROM_INLINE void sketch_cell(int d, bool half, const carom_sketching *s, size_t whole, carom_cell at,
                               double sums[SKETCH_SUMS]) {
-    if (cell_kind(&s->cells, at) == CELL_SOLID) return;
+    if (s->scalar.cells && s->cells.slots ? sparse_slot(&s->cells, at) == 0 : cell_kind(&s->cells, at) == CELL_SOLID)
+        return;
     const uint64_t signs = hash_mix(whole + 1);
     if (s->scalar.cells) {
-        sketch_scalar(&s->scalar, cell_index(s->cells.size, at), signs, sums);
+        sketch_scalar(&s->scalar, s->span, cell_slot(&s->cells, at), signs, sums);
         return;
     }
     const char *cell = s->moments + cell_offset(d, half, &s->cells, at);

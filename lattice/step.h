@@ -1,10 +1,11 @@
 /* lattice/step.h: one step of the fluid, from one buffer of moments to the other.
  * The bulk kernel treats every cell as fluid in a periodic box. The boundary kernel then does again the cells that have
  * a link through a wall; on the CPU it does so after each row. What the bulk kernel leaves in solid cells is never read
- * by a fluid one. */
+ * by a fluid one. lattice/sparse/step.h has the step for sparse storage. */
 #pragma once
 
 #include "core/device/device.h"
+#include "lattice/collision.h"
 #include "lattice/noise.h"
 
 typedef enum { SURFACE_NO_SLIP, SURFACE_SLIP, SURFACE_INFLOW, SURFACE_OPEN } carom_surface_kind;
@@ -15,6 +16,7 @@ CAROM_INLINE bool surface_is_opening(carom_surface_kind kind) { return kind == S
 /* What a wall does during one step. */
 typedef struct {
     carom_surface_kind kind;
+    int face; /* the wall that is the face in which a port lies; any other wall has its own number */
     vec3 velocity, spin;
     real level; /* the factor on an inflow, or the density at an open face */
 } carom_wall_drive;
@@ -45,7 +47,7 @@ enum { NO_PATCH = UINT8_MAX };
 /* A piece of a wall, as one cell sees it. */
 typedef struct {
     vec3 arm;    /* from the point about which the wall turns, to the cell */
-    vec3 normal; /* where the fluid slips */
+    vec3 normal; /* where the fluid slips, or a flux is given */
 } carom_patch;
 
 typedef struct {
@@ -140,10 +142,10 @@ CAROM_INLINE void report_fault(const carom_lbm_step_args *step, carom_cell at) {
 }
 
 /* Collides and stores the moments that have arrived in a cell. Returns false if the cell has gone out of bounds. */
-CAROM_INLINE bool finish_cell(int d, bool half, bool has_eddies, carom_collision rule, carom_step_drive drive,
-                              carom_cell at, real m[MOMENTS], char *to) {
+CAROM_INLINE bool finish_cell(int d, bool half, carom_viscosity_model model, carom_collision rule,
+                              carom_step_drive drive, carom_cell at, real m[MOMENTS], char *to) {
     rule.unit = unit_of(half, rule);
-    const bool is_sound = collide(d, has_eddies, rule, drive.acceleration, m);
+    const bool is_sound = collide(d, model, rule, drive.acceleration, m);
     return store_cell(d, half, to, m, dither_of(drive.dither_key, at)) & is_sound;
 }
 

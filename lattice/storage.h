@@ -13,7 +13,16 @@ CAROM_INLINE int words_in(int d, bool half) { return half ? moments_in(d) / 2 : 
 CAROM_INLINE size_t column_offset(int d, bool half, int x) { return grouped_offset(words_in(d, half), half, x); }
 
 CAROM_INLINE size_t cell_offset(int d, bool half, const carom_cells *cells, carom_cell at) {
-    return (size_t)(at.z * cells->size[1] + at.y) * cells->pitch + column_offset(d, half, at.x);
+    return stored_offset(words_in(d, half), half, cells, at);
+}
+
+/* The same, for kernels that know the storage. */
+CAROM_INLINE size_t dense_cell_offset(int d, bool half, const carom_cells *cells, carom_cell at) {
+    return dense_offset(words_in(d, half), half, cells, at);
+}
+
+CAROM_INLINE size_t sparse_cell_offset(int d, bool half, uint32_t slot) {
+    return slot_offset(words_in(d, half), half, slot);
 }
 
 /* Cells at the faces across x lie far apart. So in three dimensions the GPU's bulk kernel copies the two outermost of

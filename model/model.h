@@ -50,8 +50,8 @@ struct carom_model {
     int64_t given_seed;
     uint64_t seed; /* of every random number: the given one, mixed with the states that files bring */
     carom_box box;
-    carom_wall_set walls; /* the faces, and then the named ones; each stage has their surfaces */
-    int face_count;
+    carom_wall_set walls; /* the faces, the ports, and then the other named ones; each stage has their surfaces */
+    int face_count, opening_count; /* the latter takes in the ports */
     carom_part *settings;
 
     const char *type_names[CAROM_MAX_TYPES + 1];

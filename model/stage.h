@@ -11,9 +11,10 @@
 typedef struct {
     const carom_node *node;
     carom_formula velocity[3], spin[3], displacement[3],
-        level;               /* of t and t_stage; the level is a ramp, or a pressure */
-    carom_formula inflow[3]; /* of x, y and z */
-    carom_formula *scalars;  /* the same; NULL if it holds none */
+        level;               /* of t and t_stage; the level is a ramp, a flow rate or a pressure */
+    carom_formula inflow[3]; /* of those two, and x, y and z */
+    carom_formula *scalars;  /* the same; NULL if it is given none */
+    unsigned fluxes;         /* a bit for each of them that is a flux */
 } carom_wall_formulas;
 
 static inline bool wall_holds_scalar(const carom_wall_formulas *wall, int scalar) {
@@ -47,6 +48,7 @@ struct carom_stage {
     int64_t test_period;       /* of that, in steps */
     int64_t least_row_period;  /* of the default thermo rows */
     double steady;             /* the tolerance that ends it, or 0 */
+    bool accelerates;          /* its way to that may leave the flow's true course */
     carom_schedule *schedules; /* one for each output */
     double *rates;             /* of each source */
     bool scales_velocities, redraws_velocities;

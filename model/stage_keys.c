@@ -42,13 +42,17 @@ static const carom_key STAGE_KEYS[] = {
 const carom_section carom_stage_section = {
     .title = "run", .noun = "a stage", .doc = "A list of stages, run one after another.", KEYS(STAGE_KEYS)};
 
+typedef struct {
+    double steady;
+    bool accelerate;
+} steady_keys;
+
 static const carom_key STEADY_KEYS[] = {
-    {.name = "steady",
-     .kind = KEY_NUMBER,
-     .range = POSITIVE,
-     .required = true,
+    {KEY(steady_keys, steady, KEY_NUMBER), .range = POSITIVE, .required = true,
      .doc = "Ends the stage when the fluid and its scalars are estimated to be within this "
-            "relative L2 distance of their [steady state](fluid.md#steady-states)."}};
+            "relative L2 distance of their [steady state](fluid.md#steady-states)."},
+    {KEY(steady_keys, accelerate, KEY_BOOLEAN), .doc = "With `false` the flow takes its true course in time, and not "
+                                                       "[the fastest way](fluid.md#steady-states). Default: `true`."}};
 const carom_section carom_steady_section = {.title = "until", .noun = "'until'", .doc = NULL, KEYS(STEADY_KEYS)};
 
 enum { UNTIL_PERIOD = 100 };
@@ -153,8 +157,13 @@ static carom_status check_stages(const carom_model *model, carom_error *err) {
 static carom_status read_until(carom_model *model, carom_reader *reader, carom_stage *stage, carom_error *err) {
     carom_node *until = carom_node_get(stage->node, "until");
     if (!until) return CAROM_OK;
-    if (until->kind == NODE_MAP && stage->engine->distance_to_steady)
-        return carom_keys_read(reader, until, &carom_steady_section, &stage->steady, err);
+    if (until->kind == NODE_MAP && stage->engine->distance_to_steady) {
+        steady_keys keys = {.accelerate = !model->keeps_1_0_defaults};
+        TRY(carom_keys_read(reader, until, &carom_steady_section, &keys, err));
+        stage->steady = keys.steady;
+        stage->accelerates = keys.accelerate;
+        return CAROM_OK;
+    }
     if (until->kind != NODE_TEXT)
         return node_fail(err, until, "'until' is %s; give a formula, such as \"temperature < 0.5\"",
                          carom_node_describe(until));

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+const char *const carom_face_names[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max", NULL};
+
 static const carom_key WALL_KEYS[] = {
     {KEY(carom_wall_keys, velocity, KEY_LIST), .form = "vector",
      .doc =
@@ -28,15 +30,27 @@ static const carom_key WALL_KEYS[] = {
      .doc = "Removes and counts the particles that touch it, as an open face does. On a grid it takes up waves."},
     {KEY(carom_wall_keys, slip, KEY_BOOLEAN), .group = 2,
      .doc = "The fluid slides along it freely. By default it sticks."},
-    {KEY(carom_wall_keys, inflow, KEY_LIST), .form = "vector, which may use `x`, `y` and `z`", .group = 2,
-     .doc = "On a face: the fluid's velocity there."},
+    {KEY(carom_wall_keys, face, KEY_CHOICE), .choices = carom_face_names,
+     .doc = "In place of a shape: makes the wall a [port](fluid.md#ports) on this face of the box."},
+    {KEY(carom_wall_keys, within, KEY_MAP), .form = "[shape](#shapes)",
+     .doc = "The port is the part of its face that lies in this."},
+    {KEY(carom_wall_keys, inflow, KEY_LIST), .form = "vector, which may use `x`, `y`, `z`, `t` and `t_stage`",
+     .group = 2, .doc = "On a face or a port: the fluid's velocity there."},
+    {KEY(carom_wall_keys, flow_rate, KEY_OTHER), .form = "number, which may use `t` and `t_stage`", .group = 2,
+     .doc =
+         "On a face or a port: lets in this volume per time, with the developed profile. In 2D it is per unit depth."},
     {KEY(carom_wall_keys, ramp, KEY_OTHER), .form = "number, which may use `t` and `t_stage`",
-     .doc = "A factor on the inflow, to start it gently or to make it pulsate. Default: 1."},
+     .doc = "A factor on the inflow or the flow rate, to start it gently or to make it pulsate. Default: 1."},
     {KEY(carom_wall_keys, pressure, KEY_OTHER), .form = "number, which may use `t` and `t_stage`", .group = 2,
-     .doc = "On a face: makes it [open](fluid.md#inflows-and-open-faces), at this pressure."},
-    {KEY(carom_wall_keys, scalars, KEY_MAP), .form = "map from names to numbers, which may use `x`, `y` and `z`",
-     .doc = "Holds those [scalars](scalars.md#walls) at these values. By default none passes a solid, an inflow brings "
+     .doc = "On a face or a port: makes it [open](fluid.md#inflows-and-open-faces), at this pressure."},
+    {KEY(carom_wall_keys, scalars, KEY_MAP),
+     .form = "map from names to formulas of place and time, or to `{flux: FORMULA}`",
+     .doc = "Holds those [scalars](scalars.md#walls) at these values, or lets so much of them in for each area and "
+            "time. By default none passes a solid, an inflow brings "
             "0, and an open face has no gradient."},
+    {KEY(carom_wall_keys, diffusivity, KEY_OTHER), .form = "number; or a map from scalars' names to numbers",
+     .doc = "The solid [conducts](scalars.md#solids-that-conduct) the scalars. For heat: its conductivity over the "
+            "fluid's density and specific heat."},
     {KEY(carom_wall_keys, fields, KEY_MAP), .form = "map from names to formulas, or to `{flux: FORMULA}`",
      .doc =
          "On a grid: [holds those fields](grid.md#walls) at these values, or lets so much of them in for each area and "
@@ -45,9 +59,7 @@ static const carom_key WALL_KEYS[] = {
      .doc = "The share of photons that it mirrors. It receives the others."},
 };
 static const carom_hint WALL_HINTS[] = {
-    {"friction", "give it to a `contact` under `forces`, with `between: [TYPE, WALL]`"},
-    {"flow_rate", "give the velocity as `inflow`; `carom check` prints the rate that comes of it"},
-    {0}};
+    {"friction", "give it to a `contact` under `forces`, with `between: [TYPE, WALL]`"}, {0}};
 const carom_section carom_wall_section = {
     .title = "walls",
     .noun = "a wall",
@@ -66,12 +78,14 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
     const bool has_fluid = carom_node_get(model->root, "fluid"), has_grid = carom_node_get(model->root, "grid");
     const bool has_particles = model_has_particles(model);
     const struct {
-        const char *keys[6], *subject;
+        const char *keys[10], *subject;
         bool is_there;
     } USES[] = {{{"displacement", "restitution", "temperature"}, "particles", has_particles},
                 {{"absorb"}, "particles or waves", has_particles || has_grid},
                 {{"velocity", "angular_velocity"}, "particles or a fluid", has_particles || has_fluid},
-                {{"slip", "inflow", "ramp", "pressure", "scalars"}, "a fluid", has_fluid},
+                {{"slip", "inflow", "ramp", "pressure", "scalars", "flow_rate", "diffusivity", "face", "within"},
+                 "a fluid",
+                 has_fluid},
                 {{"fields"}, "a grid", has_grid},
                 {{"reflectance"}, "photons", carom_node_get(model->root, "photons")}};
     for (int k = 0; k < node->count; k++)
@@ -140,9 +154,9 @@ static carom_status read_surface(carom_model *model, carom_reader *reader, carom
 }
 
 /* A search by name for each of many walls would take the square of their number. But every stage has them in the order
- * of the model, and only a face may be left out, or come anywhere. */
+ * of the model, and only a face may be left out. That and a port may come anywhere. */
 carom_node *carom_next_wall_node(const carom_node *named, const carom_wall *wall, int *cursor) {
-    for (; named && !wall->is_face && *cursor < named->count; ++*cursor)
+    for (; named && !wall->is_face && !wall->within && *cursor < named->count; ++*cursor)
         if (strcmp(named->items[*cursor]->key, wall->name) == 0) return named->items[*cursor];
     return carom_node_get(named, wall->name);
 }
@@ -171,5 +185,7 @@ bool carom_model_is_surface_path(const carom_model *model, const char *path) {
                    strncmp(name + 1, model->walls.each[k].name, (size_t)(key - name - 1)) == 0;
     for (size_t k = 0; k < COUNT_OF(WALL_KEYS) && key; k++)
         is_key |= strncmp(key + 1, WALL_KEYS[k].name, strlen(WALL_KEYS[k].name)) == 0;
+    static const char *const FIXED[] = {".face", ".within", ".diffusivity"};
+    for (size_t k = 0; k < COUNT_OF(FIXED) && key; k++) is_key &= strncmp(key, FIXED[k], strlen(FIXED[k])) != 0;
     return is_wall && is_key;
 }

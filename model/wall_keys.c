@@ -1,6 +1,6 @@
 #include "core/spelling.h"
 #include "core/vector.h"
-#include "geometry/flatten.h"
+#include "geometry/shapes/type.h"
 #include "model/model.h"
 #include "model/sections.h"
 #include "model/surface_keys.h"
@@ -8,11 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const FACE_NAMES[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max"};
-
 static int face_named(const char *name) {
     for (int face = 0; face < 6; face++)
-        if (strcmp(name, FACE_NAMES[face]) == 0) return face;
+        if (strcmp(name, carom_face_names[face]) == 0) return face;
     return -1;
 }
 
@@ -66,14 +64,64 @@ static carom_status check_primitives(const carom_model *model, const carom_wall 
     return status;
 }
 
+static carom_status check_face(const carom_model *model, int face, const carom_node *node, carom_error *err) {
+    if (face / 2 < model->box.dimensions && !model->box.periodic[face / 2]) return CAROM_OK;
+    return key_fail(err, node, "the box has no face '%s'; make that axis non-periodic with `box.periodic`",
+                    carom_face_names[face]);
+}
+
+static bool is_port(const carom_node *node) { return carom_node_get(node, "face") || carom_node_get(node, "within"); }
+
+static carom_status read_port(carom_model *model, carom_reader *reader, carom_node *node, carom_wall_keys keys,
+                              carom_wall *wall, carom_error *err) {
+    static const char *const OF_SOLIDS[] = {"velocity", "angular_velocity", "restitution", "temperature", NULL};
+    const carom_node *shape = carom_keys_left_over(&model->arena, node, &carom_wall_section);
+    if (!shape) return carom_out_of_memory(err);
+    if (face_named(node->key) >= 0)
+        return key_fail(err, node, "'%s' is the whole face; give the port a name of its own, such as `inlet`",
+                        node->key);
+    if (!keys.within || !carom_node_get(node, "face") || shape->count > 0)
+        return key_fail(err, node,
+                        "a port has a `face` and a shape `within` which it lies, and no other shape; write it like "
+                        "{face: x_min, within: {sphere: {center: ..., radius: ...}}, pressure: 0}");
+    for (int k = 0; k < node->count; k++)
+        if (carom_name_is_among(node->items[k]->key, OF_SOLIDS))
+            return key_fail(err, node->items[k], "a port cannot have '%s'; remove it, or give it to the whole face",
+                            node->items[k]->key);
+    TRY(check_face(model, keys.face, carom_node_get(node, "face"), err));
+    carom_shape *within;
+    TRY_TAKE(&model->arena, within, 1, err);
+    wall->face = keys.face;
+    wall->within = within;
+    return carom_model_read_shape(reader, keys.within, within, err);
+}
+
+/* It is moved inward, as the port's shape may end at the face from either side. */
+carom_status carom_model_cover_port(carom_model *model, const carom_node *node, carom_wall *port, carom_error *err) {
+    const double half = 0.02 * model->grid.spacing;
+    const carom_box *box = &model->box;
+    carom_shape *outside;
+    TRY_TAKE(&model->arena, outside, 1, err);
+    *outside = *port->within;
+    outside->is_hollow = !outside->is_hollow;
+    port->shape = (carom_shape){.type = &carom_block_type, .cuts = outside, .cut_count = 1};
+    double shift[3] = {0};
+    for (int k = 0; k < box->dimensions; k++) {
+        const bool is_across = k == port->face / 2;
+        port->shape.center[k] = box->origin[k] + box->size[k] * (is_across ? port->face % 2 : 0.5);
+        port->shape.half_size[k] = is_across ? half : box->size[k] / 2;
+        if (is_across) shift[k] = (port->face % 2 ? -2 : 2) * half;
+    }
+    port->shift = dvec_from(shift);
+    return check_primitives(model, port, node, err);
+}
+
 static carom_status read_shape(carom_model *model, carom_reader *reader, carom_node *node, carom_wall *wall,
                                carom_error *err) {
     const int face = face_named(node->key);
     carom_node *part = carom_keys_left_over(&model->arena, node, &carom_wall_section);
     if (!part) return carom_out_of_memory(err);
-    if (face >= 0 && (face / 2 >= model->box.dimensions || model->box.periodic[face / 2]))
-        return key_fail(err, node, "the box has no face '%s'; make that axis non-periodic with `box.periodic`",
-                        node->key);
+    if (face >= 0) TRY(check_face(model, face, node, err));
     if (face >= 0)
         return part->count == 0 ? CAROM_OK
                                 : key_fail(err, part->items[0],
@@ -81,7 +129,7 @@ static carom_status read_shape(carom_model *model, carom_reader *reader, carom_n
                                            part->items[0]->key);
     if (part->count == 0) {
         carom_spelling faces = {.word = node->key};
-        for (int k = 0; k < 2 * model->box.dimensions; k++) carom_spelling_offer(&faces, FACE_NAMES[k]);
+        for (int k = 0; k < 2 * model->box.dimensions; k++) carom_spelling_offer(&faces, carom_face_names[k]);
         return key_fail(err, node,
                         "the wall '%s' has no shape; give it one, such as a `plane` or a `sphere`, or if it is a face "
                         "of the box, %s",
@@ -114,17 +162,24 @@ carom_status carom_model_read_walls(carom_model *model, carom_reader *reader, ca
     int count = 0;
     for (int face = 0; face < 2 * model->box.dimensions; face++)
         if (!model->box.periodic[face / 2])
-            walls[count++] = (carom_wall){.name = FACE_NAMES[face],
+            walls[count++] = (carom_wall){.name = carom_face_names[face],
                                           .shape = carom_shape_of_face(&model->box, face),
                                           .is_face = true,
                                           .face = face};
     model->face_count = count;
+    model->opening_count = count;
+    for (int k = 0; named && k < named->count; k++) model->opening_count += is_port(named->items[k]);
+    int ports = count;
+    count = model->opening_count;
     for (int k = 0; named && k < named->count; k++) {
-        carom_wall wall = {.name = named->items[k]->key};
-        TRY(check_name(named->items[k], err));
-        TRY(carom_wall_keys_read(model, reader, named->items[k], &(carom_wall_keys){0}, err));
-        TRY(read_shape(model, reader, named->items[k], &wall, err));
-        if (face_named(wall.name) < 0) walls[count++] = wall;
+        carom_node *node = named->items[k];
+        carom_wall wall = {.name = node->key};
+        carom_wall_keys keys = {0};
+        TRY(check_name(node, err));
+        TRY(carom_wall_keys_read(model, reader, node, &keys, err));
+        TRY(is_port(node) ? read_port(model, reader, node, keys, &wall, err)
+                          : read_shape(model, reader, node, &wall, err));
+        if (face_named(wall.name) < 0) walls[wall.within ? ports++ : count++] = wall;
     }
     model->walls = (carom_wall_set){.each = walls, .count = count};
     return CAROM_OK;

@@ -88,6 +88,10 @@ int main(void) {
     CAROM_BODY_COLUMNS(PRINT_COLUMN)
     puts("\nWith a fluid:\n\n| Column | Meaning |\n|---|---|");
     CAROM_FLUID_COLUMNS(PRINT_COLUMN)
+    puts(
+        "| `permeability` | [By Darcy's law](fluid.md#permeability), where a uniform fluid is driven through solids |\n"
+        "| `NAME.total`, `.min`, `.max` | Of each scalar: its integral over the fluid and the solids that conduct, and "
+        "its extremes |");
     puts("\nWith an ensemble:\n\n| Column | Meaning |\n|---|---|\n"
          "| `members` | Those that are still running |\n"
          "| `stopped` | Those that have met the `stop`, if there is one |\n"

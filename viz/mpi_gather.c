@@ -83,19 +83,53 @@ static carom_status take_stored(carom_gathered_copy *l, carom_device *dev, const
     return CAROM_OK;
 }
 
+/* The ranks' slots are put one after another, behind the spare ones. */
+static carom_status take_slots(carom_gathered_copy *l, carom_device *dev, const carom_grid *grid,
+                               const carom_cells *own, size_t before, carom_error *err) {
+    const size_t in_layer = grid_slot_words(own) / (size_t)own->size[grid_axis(grid)];
+    carom_array words;
+    TRY(make_room(dev, CAROM_DEVICE, in_layer * (size_t)grid_layers(grid) * sizeof *own->slots, &l->slots, err));
+    TRY(carom_array_create(dev, CAROM_HOST, in_layer * (size_t)grid_own_layers(grid) * sizeof *own->slots, &words,
+                           err));
+    carom_status status = carom_download(dev, words.data, own->slots + in_layer * (size_t)own->begin, words.width, err);
+    for (size_t k = 0; k < words.width / sizeof *own->slots; k++)
+        ((carom_slot_word *)words.data)[k].first += (uint32_t)before + SLOT_WORD - own->slot_begin;
+    if (status == CAROM_OK) status = gather(dev, words.data, words.width, l->slots.data, err);
+    carom_array_destroy(&words);
+    return status;
+}
+
+/* Of an array whose items are layers, or slots. */
+typedef struct {
+    size_t first, own, spare, all;
+} item_share;
+
+static carom_status take_items(carom_device *dev, item_share share, const void *items, size_t bytes, carom_array *whole,
+                               carom_error *err) {
+    TRY(make_room(dev, CAROM_DEVICE, (share.spare + share.all) * bytes, whole, err));
+    return gather(dev, (const char *)items + share.first * bytes, share.own * bytes,
+                  whole->data ? (char *)whole->data + share.spare * bytes : NULL, err);
+}
+
 static carom_status take_flow(carom_gathered_copy *l, carom_device *dev, const carom_grid *grid, carom_field_view *view,
                               carom_error *err) {
     const carom_cells own = view->cells;
-    const size_t layer = own.pitch * (size_t)(own.dimensions == 3 ? own.size[1] : 1);
-    TRY(make_room(dev, CAROM_DEVICE, (size_t)grid_layers(grid) * layer, &l->values, err));
-    TRY(gather(dev, view->values + (size_t)own.begin * layer, (size_t)grid_own_layers(grid) * layer, l->values.data,
-               err));
+    item_share share = {
+        .first = (size_t)own.begin, .own = (size_t)grid_own_layers(grid), .all = (size_t)grid_layers(grid)};
+    size_t bytes = own.pitch * (size_t)(own.dimensions == 3 ? own.size[1] : 1), cells = grid_layer_cells(grid);
+    if (own.slots) {
+        size_t before, after;
+        share = (item_share){.first = own.slot_begin, .own = own.slot_end - own.slot_begin, .spare = SLOT_WORD};
+        TRY(carom_exscan(dev->ranks, share.own, &before, &after, err));
+        share.all = before + share.own + after;
+        bytes = (size_t)view->words * word_bytes(own.is_half);
+        cells = 1;
+        TRY(take_slots(l, dev, grid, &own, before, err));
+    }
+    TRY(take_items(dev, share, view->values, bytes, &l->values, err));
     for (int k = 0; k < view->scalar_count; k++) {
-        carom_scalar_cell **cells = &view->scalars[k].cells;
-        TRY(make_room(dev, CAROM_DEVICE, grid_cells(grid) * sizeof **cells, &l->scalars[k], err));
-        TRY(gather(dev, *cells + (size_t)own.begin * grid_layer_cells(grid), grid_own_cells(grid) * sizeof **cells,
-                   l->scalars[k].data, err));
-        *cells = l->scalars[k].data;
+        TRY(take_items(dev, share, view->scalars[k].cells, cells * sizeof(carom_scalar_cell), &l->scalars[k], err));
+        view->scalars[k].cells = l->scalars[k].data;
     }
     view->values = l->values.data;
     return CAROM_OK;
@@ -111,6 +145,7 @@ static carom_status take_fields(carom_gathered_copy *l, carom_device *dev, const
     view->cells = grid_held(&whole);
     view->cells.pitch = pitch;
     view->cells.kinds = l->kinds.data;
+    view->cells.slots = l->slots.data;
     return CAROM_OK;
 }
 
@@ -126,5 +161,6 @@ void carom_gathered_copy_destroy(carom_gathered_copy *l) {
     carom_array_destroy(&l->particles);
     carom_array_destroy(&l->values);
     carom_array_destroy(&l->kinds);
+    carom_array_destroy(&l->slots);
     for (int k = 0; k < MAX_SCALARS; k++) carom_array_destroy(&l->scalars[k]);
 }

@@ -6,6 +6,13 @@
 enum { KINDS_IN_BYTE = 4 };
 typedef enum { CELL_BULK, CELL_BOUNDARY, CELL_SOLID } carom_cell_kind;
 
+/* Sparse storage has a slot only for each cell that needs one. A word of its index covers so many cells of a row, whose
+ * slots follow one another. The first SLOT_WORD slots are spare, and every cell without one is given slot 0. */
+enum { SLOT_WORD = 32 };
+typedef struct __attribute__((aligned(8))) {
+    uint32_t is_stored, first; /* a bit for each cell, and the slot of the first that has one */
+} carom_slot_word;
+
 typedef struct {
     int dimensions, size[3];
     bool is_half;
@@ -14,6 +21,8 @@ typedef struct {
     /* A rank holds some of the layers across the last axis. Layer 0 here is `first_layer` of all, which may be below 0.
      * Kernels work on those from `begin` up to `end`. */
     int first_layer, all_layers, begin, end;
+    const carom_slot_word *slots;  /* NULL if the storage is dense */
+    uint32_t slot_begin, slot_end; /* of those layers */
 } carom_cells;
 
 typedef struct {
@@ -32,6 +41,18 @@ CAROM_INLINE size_t cell_index(const int size[3], carom_cell at) {
 CAROM_INLINE carom_cell cell_at_index(const int size[3], size_t index) {
     const size_t row = index / (size_t)size[0];
     return cell_of((int)(index % (size_t)size[0]), (int)(row % (size_t)size[1]), (int)(row / (size_t)size[1]));
+}
+
+CAROM_INLINE uint32_t sparse_slot(const carom_cells *cells, carom_cell at) {
+    const uint32_t row = (uint32_t)(at.z * cells->size[1] + at.y), bit = 1U << (uint32_t)at.x % SLOT_WORD;
+    const carom_slot_word word =
+        cells->slots[row * ((uint32_t)(cells->size[0] + SLOT_WORD - 1) / SLOT_WORD) + (uint32_t)at.x / SLOT_WORD];
+    return word.is_stored & bit ? word.first + (uint32_t)count_bits(word.is_stored & (bit - 1)) : 0;
+}
+
+/* Where an array with an entry for each stored cell has this one. */
+CAROM_INLINE size_t cell_slot(const carom_cells *cells, carom_cell at) {
+    return cells->slots ? sparse_slot(cells, at) : cell_index(cells->size, at);
 }
 
 CAROM_INLINE carom_cell_kind cell_kind(const carom_cells *cells, carom_cell at) {

@@ -19,7 +19,7 @@ typedef struct {
     carom_box box;
     int size[3];
     double spacing;
-    bool is_half;
+    bool is_half, is_sparse;
     int scalars; /* that each cell has */
     carom_slab slab;
 } carom_grid;
@@ -64,7 +64,10 @@ static inline carom_cells grid_held(const carom_grid *l) {
                         .first_layer = l->slab.below - begin,
                         .all_layers = grid_layers(l),
                         .begin = begin,
-                        .end = end};
+                        .end = end,
+                        .slots = NULL,
+                        .slot_begin = 0,
+                        .slot_end = 0};
     held.size[grid_axis(l)] = end + l->slab.margin_above;
     return held;
 }
@@ -78,6 +81,10 @@ static inline size_t grid_held_index(const carom_grid *l, size_t index) {
     if (l->slab.halo == 0) return index;
     const size_t cells = grid_cells(l);
     return (index + cells + (size_t)l->slab.margin_below * grid_layer_cells(l) - grid_own_start(l)) % cells;
+}
+
+static inline size_t grid_slot_words(const carom_cells *held) {
+    return (size_t)held->size[2] * (size_t)held->size[1] * (size_t)((held->size[0] + SLOT_WORD - 1) / SLOT_WORD);
 }
 
 /* Whether a layer of the whole is within so many of the rank's own. */

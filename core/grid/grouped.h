@@ -2,7 +2,7 @@
  *
  * A row of cells along x is a row of a pitched array. It holds groups of 32 cells, and a group holds each of its words
  * for all 32 in turn: a warp reads whole lines, and a cell's words are at offsets that the compiler knows. A word is a
- * `real`, or in `half` two values as 16-bit integers. */
+ * `real`, or in `half` two values as 16-bit integers. Sparse storage is one long row of slots. */
 #pragma once
 
 #include "core/grid/cells.h"
@@ -16,6 +16,18 @@ CAROM_INLINE size_t word_bytes(bool half) { return half ? sizeof(uint32_t) : siz
 /* Of a cell's first word, within its row. */
 CAROM_INLINE size_t grouped_offset(int words, bool half, int x) {
     return (size_t)((unsigned)x / GROUP * GROUP * (unsigned)words + (unsigned)x % GROUP) * word_bytes(half);
+}
+
+CAROM_INLINE size_t slot_offset(int words, bool half, uint32_t slot) {
+    return (size_t)(slot / GROUP) * (GROUP * (size_t)words * word_bytes(half)) + slot % GROUP * word_bytes(half);
+}
+
+CAROM_INLINE size_t dense_offset(int words, bool half, const carom_cells *cells, carom_cell at) {
+    return (size_t)(at.z * cells->size[1] + at.y) * cells->pitch + grouped_offset(words, half, at.x);
+}
+
+CAROM_INLINE size_t stored_offset(int words, bool half, const carom_cells *cells, carom_cell at) {
+    return cells->slots ? slot_offset(words, half, sparse_slot(cells, at)) : dense_offset(words, half, cells, at);
 }
 
 /* A float with these high bits counts whole numbers in its low 16, so adding one converts and rounds. */

@@ -1,4 +1,4 @@
-/* core/grid/scalar_field.h: how a scalar lies in memory, with x running fastest. */
+/* core/grid/scalar_field.h: how a scalar lies in memory: at each cell_slot. */
 #pragma once
 
 #include "core/grid/grouped.h"

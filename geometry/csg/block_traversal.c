@@ -63,6 +63,7 @@ static void traverse(traversal *d, const carom_csg_tree *outer, carom_cell_block
 
 bool carom_traverse_block(const carom_grid *layout, const carom_csg_tree *whole, carom_cell_block block, int threads,
                           carom_block_visitor visit, void *context) {
+    if (block_cells(block) == 0) return true;
     traversal d = {.layout = layout, .visit = visit, .context = context};
 #pragma omp parallel num_threads(threads)
 #pragma omp single

@@ -9,6 +9,18 @@ typedef struct {
     int low[3], end[3];
 } carom_cell_block;
 
+static inline size_t block_cells(carom_cell_block b) {
+    size_t cells = 1;
+    for (int k = 0; k < 3; k++) cells *= b.end[k] > b.low[k] ? (size_t)(b.end[k] - b.low[k]) : 0;
+    return cells;
+}
+
+/* They count with x running fastest. */
+static inline carom_cell block_cell(carom_cell_block b, size_t index) {
+    const carom_cell at = cell_at_index((const int[]){b.end[0] - b.low[0], b.end[1] - b.low[1], 0}, index);
+    return cell_of(b.low[0] + at.x, b.low[1] + at.y, b.low[2] + at.z);
+}
+
 /* Returns false if it runs out of memory. */
 typedef bool (*carom_block_visitor)(void *context, const carom_csg_tree *tree, carom_cell_block block);
 

@@ -36,7 +36,9 @@ typedef struct {
     carom_surface surface;
     bool is_face; /* it follows the box, should that change */
     int face;     /* twice the axis, and one more at the high end */
-    dvec shift;   /* from where its shape is */
+    /* A port is the part of its face that lies within this, and has no solid of its own. NULL for other walls. */
+    const carom_shape *within;
+    dvec shift; /* from where its shape is */
 } carom_wall;
 
 typedef struct {
@@ -44,6 +46,13 @@ typedef struct {
     int count;
     bool is_driven; /* only the walls that agree with this have primitives */
 } carom_wall_set;
+
+/* The number of faces and ports, which come first in a scene's walls. */
+static inline int walls_on_faces(carom_wall_set walls) {
+    int count = 0;
+    while (count < walls.count && (walls.each[count].is_face || walls.each[count].within)) count++;
+    return count;
+}
 
 typedef DYNARRAY(carom_sdf_primitive) carom_sdf_primitives;
 

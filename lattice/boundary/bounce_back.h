@@ -15,8 +15,8 @@ typedef struct {
 } link_exchange;
 
 /* Moves the link's memory a share of the way to a value, from `first` if it is new. */
-CAROM_INLINE real follow(const carom_lbm_step_args *step, const float *kept, real first, real value, real pace,
-                         link_exchange *e) {
+CAROM_INLINE real follow_at_pace(const carom_lbm_step_args *step, const float *kept, real first, real value, real pace,
+                                 link_exchange *e) {
     const real earlier = step->drive->is_first ? first : (real)*kept;
     e->remembers = true;
     return e->memory = earlier + pace * (value - earlier);
@@ -27,7 +27,7 @@ CAROM_INLINE real follow(const carom_lbm_step_args *step, const float *kept, rea
  * makes it grow. The mean of two steps is blind to that. */
 CAROM_INLINE real follow_viscously(const carom_lbm_step_args *step, const float *kept, real value, link_exchange *e) {
     const real earlier = step->drive->is_first ? 0 : (real)*kept;
-    return (earlier + follow(step, kept, 0, value, (1 + step->collision.kept) / 10, e)) / 2;
+    return (earlier + follow_at_pace(step, kept, 0, value, (1 + step->collision.kept) / 10, e)) / 2;
 }
 
 /* The density that an open face holds for one link. It yields to sound, and is the given one in steady flow.
@@ -37,34 +37,40 @@ CAROM_INLINE real open_density(int d, const carom_lbm_step_args *step, const car
     const real given = step->walls[link.wall].level;
     if (b->sound_filter == 0)
         return given - b->impedance * step->mass_balance->net_inflow[step->order % MASS_BALANCE_STEPS];
+    const int face = step->walls[link.wall].face;
     real outward = 0;
     UNROLLED
     for (int axis = 0; axis < d; axis++) {
         const real along = cell->m[momentum_along(axis)];
-        if (b->faces[axis] >= 0 && link.wall == b->faces[axis]) outward = -along;
-        if (b->faces[axis] >= 0 && link.wall == b->faces[axis] + 1) outward = along;
+        if (b->faces[axis] >= 0 && face == b->faces[axis]) outward = -along;
+        if (b->faces[axis] >= 0 && face == b->faces[axis] + 1) outward = along;
     }
     /* With the given density in it, a change of that is sent out at its full height. */
     const real arriving = given + outward * (real)(1 / SOUND_SPEED);
-    return given + arriving - follow(step, kept, arriving, arriving, b->sound_filter, e);
+    return given + arriving - follow_at_pace(step, kept, arriving, arriving, b->sound_filter, e);
 }
 
 /* Beyond a slipping face lies a mirror image of the last cell. Beyond an open one lies a copy of it, with the density
- * extrapolated through the face's, which is exact for developed flow in a channel. */
+ * extrapolated through the face's, which is exact for developed flow in a channel. `open_face` is -1 for a link to
+ * one that slips. */
 CAROM_INLINE real population_from_ghost(int d, bool half, const carom_lbm_step_args *step, const carom_boundaries *b,
-                                        const boundary_state *cell, int i, bool is_open, real density) {
+                                        const boundary_state *cell, int i, int open_face, real density) {
     const int at[3] = {cell->listed.at.x, cell->listed.at.y, cell->listed.at.z};
     const char *source = cell->source;
+    carom_cell copied = cell->listed.at;
     real sign[3] = {1, 1, 1}, m[MOMENTS] = {0};
     UNROLLED
     for (int axis = 0; axis < d; axis++) {
         const int beyond = at[axis] - direction_along(i, axis);
-        if (b->faces[axis] < 0 || (beyond >= 0 && beyond < step->cells.size[axis]))
+        const int face = b->faces[axis] + (beyond >= 0);
+        if (b->faces[axis] < 0 || (beyond >= 0 && beyond < step->cells.size[axis])) {
             source += upstream(cell, i, axis);
-        else if (step->walls[b->faces[axis] + (beyond >= 0)].kind == SURFACE_SLIP)
+            copied = cell_along(step->cells.size, copied, axis, -direction_along(i, axis));
+        } else if (face != open_face && step->walls[face].kind == SURFACE_SLIP) {
             sign[axis] = -1;
+        }
     }
-    load_cell(d, half, source, m);
+    load_cell(d, half, step->cells.slots ? step->from + cell_offset(d, half, &step->cells, copied) : source, m);
     m[JX] *= sign[0];
     m[JY] *= sign[1];
     m[XY] *= sign[0] * sign[1];
@@ -73,7 +79,7 @@ CAROM_INLINE real population_from_ghost(int d, bool half, const carom_lbm_step_a
         m[XZ] *= sign[0] * sign[2];
         m[YZ] *= sign[1] * sign[2];
     }
-    if (is_open) m[RHO] = 2 * density - m[RHO];
+    if (open_face >= 0) m[RHO] = 2 * density - m[RHO];
     return population_of(d, half, step, m, i);
 }
 
@@ -101,17 +107,24 @@ CAROM_INLINE real bend_behind(int d, bool half, const carom_lbm_step_args *step,
     return bend;
 }
 
-/* Ginzburg's central linear interpolation, which is bounce-back for a wall half way.
- * `behind` has come to the cell along the same line. The last term takes out the error of second order that varies with
- * the wall's place on the link, and which would otherwise differ erratically from one grid to the next. */
+/* Ginzburg's central linear interpolation, which is bounce-back for a wall half way. `behind` has come to the cell
+ * along the same line, and `sent_back` has gone that way. */
+CAROM_INLINE real bounce_linearly(real sent, real push, real share, real behind, real sent_back) {
+    return sent + push + share * (push + behind - sent_back);
+}
+
+/* Times the bend, it takes out the error of second order that varies with the wall's place on the link, and which would
+ * otherwise differ erratically from one grid to the next. */
+CAROM_INLINE real bend_factor(int d, vec3 c, real share) { return 3 * direction_weight(d, c) * share / (1 + share); }
+
 CAROM_INLINE real bounce(int d, bool half, const carom_lbm_step_args *step, const boundary_state *cell, carom_link link,
                          const float *kept, real behind, vec3 wall_velocity, link_exchange *e) {
     const real push = push_of_wall(d, unit_of(half, step->collision), e->c, wall_velocity), share = (real)link.value;
     if (share == 0) return e->sent + push;
-    const real linear = e->sent + push + share * (push + behind - pick(d, cell->sent, link.direction));
+    const real linear = bounce_linearly(e->sent, push, share, behind, pick(d, cell->sent, link.direction));
     if (!link.has_room) return linear;
     const real bend = follow_viscously(step, kept, bend_behind(d, half, step, cell, link.direction), e);
-    return linear + 3 * direction_weight(d, e->c) * share / (1 + share) * bend;
+    return linear + bend_factor(d, e->c, share) * bend;
 }
 
 CAROM_INLINE vec3 along_surface(vec3 v, vec3 normal) { return vec3_add_scaled(v, normal, -vec3_dot(v, normal)); }
@@ -155,7 +168,7 @@ CAROM_INLINE link_exchange cross_link(int d, bool half, const carom_lbm_step_arg
         e.returned = e.sent + 6 * direction_weight(d, e.c) * wall->level * (real)link.value;
     } else {
         const real density = kind == SURFACE_OPEN ? open_density(d, step, b, cell, link, kept, &e) : 0;
-        e.returned = population_from_ghost(d, half, step, b, cell, i, kind == SURFACE_OPEN, density);
+        e.returned = population_from_ghost(d, half, step, b, cell, i, kind == SURFACE_OPEN ? wall->face : -1, density);
     }
     put(d, arrived, i, e.returned);
     return e;

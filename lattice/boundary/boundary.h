@@ -73,6 +73,17 @@ CAROM_INLINE real repaid_leak(const carom_lbm_step_args *step, const carom_bound
     return b->leak_share * last_entry(step->mass_balance->leaked, step);
 }
 
+/* Collides and stores a cell that was `before`. `m` is what has arrived, or in an incremental step what it has gained.
+ */
+CAROM_INLINE bool finish_at_wall(int d, bool half, bool is_incremental, carom_viscosity_model model,
+                                 carom_collision rule, carom_step_drive drive, carom_cell at,
+                                 const real before[MOMENTS], real repaid, real lag, real m[MOMENTS], char *to) {
+    m[RHO] -= repaid;
+    hold_back(d, is_incremental ? vec3_of(0, 0, 0) : momentum_of(d, before), drive.acceleration, lag, m);
+    return is_incremental ? finish_increment(d, model, rule, drive, at, before, m, to)
+                          : finish_cell(d, half, model, rule, drive, at, m, to);
+}
+
 /* `f` holds what has streamed in, and anything at all for the links that are cut. */
 CAROM_INLINE mass_counts finish_boundary_cell(int d, bool half, const carom_lbm_step_args *step,
                                               const carom_boundaries *b, const boundary_state *cell, real f[DIRECTIONS],
@@ -96,19 +107,16 @@ CAROM_INLINE mass_counts finish_boundary_cell(int d, bool half, const carom_lbm_
     const bool is_incremental = !half && step->is_incremental;
     if (is_incremental) subtract_sent(d, cell->sent, f);
     contract(d, f, m);
-    if (bounces) {
-        m[RHO] -= is_sealed ? leaked : repaid_leak(step, b);
-        m[JX] += refund.x;
-        m[JY] += refund.y;
-        if (d == 3) m[JZ] += refund.z;
-    }
-    const vec3 unchanged = is_incremental ? vec3_of(0, 0, 0) : momentum_of(d, cell->m);
-    if (bounces || is_inflow) hold_back(d, unchanged, step->drive->acceleration, b->lag, m);
-    const carom_collision rule = step->collision;
+    m[JX] += refund.x;
+    m[JY] += refund.y;
+    if (d == 3) m[JZ] += refund.z;
     const carom_cell at = cell->listed.at;
-    char *to = step->to + cell_offset(d, half, &step->cells, at);
-    const bool is_sound = is_incremental ? finish_increment(d, rule.eddy > 0, rule, *step->drive, at, cell->m, m, to)
-                                         : finish_cell(d, half, rule.eddy > 0, rule, *step->drive, at, m, to);
+    carom_collision rule = step->collision;
+    if (step->cells.slots && rule.model == VISCOSITY_OF_CELL) rule = collision_at(rule, sparse_slot(&step->cells, at));
+    const real repaid = !bounces ? 0 : is_sealed ? leaked : repaid_leak(step, b);
+    const bool is_sound =
+        finish_at_wall(d, half, is_incremental, rule.model, rule, *step->drive, at, cell->m, repaid,
+                       bounces || is_inflow ? b->lag : 0, m, step->to + cell_offset(d, half, &step->cells, at));
     if (!is_sound) report_fault(step, at);
     mass_counts counts = {.leaked = is_sealed ? 0 : counts_of(leaked, step), .admitted = counts_of(admitted, step)};
     return counts;
@@ -125,7 +133,9 @@ CAROM_INLINE vec3 give_faces_their_pressure(int d, const carom_lbm_step_args *st
         const int along = direction_along(link.direction, axis);
         const int beyond = at[axis] - along;
         const int face = b->faces[axis] + (beyond >= 0);
-        if (b->faces[axis] < 0 || (beyond >= 0 && beyond < step->cells.size[axis]) || face == link.wall) continue;
+        if (b->faces[axis] < 0 || (beyond >= 0 && beyond < step->cells.size[axis]) ||
+            face == step->walls[link.wall].face)
+            continue;
         const real pressure = (real)(-2 * along) * direction_weight(d, direction_vector(link.direction)) * cell->m[RHO];
         left[axis] -= pressure;
         atomic_add(loads + (size_t)face * LOADS + LOAD_FORCE + axis, counts_of(pressure, step));

@@ -15,13 +15,11 @@ CAROM_INLINE bool is_noisy_step(bool half, const carom_lbm_step_args *step) {
     return !half && step->noise.amplitude > 0;
 }
 
-/* Calls a function whose first arguments are d, half, and as constants whether the step is incremental and has eddies.
- */
-#define WITH_COLLISION(d, half, step, function, ...)                                                                \
-    (!(half) && (step)->is_incremental ? ((step)->collision.eddy > 0 ? function(d, half, true, true, __VA_ARGS__)   \
-                                                                     : function(d, half, true, false, __VA_ARGS__)) \
-     : (step)->collision.eddy > 0      ? function(d, half, false, true, __VA_ARGS__)                                \
-                                       : function(d, half, false, false, __VA_ARGS__))
+/* As WITH_VISCOSITY, for a step. */
+#define WITH_COLLISION(d, half, step, function, ...)                                     \
+    (!(half) && (step)->is_incremental                                                   \
+         ? WITH_VISCOSITY(d, half, true, (step)->collision.model, function, __VA_ARGS__) \
+         : WITH_VISCOSITY(d, half, false, (step)->collision.model, function, __VA_ARGS__))
 
 /* The first of the listed cells that is not before `at`. None before `from` is; the search is quick if it is near. */
 static inline int first_listed(const carom_boundaries *b, const int size[3], int from, carom_cell at) {

@@ -4,6 +4,11 @@
 #include "core/device/reduce.cuh"
 #include "lattice/boundary/boundary.h"
 
+/* A kernel that returns unless this holds is compiled without the code for the other storage. */
+CAROM_INLINE bool is_stored_so(const carom_lbm_step_args &step, bool is_sparse) {
+    return (step.cells.slots != nullptr) == is_sparse;
+}
+
 /* Gives what a cell sends, and what has reached it, the noise that the bulk kernel gives them. */
 CAROM_INLINE void add_noise_at_wall(int d, const carom_lbm_step_args *step, boundary_state *cell,
                                     real arrived[DIRECTIONS]) {

@@ -64,7 +64,7 @@ CAROM_INLINE void add_noise_to_lane(int d, carom_noise noise, int64_t step, size
 
 CAROM_INLINE void find_sent(int d, bool half, const carom_lbm_step_args *step, const flat_run *run,
                             run_populations sent) {
-    const char *from = step->from + cell_offset(d, half, &step->cells, run->first);
+    const char *from = step->from + dense_cell_offset(d, half, &step->cells, run->first);
     const real unit = unit_of(half, step->collision);
     const int length = run->length;
 #pragma omp simd
@@ -87,36 +87,33 @@ typedef struct {
     const real *arrived[DIRECTIONS];
 } run_collision;
 
-CAROM_INLINE int collide_lane(int d, bool half, bool is_incremental, bool has_eddies, const run_collision *c, int x,
-                              int y, int z, int lane) {
+CAROM_INLINE int collide_lane(int d, bool half, bool is_incremental, carom_viscosity_model model,
+                              const run_collision *c, int x, int y, int z, int lane) {
     const size_t offset = (size_t)lane * word_bytes(half);
     real f[DIRECTIONS], m[MOMENTS], before[MOMENTS] = {0};
     UNROLLED
     for (int i = 0; i < directions_in(d); i++) f[i] = c->arrived[i][lane];
+    load_cell(d, half, c->from + offset, before);
     if (is_incremental) subtract_own(d, c->from + offset, before, f);
     contract(d, f, m);
-    m[RHO] -= c->repaid;
-    const vec3 unchanged = is_incremental ? vec3_of(0, 0, 0) : load_momentum(d, half, c->from + offset);
-    hold_back(d, unchanged, c->drive.acceleration, c->lag, m);
-    const carom_cell at = cell_of(x + lane, y, z);
-    return is_incremental ? !finish_increment(d, has_eddies, c->rule, c->drive, at, before, m, c->to + offset)
-                          : !finish_cell(d, half, has_eddies, c->rule, c->drive, at, m, c->to + offset);
+    return !finish_at_wall(d, half, is_incremental, model, c->rule, c->drive, cell_of(x + lane, y, z), before,
+                           c->repaid, c->lag, m, c->to + offset);
 }
 
-CAROM_INLINE void collide_run(int d, bool half, bool is_incremental, bool has_eddies, const carom_lbm_step_args *step,
-                              const flat_run *run, const run_collision *c) {
+CAROM_INLINE void collide_run(int d, bool half, bool is_incremental, carom_viscosity_model model,
+                              const carom_lbm_step_args *step, const flat_run *run, const run_collision *c) {
     const int x = run->first.x, y = run->first.y, z = run->first.z, length = run->length;
     int failed[GROUP];
 #pragma omp simd
     for (int lane = 0; lane < length; lane++)
-        failed[lane] = collide_lane(d, half, is_incremental, has_eddies, c, x, y, z, lane);
+        failed[lane] = collide_lane(d, half, is_incremental, model, c, x, y, z, lane);
     for (int lane = 0; lane < length; lane++)
         if (failed[lane]) report_fault(step, cell_of(x + lane, y, z));
 }
 
 CAROM_INLINE void step_run(int d, bool half, const carom_lbm_step_args *step, const carom_boundaries *b,
                            const flat_run *run, const row_arrivals *arrivals, mass_counts *sum) {
-    const size_t offset = cell_offset(d, half, &step->cells, run->first);
+    const size_t offset = dense_cell_offset(d, half, &step->cells, run->first);
     run_collision c = {.from = step->from + offset,
                        .to = step->to + offset,
                        .rule = step->collision,

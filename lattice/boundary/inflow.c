@@ -4,7 +4,7 @@
 #include "lattice/boundary/inflow.h"
 
 #include "core/vector.h"
-#include "geometry/csg/block_traversal.h"
+#include "lattice/boundary/ports.h"
 
 #include <stdlib.h>
 
@@ -109,6 +109,8 @@ static carom_status integrate_finely(opening *o, const carom_csg_tree *tree, con
 
 static carom_status integrate_square(opening *o, const carom_csg_tree *tree, const int square[3]) {
     const bool is_plane = o->def->layout->box.dimensions == 2;
+    if (!carom_opening_has(o->def->layout, o->def->walls, o->wall, cell_of(square[0], square[1], square[2])))
+        return CAROM_OK;
     double speeds[9], simpson = 0, largest = 0, bend = 0;
     int covered = 0;
     for (int k = 0; k < 9; k++) {
@@ -154,9 +156,7 @@ static bool count_covered(void *context, const carom_csg_tree *tree, carom_cell_
 /* A pipe that ends less than half a cell short of the face goes on through it, as it is at the last cells. */
 static carom_status integrate_opening(opening *o, const carom_csg *csg) {
     const carom_grid *layout = o->def->layout;
-    carom_cell_block face = {.end = {layout->size[0], layout->size[1], layout->size[2]}};
-    face.low[o->axis] = o->layer;
-    face.end[o->axis] = o->layer + 1;
+    const carom_cell_block face = carom_opening_block(layout, &o->def->walls.each[o->wall]);
     if (!carom_traverse_block(layout, &csg->whole, face, 1, count_covered, o)) return carom_out_of_memory(o->err);
     uint64_t counts[] = {o->open_squares, o->covered_squares};
     TRY(carom_allreduce_sum_int(o->def->ranks, counts, COUNT_OF(counts), o->err));
@@ -222,9 +222,8 @@ static carom_status prescribe_cell(const opening *o, const carom_boundary_cell *
 
 carom_status carom_inflow_prescribe(const carom_voxels_def *def, const carom_csg *csg, int wall, carom_voxels *voxels,
                                     carom_error *err) {
-    int axis = 0;
-    while (axis < 2 && (voxels->faces[axis] < 0 || wall > voxels->faces[axis] + 1)) axis++;
-    const bool is_low = wall == voxels->faces[axis];
+    const int axis = def->walls.each[wall].face / 2;
+    const bool is_low = def->walls.each[wall].face % 2 == 0;
     opening o = {.def = def,
                  .voxels = voxels,
                  .wall = wall,

@@ -4,6 +4,6 @@
 
 #include "lattice/boundary/voxelise.h"
 
-/* Sets the values of the rank's own links to a face that is an inflow, and the rank's part of its rate. */
+/* Sets the values of the rank's own links to a face or a port that is an inflow, and the rank's part of its rate. */
 carom_status carom_inflow_prescribe(const carom_voxels_def *def, const carom_csg *csg, int wall, carom_voxels *voxels,
                                     carom_error *err);

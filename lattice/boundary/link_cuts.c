@@ -1,6 +1,7 @@
 #include "lattice/boundary/link_cuts.h"
 
 #include "core/vector.h"
+#include "lattice/boundary/ports.h"
 
 #include <string.h>
 
@@ -41,7 +42,7 @@ static route route_of(const carom_cutter *c, carom_cell at, int i) {
             r.way_inside[k] = r.way[k];
             continue;
         }
-        const int face = low_face + (next > 0);
+        const int face = carom_wall_at_face(layout, c->def->walls, low_face + (next > 0), at);
         if (r.face == NO_WALL || c->precedences[face] > c->precedences[r.face]) r.face = face;
     }
     r.reached = cell_of(reached[0], reached[1], reached[2]);
@@ -144,9 +145,11 @@ bool carom_cut_cell(const carom_cutter *c, const carom_csg_tree *tree, carom_cel
     for (int k = 0; k < 2 * directions; k++) {
         const int i = k % directions, out = direction_opposite(i);
         if (!(cell.cut >> i & 1) || (cuts[i].hit.primitive != NULL) != (k >= directions)) continue;
-        const bool slips = cuts[i].hit.primitive && c->def->surfaces[cuts[i].wall].kind == SURFACE_SLIP;
-        const int patch = add_patch(c, cuts[i], center, slips ? normal_at(c, tree, at, i, cuts[i]) : vec3_of(0, 0, 0),
-                                    cell.first_patch, lists);
+        const carom_lbm_surface *surface = &c->def->surfaces[cuts[i].wall];
+        const bool needs_normal = cuts[i].hit.primitive && (surface->kind == SURFACE_SLIP || surface->has_flux);
+        const int patch =
+            add_patch(c, cuts[i], center, needs_normal ? normal_at(c, tree, at, i, cuts[i]) : vec3_of(0, 0, 0),
+                      cell.first_patch, lists);
         /* Interpolation needs what comes from behind; in a gap one cell wide the wall is taken to be half way. */
         const double q = cell.cut >> out & 1 && cuts[out].hit.primitive ? HALF_WAY : cuts[i].hit.fraction;
         const double share = fabs(q - HALF_WAY) < ROUNDING ? 0 : (1 - 2 * q) / (1 + 2 * q);

@@ -71,15 +71,15 @@ CAROM_INLINE ptrdiff_t upstream_of(int d, const boundary_state *cell, int i) {
     return upstream(cell, i, 0) + upstream(cell, i, 1) + (d == 3 ? upstream(cell, i, 2) : 0);
 }
 
-/* What streams to a cell in direction i, if no wall is in the way. */
-CAROM_INLINE real population_from_neighbour(int d, bool half, const carom_lbm_step_args *step,
-                                            const boundary_state *cell, int i) {
-    real m[MOMENTS] = {0};
-    load_cell(d, half, cell->source + upstream_of(d, cell, i), m);
-    return population_of(d, half, step, m, i);
+/* The cell that sends one its population in direction i, if no wall is in the way. */
+CAROM_INLINE const char *source_upstream(int d, bool half, const carom_lbm_step_args *step, const boundary_state *cell,
+                                         int i) {
+    if (!step->cells.slots) return cell->source + upstream_of(d, cell, i);
+    return step->from +
+           cell_offset(d, half, &step->cells, cell_beside(step->cells.size, cell->listed.at, direction_opposite(i)));
 }
 
-/* Those that a wall cuts are 0. On a GPU they read the cell itself, as a branch would make each load wait for the last.
+/* Those that a wall cuts are 0. They read the cell itself, as on a GPU a branch would make each load wait for the last.
  */
 CAROM_INLINE void pull_populations(int d, bool half, const carom_lbm_step_args *step, const boundary_state *cell,
                                    real f[DIRECTIONS]) {
@@ -87,12 +87,8 @@ CAROM_INLINE void pull_populations(int d, bool half, const carom_lbm_step_args *
     UNROLLED
     for (int i = 1; i < directions_in(d); i++) {
         const bool is_cut = cell->listed.cut >> i & 1;
-#ifdef __CUDACC__
         real m[MOMENTS] = {0};
-        load_cell(d, half, cell->source + (is_cut ? 0 : upstream_of(d, cell, i)), m);
+        load_cell(d, half, is_cut ? cell->source : source_upstream(d, half, step, cell, i), m);
         f[i] = is_cut ? 0 : population_of(d, half, step, m, i);
-#else
-        f[i] = is_cut ? 0 : population_from_neighbour(d, half, step, cell, i);
-#endif
     }
 }

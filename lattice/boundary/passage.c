@@ -11,6 +11,7 @@ static const int STRAIGHT[] = {1, 2, 3, 4, 9, 10};
 typedef struct {
     const carom_voxels_def *def;
     const carom_voxels *voxels;
+    const uint8_t *roles;
     const int *size;
     size_t cells;
     int straight;     /* how many directions lie along axes */
@@ -24,17 +25,11 @@ typedef struct {
 static const carom_link *link_toward(const grid *g, carom_cell at, int i) {
     const size_t index = cell_index(g->size, at);
     if (g->voxels->kinds[index] != CELL_BOUNDARY) return NULL;
-    const carom_boundary_cell *cell = &g->voxels->cells[g->listed[index]];
-    const int back = direction_opposite(i);
-    if (!(cell->cut >> back & 1)) return NULL;
-    const carom_link *link = g->voxels->links + cell->first_link;
-    while (link->direction != back) link++;
-    return link;
+    return voxels_link_toward(g->voxels, &g->voxels->cells[g->listed[index]], i);
 }
 
 static carom_surface_kind kind_of(const grid *g, const carom_link *link) { return g->def->surfaces[link->wall].kind; }
 static bool is_solid(const grid *g, carom_cell at) { return g->voxels->kinds[cell_index(g->size, at)] == CELL_SOLID; }
-static double fraction_of(const carom_link *link) { return (1 - (double)link->value) / (2 + 2 * (double)link->value); }
 
 /* A wall that slips is a mirror, and so the middle of a passage twice as wide. */
 static double width_between(const grid *g, const carom_link *first, const carom_link *last, double length) {
@@ -59,7 +54,8 @@ static void measure_chord(const grid *g, carom_cell start, int i) {
     const carom_link *last = link_toward(g, at, i);
     if (!last) return;
     const vec3 c = direction_vector(i);
-    const double length = ((double)count - 1 + fraction_of(first) + fraction_of(last)) * sqrt((double)vec3_dot(c, c));
+    const double length =
+        ((double)count - 1 + link_fraction(first) + link_fraction(last)) * sqrt((double)vec3_dot(c, c));
     narrow_along(g, start, i, count, width_between(g, first, last, length));
 }
 
@@ -79,7 +75,6 @@ static void measure_hole(const grid *g, carom_cell edge, int through, int i) {
 
 static void measure_widths(const grid *g, int threads) {
     const carom_voxels *o = g->voxels;
-    for (size_t k = 0; k < g->cells; k++) g->widths[k] = HUGE_VALF;
     for (int i = 1; i < directions_in(g->def->layout->box.dimensions); i += 2) {
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(threads)
         for (size_t k = 0; k < o->cell_count; k++) measure_chord(g, o->cells[k].at, i);
@@ -90,10 +85,11 @@ static void measure_widths(const grid *g, int threads) {
                 if (along / 2 != through / 2) measure_hole(g, o->cells[k].at, STRAIGHT[through], STRAIGHT[along]);
 }
 
-static bool touches(const grid *g, carom_cell at, unsigned faces) {
+/* A wall with the role, which is `wall` or else is not. */
+static bool touches(const grid *g, carom_cell at, int role, int wall, bool is_it) {
     for (int k = 0; k < g->straight; k++) {
         const carom_link *link = link_toward(g, at, STRAIGHT[k]);
-        if (link && link->wall < 6 && faces >> link->wall & 1) return true;
+        if (link && g->roles[link->wall] & role && (link->wall == wall) == is_it) return true;
     }
     return false;
 }
@@ -108,12 +104,12 @@ static void offer(const grid *g, carom_cell at, uint32_t highest) {
 }
 
 /* Floods the fluid from an inlet, through the widest cells first, until it meets an outlet. */
-static double widest_way(const grid *g, int inlet, unsigned outlets, carom_cell *throat) {
+static double widest_way(const grid *g, int inlet, carom_cell *throat) {
     const carom_voxels *o = g->voxels;
     for (size_t k = 0; k < g->cells; k++) g->next[k] = UNSEEN;
     for (size_t level = 0; level < LEVELS; level++) g->heads[level] = LAST;
     for (size_t k = 0; k < o->cell_count; k++)
-        if (touches(g, o->cells[k].at, 1U << inlet)) offer(g, o->cells[k].at, LEVELS - 1);
+        if (touches(g, o->cells[k].at, ROLE_INLET, inlet, true)) offer(g, o->cells[k].at, LEVELS - 1);
     float width = HUGE_VALF;
     for (uint32_t level = LEVELS; level-- > 0;)
         while (g->heads[level] != LAST) {
@@ -122,7 +118,7 @@ static double widest_way(const grid *g, int inlet, unsigned outlets, carom_cell 
             g->heads[level] = g->next[index];
             if (g->widths[index] < width) *throat = at;
             width = fminf(width, g->widths[index]);
-            if (touches(g, at, outlets)) return (double)width;
+            if (touches(g, at, ROLE_OUTLET, inlet, false)) return (double)width;
             for (int k = 0; k < g->straight; k++)
                 if (!link_toward(g, at, STRAIGHT[k])) offer(g, cell_beside(g->size, at, STRAIGHT[k]), level);
         }
@@ -131,12 +127,13 @@ static double widest_way(const grid *g, int inlet, unsigned outlets, carom_cell 
 
 /* The cells at one distance from the drains are taken for a bundle of slits with their area and their walls. The time
  * of the slowest mode is 8 / pi^2 of Elmore's delay: the sum of each resistance times the volume behind it. */
-static void measure_filling(const grid *g, unsigned drains, carom_passage *passage) {
+static void measure_filling(const grid *g, carom_passage *passage) {
     const carom_voxels *o = g->voxels;
     uint32_t *queue = g->next;
     size_t end = 0;
     for (size_t k = 0; k < o->cell_count; k++)
-        if (touches(g, o->cells[k].at, drains)) queue[end++] = (uint32_t)cell_index(g->size, o->cells[k].at);
+        if (touches(g, o->cells[k].at, ROLE_DRAIN, -1, false))
+            queue[end++] = (uint32_t)cell_index(g->size, o->cells[k].at);
     for (size_t k = 0; k < end; k++) g->widths[queue[k]] = -1;
     double resistance = 0;
     for (size_t first = 0; first < end;) {
@@ -159,42 +156,88 @@ static void measure_filling(const grid *g, unsigned drains, carom_passage *passa
     }
 }
 
-static void measure(const grid *g, carom_openings openings, int threads, carom_passage *passage) {
+static void measure(const grid *g, int threads, carom_passage *passage) {
     const carom_grid *layout = g->def->layout;
-    const carom_voxels *o = g->voxels;
-    for (size_t k = 0; k < o->cell_count; k++) g->listed[cell_index(g->size, o->cells[k].at)] = (uint32_t)k;
+    int outlets = 0;
+    bool has_widths = false;
+    for (int wall = 0; wall < g->def->walls.count; wall++) outlets += (g->roles[wall] & ROLE_OUTLET) != 0;
     *passage = (carom_passage){.width = HUGE_VAL};
-    if (openings.inlets) measure_widths(g, threads);
-    for (int inlet = 0; inlet < 6; inlet++) {
-        const unsigned outlets = openings.outlets & ~(1U << inlet);
-        if (!(openings.inlets >> inlet & 1) || !outlets) continue;
+    for (int inlet = 0; inlet < g->def->walls.count; inlet++) {
+        if (!(g->roles[inlet] & ROLE_INLET) || outlets == ((g->roles[inlet] & ROLE_OUTLET) != 0)) continue;
+        if (!has_widths) measure_widths(g, threads);
+        has_widths = true;
         carom_cell throat = {0, 0, 0};
-        const double width = widest_way(g, inlet, outlets, &throat) * layout->spacing;
+        const double width = widest_way(g, inlet, &throat) * layout->spacing;
         if (width >= passage->width) continue;
         passage->width = width;
         passage->inlet = inlet;
         grid_point(layout, throat.x, throat.y, throat.z, passage->throat);
     }
-    measure_filling(g, openings.drains, passage);
+    measure_filling(g, passage);
 }
 
-carom_status carom_passage_measure(const carom_voxels_def *def, const carom_voxels *voxels, carom_openings openings,
-                                   int threads, carom_passage *passage, carom_error *err) {
+/* Floods from a cell, and keeps in `widths` how often the way to each has gone round the axis. */
+static bool floods_round(const grid *g, size_t start, int axis) {
+    g->next[0] = (uint32_t)start;
+    g->widths[start] = 0;
+    for (size_t first = 0, end = 1; first < end; first++)
+        for (int k = 0; k < g->straight; k++) {
+            const carom_cell at = cell_at_index(g->size, g->next[first]);
+            if (link_toward(g, at, STRAIGHT[k])) continue;
+            const int reached = (const int[]){at.x, at.y, at.z}[axis] + direction_along(STRAIGHT[k], axis);
+            const float turns = g->widths[g->next[first]] + (float)((reached >= g->size[axis]) - (reached < 0));
+            const size_t beside = cell_index(g->size, cell_beside(g->size, at, STRAIGHT[k]));
+            if (g->widths[beside] == turns) continue;
+            if (isfinite(g->widths[beside])) return true;
+            g->widths[beside] = turns;
+            g->next[end++] = (uint32_t)beside;
+        }
+    return false;
+}
+
+/* Destroy it after a failure too. */
+static carom_status create_grid(const carom_voxels_def *def, const carom_voxels *o, const uint8_t *roles, grid *g,
+                                carom_error *err) {
     const size_t cells = grid_cells(def->layout);
-    const grid g = {.def = def,
-                    .voxels = voxels,
-                    .size = def->layout->size,
-                    .cells = cells,
-                    .straight = 2 * def->layout->box.dimensions,
-                    .listed = calloc(cells, sizeof(uint32_t)),
-                    .widths = calloc(cells, sizeof(float)),
-                    .next = calloc(cells, sizeof(uint32_t)),
-                    .heads = calloc(LEVELS, sizeof(uint32_t))};
-    const bool has_memory = g.listed && g.widths && g.next && g.heads;
-    if (has_memory) measure(&g, openings, threads, passage);
-    free(g.listed);
-    free(g.widths);
-    free(g.next);
-    free(g.heads);
-    return has_memory ? CAROM_OK : carom_out_of_memory(err);
+    *g = (grid){.def = def,
+                .voxels = o,
+                .roles = roles,
+                .size = def->layout->size,
+                .cells = cells,
+                .straight = 2 * def->layout->box.dimensions,
+                .listed = calloc(cells, sizeof(uint32_t)),
+                .widths = calloc(cells, sizeof(float)),
+                .next = calloc(cells, sizeof(uint32_t)),
+                .heads = calloc(LEVELS, sizeof(uint32_t))};
+    if (!g->listed || !g->widths || !g->next || !g->heads) return carom_out_of_memory(err);
+    for (size_t k = 0; k < o->cell_count; k++) g->listed[cell_index(g->size, o->cells[k].at)] = (uint32_t)k;
+    for (size_t k = 0; k < cells; k++) g->widths[k] = HUGE_VALF;
+    return CAROM_OK;
+}
+
+static void destroy_grid(const grid *g) {
+    free(g->listed);
+    free(g->widths);
+    free(g->next);
+    free(g->heads);
+}
+
+carom_status carom_passage_measure(const carom_voxels_def *def, const carom_voxels *voxels, const uint8_t *roles,
+                                   int threads, carom_passage *passage, carom_error *err) {
+    grid g;
+    const carom_status status = create_grid(def, voxels, roles, &g, err);
+    if (status == CAROM_OK) measure(&g, threads, passage);
+    destroy_grid(&g);
+    return status;
+}
+
+carom_status carom_passage_percolates(const carom_voxels_def *def, const carom_voxels *voxels, int axis,
+                                      bool *percolates, carom_error *err) {
+    grid g;
+    const carom_status status = create_grid(def, voxels, NULL, &g, err);
+    *percolates = false;
+    for (size_t k = 0; status == CAROM_OK && k < g.cells && !*percolates; k++)
+        *percolates = voxels->kinds[k] != CELL_SOLID && isinf(g.widths[k]) && floods_round(&g, k, axis);
+    destroy_grid(&g);
+    return status;
 }

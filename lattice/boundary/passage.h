@@ -4,11 +4,9 @@
 
 #include "lattice/boundary/voxelise.h"
 
-/* A bit for each face. */
-typedef struct {
-    unsigned inlets, outlets; /* each inlet needs a way to some outlet other than itself */
-    unsigned drains;          /* through which the box fills or empties to a new pressure */
-} carom_openings;
+/* The roles of a wall are bits. Each inlet needs a way to some outlet other than itself. Through the drains the box
+ * fills or empties to a new pressure. */
+enum { ROLE_INLET = 1, ROLE_OUTLET = 2, ROLE_DRAIN = 4 };
 
 /* Lengths are in the scene's units. */
 typedef struct {
@@ -22,5 +20,8 @@ typedef struct {
 } carom_passage;
 
 /* The layout is not divided, and has fewer than 2^32 cells. It takes 12 bytes for each. */
-carom_status carom_passage_measure(const carom_voxels_def *def, const carom_voxels *voxels, carom_openings openings,
+carom_status carom_passage_measure(const carom_voxels_def *def, const carom_voxels *voxels, const uint8_t *roles,
                                    int threads, carom_passage *passage, carom_error *err);
+/* For such a layout: whether some way through the faces of the cells leads round a periodic axis. */
+carom_status carom_passage_percolates(const carom_voxels_def *def, const carom_voxels *voxels, int axis,
+                                      bool *percolates, carom_error *err);

@@ -1,6 +1,7 @@
 #include "lattice/boundary/voxelise.h"
 
 #include "geometry/csg/block_traversal.h"
+#include "lattice/boundary/developed.h"
 #include "lattice/boundary/inflow.h"
 #include "lattice/boundary/link_cuts.h"
 #include "lattice/boundary/pockets.h"
@@ -15,20 +16,60 @@ typedef struct {
     int threads;
 } survey;
 
+/* What becomes of each cell that a solid holds. All but the layout may be NULL. */
+typedef struct {
+    const carom_grid *layout;
+    uint8_t *kinds;
+    uint16_t *solids, wall;
+    uint64_t *layer_counts; /* of the rank's own layers, from which they are taken */
+} marking;
+
 static bool mark_solids(void *context, const carom_csg_tree *tree, carom_cell_block block) {
-    const survey *s = context;
-    const carom_grid *layout = s->cutter.def->layout;
+    const marking *m = context;
+    const carom_grid *layout = m->layout;
     for (int z = block.low[2]; z < block.end[2] && tree->state != CSG_EMPTY; z++)
         for (int y = block.low[1]; y < block.end[1]; y++) {
-            if (!grid_holds(layout, grid_axis(layout) == 2 ? z : y)) continue;
-            uint8_t *row = s->voxels->kinds + grid_held_index(layout, cell_index(layout->size, cell_of(0, y, z)));
+            const int layer = grid_axis(layout) == 2 ? z : y;
+            if (!grid_holds(layout, layer)) continue;
+            const size_t row = grid_held_index(layout, cell_index(layout->size, cell_of(0, y, z)));
+            uint64_t count = 0;
             for (int x = block.low[0]; x < block.end[0]; x++) {
                 double center[3];
                 grid_point(layout, x, y, z, center);
-                if (tree->state == CSG_FULL || carom_csg_tree_contains(tree, center)) row[x] = CELL_SOLID;
+                if (tree->state != CSG_FULL && !carom_csg_tree_contains(tree, center)) continue;
+                count++;
+                if (m->kinds) m->kinds[row + (size_t)x] = CELL_SOLID;
+                if (m->solids) m->solids[row + (size_t)x] = m->wall;
             }
+            if (m->layer_counts && grid_is_near(layout, layer, 0)) atomic_add(m->layer_counts + layer, -count);
         }
     return true;
+}
+
+carom_status carom_count_fluid(const carom_grid *layout, const carom_csg *csg, int threads, uint64_t *layers,
+                               carom_error *err) {
+    for (int k = 0; k < grid_own_layers(layout); k++) layers[layout->slab.below + k] = grid_layer_cells(layout);
+    marking counting = {.layout = layout, .layer_counts = layers};
+    return carom_traverse_blocks(layout, &csg->whole, threads, mark_solids, &counting) ? CAROM_OK
+                                                                                       : carom_out_of_memory(err);
+}
+
+static carom_status mark_walls_of_solids(const carom_voxels_def *def, int threads, carom_voxels *o, carom_error *err) {
+    const carom_grid *layout = def->layout;
+    o->solids = calloc(grid_held_cells(layout), sizeof *o->solids);
+    carom_status status = o->solids ? CAROM_OK : carom_out_of_memory(err);
+    for (int wall = 0; wall < def->walls.count && status == CAROM_OK; wall++) {
+        if (def->walls.each[wall].is_face) continue;
+        carom_csg alone;
+        marking m = {.layout = layout, .solids = o->solids, .wall = (uint16_t)(wall + 1)};
+        status = carom_csg_create(&layout->box, layout->spacing,
+                                  (carom_wall_set){.each = def->walls.each + wall, .count = 1}, 0, &(const bool){false},
+                                  FLUID_SKIN, &alone, err);
+        if (status == CAROM_OK && !carom_traverse_blocks(layout, &alone.whole, threads, mark_solids, &m))
+            status = carom_out_of_memory(err);
+        carom_csg_destroy(&alone);
+    }
+    return status;
 }
 
 static bool is_outermost(const carom_grid *layout, int axis, int coordinate) {
@@ -130,7 +171,8 @@ static carom_status survey_cells(survey *s, const carom_csg *csg, carom_error *e
         precedences[k] = carom_surface_precedence(def->surfaces[k]);
     s->cutter.precedences = precedences;
     const bool is_found = precedences && s->lists &&
-                          carom_traverse_blocks(def->layout, &csg->whole, s->threads, mark_solids, s) &&
+                          carom_traverse_blocks(def->layout, &csg->whole, s->threads, mark_solids,
+                                                &(marking){.layout = def->layout, .kinds = s->voxels->kinds}) &&
                           carom_traverse_blocks(def->layout, &csg->whole, s->threads, cut_links, s);
     const carom_status status = is_found ? merge_lists(s, err) : carom_out_of_memory(err);
     for (int k = 0; s->lists && k < s->threads; k++) {
@@ -215,6 +257,8 @@ carom_status carom_voxels_create(const carom_voxels_def *def, const carom_csg *c
         if (voxels->faces[k] >= 0) face_count += 2;
     }
     voxels->fluid_cells = grid_cells(def->layout);
+    voxels->stored_cells = cells;
+    voxels->surfaces = def->surfaces;
     if (def->walls.count == 0) return CAROM_OK;
     voxels->kinds = calloc(grid_held_cells(def->layout), 1);
     voxels->extents = calloc((size_t)def->walls.count, sizeof *voxels->extents);
@@ -224,19 +268,30 @@ carom_status carom_voxels_create(const carom_voxels_def *def, const carom_csg *c
     const carom_cells held = grid_held(def->layout);
     voxels->own_first = carom_voxels_cells_below(voxels, def->layout, held.begin);
     voxels->own_end = carom_voxels_cells_below(voxels, def->layout, held.end);
-    const uint8_t *own = voxels->kinds + grid_held_index(def->layout, grid_own_start(def->layout));
-    size_t solids = 0;
-#pragma omp parallel for reduction(+ : solids) num_threads(threads)
-    for (size_t k = 0; k < cells; k++) solids += own[k] == CELL_SOLID;
+    bool conducts = false;
+    for (int wall = 0; wall < def->walls.count; wall++) conducts |= def->surfaces[wall].conducts;
+    if (conducts) TRY(mark_walls_of_solids(def, threads, voxels, err));
+    const size_t first = grid_held_index(def->layout, grid_own_start(def->layout));
+    size_t solids = 0, stored = 0;
+#pragma omp parallel for reduction(+ : solids, stored) num_threads(threads)
+    for (size_t k = first; k < first + cells; k++) {
+        solids += voxels->kinds[k] == CELL_SOLID;
+        stored += voxels_stores(voxels, k);
+    }
+    voxels->stored_cells = stored;
     if (def->walls.count > face_count) TRY(carom_pockets_mark(def, voxels, err));
     finish_links(def, voxels);
-    for (int wall = 0; wall < def->walls.count; wall++)
-        if (def->surfaces[wall].kind == SURFACE_INFLOW) TRY(carom_inflow_prescribe(def, csg, wall, voxels, err));
+    for (int wall = 0; wall < def->walls.count; wall++) {
+        if (def->surfaces[wall].kind != SURFACE_INFLOW) continue;
+        TRY(def->surfaces[wall].is_developed ? carom_inflow_develop(def, wall, voxels, err)
+                                             : carom_inflow_prescribe(def, csg, wall, voxels, err));
+    }
     return add_up_ranks(def, solids, voxels, err);
 }
 
 void carom_voxels_destroy(carom_voxels *voxels) {
     free(voxels->kinds);
+    free(voxels->solids);
     free(voxels->cells);
     free(voxels->links);
     free(voxels->patches);

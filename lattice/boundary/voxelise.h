@@ -11,11 +11,22 @@ typedef struct {
     carom_surface_kind kind;
     bool moves, turns; /* one that turns also moves */
     bool is_reversed;  /* an inflow, by a steady factor */
+    bool is_unsteady;  /* an inflow whose profile changes in time */
+    bool is_developed; /* an inflow with the developed profile, of this `rate` */
+    bool has_flux;     /* of a scalar, which is for each area of its true surface */
+    bool conducts;     /* some scalar, in all stages or none */
+    double rate;
+    int face; /* as in carom_wall_drive */
 } carom_lbm_surface;
+
+/* Apart from the values of an inflow. */
+static inline bool surfaces_link_differently(carom_lbm_surface a, carom_lbm_surface b) {
+    return a.kind != b.kind || a.moves != b.moves || a.turns != b.turns || a.has_flux != b.has_flux;
+}
 
 typedef struct {
     const carom_grid *layout;
-    carom_wall_set walls; /* the faces come first */
+    carom_wall_set walls; /* the faces come first, and then the ports */
     const carom_lbm_surface *surfaces;
     /* The velocity that an inflow gives at a point. One thread calls it. */
     carom_status (*inflow)(const void *context, int wall, const double point[3], double velocity[3], carom_error *err);
@@ -31,7 +42,10 @@ typedef struct {
 } carom_wall_extent;
 
 typedef struct {
-    uint8_t *kinds; /* a carom_cell_kind for each cell; NULL without walls */
+    uint8_t *kinds;   /* a carom_cell_kind for each cell; NULL without walls */
+    uint16_t *solids; /* for each cell, 1 more than the last wall that holds it; NULL unless one conducts */
+    const carom_lbm_surface *surfaces;
+    size_t stored_cells; /* those of the rank's that sparse storage would hold */
     carom_boundary_cell *cells;
     carom_link *links;
     carom_patch *patches;
@@ -56,4 +70,35 @@ const carom_boundary_cell *carom_voxels_find(const carom_voxels *o, carom_cell a
 static inline bool voxels_is_solid(const carom_voxels *voxels, const carom_grid *layout, size_t index) {
     return voxels->kinds && voxels->kinds[grid_held_index(layout, index)] == CELL_SOLID;
 }
+/* For an index among the cells that are held: the wall of a solid cell that conducts, or -1. */
+static inline int voxels_conductor(const carom_voxels *o, size_t held) {
+    return o->solids && o->solids[held] > 0 && o->surfaces[o->solids[held] - 1].conducts ? o->solids[held] - 1 : -1;
+}
+
+static inline bool voxels_stores(const carom_voxels *o, size_t held) {
+    return !o->kinds || o->kinds[held] != CELL_SOLID || voxels_conductor(o, held) >= 0;
+}
+
+/* For a listed cell, or the end of the list. */
+static inline size_t voxels_links_before(const carom_voxels *o, size_t cell) {
+    return cell < o->cell_count ? o->cells[cell].first_link : o->link_count;
+}
+
+/* The link on which a listed cell meets a wall when it looks in a direction, or NULL. */
+static inline const carom_link *voxels_link_toward(const carom_voxels *o, const carom_boundary_cell *cell, int i) {
+    const int back = direction_opposite(i);
+    if (!(cell->cut >> back & 1)) return NULL;
+    const carom_link *link = o->links + cell->first_link;
+    while (link->direction != back) link++;
+    return link;
+}
+
+/* The share of the way out along a link at which it meets a solid. */
+static inline double link_fraction(const carom_link *link) {
+    return (1 - (double)link->value) / (2 + 2 * (double)link->value);
+}
+
+/* Counts the fluid in each of the rank's own layers, into an entry for each layer of the whole. */
+carom_status carom_count_fluid(const carom_grid *layout, const carom_csg *csg, int threads, uint64_t *layers,
+                               carom_error *err);
 void carom_voxels_destroy(carom_voxels *voxels);

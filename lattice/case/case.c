@@ -20,13 +20,16 @@ static carom_status drive_wall(const void *context, double step, int wall, carom
     return carom_lbm_wall_motion(lbm_stage(flow->stage), flow->model->walls, wall, times, motion, err);
 }
 
+static void give_times(const void *flow, double step, double times[2]) { time_of(flow, step, times); }
+
 carom_lbm_forcing carom_lbm_case_forcing(const carom_lbm_case *flow) {
-    return (carom_lbm_forcing){.acceleration = drive_acceleration, .wall = drive_wall, .context = flow};
+    return (carom_lbm_forcing){
+        .acceleration = drive_acceleration, .wall = drive_wall, .times = give_times, .context = flow};
 }
 
 static carom_status give_inflow(const void *stage, int wall, const double point[3], double velocity[3],
                                 carom_error *err) {
-    return carom_lbm_inflow(stage, wall, point, velocity, err);
+    return carom_lbm_inflow(stage, wall, NULL, point, velocity, err);
 }
 
 static carom_status voxelise(carom_lbm_case *flow, const carom_lbm_stage *stage, carom_error *err) {
@@ -42,44 +45,9 @@ static carom_status voxelise(carom_lbm_case *flow, const carom_lbm_stage *stage,
     return carom_lbm_case_check_passage(flow, stage, err);
 }
 
-carom_memory_estimate carom_lbm_case_needs(const void *self) {
-    const carom_lbm_case *flow = self;
-    const carom_model *model = flow->model;
-    double buffers = 0;
-    for (int k = 0; k < model->output_count; k++) buffers += model->outputs[k].host_bytes_a_cell;
-    const double voxels = carom_voxels_bytes(&flow->voxels), cells = (double)grid_held_cells(&model->grid);
-    return (carom_memory_estimate){
-        .count = (double)grid_cells(&model->grid),
-        .host_bytes = flow->other_needs.host_bytes + voxels + cells * ((model->walls.count > 0) + buffers),
-        .device_bytes =
-            flow->other_needs.device_bytes + voxels + carom_lbm_bytes(&model->grid, model->walls.count > 0)};
-}
-
-static carom_status check_memory(const carom_lbm_case *flow, carom_error *err) {
-    return carom_memory_check(carom_lbm_case_needs(flow), flow->device, flow->settings->node, "cells",
-                              flow->model->grid.is_half ? "" : ", `storage: half`", err);
-}
-
-static carom_status divide(carom_model *model, const carom_ranks *ranks, carom_error *err) {
-    carom_grid *layout = &model->grid;
-    const carom_halo_depth depth = carom_lbm_halo_depth(layout, model->walls.count > 0, model_has_particles(model));
-    int fewer = ranks->count;
-    while (!carom_grid_can_divide(layout, fewer, depth)) fewer--;
-    if (fewer == ranks->count) {
-        carom_grid_divide(layout, ranks, depth);
-        layout->slab.has_particles = model_has_particles(model);
-        return CAROM_OK;
-    }
-    return key_fail(
-        err, lbm_settings(model)->node,
-        "ranks share the layers of cells across %c, and %d layers cannot be shared among %d; use %d, or turn "
-        "the scene so that it is longest that way",
-        "xyz"[grid_axis(layout)], grid_layers(layout), ranks->count, fewer);
-}
-
 carom_status carom_lbm_case_prepare(void *self, carom_state *state, carom_model *model, carom_error *err) {
     carom_lbm_case *flow = state->field_owner = self;
-    carom_device *dev = flow->device = state->device;
+    flow->device = state->device;
     flow->state = state;
     flow->model = model;
     flow->settings = lbm_settings(model);
@@ -90,15 +58,15 @@ carom_status carom_lbm_case_prepare(void *self, carom_state *state, carom_model 
              err);
     TRY_TAKE(&flow->state->arena, flow->probes, model->output_count, err);
     for (int k = 0; k < model->walls.count; k++) turns[k] = carom_model_wall_turns(model, k);
-    if (dev->ranks) TRY(divide(model, dev->ranks, err));
-    TRY(check_memory(flow, err));
-    TRY(carom_csg_create(&model->box, model->grid.spacing, model->walls, model->face_count, turns, FLUID_SKIN,
+    TRY(carom_csg_create(&model->box, model->grid.spacing, model->walls, model->opening_count, turns, FLUID_SKIN,
                          &flow->solid, err));
+    TRY(carom_lbm_case_lay_out(flow, model, err));
     TRY(voxelise(flow, lbm_stage(&model->stages[0]), err));
-    TRY(check_memory(flow, err));
+    TRY(carom_lbm_case_check_memory(flow, err));
     TRY(carom_lbm_case_find_passages(flow, err));
     TRY(carom_lbm_case_check_pockets(flow, lbm_stage(&model->stages[0]), err));
     TRY(carom_lbm_case_find_scales(flow, model, err));
+    TRY(carom_lbm_case_check_percolation(flow, err));
     TRY(carom_lbm_case_check_pressures(flow, err));
     TRY(carom_lbm_case_check_weight(flow, err));
     carom_lbm_case_advise(flow);
@@ -113,21 +81,37 @@ static const carom_lbm_stage *enter_stage(carom_lbm_case *flow) {
 
 static carom_status ready_walls(carom_lbm_case *flow, carom_error *err) {
     TRY(carom_lbm_case_hold_scalars(flow, err));
+    TRY(carom_lbm_compile(flow->fluid, &flow->state->kernels, &flow->voxels, err));
     return carom_lbm_refresh_halos(flow->fluid, err);
+}
+
+static carom_status check_frozen_step(const carom_lbm_case *flow, carom_error *err) {
+    carom_lbm_totals totals;
+    TRY(carom_lbm_total(flow->fluid, &totals, err));
+    const double spacing = flow->model->grid.spacing;
+    if (totals.max_speed * flow->stage->dt <= MAX_LATTICE_SPEED * spacing) return CAROM_OK;
+    return node_fail(err, lbm_stage(flow->stage)->pace,
+                     "the frozen flow reaches %.3g, and would carry things %.2g cells in a step of '%s'; set "
+                     "`fluid.speed: %.3g` there",
+                     totals.max_speed, totals.max_speed * flow->stage->dt / spacing, flow->stage->name,
+                     totals.max_speed);
 }
 
 carom_status carom_lbm_case_begin_stage(void *self, carom_error *err) {
     carom_lbm_case *flow = self;
     const carom_lbm_stage *stage = enter_stage(flow);
     const bool is_new = !flow->fluid;
-    if (is_new) TRY(carom_lbm_create(flow->device, &flow->model->grid, flow->model->walls.count, &flow->fluid, err));
+    if (is_new)
+        TRY(carom_lbm_create(flow->device, &flow->model->grid, flow->model->walls, &flow->voxels, &flow->fluid, err));
     if (stage->relinks) TRY(voxelise(flow, stage, err));
     if (stage->relinks) TRY(carom_lbm_case_check_pockets(flow, stage, err));
     if (is_new || stage->relinks) TRY(carom_lbm_set_voxels(flow->fluid, &flow->voxels, err));
+    if (!is_new) carom_lbm_unsettle(flow->fluid);
     TRY(carom_lbm_configure(flow->fluid, &stage->def, &flow->voxels, err));
     if (is_new) TRY(carom_lbm_case_fill(flow, carom_lbm_case_forcing(flow), err));
     if (is_new) TRY(carom_lbm_case_fill_scalars(flow, err));
     TRY(ready_walls(flow, err));
+    if (stage->def.is_frozen) TRY(check_frozen_step(flow, err));
     return flow->stage->steady > 0 ? carom_lbm_case_begin_histories(flow, err) : CAROM_OK;
 }
 
@@ -137,7 +121,7 @@ static carom_status load(carom_lbm_case *flow, carom_archive *archive, carom_err
     int linked = flow->state->stage;
     while (linked > 0 && !model_was_changed(model) && !lbm_stage(&model->stages[linked])->relinks) linked--;
     if (linked > 0 || model_was_changed(model)) TRY(voxelise(flow, lbm_stage(&model->stages[linked]), err));
-    TRY(carom_lbm_create(flow->device, &flow->model->grid, flow->model->walls.count, &flow->fluid, err));
+    TRY(carom_lbm_create(flow->device, &flow->model->grid, flow->model->walls, &flow->voxels, &flow->fluid, err));
     TRY(carom_lbm_set_voxels(flow->fluid, &flow->voxels, err));
     flow->fluid->def = stage->def;
     carom_lbm_archive(flow->fluid, archive);
@@ -154,6 +138,7 @@ void carom_lbm_case_archive(void *self, carom_archive *a) {
         carom_archive_keep_error(a, load(flow, a, &err), &err);
     else
         carom_lbm_archive(flow->fluid, a);
+    if (!a->is_loading) carom_lbm_archive_grid(flow->fluid, &flow->voxels, flow->model->scalar_names, a);
     if (present_stage(flow->state)->steady > 0) carom_lbm_case_archive_histories(flow, a);
 }
 
@@ -193,7 +178,8 @@ carom_status carom_lbm_case_note_advance(carom_lbm_case *flow, carom_status stat
                                          carom_error *err) {
     const carom_lbm *fluid = flow->fluid;
     const double steps = (double)(fluid->step - flow->state->now.step);
-    present_record(flow->state)->counts[COUNT_CELL_UPDATES] += steps * (double)grid_cells(&fluid->layout);
+    present_record(flow->state)->counts[COUNT_CELL_UPDATES] +=
+        steps * (double)(fluid->layout.is_sparse ? fluid->fluid_cells : grid_cells(&fluid->layout));
     progress->reached = (double)(fluid->step - flow->start.step);
     return status == CAROM_OK && fluid->has_fault ? describe_fault(flow, err) : status;
 }

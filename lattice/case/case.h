@@ -2,6 +2,8 @@
 #pragma once
 
 #include "lattice/boundary/passage.h"
+#include "lattice/boundary/ports.h"
+#include "lattice/case/acceleration.h"
 #include "lattice/case/columns.h"
 #include "lattice/case/forcing.h"
 #include "lattice/case/steady_history.h"
@@ -14,22 +16,23 @@ enum { MIN_CELLS_IN_PASSAGE = 3 };
 
 /* The sizes of what drives one stage, as far as the scene tells them. */
 typedef struct {
-    double imposed;      /* the highest speed of a wall, an inflow or the initial state */
-    double driven;       /* a generous guess at the speed that forces and pressures bring about */
-    double expected;     /* from those two, and `speed` */
-    double acceleration; /* along the axes on which fluid can pass through */
-    double pulls[3];     /* the highest acceleration along each axis */
-    double pressure;     /* the farthest from 0 that is given */
-    double drop, offset; /* of the open faces' pressures: their range, and its distance from 0 */
-    double pace;         /* the highest angular frequency of an inflow or a pressure */
-    double throughput;   /* the highest volume in a time that the inflows pass */
+    double imposed;        /* the highest speed of a wall, an inflow or the initial state */
+    double driven;         /* a generous guess at the speed that forces and pressures bring about */
+    double expected;       /* from those two, and `speed` */
+    double acceleration;   /* along the axes on which fluid can pass through */
+    double pulls[3];       /* the highest acceleration along each axis */
+    double pressure;       /* the farthest from 0 that is given */
+    double drop, offset;   /* of the open faces' pressures: their range, and its distance from 0 */
+    double pace;           /* the highest angular frequency of an inflow or a pressure */
+    double throughput;     /* the highest volume in a time that the inflows pass */
+    double viscosities[2]; /* the lowest and the highest, but for those of a slow shear */
     struct {
         double first, last; /* its top speed or its pressure, as the stage begins and ends */
-    } openings[6];
-    bool is_certain;      /* the stage will meet all that was surveyed */
-    bool is_driven;       /* something may keep the fluid moving */
-    bool drives_openings; /* something sends it through a face */
-    double width, length; /* of the box, taken for a channel */
+    } *openings;            /* for each face and port */
+    bool is_certain;        /* the stage will meet all that was surveyed */
+    bool is_driven;         /* something may keep the fluid moving */
+    bool drives_openings;   /* something sends it through a face */
+    double width, length;   /* of the box, taken for a channel */
 } carom_flow_scales;
 
 typedef struct {
@@ -43,12 +46,15 @@ typedef struct {
     carom_passage *passages;   /* the same; a width is NaN if the box has too many cells to measure it */
     carom_history *histories;  /* of the velocity, the pressure and each scalar, in a stage that runs until steady */
     double distance;           /* from the steady state, as last estimated */
+    carom_momentum *momentum;  /* in such a stage too */
     carom_lbm *fluid;          /* NULL before the first stage */
     double scalar_spans[MAX_SCALARS][2], scalar_offsets[MAX_SCALARS]; /* the former as far as the scene tells */
+    carom_scalar_span shown_spans[MAX_SCALARS]; /* the same, but empty for one that may leave it */
     const carom_stage *stage;
     carom_moment start; /* of that stage */
     /* As last observed: the fluid's own columns, those of carom_lbm_loads, and the walls' pressures. */
     double *values;
+    carom_scalar_totals scalar_totals[MAX_SCALARS];
     double swelling;      /* and the relative change of its mass */
     carom_probes *probes; /* one for each output */
     carom_probes faces;
@@ -86,10 +92,11 @@ carom_status carom_lbm_case_estimate_distance(carom_lbm_case *flow, carom_error 
 carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err);
 
 /* Its parts. */
-/* The value of an initial formula at the centre of a cell. */
-double carom_lbm_case_initial(const carom_lbm_case *flow, const carom_formula *formula, const double point[3]);
-double carom_lbm_case_initial_cell(const carom_lbm_case *flow, const carom_initial_field *field, size_t index,
-                                   const double point[3]);
+/* Chooses the storage, gives each rank its slab, and refuses what will not fit. It needs the solid. */
+carom_status carom_lbm_case_lay_out(carom_lbm_case *flow, carom_model *model, carom_error *err);
+/* Refuses stages that need another storage than the fluid has. */
+carom_status carom_lbm_case_check_storage(const carom_lbm_case *flow, carom_error *err);
+carom_status carom_lbm_case_check_memory(const carom_lbm_case *flow, carom_error *err);
 carom_status carom_lbm_case_fill(carom_lbm_case *flow, carom_lbm_forcing driver, carom_error *err);
 carom_status carom_lbm_case_fill_scalars(carom_lbm_case *flow, carom_error *err);
 /* At the walls, as the present stage says. */
@@ -98,6 +105,21 @@ carom_status carom_lbm_case_hold_scalars(carom_lbm_case *flow, carom_error *err)
 carom_status carom_lbm_case_survey_scalars(carom_lbm_case *flow, carom_error *err);
 /* The largest speed and pressure of the initial state; in a large one, of a sample. */
 carom_status carom_lbm_case_survey_start(const carom_lbm_case *flow, double *speed, double *pressure, carom_error *err);
+/* What the formulas of the cells come to: the pulls and the viscosities in `scales`, and the scalars' rates of
+ * reaction. */
+carom_status carom_lbm_case_survey_formulas(const carom_lbm_case *flow, const carom_stage *stage, double start,
+                                            carom_flow_scales *scales, carom_error *err);
+/* The highest, for scalars within these spans. */
+double carom_lbm_case_reaction_rate(const carom_lbm_case *flow, const carom_stage *stage, double start,
+                                    const carom_scalar_span *spans);
+/* An inflow's highest speed and the volume that it passes, without its level. */
+typedef struct {
+    double top, rate;
+    double first, last; /* the top speed as the stage begins and ends */
+    double pace;        /* as in carom_flow_scales */
+} carom_inflow_scales;
+carom_status carom_lbm_case_survey_inflow(const carom_lbm_case *flow, const carom_stage *stage, double start, int wall,
+                                          carom_inflow_scales *scales, carom_error *err);
 /* Fills in `scales`, and the stages' settings that follow from them. */
 carom_status carom_lbm_case_survey(carom_lbm_case *flow, carom_error *err);
 /* The same, and shortens the steps that `speed` chooses where the flow needs it. It may read the stages again. */
@@ -110,6 +132,10 @@ bool carom_lbm_case_carries_while_filling(const carom_lbm_case *flow, int index)
 void carom_lbm_case_archive_steps(carom_lbm_case *flow, carom_model *model, carom_archive *archive);
 carom_status carom_lbm_case_begin_histories(carom_lbm_case *flow, carom_error *err);
 void carom_lbm_case_archive_histories(carom_lbm_case *flow, carom_archive *archive);
+/* About how many steps a stage that runs until steady will take. */
+double carom_lbm_case_steps_to_steady(const carom_lbm_case *flow, int index);
+/* Refuses a sample from an image through which an acceleration can drive no fluid. */
+carom_status carom_lbm_case_check_percolation(const carom_lbm_case *flow, carom_error *err);
 /* Fills in `passages`, and refuses one that the cells do not resolve. */
 carom_status carom_lbm_case_find_passages(carom_lbm_case *flow, carom_error *err);
 /* Ends a message with where the first mesh lies, if there is one. */
@@ -137,10 +163,27 @@ void carom_lbm_case_review(const carom_lbm_case *flow, int index);
 /* The width of a wall's narrowest part that is neither flat nor thin by design; infinite if it has none. */
 double carom_lbm_case_obstacle_width(const carom_lbm_case *flow, int wall);
 
-static inline int flow_axis_of_face(const carom_lbm_case *flow, int face) {
-    int axis = 0;
-    while (axis < 2 && (flow->voxels.faces[axis] < 0 || face > flow->voxels.faces[axis] + 1)) axis++;
-    return axis;
+static inline const carom_scalar_span *flow_spans(const carom_lbm_case *flow) { return flow->scalar_spans; }
+
+/* For a face or a port. */
+static inline int flow_axis_of_face(const carom_lbm_case *flow, int wall) {
+    return flow->model->walls.each[wall].face / 2;
+}
+static inline int flow_side_of_face(const carom_lbm_case *flow, int wall) {
+    return flow->model->walls.each[wall].face % 2;
+}
+
+/* Whether a listed cell lies at a face or a port. */
+static inline bool flow_cell_is_at(const carom_lbm_case *flow, const carom_boundary_cell *cell, int wall) {
+    const carom_cells held = grid_held(&flow->model->grid);
+    return carom_opening_has(&flow->model->grid, flow->model->walls, wall,
+                             cell_in_whole(held.dimensions, &held, cell->at));
+}
+
+/* The area of the fluid at a face or a port. */
+static inline double flow_opening_area(const carom_lbm_case *flow, int wall) {
+    return (double)flow->voxels.extents[wall].straight_links * grid_cell_volume(&flow->model->grid) /
+           flow->model->grid.spacing;
 }
 
 /* For a state whose fields this engine holds. */

@@ -1,5 +1,46 @@
 #include "lattice/case/case.h"
 
+static const char *const OF_SCALARS[] = {"total", "min", "max"};
+
+/* The wall that is the low face of an axis, if fluid passes both that and the high one; or else -1. */
+static int through_faces(const carom_model *model, const carom_lbm_stage *stage, int axis) {
+    for (int face = 0; face < model->face_count; face += 2)
+        if (model->walls.each[face].face == 2 * axis && surface_is_opening(stage->def.surfaces[face].kind) &&
+            surface_is_opening(stage->def.surfaces[face + 1].kind))
+            return face;
+    return -1;
+}
+
+static bool has_permeability(const carom_model *model) {
+    bool is_driven = false,
+         is_plain = model->walls.count > model->opening_count && model->opening_count == model->face_count;
+    for (int k = 0; k < model->stage_count; k++) {
+        const carom_lbm_stage *stage = lbm_stage(&model->stages[k]);
+        is_plain &= !stage->viscosity.tree && !stage->def.acceleration_field;
+        for (int axis = 0; axis < model->box.dimensions; axis++)
+            is_driven |=
+                (model->box.periodic[axis] && stage->acceleration[axis].node) || through_faces(model, stage, axis) >= 0;
+    }
+    return is_driven && is_plain;
+}
+
+/* By Darcy's law, along the mean driving force. */
+static double permeability(const carom_lbm_case *flow, const double *pressures) {
+    const carom_model *model = flow->model;
+    const carom_lbm_def *def = &flow->fluid->def;
+    double work = 0, square = 0;
+    for (int axis = 0; axis < model->box.dimensions; axis++) {
+        const int face = through_faces(model, lbm_stage(flow->stage), axis);
+        if (face < 0 && !model->box.periodic[axis]) continue;
+        const double pull =
+            flow->fluid->acceleration[axis] +
+            (face < 0 ? 0 : (pressures[face] - pressures[face + 1]) / (def->density * model->box.size[axis]));
+        work += pull * flow->values[FLUID_fluid_momentum_x + axis];
+        square += pull * pull;
+    }
+    return square > 0 ? def->viscosity * work / (square * def->density * carom_box_volume(&model->box)) : 0;
+}
+
 static void declare_wall(const carom_model *model, int wall, carom_column_list *columns) {
     bool has_flow = false;
     unsigned held = 0;
@@ -11,7 +52,8 @@ static void declare_wall(const carom_model *model, int wall, carom_column_list *
     }
     const char *name = model->walls.each[wall].name;
     carom_column_declare_vector(columns, (carom_column){.wall = wall, .key = WALL_FORCE}, name);
-    if (carom_model_wall_turns(model, wall) || !carom_shape_is_half_space(&model->walls.each[wall].shape))
+    if (carom_model_wall_turns(model, wall) ||
+        (wall >= model->opening_count && !carom_shape_is_half_space(&model->walls.each[wall].shape)))
         carom_column_declare_vector(columns, (carom_column){.wall = wall, .key = WALL_TORQUE}, name);
     if (has_flow) {
         carom_column_declare(columns, (carom_column){.wall = wall, .key = WALL_FLOW_RATE}, "%s.flow_rate", name);
@@ -31,22 +73,57 @@ void carom_lbm_declare_columns(const carom_model *model, carom_column_list *colu
         carom_column_declare(columns, (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + k}, "%s",
                              NAMES[k]);
     for (int wall = 0; wall < model->walls.count; wall++) declare_wall(model, wall, columns);
+    if (model->keeps_1_0_defaults) return;
+    if (has_permeability(model))
+        carom_column_declare(columns,
+                             (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + FLUID_PERMEABILITY},
+                             "permeability");
+    for (int k = 0; k < 3 * model->grid.scalars; k++)
+        carom_column_declare(columns,
+                             (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + FIRST_SCALAR_COLUMN + k},
+                             "%s.%s", model->scalar_names[k / 3], OF_SCALARS[k % 3]);
 }
 
-static carom_status observe_faces(carom_lbm_case *flow, double *pressures, carom_error *err) {
+static carom_status probe_openings(carom_lbm_case *flow, carom_error *err) {
     const carom_model *model = flow->model;
-    bool passes[6] = {false}, any_passes = false;
+    bool *passes;
+    TRY_TAKE(&flow->state->arena, passes, model->walls.count, err);
     for (int k = 0; k < model->stage_count; k++)
-        for (int face = 0; face < model->face_count; face++)
-            if (surface_is_opening(lbm_stage(&model->stages[k])->def.surfaces[face].kind))
-                passes[face] = any_passes = true;
+        for (int wall = 0; wall < model->opening_count; wall++)
+            passes[wall] |= surface_is_opening(lbm_stage(&model->stages[k])->def.surfaces[wall].kind);
+    return carom_probes_create_at_faces(&flow->faces, flow->fluid, &flow->voxels, model->walls, passes, err);
+}
+
+static carom_status observe_openings(carom_lbm_case *flow, double *pressures, carom_error *err) {
+    const carom_model *model = flow->model;
+    bool any_passes = false;
+    for (int k = 0; k < model->stage_count; k++)
+        for (int wall = 0; wall < model->opening_count; wall++)
+            any_passes |= surface_is_opening(lbm_stage(&model->stages[k])->def.surfaces[wall].kind);
     if (!any_passes) return CAROM_OK;
-    if (!flow->faces.ends) TRY(carom_probes_create_at_faces(&flow->faces, flow->fluid, &flow->voxels, passes, err));
+    if (!flow->faces.ends) TRY(probe_openings(flow, err));
     TRY(carom_probes_read(&flow->faces, flow->fluid, err));
-    for (int face = 0; face < model->face_count; face++) {
+    for (int wall = 0; wall < model->opening_count; wall++) {
         double means[PROBE_VALUES + MAX_SCALARS];
-        carom_probes_value(&flow->faces, (size_t)face, means);
-        pressures[face] = means[PROBE_VALUES - 1];
+        carom_probes_value(&flow->faces, (size_t)wall, means);
+        pressures[wall] = means[PROBE_VALUES - 1];
+    }
+    return CAROM_OK;
+}
+
+static carom_status observe_scalars(carom_lbm_case *flow, carom_error *err) {
+    for (int k = 0; k < flow->model->grid.scalars; k++) {
+        carom_scalar_totals *totals = &flow->scalar_totals[k];
+        TRY(carom_lbm_total_scalar(flow->fluid, k, totals, err));
+        const bool is_lost = !isfinite(totals->amount) || fmax(-totals->low, totals->high) > 0.99 * LARGEST_FLUID_VALUE;
+        if (is_lost && flow->fluid->def.scalars[k].is_unbounded)
+            return carom_fail(err, CAROM_RUN_FAILED,
+                              "'%s' has grown without bound, or is not a number, by time %g; see that its `source` and "
+                              "its walls' values "
+                              "stay finite, as with max(%s, 0) under a root, or shorten `dt`",
+                              flow->model->scalar_names[k], flow->state->now.time, flow->model->scalar_names[k]);
+        totals->low += flow->fluid->scalars[k].offset;
+        totals->high += flow->fluid->scalars[k].offset;
     }
     return CAROM_OK;
 }
@@ -63,9 +140,10 @@ carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err) {
     values[FLUID_fluid_kinetic_energy] = totals.kinetic_energy;
     for (int k = 0; k < 3; k++) values[FLUID_fluid_momentum_x + k] = totals.momentum[k];
     values[FLUID_fluid_max_speed] = totals.max_speed;
+    TRY(observe_scalars(flow, err));
     TRY(carom_lbm_loads(flow->fluid, carom_lbm_case_forcing(flow), values + FLUID_COLUMNS, err));
     const int loads = flow->model->walls.count * (LOADS + layout->scalars);
-    return observe_faces(flow, values + FLUID_COLUMNS + loads, err);
+    return observe_openings(flow, values + FLUID_COLUMNS + loads, err);
 }
 
 carom_status carom_lbm_case_fill_columns(void *self, const carom_mark *since, carom_error *err) {
@@ -78,6 +156,12 @@ carom_status carom_lbm_case_fill_columns(void *self, const carom_mark *since, ca
     const double *fluxes = loads + (size_t)walls * LOADS;
     const double *pressures = fluxes + (size_t)walls * (size_t)scalars;
     for (int k = 0; k < FLUID_COLUMNS; k++) *state_column(state, OF_NO_WALL, FIRST_ENGINE_COLUMN + k) = flow->values[k];
+    *state_column(state, OF_NO_WALL, FIRST_ENGINE_COLUMN + FLUID_PERMEABILITY) = permeability(flow, pressures);
+    for (int k = 0; k < 3 * scalars; k++) {
+        const carom_scalar_totals *of = &flow->scalar_totals[k / 3];
+        *state_column(state, OF_NO_WALL, FIRST_ENGINE_COLUMN + FIRST_SCALAR_COLUMN + k) =
+            (const double[]){of->amount, of->low, of->high}[k % 3];
+    }
     for (int wall = 0; wall < walls; wall++) {
         /* Any particles have given their share already. */
         for (int k = 0; k < LOAD_FLOW; k++) {

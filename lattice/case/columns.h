@@ -14,3 +14,6 @@
 #define ENUMERATE(name, doc) FLUID_##name,
 enum { CAROM_FLUID_COLUMNS(ENUMERATE) FLUID_COLUMNS };
 #undef ENUMERATE
+
+/* Those that only some scenes have. Each scalar has three. */
+enum { FLUID_PERMEABILITY = FLUID_COLUMNS, FIRST_SCALAR_COLUMN };

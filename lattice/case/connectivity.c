@@ -28,6 +28,25 @@ static carom_status check_faces_are_clear(const carom_lbm_case *flow, const caro
     return CAROM_OK;
 }
 
+static carom_status check_ports(const carom_lbm_case *flow, const carom_lbm_stage *stage, carom_error *err) {
+    const carom_model *model = flow->model;
+    for (int port = model->face_count; port < model->opening_count; port++) {
+        const carom_wall *wall = &model->walls.each[port];
+        if (flow->voxels.extents[port].straight_links > 0) continue;
+        const int axis = wall->face / 2;
+        char bounds[BOUNDS_TEXT];
+        carom_shape_describe_bounds(wall->within, model->box.dimensions, bounds);
+        return key_fail(err, stage->walls[port].node,
+                        "the port '%s' touches no fluid: its shape lies within %s, and its face at %c = %g; let the "
+                        "shape reach the face, "
+                        "at least a cell wide, where no wall or later port covers that%s",
+                        wall->name, bounds, "xyz"[axis],
+                        model->box.origin[axis] + wall->face % 2 * model->box.size[axis],
+                        carom_lbm_case_place_of_mesh(flow));
+    }
+    return CAROM_OK;
+}
+
 /* A profile such as a sine has a rate of 0, but for rounding. */
 static double min_rate(const carom_lbm_case *flow, const carom_lbm_stage *stage) {
     return 1e-9 * grid_cell_volume(&flow->model->grid) / stage->def.dt;
@@ -36,7 +55,7 @@ static double min_rate(const carom_lbm_case *flow, const carom_lbm_stage *stage)
 static carom_status check_way_out(const carom_lbm_case *flow, const carom_lbm_stage *stage, carom_error *err) {
     double net = 0, gross = 0;
     int widest = 0;
-    for (int face = 0; face < flow->model->face_count; face++) {
+    for (int face = 0; face < flow->model->opening_count; face++) {
         const double rate = flow->voxels.extents[face].inflow_rate;
         net += rate;
         gross += fabs(rate);
@@ -46,7 +65,7 @@ static carom_status check_way_out(const carom_lbm_case *flow, const carom_lbm_st
         return CAROM_OK;
     TRY(check_faces_are_clear(flow, stage, SURFACE_OPEN, err));
     return key_fail(err, stage->walls[widest].node,
-                    "the fluid that passes through '%s' has nowhere to %s; give another face `pressure: 0`",
+                    "the fluid that passes through '%s' has nowhere to %s; give another face `pressure: 0`, or a port",
                     flow->model->walls.each[widest].name, net > 0 ? "go" : "come from");
 }
 
@@ -56,6 +75,7 @@ carom_status carom_lbm_case_check_passage(const carom_lbm_case *flow, const caro
                         "the walls fill the whole box; see that each plane's normal points into the fluid, and that a "
                         "container is `hollow` and lies in the box%s",
                         carom_lbm_case_place_of_mesh(flow));
+    TRY(check_ports(flow, stage, err));
     TRY(check_faces_are_clear(flow, stage, SURFACE_INFLOW, err));
     return check_way_out(flow, stage, err);
 }
@@ -64,7 +84,7 @@ carom_status carom_lbm_case_check_pockets(const carom_lbm_case *flow, const caro
     const carom_wall_extent *extents = flow->voxels.extents;
     double sealed = 0, gross = 0;
     int worst = 0;
-    for (int face = 0; face < flow->model->face_count; face++) {
+    for (int face = 0; face < flow->model->opening_count; face++) {
         sealed += extents[face].sealed_inflow_rate;
         gross += fabs(extents[face].inflow_rate);
         if (fabs(extents[face].sealed_inflow_rate) > fabs(extents[worst].sealed_inflow_rate)) worst = face;
@@ -94,7 +114,7 @@ void carom_lbm_case_warn_of_bypass(const carom_lbm_case *flow) {
     const carom_model *model = flow->model;
     const carom_lbm_stage *stage = lbm_stage(&model->stages[0]);
     const double slack = model->grid.spacing / 2;
-    for (int wall = model->face_count; wall < model->walls.count; wall++) {
+    for (int wall = model->opening_count; wall < model->walls.count; wall++) {
         const carom_shape *shape = &model->walls.each[wall].shape;
         if (!shape->mesh || shape->is_hollow || shape->is_rotated || shape->repeats > 0) continue;
         for (int k = 0; k < model->box.dimensions; k++) {

@@ -10,6 +10,9 @@ static void print_cells(const carom_lbm_case *flow, FILE *stream) {
             layout->is_half ? "half" : "float", flow->settings->density);
     if (solids > 0)
         fprintf(stream, "; %zu are solid, a volume of %.6g", solids, (double)solids * grid_cell_volume(layout));
+    if (layout->is_sparse && solids > 0)
+        fprintf(stream, "; only the %.3g%% that are fluid are stored",
+                100 * (double)flow->voxels.fluid_cells / (double)cells);
     fputc('\n', stream);
 }
 
@@ -19,7 +22,7 @@ static double reynolds_length(const carom_lbm_case *flow) {
     double length = HUGE_VAL;
     for (int k = 0; k < model->box.dimensions; k++)
         if (!model->box.periodic[k] || carom_box_is_periodic(&model->box)) length = fmin(length, model->box.size[k]);
-    for (int wall = model->face_count; wall < model->walls.count; wall++) {
+    for (int wall = model->opening_count; wall < model->walls.count; wall++) {
         const double width = carom_lbm_case_obstacle_width(flow, wall);
         length = fmin(length, width);
     }
@@ -28,13 +31,12 @@ static double reynolds_length(const carom_lbm_case *flow) {
 
 static void print_openings(const carom_lbm_case *flow, FILE *stream) {
     const carom_model *model = flow->model;
-    const double cell_side = grid_cell_volume(&model->grid) / model->grid.spacing;
-    for (int face = 0; face < model->face_count; face++) {
+    for (int face = 0; face < model->opening_count; face++) {
         const carom_surface_kind kind = lbm_stage(&model->stages[0])->def.surfaces[face].kind;
         if (!surface_is_opening(kind)) continue;
         const carom_wall_extent extent = flow->voxels.extents[face];
         fprintf(stream, "opening    %s: %s of %.4g", model->walls.each[face].name,
-                model->box.dimensions == 3 ? "an area" : "a width", (double)extent.straight_links * cell_side);
+                model->box.dimensions == 3 ? "an area" : "a width", flow_opening_area(flow, face));
         if (kind == SURFACE_INFLOW) fprintf(stream, "; without a ramp, %.4g flows in", extent.inflow_rate);
         fputc('\n', stream);
     }
@@ -70,7 +72,7 @@ static void print_scalars(const carom_lbm_case *flow, int index, FILE *stream) {
                 fluid_thermal_speed(&flow->model->grid, def));
     for (int k = 0; k < flow->model->grid.scalars; k++) {
         const double diffusivity = def->scalars[k].diffusivity;
-        const double passes = scalar_passes(&flow->model->grid, def->dt, diffusivity);
+        const double passes = scalar_passes(&flow->model->grid, def->scalars, k, flow->model->stages[index].dt);
         fprintf(stream, "           %s, from %g to %g: ", flow->model->scalar_names[k], flow->scalar_spans[k][0],
                 flow->scalar_spans[k][1]);
         if (diffusivity > 0)
@@ -80,12 +82,44 @@ static void print_scalars(const carom_lbm_case *flow, int index, FILE *stream) {
     }
 }
 
+/* Rates are rough: those of a recent GPU, and of a core with AVX2. */
+static double seconds_for(const carom_lbm_case *flow, int index, double steps) {
+    const carom_grid *layout = &flow->model->grid;
+    const carom_lbm_def *def = &lbm_stage(&flow->model->stages[index])->def;
+    double work = !def->is_frozen;
+    for (int k = 0; k < layout->scalars; k++)
+        work += 0.5 * scalar_passes(layout, def->scalars, k, flow->model->stages[index].dt);
+    const double cells =
+        (double)(layout->is_sparse ? 2 * flow->voxels.fluid_cells : grid_cells(layout)) * layout->box.dimensions / 3;
+    const double rate =
+        (flow->device->is_gpu ? 2.5e10 : 1e8 * flow->device->threads) * ranks_count(flow->device->ranks);
+    return steps * work * (cells / rate + (flow->device->is_gpu ? 4e-6 : 1e-6));
+}
+
+static void print_estimate(const carom_lbm_case *flow, int index, FILE *stream) {
+    const carom_stage *stage = &flow->model->stages[index];
+    const double steps = stage->steady > 0 ? carom_lbm_case_steps_to_steady(flow, index) : (double)stage->steps;
+    if (steps == 0 || isinf(steps)) return;
+    const double seconds = seconds_for(flow, index, fmin(steps, (double)stage->steps));
+    fputs("           ", stream);
+    if (stage->steady > 0)
+        fprintf(stream, "steady after roughly %.1g steps%s; ", steps,
+                steps > (double)stage->steps ? ", which is more than it has" : "");
+    fprintf(stream, "takes roughly %.2g %s here\n",
+            seconds > 5400 ? seconds / 3600
+            : seconds > 90 ? seconds / 60
+                           : seconds,
+            seconds > 5400 ? "hours"
+            : seconds > 90 ? "minutes"
+                           : "seconds");
+}
+
 void carom_lbm_case_describe(const void *self, FILE *stream) {
     const carom_lbm_case *flow = self;
     const carom_model *model = flow->model;
     print_cells(flow, stream);
     print_openings(flow, stream);
-    for (int wall = model->face_count; wall < model->walls.count; wall++) {
+    for (int wall = model->opening_count; wall < model->walls.count; wall++) {
         const double cells = carom_lbm_case_obstacle_width(flow, wall) / model->grid.spacing;
         if (!isinf(cells)) fprintf(stream, "obstacle   %s: %.4g cells across\n", model->walls.each[wall].name, cells);
     }
@@ -96,4 +130,5 @@ void carom_lbm_case_describe_numbers(const carom_lbm_case *flow, const carom_sta
     print_flow_numbers(flow, index, reynolds_length(flow), stream);
     print_passage(flow, index, stream);
     print_scalars(flow, index, stream);
+    print_estimate(flow, index, stream);
 }

@@ -2,7 +2,7 @@
 #include "lattice/case/case.h"
 
 static void view(void *self, carom_field_view *view) {
-    const carom_lbm_case *flow = self;
+    carom_lbm_case *flow = self;
     const carom_lbm *f = flow->fluid;
     const bool *periodic = f->layout.box.periodic;
     *view = (carom_field_view){.cells = f->cells,
@@ -17,8 +17,12 @@ static void view(void *self, carom_field_view *view) {
                                .rate_unit = (real)(fluid_velocity_unit(f) / f->layout.spacing),
                                .scalar_count = f->layout.scalars,
                                .host_kinds = flow->voxels.kinds,
-                               .scalar_spans = flow->scalar_spans};
-    for (int k = 0; k < f->layout.scalars; k++) view->scalars[k] = carom_lbm_scalar(f, k);
+                               .scalar_spans = (const carom_scalar_span *)flow->shown_spans};
+    for (int k = 0; k < f->layout.scalars; k++) {
+        view->scalars[k] = carom_lbm_scalar(f, k);
+        for (int end = 0; end < 2; end++)
+            flow->shown_spans[k][end] = f->def.scalars[k].is_unbounded ? 0 : flow->scalar_spans[k][end];
+    }
 }
 
 static carom_status read_cells(void *self, float *values, carom_error *err) {

@@ -5,14 +5,14 @@ enum { MAX_SAMPLES = 1 << 16, SETTLING_SAMPLES = 1 << 10, PULSE_SAMPLES = 1 << 2
 
 /* A formula over part of a stage. */
 typedef struct {
-    const carom_formula *formula;
+    carom_signal signal;
     double start, from, length;
     int samples;
 } signal_samples;
 
-static signal_samples signal_samples_of(const carom_formula *formula, const carom_stage *stage, double start,
-                                        double from, double to, double max_samples) {
-    return (signal_samples){.formula = formula,
+static signal_samples signal_samples_of(carom_signal signal, const carom_stage *stage, double start, double from,
+                                        double to, double max_samples) {
+    return (signal_samples){.signal = signal,
                             .start = start,
                             .from = from,
                             .length = to - from,
@@ -20,10 +20,12 @@ static signal_samples signal_samples_of(const carom_formula *formula, const caro
 }
 
 /* Samples run from 0 to `samples`. The inner ones are jittered, so that no period can hide between them. */
-static double value_at(const signal_samples *c, int sample) {
+static double value_at(signal_samples *c, int sample) {
     const double jitter = sample > 0 && sample < c->samples ? (double)(hash_mix((uint64_t)sample) % 1024) / 1024 : 0.5;
     const double time = c->from + c->length * (sample + jitter - 0.5) / c->samples;
-    return carom_formula_evaluate(c->formula, (const double[]){c->start + time, time});
+    c->signal.values[VARIABLE_TIME] = c->start + time;
+    c->signal.values[VARIABLE_TIME + 1] = time;
+    return carom_formula_evaluate(c->signal.formula, c->signal.values);
 }
 
 /* What is not finite is left for the run to find. */
@@ -47,8 +49,8 @@ static extent extent_of(signal_samples c) {
 
 static double size_of(extent e) { return fmax(-e.low, e.high); }
 
-double carom_level_pace(const carom_formula *level, const carom_stage *stage, double start) {
-    if (!formulas_vary(level, 1) || stage->steps == 0) return 0;
+double carom_level_pace(carom_signal level, const carom_stage *stage, double start) {
+    if (!formulas_vary(level.formula, 1) || stage->steps == 0) return 0;
     const double end = stage->duration, closely = fmin(end, MAX_SAMPLES * 16 * stage->dt);
     const extent whole = extent_of(signal_samples_of(level, stage, start, 0, end, MAX_SAMPLES));
     const bool pulsates = whole.variation > 1.5 * (whole.high - whole.low);
@@ -104,9 +106,9 @@ static void find_pulses(signal_samples c, carom_pulses *pulses) {
     pulses->pace = fmax(pulses->pace, CAROM_PI * share * sharpest_pulse(c, e) * c.samples / c.length);
 }
 
-carom_pulses carom_level_pulses(const carom_formula *level, const carom_stage *stage, double start) {
+carom_pulses carom_level_pulses(carom_signal level, const carom_stage *stage, double start) {
     carom_pulses pulses = {.low = HUGE_VAL, .high = -HUGE_VAL};
-    if (!formulas_vary(level, 1) || stage->steps == 0) return pulses;
+    if (!formulas_vary(level.formula, 1) || stage->steps == 0) return pulses;
     find_pulses(signal_samples_of(level, stage, start, 0, stage->duration, PULSE_SAMPLES), &pulses);
     /* A stage that is too long for that is most likely meant to end early. */
     const double closely = 16.0 * PULSE_SAMPLES * stage->dt;
@@ -117,7 +119,7 @@ carom_pulses carom_level_pulses(const carom_formula *level, const carom_stage *s
 
 bool carom_level_is_sound(const carom_formula *level, const carom_stage *stage, double start, double crossing) {
     if (!formulas_vary(level, 1)) return false;
-    const signal_samples c = signal_samples_of(level, stage, start, 0, stage->duration, MAX_SAMPLES);
+    signal_samples c = signal_samples_of(signal_of(level), stage, start, 0, stage->duration, MAX_SAMPLES);
     const double pace = -expm1(-c.length / c.samples / crossing);
     double smoothed = value_at(&c, 0), low = smoothed, high = smoothed;
     for (int sample = 1; sample <= c.samples; sample++) {
@@ -129,26 +131,69 @@ bool carom_level_is_sound(const carom_formula *level, const carom_stage *stage, 
     return high - low < sqrt(0.5) * (whole.high - whole.low);
 }
 
-static double change_of(const carom_formula *formulas, int count, const carom_stage *stage, double start, double from) {
-    if (!formulas_vary(formulas, count)) return 0;
+carom_signal carom_sample_point(const carom_model *model, const carom_stage *stage, double start,
+                                const carom_scalar_span *spans, int sample) {
+    carom_signal point = {0};
+    const int *size = model->grid.size;
+    point.values[VARIABLE_TIME + 1] = stage->duration * spread_share(sample, VARIABLE_TIME);
+    point.values[VARIABLE_TIME] = start + point.values[VARIABLE_TIME + 1];
+    grid_point(&model->grid, floor(size[0] * spread_share(sample, VARIABLE_PLACE)),
+               floor(size[1] * spread_share(sample, VARIABLE_PLACE + 1)),
+               floor(size[2] * spread_share(sample, VARIABLE_PLACE + 2)), point.values + VARIABLE_PLACE);
+    point.values[VARIABLE_SHEAR_RATE] = lbm_stage(stage)->shear_rate;
+    for (int k = 0; k < model->grid.scalars; k++) {
+        const double share = fmax(0, fmin(1, 2 * spread_share(sample, VARIABLE_SCALARS + k) - 0.5));
+        point.values[VARIABLE_SCALARS + k] = spans[k][0] + share * (spans[k][1] - spans[k][0]);
+    }
+    return point;
+}
+
+typedef struct {
+    const carom_model *model;
+    const carom_stage *stage;
+    const carom_scalar_span *spans;
+    double start, from;
+} later_part;
+
+static double change_of(const later_part *p, const carom_formula *formulas, int count) {
+    enum { POINTS = 32 };
+    const unsigned used = fluid_formulas_use(formulas, count);
+    if (!(used & USES_TIME)) return 0;
     double change = 0, size = 0;
-    for (int k = 0; k < count; k++) {
+    for (int sample = 0; sample < (used & ~(unsigned)USES_TIME ? POINTS : 1) * count; sample++) {
+        carom_signal signal = carom_sample_point(p->model, p->stage, p->start, p->spans, sample / count);
+        signal.formula = &formulas[sample % count];
         const extent later =
-            extent_of(signal_samples_of(&formulas[k], stage, start, from, stage->duration, SETTLING_SAMPLES));
-        const extent earlier = extent_of(signal_samples_of(&formulas[k], stage, start, 0, from, SETTLING_SAMPLES));
+            extent_of(signal_samples_of(signal, p->stage, p->start, p->from, p->stage->duration, SETTLING_SAMPLES));
+        const extent earlier = extent_of(signal_samples_of(signal, p->stage, p->start, 0, p->from, SETTLING_SAMPLES));
         change = fmax(change, later.high - later.low);
         size = fmax(size, fmax(size_of(earlier), size_of(later)));
     }
     return change > 0 ? change / size : 0;
 }
 
-double carom_drives_change(const carom_model *model, const carom_stage *stage, double start, double from) {
-    double change = change_of(lbm_stage(stage)->acceleration, 3, stage, start, from);
-    for (const carom_wall_formulas *wall = lbm_stage(stage)->walls; wall < lbm_stage(stage)->walls + model->walls.count;
-         wall++) {
-        change = fmax(change, change_of(&wall->level, 1, stage, start, from));
-        change = fmax(change, change_of(wall->velocity, 3, stage, start, from));
-        change = fmax(change, change_of(wall->spin, 3, stage, start, from));
+double carom_flow_drives_change(const carom_model *model, const carom_stage *stage, const carom_scalar_span *spans,
+                                double start, double from) {
+    const later_part p = {.model = model, .stage = stage, .spans = spans, .start = start, .from = from};
+    const carom_lbm_stage *own = lbm_stage(stage);
+    double change = fmax(change_of(&p, own->acceleration, 3), change_of(&p, own->acceleration_field, 3));
+    change = fmax(change, change_of(&p, &own->viscosity, 1));
+    for (const carom_wall_formulas *wall = own->walls; wall < own->walls + model->walls.count; wall++) {
+        change = fmax(change, fmax(change_of(&p, &wall->level, 1), change_of(&p, wall->inflow, 3)));
+        change = fmax(change, fmax(change_of(&p, wall->velocity, 3), change_of(&p, wall->spin, 3)));
+    }
+    return change;
+}
+
+double carom_drives_change(const carom_model *model, const carom_stage *stage, const carom_scalar_span *spans,
+                           double start, double from) {
+    const later_part p = {.model = model, .stage = stage, .spans = spans, .start = start, .from = from};
+    const carom_lbm_stage *own = lbm_stage(stage);
+    double change = carom_flow_drives_change(model, stage, spans, start, from);
+    for (int k = 0; k < model->grid.scalars; k++) {
+        if (own->def.scalars[k].source) change = fmax(change, change_of(&p, own->def.scalars[k].source, 1));
+        for (const carom_wall_formulas *wall = own->walls; wall < own->walls + model->walls.count; wall++)
+            if (wall_holds_scalar(wall, k)) change = fmax(change, change_of(&p, &wall->scalars[k], 1));
     }
     return change;
 }

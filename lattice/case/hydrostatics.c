@@ -13,13 +13,13 @@ static carom_status find_opening(const carom_lbm_case *flow, int face, int axis,
     const carom_voxels *o = &flow->voxels;
     const carom_grid *layout = &flow->model->grid;
     const carom_cells held = grid_held(layout);
-    const int normal = flow_axis_of_face(flow, face), side = face - o->faces[normal];
+    const int normal = flow_axis_of_face(flow, face), side = flow_side_of_face(flow, face);
     span[0] = HUGE_VAL;
     span[1] = -HUGE_VAL;
     for (const carom_boundary_cell *cell = o->cells + o->own_first; cell < o->cells + o->own_end; cell++) {
         const carom_cell whole = cell_in_whole(held.dimensions, &held, cell->at);
         const int at[3] = {whole.x, whole.y, whole.z};
-        if (at[normal] != side * (layout->size[normal] - 1)) continue;
+        if (!flow_cell_is_at(flow, cell, face)) continue;
         span[0] = fmin(span[0], at[axis] + (normal == axis ? side : 0));
         span[1] = fmax(span[1], at[axis] + (normal == axis ? side : 1));
     }
@@ -30,7 +30,7 @@ static carom_status find_opening(const carom_lbm_case *flow, int face, int axis,
 static carom_status find_level_openings(const carom_lbm_case *flow, const carom_lbm_stage *stage, int axis,
                                         double *height, int *tallest, carom_error *err) {
     double lowest = HUGE_VAL, highest = -HUGE_VAL, span[2];
-    for (int face = 0; face < flow->model->face_count; face++) {
+    for (int face = 0; face < flow->model->opening_count; face++) {
         if (stage->def.surfaces[face].kind != SURFACE_OPEN) continue;
         TRY(find_opening(flow, face, axis, span, err));
         if (span[0] > span[1]) continue;

@@ -9,22 +9,6 @@ typedef struct {
     double back_pressure;
 } filling;
 
-/* A cell's random numbers are keyed by its place, which is the same on any rank. */
-double carom_lbm_case_initial(const carom_lbm_case *flow, const carom_formula *formula, const double point[3]) {
-    if (!formula->tree || formula->tree->draws == 0) return carom_formula_evaluate(formula, point);
-    uint32_t cell[3];
-    for (int k = 0; k < 3; k++)
-        cell[k] = (uint32_t)(int64_t)floor((point[k] - flow->model->box.origin[k]) / flow->model->grid.spacing);
-    const int64_t row = (int64_t)((uint64_t)cell[2] << 32 | cell[1]);
-    return carom_formula_draw(formula, point, random_stream(flow->model->seed, RANDOM_FORMULA, row, cell[0]));
-}
-
-double carom_lbm_case_initial_cell(const carom_lbm_case *flow, const carom_initial_field *field, size_t index,
-                                   const double point[3]) {
-    return field->array ? tensor_value(field->array, index * field->components + field->component)
-                        : carom_lbm_case_initial(flow, &field->formula, point);
-}
-
 /* A solid cell is at rest, so a formula need not hold there. */
 static void evaluate(const filling *f, carom_cell at, double point[3], double values[INITIAL_FIELDS]) {
     const carom_grid *layout = &f->flow->model->grid;
@@ -32,7 +16,7 @@ static void evaluate(const filling *f, carom_cell at, double point[3], double va
     const bool is_solid = voxels_is_solid(&f->flow->voxels, layout, index);
     grid_point(layout, at.x, at.y, at.z, point);
     for (int k = 0; k < INITIAL_FIELDS; k++)
-        values[k] = is_solid ? 0 : carom_lbm_case_initial_cell(f->flow, &f->flow->settings->initial[k], index, point);
+        values[k] = is_solid ? 0 : carom_initial_field_at(f->flow->model, &f->flow->settings->initial[k], index, point);
     if (!is_solid) values[INITIAL_PRESSURE] += f->back_pressure;
     for (int k = 0; k < 3 && !is_solid; k++) values[INITIAL_PRESSURE] += f->gradient[k] * (point[k] - f->surface[k]);
 }
@@ -100,14 +84,14 @@ static carom_status give_cells(void *context, size_t first, size_t count, float 
 static void find_hydrostatic_pressure(const carom_lbm_case *flow, const double acceleration[3], filling *f) {
     const carom_model *model = flow->model;
     int open_faces = 0, open = 0;
-    for (int face = 0; face < model->face_count; face++) {
+    for (int face = 0; face < model->opening_count; face++) {
         if (lbm_stage(flow->stage)->def.surfaces[face].kind != SURFACE_OPEN) continue;
         open_faces++;
         open = face;
     }
     for (int k = 0; k < 3 && open_faces < 2; k++) {
         if (flow->voxels.faces[k] < 0 || (open_faces > 0 && flow_axis_of_face(flow, open) != k)) continue;
-        const double height = open_faces > 0 ? open - flow->voxels.faces[k] : 0.5;
+        const double height = open_faces > 0 ? flow_side_of_face(flow, open) : 0.5;
         f->gradient[k] = lbm_settings(model)->density * acceleration[k];
         f->surface[k] = model->box.origin[k] + height * model->box.size[k];
     }
@@ -116,7 +100,7 @@ static void find_hydrostatic_pressure(const carom_lbm_case *flow, const double a
 double carom_lbm_case_back_pressure(const carom_lbm_case *flow, int index, bool at_end) {
     const carom_flow_scales *scales = &flow->scales[index];
     double low = HUGE_VAL, high = -HUGE_VAL;
-    for (int face = 0; face < flow->model->face_count; face++) {
+    for (int face = 0; face < flow->model->opening_count; face++) {
         if (lbm_stage(&flow->model->stages[index])->def.surfaces[face].kind != SURFACE_OPEN) continue;
         const double pressure = at_end ? scales->openings[face].last : scales->openings[face].first;
         low = fmin(low, pressure);

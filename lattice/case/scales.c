@@ -2,38 +2,16 @@
 #include "core/vector.h"
 #include "lattice/case/case.h"
 
-enum { TIME_SAMPLES = 256, FACE_SAMPLES = 64 };
+enum { TIME_SAMPLES = 256 };
 /* `half` holds this many times the expected speed. */
 static const double HEADROOM = 4;
-
-static carom_status survey_inflow(const carom_lbm_case *flow, const carom_lbm_stage *stage, int face, double *top,
-                                  double *rate, carom_error *err) {
-    const carom_grid *layout = &flow->model->grid;
-    const int axis = flow_axis_of_face(flow, face);
-    const int side = face - flow->voxels.faces[axis], a = (axis + 1) % 3, b = (axis + 2) % 3, *size = layout->size;
-    const int stride_a = size[a] / FACE_SAMPLES + 1, stride_b = size[b] / FACE_SAMPLES + 1;
-    int at[3] = {0};
-    at[axis] = side * (size[axis] - 1);
-    for (at[a] = 0; at[a] < size[a]; at[a] += stride_a)
-        for (at[b] = 0; at[b] < size[b]; at[b] += stride_b) {
-            const size_t index = cell_index(size, cell_of(at[0], at[1], at[2]));
-            if (!grid_owns(layout, index) || voxels_is_solid(&flow->voxels, layout, index)) continue;
-            double point[3], velocity[3];
-            grid_point(layout, at[0], at[1], at[2], point);
-            point[axis] += (side - 0.5) * layout->spacing;
-            TRY(carom_lbm_inflow(stage, face, point, velocity, err));
-            *top = fmax(*top, vector_length(velocity));
-            *rate += fabs(velocity[axis]) * stride_a * stride_b * grid_cell_volume(layout) / layout->spacing;
-        }
-    TRY(carom_allreduce_sum(flow->device->ranks, rate, 1, err));
-    return carom_allreduce_max(flow->device->ranks, top, 1, err);
-}
 
 static double top_turning_speed(const carom_lbm_case *flow, int wall, const double spin[3]) {
     const carom_voxels *o = &flow->voxels;
     const carom_grid *layout = &flow->model->grid;
     if (vector_length(spin) == 0) return 0;
-    if (wall < flow->model->face_count) return vector_length(spin) * fmax(layout->box.size[0], layout->box.size[1]) / 2;
+    if (wall < flow->model->opening_count)
+        return vector_length(spin) * fmax(layout->box.size[0], layout->box.size[1]) / 2;
     double top = 0;
     for (const carom_boundary_cell *cell = o->cells; cell < o->cells + o->cell_count; cell++)
         for (int k = 0; k < __builtin_popcount(cell->cut); k++) {
@@ -66,8 +44,9 @@ static bool is_certain(const carom_stage *stage, stage_start start, int sample) 
 static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *stage, stage_start start, int wall,
                                 carom_flow_scales *scales, double span[2], carom_error *err) {
     const carom_surface_kind kind = lbm_stage(stage)->def.surfaces[wall].kind;
-    double inflow = 0, rate = 0, top_level = 0, sliding = 0, top_spin[3] = {0};
-    if (kind == SURFACE_INFLOW) TRY(survey_inflow(flow, lbm_stage(stage), wall, &inflow, &rate, err));
+    double top_level = 0, sliding = 0, top_spin[3] = {0};
+    carom_inflow_scales inflow = {0};
+    if (kind == SURFACE_INFLOW) TRY(carom_lbm_case_survey_inflow(flow, stage, start.time, wall, &inflow, err));
     for (int sample = 0; sample <= TIME_SAMPLES; sample++) {
         double times[2];
         carom_wall_motion motion;
@@ -76,7 +55,7 @@ static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *s
             carom_lbm_wall_motion(lbm_stage(stage), flow->model->walls, wall, times, &motion, err);
         if (status != CAROM_OK && is_certain(stage, start, sample)) return status;
         if (status != CAROM_OK) continue;
-        sliding = fmax(sliding, vector_length(motion.velocity) + inflow * fabs(motion.level));
+        sliding = fmax(sliding, vector_length(motion.velocity) + inflow.top * fabs(motion.level));
         if (vector_length(motion.spin) > vector_length(top_spin)) memcpy(top_spin, motion.spin, sizeof top_spin);
         if (kind == SURFACE_OPEN) {
             span[0] = fmin(span[0], motion.level);
@@ -84,12 +63,12 @@ static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *s
         }
         if (!surface_is_opening(kind)) continue;
         top_level = fmax(top_level, fabs(motion.level));
-        scales->openings[wall].last = motion.level * (kind == SURFACE_INFLOW ? inflow : 1);
-        if (sample == 0) scales->openings[wall].first = scales->openings[wall].last;
+        scales->openings[wall].last = motion.level * (kind == SURFACE_INFLOW ? inflow.last : 1);
+        if (sample == 0) scales->openings[wall].first = motion.level * (kind == SURFACE_INFLOW ? inflow.first : 1);
     }
     const carom_wall_formulas *formulas = &lbm_stage(stage)->walls[wall];
     if (!flow->model->keeps_1_0_defaults) {
-        const carom_pulses pulses = carom_level_pulses(&formulas->level, stage, start.time);
+        const carom_pulses pulses = carom_level_pulses(signal_of(&formulas->level), stage, start.time);
         top_level = fmax(top_level, fmax(-pulses.low, pulses.high));
         scales->pace = fmax(scales->pace, pulses.pace);
         if (kind == SURFACE_OPEN) {
@@ -97,9 +76,10 @@ static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *s
             span[1] = fmax(span[1], pulses.high);
         }
     }
-    const double speed = fmax(sliding, inflow * top_level) + top_turning_speed(flow, wall, top_spin);
-    scales->throughput += rate * top_level;
-    scales->pace = fmax(scales->pace, carom_level_pace(&formulas->level, stage, start.time));
+    const double speed = fmax(sliding, inflow.top * top_level) + top_turning_speed(flow, wall, top_spin);
+    scales->throughput += inflow.rate * top_level;
+    scales->pace =
+        fmax(fmax(scales->pace, inflow.pace), carom_level_pace(signal_of(&formulas->level), stage, start.time));
     scales->imposed = fmax(scales->imposed, speed);
     scales->is_driven |= speed > 0;
     scales->drives_openings |= kind == SURFACE_INFLOW && speed > 0;
@@ -109,9 +89,10 @@ static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *s
 }
 
 static bool has_face_of_kind(const carom_lbm_case *flow, const carom_stage *stage, int axis, carom_surface_kind kind) {
-    const int low = flow->voxels.faces[axis];
-    return low >= 0 &&
-           (lbm_stage(stage)->def.surfaces[low].kind == kind || lbm_stage(stage)->def.surfaces[low + 1].kind == kind);
+    bool has = false;
+    for (int wall = 0; wall < flow->model->opening_count; wall++)
+        has |= flow_axis_of_face(flow, wall) == axis && lbm_stage(stage)->def.surfaces[wall].kind == kind;
+    return has;
 }
 
 /* Along a closed axis an acceleration only piles up pressure. */
@@ -172,7 +153,7 @@ static carom_status viscous_loss(const carom_lbm_case *flow, const carom_lbm_def
                 direction_along(link.direction, axis) == 0;
         }
     TRY(carom_allreduce_sum(flow->device->ranks, (double *)slices, 2 * (size_t)size[axis], err));
-    const double rate = speed * slices[face == o->faces[axis] ? 0 : size[axis] - 1].area;
+    const double rate = speed * (double)o->extents[face].straight_links;
     for (int k = 0; k < size[axis]; k++)
         if (slices[k].area > 0)
             *loss +=
@@ -203,10 +184,10 @@ static bool is_acoustic(const carom_lbm_case *flow, const carom_stage *stage, st
     if (!lbm_stage(stage)->has_true_sound || flow->model->keeps_1_0_defaults) return lbm_stage(stage)->has_true_sound;
     const double crossing = scales->length * stage->dt / (SOUND_SPEED * flow->model->grid.spacing);
     bool has_steady_inflows = scales->drop == 0 && scales->acceleration == 0;
-    for (int face = 0; face < flow->model->face_count; face++) {
+    for (int face = 0; face < flow->model->opening_count; face++) {
         const carom_formula *level = &lbm_stage(stage)->walls[face].level;
         if (carom_level_is_sound(level, stage, start.time, crossing)) return true;
-        has_steady_inflows &= !formulas_vary(level, 1);
+        has_steady_inflows &= !formulas_vary(level, 1) && !lbm_stage(stage)->def.surfaces[face].is_unsteady;
     }
     return has_steady_inflows;
 }
@@ -218,6 +199,7 @@ static carom_status survey_stage(const carom_lbm_case *flow, carom_stage *stage,
     double span[2] = {HUGE_VAL, -HUGE_VAL};
     bool has_inflow = false;
     scales->is_certain = true;
+    TRY_TAKE(&flow->state->arena, scales->openings, flow->model->opening_count, err);
     for (int wall = 0; wall < flow->model->walls.count; wall++) {
         if (lbm_stage(stage)->walls[wall].node) TRY(survey_wall(flow, stage, start, wall, scales, span, err));
         has_inflow |= def->surfaces[wall].kind == SURFACE_INFLOW;
@@ -228,6 +210,7 @@ static carom_status survey_stage(const carom_lbm_case *flow, carom_stage *stage,
     scales->drop = drop;
     const double given_pressure = scales->pressure;
     TRY(survey_acceleration(flow, stage, start, scales, err));
+    TRY(carom_lbm_case_survey_formulas(flow, stage, start.time, scales, err));
     channel_sides(flow, stage, &scales->width, &scales->length);
     const double response =
         flow->model->walls.count > 0 ? scales->width * scales->width / (8 * def->viscosity) : HUGE_VAL;
@@ -241,12 +224,21 @@ static carom_status survey_stage(const carom_lbm_case *flow, carom_stage *stage,
     def->absorbs_sound =
         is_acoustic(flow, stage, start, scales) || (!has_inflow && drop == 0 && scales->acceleration == 0);
     double loss = 0;
-    for (int face = 0; face < flow->model->face_count && layout->is_half; face++)
+    for (int face = 0; face < flow->model->opening_count && layout->is_half; face++)
         if (def->surfaces[face].kind == SURFACE_INFLOW) TRY(viscous_loss(flow, def, face, scales->imposed, &loss, err));
     /* A count of density stands for a pressure as a count of momentum stands for a speed. */
     *range = fmax(HEADROOM * fmin(scales->expected, FLUID_SPEED_LIMIT * layout->spacing / def->dt),
                   2 * (scales->pressure / flow->settings->density + loss) * 3 * def->dt / layout->spacing);
     return CAROM_OK;
+}
+
+static carom_status check_stays_frozen(const carom_lbm_case *flow, const carom_stage *stage, stage_start start,
+                                       carom_error *err) {
+    if (carom_flow_drives_change(flow->model, stage, flow->scalar_spans, start.time, 0) < 1e-3) return CAROM_OK;
+    return key_fail(
+        err, carom_node_get(lbm_stage(stage)->node, "frozen"),
+        "what drives the flow still changes in '%s', so it cannot be frozen; let that settle first, or remove this",
+        stage->name);
 }
 
 carom_status carom_lbm_case_survey(carom_lbm_case *flow, carom_error *err) {
@@ -261,10 +253,11 @@ carom_status carom_lbm_case_survey(carom_lbm_case *flow, carom_error *err) {
         double range;
         TRY(survey_stage(flow, stage, start, &flow->scales[k], &range, err));
         /* A stage must still hold the flow that it inherits. */
-        const double longer = k > 0 ? fmax(1, stage->dt / stage[-1].dt) : 1;
+        carom_lbm_def *def = &lbm_stage(stage)->def;
+        const double longer = k > 0 ? fmax(1, def->dt / lbm_stage(stage - 1)->def.dt) : 1;
         widest = fmax(widest * longer, range);
-        lbm_stage(stage)->def.range =
-            widest > 0 ? widest : HEADROOM * USUAL_LATTICE_SPEED * model->grid.spacing / stage->dt;
+        def->range = widest > 0 ? widest : HEADROOM * USUAL_LATTICE_SPEED * model->grid.spacing / def->dt;
+        if (def->is_frozen) TRY(check_stays_frozen(flow, stage, start, err));
         start =
             (stage_start){.time = start.time + stage->duration, .is_certain = is_certain(stage, start, TIME_SAMPLES)};
     }

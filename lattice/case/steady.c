@@ -11,12 +11,15 @@ static carom_status clear_histories(carom_lbm_case *flow, carom_error *err) {
     if (!flow->histories) TRY_TAKE(&flow->state->arena, flow->histories, fields_of(flow), err);
     memset(flow->histories, 0, (size_t)fields_of(flow) * sizeof *flow->histories);
     flow->distance = HUGE_VAL;
+    if (!flow->momentum) TRY_TAKE(&flow->state->arena, flow->momentum, 1, err);
+    memset(flow->momentum, 0, sizeof *flow->momentum);
     return CAROM_OK;
 }
 
 carom_status carom_lbm_case_begin_histories(carom_lbm_case *flow, carom_error *err) {
     carom_sketch velocity, pressure;
     TRY(clear_histories(flow, err));
+    if (!flow->fluid->def.is_frozen) carom_lbm_unsettle(flow->fluid);
     TRY(carom_lbm_sketch(flow->fluid, &velocity, &pressure, err));
     flow->histories[VELOCITY].peak = velocity.size;
     return CAROM_OK;
@@ -31,6 +34,10 @@ void carom_lbm_case_archive_histories(carom_lbm_case *flow, carom_archive *a) {
     ARCHIVE(a, "fluid.distance", flow->distance);
     for (int k = 0; k < fields_of(flow); k++)
         carom_archive_expect(a, flow->histories[k].samples >= 0 && flow->histories[k].samples < 1e15, "history");
+    if (!carom_archive_holds(a, "fluid.momentum", flow->momentum->rounds > 0)) return;
+    carom_archive_values(a, "fluid.momentum", ITEM_DOUBLE, flow->momentum,
+                         (offsetof(carom_momentum, fields) + (size_t)fields_of(flow) * sizeof *flow->momentum->fields) /
+                             sizeof(double));
 }
 
 static double share_of(double part, double whole) { return part > 0 ? part / whole : 0; }
@@ -79,9 +86,62 @@ static double distance_of_all(const carom_lbm_case *flow, const carom_trend *tre
     return distance;
 }
 
+/* One whose total is conserved would lose some of it where the bounds cut an extrapolation short. */
+static unsigned scalars_to_extrapolate(const carom_lbm_case *flow) {
+    const carom_lbm_stage *stage = lbm_stage(flow->stage);
+    unsigned set = 0;
+    for (int k = 0; k < flow->model->grid.scalars; k++) {
+        bool is_held = !carom_lbm_is_closed(flow->fluid) || stage->def.scalars[k].is_unbounded;
+        for (int wall = 0; wall < flow->model->walls.count; wall++)
+            is_held |= wall_holds_scalar(&stage->walls[wall], k);
+        set |= (unsigned)is_held << k;
+    }
+    return set;
+}
+
+/* Scalars that do not act on the flow wait for it. The flow's size is that of its energy, in which sound neither grows
+ * nor shrinks. */
+static carom_status extrapolate(carom_lbm_case *flow, const carom_sketch *sketches, carom_error *err) {
+    carom_lbm *fluid = flow->fluid;
+    const bool has_scalars = fluid_is_frozen(fluid) || carom_lbm_scalars_act(flow->model, lbm_stage(flow->stage));
+    const unsigned scalars = has_scalars ? scalars_to_extrapolate(flow) : 0;
+    const double impedance = fluid->def.density * SOUND_SPEED * fluid->layout.spacing / fluid->def.dt;
+    double scales[MAX_SKETCHED_FIELDS] = {0};
+    if (!fluid_is_frozen(fluid))
+        scales[VELOCITY] =
+            share_of(1, fmax(DBL_MIN, hypot(sketches[VELOCITY].size, sketches[PRESSURE].size / impedance)));
+    if (!(scales[VELOCITY] < 1e100)) scales[VELOCITY] = 0;
+    scales[PRESSURE] = scales[VELOCITY] / impedance;
+    for (int k = FIRST_SCALAR; k < fields_of(flow); k++)
+        if (scalars >> (k - FIRST_SCALAR) & 1 && sketches[k].size > 0) scales[k] = 1 / sketches[k].size;
+    if (!carom_momentum_update(flow->momentum, sketches, scales, fields_of(flow))) return CAROM_OK;
+    return carom_lbm_extrapolate(fluid, flow->momentum->share, scalars, err);
+}
+
+/* From here on only the scalars change, so what they did before says nothing of how they will end. */
+static carom_status settle(carom_lbm_case *flow, carom_error *err) {
+    static const double LONGEST_LEAD = 1e12;
+    carom_lbm *fluid = flow->fluid;
+    carom_lbm_totals totals;
+    TRY(carom_lbm_total(fluid, &totals, err));
+    carom_lbm_settle(fluid,
+                     fmin(MAX_LATTICE_SPEED * fluid->layout.spacing / totals.max_speed, LONGEST_LEAD * fluid->def.dt));
+    return clear_histories(flow, err);
+}
+
+static bool may_settle(const carom_lbm_case *flow, const carom_trend *trends, const carom_sketch *sketches,
+                       double since) {
+    return flow->model->grid.scalars > 0 && flow->stage->accelerates && !fluid_is_frozen(flow->fluid) &&
+           flow->fluid->def.temperature == 0 && (!model_has_particles(flow->model) || flow->stage->is_passive) &&
+           !carom_lbm_scalars_act(flow->model, lbm_stage(flow->stage)) &&
+           distance_of_flow(flow, trends, sketches) < flow->stage->steady / 2 &&
+           carom_drives_change(flow->model, flow->stage, flow_spans(flow), flow->start.time, since) <
+               flow->stage->steady;
+}
+
 carom_status carom_lbm_case_estimate_distance(carom_lbm_case *flow, carom_error *err) {
-    carom_sketch sketches[FIRST_SCALAR + MAX_SCALARS];
-    carom_trend trends[FIRST_SCALAR + MAX_SCALARS] = {0};
+    carom_sketch sketches[MAX_SKETCHED_FIELDS];
+    carom_trend trends[MAX_SKETCHED_FIELDS] = {0};
     TRY(carom_lbm_sketch(flow->fluid, &sketches[VELOCITY], &sketches[PRESSURE], err));
     for (int k = FIRST_SCALAR; k < fields_of(flow); k++)
         TRY(carom_lbm_sketch_scalar(flow->fluid, k - FIRST_SCALAR, &sketches[k], err));
@@ -91,12 +151,48 @@ carom_status carom_lbm_case_estimate_distance(carom_lbm_case *flow, carom_error 
         has_trends &= carom_history_trend(&flow->histories[k], &trends[k]);
     }
     if (has_trends) {
-        const double elapsed = (double)(flow->fluid->step - flow->start.step) * flow->stage->dt;
-        flow->distance = distance_of_all(flow, trends, sketches);
         /* The last two spans must have seen the drives as they will stay. */
+        const double since =
+            (double)(flow->fluid->step - flow->start.step) * flow->stage->dt * (1 - 2 / trends[VELOCITY].spans);
+        flow->distance = distance_of_all(flow, trends, sketches);
         if (flow->distance < flow->stage->steady)
-            flow->distance = fmax(flow->distance, carom_drives_change(flow->model, flow->stage, flow->start.time,
-                                                                      elapsed * (1 - 2 / trends[VELOCITY].spans)));
+            flow->distance = fmax(flow->distance, carom_drives_change(flow->model, flow->stage, flow_spans(flow),
+                                                                      flow->start.time, since));
+        if (flow->distance < flow->stage->steady) return CAROM_OK;
+        if (may_settle(flow, trends, sketches, since)) return settle(flow, err);
     }
-    return CAROM_OK;
+    return carom_stage_may_extrapolate(flow->model, flow->stage) ? extrapolate(flow, sketches, err) : CAROM_OK;
+}
+
+/* Of a mode that decays by e in so many steps. With momentum, it takes about the geometric mean of that and a round. */
+static double steps_for_mode(const carom_lbm_case *flow, const carom_stage *stage, double slow, double ringing) {
+    const double round = fmax((double)stage->test_period, 2 * ringing);
+    return (2 + fmax(0, -log(stage->steady))) *
+           (carom_stage_may_extrapolate(flow->model, stage) ? fmin(slow, 2 * sqrt(slow * round)) : slow);
+}
+
+/* The slowest modes are the viscous one across the way, the filling of the box, and a scalar's way through it. */
+double carom_lbm_case_steps_to_steady(const carom_lbm_case *flow, int index) {
+    const carom_stage *stage = &flow->model->stages[index];
+    const carom_lbm_def *def = &lbm_stage(stage)->def;
+    const carom_grid *layout = &flow->model->grid;
+    const carom_flow_scales *scales = &flow->scales[index];
+    const carom_passage *passage = &flow->passages[index];
+    const double dx = layout->spacing, sound = SOUND_SPEED * dx / def->dt,
+                 length = fmax(passage->length, scales->length);
+    const double pores = 4 * dx * (double)flow->voxels.fluid_cells / fmax(1, (double)flow->voxels.cells_at_solids);
+    const double across = pow(fmin(scales->width, pores) / CAROM_PI, 2) / (def->viscosity * def->dt);
+    const double filling = passage->filling * def->viscosity / (sound * sound * def->dt);
+    double flow_steps = def->is_frozen ? 0 : steps_for_mode(flow, stage, fmax(2 * across, filling), 2 * across),
+           scalar_steps = 0;
+    const bool settles = stage->accelerates && !carom_lbm_scalars_act(flow->model, lbm_stage(stage));
+    for (int k = 0; k < layout->scalars; k++) {
+        const double pass = settles ? fmax(def->dt, fmin(scalar_shared_pass(layout, def->scalars, k),
+                                                         MAX_LATTICE_SPEED * dx / scales->expected))
+                                    : stage->dt;
+        const double diffusing = pow(2 * length / CAROM_PI, 2) / def->scalars[k].diffusivity / pass;
+        const double flushing = scales->drives_openings ? 2 * length / (scales->expected * pass) : HUGE_VAL;
+        scalar_steps = fmax(scalar_steps, fmin(steps_for_mode(flow, stage, diffusing, 0), 6 * flushing));
+    }
+    return fmax(5 * (double)stage->test_period, settles ? flow_steps + scalar_steps : fmax(flow_steps, scalar_steps));
 }

@@ -12,31 +12,41 @@ static bool may_pass_fluid(const carom_lbm_case *flow, const carom_lbm_stage *st
 }
 
 /* Without an inflow, the inlets are the open faces at the highest pressure, or at one that varies. */
-static unsigned driving_faces(const carom_lbm_case *flow, const carom_lbm_stage *stage, unsigned open) {
-    unsigned highest = 0, varying = 0;
+static void choose_driving_faces(const carom_lbm_case *flow, const carom_lbm_stage *stage, uint8_t *roles) {
+    const int count = flow->model->opening_count;
+    bool varies = false, are_all = true;
     double top = -HUGE_VAL;
-    for (int face = 0; face < flow->model->face_count; face++) {
-        const carom_formula *level = &stage->walls[face].level;
-        if (!(open >> face & 1)) continue;
-        if (formulas_vary(level, 1)) varying |= 1U << face;
-        if (level->constant > top) highest = 0;
-        top = fmax(top, level->constant);
-        if (level->constant == top) highest |= 1U << face;
+    int first = -1;
+    for (int wall = count - 1; wall >= 0; wall--) {
+        if (!roles[wall]) continue;
+        varies |= formulas_vary(&stage->walls[wall].level, 1);
+        top = fmax(top, stage->walls[wall].level.constant);
+        first = wall;
     }
-    const unsigned inlets = varying ? varying : highest;
-    if (inlets != open) return inlets;
-    return varying || stage->acceleration[0].node ? open & -open : 0;
+    for (int wall = 0; wall < count; wall++) {
+        const carom_formula *level = &stage->walls[wall].level;
+        if (roles[wall] && (varies ? formulas_vary(level, 1) : level->constant == top))
+            roles[wall] = ROLE_INLET | ROLE_DRAIN;
+        are_all &= !(roles[wall] & ROLE_OUTLET);
+    }
+    for (int wall = 0; wall < count && are_all; wall++)
+        if (roles[wall] && (wall != first || !(varies || stage->acceleration[0].node)))
+            roles[wall] = ROLE_OUTLET | ROLE_DRAIN;
 }
 
-static carom_openings openings_of(const carom_lbm_case *flow, const carom_lbm_stage *stage) {
-    unsigned inflows = 0, open = 0;
-    for (int face = 0; face < flow->model->face_count; face++) {
-        inflows |= (unsigned)may_pass_fluid(flow, stage, face) << face;
-        open |= (unsigned)(stage->def.surfaces[face].kind == SURFACE_OPEN) << face;
+/* One for each wall. Returns whether there is a drain. */
+static bool find_roles(const carom_lbm_case *flow, const carom_lbm_stage *stage, uint8_t *roles) {
+    bool has_inflow = false, is_open = false;
+    for (int wall = 0; wall < flow->model->opening_count; wall++)
+        is_open |= stage->def.surfaces[wall].kind == SURFACE_OPEN;
+    for (int wall = 0; wall < flow->model->opening_count; wall++) {
+        if (stage->def.surfaces[wall].kind == SURFACE_OPEN) roles[wall] = ROLE_OUTLET | ROLE_DRAIN;
+        if (!may_pass_fluid(flow, stage, wall)) continue;
+        roles[wall] = is_open ? ROLE_INLET : ROLE_INLET | ROLE_OUTLET | ROLE_DRAIN;
+        has_inflow = true;
     }
-    if (!open) return (carom_openings){.inlets = inflows, .outlets = inflows, .drains = inflows};
-    const unsigned inlets = inflows ? inflows : driving_faces(flow, stage, open);
-    return (carom_openings){.inlets = inlets, .outlets = open & ~inlets, .drains = open};
+    if (!has_inflow) choose_driving_faces(flow, stage, roles);
+    return has_inflow || is_open;
 }
 
 /* The box loses what does not fill a coarser cell. */
@@ -54,10 +64,20 @@ static double cells_scaled(const carom_lbm_case *flow, double factor) {
     return (double)layout.size[0] * layout.size[1] * layout.size[2];
 }
 
-static carom_status measure_scaled(const carom_lbm_case *flow, const carom_lbm_stage *stage, double factor,
-                                   carom_passage *passage, carom_error *err) {
+/* A whole lattice's voxelisation. */
+typedef struct {
+    carom_grid layout;
+    carom_voxels_def def;
+    carom_csg solid;
+    carom_voxels own;
+    const carom_voxels *voxels; /* that, or the run's */
+} lattice;
+
+/* Destroy it after a failure too. */
+static carom_status create_lattice(const carom_lbm_case *flow, const carom_lbm_stage *stage, double factor, lattice *l,
+                                   carom_error *err) {
     const carom_model *model = flow->model;
-    const carom_grid layout = layout_scaled(&model->grid, factor);
+    *l = (lattice){.layout = layout_scaled(&model->grid, factor), .voxels = &l->own};
     carom_lbm_surface *surfaces;
     bool *turns;
     TRY_TAKE(&flow->state->arena, surfaces, model->walls.count, err);
@@ -65,17 +85,31 @@ static carom_status measure_scaled(const carom_lbm_case *flow, const carom_lbm_s
     /* An inflow's profile does not matter here, and need not hold on another lattice. */
     for (int k = 0; k < model->walls.count; k++)
         surfaces[k].kind = stage->def.surfaces[k].kind == SURFACE_INFLOW ? SURFACE_OPEN : stage->def.surfaces[k].kind;
-    const carom_voxels_def def = {.layout = &layout, .walls = model->walls, .surfaces = surfaces};
-    const int threads = flow->device->threads;
-    carom_csg solid = {0};
-    carom_voxels voxels = {0};
-    carom_status status =
-        carom_csg_create(&layout.box, layout.spacing, model->walls, model->face_count, turns, FLUID_SKIN, &solid, err);
-    if (status == CAROM_OK) status = carom_voxels_create(&def, &solid, threads, &voxels, err);
+    l->def = (carom_voxels_def){.layout = &l->layout, .walls = model->walls, .surfaces = surfaces};
+    if (factor == 1 && !flow->device->ranks && stage->def.surfaces == flow->voxels.surfaces) {
+        l->voxels = &flow->voxels;
+        return CAROM_OK;
+    }
+    TRY(carom_csg_create(&l->layout.box, l->layout.spacing, model->walls, model->opening_count, turns, FLUID_SKIN,
+                         &l->solid, err));
+    return carom_voxels_create(&l->def, &l->solid, flow->device->threads, &l->own, err);
+}
+
+static void destroy_lattice(lattice *l) {
+    carom_voxels_destroy(&l->own);
+    carom_csg_destroy(&l->solid);
+}
+
+static carom_status measure_scaled(const carom_lbm_case *flow, const carom_lbm_stage *stage, double factor,
+                                   carom_passage *passage, carom_error *err) {
+    uint8_t *roles;
+    TRY_TAKE(&flow->state->arena, roles, flow->model->walls.count, err);
+    find_roles(flow, stage, roles);
+    lattice l;
+    carom_status status = create_lattice(flow, stage, factor, &l, err);
     if (status == CAROM_OK)
-        status = carom_passage_measure(&def, &voxels, openings_of(flow, stage), threads, passage, err);
-    carom_voxels_destroy(&voxels);
-    carom_csg_destroy(&solid);
+        status = carom_passage_measure(&l.def, l.voxels, roles, flow->device->threads, passage, err);
+    destroy_lattice(&l);
     return status;
 }
 
@@ -89,7 +123,8 @@ static carom_status refuse(const carom_lbm_case *flow, const carom_lbm_stage *st
     const char *name = flow->model->walls.each[inlet].name;
     if (finest->width == 0)
         return key_fail(err, stage->walls[inlet].node,
-                        "the walls seal every way from '%s' to an outlet, or leave only gaps under %.2g wide; open a "
+                        "the walls seal every way from '%s' to an outlet, or leave only gaps under %.2g wide, so the "
+                        "fluid does not percolate; open a "
                         "way, or use a spacing of a third of the gap or less%s",
                         name, factor * layout->spacing, carom_lbm_case_place_of_mesh(flow));
     char place[PLACE_TEXT];
@@ -123,8 +158,6 @@ static carom_status check_on_finer_cells(const carom_lbm_case *flow, const carom
 
 static carom_status find_passage(const carom_lbm_case *flow, const carom_lbm_stage *stage, carom_passage *passage,
                                  carom_error *err) {
-    *passage = (carom_passage){.width = HUGE_VAL};
-    if (!openings_of(flow, stage).drains) return CAROM_OK;
     double factor = 1;
     while (cells_scaled(flow, factor) > FIRST_CELLS) factor *= 2;
     TRY(measure_scaled(flow, stage, factor, passage, err));
@@ -139,9 +172,8 @@ static carom_status find_passage(const carom_lbm_case *flow, const carom_lbm_sta
     return factor > 1 || is_exempt ? CAROM_OK : check_on_finer_cells(flow, stage, passage, err);
 }
 
-static bool has_same_ways(const carom_lbm_case *flow, const carom_lbm_stage *stage, const carom_lbm_stage *other) {
-    const carom_openings own = openings_of(flow, stage), others = openings_of(flow, other);
-    bool is_same = own.inlets == others.inlets && own.outlets == others.outlets;
+static bool has_same_kinds(const carom_lbm_case *flow, const carom_lbm_stage *stage, const carom_lbm_stage *other) {
+    bool is_same = true;
     for (int k = 0; k < flow->model->walls.count && is_same; k++)
         is_same = stage->def.surfaces[k].kind == other->def.surfaces[k].kind;
     return is_same;
@@ -149,13 +181,49 @@ static bool has_same_ways(const carom_lbm_case *flow, const carom_lbm_stage *sta
 
 carom_status carom_lbm_case_find_passages(carom_lbm_case *flow, carom_error *err) {
     const carom_model *model = flow->model;
+    const size_t walls = (size_t)model->walls.count;
+    uint8_t *roles;
+    TRY_TAKE(&flow->state->arena, roles, (size_t)model->stage_count * walls, err);
     TRY_TAKE(&flow->state->arena, flow->passages, model->stage_count, err);
-    for (int k = 0; k < model->stage_count && ranks_is_first(flow->device->ranks); k++) {
-        int alike = 0;
-        while (!has_same_ways(flow, lbm_stage(&model->stages[k]), lbm_stage(&model->stages[alike]))) alike++;
+    for (size_t k = 0; k < (size_t)model->stage_count && ranks_is_first(flow->device->ranks); k++) {
+        const carom_lbm_stage *stage = lbm_stage(&model->stages[k]);
+        flow->passages[k] = (carom_passage){.width = HUGE_VAL};
+        if (!find_roles(flow, stage, roles + k * walls)) continue;
+        size_t alike = 0;
+        while (memcmp(roles + k * walls, roles + alike * walls, walls) != 0 ||
+               !has_same_kinds(flow, stage, lbm_stage(&model->stages[alike])))
+            alike++;
         flow->passages[k] = flow->passages[alike];
-        if (alike == k) TRY(find_passage(flow, lbm_stage(&model->stages[k]), &flow->passages[k], err));
+        if (alike == k) TRY(find_passage(flow, stage, &flow->passages[k], err));
     }
     return carom_broadcast(flow->device->ranks, flow->passages, (size_t)model->stage_count * sizeof *flow->passages,
                            err);
+}
+
+static bool carom_shape_has_image(const carom_shape *s) { return !s; }
+/* A closed cavity that is drawn with shapes may well be meant. */
+carom_status carom_lbm_case_check_percolation(const carom_lbm_case *flow, carom_error *err) {
+    const carom_model *model = flow->model;
+    const carom_lbm_stage *stage = lbm_stage(model->stages);
+    int sample = model->opening_count, pulled = -1;
+    while (sample < model->walls.count && !carom_shape_has_image(&model->walls.each[sample].shape)) sample++;
+    for (int axis = 0; axis < model->box.dimensions; axis++)
+        if (model->box.periodic[axis] && flow->scales->pulls[axis] > 0) pulled = axis;
+    if (sample == model->walls.count || pulled < 0 || (double)grid_cells(&model->grid) > 8 * MAX_CELLS ||
+        !ranks_is_first(flow->device->ranks))
+        return CAROM_OK;
+    lattice l;
+    bool percolates = false;
+    carom_status status = create_lattice(flow, stage, 1, &l, err);
+    for (int axis = 0; axis <= pulled && status == CAROM_OK && !percolates; axis++)
+        if (model->box.periodic[axis] && flow->scales->pulls[axis] > 0)
+            status = carom_passage_percolates(&l.def, l.voxels, axis, &percolates, err);
+    destroy_lattice(&l);
+    if (status != CAROM_OK || percolates) return status;
+    return key_fail(err, stage->walls[sample].node,
+                    "the pores of '%s' do not percolate along %c, so its permeability that way is 0; see that `solid` "
+                    "picks the grains, and "
+                    "if the sample's opposite sides do not match, leave a layer of fluid between them, or drive it by "
+                    "`pressure` on its faces",
+                    model->walls.each[sample].name, "xyz"[pulled]);
 }

@@ -34,7 +34,7 @@ static bool keeps_drive(const carom_lbm_case *flow, int index) {
     const carom_lbm_def *def = &lbm_stage(&flow->model->stages[index])->def;
     const carom_lbm_def *earlier = &lbm_stage(&flow->model->stages[index - 1])->def;
     bool keeps = def->viscosity == earlier->viscosity && now->acceleration == before->acceleration;
-    for (int face = 0; face < flow->model->face_count; face++) {
+    for (int face = 0; face < flow->model->opening_count; face++) {
         const double last = before->openings[face].last;
         keeps &= def->surfaces[face].kind == earlier->surfaces[face].kind;
         keeps &= fabs(now->openings[face].first - last) <= 0.01 * fabs(last);
@@ -54,7 +54,8 @@ bool carom_lbm_case_carries_while_filling(const carom_lbm_case *flow, int index)
     const carom_model *model = flow->model;
     const carom_lbm_stage *stage = lbm_stage(&model->stages[index]);
     bool fills = index == 0 || !keeps_drive(flow, index);
-    for (int face = 0; face < model->face_count; face++) fills |= formulas_vary(&stage->walls[face].level, 1);
+    for (int face = 0; face < model->opening_count; face++)
+        fills |= formulas_vary(&stage->walls[face].level, 1) || stage->def.surfaces[face].is_unsteady;
     return fills && model->stages[index].steady == 0 && (model->grid.scalars > 0 || model_has_particles(model));
 }
 
@@ -79,7 +80,7 @@ static double pressure_jump(const carom_lbm_case *flow, int index) {
     const double back = carom_lbm_case_default_pressure(flow);
     const double initial = given->node ? fmax(fmin(0, back), fmin(given->constant, fmax(0, back))) : back;
     double jump = 0;
-    for (int face = 0; face < model->face_count; face++) {
+    for (int face = 0; face < model->opening_count; face++) {
         if (lbm_stage(&model->stages[index])->def.surfaces[face].kind != SURFACE_OPEN) continue;
         double before = index == 0 ? initial : carom_lbm_case_back_pressure(flow, index - 1, true);
         if (index > 0 && lbm_stage(&model->stages[index - 1])->def.surfaces[face].kind == SURFACE_OPEN)
@@ -102,6 +103,17 @@ static double stable_step(const carom_lbm_case *flow, int index) {
                 layout->spacing * sqrt(MAX_DENSITY_DROP * flow->settings->density / (3 * drop)));
 }
 
+/* For a viscosity that varies, where it is highest. */
+static double viscous_step(const carom_lbm_case *flow, int index) {
+    return (MAX_ACCURATE_RELAXATION_TIME - 0.5) / 3 * pow(flow->model->grid.spacing, 2) /
+           flow->scales[index].viscosities[1];
+}
+
+/* Whether a stage would get another step, were this the longest that it may have. */
+static bool changes_step(const carom_stage *stage, double longest) {
+    return !lbm_stage(stage)->def.is_frozen && fmin(longest, lbm_stage(stage)->usual_dt) != stage->dt;
+}
+
 static double two_digits_of(double step) {
     const double unit = pow(10, floor(log10(step)) - 1);
     return floor(step / unit) * unit;
@@ -115,10 +127,10 @@ static void find_steps(const carom_lbm_case *flow, double *longest_steps) {
         if (k > 0 && !keeps_drive(flow, k)) time_since_change = 0;
         time_since_change += stage->steady > 0 ? HUGE_VAL : stage->duration;
         double step = fmin(stable_step(flow, k), starting_step(flow, k, time_since_change));
-        step = fmin(step, carrying_step(flow, k));
+        step = fmin(step, fmin(carrying_step(flow, k), viscous_step(flow, k)));
         if (stage->steady == 0) step = fmin(step, carom_lbm_case_pulsating_step(flow, k));
-        const bool is_needed =
-            lbm_stage(stage)->speed > 0 && !model->keeps_1_0_defaults && step < lbm_stage(stage)->usual_dt;
+        const bool is_needed = lbm_stage(stage)->speed > 0 && !model->keeps_1_0_defaults &&
+                               !lbm_stage(stage)->def.is_frozen && step < lbm_stage(stage)->usual_dt;
         longest_steps[k] = is_needed ? two_digits_of(step) : HUGE_VAL;
     }
 }
@@ -134,8 +146,7 @@ carom_status carom_lbm_case_find_scales(carom_lbm_case *flow, carom_model *model
     TRY(carom_lbm_case_survey(flow, err));
     find_steps(flow, steps);
     bool are_new = false;
-    for (int k = 0; k < model->stage_count; k++)
-        are_new |= fmin(steps[k], lbm_stage(&model->stages[k])->usual_dt) != model->stages[k].dt;
+    for (int k = 0; k < model->stage_count; k++) are_new |= changes_step(&model->stages[k], steps[k]);
     lbm_settings(model)->longest_steps = steps;
     return are_new ? read_stages_again(flow, model, err) : CAROM_OK;
 }
@@ -148,8 +159,7 @@ void carom_lbm_case_archive_steps(carom_lbm_case *flow, carom_model *model, caro
     bool are_new = false;
     for (int k = 0; k <= index; k++) {
         carom_archive_expect(a, lbm_settings(model)->longest_steps[k] > 0, "time step");
-        are_new |=
-            fmin(lbm_settings(model)->longest_steps[k], lbm_stage(&model->stages[k])->usual_dt) != model->stages[k].dt;
+        are_new |= changes_step(&model->stages[k], lbm_settings(model)->longest_steps[k]);
     }
     if (!are_new || a->status != CAROM_OK) return;
     const int warnings = model->warnings->count;

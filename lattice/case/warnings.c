@@ -2,7 +2,7 @@
 #include "lattice/case/case.h"
 
 /* In relaxation times and cells. docs/fluid.md gives the errors at each. */
-static const double MIN_SLOW_TAU = 0.65, MAX_TAU = 1.25, MIN_ACROSS = 8, MAX_CELL_REYNOLDS = 30;
+static const double MIN_SLOW_TAU = 0.65, MIN_ACROSS = 8, MAX_CELL_REYNOLDS = 30;
 /* `half` has noise of a few counts. Adding less than this share to a number rounds away 1% of it or more. */
 static const double MIN_COUNTS = 300, MIN_SHARE = 50 * (double)REAL_EPSILON;
 
@@ -38,7 +38,7 @@ static void advise_on_walls(const carom_lbm_case *flow) {
     for (int wall = 0; wall < model->walls.count; wall++) {
         const carom_node *node = lbm_stage(&model->stages[0])->walls[wall].node;
         const double width = carom_lbm_case_obstacle_width(flow, wall);
-        if (node && flow->voxels.extents[wall].links == 0)
+        if (node && flow->voxels.extents[wall].links == 0 && !flow->voxels.solids)
             carom_model_warn(
                 model, node->key_place,
                 "'%s' touches no fluid; see that it lies in the box, in the same units, and is not covered "
@@ -109,7 +109,7 @@ static void advise_on_stage(const carom_lbm_case *flow, int index) {
                          "lags behind it; give a `dt` of %.2g or less, or give `speed` in its place",
                          prompt_dt / 2);
     warn_if_too_fast(model, stage, scales->imposed, "reaches");
-    if (stage->speed == 0 && (tau > MAX_TAU || (is_slow && tau < MIN_SLOW_TAU)))
+    if (stage->speed == 0 && (tau > MAX_ACCURATE_RELAXATION_TIME || (is_slow && tau < MIN_SLOW_TAU)))
         carom_model_warn(
             model, stage->pace->place,
             "the relaxation time is %.4g, far from %g, which misplaces the walls of a slow flow; give a `dt` "
@@ -166,9 +166,10 @@ carom_status carom_lbm_case_check_pressures(const carom_lbm_case *flow, carom_er
 void carom_lbm_case_advise(const carom_lbm_case *flow) {
     advise_on_walls(flow);
     carom_lbm_case_warn_of_bypass(flow);
-    for (int k = 0; k < flow->model->output_count && flow->model->walls.count > flow->model->face_count; k++)
+    for (int k = 0; k < flow->model->output_count && flow->model->walls.count > flow->model->opening_count; k++)
         if (flow->model->outputs[k].points) advise_on_probe(flow, &flow->model->outputs[k]);
-    for (int k = 0; k < flow->model->stage_count; k++) advise_on_stage(flow, k);
+    for (int k = 0; k < flow->model->stage_count; k++)
+        if (!lbm_stage(&flow->model->stages[k])->def.is_frozen) advise_on_stage(flow, k);
 }
 
 /* The lattice's fluid is far softer than a liquid. */
@@ -178,7 +179,7 @@ static void warn_if_compressed(const carom_lbm_case *flow, int index) {
     const carom_stage *stage = &model->stages[index];
     const carom_grid *layout = &model->grid;
     double out = 0, in = 0;
-    for (int face = 0; face < model->face_count; face++) {
+    for (int face = 0; face < model->opening_count; face++) {
         const double rate = flow->values[FLUID_COLUMNS + face * LOADS + LOAD_FLOW];
         if (surface_is_opening(lbm_stage(stage)->def.surfaces[face].kind)) {
             out += fmax(0, rate);
@@ -226,10 +227,28 @@ static void warn_if_unsteady(const carom_lbm_case *flow, const carom_stage *stag
                          stage->name, flow->distance);
 }
 
+/* The passes were chosen for the values that the scene gives, which reactions may leave far behind. */
+static void warn_if_reactions_outrun(const carom_lbm_case *flow, const carom_stage *stage) {
+    const carom_grid *layout = &flow->model->grid;
+    double spans[MAX_SCALARS][2];
+    for (int k = 0; k < layout->scalars; k++) {
+        spans[k][0] = flow->scalar_totals[k].low;
+        spans[k][1] = flow->scalar_totals[k].high;
+    }
+    const double rate = carom_lbm_case_reaction_rate(flow, stage, flow->start.time, (const carom_scalar_span *)spans);
+    if (rate > 0 &&
+        rate * stage->dt > 5 * MAX_REACTED * scalar_passes(layout, lbm_stage(stage)->def.scalars, 0, stage->dt))
+        carom_model_warn(
+            flow->model, stage->node->place,
+            "as '%s' ends, the reactions may be too fast for the time step; give the fluid a `dt` of %.2g or less",
+            stage->name, MAX_REACTED / rate);
+}
+
 void carom_lbm_case_review(const carom_lbm_case *flow, int index) {
     const double speed = flow->values[FLUID_fluid_max_speed];
-    warn_if_compressed(flow, index);
     const carom_lbm_stage *stage = lbm_stage(&flow->model->stages[index]);
+    if (!stage->def.is_frozen) warn_if_compressed(flow, index);
+    warn_if_reactions_outrun(flow, &flow->model->stages[index]);
     if (flow->scales[index].imposed * stage->def.dt <= MAX_LATTICE_SPEED * flow->model->grid.spacing)
         warn_if_too_fast(flow->model, stage, speed, "reached");
     warn_if_unresolved(flow, index, speed);

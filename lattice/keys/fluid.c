@@ -3,12 +3,16 @@
 #include <string.h>
 
 typedef struct {
-    carom_node *cells, *spacing, *density, *velocity, *pressure, *acceleration, *scalars, *coupling;
-    double kinematic_viscosity, speed, dt, sound_speed, smagorinsky, kT;
-    int storage;
+    carom_node *cells, *spacing, *density, *velocity, *pressure, *acceleration, *scalars, *coupling,
+        *kinematic_viscosity, *from;
+    double speed, dt, sound_speed, smagorinsky, kT;
+    int storage, layout;
+    bool frozen;
 } fluid_keys;
 
 static const char *const STORAGES[] = {"float", "half", NULL};
+static const char *const LAYOUTS[] = {
+    [LAYOUT_AUTO] = "auto", [LAYOUT_DENSE] = "dense", [LAYOUT_SPARSE] = "sparse", NULL};
 
 /* The numbers of the initial state are KEY_OTHER, so that a stage does not count as using their parameters. */
 static const carom_key FLUID_KEYS[] = {
@@ -16,8 +20,9 @@ static const carom_key FLUID_KEYS[] = {
      .doc = "Along each axis. They must be cubes."},
     {KEY(fluid_keys, spacing, KEY_OTHER), .form = "number", .range = POSITIVE, .group = 1, .required = true,
      .doc = "The side of a cell. Each side of the box must be a whole number of them."},
-    {KEY(fluid_keys, kinematic_viscosity, KEY_NUMBER), .range = POSITIVE, .required = true,
-     .doc = "The dynamic viscosity over the density; 1e-6 for water in SI units."},
+    {KEY(fluid_keys, kinematic_viscosity, KEY_OTHER),
+     .form = "number, which may use `shear_rate`, the scalars, place and time", .range = POSITIVE, .required = true,
+     .doc = "The dynamic viscosity over the density; 1e-6 for water in SI units. See [rheology](fluid.md#rheology)."},
     {KEY(fluid_keys, density, KEY_OTHER), .form = "number", .range = POSITIVE, .fallback = "1",
      .doc = "The mass per volume at rest; 1000 for water in SI units. Pressures and forces scale with it. It is "
             "required if a face's `pressure` is not 0."},
@@ -26,7 +31,7 @@ static const carom_key FLUID_KEYS[] = {
     {KEY(fluid_keys, dt, KEY_NUMBER), .range = POSITIVE, .group = 2, .required = true, .doc = "The time step."},
     {KEY(fluid_keys, sound_speed, KEY_NUMBER), .range = POSITIVE, .group = 2, .required = true,
      .doc = "For acoustics: the time step is the spacing over √3 times this."},
-    {KEY(fluid_keys, acceleration, KEY_LIST), .form = "vector, which may use `t` and `t_stage`",
+    {KEY(fluid_keys, acceleration, KEY_LIST), .form = "vector, which may use `x`, `y`, `z`, `t` and `t_stage`",
      .doc = "A force on each unit of mass, such as a pressure gradient over the density."},
     {KEY(fluid_keys, velocity, KEY_OTHER),
      .form = "vector, which may use `x`, `y` and `z`; or an [array](files.md#arrays)",
@@ -34,6 +39,14 @@ static const carom_key FLUID_KEYS[] = {
     {KEY(fluid_keys, pressure, KEY_OTHER), .form = "number, which may use `x`, `y` and `z`; or an array",
      .doc = "At the start. Like every pressure of the fluid, it is relative to the fluid at rest. Default: the "
             "[back pressure](fluid.md#inflows-and-open-faces), and [hydrostatic](fluid.md#gravity)."},
+    {KEY(fluid_keys, from, KEY_OTHER), .form = "a file's name",
+     .doc = "A checkpoint of a flow in the same box, at any spacing. It gives the [fields at the "
+            "start](fluid.md#starting-from-another-run) that the scene does not."},
+    {KEY(fluid_keys, frozen, KEY_BOOLEAN), .doc = "[Keeps the flow as it is](fluid.md#a-frozen-flow), while scalars "
+                                                  "and tracers go on at their own, longer step."},
+    {KEY(fluid_keys, layout, KEY_CHOICE), .choices = LAYOUTS,
+     .doc = "[`sparse`](fluid.md#sparse-storage) stores only the cells of fluid. Default: `auto`, which takes the "
+            "faster."},
     {KEY(fluid_keys, storage, KEY_CHOICE), .choices = STORAGES, .fallback = "float",
      .doc = "[`half`](fluid.md#half-storage) takes half the memory, is faster on a GPU, and adds a little noise."},
     {KEY(fluid_keys, smagorinsky, KEY_NUMBER), .range = FRACTION, .fallback = "0",
@@ -53,27 +66,6 @@ const carom_section carom_fluid_section = {.title = "fluid",
 
 const carom_key carom_fluid_key = {
     .name = "fluid", .kind = KEY_MAP, .doc = "See [fluid](#fluid). A scene needs this, `particles`, or both."};
-
-carom_status carom_model_read_initial_field(carom_model *model, carom_reader *reader, carom_node *node, bool is_vector,
-                                            carom_initial_field *fields, carom_error *err) {
-    if (!node) return CAROM_OK;
-    const int d = reader->dimensions, components = is_vector ? d : 1, *size = model->grid.size;
-    carom_formula formulas[3] = {{.node = node}, {.node = node}, {.node = node}};
-    carom_tensor *array = NULL;
-    if (node_is_array_file(node) || (node->kind == NODE_LIST && node->count > 0 && node->items[0]->kind == NODE_LIST)) {
-        const int64_t lengths[] = {size[2], size[1], size[0], d};
-        TRY_TAKE(&model->arena, array, 1, err);
-        *array = carom_tensor_of(CAROM_FLOAT64, d + is_vector, lengths + 3 - d);
-        TRY(carom_read_array(reader, node, node->key, &model->arena, array, err));
-    } else {
-        TRY(is_vector ? carom_read_formulas(reader, node, node->key, carom_initial_variables, formulas, err)
-                      : carom_formula_compile(&reader->scope, node, carom_initial_variables, formulas, err));
-    }
-    for (int k = 0; k < components; k++)
-        fields[k] = (carom_initial_field){
-            .formula = formulas[k], .array = array, .component = (size_t)k, .components = (size_t)components};
-    return CAROM_OK;
-}
 
 static carom_status declare_fields(carom_model *model, carom_error *err) {
     TRY_TAKE(&model->arena, model->fields, 2 + model->grid.scalars, err);
@@ -98,15 +90,22 @@ carom_status carom_lbm_read_scene(carom_model *model, carom_reader *reader, caro
     TRY(carom_keys_read(reader, node, &carom_fluid_section, &keys, err));
     TRY(carom_model_read_cells(model, reader, keys.cells, keys.spacing, err));
     model->grid.is_half = keys.storage == 1;
+    fluid->layout = (carom_layout_choice)keys.layout;
     TRY(carom_read_number(reader, keys.density, "density", POSITIVE, &fluid->density, err));
     TRY(carom_model_read_initial_field(model, reader, keys.velocity, true, fluid->initial, err));
     TRY(carom_model_read_initial_field(model, reader, keys.pressure, false, &fluid->initial[INITIAL_PRESSURE], err));
     if (keys.scalars) TRY(carom_model_read_scalars(model, reader, keys.scalars, err));
+    if (keys.from) TRY(carom_model_read_earlier_flow(model, reader, keys.from, err));
+    for (int k = 0; k < FLUID_VARIABLES; k++)
+        fluid->variables[k] = k < VARIABLE_SHEAR_RATE    ? carom_place_and_time_variables[k]
+                              : k == VARIABLE_SHEAR_RATE ? "shear_rate"
+                                                         : model->scalar_names[k - VARIABLE_SCALARS];
     return declare_fields(model, err);
 }
 
 bool carom_lbm_is_initial_key(const char *key) {
-    static const char *const INITIAL[] = {"cells", "spacing", "density", "velocity", "pressure", "storage"};
+    static const char *const INITIAL[] = {"cells",    "spacing", "density", "velocity",
+                                          "pressure", "storage", "layout",  "from"};
     bool is_initial = false;
     for (size_t k = 0; k < COUNT_OF(INITIAL); k++) is_initial |= strncmp(key, INITIAL[k], strlen(INITIAL[k])) == 0;
     const char *first = strchr(key, '.'), *second = first ? strchr(first + 1, '.') : NULL;
@@ -118,14 +117,14 @@ bool carom_lbm_is_initial_key(const char *key) {
 /* In cells a step: what the thermal speed is brought to, and what it may be before some cell passes the limit. */
 static const double USUAL_THERMAL_SPEED = 0.02, MAX_THERMAL_SPEED = 0.06;
 
-static double time_step_of(fluid_keys keys, const carom_grid *layout, double density) {
+static double time_step_of(fluid_keys keys, const carom_grid *layout, double density, double viscosity) {
     const double spacing = layout->spacing;
     if (keys.dt > 0) return keys.dt;
     if (keys.sound_speed > 0) return SOUND_SPEED * spacing / keys.sound_speed;
     const double thermal =
         fluid_thermal_speed(layout, &(carom_lbm_def){.dt = 1, .density = density, .temperature = keys.kT});
     return fmin(fmin(USUAL_LATTICE_SPEED * spacing / keys.speed, USUAL_THERMAL_SPEED / thermal),
-                (BEST_RELAXATION_TIME - 0.5) / 3 * spacing * spacing / keys.kinematic_viscosity);
+                (BEST_RELAXATION_TIME - 0.5) / 3 * spacing * spacing / viscosity);
 }
 
 static carom_status check_temperature(const carom_grid *layout, const carom_lbm_def *def, const carom_node *at,
@@ -145,12 +144,50 @@ static carom_status check_temperature(const carom_grid *layout, const carom_lbm_
 /* The flow that a pressure drives depends on the density, which nothing else in a scene need betray. */
 static carom_status check_density_is_given(const carom_model *model, const carom_lbm_stage *stage, carom_error *err) {
     if (model->keeps_1_0_defaults || !carom_node_get(lbm_settings(model)->node, "density")->is_default) return CAROM_OK;
-    for (int face = 0; face < model->face_count; face++) {
+    for (int face = 0; face < model->opening_count; face++) {
         const carom_formula *pressure = &stage->walls[face].level;
         if (stage->def.surfaces[face].kind == SURFACE_OPEN && (formulas_vary(pressure, 1) || pressure->constant != 0))
             return node_fail(err, pressure->node,
                              "the flow that this pressure drives depends on the density; give `fluid.density`, which "
                              "is 1000 for water in SI units, or 1 if pressures are given over the density");
+    }
+    return CAROM_OK;
+}
+
+/* That at the wall of a channel that is 16 cells wide. */
+static double typical_shear_rate(fluid_keys keys, double spacing) {
+    const double speed = keys.speed > 0
+                             ? keys.speed
+                             : USUAL_LATTICE_SPEED * (keys.dt > 0 ? spacing / keys.dt : keys.sound_speed / SOUND_SPEED);
+    return speed / (4 * spacing);
+}
+
+static carom_status choose_step(const carom_model *model, fluid_keys keys, carom_stage *stage, carom_error *err) {
+    carom_lbm_stage *fluid = lbm_stage(stage);
+    const double *longest = lbm_settings(model)->longest_steps;
+    fluid->pace = carom_node_get(fluid->node, keys.dt > 0 ? "dt" : keys.speed > 0 ? "speed" : "sound_speed");
+    fluid->speed = keys.speed;
+    fluid->has_true_sound = keys.sound_speed > 0;
+    fluid->usual_dt = time_step_of(keys, &model->grid, fluid->def.density, fluid->def.viscosity);
+    stage->dt = fmin(fluid->usual_dt, longest && keys.speed > 0 ? longest[stage - model->stages] : HUGE_VAL);
+    /* The moments of a frozen flow keep their units. */
+    fluid->def.dt = keys.frozen && stage > model->stages ? lbm_stage(stage - 1)->def.dt : stage->dt;
+    if (fluid_relaxation_time(&model->grid, &fluid->def) <= MAX_RELAXATION_TIME || keys.frozen) return CAROM_OK;
+    return node_fail(err, fluid->pace,
+                     "the relaxation time comes to %.3g, and should be near %g; see that all values are in one set "
+                     "of units, or give `speed` in place of this",
+                     fluid_relaxation_time(&model->grid, &fluid->def), BEST_RELAXATION_TIME);
+}
+
+static carom_status read_acceleration(carom_reader *reader, const carom_node *node, carom_lbm_stage *fluid,
+                                      carom_error *err) {
+    TRY(carom_read_formulas(reader, node, "acceleration", carom_place_and_time_variables, fluid->acceleration, err));
+    for (int k = 0; k < 3; k++) {
+        if (!(fluid_formulas_use(&fluid->acceleration[k], 1) & USES_PLACE)) continue;
+        fluid->acceleration_field[k] = fluid->acceleration[k];
+        fluid->acceleration[k] = (carom_formula){.node = fluid->acceleration[k].node};
+        fluid->def.acceleration_field = fluid->acceleration_field;
+        fluid->needs_sparse = node;
     }
     return CAROM_OK;
 }
@@ -162,30 +199,25 @@ carom_status carom_lbm_read_stage(carom_model *model, carom_reader *reader, cons
     if (!fluid) return carom_out_of_memory(err);
     fluid_keys keys = {0};
     TRY(carom_keys_read(reader, node, &carom_fluid_section, &keys, err));
-
-    fluid->usual_dt = time_step_of(keys, &model->grid, lbm_settings(model)->density);
-    fluid->has_true_sound = keys.sound_speed > 0;
-    const double *longest = lbm_settings(model)->longest_steps;
-    stage->dt = fmin(fluid->usual_dt, longest && keys.speed > 0 ? longest[stage - model->stages] : HUGE_VAL);
-    fluid->def = (carom_lbm_def){.dt = stage->dt,
-                                 .density = lbm_settings(model)->density,
-                                 .viscosity = keys.kinematic_viscosity,
+    fluid->node = node;
+    fluid->def = (carom_lbm_def){.density = lbm_settings(model)->density,
                                  .smagorinsky = keys.smagorinsky,
+                                 .is_frozen = keys.frozen,
+                                 .lead = 1,
                                  .temperature = keys.kT,
                                  .seed = model->seed};
-    fluid->pace = carom_node_get(node, keys.dt > 0 ? "dt" : keys.speed > 0 ? "speed" : "sound_speed");
-    fluid->speed = keys.speed;
-    if (fluid_relaxation_time(&model->grid, &fluid->def) > 1000)
-        return node_fail(err, fluid->pace,
-                         "the relaxation time comes to %.3g, and should be near %g; see that all values are in one set "
-                         "of units, or give `speed` in place of this",
-                         fluid_relaxation_time(&model->grid, &fluid->def), BEST_RELAXATION_TIME);
+    fluid->shear_rate = typical_shear_rate(keys, model->grid.spacing);
+    TRY(carom_model_read_viscosity(model, reader, keys.kinematic_viscosity, fluid, err));
+    TRY(choose_step(model, keys, stage, err));
+    TRY(carom_model_choose_rheology(model, fluid, err));
     if (keys.kT > 0) TRY(check_temperature(&model->grid, &fluid->def, carom_node_get(node, "kT"), err));
     TRY(carom_model_read_scalar_stage(model, reader, keys.scalars, fluid, err));
     if (keys.coupling && !model_has_particles(model))
         return key_fail(err, keys.coupling,
                         "'coupling' is for particles, and the scene has none; add `particles`, or remove it");
-    TRY(carom_read_formulas(reader, keys.acceleration, "acceleration", carom_time_variables, fluid->acceleration, err));
+    TRY(read_acceleration(reader, keys.acceleration, fluid, err));
     TRY(carom_model_read_fluid_surfaces(model, reader, carom_node_get(scene, "walls"), stage, err));
+    if (keys.frozen) TRY(carom_model_freeze_stage(model, stage, err));
+    TRY(carom_model_check_passes(model, stage, err));
     return check_density_is_given(model, fluid, err);
 }

@@ -1,5 +1,7 @@
 #include "lattice/keys/settings.h"
 
+const char *const carom_place_and_time_variables[] = {"t", "t_stage", "x", "y", "z", NULL};
+
 static carom_status evaluate_in_time(const carom_formula *formulas, int count, const double times[2], double *values,
                                      carom_error *err) {
     for (int k = 0; k < count; k++) {
@@ -29,14 +31,28 @@ carom_status carom_lbm_wall_motion(const carom_lbm_stage *stage, carom_wall_set 
                     walls.each[wall].name);
 }
 
-carom_status carom_lbm_inflow(const carom_lbm_stage *stage, int wall, const double point[3], double velocity[3],
-                              carom_error *err) {
+carom_status carom_lbm_inflow(const carom_lbm_stage *stage, int wall, const double times[2], const double point[3],
+                              double velocity[3], carom_error *err) {
     for (int k = 0; k < 3; k++) {
         const carom_formula *formula = &stage->walls[wall].inflow[k];
-        velocity[k] = carom_formula_evaluate(formula, point);
+        velocity[k] = fluid_formula_at(formula, times, point);
         if (!(fabs(velocity[k]) <= LARGEST_FLUID_VALUE))
             return node_fail(err, formula->node, "the inflow comes to %g at (%g, %g, %g); keep it finite, and below %g",
                              velocity[k], point[0], point[1], point[2], LARGEST_FLUID_VALUE);
     }
     return CAROM_OK;
+}
+
+carom_status carom_model_read_cell_formula(const carom_model *model, carom_reader *reader, const carom_node *node,
+                                           carom_formula *formula, carom_error *err) {
+    const char *const *variables = lbm_settings(model)->variables;
+    for (const char *const *name = model->scalar_names; *name; name++) {
+        const bool is_hidden = carom_node_get(reader->scope.parameters, *name) ||
+                               carom_name_is_among(*name, carom_time_variables) ||
+                               strcmp(*name, variables[VARIABLE_SHEAR_RATE]) == 0;
+        if (is_hidden && carom_formula_mentions(NULL, node, (const char *const[]){*name, NULL}))
+            return node_fail(err, node, "'%s' names both a scalar and a parameter or a variable; rename one of them",
+                             *name);
+    }
+    return carom_formula_compile(&reader->scope, node, variables, formula, err);
 }

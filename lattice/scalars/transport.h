@@ -11,15 +11,22 @@
 /* A cell's barriers have four bits for each axis, one for each of the four nearest faces that a wall closes. */
 enum { BARRIERS_AN_AXIS = 4, BARRIER_LOW = 2, BARRIER_HIGH = 4, BARRIER_SOLID = 1 << 15 };
 
-/* A face of a cell at which a wall holds the scalar, or lets fluid through. */
+/* A face of a cell at which a wall holds the scalar, gives it a flux, or lets fluid through. */
 typedef struct {
     carom_cell at;
-    real value;       /* the wall's */
+    real value;       /* the wall's, or its flux */
     real conductance; /* 1 over the distance to the wall; 0 unless that holds the scalar */
+    real area;        /* of the wall, in squares of a cell; 0 unless that gives a flux */
+    real diffusivity; /* of a cell of a solid, in the scene's units; else 0 */
+    real offset;      /* of the wall from the cell's centre, along the axis */
     uint16_t wall;
     int8_t axis, inward; /* the sign of the way into the fluid; 0 where none passes */
     uint8_t in_cell;     /* at a cell's first face, how many it has; else 0 */
 } carom_scalar_face;
+
+/* In sparse storage each slot knows the next along each side of each axis, with this bit if no fluid passes between.
+ * Where nothing at all does, the next is the slot itself. */
+#define NO_FLOW 0x80000000U
 
 /* For each wall: what has left by advection and diffusion in a pass, in spans of the bounds; and the fluid that has. */
 enum { PASSED_SCALAR, PASSED_FLUID, PASSED_SUMS };
@@ -35,7 +42,16 @@ typedef struct {
     real diffusivity;
     carom_scalar_field field;
     carom_scalar_cell *to;
-    const uint16_t *barriers; /* NULL without walls */
+    const uint16_t *barriers; /* for dense storage; NULL without walls */
+    /* For sparse storage. The first two have a row for each side, and the last a row for each axis. */
+    const uint32_t *beside;
+    const real *face_diffusivities; /* in the scene's units; NULL unless a solid conducts the scalar */
+    const real *sources;            /* the same; or NULL */
+    const carom_cell *places;
+    const real *pushes; /* or NULL; they take the place of `lift` */
+    uint32_t slot_count;
+    real per_diffusivity, per_flux, per_source; /* take the scene's units to a pass */
+    real per_span;                              /* of the fluxes' counts */
     const carom_scalar_face *faces;
     int face_count;
     bool is_closed;
@@ -118,15 +134,20 @@ CAROM_INLINE real inflow_at(int d, bool half, const carom_transport *t, const ca
     return face->inward ? (real)face->inward * transport_velocity(d, half, t, *t->kick, face->at, face->axis) : 0;
 }
 
+CAROM_INLINE real diffusivity_at(const carom_transport *t, const carom_scalar_face *face) {
+    return face->diffusivity > 0 ? face->diffusivity * t->per_diffusivity : t->diffusivity;
+}
+
 /* It follows the pass. The step is implicit, as a wall may lie as near to a cell's centre as it likes. */
 CAROM_INLINE void hold_at_faces(int d, bool half, const carom_transport *t, int first) {
     const carom_scalar_face *faces = t->faces + first;
     if (faces->in_cell == 0) return;
-    carom_scalar_cell *cell = t->to + cell_index(t->cells.size, faces->at);
+    carom_scalar_cell *cell = t->to + cell_slot(&t->cells, faces->at);
     real pull = 0, weight = 1;
     for (const carom_scalar_face *face = faces; face < faces + faces->in_cell; face++) {
+        if (face->area > 0) pull += face->value * t->per_flux * face->area;
         if (face->conductance == 0) continue;
-        const real rate = t->diffusivity * face->conductance + real_max(0, inflow_at(d, half, t, face));
+        const real rate = diffusivity_at(t, face) * face->conductance + real_max(0, inflow_at(d, half, t, face));
         pull += rate * (face->value - cell->value - lengthened(cell->carry));
         weight += rate;
     }
@@ -145,20 +166,63 @@ CAROM_INLINE void settle_account(const carom_transport *t, carom_scalar_account 
 
 CAROM_INLINE void count_flux(int d, bool half, const carom_transport *t, int index) {
     const carom_scalar_face *face = t->faces + index;
-    const real own = t->field.cells[cell_index(t->cells.size, face->at)].value, inflow = inflow_at(d, half, t, face);
+    const real own = t->field.cells[cell_slot(&t->cells, face->at)].value, inflow = inflow_at(d, half, t, face);
     const real carried = inflow > 0 && face->conductance > 0 ? face->value : own;
-    const real passed = t->diffusivity * face->conductance * (own - face->value) - inflow * carried;
+    const real passed = face->area > 0
+                            ? -face->value * t->per_flux * face->area
+                            : diffusivity_at(t, face) * face->conductance * (own - face->value) - inflow * carried;
     uint64_t *sums = t->passed + (size_t)face->wall * PASSED_SUMS;
-    atomic_add(sums + PASSED_SCALAR, scalar_counts(&t->field, passed, GAIN_COUNTS));
+    atomic_add(sums + PASSED_SCALAR, (uint64_t)real_round(passed * t->per_span * (real)GAIN_COUNTS));
     atomic_add(sums + PASSED_FLUID, (uint64_t)real_round(-inflow * (real)GAIN_COUNTS));
 }
 
-/* Half of a step's buoyancy comes before the step, and half after, so the stored momentum is the velocity. */
+/* Half of a step's buoyancy, or of an acceleration that varies from place to place, comes before the step, and half
+ * after, so the stored momentum is the velocity. */
 CAROM_INLINE void lift_cell(int d, bool half, const carom_transport *t, carom_cell at) {
     const carom_cell whole = cell_in_whole(d, &t->cells, at);
     const carom_cell keyed =
         d == 3 ? cell_of(at.x, at.y, whole.z - t->cells.first_layer) : cell_of(at.x, whole.y - t->cells.first_layer, 0);
-    const real excess = t->field.cells[cell_index(t->cells.size, at)].value - t->reference;
-    push_cell(d, half, t->moments + cell_offset(d, half, &t->cells, at), vec3_scale(t->lift, excess),
+    const size_t slot = cell_slot(&t->cells, at), row = t->slot_count;
+    const vec3 push = t->pushes
+                          ? vec3_of(t->pushes[slot], t->pushes[row + slot], d == 3 ? t->pushes[2 * row + slot] : 0)
+                          : vec3_scale(t->lift, t->field.cells[slot].value - t->reference);
+    push_cell(d, half, t->moments + cell_offset(d, half, &t->cells, at), push,
               dither_of(*t->dither_key + t->occasion * 0x632be5abU, keyed));
+}
+
+CAROM_INLINE real change_in_slot(int d, bool half, const carom_transport *t, vec3 kick, bool conducts, uint32_t slot,
+                                 int axis) {
+    const uint32_t *below = t->beside + (size_t)(2 * axis) * t->slot_count, *above = below + t->slot_count;
+    const uint32_t low = below[slot], high = above[slot];
+    const uint32_t line[5] = {below[low & ~NO_FLOW], low, slot, high, above[high & ~NO_FLOW]};
+    scalar_line along;
+    UNROLLED
+    for (int k = 0; k < 5; k++) along.value[k] = t->field.cells[line[k] & ~NO_FLOW].value;
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        const char *cell = t->moments + sparse_cell_offset(d, half, line[k + 1] & ~NO_FLOW);
+        along.velocity[k] = (load_value(half, cell, momentum_along(axis)) - vec3_along(kick, axis) / 2) * t->courant;
+    }
+    const unsigned barriers = line[0] >> 31 | line[1] >> 31 << 1 | line[3] >> 31 << 2 | line[4] >> 31 << 3;
+    if (!conducts) return change_along(&along, barriers, t->diffusivity);
+    const real *diffusivities = t->face_diffusivities + (size_t)(2 * axis) * t->slot_count + slot;
+    return change_along(&along, barriers, 0) +
+           t->per_diffusivity * (diffusivities[0] * (along.value[1] - along.value[2]) +
+                                 diffusivities[t->slot_count] * (along.value[3] - along.value[2]));
+}
+
+/* It follows change_in_slot on each axis. Returns what the slot adds to the account of a closed box. */
+CAROM_INLINE scalar_sums finish_slot(const carom_transport *t, real repayment, uint32_t slot, real change) {
+    scalar_sums sums = {.gain = 0, .room = 0};
+    const carom_scalar_cell *cell = t->field.cells + slot;
+    const carom_scalar_cell own = {.value = cell->value, .trend = cell->trend, .carry = cell->carry};
+    const carom_scalar_cell next = scalar_passed(&t->field, own, change, repayment, &sums);
+    t->to[slot].value = next.value;
+    t->to[slot].trend = next.trend;
+    t->to[slot].carry = next.carry;
+    return sums;
+}
+
+CAROM_INLINE real source_in_slot(const carom_transport *t, uint32_t slot) {
+    return t->sources ? t->sources[slot] * t->per_source : 0;
 }

@@ -20,7 +20,8 @@ typedef struct {
 CAROM_INLINE void copy_velocities(int d, bool half, const carom_transport *t, span s, int axis, real *to) {
     const real resting = vec3_along(*t->kick, axis) / 2, courant = t->courant;
     for (int x = 0; x < s.width; x += GROUP) {
-        const char *group = t->moments + cell_offset(d, half, &t->cells, cell_of(s.first.x + x, s.first.y, s.first.z));
+        const char *group =
+            t->moments + dense_cell_offset(d, half, &t->cells, cell_of(s.first.x + x, s.first.y, s.first.z));
 #pragma omp simd
         for (int lane = 0; lane < GROUP; lane++)
             to[x + lane] =
@@ -114,6 +115,41 @@ CAROM_INLINE scalar_sums visit_span(int d, bool half, const carom_transport *t, 
     return (scalar_sums){.gain = 0, .room = 0};
 }
 
+CAROM_INLINE void finish_lane(const carom_transport *t, real repayment, uint32_t slot, real change, real *gain,
+                              real *room) {
+    const scalar_sums sums = finish_slot(t, repayment, slot, change);
+    *gain = sums.gain;
+    *room = sums.room;
+}
+
+/* Each slot is counted by itself, so that the sums do not depend on how ranks number them. */
+CAROM_INLINE void visit_group(int d, bool half, const carom_transport *given, uint32_t first, uint64_t *gain,
+                              uint64_t *room) {
+    const carom_transport own = *given, *t = &own;
+    for (uint32_t slot = first; slot < first + GROUP && t->job == TRANSPORT_LIFT; slot++)
+        if (t->places[slot].x >= 0) lift_cell(d, half, t, t->places[slot]);
+    if (t->job != TRANSPORT_PASS) return;
+    const vec3 kick = *t->kick;
+    const real repayment = (real)t->field.account->repayment;
+    real changes[GROUP], gains[GROUP], rooms[GROUP];
+    for (uint32_t lane = 0; lane < GROUP; lane++) changes[lane] = source_in_slot(t, first + lane);
+    UNROLLED
+    for (int axis = 0; axis < d; axis++) {
+        const bool conducts = t->face_diffusivities;
+#pragma omp simd
+        for (uint32_t lane = 0; lane < GROUP; lane++)
+            changes[lane] += change_in_slot(d, half, t, kick, conducts, first + lane, axis);
+    }
+#pragma omp simd
+    for (uint32_t lane = 0; lane < GROUP; lane++)
+        finish_lane(t, repayment, first + lane, changes[lane], gains + lane, rooms + lane);
+    for (uint32_t lane = 0; lane < GROUP && t->is_closed; lane++) {
+        if (t->places[first + lane].x < 0) continue;
+        *gain += scalar_counts(&t->field, gains[lane], GAIN_COUNTS);
+        *room += scalar_counts(&t->field, rooms[lane], ROOM_COUNTS);
+    }
+}
+
 CAROM_INLINE void visit_face(int d, bool half, const carom_transport *t, int index) {
     if (t->job == TRANSPORT_PASS) hold_at_faces(d, half, t, index);
     if (t->job == TRANSPORT_FLUXES) count_flux(d, half, t, index);
@@ -122,11 +158,14 @@ CAROM_INLINE void visit_face(int d, bool half, const carom_transport *t, int ind
 void SIMD_NAME(carom_transport_cpu)(const carom_transport *t, int threads) {
     const int *size = t->cells.size, rows_a_layer = t->cells.dimensions == 3 ? size[1] : 1;
     const int first = t->cells.begin * rows_a_layer;
-    const int end = t->job == TRANSPORT_FLUXES ? first : t->cells.end * rows_a_layer;
+    const int end = t->job == TRANSPORT_FLUXES || t->cells.slots ? first : t->cells.end * rows_a_layer;
     uint64_t gain = 0, room = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : gain, room)
     {
         const unsigned mode = denormals_flush();
+#pragma omp for schedule(static) nowait
+        for (uint32_t slot = t->cells.slot_begin; slot < t->cells.slot_end; slot += GROUP)
+            WITH_STORAGE(t->cells, visit_group, t, slot, &gain, &room);
 #pragma omp for collapse(2) schedule(static)
         for (int row = first; row < end; row++)
             for (int x = 0; x < size[0]; x += SPAN) {

@@ -72,7 +72,7 @@ template <int D, bool HALF> CAROM_INLINE scalar_tally march(const carom_transpor
     scalar_tally tally = {.gain = 0, .room = 0};
     for (int &layer = D == 3 ? c.at.z : c.at.y; layer < c.end; layer++) {
         const size_t index = cell_index(size, c.at);
-        const char *moments = t.moments + cell_offset(D, HALF, &t.cells, c.at);
+        const char *moments = t.moments + dense_cell_offset(D, HALF, &t.cells, c.at);
         const unsigned barriers = t.barriers ? t.barriers[index] : 0;
         UNROLLED
         for (int k = 0; k < 5; k++) {
@@ -108,19 +108,42 @@ template <int D, bool HALF> CAROM_INLINE scalar_tally march(const carom_transpor
 /* Few enough for a march to fit in registers, which is 3% faster than eight that spill. */
 constexpr int MARCHES_AT_ONCE = 5;
 
-template <int D, bool HALF>
-static __global__ void __launch_bounds__(BLOCK, MARCHES_AT_ONCE)
-    pass_kernel(const __grid_constant__ carom_transport t, int depth) {
-    await_last_kernel();
-    if (t.halt && *t.halt) return;
-    const column c = column_of_thread<D>(t.cells, depth);
-    const scalar_tally tally = c.is_real ? march<D, HALF>(t, c) : scalar_tally{.gain = 0, .room = 0};
+/* The whole warp must call it. */
+CAROM_INLINE void add_to_account(const carom_transport &t, scalar_tally tally) {
     if (!t.is_closed) return;
     const uint64_t gain = sum_over_warp(tally.gain), room = sum_over_warp(tally.room);
     if (threadIdx.x % WARP == 0) {
         atomic_add(&t.field.account->gain, gain);
         atomic_add(&t.field.account->room, room);
     }
+}
+
+template <int D, bool HALF>
+static __global__ void __launch_bounds__(BLOCK) slot_kernel(const __grid_constant__ carom_transport t) {
+    await_last_kernel();
+    const uint32_t slot = t.cells.slot_begin + (uint32_t)thread_index();
+    if ((t.halt && *t.halt) || slot >= t.cells.slot_end) return;
+    if (t.job == TRANSPORT_LIFT) {
+        if (t.places[slot].x >= 0) lift_cell(D, HALF, &t, t.places[slot]);
+        return;
+    }
+    real change = source_in_slot(&t, slot);
+    UNROLLED
+    for (int axis = 0; axis < D; axis++)
+        change += change_in_slot(D, HALF, &t, *t.kick, t.face_diffusivities, slot, axis);
+    const scalar_sums sums = finish_slot(&t, (real)t.field.account->repayment, slot, change);
+    const bool counts = t.is_closed && t.places[slot].x >= 0;
+    add_to_account(t, {.gain = counts ? scalar_counts(&t.field, sums.gain, GAIN_COUNTS) : 0,
+                       .room = counts ? scalar_counts(&t.field, sums.room, ROOM_COUNTS) : 0});
+}
+
+template <int D, bool HALF>
+static __global__ void __launch_bounds__(BLOCK, MARCHES_AT_ONCE)
+    pass_kernel(const __grid_constant__ carom_transport t, int depth) {
+    await_last_kernel();
+    if (t.halt && *t.halt) return;
+    const column c = column_of_thread<D>(t.cells, depth);
+    add_to_account(t, c.is_real ? march<D, HALF>(t, c) : scalar_tally{.gain = 0, .room = 0});
 }
 
 template <int D, bool HALF> static __global__ void lift_kernel(const __grid_constant__ carom_transport t, int depth) {
@@ -142,7 +165,7 @@ template <int D, bool HALF> static __global__ void faces_kernel(const __grid_con
 }
 
 #define CELL_KERNEL(d, half, job) ((job) == TRANSPORT_LIFT ? lift_kernel<d, half> : pass_kernel<d, half>)
-#define FACE_KERNEL(d, half, unused) faces_kernel<d, half>
+#define KERNEL(d, half, name) name<d, half>
 
 void carom_transport_gpu(carom_device *dev, carom_transport t) {
     enum { BUSY_THREADS = 1 << 19, DEEPEST = 16 };
@@ -150,6 +173,10 @@ void carom_transport_gpu(carom_device *dev, carom_transport t) {
     const size_t cells = (size_t)size[0] * (t.cells.dimensions == 3 ? size[1] : 1) * layers;
     const int depth = t.job == TRANSPORT_LIFT ? 2 : (int)std::min<size_t>(cells / BUSY_THREADS + 1, DEEPEST);
     const size_t threads = (size_t)blocks_for(cells / layers) * BLOCK * ((layers + depth - 1) / depth);
-    if (t.job != TRANSPORT_FLUXES) launch_early(dev, WITH_STORAGE(t.cells, CELL_KERNEL, t.job), threads, t, depth);
-    if (t.job != TRANSPORT_LIFT) launch_early(dev, WITH_STORAGE(t.cells, FACE_KERNEL, 0), (size_t)t.face_count, t);
+    if (t.job != TRANSPORT_FLUXES && t.cells.slots)
+        launch_early(dev, WITH_STORAGE(t.cells, KERNEL, slot_kernel), t.cells.slot_end - t.cells.slot_begin, t);
+    else if (t.job != TRANSPORT_FLUXES)
+        launch_early(dev, WITH_STORAGE(t.cells, CELL_KERNEL, t.job), threads, t, depth);
+    if (t.job != TRANSPORT_LIFT)
+        launch_early(dev, WITH_STORAGE(t.cells, KERNEL, faces_kernel), (size_t)t.face_count, t);
 }

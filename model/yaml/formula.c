@@ -70,11 +70,8 @@ static carom_status unknown_name(const carom_scope *scope, const carom_node *nod
     carom_spelling spelling = {.word = name};
     if (is_time || is_place) {
         if (variables) carom_spelling_offer_all(&spelling, variables);
-        return node_fail(err, node, "this value cannot depend on '%s'; use numbers and parameters%s%s%s", name,
-                         variables ? ", and " : "", spelling.known,
-                         is_time && variables && carom_name_is_among("x", variables)
-                             ? ". An inflow varies by its `ramp`, and a wall's other values by a stage's `set`"
-                             : "");
+        return node_fail(err, node, "this value cannot depend on '%s'; use numbers and parameters%s%s", name,
+                         variables ? ", and " : "", spelling.known);
     }
     for (int k = 0; scope->parameters && k < scope->parameters->count; k++)
         carom_spelling_offer(&spelling, scope->parameters->items[k]->key);
