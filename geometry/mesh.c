@@ -1,18 +1,13 @@
 #include "geometry/mesh.h"
 
 #include "core/hash.h"
+#include "core/periodic.h"
+#include "geometry/radix_sort.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* An edge, by hashes of its ends with the lesser first. */
-typedef struct {
-    uint64_t ends[2];
-    int triangle;
-    int8_t corner, sense;
-} edge;
-
-static uint64_t hash_corner(const double corner[3]) {
+uint64_t carom_corner_hash(const double corner[3]) {
     uint64_t hash = 0;
     for (int k = 0; k < 3; k++) {
         const double unsigned_zero = corner[k] + 0.0;
@@ -23,59 +18,64 @@ static uint64_t hash_corner(const double corner[3]) {
     return hash;
 }
 
-static int by_ends(const void *first, const void *second) {
-    const uint64_t *a = ((const edge *)first)->ends, *b = ((const edge *)second)->ends;
-    const int k = a[0] == b[0];
-    return (a[k] > b[k]) - (a[k] < b[k]);
-}
+/* The same from either end. */
+static uint64_t hash_edge(uint64_t from, uint64_t to) { return hash_mix(from + to); }
 
-static void list_edges(carom_mesh *mesh, edge *edges) {
+/* In a closed mesh the hashes of the edges cancel in pairs. In an oriented one they do so too with the sign of their
+ * direction. So only an open mesh needs its edges sorted. Returns whether it is closed. */
+static bool balance_edges(carom_mesh *mesh) {
+    uint64_t parity = 0, balance = 0;
     int kept = 0;
     for (int t = 0; t < mesh->count; t++) {
         uint64_t ends[3];
-        for (int k = 0; k < 3; k++) ends[k] = hash_corner(mesh->triangles[t].corners[k]);
+        for (int k = 0; k < 3; k++) ends[k] = carom_corner_hash(mesh->triangles[t].corners[k]);
         if (ends[0] == ends[1] || ends[1] == ends[2] || ends[2] == ends[0]) continue;
-        for (int8_t k = 0; k < 3; k++) {
-            const uint64_t from = ends[k], to = ends[(k + 1) % 3];
-            *edges++ = from < to ? (edge){.ends = {from, to}, .triangle = kept, .corner = k, .sense = 1}
-                                 : (edge){.ends = {to, from}, .triangle = kept, .corner = k, .sense = -1};
+        for (int k = 0; k < 3; k++) {
+            const uint64_t from = ends[k], to = ends[(k + 1) % 3], edge = hash_edge(from, to);
+            parity ^= edge;
+            balance += from < to ? edge : -edge;
         }
         mesh->triangles[kept++] = mesh->triangles[t];
     }
     mesh->count = kept;
+    mesh->is_oriented = balance == 0;
+    return parity == 0;
 }
 
-/* Returns false if memory runs out. */
-static bool note_open_edge(carom_mesh *mesh, edge open) {
-    if (mesh->open_edges++ == 0) {
-        memcpy(mesh->open_at, mesh->triangles[open.triangle].corners[open.corner], sizeof mesh->open_at);
-        mesh->is_at_hole = calloc(3 * (size_t)mesh->count, sizeof *mesh->is_at_hole);
+/* An edge has the number of the corner at which it starts. */
+static void note_open_edge(carom_mesh *mesh, int edge) {
+    if (mesh->open_edges++ == 0)
+        memcpy(mesh->open_at, mesh->triangles[edge / 3].corners[edge % 3], sizeof mesh->open_at);
+    mesh->is_at_hole[edge] = mesh->is_at_hole[edge - edge % 3 + (edge + 1) % 3] = true;
+}
+
+static carom_status find_open_edges(carom_mesh *mesh, carom_error *err) {
+    const size_t count = 3 * (size_t)mesh->count;
+    mesh->is_at_hole = calloc(count, sizeof *mesh->is_at_hole);
+    carom_keyed *edges = mesh->is_at_hole ? calloc(count, sizeof *edges) : NULL;
+    if (!edges) return carom_out_of_memory(err);
+    for (int t = 0; t < mesh->count; t++) {
+        uint64_t ends[3];
+        for (int k = 0; k < 3; k++) ends[k] = carom_corner_hash(mesh->triangles[t].corners[k]);
+        for (int k = 0; k < 3; k++)
+            edges[3 * t + k] = (carom_keyed){.key = hash_edge(ends[k], ends[(k + 1) % 3]), .index = 3 * t + k};
     }
-    if (!mesh->is_at_hole) return false;
-    for (int end = 0; end < 2; end++) mesh->is_at_hole[3 * open.triangle + (open.corner + end) % 3] = true;
-    return true;
+    const bool is_sorted = carom_radix_sort(edges, count);
+    for (size_t first = 0, end = 0; is_sorted && first < count; first = end) {
+        while (end < count && edges[end].key == edges[first].key) end++;
+        if ((end - first) % 2 != 0) note_open_edge(mesh, edges[first].index);
+    }
+    free(edges);
+    return is_sorted ? CAROM_OK : carom_out_of_memory(err);
 }
 
 carom_status carom_mesh_check(carom_mesh *mesh, carom_error *err) {
-    edge *edges = malloc((3 * (size_t)mesh->count + 1) * sizeof *edges);
-    if (!edges) return carom_out_of_memory(err);
-    list_edges(mesh, edges);
-    const size_t count = 3 * (size_t)mesh->count;
-    qsort(edges, count, sizeof *edges, by_ends);
     free(mesh->is_at_hole);
     mesh->is_at_hole = NULL;
     mesh->open_edges = 0;
-    mesh->is_oriented = true;
-    bool has_memory = true;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        int balance = 0;
-        while (end < count && by_ends(&edges[first], &edges[end]) == 0) balance += edges[end++].sense;
-        if (balance % 2 != 0) has_memory &= note_open_edge(mesh, edges[first]);
-        mesh->is_oriented &= balance == 0;
-    }
-    free(edges);
-    if (count == 0) return carom_fail(err, CAROM_BAD_INPUT, "the mesh has no triangle; export it again");
-    return has_memory ? CAROM_OK : carom_out_of_memory(err);
+    const bool is_closed = balance_edges(mesh);
+    if (mesh->count == 0) return carom_fail(err, CAROM_BAD_INPUT, "the mesh has no triangle; export it again");
+    return is_closed ? CAROM_OK : find_open_edges(mesh, err);
 }
 
 carom_status carom_mesh_expect_closed(const carom_mesh *mesh, carom_error *err) {
@@ -88,26 +88,30 @@ carom_status carom_mesh_expect_closed(const carom_mesh *mesh, carom_error *err) 
 }
 
 void carom_mesh_center(carom_mesh *mesh, double scale, double center[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        double low = HUGE_VAL, high = -HUGE_VAL;
-        for (int t = 0; t < mesh->count; t++)
-            for (int k = 0; k < 3; k++) {
+    double low[3] = {HUGE_VAL, HUGE_VAL, HUGE_VAL}, high[3] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+    for (int t = 0; t < mesh->count; t++)
+        for (int k = 0; k < 3; k++)
+            for (int axis = 0; axis < 3; axis++) {
                 const double scaled = mesh->triangles[t].corners[k][axis] *= scale;
-                low = fmin(low, scaled);
-                high = fmax(high, scaled);
+                low[axis] = smaller(low[axis], scaled);
+                high[axis] = larger(high[axis], scaled);
             }
-        center[axis] = (low + high) / 2;
-        for (int t = 0; t < mesh->count; t++)
-            for (int k = 0; k < 3; k++) mesh->triangles[t].corners[k][axis] -= center[axis];
-        mesh->low[axis] = low - center[axis];
-        mesh->high[axis] = high - center[axis];
+    for (int axis = 0; axis < 3; axis++) {
+        center[axis] = (low[axis] + high[axis]) / 2;
+        mesh->low[axis] = low[axis] - center[axis];
+        mesh->high[axis] = high[axis] - center[axis];
     }
+    for (int t = 0; t < mesh->count; t++)
+        for (int k = 0; k < 3; k++)
+            for (int axis = 0; axis < 3; axis++) mesh->triangles[t].corners[k][axis] -= center[axis];
 }
 
 void carom_mesh_destroy(carom_mesh *mesh) {
     free(mesh->triangles);
     free(mesh->starts);
     free(mesh->members);
+    free(mesh->clusters);
+    free(mesh->clustered);
     free(mesh->is_at_hole);
     free(mesh->next_corners);
     *mesh = (carom_mesh){0};

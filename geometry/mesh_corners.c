@@ -1,7 +1,9 @@
 /* Which corners of a mesh are one point. */
 #include "core/dynarray.h"
+#include "core/periodic.h"
 #include "core/vector.h"
 #include "geometry/mesh.h"
+#include "geometry/radix_sort.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,39 +11,21 @@
 /* Corners are numbered three to a triangle. */
 static double *corner_at(const carom_mesh *mesh, int corner) { return mesh->triangles[corner / 3].corners[corner % 3]; }
 
-static int compare_points(const double a[3], const double b[3]) {
-    for (int k = 0; k < 3; k++)
-        if (a[k] != b[k]) return a[k] < b[k] ? -1 : 1;
-    return 0;
-}
-
-typedef struct {
-    const double *point;
-    int corner;
-} placed_corner;
-
-static int by_point(const void *first, const void *second) {
-    const placed_corner *a = first;
-    const placed_corner *b = second;
-    const int order = compare_points(a->point, b->point);
-    return order != 0 ? order : a->corner - b->corner;
-}
-
 carom_status carom_mesh_link_corners(carom_mesh *mesh, carom_error *err) {
     const int count = 3 * mesh->count;
     free(mesh->next_corners);
     mesh->next_corners = calloc((size_t)count, sizeof *mesh->next_corners);
-    placed_corner *sorted = mesh->next_corners ? calloc((size_t)count, sizeof *sorted) : NULL;
+    carom_keyed *sorted = mesh->next_corners ? calloc((size_t)count, sizeof *sorted) : NULL;
     if (!sorted) return carom_out_of_memory(err);
-    for (int k = 0; k < count; k++) sorted[k] = (placed_corner){.point = corner_at(mesh, k), .corner = k};
-    qsort(sorted, (size_t)count, sizeof *sorted, by_point);
-    for (int k = 0, first = 0; k < count; k++) {
-        const bool is_last = k + 1 == count || compare_points(sorted[k].point, sorted[k + 1].point) != 0;
-        mesh->next_corners[sorted[k].corner] = sorted[is_last ? first : k + 1].corner;
+    for (int k = 0; k < count; k++) sorted[k] = (carom_keyed){.key = carom_corner_hash(corner_at(mesh, k)), .index = k};
+    const bool is_sorted = carom_radix_sort(sorted, (size_t)count);
+    for (int k = 0, first = 0; is_sorted && k < count; k++) {
+        const bool is_last = k + 1 == count || sorted[k].key != sorted[k + 1].key;
+        mesh->next_corners[sorted[k].index] = sorted[is_last ? first : k + 1].index;
         if (is_last) first = k + 1;
     }
     free(sorted);
-    return CAROM_OK;
+    return is_sorted ? CAROM_OK : carom_out_of_memory(err);
 }
 
 /* A text file has six digits or more. A small part far from the origin must still keep its shape. */
@@ -52,8 +36,8 @@ static double rounding_of(const carom_mesh *mesh) {
         double low = HUGE_VAL;
         double high = -HUGE_VAL;
         for (int k = 0; k < 3 * mesh->count; k++) {
-            low = fmin(low, corner_at(mesh, k)[axis]);
-            high = fmax(high, corner_at(mesh, k)[axis]);
+            low = smaller(low, corner_at(mesh, k)[axis]);
+            high = larger(high, corner_at(mesh, k)[axis]);
         }
         largest = fmax(largest, fmax(-low, high));
         size = fmax(size, high - low);

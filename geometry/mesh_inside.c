@@ -1,11 +1,11 @@
 /* Whether a point lies in a closed mesh, by the triangles above it. They are binned in columns along z. */
-#include "geometry/mesh.h"
+#include "geometry/mesh_clusters.h"
 
 #include <stdlib.h>
 
 static int column_along(const carom_mesh *mesh, int axis, double at) {
     const double width = mesh->high[axis] - mesh->low[axis];
-    return width > 0 ? (int)fmax(0, fmin(mesh->columns - 1, (at - mesh->low[axis]) / width * mesh->columns)) : 0;
+    return width > 0 ? (int)larger(0, smaller(mesh->columns - 1, (at - mesh->low[axis]) / width * mesh->columns)) : 0;
 }
 
 /* Without `members` it counts. `starts` is shifted by one while they are filled in. */
@@ -16,8 +16,8 @@ static size_t bin_triangles(carom_mesh *mesh) {
         int from[2], to[2];
         for (int k = 0; k < 2; k++) {
             const double a = own->corners[0][k], b = own->corners[1][k], c = own->corners[2][k];
-            from[k] = column_along(mesh, k, fmin(a, fmin(b, c)));
-            to[k] = column_along(mesh, k, fmax(a, fmax(b, c)));
+            from[k] = column_along(mesh, k, smaller(a, smaller(b, c)));
+            to[k] = column_along(mesh, k, larger(a, larger(b, c)));
         }
         binned += (size_t)(to[0] - from[0] + 1) * (size_t)(to[1] - from[1] + 1);
         for (int y = from[1]; y <= to[1] && mesh->starts; y++)
@@ -45,7 +45,7 @@ carom_status carom_mesh_index(carom_mesh *mesh, carom_error *err) {
     mesh->members = calloc(binned + 1, sizeof *mesh->members);
     if (!mesh->members) return carom_out_of_memory(err);
     bin_triangles(mesh);
-    return CAROM_OK;
+    return carom_mesh_cluster(mesh, err);
 }
 
 bool carom_mesh_contains(const carom_mesh *mesh, const double point[3]) {

@@ -60,15 +60,15 @@ static bool add_nodes(carom_built_space *s, const solid_part *part) {
             .primitive = node->primitive == CSG_UNION ? -1 : part->whole->first_primitive + node->primitive,
             .length = node->length,
             .first_triangle = (int)s->listed.count,
-            .triangle_count = node->triangle_count,
+            .triangle_count = node->entry_count,
             .winding = node->winding,
             .is_complement = node->is_complement,
             .is_mesh = mesh,
             .is_oriented = mesh && mesh->is_oriented};
         has_memory = APPEND(s->nodes, kept) && s->listed.count + s->nodes.count < INT32_MAX / 2;
-        for (int k = 0; k < node->triangle_count && has_memory; k++) {
+        for (int k = 0; k < node->entry_count && has_memory; k++) {
             const int triangle =
-                part->whole->first_triangles[node->primitive] + tree->triangles[node->first_triangle + (size_t)k];
+                part->whole->first_triangles[node->primitive] + tree->entries[node->first_entry + (size_t)k];
             has_memory = APPEND(s->listed, triangle);
         }
     }
@@ -158,6 +158,7 @@ static carom_status make_solid(builder *b, const carom_box *box, const carom_sha
     TRY(carom_csg_create(box, 100 * s->on_host.nudge,
                          (carom_wall_set){.each = &(carom_wall){.shape = *shape}, .count = 1}, 0, &(bool){false}, 1,
                          &solid->csg, err));
+    TRY(carom_csg_list_triangles(&solid->csg, err));
     if (depth_of(solid->csg.whole.nodes) > DEEPEST_CSG)
         return node_fail(err, optics_of(b->model)->node, "a shape nests `minus` and `hollow` over %d deep; simplify it",
                          DEEPEST_CSG / 2 - 1);

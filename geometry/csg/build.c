@@ -1,5 +1,6 @@
 #include "geometry/csg/build.h"
 
+#include "geometry/mesh_clusters.h"
 #include "geometry/shapes/type.h"
 
 #include <assert.h>
@@ -11,8 +12,7 @@ typedef struct {
     double skin;
     DYNARRAY(carom_csg_primitive) primitives;
     DYNARRAY(carom_csg_node) nodes;
-    DYNARRAY(int) triangles;
-    size_t listed_triangles;
+    size_t triangle_count;
     int wall;
     bool has_failed;
 } builder;
@@ -30,16 +30,13 @@ static void close_union(builder *b, size_t opened) {
     if (!b->has_failed) b->nodes.items[opened].length = (int)(b->nodes.count - opened);
 }
 
-/* All the copies of a mesh share one list of its triangles, which counts up from 0. */
+/* All meshes share one list, whose entries mean the same in each. */
 static void add_leaf(builder *b, carom_csg_primitive primitive) {
     assert(primitive.type);
     primitive.surface = primitive.type->surface;
-    const int triangles = primitive.mesh ? primitive.mesh->count : 0;
-    add_node(b, (carom_csg_node){.primitive = (int)b->primitives.count, .length = 1, .triangle_count = triangles});
+    add_node(b, (carom_csg_node){.primitive = (int)b->primitives.count, .length = 1, .entry_count = !!primitive.mesh});
     b->has_failed = b->has_failed || !APPEND(b->primitives, primitive);
-    for (int k = (int)b->triangles.count; k < triangles && !b->has_failed; k++)
-        b->has_failed = !APPEND(b->triangles, k);
-    b->listed_triangles += (size_t)triangles;
+    if (primitive.mesh) b->triangle_count += (size_t)primitive.mesh->count;
 }
 
 static void add_parts(builder *b, const carom_shape_node *node, double swell) {
@@ -108,12 +105,29 @@ carom_status carom_csg_create(const carom_box *box, double resolution, carom_wal
                        .whole = {.state = CSG_MIXED,
                                  .primitives = b.primitives.items,
                                  .nodes = b.nodes.items,
-                                 .triangles = b.triangles.items,
-                                 .triangle_count = b.listed_triangles,
+                                 .entries = malloc(sizeof(int)),
+                                 .triangle_count = b.triangle_count,
                                  .reference = choose_reference(&b, dvec_from(box->origin), resolution),
                                  .resolution = resolution}};
+    if (!csg->whole.entries) return carom_out_of_memory(err);
+    *csg->whole.entries = WHOLE_MESH;
     return b.has_failed ? carom_fail(err, CAROM_BAD_INPUT, "the walls have too many shapes to hold; use fewer")
                         : CAROM_OK;
+}
+
+carom_status carom_csg_list_triangles(carom_csg *csg, carom_error *err) {
+    carom_csg_tree *tree = &csg->whole;
+    int most = 1;
+    for (carom_csg_node *node = tree->nodes; node < tree->nodes + tree->nodes->length; node++) {
+        const carom_mesh *mesh = node->primitive == CSG_UNION ? NULL : csg->primitives[node->primitive].mesh;
+        node->entry_count = mesh ? mesh->count : 0;
+        if (node->entry_count > most) most = node->entry_count;
+    }
+    free(tree->entries);
+    tree->entries = calloc((size_t)most, sizeof *tree->entries);
+    if (!tree->entries) return carom_out_of_memory(err);
+    for (int k = 0; k < most; k++) tree->entries[k] = k;
+    return CAROM_OK;
 }
 
 void carom_csg_destroy(carom_csg *csg) {

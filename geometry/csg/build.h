@@ -19,4 +19,6 @@ typedef struct {
  * of a block, in units of the resolution. Destroy the result after a failure too. */
 carom_status carom_csg_create(const carom_box *box, double resolution, carom_wall_set walls, int first,
                               const bool *turns, double skin, carom_csg *csg, carom_error *err);
+/* Makes each entry of the tree, and so of its prunings, a single triangle. */
+carom_status carom_csg_list_triangles(carom_csg *csg, carom_error *err);
 void carom_csg_destroy(carom_csg *csg); /* accepts a zeroed one */

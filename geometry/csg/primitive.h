@@ -55,6 +55,3 @@ CAROM_SHARED dvec csg_localise(const carom_csg_primitive *p, dvec point) {
 }
 
 void carom_tessellate_parallelogram(const carom_tessellator *t, dvec middle, dvec half_first, dvec half_second);
-
-/* May be true a little beyond `reach`. */
-bool carom_triangle_is_near(const carom_triangle *triangle, dvec point, double reach);

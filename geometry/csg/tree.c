@@ -1,8 +1,8 @@
 #include "geometry/csg/tree.h"
 
 #include "core/vector.h"
+#include "geometry/csg/mesh_leaf.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 /* In units of the resolution. Points this near a surface are on it, and crossings this near each other are one. */
@@ -11,20 +11,20 @@ static const double ON_SURFACE = 1e-9, SAME_CROSSING = 1e-7;
 bool carom_csg_tree_reserve(const carom_csg_tree *whole, carom_csg_tree *part) {
     *part = *whole;
     part->nodes = malloc((whole->state == CSG_MIXED ? (size_t)whole->nodes[0].length : 1) * sizeof *part->nodes);
-    part->triangles = malloc((whole->triangle_count + 1) * sizeof *part->triangles);
-    return part->nodes && part->triangles;
+    part->entries = malloc((whole->triangle_count + 1) * sizeof *part->entries);
+    return part->nodes && part->entries;
 }
 
 void carom_csg_tree_destroy(carom_csg_tree *tree) {
     free(tree->nodes);
-    free(tree->triangles);
+    free(tree->entries);
     *tree = (carom_csg_tree){0};
 }
 
-static const carom_triangle *triangle_of(const carom_csg_tree *tree, const carom_csg_node *node, int k) {
-    const carom_mesh *mesh = tree->primitives[node->primitive].mesh;
-    assert(mesh);
-    return &mesh->triangles[tree->triangles[node->first_triangle + (size_t)k]];
+static carom_mesh_leaf leaf_of(const carom_csg_tree *tree, const carom_csg_node *node) {
+    return (carom_mesh_leaf){.mesh = tree->primitives[node->primitive].mesh,
+                             .entries = tree->entries + node->first_entry,
+                             .count = node->entry_count};
 }
 
 static carom_segment segment_between(const carom_csg_primitive *primitive, dvec from, dvec to) {
@@ -34,13 +34,7 @@ static carom_segment segment_between(const carom_csg_primitive *primitive, dvec 
 
 static int winding_about(const carom_csg_tree *tree, const carom_csg_node *node, dvec point) {
     const carom_segment segment = segment_between(&tree->primitives[node->primitive], tree->reference, point);
-    int winding = node->winding;
-    for (int k = 0; k < node->triangle_count; k++) {
-        double fraction;
-        const int side = triangle_crossing(triangle_of(tree, node, k), segment, 0, &fraction);
-        if (side != 0 && fraction > 0 && fraction <= 1) winding += side;
-    }
-    return winding;
+    return node->winding + carom_mesh_leaf_winding(leaf_of(tree, node), segment);
 }
 
 static bool is_wound(const carom_mesh *mesh, int winding) {
@@ -52,29 +46,33 @@ typedef struct {
     carom_csg_tree *part;
     dvec center;
     double radius;
+    size_t entry_count; /* so far */
 } pruning;
 
-static carom_csg_state prune_primitive(const pruning *n, const carom_csg_node *node, carom_csg_node *kept) {
+static carom_csg_state prune_mesh(pruning *n, const carom_csg_node *node, dvec local, carom_csg_node *kept) {
+    const carom_mesh_leaf leaf = leaf_of(n->whole, node);
+    for (int k = 0; k < 3; k++)
+        if (fabs(dvec_along(local, k)) > leaf.mesh->high[k] + n->radius) return CSG_EMPTY;
+    carom_kept_entries near = {.entries = n->part->entries + n->entry_count};
+    carom_mesh_leaf_prune(leaf, local, n->radius, &near);
+    kept->first_entry = n->entry_count;
+    kept->entry_count = near.count;
+    kept->winding = winding_about(n->whole, node, n->part->reference);
+    n->entry_count += (size_t)near.count;
+    n->part->triangle_count += (size_t)near.triangles;
+    return near.count > 0 ? CSG_MIXED : is_wound(leaf.mesh, kept->winding) ? CSG_FULL : CSG_EMPTY;
+}
+
+static carom_csg_state prune_primitive(pruning *n, const carom_csg_node *node, carom_csg_node *kept) {
     const carom_csg_primitive *primitive = &n->whole->primitives[node->primitive];
     const dvec local = csg_localise(primitive, n->center);
-    if (!primitive->mesh) {
-        const double distance = surface_distance(primitive, local);
-        return distance > n->radius ? CSG_EMPTY : distance < -n->radius ? CSG_FULL : CSG_MIXED;
-    }
-    for (int k = 0; k < 3; k++)
-        if (fabs(dvec_along(local, k)) > primitive->mesh->high[k] + n->radius) return CSG_EMPTY;
-    carom_csg_tree *part = n->part;
-    kept->first_triangle = part->triangle_count;
-    for (int k = 0; k < node->triangle_count; k++)
-        if (carom_triangle_is_near(triangle_of(n->whole, node, k), local, n->radius))
-            part->triangles[part->triangle_count++] = n->whole->triangles[node->first_triangle + (size_t)k];
-    kept->triangle_count = (int)(part->triangle_count - kept->first_triangle);
-    kept->winding = winding_about(n->whole, node, part->reference);
-    return kept->triangle_count > 0 ? CSG_MIXED : is_wound(primitive->mesh, kept->winding) ? CSG_FULL : CSG_EMPTY;
+    if (primitive->mesh) return prune_mesh(n, node, local, kept);
+    const double distance = surface_distance(primitive, local);
+    return distance > n->radius ? CSG_EMPTY : distance < -n->radius ? CSG_FULL : CSG_MIXED;
 }
 
 /* What it leaves at `kept` counts only if it returns CSG_MIXED. */
-static carom_csg_state prune_node(const pruning *n, const carom_csg_node *node, carom_csg_node *kept) {
+static carom_csg_state prune_node(pruning *n, const carom_csg_node *node, carom_csg_node *kept) {
     *kept = *node;
     kept->length = 1;
     carom_csg_state state = node->primitive == CSG_UNION ? CSG_EMPTY : prune_primitive(n, node, kept);
@@ -92,14 +90,12 @@ void carom_csg_prune(const carom_csg_tree *whole, const double center[3], double
     static const dvec ASKEW = {0.1414213562373, 0.2718281828459, 0.1732050807569};
     part->reference = dvec_add_scaled(dvec_from(center), ASKEW, radius);
     part->triangle_count = 0;
-    const pruning n = {.whole = whole, .part = part, .center = dvec_from(center), .radius = radius};
+    pruning n = {.whole = whole, .part = part, .center = dvec_from(center), .radius = radius};
     part->state = whole->state == CSG_MIXED ? prune_node(&n, whole->nodes, part->nodes) : whole->state;
 }
 
 static bool is_on_mesh(const carom_csg_tree *tree, const carom_csg_node *node, dvec local) {
-    for (int k = 0; k < node->triangle_count; k++)
-        if (carom_triangle_is_near(triangle_of(tree, node, k), local, ON_SURFACE * tree->resolution)) return true;
-    return false;
+    return carom_mesh_leaf_next_near(leaf_of(tree, node), local, ON_SURFACE * tree->resolution, -1) >= 0;
 }
 
 static bool node_contains(const carom_csg_tree *tree, const carom_csg_node *node, dvec point) {
@@ -147,9 +143,9 @@ static carom_hit next_crossing(const ray *r, double after) {
             if (fabs(surface_distance(primitive, at)) < 100 * SAME_CROSSING * tree->resolution)
                 offer(r, (carom_hit){.fraction = fractions[k], .primitive = primitive}, after, &next);
         }
-        for (int k = 0; k < node->triangle_count; k++)
-            if (triangle_crossing(triangle_of(tree, node, k), segment, ON_SURFACE, fractions))
-                offer(r, (carom_hit){.fraction = fractions[0], .primitive = primitive}, after, &next);
+        if (!primitive->mesh) continue;
+        const double fraction = carom_mesh_leaf_next_crossing(leaf_of(tree, node), segment, after, SAME_CROSSING);
+        offer(r, (carom_hit){.fraction = fraction, .primitive = primitive}, after, &next);
     }
     return next;
 }
@@ -199,9 +195,9 @@ bool carom_csg_tree_normal(const carom_csg_tree *tree, const double point[3], do
         const bool is_touched = !primitive->mesh && fabs(surface_distance(primitive, local)) < tolerance;
         for (int k = is_touched ? surface_normals(primitive, local, tolerance, faces) : 0; k > 0; k--)
             add_if_exposed(tree, primitive, dvec_from(point), faces[k - 1], normal);
-        for (int k = 0; k < node->triangle_count; k++)
-            if (carom_triangle_is_near(triangle_of(tree, node, k), local, tolerance))
-                add_if_exposed(tree, primitive, dvec_from(point), triangle_normal(triangle_of(tree, node, k)), normal);
+        for (int k = -1;
+             primitive->mesh && (k = carom_mesh_leaf_next_near(leaf_of(tree, node), local, tolerance, k)) >= 0;)
+            add_if_exposed(tree, primitive, dvec_from(point), triangle_normal(&primitive->mesh->triangles[k]), normal);
     }
     return vector_normalise(normal);
 }

@@ -12,8 +12,8 @@ typedef struct {
     int primitive; /* or CSG_UNION */
     int length;    /* in nodes, with its own */
     bool is_complement;
-    size_t first_triangle; /* of a mesh, in the tree's list */
-    int triangle_count;
+    size_t first_entry; /* of a mesh, in the tree's list */
+    int entry_count;
     int winding; /* of a mesh about the tree's reference point */
 } carom_csg_node;
 
@@ -23,8 +23,8 @@ typedef struct {
     carom_csg_state state; /* only a mixed one has nodes */
     const carom_csg_primitive *primitives;
     carom_csg_node *nodes;
-    int *triangles;
-    size_t triangle_count; /* over all the nodes */
+    int *entries;          /* triangles, and clusters of them: see geometry/mesh_clusters.h */
+    size_t triangle_count; /* that they stand for, over all the nodes */
     dvec reference;
     double resolution; /* a length, such as that of a cell, which scales the tolerances */
 } carom_csg_tree;
