@@ -22,16 +22,18 @@ static bool read_header(FILE *stream, char header[LONGEST_HEADER]) {
            fread(header, 1, length, stream) == length;
 }
 
-/* A byte of a file may be any, and a bool may not. */
-static bool parse_type(const char *description, carom_number_type *type) {
-    if (!*description || !strchr("<|", *description) || !description[1]) return false;
-    const int kind = description[1] == 'b' ? 'u' : description[1];
-    const size_t bytes = strtoul(description + 2, NULL, 10);
+bool carom_npy_find_type(int kind, size_t bytes, carom_number_type *type) {
     for (int k = 0; k < NUMBER_TYPES; k++) {
         *type = (carom_number_type)k;
         if (carom_number_formats[k].kind == kind && carom_number_formats[k].bytes == bytes) return true;
     }
     return false;
+}
+
+/* A byte of a file may be any, and a bool may not. */
+static bool parse_type(const char *description, carom_number_type *type) {
+    if (!*description || !strchr("<|", *description) || !description[1]) return false;
+    return carom_npy_find_type(description[1] == 'b' ? 'u' : description[1], strtoul(description + 2, NULL, 10), type);
 }
 
 static bool parse_shape(const char *at, carom_tensor *tensor) {
