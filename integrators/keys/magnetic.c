@@ -3,7 +3,6 @@
 #include "core/vector.h"
 #include "integrators/keys/forces.h"
 #include "integrators/keys/formulas.h"
-#include "io/rows.h"
 #include "model/dynamics_keys.h"
 #include "model/yaml/arrays.h"
 
@@ -69,44 +68,15 @@ static carom_status read_loop(carom_reader *reader, coil_keys keys, carom_coil_d
                : node_fail(err, keys.axis, "the axis has no direction; give one, like [0, 0, 1]");
 }
 
-typedef DYNARRAY(dvec) point_list;
-
-static carom_status take_point(void *context, const carom_lines *lines, const char *at, const double *row,
-                               carom_error *err) {
-    point_list *points = context;
-    if (!(vector_length(row) <= LARGEST_IN_SCENE))
-        return lines_fail(err, lines, at, "the point is too far out; keep its numbers below %g", LARGEST_IN_SCENE);
-    const dvec point = dvec_from(row);
-    return APPEND(*points, point) ? CAROM_OK : carom_out_of_memory(err);
-}
-
-static carom_status read_points_file(carom_reader *reader, carom_node *file, carom_arena *arena, carom_tensor *array,
-                                     carom_error *err) {
-    static const carom_row_format FORMAT = {.names = "xyz",
-                                            .listed = "x, y and z",
-                                            .why_no_more = ", and give the current in the scene",
-                                            .take = take_point};
-    carom_lines lines = {0};
-    point_list points = {0};
-    TRY(carom_inputs_open(reader->inputs, file, &lines.path, &lines.stream, err));
-    carom_status status = carom_rows_read(&lines, &FORMAT, &points, err);
-    if (lines.fault)
-        status = lines_fail(err, &lines, NULL, "%s; give rows of x, y and z, or say `points: {file: NAME.npy}`",
-                            lines.fault);
-    free(lines.text);
-    fclose(lines.stream);
-    *array = carom_tensor_of(CAROM_FLOAT64, 2, (int64_t[]){(int64_t)points.count, 3});
-    array->data = carom_arena_take(arena, points.count, sizeof *points.items);
-    if (array->data && points.items) memcpy(array->data, points.items, points.count * sizeof *points.items);
-    free(points.items);
-    return status != CAROM_OK || array->data ? status : carom_out_of_memory(err);
-}
-
 static carom_status read_path(carom_model *model, carom_reader *reader, const carom_node *node, coil_keys keys,
                               carom_coil_def *coil, carom_error *err) {
     enum { MAX_POINTS = 10000000 };
+    static const carom_point_table TABLE = {.names = "xyz",
+                                            .listed = "x, y and z",
+                                            .why_no_more = ", and give the current in the scene",
+                                            .otherwise = "`points: {file: NAME.npy}`"};
     carom_tensor given = {.axes = 2, .shape = {ANY_LENGTH, 3}};
-    TRY(keys.file ? read_points_file(reader, keys.file, &model->arena, &given, err)
+    TRY(keys.file ? carom_read_point_table(reader, keys.file, &TABLE, &model->arena, &given, err)
                   : carom_read_array(reader, keys.points, "points", &model->arena, &given, err));
     const size_t count = (size_t)given.shape[0];
     if (count < 2 || count > MAX_POINTS)

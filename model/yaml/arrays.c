@@ -1,9 +1,13 @@
 #include "model/yaml/arrays.h"
 
+#include "core/dynarray.h"
 #include "io/hdf5.h"
 #include "io/npy.h"
 #include "io/png.h"
+#include "io/rows.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -22,9 +26,21 @@ static carom_status check_lists(const carom_node *node, const char *name, const 
     return CAROM_OK;
 }
 
+bool carom_node_is_bit(const carom_node *node, double *value) {
+    bool is_true;
+    if (node->kind != NODE_TEXT || !isalpha((unsigned char)*node->text) ||
+        carom_read_boolean(node, "", &is_true, NULL) != CAROM_OK)
+        return false;
+    *value = is_true;
+    return true;
+}
+
 static carom_status read_lists(carom_reader *reader, const carom_node *node, const char *name, int axes, double **next,
                                carom_error *err) {
-    if (axes == 0) return carom_read_number(reader, node, name, ANY_VALUE, (*next)++, err);
+    if (axes == 0) {
+        double *value = (*next)++;
+        return carom_node_is_bit(node, value) ? CAROM_OK : carom_read_number(reader, node, name, ANY_VALUE, value, err);
+    }
     for (int k = 0; k < node->count; k++) TRY(read_lists(reader, node->items[k], name, axes - 1, next, err));
     return CAROM_OK;
 }
@@ -92,4 +108,41 @@ carom_status carom_read_indices(carom_reader *reader, carom_node *node, const ch
                              index, noun, size);
     }
     return CAROM_OK;
+}
+
+typedef struct {
+    DYNARRAY(double) numbers;
+    size_t columns;
+} point_list;
+
+static carom_status take_point(void *context, const carom_lines *lines, const char *at, const double *row,
+                               carom_error *err) {
+    point_list *points = context;
+    for (size_t k = 0; k < points->columns; k++) {
+        if (!(fabs(row[k]) <= LARGEST_IN_SCENE))
+            return lines_fail(err, lines, at, "the point is too far out; keep its numbers below %g", LARGEST_IN_SCENE);
+        if (!APPEND(points->numbers, row[k])) return carom_out_of_memory(err);
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_read_point_table(carom_reader *reader, carom_node *file, const carom_point_table *table,
+                                    carom_arena *arena, carom_tensor *array, carom_error *err) {
+    const carom_row_format format = {
+        .names = table->names, .listed = table->listed, .why_no_more = table->why_no_more, .take = take_point};
+    carom_lines lines = {0};
+    point_list points = {.columns = strlen(table->names)};
+    TRY(carom_inputs_open(reader->inputs, file, &lines.path, &lines.stream, err));
+    carom_status status = carom_rows_read(&lines, &format, &points, err);
+    if (lines.fault)
+        status = lines_fail(err, &lines, NULL, "%s; give rows of %s, or say %s", lines.fault, table->listed,
+                            table->otherwise);
+    free(lines.text);
+    fclose(lines.stream);
+    const size_t count = points.numbers.count;
+    *array = carom_tensor_of(CAROM_FLOAT64, 2, (int64_t[]){(int64_t)(count / points.columns), (int64_t)points.columns});
+    array->data = carom_arena_take(arena, count, sizeof(double));
+    if (array->data && points.numbers.items) memcpy(array->data, points.numbers.items, count * sizeof(double));
+    free(points.numbers.items);
+    return status != CAROM_OK || array->data ? status : carom_out_of_memory(err);
 }
