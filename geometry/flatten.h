@@ -29,7 +29,7 @@ typedef struct {
     /* For ray casts: the tree has each periodic image within `margin` of the box. Particles find the images later. */
     bool lists_images;
     double margin;
-    bool turns; /* with images: each primitive is its own pivot, and not each copy of the whole */
+    bool turns; /* its surface may; with images, each primitive is then its own pivot, and not each copy of the whole */
 } carom_flatten_def;
 
 typedef enum {

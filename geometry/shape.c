@@ -1,6 +1,7 @@
 #include "geometry/shape.h"
 
 #include "core/vector.h"
+#include "geometry/prism.h"
 #include "geometry/shapes/type.h"
 
 #include <stdio.h>
@@ -27,9 +28,16 @@ double carom_shape_count_primitives(const carom_shape *shape) {
 }
 
 double carom_shape_count_triangles(const carom_shape *shape) {
-    double each = shape->mesh ? shape->mesh->count : 0;
+    double each = shape->mesh ? shape->mesh->count : shape->prism ? shape->prism->mesh.count : 0;
     for (int k = 0; k < shape->part_count; k++) each += carom_shape_count_triangles(&shape->parts[k]);
     return each * (double)carom_shape_copies(shape);
+}
+
+bool carom_shape_has_image(const carom_shape *shape) {
+    bool has_image = shape->image;
+    for (int k = 0; k < shape->part_count; k++) has_image |= carom_shape_has_image(&shape->parts[k]);
+    for (int k = 0; k < shape->cut_count; k++) has_image |= carom_shape_has_image(&shape->cuts[k]);
+    return has_image;
 }
 
 bool carom_shape_is_clipped(const carom_shape *shape, bool is_part) {

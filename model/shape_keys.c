@@ -3,6 +3,7 @@
 #include "io/stl.h"
 #include "model/model.h"
 #include "model/sections.h"
+#include "model/shapes/image_shapes.h"
 #include "model/yaml/arrays.h"
 
 #include <stdlib.h>
@@ -60,6 +61,9 @@ SHAPE(capsule, "a capsule", CAPSULE_KEYS, "A [capsule](#capsule); a stadium in 2
 SHAPE(block, "a block", BLOCK_KEYS, "A [block](#block) along the axes.");
 SHAPE(mesh, "a mesh", MESH_KEYS,
       "The inside of a closed [mesh](#mesh); to particles an open one is a sheet. Its centre is that of its bounds.");
+static const char voxels_doc[] = "The solid [voxels](#voxels) of an image. Its centre is that of the image.";
+static const char extrude_doc[] =
+    "A polygon or an image that is [extruded](#extrude) along z. Its centre is that of its bounds.";
 
 static const struct {
     const carom_section *section;
@@ -208,6 +212,8 @@ static carom_status read_mesh(carom_reader *reader, carom_node *map, const measu
 /* A key means the same in every kind that has it, and is zero in the others. */
 static carom_status read_primitive(carom_reader *reader, carom_node *map, const carom_section *section,
                                    carom_shape *shape, carom_error *err) {
+    if (section == &carom_voxels_section) return carom_model_read_voxels(reader, map, shape, err);
+    if (section == &carom_extrude_section) return carom_model_read_extrude(reader, map, shape, err);
     measures m = {0};
     TRY(carom_keys_read(reader, map, section, &m, err));
     if (m.file || m.vertices) return read_mesh(reader, map, &m, shape, err);

@@ -85,7 +85,7 @@ static void summarise(const carom_stage *stage, const carom_stage_record *record
     json_object_set_new(object, "photons_per_second", json_real(record_rate(record, COUNT_PHOTONS)));
 }
 
-static const carom_named_section SECTIONS[] = {SECTION(photons) SECTION(medium) SECTION(voxels)
+static const carom_named_section SECTIONS[] = {SECTION(photons) SECTION(medium) SECTION(labelled_image)
                                                    SECTION(light_source){0}};
 
 const carom_engine carom_photons_engine = {.name = "photons",

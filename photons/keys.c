@@ -15,7 +15,7 @@ typedef struct {
 
 static const carom_key PHOTON_KEYS[] = {
     {KEY(photon_keys, medium, KEY_MAP), .doc = "The [medium](#medium) that fills the box. Default: a vacuum."},
-    {KEY(photon_keys, voxels, KEY_MAP), .doc = "A [labelled image](#voxels), which lies over that."},
+    {KEY(photon_keys, voxels, KEY_MAP), .doc = "A [labelled image](#labelled-image), which lies over that."},
     {KEY(photon_keys, regions, KEY_MAP),
      .doc =
          "From each name to the keys of a [shape](#shapes) and of a [medium](#medium). Each lies over all before it."},

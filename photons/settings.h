@@ -7,7 +7,7 @@
 extern const carom_engine carom_photons_engine;
 extern const carom_key carom_photons_key;
 extern const carom_section carom_photons_section, carom_medium_section, carom_light_source_section,
-    carom_voxels_section;
+    carom_labelled_image_section;
 
 /* What no stage changes. The media are that of the box, those of the voxels, and those of the regions. */
 typedef struct {

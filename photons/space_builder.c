@@ -1,6 +1,7 @@
 #include "photons/space_builder.h"
 
 #include "geometry/csg/build.h"
+#include "geometry/mask/meshed_shape.h"
 
 #include <stdlib.h>
 
@@ -155,8 +156,9 @@ static carom_status make_solid(builder *b, const carom_box *box, const carom_sha
     if (!held) return carom_out_of_memory(err);
     *held = &solid->csg;
     *solid = (whole_solid){.content = content, .first_primitive = (int)s->primitives.count};
-    TRY(carom_csg_create(box, 100 * s->on_host.nudge,
-                         (carom_wall_set){.each = &(carom_wall){.shape = *shape}, .count = 1}, 0, &(bool){false}, 1,
+    carom_wall wall = {.shape = *shape};
+    TRY(carom_shape_mesh_images(&wall.shape, &b->arena, err));
+    TRY(carom_csg_create(box, 100 * s->on_host.nudge, (carom_wall_set){.each = &wall, .count = 1}, 0, &(bool){false}, 1,
                          &solid->csg, err));
     TRY(carom_csg_list_triangles(&solid->csg, err));
     if (depth_of(solid->csg.whole.nodes) > DEEPEST_CSG)

@@ -22,7 +22,7 @@ static const carom_key VOXEL_KEYS[] = {
      .doc = "The side of a voxel. Default: the image fills the box."},
     {KEY(voxel_keys, origin, KEY_VECTOR), .doc = "The image's low corner. Default: the box's."},
 };
-const carom_section carom_voxels_section = {.title = "voxels", .noun = "'voxels'", KEYS(VOXEL_KEYS)};
+const carom_section carom_labelled_image_section = {.title = "Labelled image", .noun = "'voxels'", KEYS(VOXEL_KEYS)};
 
 /* Gives each label its medium, or leaves 0. */
 static carom_status list_media(carom_model *model, const carom_node *media, uint16_t *of_label, carom_optics *optics,
@@ -60,7 +60,7 @@ static carom_status read_image(carom_model *model, carom_reader *reader, carom_n
                                carom_optics *optics, carom_error *err) {
     voxel_keys keys = {0};
     uint16_t *of_label, *media;
-    TRY(carom_keys_read(reader, node, &carom_voxels_section, &keys, err));
+    TRY(carom_keys_read(reader, node, &carom_labelled_image_section, &keys, err));
     TRY_TAKE(scratch, of_label, LABELS, err);
     TRY(list_media(model, keys.media, of_label, optics, err));
     carom_node *array = keys.labels ? keys.labels : carom_node_create(&model->arena, NODE_MAP, "", keys.file->place);

@@ -41,6 +41,9 @@ static json_t *any_force(json_t *pair) {
 }
 
 static json_t *nesting_of(const carom_named_section *all, const carom_key *key) {
+    /* The `voxels` of photons are no shape, and so are not among its group of kinds. */
+    if (strcmp(key->name, "voxels") == 0 && !key->group)
+        return json_pack("{s[o]}", "allOf", reference("labelled_image"));
     /* A source's `type` names types, and describes none; and a wall's `scalars` and `fields` are only values. */
     const bool may_nest = key->kind == KEY_LIST || key->kind == KEY_MAP || key->kind == KEY_OTHER;
     if (!may_nest || strcmp(key->name, "type") == 0 || strcmp(key->name, "potential") == 0 ||

@@ -130,7 +130,26 @@ static void add_triangle(void *context, corner a, corner b, corner c) {
         emit(m, t[0], t[1], t[2]);
 }
 
+/* Whether a primitive's block at most touches the box. */
+static bool is_beside_box(const mesher *m, const carom_csg_primitive *primitive) {
+    const double *half = primitive->half_size;
+    unsigned beyond_faces = ~0U;
+    for (int k = 0; k < 8; k++) {
+        const dvec own = {k & 1 ? half[0] : -half[0], k & 2 ? half[1] : -half[1], k & 4 ? half[2] : -half[2]};
+        double fractions[3];
+        dvec_store(pose_place(&primitive->frame, own), fractions);
+        carom_box_to_fractions(m->box, fractions, fractions);
+        unsigned beyond = 0;
+        for (int axis = 0; axis < 3; axis++)
+            beyond |= (fractions[axis] < 1e-9 ? 1U : fractions[axis] > 1 - 1e-9 ? 2U : 0) << 2 * axis;
+        beyond_faces &= beyond;
+    }
+    return beyond_faces != 0;
+}
+
 static void add_surface(mesher *m, const carom_csg *csg, const carom_csg_primitive *primitive) {
+    /* A scan that fills a periodic box has 26 such copies, each with millions of faces. */
+    if (primitive->image && is_beside_box(m, primitive)) return;
     const double reach = primitive->type->reach(primitive);
     double center[3];
     dvec_store(reach < m->space.radius ? primitive->frame.origin : m->space.center, center);

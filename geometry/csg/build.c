@@ -45,7 +45,8 @@ static void add_parts(builder *b, const carom_shape_node *node, double swell) {
                                 .wall = b->wall,
                                 .frame = node->pose,
                                 .axis = dvec_from(shape->axis),
-                                .mesh = shape->mesh};
+                                .mesh = shape->mesh,
+                                .image = shape->image};
     base.frame.origin = pose_place_stepwise(&node->pose, dvec_from(shape->center));
     dvec_store(node->pivot, base.pivot);
     for (int k = 0; k < 3; k++)

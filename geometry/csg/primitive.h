@@ -17,6 +17,7 @@ typedef struct {
     double half_length, half_size[3];
     double pivot[3]; /* about which it turns, and its torque is taken */
     const carom_mesh *mesh;
+    const carom_mask *image;
 } carom_csg_primitive;
 
 /* From `start` to `start + way`, in a primitive's frame. */

@@ -97,7 +97,7 @@ CAROM_SHARED int block_normals(const carom_csg_primitive *p, dvec local, double 
      : (surface) == SURFACE_OF_CONE   ? cone_##what(__VA_ARGS__)   \
                                       : block_##what(__VA_ARGS__))
 
-/* Negative inside, and never too far from 0. A mesh has that of its bounds. */
+/* Negative inside, and never too far from 0. A mesh or an image has that of its bounds. */
 CAROM_SHARED double surface_distance(const carom_csg_primitive *p, dvec local) {
     return BY_SURFACE(p->surface, distance, p, local);
 }

@@ -2,6 +2,7 @@
 
 #include "core/vector.h"
 #include "geometry/csg/mesh_leaf.h"
+#include "geometry/mask/mask.h"
 
 #include <stdlib.h>
 
@@ -67,6 +68,7 @@ static carom_csg_state prune_primitive(pruning *n, const carom_csg_node *node, c
     const carom_csg_primitive *primitive = &n->whole->primitives[node->primitive];
     const dvec local = csg_localise(primitive, n->center);
     if (primitive->mesh) return prune_mesh(n, node, local, kept);
+    if (primitive->image) return carom_mask_state_in_ball(primitive->image, local, n->radius);
     const double distance = surface_distance(primitive, local);
     return distance > n->radius ? CSG_EMPTY : distance < -n->radius ? CSG_FULL : CSG_MIXED;
 }
@@ -94,20 +96,20 @@ void carom_csg_prune(const carom_csg_tree *whole, const double center[3], double
     part->state = whole->state == CSG_MIXED ? prune_node(&n, whole->nodes, part->nodes) : whole->state;
 }
 
-static bool is_on_mesh(const carom_csg_tree *tree, const carom_csg_node *node, dvec local) {
-    return carom_mesh_leaf_next_near(leaf_of(tree, node), local, ON_SURFACE * tree->resolution, -1) >= 0;
+static bool primitive_contains(const carom_csg_tree *tree, const carom_csg_node *node, dvec point) {
+    const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
+    const dvec local = csg_localise(primitive, point);
+    const double rounding = ON_SURFACE * tree->resolution;
+    if (primitive->image) return carom_mask_contains(primitive->image, local, rounding);
+    if (!primitive->mesh) return surface_distance(primitive, local) <= rounding;
+    return is_wound(primitive->mesh, winding_about(tree, node, point)) ||
+           carom_mesh_leaf_next_near(leaf_of(tree, node), local, rounding, -1) >= 0;
 }
 
 static bool node_contains(const carom_csg_tree *tree, const carom_csg_node *node, dvec point) {
-    bool contains = false;
+    bool contains = node->primitive != CSG_UNION && primitive_contains(tree, node, point);
     for (const carom_csg_node *part = node + 1; part < node + node->length && !contains; part += part->length)
         contains = node_contains(tree, part, point);
-    if (node->primitive == CSG_UNION) return contains != node->is_complement;
-    const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
-    const dvec local = csg_localise(primitive, point);
-    contains = primitive->mesh
-                   ? is_wound(primitive->mesh, winding_about(tree, node, point)) || is_on_mesh(tree, node, local)
-                   : surface_distance(primitive, local) <= ON_SURFACE * tree->resolution;
     return contains != node->is_complement;
 }
 
@@ -128,25 +130,32 @@ static void offer(const ray *r, carom_hit offered, double after, carom_hit *next
         *next = offered;
 }
 
+static void offer_crossings(const ray *r, const carom_csg_node *node, double after, carom_hit *next) {
+    const carom_csg_tree *tree = r->tree;
+    const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
+    const carom_segment segment = segment_between(primitive, r->start, r->end);
+    if (primitive->mesh || primitive->image) {
+        const double fraction = primitive->mesh
+                                    ? carom_mesh_leaf_next_crossing(leaf_of(tree, node), segment, after, SAME_CROSSING)
+                                    : carom_mask_next_crossing(primitive->image, segment, after, 1 + SAME_CROSSING,
+                                                               ON_SURFACE * tree->resolution);
+        offer(r, (carom_hit){.fraction = fraction, .primitive = primitive}, after, next);
+        return;
+    }
+    double fractions[MAX_CROSSINGS];
+    const int count = surface_crossings(primitive, segment, fractions);
+    for (int k = 0; k < count; k++) {
+        const dvec at = dvec_add_scaled(segment.start, segment.way, fractions[k]);
+        if (fabs(surface_distance(primitive, at)) < 100 * SAME_CROSSING * tree->resolution)
+            offer(r, (carom_hit){.fraction = fractions[k], .primitive = primitive}, after, next);
+    }
+}
+
 /* Its primitive is NULL if there is none before the end. */
 static carom_hit next_crossing(const ray *r, double after) {
     carom_hit next = {.fraction = 1};
-    const carom_csg_tree *tree = r->tree;
-    for (const carom_csg_node *node = tree->nodes; node < tree->nodes + tree->nodes[0].length; node++) {
-        if (node->primitive == CSG_UNION) continue;
-        const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
-        const carom_segment segment = segment_between(primitive, r->start, r->end);
-        double fractions[MAX_CROSSINGS];
-        const int count = primitive->mesh ? 0 : surface_crossings(primitive, segment, fractions);
-        for (int k = 0; k < count; k++) {
-            const dvec at = dvec_add_scaled(segment.start, segment.way, fractions[k]);
-            if (fabs(surface_distance(primitive, at)) < 100 * SAME_CROSSING * tree->resolution)
-                offer(r, (carom_hit){.fraction = fractions[k], .primitive = primitive}, after, &next);
-        }
-        if (!primitive->mesh) continue;
-        const double fraction = carom_mesh_leaf_next_crossing(leaf_of(tree, node), segment, after, SAME_CROSSING);
-        offer(r, (carom_hit){.fraction = fraction, .primitive = primitive}, after, &next);
-    }
+    for (const carom_csg_node *node = r->tree->nodes; node < r->tree->nodes + r->tree->nodes[0].length; node++)
+        if (node->primitive != CSG_UNION) offer_crossings(r, node, after, &next);
     return next;
 }
 
@@ -169,12 +178,13 @@ bool carom_csg_tree_cast(const carom_csg_tree *tree, const double start[3], cons
     return false;
 }
 
+/* In units of the resolution: within a shell's skin, and so short that a curved surface does not fall away from its
+ * tangent. */
+static const double STEP = 3e-6;
+
 /* Adds a face's normal, turned towards the fluid, if the face has fluid on just one side. */
 static void add_if_exposed(const carom_csg_tree *tree, const carom_csg_primitive *primitive, dvec point,
                            dvec local_normal, double sum[3]) {
-    /* In units of the resolution: within a shell's skin, and so short that a curved surface does not fall away from its
-     * tangent. */
-    static const double STEP = 3e-6;
     double own[3] = {local_normal.x, local_normal.y, local_normal.z};
     if (!vector_normalise(own)) return;
     const dvec normal = pose_turn(&primitive->frame, dvec_from(own));
@@ -183,21 +193,27 @@ static void add_if_exposed(const carom_csg_tree *tree, const carom_csg_primitive
     dvec_store(dvec_add_scaled(dvec_from(sum), normal, sign), sum);
 }
 
-bool carom_csg_tree_normal(const carom_csg_tree *tree, const double point[3], double normal[3]) {
+static void add_normals(const carom_csg_tree *tree, const carom_csg_node *node, dvec point, double sum[3]) {
     const double tolerance = SAME_CROSSING * tree->resolution;
-    normal[0] = normal[1] = normal[2] = 0;
-    for (int t = 0; tree->state == CSG_MIXED && t < tree->nodes[0].length; t++) {
-        const carom_csg_node *node = &tree->nodes[t];
-        if (node->primitive == CSG_UNION) continue;
-        const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
-        const dvec local = csg_localise(primitive, dvec_from(point));
+    const carom_csg_primitive *primitive = &tree->primitives[node->primitive];
+    const dvec local = csg_localise(primitive, point);
+    if (primitive->mesh) {
+        for (int k = -1; (k = carom_mesh_leaf_next_near(leaf_of(tree, node), local, tolerance, k)) >= 0;)
+            add_if_exposed(tree, primitive, point, triangle_normal(&primitive->mesh->triangles[k]), sum);
+    } else if (primitive->image) {
+        carom_corner faces[MAX_FACES_AT_POINT];
+        for (int k = carom_mask_faces_at(primitive->image, local, tolerance, STEP * tree->resolution, faces); k-- > 0;)
+            add_if_exposed(tree, primitive, pose_place(&primitive->frame, faces[k].at), faces[k].normal, sum);
+    } else if (fabs(surface_distance(primitive, local)) < tolerance) {
         dvec faces[3];
-        const bool is_touched = !primitive->mesh && fabs(surface_distance(primitive, local)) < tolerance;
-        for (int k = is_touched ? surface_normals(primitive, local, tolerance, faces) : 0; k > 0; k--)
-            add_if_exposed(tree, primitive, dvec_from(point), faces[k - 1], normal);
-        for (int k = -1;
-             primitive->mesh && (k = carom_mesh_leaf_next_near(leaf_of(tree, node), local, tolerance, k)) >= 0;)
-            add_if_exposed(tree, primitive, dvec_from(point), triangle_normal(&primitive->mesh->triangles[k]), normal);
+        for (int k = surface_normals(primitive, local, tolerance, faces); k-- > 0;)
+            add_if_exposed(tree, primitive, point, faces[k], sum);
     }
+}
+
+bool carom_csg_tree_normal(const carom_csg_tree *tree, const double point[3], double normal[3]) {
+    normal[0] = normal[1] = normal[2] = 0;
+    for (int k = 0; tree->state == CSG_MIXED && k < tree->nodes[0].length; k++)
+        if (tree->nodes[k].primitive != CSG_UNION) add_normals(tree, &tree->nodes[k], dvec_from(point), normal);
     return vector_normalise(normal);
 }

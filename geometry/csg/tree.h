@@ -40,7 +40,7 @@ bool carom_csg_tree_reserve(const carom_csg_tree *whole, carom_csg_tree *part);
 void carom_csg_tree_destroy(carom_csg_tree *tree);
 /* `part` holds where its ball and that of `whole` overlap. The centre, and the points below, must lie well inside. */
 void carom_csg_prune(const carom_csg_tree *whole, const double center[3], double radius, carom_csg_tree *part);
-/* The surface of a primitive counts as inside it. */
+/* The surface of a primitive counts as inside it; but see geometry/mask/mask.h. */
 bool carom_csg_tree_contains(const carom_csg_tree *tree, const double point[3]);
 /* Returns false if the way is free; grazing does not count. Of walls that are met at one point, that with the highest
  * of `precedences` is hit. */

@@ -21,10 +21,10 @@ static carom_status add_node(carom_shape_node node, carom_sdf_primitives *primit
 
 carom_status carom_wall_primitives(carom_wall_set set, const carom_box *box, carom_sdf_primitives *primitives,
                                    carom_error *err) {
-    const carom_flatten_def def = {.box = box};
     for (int k = 0; k < set.count; k++) {
         const carom_wall *wall = &set.each[k];
         if (wall->surface.is_driven != set.is_driven) continue;
+        const carom_flatten_def def = {.box = box, .turns = set.is_driven || dvec_length(wall->surface.spin) > 0};
         const carom_shape shape = wall->is_face ? carom_shape_of_face(box, wall->face) : wall->shape;
         const size_t first = primitives->count;
         TRY(add_node(carom_flatten(&def, &shape, dvec_sub(wall->shift, dvec_from(box->origin))), primitives, err));
@@ -35,7 +35,9 @@ carom_status carom_wall_primitives(carom_wall_set set, const carom_box *box, car
 
 int carom_walls_enclosing_mesh(carom_wall_set set, const carom_box *box, const double point[3]) {
     for (int k = 0; k < set.count; k++) {
-        if (carom_shape_count_triangles(&set.each[k].shape) == 0) continue;
+        /* A point between two blocks of voxels is inside neither. */
+        if (carom_shape_count_triangles(&set.each[k].shape) == 0 && !carom_shape_has_image(&set.each[k].shape))
+            continue;
         double unmoved[3];
         dvec_store(dvec_sub(dvec_from(point), set.each[k].shift), unmoved);
         if (carom_shape_contains(&set.each[k].shape, box, unmoved)) return k;

@@ -89,13 +89,12 @@ static bool clip(clipper *c, cell *own, carom_sdf_primitive convex, bool keeps_o
     return true;
 }
 
-/* A cut is made a little larger, or one that is flush with a face would leave a skin. */
-static void intersect_image(clipper *c, const cells *given, const carom_shape_node *node, carom_sdf_primitive image,
-                            bool cuts, cells *result) {
-    carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS];
-    const int count = node->shape->type->convex_bounds(node, cuts ? 4e-9 * c->scale : 0, bounds);
-    for (int b = 0; b < count; b++) bounds[b].center = image.center;
-    const carom_extent extent = carom_sdf_extent(&image, 1e-8 * c->scale);
+static carom_extent extent_of(const clipper *c, carom_sdf_primitive solid) {
+    return carom_sdf_extent(&solid, 1e-8 * c->scale);
+}
+
+static void intersect_convex(clipper *c, const cells *given, const carom_sdf_primitive *bounds, int count,
+                             carom_extent extent, bool cuts, cells *result) {
     for (size_t k = 0; k < given->count; k++) {
         cell inside = given->items[k];
         carom_extent common = inside.extent;
@@ -110,7 +109,45 @@ static void intersect_image(clipper *c, const cells *given, const carom_shape_no
     }
 }
 
+static void intersect_pieces(clipper *c, const cells *given, carom_sdf_primitive whole, const carom_pieces *pieces,
+                             double growth, cells *result) {
+    cells near = {0};
+    for (size_t k = 0; k < given->count; k++) {
+        carom_extent common = extent_of(c, whole);
+        if (narrow(&common, given->items[k].extent)) add_cell(c, &near, given->items[k]);
+    }
+    for (size_t k = 0; k < pieces->count && near.count > 0 && !c->has_too_many_cells; k++) {
+        carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS];
+        carom_piece_bounds(whole, &pieces->items[k], growth, bounds);
+        intersect_convex(c, &near, bounds, 2 * c->box->dimensions,
+                         extent_of(c, carom_piece_block(whole, &pieces->items[k])), false, result);
+    }
+    free(near.items);
+}
+
+/* A cut is made a little larger, or one that is flush with a face would leave a skin. Outside a shape that is not
+ * convex is what lies outside its bounds, and the pieces of its gaps. The slits between those stay too narrow for any
+ * particle: see `min_radius` in geometry/sdf/walls.h. */
+static void intersect_image(clipper *c, const cells *given, const carom_shape_node *node, carom_sdf_primitive image,
+                            const carom_pieces *pieces, bool cuts, cells *result) {
+    const carom_shape_type *type = node->shape->type;
+    const double growth = cuts ? (type->pieces ? 4e-10 : 4e-9) * c->scale : 0;
+    if (cuts || !type->pieces) {
+        carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS];
+        const int count = type->convex_bounds(node, growth, bounds);
+        for (int b = 0; b < count; b++) bounds[b].center = image.center;
+        intersect_convex(c, given, bounds, count, extent_of(c, image), cuts, result);
+    }
+    if (type->pieces) intersect_pieces(c, given, image, pieces, -growth, result);
+}
+
 static void intersect_primitive(clipper *c, cells *list, const carom_shape_node *node, bool cuts) {
+    carom_pieces pieces = {0};
+    if (node->shape->type->pieces) {
+        const carom_status status = node->shape->type->pieces(node->shape, !cuts, &pieces, NULL);
+        c->has_too_many_cells |= status == CAROM_BAD_INPUT;
+        c->is_out_of_memory |= status == CAROM_RUN_FAILED;
+    }
     carom_sdf_primitive p = node->shape->type->sdf(node);
     const dvec middle = dmatrix_apply(c->pbc.from_edges, dvec_of(0.5, 0.5, 0.5));
     const bool wraps = !node->shape->type->is_half_space;
@@ -126,10 +163,11 @@ static void intersect_primitive(clipper *c, cells *list, const carom_shape_node 
         }
         if (!is_new) continue;
         p.center = dvec_add_scaled(nearest, dmatrix_apply(c->pbc.from_edges, dvec_of(turns[0], turns[1], turns[2])), 1);
-        intersect_image(c, list, node, p, cuts, &result);
+        intersect_image(c, list, node, p, &pieces, cuts, &result);
         if (cuts) replace_cells(list, &result);
     }
     if (!cuts) replace_cells(list, &result);
+    free(pieces.items);
 }
 
 /* These keep what of the cells lies in a node or, if it `cuts`, what lies outside. */
@@ -210,6 +248,9 @@ carom_status carom_shape_node_clip(const carom_shape_node *node, carom_sdf_primi
     free(list.items);
     carom_arena_destroy(&c.arena);
     if (c.has_too_many_cells)
-        return carom_fail(err, CAROM_BAD_INPUT, "the cuts leave over %d pieces; give the wall as a `mesh`", MAX_CELLS);
+        return carom_fail(err, CAROM_BAD_INPUT, "the cuts leave over %d pieces; %s", MAX_CELLS,
+                          carom_shape_has_image(node->shape)
+                              ? "let `solid` select the whole wall, with no `hollow`, `minus` or motion"
+                              : "give the wall as a `mesh`");
     return c.is_out_of_memory ? carom_out_of_memory(err) : CAROM_OK;
 }

@@ -16,7 +16,7 @@ double carom_block_width(const carom_shape *shape, bool is_hollow) {
     return 2 * (is_hollow ? fmin(lesser, third) : fmax(lesser, fmin(greater, third)));
 }
 
-static carom_sdf_primitive sdf(const carom_shape_node *placed) {
+carom_sdf_primitive carom_block_sdf(const carom_shape_node *placed) {
     const double *half = placed->shape->half_size;
     return (carom_sdf_primitive){.kind = SDF_BLOCK,
                                  .center = placed_center(placed),
@@ -28,20 +28,21 @@ static carom_sdf_primitive sdf(const carom_shape_node *placed) {
 }
 
 static carom_status add_sdf(const carom_shape_node *placed, carom_sdf_primitives *list, carom_error *err) {
-    if (!placed->shape->is_hollow) return sdf_append(list, sdf(placed), err);
+    if (!placed->shape->is_hollow) return sdf_append(list, carom_block_sdf(placed), err);
     for (int k = 0; k < 3 && k < placed->def->box->dimensions; k++)
-        TRY(carom_slab_add_outside(sdf(placed), k, list, err));
+        TRY(carom_slab_add_outside(carom_block_sdf(placed), k, list, err));
     return CAROM_OK;
 }
 
-static int convex_bounds(const carom_shape_node *placed, double growth, carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS]) {
-    for (int k = 0; k < MAX_CONVEX_BOUNDS; k += 2) carom_slab_bounds(sdf(placed), k / 2, growth, &bounds[k]);
+int carom_block_bounds(const carom_shape_node *placed, double growth, carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS]) {
+    for (int k = 0; k < MAX_CONVEX_BOUNDS; k += 2)
+        carom_slab_bounds(carom_block_sdf(placed), k / 2, growth, &bounds[k]);
     return 2 * placed->def->box->dimensions;
 }
 
 static void sample(const carom_shape_node *placed, carom_sampler *sampler) {
     const carom_box *box = placed->def->box;
-    const carom_sdf_primitive p = sdf(placed);
+    const carom_sdf_primitive p = carom_block_sdf(placed);
     const dvec *axes = placed->pose.axes;
     sampler->is_sheet = fmin(p.size.x, fmin(p.size.y, p.size.z)) <= sampler->thin;
     for (int face = 0; face < 2 * box->dimensions; face++) {
@@ -68,5 +69,6 @@ static const carom_csg_type CSG =
 
 const carom_shape_type carom_block_type =
     SHAPE_TYPE(.is_half_space = false, .may_be_shell = false, .contains = contains,
-               .half_extent = carom_block_half_extent, .width = carom_block_width, .sdf = sdf, .add_sdf = add_sdf,
-               .convex_bounds = convex_bounds, .csg_type = &CSG, .csg_parts = NULL, .sample = sample);
+               .half_extent = carom_block_half_extent, .width = carom_block_width, .sdf = carom_block_sdf,
+               .add_sdf = add_sdf, .convex_bounds = carom_block_bounds, .pieces = NULL, .csg_type = &CSG,
+               .csg_parts = NULL, .sample = sample);

@@ -57,7 +57,7 @@ static int csg_parts(const carom_shape_node *placed, carom_csg_primitive base, d
 #define CONE                                                                                                   \
     SHAPE_TYPE(.is_half_space = false, .may_be_shell = true, .contains = contains, .half_extent = half_extent, \
                .width = carom_round_width, .sdf = sdf, .add_sdf = carom_round_add_sdf,                         \
-               .convex_bounds = carom_round_bounds, .csg_type = &CSG, .csg_parts = csg_parts,                  \
+               .convex_bounds = carom_round_bounds, .pieces = NULL, .csg_type = &CSG, .csg_parts = csg_parts,  \
                .sample = carom_round_sample)
 
 const carom_shape_type carom_cone_type = CONE;

@@ -122,4 +122,4 @@ static const carom_csg_type CSG =
 const carom_shape_type carom_mesh_type =
     SHAPE_TYPE(.is_half_space = false, .may_be_shell = true, .contains = contains,
                .half_extent = carom_block_half_extent, .width = carom_block_width, .sdf = NULL, .add_sdf = add_sdf,
-               .convex_bounds = NULL, .csg_type = &CSG, .csg_parts = NULL, .sample = sample);
+               .convex_bounds = NULL, .pieces = NULL, .csg_type = &CSG, .csg_parts = NULL, .sample = sample);

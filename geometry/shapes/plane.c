@@ -55,8 +55,8 @@ static const carom_csg_type CSG = CSG_TYPE(.surface = SURFACE_OF_PLANE, .reach =
 
 const carom_shape_type carom_plane_type =
     SHAPE_TYPE(.is_half_space = true, .may_be_shell = false, .contains = contains, .half_extent = half_extent,
-               .width = width, .sdf = sdf, .add_sdf = add_sdf, .convex_bounds = convex_bounds, .csg_type = &CSG,
-               .csg_parts = NULL, .sample = sample);
+               .width = width, .sdf = sdf, .add_sdf = add_sdf, .convex_bounds = convex_bounds, .pieces = NULL,
+               .csg_type = &CSG, .csg_parts = NULL, .sample = sample);
 
 carom_shape carom_shape_of_face(const carom_box *box, int face) {
     carom_shape shape = {.type = &carom_plane_type};

@@ -52,7 +52,7 @@ static const carom_csg_type CSG = CSG_TYPE(.surface = SURFACE_OF_SPHERE, .reach 
 #define SWEPT_SPHERE(parts)                                                                                    \
     SHAPE_TYPE(.is_half_space = false, .may_be_shell = true, .contains = contains, .half_extent = half_extent, \
                .width = carom_round_width, .sdf = sdf, .add_sdf = carom_round_add_sdf,                         \
-               .convex_bounds = carom_round_bounds, .csg_type = &CSG, .csg_parts = (parts),                    \
+               .convex_bounds = carom_round_bounds, .pieces = NULL, .csg_type = &CSG, .csg_parts = (parts),    \
                .sample = carom_round_sample)
 
 const carom_shape_type carom_sphere_type = SWEPT_SPHERE(sphere_parts);

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "geometry/csg/surfaces.h"
+#include "geometry/piece.h"
 #include "geometry/sdf/walls.h"
 
 /* By their scene keys, in the order of the reference page. */
-#define CAROM_SHAPES(X) X(plane) X(sphere) X(cylinder) X(cone) X(capsule) X(block) X(mesh)
+#define CAROM_SHAPES(X) X(plane) X(sphere) X(cylinder) X(cone) X(capsule) X(block) X(mesh) X(voxels) X(extrude)
 
 enum { MAX_CONVEX_BOUNDS = 6, MAX_CSG_PARTS = 3 };
 
@@ -33,6 +34,9 @@ struct carom_shape_type {
     /* It is all that lies in each of these, which have its centre and are moved out by `growth`. The flat ones come
      * first. Returns their number. It and `sdf` are NULL for a mesh, which particles cannot meet clipped. */
     int (*convex_bounds)(const carom_shape_node *placed, double growth, carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS]);
+    /* NULL if it is convex. Otherwise `sdf` and `convex_bounds` are those of its bounds, and this appends convex pieces
+     * that make up its solid, or else the rest of its bounds. */
+    carom_status (*pieces)(const carom_shape *shape, bool of_solid, carom_pieces *list, carom_error *err);
     /* For rays and pictures it is the union of `parts`. They are made from `base`, which has its place, axis, half size
      * and `csg_type`. `swell` moves a curved surface outwards. Returns their number. NULL if `base` is all. */
     const carom_csg_type *csg_type;
@@ -42,7 +46,7 @@ struct carom_shape_type {
 };
 
 /* These take one named initialiser for each member, so a table that lacks one does not compile. */
-#define SHAPE_TYPE(a, b, c, d, e, f, g, h, i, j, k) {a, b, c, d, e, f, g, h, i, j, k}
+#define SHAPE_TYPE(a, b, c, d, e, f, g, h, i, j, k, l) {a, b, c, d, e, f, g, h, i, j, k, l}
 #define CSG_TYPE(a, b, c) {a, b, c}
 
 #define DECLARE(name) extern const carom_shape_type carom_##name##_type;
@@ -74,6 +78,15 @@ void carom_slab_bounds(carom_sdf_primitive solid, int across, double growth, car
 carom_status carom_slab_add_outside(carom_sdf_primitive solid, int across, carom_sdf_primitives *list,
                                     carom_error *err);
 
+/* common_pieces.c */
+
+/* Of a shape whose bounds are the block `whole`: the block that bounds a piece, and the half spaces that make it. */
+carom_sdf_primitive carom_piece_block(carom_sdf_primitive whole, const carom_piece *piece);
+void carom_piece_bounds(carom_sdf_primitive whole, const carom_piece *piece, double growth,
+                        carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS]);
+/* Appends the shape as the scene has it, as clipped primitives that all have its centre. */
+carom_status carom_pieces_add_clipped(const carom_shape_node *placed, carom_sdf_primitives *list, carom_error *err);
+
 /* common_round.c, for solids of revolution that are a rod or a frustum to particles */
 
 /* A point of a meridian, with its normal away from the axis and along it. */
@@ -93,4 +106,6 @@ void carom_tessellate_band(const carom_tessellator *t, dvec axis, int sides, car
 
 double carom_block_half_extent(const carom_shape *shape, int axis);
 double carom_block_width(const carom_shape *shape, bool is_hollow);
+carom_sdf_primitive carom_block_sdf(const carom_shape_node *placed);
+int carom_block_bounds(const carom_shape_node *placed, double growth, carom_sdf_primitive bounds[MAX_CONVEX_BOUNDS]);
 double carom_block_reach(const carom_csg_primitive *primitive);
