@@ -6,8 +6,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void name_frame(const char *path, size_t frame, char name[PATH_MAX]) {
-    snprintf(name, PATH_MAX, "%.*s_%06zu.vti", (int)(strlen(path) - strlen(".pvd")), path, frame);
+static void name_frame(const char *path, size_t frame, const char *ending, char name[PATH_MAX]) {
+    snprintf(name, PATH_MAX, "%.*s_%06zu%s", (int)(strlen(path) - strlen(".pvd")), path, frame, ending);
+}
+
+void carom_vtk_declare_array(FILE *stream, const char *type, const char *name, int components, size_t offset) {
+    fprintf(stream, "<DataArray type=\"%s\" Name=\"%s\"", type, name);
+    if (components > 1) fprintf(stream, " NumberOfComponents=\"%d\"", components);
+    fprintf(stream, " format=\"appended\" offset=\"%zu\"/>\n", offset);
 }
 
 /* ParaView shows these at first. */
@@ -24,24 +30,19 @@ static void print_heading(FILE *stream, const carom_vtk_image *image) {
     snprintf(extent, sizeof extent, "0 %d 0 %d 0 %d", grid->size[0], grid->box.dimensions > 1 ? grid->size[1] : 0,
              grid->box.dimensions == 3 ? grid->size[2] : 0);
     fprintf(stream,
-            "<?xml version=\"1.0\"?>\n"
-            "<VTKFile type=\"ImageData\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
+            VTK_BEGIN_FILE("ImageData")
             "<ImageData WholeExtent=\"%s\" Origin=\"%.17g %.17g %.17g\" Spacing=\"%.17g %.17g %.17g\">\n"
-            "<FieldData><DataArray type=\"Float64\" Name=\"TimeValue\" NumberOfTuples=\"1\" format=\"ascii\">%.15g"
-            "</DataArray></FieldData>\n"
+            "<FieldData>" VTK_TIME_VALUE "</FieldData>\n"
             "<Piece Extent=\"%s\"><CellData Scalars=\"%s\" Vectors=\"%s\">\n",
             extent, origin[0], origin[1], origin[2], grid->spacing, grid->spacing, grid->spacing, image->time, extent,
             first_field_of(image, 1), first_field_of(image, 3));
     size_t offset = 0;
     for (const carom_grid_field *field = image->fields; field < image->fields + image->field_count; field++) {
-        fprintf(stream, "<DataArray type=\"Float32\" Name=\"%s\"%s format=\"appended\" offset=\"%zu\"/>\n", field->name,
-                field->components == 3 ? " NumberOfComponents=\"3\"" : "", offset);
+        carom_vtk_declare_array(stream, "Float32", field->name, field->components, offset);
         offset += sizeof(uint64_t) + grid_cells(grid) * (size_t)field->components * sizeof(float);
     }
-    fprintf(stream,
-            "<DataArray type=\"UInt8\" Name=\"solid\" format=\"appended\" offset=\"%zu\"/>\n"
-            "</CellData></Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">_",
-            offset);
+    carom_vtk_declare_array(stream, "UInt8", "solid", 1, offset);
+    fputs("</CellData></Piece>\n</ImageData>\n" VTK_BEGIN_DATA, stream);
 }
 
 static void begin_block(FILE *stream, carom_ordered_write *ordered_write, uint64_t bytes) {
@@ -65,7 +66,7 @@ static bool print_frame(FILE *stream, const void *content) {
     begin_block(stream, series->ordered_write, cells);
     for (size_t k = 0; k < own; k++) putc_unlocked(image->kinds && image->kinds[k] == CELL_SOLID, stream);
     carom_ordered_write_end(series->ordered_write, stream);
-    return fputs("\n</AppendedData>\n</VTKFile>\n", stream) >= 0 && ordered_write_is_sound(series->ordered_write);
+    return fputs(VTK_END_FILE, stream) >= 0 && ordered_write_is_sound(series->ordered_write);
 }
 
 static const char CLOSING[] = "</Collection>\n</VTKFile>\n";
@@ -73,7 +74,7 @@ static const char CLOSING[] = "</Collection>\n</VTKFile>\n";
 static void print_entry(FILE *stream, const carom_vtk_series *series, size_t frame) {
     const char *slash = strrchr(series->path, '/');
     char name[PATH_MAX];
-    name_frame(slash ? slash + 1 : series->path, frame, name);
+    name_frame(slash ? slash + 1 : series->path, frame, series->frame_ending, name);
     fprintf(stream, "<DataSet timestep=\"%.15g\" part=\"0\" file=\"", series->times.items[frame]);
     for (const char *letter = name; *letter; letter++)
         if (strchr("&<>\"", *letter))
@@ -105,16 +106,26 @@ static carom_status list_last_frame(carom_vtk_series *series, carom_error *err) 
     return status;
 }
 
-static carom_status write_last_frame(void *context, carom_error *err) {
-    carom_vtk_series *series = context;
+static carom_status print_last_frame(carom_vtk_series *series, bool (*print)(FILE *, const void *), const void *content,
+                                     carom_error *err) {
     char name[PATH_MAX];
-    name_frame(series->path, series->times.count - 1, name);
-    TRY(carom_file_replace(name, print_frame, series, err));
+    name_frame(series->path, series->times.count - 1, series->frame_ending, name);
+    TRY(carom_file_replace(name, print, content, err));
     return list_last_frame(series, err);
 }
 
-carom_status carom_vtk_open(carom_vtk_series *series, const char *path, carom_error *err) {
+static carom_status write_last_frame(void *series, carom_error *err) {
+    return print_last_frame(series, print_frame, series, err);
+}
+
+carom_status carom_vtk_add_frame(carom_vtk_series *series, double time, bool (*print)(FILE *, const void *),
+                                 const void *content, carom_error *err) {
+    return APPEND(series->times, time) ? print_last_frame(series, print, content, err) : carom_out_of_memory(err);
+}
+
+carom_status carom_vtk_open(carom_vtk_series *series, const char *path, const char *frame_ending, carom_error *err) {
     series->path = path;
+    series->frame_ending = frame_ending;
     TRY(carom_file_replace(path, print_collection, series, err));
     struct stat written;
     if (stat(path, &written) != 0) return carom_file_failure(path, errno, err);

@@ -1,48 +1,57 @@
 /* The fields in every cell, for ParaView. */
-#include "output/outputs.h"
+#include "output/fields.h"
 
-static size_t bytes_a_cell(const carom_model *model) {
-    size_t bytes = 0;
-    for (int k = 0; k < model->field_count; k++) bytes += (size_t)model->fields[k].components * sizeof(float);
-    return bytes;
-}
+static const carom_key FIELD_KEYS[] = {
+    {KEY(carom_fields_settings, average, KEY_BOOLEAN),
+     .doc = "Writes [time means and fluctuations](results.md#time-averages) as a stage ends. The schedule is then that "
+            "of the samples, by default every 25 steps. Default: `false`."}};
 
-static carom_status count_buffer(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
+static carom_status read_fields(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
     (void)reader;
-    (void)err;
-    output->host_bytes_a_cell = (double)bytes_a_cell(model);
+    carom_fields_settings *settings = output->settings;
+    settings->fields = model->fields;
+    settings->field_count = model->field_count;
+    if (settings->average) TRY(carom_field_averages_read(model, output, err));
+    for (int k = 0; k < settings->field_count; k++)
+        output->host_bytes_a_cell += settings->fields[k].components * (double)sizeof(float);
     return CAROM_OK;
 }
 
-static carom_status open_series(carom_output_run *output, carom_error *err) {
-    return carom_vtk_open(&output->file->series, output->file->records.path, err);
+carom_status carom_fields_ready_buffer(carom_output_run *output, carom_array *buffer, carom_error *err) {
+    const carom_state *state = output->state;
+    const size_t bytes = grid_own_cells(&state->model->grid) * (size_t)output->def->host_bytes_a_cell;
+    TRY(carom_vtk_wait(&output->file->series, err));
+    return buffer->data ? CAROM_OK : carom_array_create(state->device, CAROM_MAPPED, bytes, buffer, err);
 }
 
-static carom_status write_frame(carom_output_run *output, carom_error *err) {
+carom_status carom_fields_write_frame(carom_output_run *output, const carom_array *buffer, carom_error *err) {
     const carom_state *state = output->state;
     const carom_grid *grid = &state->model->grid;
-    carom_array *buffer = output->own;
-    TRY(carom_vtk_wait(&output->file->series, err));
-    if (!buffer->data)
-        TRY(carom_array_create(state->device, CAROM_PINNED, grid_own_cells(grid) * bytes_a_cell(state->model), buffer,
-                               err));
-    TRY(state->fields->read(state->field_owner, buffer->data, err));
+    const carom_fields_settings *settings = output->def->settings;
     carom_field_view view;
     state->fields->view(state->field_owner, &view);
     const carom_vtk_image image = {
         .grid = grid,
         .time = state->now.time,
-        .fields = state->model->fields,
-        .field_count = state->model->field_count,
+        .fields = settings->fields,
+        .field_count = settings->field_count,
         .values = buffer->data,
         .kinds = view.host_kinds ? view.host_kinds + grid_held_index(grid, grid_own_start(grid)) : NULL,
         .ranks = state->device->ranks};
     return carom_vtk_write(&output->file->series, &image, err);
 }
 
+static carom_status write_present(carom_output_run *output, carom_error *err) {
+    const carom_state *state = output->state;
+    carom_array *buffer = output->own;
+    TRY(carom_fields_ready_buffer(output, buffer, err));
+    TRY(state->fields->read(state->field_owner, buffer->data, err));
+    return carom_fields_write_frame(output, buffer, err);
+}
+
 static void destroy(carom_output_run *output) { carom_array_destroy(output->own); }
 
-static double seconds(const carom_output_run *output) {
+double carom_fields_seconds(const carom_output_run *output) {
     return (1 + output->def->host_bytes_a_cell) * (double)grid_cells(&output->state->model->grid) / BYTES_A_SECOND;
 }
 
@@ -50,11 +59,14 @@ const carom_writer carom_fields_output = {.name = "fields",
                                           .form = "`NAME.pvd`",
                                           .doc = "A fluid's velocity, pressure and scalars, a grid's fields, or the "
                                                  "fluence of photons, in every cell, [for ParaView](files.md#fields).",
-                                          .ending = ".pvd",
+                                          .ending = COLLECTION_ENDING,
+                                          .frame_ending = ".vti",
                                           .needs = NEEDS_FIELDS,
+                                          .takes_stage = true,
+                                          WRITER_KEYS(FIELD_KEYS, carom_fields_settings),
                                           .own_bytes = sizeof(carom_array),
-                                          .read = count_buffer,
-                                          .open = open_series,
-                                          .write = write_frame,
+                                          .read = read_fields,
+                                          .write = write_present,
+                                          .end_stage = carom_output_end_own_stage,
                                           .destroy = destroy,
-                                          .seconds = seconds};
+                                          .seconds = carom_fields_seconds};

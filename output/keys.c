@@ -78,8 +78,7 @@ static bool first_matches(const char *pattern, const char *other) {
     return carom_name_matches(pattern, first, &number);
 }
 
-static bool may_share_file(const char *name, const char *other) {
-    const carom_patterns ours = carom_patterns_of(name, true), theirs = carom_patterns_of(other, true);
+static bool may_share_file(carom_patterns ours, carom_patterns theirs) {
     for (int k = 0; k < ours.count; k++)
         for (int j = 0; j < theirs.count; j++)
             if (first_matches(ours.each[k], theirs.each[j]) || first_matches(theirs.each[j], ours.each[k])) return true;
@@ -128,7 +127,7 @@ static carom_status check_file_name(const carom_model *model, const carom_node *
     for (int k = 0; k < model->output_count; k++) {
         const char *other = model->outputs[k].file;
         if (strcmp(name, other) == 0) return node_fail(err, node, "two outputs are named '%s'; rename one", name);
-        if (!model->keeps_1_0_defaults && may_share_file(name, other))
+        if (!model->keeps_1_0_defaults && may_share_file(writer_patterns(writer, name), writer_patterns(model->outputs[k].writer, other)))
             return node_fail(err, node, "'%s' and '%s' would write to the same file; rename one", other, name);
     }
     return CAROM_OK;

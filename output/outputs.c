@@ -43,6 +43,8 @@ carom_status carom_outputs_open(carom_outputs *outputs, carom_error *err) {
         carom_records *records = &o->file->records;
         if (writer_grows(o->def->writer, o->def->file))
             TRY(carom_records_open(records, records->path, records->committed, err));
+        if (writer_lists_frames(o->def->writer, o->def->file))
+            TRY(carom_vtk_open(&o->file->series, records->path, o->def->writer->frame_ending, err));
         if (o->def->writer->open) TRY(o->def->writer->open(o, err));
     }
     return CAROM_OK;
@@ -72,6 +74,11 @@ carom_status carom_outputs_begin_stage(carom_outputs *outputs, carom_error *err)
     EACH_OUTPUT (outputs)
         if (o->def->stage) TRY(carom_outputs_write(outputs, o->index, err));
     return CAROM_OK;
+}
+
+carom_status carom_output_end_own_stage(carom_output_run *output, bool shows_all, carom_error *err) {
+    (void)shows_all;
+    return output->def->stage ? carom_outputs_write(output->all, output->index, err) : CAROM_OK;
 }
 
 carom_status carom_outputs_end_stage(carom_outputs *outputs, bool shows_all, carom_error *err) {

@@ -28,6 +28,8 @@ carom_status carom_outputs_write_all(carom_outputs *outputs, carom_error *err);
 void carom_outputs_outdate(carom_outputs *outputs);
 carom_status carom_outputs_begin_stage(carom_outputs *outputs, carom_error *err);
 carom_status carom_outputs_end_stage(carom_outputs *outputs, bool shows_all, carom_error *err);
+/* For a writer's `end_stage`: an output that is narrowed to a stage shows how that ends. */
+carom_status carom_output_end_own_stage(carom_output_run *output, bool shows_all, carom_error *err);
 /* Completes the files, but for pictures. */
 carom_status carom_outputs_finish(carom_outputs *outputs, carom_error *err);
 void carom_outputs_archive(carom_outputs *outputs, carom_archive *archive);

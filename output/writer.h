@@ -34,6 +34,7 @@ typedef struct carom_writer {
     bool grows;               /* its file is written in place, and not replaced whole */
     bool is_numbered;         /* its name may have {} */
     const char *whole_ending; /* optional: a file with this ending is replaced whole, and may be numbered */
+    const char *frame_ending; /* optional: of the files that it lists, if its name is that of a collection */
     bool takes_stage;         /* it can be narrowed to a stage */
     bool draws;
     /* Optional: its keys, with offsets into settings of so many bytes. Writers may share a key's name. */
@@ -75,6 +76,16 @@ const carom_node *carom_output_file_node(const carom_node *entry, const carom_wr
 
 static inline bool writer_grows(const carom_writer *writer, const char *name) {
     return writer->grows && !(writer->whole_ending && carom_name_ends_with(name, writer->whole_ending));
+}
+
+static inline bool writer_lists_frames(const carom_writer *writer, const char *name) {
+    return writer->frame_ending && carom_name_ends_with(name, COLLECTION_ENDING);
+}
+
+static inline carom_patterns writer_patterns(const carom_writer *writer, const char *name) {
+    carom_patterns patterns = carom_patterns_of(name, writer_grows(writer, name));
+    if (writer_lists_frames(writer, name)) carom_patterns_add_frames(&patterns, name, writer->frame_ending);
+    return patterns;
 }
 
 static inline bool output_is_picture(const carom_output *output) { return output->writer->draws; }

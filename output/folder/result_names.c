@@ -45,9 +45,13 @@ carom_patterns carom_patterns_of(const char *name, bool grows) {
     add(&patterns, name, length, "");
     if (!grows) add(&patterns, name, length, PARTIAL_ENDING);
     if (carom_name_ends_with(name, ".mp4")) add(&patterns, name, length, ".h264");
-    if (carom_name_ends_with(name, ".pvd")) {
-        add(&patterns, name, length - strlen(".pvd"), "_{}.vti");
-        add(&patterns, name, length - strlen(".pvd"), "_{}.vti" PARTIAL_ENDING);
-    }
     return patterns;
+}
+
+void carom_patterns_add_frames(carom_patterns *patterns, const char *collection, const char *frame_ending) {
+    for (int is_partial = 0; is_partial < 2; is_partial++) {
+        char ending[32];
+        snprintf(ending, sizeof ending, "_{}%s%s", frame_ending, is_partial ? PARTIAL_ENDING : "");
+        add(patterns, collection, strlen(collection) - strlen(COLLECTION_ENDING), ending);
+    }
 }

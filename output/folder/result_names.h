@@ -12,6 +12,7 @@
 #define EARLIER_CHECKPOINT_FILE "checkpoint.previous.h5"
 #define DAMAGED_CHECKPOINT_FILE "checkpoint.damaged.h5"
 #define STAGE_CHECKPOINT_FILE "checkpoint.stage.h5"
+#define COLLECTION_ENDING ".pvd"
 
 /* The run's own checkpoints, from the latest to the earliest, and then the damaged one. */
 enum { CHECKPOINT_LAST, CHECKPOINT_PREVIOUS, CHECKPOINT_OF_STAGE, CHECKPOINT_DAMAGED, OWN_CHECKPOINTS };
@@ -31,3 +32,5 @@ typedef struct {
 /* All the files that come of one name, with those that stand in for it while it is written. A file that `grows` is
  * written in place. */
 carom_patterns carom_patterns_of(const char *name, bool grows);
+/* Adds the frames that a collection lists. */
+void carom_patterns_add_frames(carom_patterns *patterns, const char *collection, const char *frame_ending);

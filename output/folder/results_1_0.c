@@ -9,12 +9,15 @@ typedef struct {
     bool has_ended; /* so that no file of it is half written */
 } earlier_run;
 
-static carom_status claim(earlier_run run, const char *name, bool grows, carom_error *err) {
-    const carom_patterns patterns = carom_patterns_of(name, grows);
+static carom_status claim_patterns(earlier_run run, carom_patterns patterns, carom_error *err) {
     for (int k = 0; k < patterns.count; k++)
         if (!run.has_ended || !carom_name_ends_with(patterns.each[k], PARTIAL_ENDING))
             TRY(carom_manifest_claim(run.manifest, patterns.each[k], 0, 0, err));
     return CAROM_OK;
+}
+
+static carom_status claim(earlier_run run, const char *name, bool grows, carom_error *err) {
+    return claim_patterns(run, carom_patterns_of(name, grows), err);
 }
 
 static const char *first_thermo_file(const carom_node *outputs) {
@@ -40,7 +43,7 @@ static carom_status claim_all(earlier_run run, const carom_node *outputs, carom_
     for (int k = 0; outputs && k < outputs->count; k++) {
         const carom_writer *writer;
         const carom_node *file = carom_output_file_node(outputs->items[k], &writer);
-        if (file) TRY(claim(run, file->text, writer_grows(writer, file->text), err));
+        if (file) TRY(claim_patterns(run, writer_patterns(writer, file->text), err));
     }
     return CAROM_OK;
 }

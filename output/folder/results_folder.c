@@ -77,8 +77,7 @@ carom_status carom_results_folder_open(carom_results_folder *f, const carom_mode
     return carom_file_set_add_inputs(&f->inputs, &model->inputs, err);
 }
 
-static carom_status want(carom_results_folder *f, const char *name, bool grows, size_t first, carom_error *err) {
-    const carom_patterns patterns = carom_patterns_of(name, grows);
+static carom_status want(carom_results_folder *f, carom_patterns patterns, size_t first, carom_error *err) {
     for (int k = 0; k < patterns.count; k++) {
         const carom_wanted_name wanted = {.pattern = carom_arena_print(&f->arena, "%s", patterns.each[k]),
                                           .first = carom_name_ends_with(patterns.each[k], PARTIAL_ENDING) ? 0 : first};
@@ -137,19 +136,19 @@ carom_status carom_results_folder_check(carom_results_folder *f, const carom_mod
                                         const char *resumed, bool replaces, carom_error *err) {
     for (int k = 0; k < model->output_count; k++) {
         const carom_output *output = &model->outputs[k];
-        TRY(want(f, output->file, writer_grows(output->writer, output->file), written[k], err));
+        TRY(want(f, writer_patterns(output->writer, output->file), written[k], err));
     }
     if (resumed) TRY(vouch_for_outputs(f, resumed, err));
     TRY(carom_manifest_settle(&f->manifest, err));
-    TRY(want(f, SUMMARY_FILE, false, 0, err));
+    TRY(want(f, carom_patterns_of(SUMMARY_FILE, false), 0, err));
     for (const carom_held_file *held = model->inputs.held; held; held = held->next) {
         if (find_wanted(f, held->name))
             return carom_fail(err, CAROM_BAD_INPUT, "an output and an input are both called %s; rename the output",
                               held->name);
-        TRY(want(f, held->name, false, 0, err));
+        TRY(want(f, carom_patterns_of(held->name, false), 0, err));
     }
-    if (!f->runs_saved_scene) TRY(want(f, SAVED_SCENE_FILE, false, 0, err));
-    for (int k = 0; k < OWN_CHECKPOINTS; k++) TRY(want(f, carom_checkpoint_names[k], k != CHECKPOINT_LAST, 0, err));
+    if (!f->runs_saved_scene) TRY(want(f, carom_patterns_of(SAVED_SCENE_FILE, false), 0, err));
+    for (int k = 0; k < OWN_CHECKPOINTS; k++) TRY(want(f, carom_patterns_of(carom_checkpoint_names[k], k != CHECKPOINT_LAST), 0, err));
     TRY(carom_manifest_visit(&f->manifest, refuse_input, f, err));
     if (!replaces) TRY(carom_manifest_visit(&f->manifest, refuse_results, f, err));
     TRY(carom_manifest_visit(&f->manifest, refuse_users_file, f, err));
