@@ -11,6 +11,7 @@
 #include "core/stir.h"
 #include "engine/columns.h"
 #include "engine/field_view.h"
+#include "engine/flow_reports.h"
 #include "engine/member_view.h"
 #include "engine/particle_view.h"
 #include "neighbour/pair_list.h"
@@ -83,6 +84,11 @@ typedef struct {
     /* Reads the points of one output; the second then gives all components of all fields at one of them. */
     carom_status (*probe)(void *self, int output, carom_error *err);
     void (*probed)(void *self, int output, size_t point, double *values);
+    /* These two are for a flow. An output always asks for the same section, or the same walls: a flag for each, or
+     * NULL for all but openings and faces that slip. The surface is lent to the first rank, until the next call. */
+    carom_status (*flux)(void *self, int output, const carom_cross_section *section, carom_section_flux *flux,
+                         carom_error *err);
+    carom_status (*surface)(void *self, int output, const bool *walls, carom_wall_surface *surface, carom_error *err);
     /* Completes a view with what shows the fields best. */
     void (*choose_view)(void *self, struct carom_view *view);
 } carom_field_access;

@@ -86,7 +86,7 @@ static bool may_share_file(carom_patterns ours, carom_patterns theirs) {
 }
 
 static carom_status check_subject(const carom_model *model, const carom_node *node, unsigned needs, carom_error *err) {
-    const unsigned has = (model->has_photons ? NEEDS_PHOTONS : 0U) |
+    const unsigned has = (model->has_photons ? NEEDS_PHOTONS : 0U) | (model->has_flow ? NEEDS_FLOW : 0U) |
                          (model_has_particles(model) ? NEEDS_PARTICLES : 0U) |
                          (model->field_count > 0 ? NEEDS_FIELDS : 0U) | (model_has_members(model) ? NEEDS_MEMBERS : 0U);
     if (!needs || needs & has) return CAROM_OK;
@@ -95,6 +95,7 @@ static carom_status check_subject(const carom_model *model, const carom_node *no
     return key_fail(err, node, "'%s' is for %s, and the scene has none; write `%s` instead", node->key,
                     needs & NEEDS_PARTICLES ? "particles"
                     : needs & NEEDS_FIELDS  ? "a fluid or a grid"
+                    : needs & NEEDS_FLOW ? "a fluid"
                     : needs & NEEDS_PHOTONS ? "photons"
                                             : "an ensemble",
                     has & NEEDS_FIELDS      ? "fields"

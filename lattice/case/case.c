@@ -188,6 +188,7 @@ void carom_lbm_case_destroy(void *self) {
     carom_lbm_case *flow = self;
     for (int k = 0; flow->probes && k < flow->model->output_count; k++) carom_probes_destroy(&flow->probes[k]);
     carom_probes_destroy(&flow->faces);
+    carom_lbm_case_destroy_reports(flow);
 
     carom_lbm_destroy(flow->fluid);
     carom_voxels_destroy(&flow->voxels);

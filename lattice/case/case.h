@@ -58,6 +58,7 @@ typedef struct {
     double swelling;      /* and the relative change of its mass */
     carom_probes *probes; /* one for each output */
     carom_probes faces;
+    struct carom_lbm_report *reports; /* one for each output, or NULL */
     /* For whoever puts particles in the fluid. All are optional. */
     carom_memory_estimate other_needs;
     const char *fault_advice; /* ends the message of a flow that goes unstable */
@@ -75,6 +76,7 @@ carom_status carom_lbm_case_fill_columns(void *self, const carom_mark *since, ca
 carom_memory_estimate carom_lbm_case_needs(const void *self);
 void carom_lbm_case_describe(const void *self, FILE *stream);
 void carom_lbm_case_destroy(void *self);
+void carom_lbm_case_destroy_reports(carom_lbm_case *flow);
 extern const carom_field_access carom_lbm_fields;
 
 /* For whoever advances the fluid itself: what drives it, and what follows, with the status of the advance. */

@@ -1,5 +1,6 @@
 /* How the rest of a run reads and writes the fluid's fields. */
 #include "lattice/case/case.h"
+#include "lattice/reports/reports.h"
 
 static void view(void *self, carom_field_view *view) {
     carom_lbm_case *flow = self;
@@ -129,4 +130,6 @@ const carom_field_access carom_lbm_fields = {.view = view,
                                              .write = write_cells,
                                              .probe = probe,
                                              .probed = probed,
+                                             .flux = carom_lbm_report_flux,
+                                             .surface = carom_lbm_report_surface,
                                              .choose_view = carom_lbm_case_choose_view};

@@ -1,0 +1,106 @@
+#include "lattice/reports/wall_report.h"
+
+/* Kinematic. */
+static double viscosity_at_wall(const carom_lbm_case *flow, double shear_rate, const double point[3],
+                                const double *scalars) {
+    (void)shear_rate;
+    (void)point;
+    (void)scalars;
+    return lbm_stage(flow->stage)->def.viscosity;
+}
+
+static void store_vector(dvec vector, float *to) {
+    for (int k = 0; k < 3; k++) to[k] = (float)dvec_along(vector, k);
+}
+
+static carom_status lay_out_surface(carom_wall_report *r, const carom_grid *layout, carom_error *err) {
+    const size_t count = r->mesh.vertices.count;
+    carom_wall_surface *s = &r->surface;
+    *s = (carom_wall_surface){.vertex_count = count,
+                              .polygon_count = r->mesh.polygon_count,
+                              .corners = r->mesh.corners,
+                              .polygons = r->mesh.polygons};
+    TRY_TAKE(&r->arena, s->points, 3 * count, err);
+    TRY_TAKE(&r->arena, s->walls, count, err);
+    TRY_TAKE(&r->arena, s->normals, 3 * count, err);
+    TRY_TAKE(&r->arena, s->pressures, count, err);
+    TRY_TAKE(&r->arena, s->shear_stresses, 3 * count, err);
+    TRY_TAKE(&r->arena, s->shear_magnitudes, count, err);
+    for (size_t k = 0; k < count; k++) {
+        const carom_wall_vertex *vertex = &r->mesh.vertices.items[k];
+        grid_point(layout, vertex->place.x, vertex->place.y, vertex->place.z, s->points + 3 * k);
+        store_vector(vertex->normal, s->normals + 3 * k);
+        s->walls[k] = vertex->wall;
+    }
+    return CAROM_OK;
+}
+
+static carom_status create(carom_wall_report *r, const carom_lbm_case *flow, const bool *walls, carom_error *err) {
+    const carom_crossings_def def = {.layout = &flow->model->grid,
+                                     .solid = &flow->solid,
+                                     .surfaces = lbm_stage(flow->stage)->def.surfaces,
+                                     .wall_count = flow->model->walls.count,
+                                     .device = flow->device};
+    TRY_TAKE(&r->arena, r->motions, def.wall_count, err);
+    TRY_TAKE(&r->arena, r->surfaces, def.wall_count, err);
+    memcpy(r->surfaces, def.surfaces, (size_t)def.wall_count * sizeof *r->surfaces);
+    carom_crossings crossings = {0};
+    carom_status status = carom_crossings_create(&crossings, &def, &flow->voxels, err);
+    if (status == CAROM_OK && ranks_is_first(flow->device->ranks))
+        status = carom_wall_contour_create(&r->mesh, &crossings, walls, err);
+    if (status == CAROM_OK) status = carom_wall_probes_create(&r->probes, flow->fluid, &crossings, &r->mesh, err);
+    carom_crossings_destroy(&crossings);
+    return status == CAROM_OK ? lay_out_surface(r, def.layout, err) : status;
+}
+
+/* A stage may change what a wall does, and with that the links that are its own. */
+static bool is_current(const carom_wall_report *r, const carom_lbm_case *flow) {
+    if (!r->surfaces) return false;
+    for (int k = 0; k < flow->model->walls.count; k++) {
+        const carom_lbm_surface then = r->surfaces[k], now = lbm_stage(flow->stage)->def.surfaces[k];
+        if (then.kind != now.kind || then.moves != now.moves || then.turns != now.turns) return false;
+    }
+    return true;
+}
+
+/* The traction on a rigid wall, less its normal part, is the viscosity times the slope of the relative velocity. */
+static dvec shear_stress_at(const carom_wall_report *r, const carom_lbm_case *flow, size_t index) {
+    const carom_wall_vertex *vertex = &r->mesh.vertices.items[index];
+    const carom_grid *layout = &flow->model->grid;
+    if (r->surfaces[vertex->wall].kind != SURFACE_NO_SLIP) return dvec_of(0, 0, 0);
+    const dvec slope = carom_wall_probe_slope(&r->probes, index, &r->motions[vertex->wall], layout->spacing);
+    const dvec shear = dvec_add_scaled(slope, vertex->normal, -dvec_dot(slope, vertex->normal));
+    double scalars[MAX_SCALARS];
+    for (int k = 0; k < layout->scalars; k++)
+        scalars[k] = carom_wall_probe_value(&r->probes, index, VALUE_OF_FIRST_SCALAR + k);
+    const double viscosity = viscosity_at_wall(flow, dvec_length(shear), r->surface.points + 3 * index, scalars);
+    return dvec_scale(shear, flow->settings->density * viscosity);
+}
+
+carom_status carom_wall_report_update(carom_wall_report *r, const carom_lbm_case *flow, const bool *walls,
+                                      carom_error *err) {
+    if (!is_current(r, flow)) {
+        carom_wall_report_destroy(r);
+        TRY(create(r, flow, walls, err));
+    }
+    const carom_lbm_forcing forcing = carom_lbm_case_forcing(flow);
+    for (int k = 0; k < flow->model->walls.count; k++)
+        TRY(forcing.wall(forcing.context, (double)flow->fluid->step, k, &r->motions[k], err));
+    TRY(carom_wall_probes_fetch(&r->probes, flow->fluid, err));
+    const carom_wall_surface *s = &r->surface;
+#pragma omp parallel for schedule(static) num_threads(flow->device->threads)
+    for (size_t k = 0; k < s->vertex_count; k++) {
+        const dvec stress = shear_stress_at(r, flow, k);
+        store_vector(stress, s->shear_stresses + 3 * k);
+        s->shear_magnitudes[k] = (float)dvec_length(stress);
+        s->pressures[k] = (float)carom_wall_probe_value(&r->probes, k, VALUE_OF_PRESSURE);
+    }
+    return CAROM_OK;
+}
+
+void carom_wall_report_destroy(carom_wall_report *r) {
+    carom_wall_probes_destroy(&r->probes);
+    carom_wall_contour_destroy(&r->mesh);
+    carom_arena_destroy(&r->arena);
+    *r = (carom_wall_report){0};
+}
