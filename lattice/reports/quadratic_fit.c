@@ -6,12 +6,13 @@ typedef struct {
     double each[FIT_TERMS];
 } monomials;
 
-static monomials monomials_at(dvec p) {
-    return (monomials){{1, p.x, p.y, p.z, p.x * p.x, p.y * p.y, p.z * p.z, p.x * p.y, p.y * p.z, p.z * p.x}};
+static monomials monomials_at(carom_fit_point point) {
+    const dvec p = point.place, b = point.bent;
+    return (monomials){{1, p.x, p.y, p.z, b.x * b.x, b.y * b.y, b.z * b.z, b.x * b.y, b.y * b.z, b.z * b.x}};
 }
 
 void carom_fit_add(carom_quadratic_fit *fit, carom_fit_point point) {
-    const monomials m = monomials_at(point.place);
+    const monomials m = monomials_at(point);
     for (int row = 0; row < FIT_TERMS; row++)
         for (int k = 0; k <= row; k++) fit->matrix[row][k] += point.weight * m.each[row] * m.each[k];
 }
@@ -46,7 +47,7 @@ void carom_fit_solve(carom_quadratic_fit *fit, double value, dvec direction) {
 }
 
 double carom_fit_factor(const carom_quadratic_fit *fit, carom_fit_point point) {
-    const monomials m = monomials_at(point.place);
+    const monomials m = monomials_at(point);
     double sum = 0;
     for (int k = 0; k < FIT_TERMS; k++) sum += fit->solution[k] * m.each[k];
     return point.weight * sum;

@@ -9,6 +9,7 @@ enum { FIT_TERMS = 10 };
 /* Where there is a datum, within a few units of the origin. */
 typedef struct {
     dvec place;
+    dvec bent; /* the place for the quadratic terms, which may differ from the other at second order */
     double weight;
 } carom_fit_point;
 

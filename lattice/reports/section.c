@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const carom_grid *layout;
     const carom_voxels *voxels;
+    const carom_lbm_surface *surfaces;
     const carom_cross_section *section;
     int axis, across[2];
     double height, slopes[2];
@@ -33,9 +34,10 @@ typedef struct {
     bool is_fluid, is_within;
 } sample;
 
-static survey survey_of(const carom_grid *layout, const carom_voxels *voxels, const carom_cross_section *section) {
+static survey survey_of(const carom_lbm *fluid, const carom_voxels *voxels, const carom_cross_section *section) {
+    const carom_grid *layout = &fluid->layout;
     const double *normal = section->normal;
-    survey s = {.layout = layout, .voxels = voxels, .section = section};
+    survey s = {.layout = layout, .voxels = voxels, .surfaces = fluid->def.surfaces, .section = section};
     for (int k = 1; k < 3; k++)
         if (fabs(normal[k]) > fabs(normal[s.axis])) s.axis = k;
     double first[3];
@@ -83,6 +85,35 @@ static bool add_term(survey *s, size_t cell, carom_section_weight weight) {
     return APPEND(s->terms, added);
 }
 
+static bool add_velocity(survey *s, size_t cell, dvec weight) {
+    return add_term(s, cell, (carom_section_weight){.velocity = weight});
+}
+
+/* A cell's velocity is half the sum of the flows along all its links c, which are 6 w (c . u) c at their middles. Those
+ * that a wall cuts carry nothing on, so we take them out. Their middles lie q - 1/2 from the wall, and the velocity there
+ * follows from the slope toward the cell behind. */
+static bool add_cell(survey *s, size_t index, double area) {
+    const carom_cells held = grid_held(s->layout);
+    const dvec normal = dvec_from(s->section->normal);
+    const carom_cell at = cell_at_index(held.size, index);
+    const carom_boundary_cell *cell = s->voxels->cell_count > 0 ? carom_voxels_find(s->voxels, at) : NULL;
+    dvec own = dvec_scale(normal, area);
+    for (int k = 0; cell && k < count_bits(cell->cut); k++) {
+        const carom_link link = s->voxels->links[cell->first_link + (size_t)k];
+        const int out = direction_opposite(link.direction);
+        if (s->surfaces[link.wall].kind != SURFACE_NO_SLIP || link.value == 0 || cell->cut >> out & 1) continue;
+        const vec3 direction = direction_vector(out);
+        const dvec c = dvec_of_vec3(direction);
+        const double middle = -(double)link.value / (1 + (double)link.value);
+        const double w = (double)direction_weight(held.dimensions, direction);
+        const dvec lost = dvec_scale(c, 3 * w * dvec_dot(c, normal) * middle * area);
+        own = dvec_add_scaled(own, lost, 1);
+        if (!add_velocity(s, cell_index(held.size, cell_beside(held.size, at, link.direction)), dvec_scale(lost, -1)))
+            return false;
+    }
+    return add_velocity(s, index, own);
+}
+
 /* `shares` are of the cell below, this one, and that above. Beyond a closed face, the last cell's flow goes on. */
 static bool add_flow(survey *s, const int at[3], const double shares[3]) {
     const carom_grid *layout = s->layout;
@@ -93,8 +124,7 @@ static bool add_flow(survey *s, const int at[3], const double shares[3]) {
         if (layout->box.periodic[s->axis] || (layer >= 0 && layer < size)) cell[s->axis] = wrapped(layer, size);
         const size_t index = cell_index(layout->size, cell_of(cell[0], cell[1], cell[2]));
         if (shares[k] == 0 || voxels_is_solid(s->voxels, layout, index)) continue;
-        if (!add_term(s, grid_held_index(layout, index), (carom_section_weight){.flow = shares[k] * s->sample_area}))
-            return false;
+        if (!add_cell(s, grid_held_index(layout, index), shares[k] * s->sample_area)) return false;
     }
     return true;
 }
@@ -159,7 +189,7 @@ static carom_status merge_terms(const survey *s, const carom_lbm *fluid, carom_c
     for (size_t k = 0; k < s->terms.count; k++) {
         const term *each = &s->terms.items[k];
         carom_section_weight *weight = &sum->weights[cell_set_place(cells, each->cell)];
-        weight->flow += each->weight.flow;
+        weight->velocity = dvec_add_scaled(weight->velocity, each->weight.velocity, 1);
         weight->pressure += each->weight.pressure;
     }
     return carom_cell_reader_create(&sum->reader, fluid, cells, err);
@@ -168,13 +198,12 @@ static carom_status merge_terms(const survey *s, const carom_lbm *fluid, carom_c
 carom_status carom_section_sum_create(carom_section_sum *sum, const carom_lbm *fluid, const carom_csg *solid,
                                       const carom_voxels *voxels, const carom_cross_section *section,
                                       carom_error *err) {
-    survey s = survey_of(&fluid->layout, voxels, section);
+    survey s = survey_of(fluid, voxels, section);
     carom_cell_set cells = {0};
     /* One thread keeps the terms in a fixed order. */
     const carom_status status = carom_traverse_blocks(s.layout, &solid->whole, 1, cut_block, &s)
                                     ? merge_terms(&s, fluid, &cells, sum, err)
                                     : carom_out_of_memory(err);
-    dvec_store(dvec_from(section->normal), sum->normal);
     sum->area = s.area;
     carom_cell_set_destroy(&cells);
     free(s.terms.items);
@@ -192,7 +221,7 @@ carom_status carom_section_sum_take(carom_section_sum *sum, carom_lbm *fluid, ca
     for (size_t cell = 0; cell < reader->count; cell++) {
         const carom_section_weight weight = sum->weights[cell];
         double flow = 0;
-        for (int k = 0; k < 3; k++) flow += weight.flow * sum->normal[k] * (double)cell_reader_value(reader, cell, k);
+        for (int k = 0; k < 3; k++) flow += dvec_along(weight.velocity, k) * (double)cell_reader_value(reader, cell, k);
         totals[PROBED_AREA] += weight.pressure;
         totals[PRESSURE] += weight.pressure * (double)cell_reader_value(reader, cell, VALUE_OF_PRESSURE);
         totals[FLOW] += flow;
@@ -211,4 +240,5 @@ carom_status carom_section_sum_take(carom_section_sum *sum, carom_lbm *fluid, ca
 void carom_section_sum_destroy(carom_section_sum *sum) {
     free(sum->weights);
     carom_cell_reader_destroy(&sum->reader);
+    *sum = (carom_section_sum){0};
 }

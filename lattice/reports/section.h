@@ -1,6 +1,6 @@
 /* lattice/reports/section.h: integrals over a cross-section of the fluid, as weighted sums over cells.
- * The area is that within the true walls, and the pressure is probed there. But the flow rate counts each cell of fluid
- * whole, and none that is solid, however a wall cuts them: that sum is what the lattice conserves. */
+ * The area is that within the true walls, and the pressure is probed there. But the flow rate is that along the lattice's
+ * whole links, which is what it conserves. That counts each cell of fluid in full, however a wall cuts it. */
 #pragma once
 
 #include "engine/flow_reports.h"
@@ -8,13 +8,14 @@
 
 /* In the areas of a cell's side. */
 typedef struct {
-    double flow, pressure;
+    dvec velocity; /* for the flow rate */
+    double pressure;
 } carom_section_weight;
 
 /* A rank's part. */
 typedef struct {
-    double normal[3], area;
-    carom_section_weight *weights; /* of the reader's cells; NULL until it is made */
+    double area;
+    carom_section_weight *weights; /* of the reader's cells */
     carom_cell_reader reader;
 } carom_section_sum;
 
@@ -24,4 +25,4 @@ carom_status carom_section_sum_create(carom_section_sum *sum, const carom_lbm *f
 /* Over all ranks. The area is 0 if the section has no fluid. */
 carom_status carom_section_sum_take(carom_section_sum *sum, carom_lbm *fluid, carom_section_flux *flux,
                                     carom_error *err);
-void carom_section_sum_destroy(carom_section_sum *sum);
+void carom_section_sum_destroy(carom_section_sum *sum); /* leaves a zeroed one */

@@ -35,15 +35,13 @@ static carom_status lay_out_surface(carom_wall_report *r, const carom_grid *layo
     return CAROM_OK;
 }
 
-static carom_status create(carom_wall_report *r, const carom_lbm_case *flow, const bool *walls, carom_error *err) {
+carom_status carom_wall_report_create(carom_wall_report *r, const carom_lbm_case *flow, const bool *walls, carom_error *err) {
     const carom_crossings_def def = {.layout = &flow->model->grid,
                                      .solid = &flow->solid,
                                      .surfaces = lbm_stage(flow->stage)->def.surfaces,
                                      .wall_count = flow->model->walls.count,
                                      .device = flow->device};
     TRY_TAKE(&r->arena, r->motions, def.wall_count, err);
-    TRY_TAKE(&r->arena, r->surfaces, def.wall_count, err);
-    memcpy(r->surfaces, def.surfaces, (size_t)def.wall_count * sizeof *r->surfaces);
     carom_crossings crossings = {0};
     carom_status status = carom_crossings_create(&crossings, &def, &flow->voxels, err);
     if (status == CAROM_OK && ranks_is_first(flow->device->ranks))
@@ -53,21 +51,11 @@ static carom_status create(carom_wall_report *r, const carom_lbm_case *flow, con
     return status == CAROM_OK ? lay_out_surface(r, def.layout, err) : status;
 }
 
-/* A stage may change what a wall does, and with that the links that are its own. */
-static bool is_current(const carom_wall_report *r, const carom_lbm_case *flow) {
-    if (!r->surfaces) return false;
-    for (int k = 0; k < flow->model->walls.count; k++) {
-        const carom_lbm_surface then = r->surfaces[k], now = lbm_stage(flow->stage)->def.surfaces[k];
-        if (then.kind != now.kind || then.moves != now.moves || then.turns != now.turns) return false;
-    }
-    return true;
-}
-
 /* The traction on a rigid wall, less its normal part, is the viscosity times the slope of the relative velocity. */
 static dvec shear_stress_at(const carom_wall_report *r, const carom_lbm_case *flow, size_t index) {
     const carom_wall_vertex *vertex = &r->mesh.vertices.items[index];
     const carom_grid *layout = &flow->model->grid;
-    if (r->surfaces[vertex->wall].kind != SURFACE_NO_SLIP) return dvec_of(0, 0, 0);
+    if (lbm_stage(flow->stage)->def.surfaces[vertex->wall].kind != SURFACE_NO_SLIP) return dvec_of(0, 0, 0);
     const dvec slope = carom_wall_probe_slope(&r->probes, index, &r->motions[vertex->wall], layout->spacing);
     const dvec shear = dvec_add_scaled(slope, vertex->normal, -dvec_dot(slope, vertex->normal));
     double scalars[MAX_SCALARS];
@@ -77,12 +65,7 @@ static dvec shear_stress_at(const carom_wall_report *r, const carom_lbm_case *fl
     return dvec_scale(shear, flow->settings->density * viscosity);
 }
 
-carom_status carom_wall_report_update(carom_wall_report *r, const carom_lbm_case *flow, const bool *walls,
-                                      carom_error *err) {
-    if (!is_current(r, flow)) {
-        carom_wall_report_destroy(r);
-        TRY(create(r, flow, walls, err));
-    }
+carom_status carom_wall_report_update(carom_wall_report *r, const carom_lbm_case *flow, carom_error *err) {
     const carom_lbm_forcing forcing = carom_lbm_case_forcing(flow);
     for (int k = 0; k < flow->model->walls.count; k++)
         TRY(forcing.wall(forcing.context, (double)flow->fluid->step, k, &r->motions[k], err));

@@ -7,7 +7,7 @@ static const double RADIUS = 3.5, WIDTH = 1.2;
 /* Bounce-back leaves a slip that depends on the relaxation time. A fit that was held to 0 at the wall would take that for
  * shear, so the wall's data count for little, and decide only where the cells are too few. */
 static const double WALL_WEIGHT = 0.1;
-/* It keeps the centre of inversion outside the radius. */
+/* With more, the bent terms are too like the linear ones to be told from them. */
 static const double MAX_CURVATURE = 0.2;
 
 typedef struct {
@@ -66,14 +66,15 @@ static double find_curvature(const carom_wall_stencil *s, const carom_crossings 
     return fall / spread;
 }
 
-/* Round a body a flow falls off as powers of 1 / r, which a polynomial in the place follows poorly, and one in its
- * Kelvin inversion well. This is that inversion in the osculating sphere, mirrored so that it leaves the vertex and the
- * slopes there as they are. It is the identity for a curvature of 0. */
+/* Round a body a flow falls off as powers of 1 / r, which a plain quadratic follows poorly: it finds a fifth too little
+ * drag on a sphere 12 cells across. So the quadratic terms are taken after the Moebius map that flattens the osculating
+ * sphere, and has a slope of 1 at the vertex. Linear fields are still fitted exactly. */
 static carom_fit_point fit_point_at(const carom_wall_vertex *vertex, double curvature, dvec place) {
-    const dvec offset = dvec_sub(place, vertex->place), bend = dvec_scale(vertex->normal, curvature);
+    const dvec offset = dvec_sub(place, vertex->place), bend = dvec_scale(vertex->normal, curvature / 2);
     const double square = dvec_dot(offset, offset);
-    const double scale = 1 / (1 + 2 * dvec_dot(bend, offset) + curvature * curvature * square);
-    return (carom_fit_point){.place = dvec_scale(dvec_add_scaled(offset, bend, square), scale), .weight = weight_at(offset)};
+    const double scale = 1 / (1 + 2 * dvec_dot(bend, offset) + dvec_dot(bend, bend) * square);
+    return (carom_fit_point){
+        .place = offset, .bent = dvec_scale(dvec_add_scaled(offset, bend, square), scale), .weight = weight_at(offset)};
 }
 
 static bool is_at_rest(carom_lbm_surface surface) { return surface.kind == SURFACE_NO_SLIP && !surface.moves; }
