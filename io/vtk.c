@@ -29,13 +29,14 @@ static void print_heading(FILE *stream, const carom_vtk_image *image) {
     char extent[64];
     snprintf(extent, sizeof extent, "0 %d 0 %d 0 %d", grid->size[0], grid->box.dimensions > 1 ? grid->size[1] : 0,
              grid->box.dimensions == 3 ? grid->size[2] : 0);
-    fprintf(stream,
-            VTK_BEGIN_FILE("ImageData")
-            "<ImageData WholeExtent=\"%s\" Origin=\"%.17g %.17g %.17g\" Spacing=\"%.17g %.17g %.17g\">\n"
-            "<FieldData>" VTK_TIME_VALUE "</FieldData>\n"
-            "<Piece Extent=\"%s\"><CellData Scalars=\"%s\" Vectors=\"%s\">\n",
-            extent, origin[0], origin[1], origin[2], grid->spacing, grid->spacing, grid->spacing, image->time, extent,
-            first_field_of(image, 1), first_field_of(image, 3));
+    fprintf(
+        stream,
+        VTK_BEGIN_FILE(
+            "ImageData") "<ImageData WholeExtent=\"%s\" Origin=\"%.17g %.17g %.17g\" Spacing=\"%.17g %.17g %.17g\">\n"
+                         "<FieldData>" VTK_TIME_VALUE "</FieldData>\n"
+                         "<Piece Extent=\"%s\"><CellData Scalars=\"%s\" Vectors=\"%s\">\n",
+        extent, origin[0], origin[1], origin[2], grid->spacing, grid->spacing, grid->spacing, image->time, extent,
+        first_field_of(image, 1), first_field_of(image, 3));
     size_t offset = 0;
     for (const carom_grid_field *field = image->fields; field < image->fields + image->field_count; field++) {
         carom_vtk_declare_array(stream, "Float32", field->name, field->components, offset);

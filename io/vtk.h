@@ -41,8 +41,8 @@ carom_status carom_vtk_wait(carom_vtk_series *series, carom_error *err);
 void carom_vtk_close(carom_vtk_series *series); /* accepts a zeroed one */
 
 /* What all kinds of frame share. Their arrays are appended raw, each after its length in bytes. */
-#define VTK_BEGIN_FILE(type)                                                         \
-    "<?xml version=\"1.0\"?>\n<VTKFile type=\"" type                                 \
+#define VTK_BEGIN_FILE(type)                         \
+    "<?xml version=\"1.0\"?>\n<VTKFile type=\"" type \
     "\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
 #define VTK_TIME_VALUE \
     "<DataArray type=\"Float64\" Name=\"TimeValue\" NumberOfTuples=\"1\" format=\"ascii\">%.15g</DataArray>"

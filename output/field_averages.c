@@ -1,5 +1,5 @@
-/* `fields` with `average`: a frame of time means and fluctuations for each stage. A sample stands for the time since the
- * last, so they cover the stage evenly on any schedule. */
+/* `fields` with `average`: a frame of time means and fluctuations for each stage. A sample stands for the time since
+ * the last, so they cover the stage evenly on any schedule. */
 #include "analysis/field_average.h"
 #include "output/fields.h"
 
@@ -107,7 +107,8 @@ static carom_status name_fields(carom_model *model, carom_fields_settings *setti
     settings->fields = fields;
     settings->field_count = 2 * count;
     if (model->has_flow)
-        fields[settings->field_count++] = (carom_grid_field){.name = "reynolds_stress", .components = TENSOR_COMPONENTS};
+        fields[settings->field_count++] =
+            (carom_grid_field){.name = "reynolds_stress", .components = TENSOR_COMPONENTS};
     return CAROM_OK;
 }
 

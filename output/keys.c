@@ -95,7 +95,7 @@ static carom_status check_subject(const carom_model *model, const carom_node *no
     return key_fail(err, node, "'%s' is for %s, and the scene has none; write `%s` instead", node->key,
                     needs & NEEDS_PARTICLES ? "particles"
                     : needs & NEEDS_FIELDS  ? "a fluid or a grid"
-                    : needs & NEEDS_FLOW ? "a fluid"
+                    : needs & NEEDS_FLOW    ? "a fluid"
                     : needs & NEEDS_PHOTONS ? "photons"
                                             : "an ensemble",
                     has & NEEDS_FIELDS      ? "fields"
@@ -128,7 +128,8 @@ static carom_status check_file_name(const carom_model *model, const carom_node *
     for (int k = 0; k < model->output_count; k++) {
         const char *other = model->outputs[k].file;
         if (strcmp(name, other) == 0) return node_fail(err, node, "two outputs are named '%s'; rename one", name);
-        if (!model->keeps_1_0_defaults && may_share_file(writer_patterns(writer, name), writer_patterns(model->outputs[k].writer, other)))
+        if (!model->keeps_1_0_defaults &&
+            may_share_file(writer_patterns(writer, name), writer_patterns(model->outputs[k].writer, other)))
             return node_fail(err, node, "'%s' and '%s' would write to the same file; rename one", other, name);
     }
     return CAROM_OK;

@@ -195,7 +195,7 @@ static carom_status build(builder *b, carom_error *err) {
 }
 
 carom_status carom_wall_contour_create(carom_wall_contour *mesh, const carom_crossings *crossings, const bool *wanted,
-                                    carom_error *err) {
+                                       carom_error *err) {
     const carom_grid *layout = crossings->def.layout;
     builder b = {
         .crossings = crossings, .wanted = wanted, .mesh = mesh, .dimensions = layout->box.dimensions, .dual = *layout};

@@ -1,6 +1,6 @@
 /* lattice/reports/contour.h: a mesh of the walls, by dual contouring of their crossings.
- * Each crossing gives one polygon: the side of its cell, with the corners moved onto the wall. A corner of the cells has
- * a vertex for each wall and each body of fluid that meet there, so a thin plate has two faces. */
+ * Each crossing gives one polygon: the side of its cell, with the corners moved onto the wall. A corner of the cells
+ * has a vertex for each wall and each body of fluid that meet there, so a thin plate has two faces. */
 #pragma once
 
 #include "core/dynarray.h"
@@ -25,7 +25,7 @@ typedef struct {
 /* Of the walls that are `wanted`; or without that list, of the crossings that bounce. Fills a zeroed mesh; destroy it
  * after a failure too. */
 carom_status carom_wall_contour_create(carom_wall_contour *mesh, const carom_crossings *crossings, const bool *wanted,
-                                    carom_error *err);
+                                       carom_error *err);
 void carom_wall_contour_destroy(carom_wall_contour *mesh);
 
 /* The bits of `k` say on which axes it is the higher of the two. */

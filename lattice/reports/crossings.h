@@ -6,8 +6,8 @@
 #include "lattice/reports/cell_set.h"
 
 typedef struct {
-    size_t cell;     /* of fluid, in the whole */
-    int side;        /* twice the axis, and one more toward its high end */
+    size_t cell; /* of fluid, in the whole */
+    int side;    /* twice the axis, and one more toward its high end */
     int wall;
     bool bounces;    /* as link_bounces says */
     double fraction; /* of the way out from the cell's centre */

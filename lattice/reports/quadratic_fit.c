@@ -27,28 +27,35 @@ static void factorise(double a[FIT_TERMS][FIT_TERMS]) {
         }
 }
 
-void carom_fit_solve(carom_quadratic_fit *fit, double value, dvec direction) {
-    /* Ridge regression, with these shares of the whole weight. */
-    static const double LINEAR_RIDGE = 1e-7, QUADRATIC_RIDGE = 1e-5;
+/* Ridge regression, in place. `ridge` is a share of the whole weight, and the linear terms have a hundredth of it. */
+static void solve(carom_quadratic_fit fit, double ridge, double x[FIT_TERMS]) {
     for (int k = 1; k < FIT_TERMS; k++)
-        fit->matrix[k][k] += (k < FIRST_QUADRATIC ? LINEAR_RIDGE : QUADRATIC_RIDGE) * fit->matrix[0][0];
-    factorise(fit->matrix);
-    const double wanted[FIT_TERMS] = {value, direction.x, direction.y, direction.z};
-    double *x = fit->solution;
+        fit.matrix[k][k] += (k < FIRST_QUADRATIC ? ridge / 100 : ridge) * fit.matrix[0][0];
+    factorise(fit.matrix);
     for (int row = 0; row < FIT_TERMS; row++) {
-        x[row] = wanted[row];
-        for (int k = 0; k < row; k++) x[row] -= fit->matrix[row][k] * x[k];
-        x[row] /= fit->matrix[row][row];
+        for (int k = 0; k < row; k++) x[row] -= fit.matrix[row][k] * x[k];
+        x[row] /= fit.matrix[row][row];
     }
     for (int row = FIT_TERMS - 1; row >= 0; row--) {
-        for (int k = row + 1; k < FIT_TERMS; k++) x[row] -= fit->matrix[k][row] * x[k];
-        x[row] /= fit->matrix[row][row];
+        for (int k = row + 1; k < FIT_TERMS; k++) x[row] -= fit.matrix[k][row] * x[k];
+        x[row] /= fit.matrix[row][row];
     }
 }
 
-double carom_fit_factor(const carom_quadratic_fit *fit, carom_fit_point point) {
-    const monomials m = monomials_at(point);
-    double sum = 0;
-    for (int k = 0; k < FIT_TERMS; k++) sum += fit->solution[k] * m.each[k];
-    return point.weight * sum;
+/* The gain is the most by which the factors magnify an error in the data. Extrapolating from three layers of points to
+ * the place of a fourth has 7, or 8 for the slope. Far more means that the points lie in a crevice. */
+void carom_fit_factors(const carom_quadratic_fit *fit, double value, dvec direction, const carom_fit_point *points,
+                       int count, double *factors) {
+    static const double FIRST_RIDGE = 1e-5, MAX_GAIN = 10;
+    for (double ridge = FIRST_RIDGE, gain = HUGE_VAL; gain > MAX_GAIN; ridge *= 10) {
+        double x[FIT_TERMS] = {value, direction.x, direction.y, direction.z};
+        solve(*fit, ridge, x);
+        gain = 0;
+        for (int point = 0; point < count; point++) {
+            const monomials m = monomials_at(points[point]);
+            factors[point] = 0;
+            for (int k = 0; k < FIT_TERMS; k++) factors[point] += points[point].weight * x[k] * m.each[k];
+            gain += fabs(factors[point]);
+        }
+    }
 }

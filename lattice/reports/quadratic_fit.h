@@ -16,12 +16,10 @@ typedef struct {
 /* A zeroed one has no point. */
 typedef struct {
     double matrix[FIT_TERMS][FIT_TERMS]; /* of the normal equations: the lower half */
-    double solution[FIT_TERMS];
 } carom_quadratic_fit;
 
 void carom_fit_add(carom_quadratic_fit *fit, carom_fit_point point);
-/* Once, after all points: for `value` times the quadratic, plus its derivative along `direction`. Terms that the points
- * leave open are held to 0, the higher ones first; so a plane of points will do, or a single one. */
-void carom_fit_solve(carom_quadratic_fit *fit, double value, dvec direction);
-/* After that, for one of those points. */
-double carom_fit_factor(const carom_quadratic_fit *fit, carom_fit_point point);
+/* For `value` times the quadratic, plus its derivative along `direction`: the factors of some of its points. Terms that
+ * the points settle poorly are held back, the higher ones first; so a plane of points will do, or a single one. */
+void carom_fit_factors(const carom_quadratic_fit *fit, double value, dvec direction, const carom_fit_point *points,
+                       int count, double *factors);

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-/* Each column of cells is sampled on a rank-1 lattice. No two of its points share a coordinate, so it places a flat wall
- * to one part in SAMPLES, where a square grid would to one in their root. */
+/* Each column of cells is sampled on a rank-1 lattice. No two of its points share a coordinate, so it places a flat
+ * wall to one part in SAMPLES, where a square grid would to one in their root. */
 enum { SAMPLES = 64, GENERATOR = 27 };
 /* In cells. A sample keeps so far within its cell, and so off the end of a pipe that stops at a face of the box. */
 static const double INSET = 1e-4;
@@ -16,7 +16,8 @@ typedef struct {
     carom_section_weight weight;
 } term;
 
-/* Places are in cells, and whole numbers give their centres. The plane is a height along the axis nearest its normal. */
+/* Places are in cells, and whole numbers give their centres. The plane is a height along the axis nearest its normal.
+ */
 typedef struct {
     const carom_grid *layout;
     const carom_voxels *voxels;
@@ -90,8 +91,8 @@ static bool add_velocity(survey *s, size_t cell, dvec weight) {
 }
 
 /* A cell's velocity is half the sum of the flows along all its links c, which are 6 w (c . u) c at their middles. Those
- * that a wall cuts carry nothing on, so we take them out. Their middles lie q - 1/2 from the wall, and the velocity there
- * follows from the slope toward the cell behind. */
+ * that a wall cuts carry nothing on, so we take them out. Their middles lie q - 1/2 from the wall, and the velocity
+ * there follows from the slope toward the cell behind. */
 static bool add_cell(survey *s, size_t index, double area) {
     const carom_cells held = grid_held(s->layout);
     const dvec normal = dvec_from(s->section->normal);

@@ -1,6 +1,6 @@
 /* lattice/reports/section.h: integrals over a cross-section of the fluid, as weighted sums over cells.
- * The area is that within the true walls, and the pressure is probed there. But the flow rate is that along the lattice's
- * whole links, which is what it conserves. That counts each cell of fluid in full, however a wall cuts it. */
+ * The area is that within the true walls, and the pressure is probed there. But the flow rate is that along the
+ * lattice's whole links, which is what it conserves. That counts each cell of fluid in full, however a wall cuts it. */
 #pragma once
 
 #include "engine/flow_reports.h"

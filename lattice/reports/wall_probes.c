@@ -65,7 +65,8 @@ static carom_status build(carom_wall_probes *probes, builder *b, const carom_lbm
 }
 
 carom_status carom_wall_probes_create(carom_wall_probes *probes, const carom_lbm *fluid,
-                                      const carom_crossings *crossings, const carom_wall_contour *mesh, carom_error *err) {
+                                      const carom_crossings *crossings, const carom_wall_contour *mesh,
+                                      carom_error *err) {
     builder b = {.crossings = crossings, .mesh = mesh};
     const carom_status status = build(probes, &b, fluid, err);
     carom_cell_set_destroy(&b.gathered);

@@ -28,7 +28,8 @@ typedef struct {
 
 /* The mesh is empty on all ranks but the first. Fills zeroed probes; destroy them after a failure too. */
 carom_status carom_wall_probes_create(carom_wall_probes *probes, const carom_lbm *fluid,
-                                      const carom_crossings *crossings, const carom_wall_contour *mesh, carom_error *err);
+                                      const carom_crossings *crossings, const carom_wall_contour *mesh,
+                                      carom_error *err);
 carom_status carom_wall_probes_fetch(carom_wall_probes *probes, carom_lbm *fluid, carom_error *err);
 /* One of a cell's values, extrapolated to a vertex. */
 double carom_wall_probe_value(const carom_wall_probes *probes, size_t vertex, int value);

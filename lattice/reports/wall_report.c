@@ -35,7 +35,8 @@ static carom_status lay_out_surface(carom_wall_report *r, const carom_grid *layo
     return CAROM_OK;
 }
 
-carom_status carom_wall_report_create(carom_wall_report *r, const carom_lbm_case *flow, const bool *walls, carom_error *err) {
+carom_status carom_wall_report_create(carom_wall_report *r, const carom_lbm_case *flow, const bool *walls,
+                                      carom_error *err) {
     const carom_crossings_def def = {.layout = &flow->model->grid,
                                      .solid = &flow->solid,
                                      .surfaces = lbm_stage(flow->stage)->def.surfaces,

@@ -4,10 +4,10 @@
 
 /* In cells. The radius holds the three layers that a quadratic needs, and the weights are a Gaussian of that width. */
 static const double RADIUS = 3.5, WIDTH = 1.2;
-/* Bounce-back leaves a slip that depends on the relaxation time. A fit that was held to 0 at the wall would take that for
- * shear, so the wall's data count for little, and decide only where the cells are too few. */
+/* Bounce-back leaves a slip that depends on the relaxation time. A fit that was held to 0 at the wall would take that
+ * for shear, so the wall's data count for little, and decide only where the cells are too few. */
 static const double WALL_WEIGHT = 0.1;
-/* With more, the bent terms are too like the linear ones to be told from them. */
+/* Beyond it, the bent terms of the fit grow too like the linear ones to be told from them. */
 static const double MAX_CURVATURE = 0.2;
 
 typedef struct {
@@ -95,17 +95,12 @@ static void add_walls(carom_quadratic_fit *fit, const carom_crossings *crossings
 void carom_wall_stencil_fit(carom_wall_stencil *s, const carom_crossings *crossings, const carom_wall_vertex *vertex) {
     const double curvature = fmax(0, fmin(MAX_CURVATURE, find_curvature(s, crossings, vertex)));
     carom_fit_point points[MAX_STENCIL_CELLS];
-    carom_quadratic_fit value = {0};
+    carom_quadratic_fit fit = {0};
     for (int k = 0; k < s->count; k++) {
         points[k] = fit_point_at(vertex, curvature, cell_center(s->cells[k]));
-        carom_fit_add(&value, points[k]);
+        carom_fit_add(&fit, points[k]);
     }
-    carom_quadratic_fit slope = value;
-    for (int k = 0; k < s->count; k++) add_walls(&slope, crossings, vertex, curvature, s->cells[k]);
-    carom_fit_solve(&value, 1, dvec_of(0, 0, 0));
-    carom_fit_solve(&slope, 0, vertex->normal);
-    for (int k = 0; k < s->count; k++) {
-        s->value_factors[k] = carom_fit_factor(&value, points[k]);
-        s->slope_factors[k] = carom_fit_factor(&slope, points[k]);
-    }
+    carom_fit_factors(&fit, 1, dvec_of(0, 0, 0), points, s->count, s->value_factors);
+    for (int k = 0; k < s->count; k++) add_walls(&fit, crossings, vertex, curvature, s->cells[k]);
+    carom_fit_factors(&fit, 0, vertex->normal, points, s->count, s->slope_factors);
 }

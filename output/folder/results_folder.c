@@ -148,7 +148,8 @@ carom_status carom_results_folder_check(carom_results_folder *f, const carom_mod
         TRY(want(f, carom_patterns_of(held->name, false), 0, err));
     }
     if (!f->runs_saved_scene) TRY(want(f, carom_patterns_of(SAVED_SCENE_FILE, false), 0, err));
-    for (int k = 0; k < OWN_CHECKPOINTS; k++) TRY(want(f, carom_patterns_of(carom_checkpoint_names[k], k != CHECKPOINT_LAST), 0, err));
+    for (int k = 0; k < OWN_CHECKPOINTS; k++)
+        TRY(want(f, carom_patterns_of(carom_checkpoint_names[k], k != CHECKPOINT_LAST), 0, err));
     TRY(carom_manifest_visit(&f->manifest, refuse_input, f, err));
     if (!replaces) TRY(carom_manifest_visit(&f->manifest, refuse_results, f, err));
     TRY(carom_manifest_visit(&f->manifest, refuse_users_file, f, err));

@@ -2,9 +2,9 @@
 
 import signal
 
-import carom as package
 import numpy as np
 import pytest
+from conftest import Results
 from killing import outcome
 from launching import run, start, wait_until, write_scene
 from reading import images
@@ -29,8 +29,10 @@ output:
 """
 
 
-def reports(folder):
-    return {name: content for name, content in outcome(folder).items() if name != "summary"}
+def reports(folder, but_for=()):
+    return {
+        name: content for name, content in outcome(folder).items() if name != "summary" and not name.endswith(but_for)
+    }
 
 
 def test_they_leave_the_run_as_it_is(carom):
@@ -54,7 +56,7 @@ def test_a_run_that_is_stopped_shows_its_average_so_far(carom):
         wait_until((folder / "walls_000002.vtp").exists, process)
         process.send_signal(signal.SIGINT)
         process.wait(timeout=60)
-    end = package.load(folder).thermo["time"][-1]
+    end = Results(folder, process).thermo()["time"][-1]
     assert [time for time, _ in images(folder / "mean.pvd")] == [30, end]
     longer = f"last={end + 10}"
     assert reports(run(carom, 1, longer, folder="parts").folder) == reports(run(carom, 1, longer).folder)
@@ -63,11 +65,10 @@ def test_a_run_that_is_stopped_shows_its_average_so_far(carom):
 @pytest.mark.parametrize("ranks", [2, 5])
 def test_several_ranks_give_what_one_gives(carom, ranks):
     write_scene(carom, SCENE)
-    alone, shared = run(carom, 1).folder, run(carom, ranks).folder
-    for_paraview = [{name: each for name, each in reports(folder).items() if ".csv" not in name} for folder in (alone, shared)]
-    assert for_paraview[0] == for_paraview[1]
+    alone, shared = run(carom, 1), run(carom, ranks)
+    assert reports(shared.folder, but_for=".csv") == reports(alone.folder, but_for=".csv")
     for name in ["across.csv", "tilted.csv"]:
-        expected, found = package.load(alone).table(name), package.load(shared).table(name)
+        expected, found = alone.thermo(name), shared.thermo(name)
         assert list(found) == ["time", "area", "flow_rate", "pressure", "dye.flux", "dye.mean"]
         # Only the order of the sums differs.
         for column in expected:

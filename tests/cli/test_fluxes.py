@@ -52,7 +52,12 @@ def test_a_round_pipe_passes_what_enters_it(carom, seed):
     bore = {"cylinder": {"center": center, "axis": [1, 0, 0], "radius": radius, "length": 40}}
     thermo, end, across, narrowed, tilted = run(
         carom,
-        [plane([40, 0, 0], [1, 0, 0]), plane(center, [1, 0, 0]), plane(center, [1, 0, 0], within=bore), plane(center, normal)],
+        [
+            plane([40, 0, 0], [1, 0, 0]),
+            plane(center, [1, 0, 0]),
+            plane(center, [1, 0, 0], within=bore),
+            plane(center, normal),
+        ],
         box="{size: [40, 20, 20], periodic: false}",
         walls={"x_min": {"pressure": 1e-3}, "x_max": {"pressure": 0}, "pipe": bore | {"hollow": True}},
         fluid="{spacing: 1, dt: 1, density: 1, kinematic_viscosity: 0.125}",
@@ -61,7 +66,9 @@ def test_a_round_pipe_passes_what_enters_it(carom, seed):
     rate, area = thermo["x_max.flow_rate"], np.pi * radius**2
     assert [across["flow_rate"], narrowed["flow_rate"]] == pytest.approx(2 * [rate], rel=1e-3)
     assert tilted["flow_rate"] == pytest.approx(rate, rel=0.01)
-    assert [end["area"], across["area"], tilted["area"]] == pytest.approx([area, area, area * np.linalg.norm(normal)], rel=2e-3)
+    assert [end["area"], across["area"], tilted["area"]] == pytest.approx(
+        [area, area, area * np.linalg.norm(normal)], rel=2e-3
+    )
 
 
 def test_branches_are_picked_out_by_shapes(carom):

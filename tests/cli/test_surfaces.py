@@ -21,8 +21,16 @@ def test_a_pipe_bears_the_weight_of_its_fluid(carom, seed):
     wall = surface(
         carom,
         box="{size: [0.2, 2.3, 2.3]}",
-        walls={"pipe": {"cylinder": {"center": [0, *center.tolist()], "axis": [1, 0, 0], "radius": radius}, "hollow": True}},
-        fluid={"spacing": 0.1, "dt": 0.1, "density": 900, "kinematic_viscosity": viscosity, "acceleration": [1e-4, 0, 0]},
+        walls={
+            "pipe": {"cylinder": {"center": [0, *center.tolist()], "axis": [1, 0, 0], "radius": radius}, "hollow": True}
+        },
+        fluid={
+            "spacing": 0.1,
+            "dt": 0.1,
+            "density": 900,
+            "kinematic_viscosity": viscosity,
+            "acceleration": [1e-4, 0, 0],
+        },
         run=[{"time": round(2 * radius**2 / viscosity)}],
     )
     exact = 900 * 1e-4 * radius / 2
@@ -141,6 +149,22 @@ def test_a_mesh_keeps_its_edges_and_is_buoyed_up(carom):
     assert body.areas.sum() == pytest.approx(2 * (6.6 * 5.2 + 5.2 * 4.4 + 4.4 * 6.6), rel=1e-6)
     assert body.forces()[0] == pytest.approx([0, 0, 3e-5 * 6.6 * 5.2 * 4.4], rel=0.01, abs=1e-5)
     assert everything.areas.sum() - body.areas.sum() == pytest.approx(6 * 16 * 16, rel=1e-6)
+
+
+def test_a_crevice_has_no_wild_pressure(carom):
+    """Creeping flow has its extremes of pressure near those of the openings, however few cells a pore has."""
+    random = np.random.default_rng(0)
+    centers, radii = random.uniform([5, 0, 0], [27, 24, 24], (90, 3)).tolist(), random.uniform(2, 4, 90).tolist()
+    grains = [{"sphere": {"center": center, "radius": radius}} for center, radius in zip(centers, radii, strict=True)]
+    bed = surface(
+        carom,
+        box="{size: [32, 24, 24], periodic: [false, true, true]}",
+        walls={"x_min": {"pressure": 1e-3}, "x_max": {"pressure": 0}, "bed": {"union": grains}},
+        fluid="{spacing: 1, dt: 1, density: 1, kinematic_viscosity: 0.125}",
+        run="[{steps: 2000}]",
+    )
+    assert abs(bed.pressure - 5e-4).max() < 6e-4
+    assert np.linalg.norm(bed.normal, axis=1) == pytest.approx(1)
 
 
 def test_a_series_follows_the_walls_from_stage_to_stage(carom):
