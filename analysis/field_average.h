@@ -40,7 +40,7 @@ carom_status carom_field_average_sample(carom_field_average *average, const caro
                                         carom_error *err);
 /* Needs a sample, and leaves none. `frame` is memory that the device can write. It gets, for the rank's own cells, the
  * mean of each field in turn, then the RMS fluctuation of each, and for a flow the Reynolds stress in VTK's order: xx,
- * yy, zz, xy, yz, xz. A velocity has three components. Solid cells are left as they are. */
+ * yy, zz, xy, yz, xz. A velocity has three components. Solids that do not conduct are left as they are. */
 carom_status carom_field_average_take(carom_field_average *average, const carom_field_view *view, float *frame,
                                       carom_error *err);
 void carom_field_average_archive(carom_field_average *average, carom_archive *archive, int output);
@@ -49,73 +49,67 @@ void carom_field_average_gpu(carom_device *dev, const carom_average_pass *pass);
 
 CAROM_END_C
 
-/* Where the rows have one of the rank's own cells, and how many entries a row has. */
-CAROM_INLINE size_t average_slot(const carom_average_pass *p, carom_cell at) {
-    return cell_index(p->view.cells.size, at) - p->first;
-}
-CAROM_INLINE size_t average_row_length(const carom_average_pass *p) { return p->count; }
-
 CAROM_INLINE int average_covariances(carom_average_shape shape) { return shape.axes * (shape.axes - 1) / 2; }
 
-CAROM_INLINE double *average_entry(const carom_average_pass *p, int row, size_t slot) {
-    return p->rows + (size_t)row * average_row_length(p) + slot;
+/* `own` counts the rank's cells. */
+CAROM_INLINE double *average_entry(const carom_average_pass *p, int row, size_t own) {
+    return p->rows + (size_t)row * p->count + own;
 }
 
-CAROM_INLINE void add_product(const carom_average_pass *p, int row, size_t slot, double product) {
-    double *moment = average_entry(p, row, slot);
+CAROM_INLINE void add_product(const carom_average_pass *p, int row, size_t own, double product) {
+    double *moment = average_entry(p, row, own);
     *moment = (1 - p->share) * (*moment + p->share * product);
 }
 
 /* Returns how far it lay from the mean of the earlier samples. */
-CAROM_INLINE double add_value(const carom_average_pass *p, int value, size_t slot, double sample) {
-    double *mean = average_entry(p, value, slot);
+CAROM_INLINE double add_value(const carom_average_pass *p, int value, size_t own, double sample) {
+    double *mean = average_entry(p, value, own);
     const double deviation = sample - *mean;
     *mean += p->share * deviation;
-    add_product(p, p->shape.values + value, slot, deviation * deviation);
+    add_product(p, p->shape.values + value, own, deviation * deviation);
     return deviation;
 }
 
-CAROM_INLINE void sample_cell(const carom_average_pass *p, carom_cell at, size_t slot) {
+CAROM_INLINE void sample_cell(const carom_average_pass *p, carom_cell at, size_t own) {
     const carom_field_view *view = &p->view;
     const int axes = p->shape.axes, first_scalar = p->shape.values - view->scalar_count;
-    for (int k = 0; k < view->scalar_count; k++)
-        add_value(p, first_scalar + k, slot, (double)field_scalar(view, k, at));
+    for (int k = 0; k < view->scalar_count; k++) add_value(p, first_scalar + k, own, (double)field_scalar(view, k, at));
     if (axes == 0) return;
     const field_point point = field_at(view, at);
     double deviations[3] = {0, 0, 0};
     UNROLLED
     for (int k = 0; k < 3; k++)
         if (k < axes)
-            deviations[k] = add_value(p, k, slot, (double)vec3_along(point.velocity, k) * (double)view->velocity_unit);
-    add_value(p, axes, slot, (double)point.pressure * (double)view->pressure_unit);
+            deviations[k] = add_value(p, k, own, (double)vec3_along(point.velocity, k) * (double)view->velocity_unit);
+    add_value(p, axes, own, (double)point.pressure * (double)view->pressure_unit);
     UNROLLED
     for (int k = 0; k < 3; k++)
         if (k < average_covariances(p->shape))
-            add_product(p, 2 * p->shape.values + k, slot, deviations[k] * deviations[(k + 1) % 3]);
+            add_product(p, 2 * p->shape.values + k, own, deviations[k] * deviations[(k + 1) % 3]);
 }
 
-/* `own` counts the rank's cells. */
-CAROM_INLINE void report_cell(const carom_average_pass *p, size_t own, size_t slot) {
+CAROM_INLINE void report_cell(const carom_average_pass *p, size_t own) {
     const int axes = p->shape.axes, values = p->shape.values;
     float *field = p->frame;
     for (int order = 0; order < 2; order++) {
         for (int k = 0; k < values; k++) {
-            const double moment = *average_entry(p, order * values + k, slot);
+            const double moment = *average_entry(p, order * values + k, own);
             field[k < axes ? 3 * own + (size_t)k : own] = (float)(order == 0 ? moment : sqrt(moment));
             if (k + 1 >= axes) field += (k < axes ? 3 : 1) * p->count;
         }
     }
     for (int k = 0; k < axes; k++)
-        field[TENSOR_COMPONENTS * own + (size_t)k] = (float)*average_entry(p, values + k, slot);
+        field[TENSOR_COMPONENTS * own + (size_t)k] = (float)*average_entry(p, values + k, own);
     for (int k = 0; k < average_covariances(p->shape); k++)
-        field[TENSOR_COMPONENTS * own + 3 + (size_t)k] = (float)*average_entry(p, 2 * values + k, slot);
+        field[TENSOR_COMPONENTS * own + 3 + (size_t)k] = (float)*average_entry(p, 2 * values + k, own);
 }
 
 CAROM_INLINE void average_cell(const carom_average_pass *p, size_t own) {
     const carom_cell at = cell_at_index(p->view.cells.size, p->first + own);
-    if (cell_kind(&p->view.cells, at) == CELL_SOLID) return;
+    /* A solid that conducts has a slot in sparse storage, and scalars. */
+    if (p->view.cells.slots ? cell_slot(&p->view.cells, at) == 0 : cell_kind(&p->view.cells, at) == CELL_SOLID) return;
     if (p->frame)
-        report_cell(p, own, average_slot(p, at));
+        report_cell(p, own);
     else
-        sample_cell(p, at, average_slot(p, at));
+        sample_cell(p, at, own);
 }

@@ -81,7 +81,9 @@ bench_timer bench_polymers, bench_grains, bench_billiard;
 bench_timer bench_salt, bench_water, bench_coil;
 /* Its sizes are the small spheres, the large ones, and the ratio of their diameters. */
 bench_timer bench_mixture;
-bench_timer bench_fluid, bench_coupled, bench_vortex_street;
+bench_timer bench_fluid, bench_coupled, bench_vortex_street, bench_rheology;
+/* Their sizes are the channels; and the unit cells along a side, and the cells along one of those. */
+bench_timer bench_chip, bench_pack;
 /* Their size is the members. */
 bench_timer bench_lorenz, bench_gillespie;
 /* Their size is the cells along a side. */
@@ -124,6 +126,9 @@ void bench_describe(const bench_run *run, size_t size, double rates[REPEATS], be
 carom_status bench_time_steps(bench_run *run, size_t size, bench_timing *timing, carom_error *err);
 /* The same, after a row to warm up. */
 carom_status bench_time_cells(bench_run *run, size_t cells, bench_timing *timing, carom_error *err);
+
+/* Times the simulation that bench_create_fluid made, and checks it as the case's walls ask. */
+carom_status bench_time_flow(bench_run *run, double viscosity, bench_timing *timing, carom_error *err);
 
 /* Adds to the run's result, with the format of json_pack. */
 void bench_record(bench_run *run, const char *format, ...);

@@ -65,30 +65,36 @@ static void report_bandwidth(bench_run *run, double cell_rate) {
                 1e-9 * bandwidth, cell_rate * sizeof(float[2][19]) / bandwidth);
 }
 
-carom_status bench_fluid(bench_run *run, carom_error *err) {
+carom_status bench_time_flow(bench_run *run, double viscosity, bench_timing *t, carom_error *err) {
     const bench_case *spec = run->spec;
-    bench_timing t;
-    TRY(bench_create_fluid(run, FLOWS[spec->walls].overrides, err));
     TRY(carom_simulation_run(run->sim, ROW_STEPS - run->row_steps, err));
     TRY(bench_take_row(run, err));
     const double *time = &run->sim->state.now.time, began = *time;
     const double mass = bench_column(run, "fluid_mass"), energy = bench_column(run, "fluid_kinetic_energy");
-    TRY(bench_time_cells(run, grid_cells(&run->sim->model.grid), &t, err));
+    TRY(bench_time_cells(run, grid_cells(&run->sim->model.grid), t, err));
     switch (spec->walls) {
     case FLOW_PERIODIC: {
         const double decay = log(energy / bench_column(run, "fluid_kinetic_energy")) / (*time - began);
-        t.error = decay / (2 * bench_wavenumber2(run) * bench_setting(run, "fluid", "kinematic_viscosity")) - 1;
+        t->error = decay / (2 * bench_wavenumber2(run) * viscosity) - 1;
         break;
     }
-    case FLOW_CAVITY: t.error = bench_column(run, "fluid_mass") / mass - 1; break;
+    case FLOW_CAVITY: t->error = bench_column(run, "fluid_mass") / mass - 1; break;
     case FLOW_CHANNEL:
         /* The scene is in lattice units, where sound takes sqrt(3) steps a cell. */
         while (*time < CROSSINGS_TO_SETTLE * sqrt(3) * spec->size[0]) TRY(bench_take_row(run, err));
-        t.error = bench_column(run, "x_max.flow_rate") / -bench_column(run, "x_min.flow_rate") - 1;
+        t->error = bench_column(run, "x_max.flow_rate") / -bench_column(run, "x_min.flow_rate") - 1;
         break;
     }
-    t.checked = FLOWS[spec->walls].checked;
-    t.passes = fabs(t.error) <= FLOWS[spec->walls].tolerance;
+    t->checked = FLOWS[spec->walls].checked;
+    t->passes = fabs(t->error) <= FLOWS[spec->walls].tolerance;
+    return CAROM_OK;
+}
+
+carom_status bench_fluid(bench_run *run, carom_error *err) {
+    const bench_case *spec = run->spec;
+    bench_timing t;
+    TRY(bench_create_fluid(run, FLOWS[spec->walls].overrides, err));
+    TRY(bench_time_flow(run, bench_setting(run, "fluid", "kinematic_viscosity"), &t, err));
     TRY(bench_report_fluid(run, &t, err));
     if (spec->is_one_core) {
         /* The copy gets the memory that the fluid had. */

@@ -235,7 +235,8 @@ carom_status carom_scalars_create(carom_lbm *fluid, carom_error *err);
 void carom_scalars_configure(carom_lbm *fluid);
 void carom_scalars_lift(carom_lbm *fluid, const carom_lbm_step_args *step, bool is_before);
 void carom_scalars_pass(carom_lbm *fluid, const carom_lbm_step_args *step);
-carom_status carom_scalars_fluxes(carom_lbm *fluid, const carom_lbm_step_args *step, double *fluxes, carom_error *err);
+/* Completes what carom_lbm_loads gives. */
+carom_status carom_scalars_fluxes(carom_lbm *fluid, const carom_lbm_step_args *step, double *loads, carom_error *err);
 void carom_scalars_archive(carom_lbm *fluid, carom_archive *archive);
 void carom_scalars_destroy(carom_lbm *fluid);
 

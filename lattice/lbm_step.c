@@ -276,5 +276,5 @@ carom_status carom_lbm_loads(carom_lbm *f, carom_lbm_forcing driver, double *loa
         queue_loads(f, present);
         TRY(collect_loads(f, loads, err));
     }
-    return carom_scalars_fluxes(f, &present, loads + (size_t)f->wall_count * LOADS, err);
+    return carom_scalars_fluxes(f, &present, loads, err);
 }

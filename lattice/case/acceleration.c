@@ -1,7 +1,5 @@
 #include "lattice/case/acceleration.h"
 
-#include <stdlib.h>
-
 /* Relative to the fields. A larger change that does not keep its direction is that of an unsteady flow. */
 static const double LARGE_CHANGE = 0.03, MAX_JUMP = 0.1;
 
@@ -60,10 +58,6 @@ bool carom_momentum_update(carom_momentum *m, const carom_sketch *sketches, cons
     }
     m->least_residual = fmin(m->least_residual, p.residual);
     m->share = fmin(m->rounds_since_restart / (m->rounds_since_restart + 3), MAX_JUMP / sqrt(p.change));
-    if (getenv("DBG"))
-        fprintf(stderr, "round %g K %g k %g res %.3g chg %.3g noise %.2g %s%s%s\n", m->rounds, exp2(m->doublings),
-                m->rounds_since_restart, sqrt(p.residual), sqrt(p.change), sqrt(p.noise), rings ? "RING " : "",
-                wanders ? "WANDER " : "", overshoots ? "OVER" : "");
     m->rounds_since_restart++;
     return true;
 }

@@ -124,8 +124,7 @@ static carom_status refuse(const carom_lbm_case *flow, const carom_lbm_stage *st
     if (finest->width == 0)
         return key_fail(err, stage->walls[inlet].node,
                         "the walls seal every way from '%s' to an outlet, or leave only gaps under %.2g wide, so the "
-                        "fluid does not percolate; open a "
-                        "way, or use a spacing of a third of the gap or less%s",
+                        "fluid does not percolate; open a way, or use a spacing of a third of the gap or less%s",
                         name, factor * layout->spacing, carom_lbm_case_place_of_mesh(flow));
     char place[PLACE_TEXT];
     carom_lbm_case_describe_place(flow, finest->throat, place);
@@ -200,7 +199,6 @@ carom_status carom_lbm_case_find_passages(carom_lbm_case *flow, carom_error *err
                            err);
 }
 
-static bool carom_shape_has_image(const carom_shape *s) { return !s; }
 /* A closed cavity that is drawn with shapes may well be meant. */
 carom_status carom_lbm_case_check_percolation(const carom_lbm_case *flow, carom_error *err) {
     const carom_model *model = flow->model;
@@ -222,8 +220,8 @@ carom_status carom_lbm_case_check_percolation(const carom_lbm_case *flow, carom_
     if (status != CAROM_OK || percolates) return status;
     return key_fail(err, stage->walls[sample].node,
                     "the pores of '%s' do not percolate along %c, so its permeability that way is 0; see that `solid` "
-                    "picks the grains, and "
-                    "if the sample's opposite sides do not match, leave a layer of fluid between them, or drive it by "
+                    "picks the grains, and if the sample's opposite sides do not match, leave a layer of fluid between "
+                    "them, or drive it by "
                     "`pressure` on its faces",
                     model->walls.each[sample].name, "xyz"[pulled]);
 }

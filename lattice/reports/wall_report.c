@@ -1,12 +1,19 @@
 #include "lattice/reports/wall_report.h"
 
-/* Kinematic. */
-static double viscosity_at_wall(const carom_lbm_case *flow, double shear_rate, const double point[3],
-                                const double *scalars) {
-    (void)shear_rate;
-    (void)point;
-    (void)scalars;
-    return lbm_stage(flow->stage)->def.viscosity;
+/* Kinematic. A formula may be infinite where nothing is sheared, as a power law is; the step has the same bound. */
+static double viscosity_at_wall(const carom_wall_report *r, const carom_lbm_case *flow, size_t index,
+                                double shear_rate) {
+    const carom_lbm_stage *stage = lbm_stage(flow->stage);
+    if (!stage->viscosity.tree) return stage->def.viscosity;
+    double values[FLUID_VARIABLES] = {[VARIABLE_SHEAR_RATE] = shear_rate};
+    const carom_lbm_forcing forcing = carom_lbm_case_forcing(flow);
+    forcing.times(forcing.context, (double)flow->fluid->step, values + VARIABLE_TIME);
+    memcpy(values + VARIABLE_PLACE, r->surface.points + 3 * index, sizeof(double[3]));
+    for (int k = 0; k < flow->model->grid.scalars; k++)
+        values[VARIABLE_SCALARS + k] = carom_wall_probe_value(&r->probes, index, VALUE_OF_FIRST_SCALAR + k);
+    const double dx = flow->model->grid.spacing;
+    return fmin(carom_formula_evaluate(&stage->viscosity, values),
+                (MAX_RELAXATION_TIME - 0.5) * dx * dx / (3 * stage->def.dt));
 }
 
 static void store_vector(dvec vector, float *to) {
@@ -59,11 +66,7 @@ static dvec shear_stress_at(const carom_wall_report *r, const carom_lbm_case *fl
     if (lbm_stage(flow->stage)->def.surfaces[vertex->wall].kind != SURFACE_NO_SLIP) return dvec_of(0, 0, 0);
     const dvec slope = carom_wall_probe_slope(&r->probes, index, &r->motions[vertex->wall], layout->spacing);
     const dvec shear = dvec_add_scaled(slope, vertex->normal, -dvec_dot(slope, vertex->normal));
-    double scalars[MAX_SCALARS];
-    for (int k = 0; k < layout->scalars; k++)
-        scalars[k] = carom_wall_probe_value(&r->probes, index, VALUE_OF_FIRST_SCALAR + k);
-    const double viscosity = viscosity_at_wall(flow, dvec_length(shear), r->surface.points + 3 * index, scalars);
-    return dvec_scale(shear, flow->settings->density * viscosity);
+    return dvec_scale(shear, flow->settings->density * viscosity_at_wall(r, flow, index, dvec_length(shear)));
 }
 
 carom_status carom_wall_report_update(carom_wall_report *r, const carom_lbm_case *flow, carom_error *err) {

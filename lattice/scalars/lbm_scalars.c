@@ -278,7 +278,16 @@ static carom_status find_span(carom_lbm *f, int scalar, const carom_transport *t
     return CAROM_OK;
 }
 
-carom_status carom_scalars_fluxes(carom_lbm *f, const carom_lbm_step_args *step, double *fluxes, carom_error *err) {
+/* The cells' centres lie half a cell within an opening, where a flow that turns has already lost some of its rate. The
+ * rest of the true rate carries the same mean value. */
+static double flux_of(const int64_t sums[PASSED_SUMS], double unit, double span, double uncounted, double flow_rate) {
+    const double missed = flow_rate - unit * (double)sums[PASSED_FLUID];
+    const double mean = sums[CROSSED_FLUID] > 0 ? span * (double)sums[CROSSED_SCALAR] / (double)sums[CROSSED_FLUID] : 0;
+    return unit * (double)sums[PASSED_SCALAR] * span + missed * mean + flow_rate * uncounted;
+}
+
+carom_status carom_scalars_fluxes(carom_lbm *f, const carom_lbm_step_args *step, double *loads, carom_error *err) {
+    double *fluxes = loads + (size_t)f->wall_count * LOADS;
     for (int k = 0; k < f->layout.scalars; k++) {
         const carom_scalar *s = &f->scalars[k];
         carom_transport t = transport_of(f, k, TRANSPORT_FLUXES, step, buffer_at(s, f->step));
@@ -296,8 +305,9 @@ carom_status carom_scalars_fluxes(carom_lbm *f, const carom_lbm_step_args *step,
         const double uncounted = s->offset + (span > 0 ? 0 : s->low);
         for (int wall = 0; wall < f->wall_count; wall++) {
             const int64_t *sums = (const int64_t *)f->host_loads.data + (size_t)wall * PASSED_SUMS;
+            const bool is_open = surface_is_opening(f->def.surfaces[wall].kind);
             fluxes[wall * f->layout.scalars + k] =
-                unit * ((double)sums[PASSED_SCALAR] * span + (double)sums[PASSED_FLUID] * uncounted);
+                flux_of(sums, unit, span, uncounted, is_open ? loads[wall * LOADS + LOAD_FLOW] : 0);
         }
     }
     return CAROM_OK;

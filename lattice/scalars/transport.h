@@ -28,8 +28,9 @@ typedef struct {
  * Where nothing at all does, the next is the slot itself. */
 #define NO_FLOW 0x80000000U
 
-/* For each wall: what has left by advection and diffusion in a pass, in spans of the bounds; and the fluid that has. */
-enum { PASSED_SCALAR, PASSED_FLUID, PASSED_SUMS };
+/* For each wall: what has left by advection and diffusion in a pass, in spans of the bounds; and the fluid that has.
+ * Then the same for advection either way, whose ratio is the mean value that the fluid carries there. */
+enum { PASSED_SCALAR, PASSED_FLUID, CROSSED_SCALAR, CROSSED_FLUID, PASSED_SUMS };
 
 typedef enum { TRANSPORT_PASS, TRANSPORT_LIFT, TRANSPORT_FLUXES } carom_transport_job;
 
@@ -173,7 +174,11 @@ CAROM_INLINE void count_flux(int d, bool half, const carom_transport *t, int ind
                             : diffusivity_at(t, face) * face->conductance * (own - face->value) - inflow * carried;
     uint64_t *sums = t->passed + (size_t)face->wall * PASSED_SUMS;
     atomic_add(sums + PASSED_SCALAR, (uint64_t)real_round(passed * t->per_span * (real)GAIN_COUNTS));
+    if (inflow == 0) return;
     atomic_add(sums + PASSED_FLUID, (uint64_t)real_round(-inflow * (real)GAIN_COUNTS));
+    atomic_add(sums + CROSSED_SCALAR,
+               (uint64_t)real_round(real_abs(inflow) * carried * t->per_span * (real)GAIN_COUNTS));
+    atomic_add(sums + CROSSED_FLUID, (uint64_t)real_round(real_abs(inflow) * (real)GAIN_COUNTS));
 }
 
 /* Half of a step's buoyancy, or of an acceleration that varies from place to place, comes before the step, and half

@@ -29,7 +29,8 @@ def test_a_channel_passes_what_enters_it(carom):
         ],
         box="{size: [4, 1], periodic: false}",
         walls='{x_min: {inflow: ["0.6*y*(1 - y)", 0], scalars: {dye: 2}}, x_max: {pressure: 0}}',
-        fluid="{spacing: 1/16, density: 5, kinematic_viscosity: 0.02, speed: 0.15, scalars: {dye: {diffusivity: 0.01, initial: 2}}}",
+        fluid="{spacing: 1/16, density: 5, kinematic_viscosity: 0.02, speed: 0.15, "
+        "scalars: {dye: {diffusivity: 0.01, initial: 2}}}",
         run="[{time: 1000, until: {steady: 1e-5}}]",
     )
     rate = thermo["x_max.flow_rate"]
@@ -97,7 +98,8 @@ def test_a_scalar_is_weighted_by_the_flow(carom):
         carom,
         [plane([0.3, 0, 0.2], [1, 0, 0])],
         box="{size: [0.5, 1, 0.25]}",
-        fluid="{spacing: 1/32, kinematic_viscosity: 0.1, speed: 1, velocity: [y, 0, 0], scalars: {c: {diffusivity: 0.1, initial: y}}}",
+        fluid="{spacing: 1/32, kinematic_viscosity: 0.1, speed: 1, velocity: [y, 0, 0], "
+        "scalars: {c: {diffusivity: 0.1, initial: y}}}",
     )
     # The midpoint rule leaves a quarter of the spacing's square.
     assert [row["flow_rate"], row["c.flux"], row["c.mean"]] == pytest.approx([1 / 8, 1 / 12, 2 / 3], rel=3e-4)

@@ -36,7 +36,8 @@ def test_a_duct_with_a_flow_rate_has_the_gradient_of_the_series(carom, seed):
     assert apart(velocity[..., 0], velocity[..., 12]) < 0.02
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in (1, 2))])
 def test_a_network_splits_as_its_resistances_say_and_its_ports_balance(carom, seed):
     """Three long branches leave a chamber that is wide enough to be at one pressure."""
     random = np.random.default_rng(seed)
@@ -75,6 +76,11 @@ def test_holes_in_a_lid_pass_their_own_fluid_and_scalars(carom):
     assert sum(row[f"{port}.c_flux"] for port in LID["walls"]) == pytest.approx(0, abs=1e-5)
     assert row["drain.c_flux"] > 0.01
     assert row["water.pressure"] > row["dye.pressure"] > 0
+
+
+def test_a_uniform_scalar_passes_each_port_at_its_flow_rate(carom):
+    row = last_row(run(carom, LID, "fluid.scalars.c.initial=3", "walls.water.scalars.c=3", "walls.dye.scalars.c=3"))
+    assert [row[f"{port}.c_flux"] for port in LID["walls"]] == pytest.approx([-0.09, -0.03, 0.12], rel=1e-4)
 
 
 def test_a_flow_rate_may_change_with_time_and_draw_fluid_out(carom):
@@ -141,5 +147,6 @@ def test_an_inflow_of_place_and_time_equals_its_profile_with_a_ramp(carom):
     profile, ramp = "1e-3*y*(12 - y)", "sin(t/2000)"
     inflows = [{"inflow": [profile, 0], "ramp": ramp}, {"inflow": [f"{profile}*{ramp}", 0]}]
     flows = [run(carom, scene | {"walls": {"x_min": each, "x_max": {"pressure": 0}}}, warns=True) for each in inflows]
-    assert apart(fields(flows[1])["velocity"], fields(flows[0])["velocity"]) < 1e-5
-    assert last_row(flows[1])["x_min.flow_rate"] == pytest.approx(-0.288 * np.sin(700.5 / 2000), rel=1e-5)
+    # Only a profile that is fixed is integrated adaptively over each square of the face.
+    assert apart(fields(flows[1])["velocity"], fields(flows[0])["velocity"]) < 1e-4
+    assert [last_row(each)["x_min.flow_rate"] for each in flows] == pytest.approx([-0.288 * np.sin(0.35)] * 2, rel=1e-4)

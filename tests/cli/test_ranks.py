@@ -54,6 +54,30 @@ fluid:
     T: {diffusivity: 0.3, initial: 0.5, buoyancy: [0, 1e-3], reference: 0.5}
     salt: {diffusivity: 0.01, initial: y < 11}"""
     + FIELDS_2D,
+    "a chip with ports, in sparse storage": """
+box: {size: [20, 10, 29], periodic: false}
+walls:
+  pump: {face: y_max, within: {sphere: {center: [7, 10, 4], radius: 3.1}}, flow_rate: 0.1, scalars: {A: 1}}
+  drain: {face: y_min, within: {sphere: {center: [7, 0, 23], radius: 3.3}}, pressure: 0}
+  z_min: {scalars: {T: {flux: 0.01}}}
+  chip:
+    hollow: true
+    union: [{block: {min: [3.2, -1, -1], max: [10.4, 11, 28]}}, {sphere: {center: [12, 5, 6], radius: 5}}]
+  fin: {cylinder: {center: [5, 0, 14.6], axis: [0, 1, 0], radius: 2.3}, diffusivity: {T: 0.2}}
+fluid:
+  spacing: 1
+  kinematic_viscosity: 0.1*(1 + T)/(1 + 10*shear_rate)
+  dt: 1
+  scalars: {A: {diffusivity: 0.01, source: -0.01*A}, T: {diffusivity: 0.05, source: 0.01*A}}"""
+    + FIELDS_3D,
+    "accelerated": """
+box: {size: [12, 29], periodic: false}
+walls:
+  y_min: {flow_rate: 0.01, scalars: {c: x < 5}}
+  y_max: {pressure: 0}
+  post: {sphere: {center: [4, 14], radius: 2.6}}
+fluid: {spacing: 1, kinematic_viscosity: 0.1, dt: 1, layout: sparse, scalars: {c: {diffusivity: 0.001}}}"""
+    + FIELDS_2D.replace("steps: 60", "steps: 20000, until: {steady: 1e-3}").replace("every: 30", "every: 900"),
     "pockets": """
 box: {size: [31, 29], periodic: false}
 walls:

@@ -27,13 +27,20 @@ def stirred(rate):
         for name, start in starts.items()
     }
     fluid = {"spacing": 1, "kinematic_viscosity": 0.1, "dt": 1, "velocity": [0.02, 0], "scalars": scalars}
-    return {"box": {"size": [5, 4]}, "fluid": fluid, "run": [{"steps": 100}], "output": [{"thermo": "thermo.csv", "every": 5}]}
+    return {
+        "box": {"size": [5, 4]},
+        "fluid": fluid,
+        "run": [{"steps": 100}],
+        "output": [{"thermo": "thermo.csv", "every": 5}],
+    }
 
 
 @pytest.mark.parametrize("rate", [0.02, 3])
 def test_a_reversible_reaction_follows_its_rate_equation(carom, rate):
     thermo = run(carom, stirred(rate)).thermo()
-    want = solve_ivp(lambda t, c: rate * ((1 - c) * (0.6 - c) - 0.1 * c), (0, 100), [0], t_eval=thermo["time"], rtol=1e-9)
+    want = solve_ivp(
+        lambda t, c: rate * ((1 - c) * (0.6 - c) - 0.1 * c), (0, 100), [0], t_eval=thermo["time"], rtol=1e-9
+    )
     assert thermo["C.max"] == pytest.approx(want.y[0], abs=1e-3)
     assert thermo["A.total"] + thermo["C.total"] == pytest.approx(20, rel=1e-6)
 
@@ -51,7 +58,12 @@ def layers(split, solid, dimensions=2):
     return {
         "box": {"size": [30, *ends], "periodic": [False] + [True] * len(ends)},
         "walls": {"x_min": {"scalars": {"T": 350}}, "x_max": {"scalars": {"T": 300}}, "plate": wall},
-        "fluid": {"spacing": 1, "kinematic_viscosity": 1, "speed": 0.01, "scalars": {"T": {"diffusivity": 0.1, "initial": 300}}},
+        "fluid": {
+            "spacing": 1,
+            "kinematic_viscosity": 1,
+            "speed": 0.01,
+            "scalars": {"T": {"diffusivity": 0.1, "initial": 300}},
+        },
     }
 
 
@@ -74,7 +86,13 @@ def test_a_given_flux_passes_a_solid_and_the_fluid(carom):
 @pytest.mark.parametrize("layout", ["dense", "sparse"])
 def test_a_flux_through_a_round_wall_is_for_its_true_area(carom, dimensions, layout):
     heater = ball([10.2, 9.9, 10.3][:dimensions], 6.3) | {"scalars": {"T": {"flux": "0.01*(1 + t/100)"}}}
-    fluid = {"spacing": 1, "kinematic_viscosity": 0.1, "dt": 1, "layout": layout, "scalars": {"T": {"diffusivity": 0.05}}}
+    fluid = {
+        "spacing": 1,
+        "kinematic_viscosity": 0.1,
+        "dt": 1,
+        "layout": layout,
+        "scalars": {"T": {"diffusivity": 0.05}},
+    }
     scene = {"box": {"size": [20] * dimensions}, "walls": {"heater": heater}, "fluid": fluid, "run": [{"steps": 100}]}
     row, area = last_row(run(carom, scene)), 2 * np.pi * 6.3 * (12.6 if dimensions == 3 else 1)
     assert [row["T.total"], row["heater.T_flux"]] == pytest.approx([1.5 * area, -0.02 * area], rel=0.02)
@@ -83,9 +101,10 @@ def test_a_flux_through_a_round_wall_is_for_its_true_area(carom, dimensions, lay
 def test_a_wall_value_of_time_sends_the_exact_wave(carom):
     fluid = {"spacing": 1, "kinematic_viscosity": 0.1, "dt": 1, "scalars": {"T": {"diffusivity": 0.5}}}
     scene = {"box": {"size": [80, 2], "periodic": [False, True]}, "fluid": fluid, "run": [{"steps": 6000}]}
-    got = fields(run(carom, scene | {"walls": {"x_min": {"scalars": {"T": "sin(t/100)"}}}}))["T"][0]
+    walls = {"x_min": {"scalars": {"T": "cos(t/100)"}}, "x_max": {"scalars": {"T": 0}}}
+    got = fields(run(carom, scene | {"walls": walls}))["T"][0]
     depth = (np.arange(80) + 0.5) / 10
-    assert apart(got, np.exp(-depth) * np.sin(60 - depth)) < 0.02
+    assert apart(got, np.exp(-depth) * np.cos(60 - depth)) < 0.02
 
 
 def test_reactions_and_conduction_resume_to_the_bit(carom):

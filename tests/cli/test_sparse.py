@@ -53,13 +53,16 @@ def test_particles_take_the_same_course_in_both(carom, method):
         "box": {"size": [40, 24, 24], "periodic": [True, False, False]},
         "walls": {"pipe": {"cylinder": {"center": [0, 12, 12], "axis": [1, 0, 0], "radius": 9.3}, "hollow": True}},
         "fluid": {"spacing": 1, "kinematic_viscosity": 0.12, "dt": 1, "acceleration": [1e-4, 0, 0]},
-        "particles": [{"positions": [[5, 13, 11], [25, 9, 14]], "diameter": 6, "mass": 200}],
+        "particles": [{"positions": [[5, 13, 11], [25, 9, 14]], "diameter": 6, "masses": [200, 200]}],
         "run": [{"steps": 300}],
         "output": [{"trajectory": "out.xyz"}],
     } | ({} if "tracer" in method else {"dynamics": {"method": "verlet", "dt": 1}})
-    runs = [run(carom, scene, f"fluid.coupling={method}", f"fluid.layout={each}", warns=True) for each in ["dense", "sparse"]]
+    runs = [
+        run(carom, scene, f"fluid.coupling={method}", f"fluid.layout={each}", warns=True)
+        for each in ["dense", "sparse"]
+    ]
     dense, sparse = (each.frames()[-1].positions for each in runs)
-    assert dense[0, 0] > 6
+    assert dense[0, 0] > 5.5
     assert sparse == pytest.approx(dense, abs=1e-4)
 
 

@@ -5,6 +5,8 @@ import os
 
 import numpy as np
 import pytest
+from flows import apart, ball, resumes_to_the_bit
+from flows import run as run_scene
 from test_fluid import CHANNEL, array, frames, write
 
 THOROUGH = os.environ.get("CAROM_THOROUGH") == "1"
@@ -66,13 +68,13 @@ def test_a_steady_state_is_that_of_a_run_ten_times_as_long(carom, seed):
     has_ended = steps_of(ended) < 400000
     longer = 10 * steps_of(ended) if has_ended else 420000
     got, want = last_fields(ended), last_fields(run(carom, scene, f"run=[{{steps: {longer}}}]"))
-    apart = np.linalg.norm(got["velocity"] - want["velocity"]) / np.linalg.norm(want["velocity"])
+    distance = apart(got["velocity"], want["velocity"])
     if not has_ended:
         # Only the noise of `half` may keep a flow from the tolerance.
         assert '"half"' in scene
-        assert apart > 4 * tolerance
+        assert distance > 4 * tolerance
         return
-    assert apart < 10 * tolerance
+    assert distance < 10 * tolerance
     if "T" in want:
         # The file has single precision, which resolves 3e-5 at 300.
         assert np.sqrt(np.mean((got["T"] - want["T"]) ** 2)) < 10 * tolerance
@@ -105,7 +107,14 @@ run: [{steps: 50000, until: {steady: 1e-4}}]
     "settings", [[], ["run.0.until.steady=1e-2", "fluid.scalars.c.initial=0.5"]], ids=["tight", "loose"]
 )
 def test_a_scalar_that_has_far_to_go_is_not_steady(carom, scene, settings):
-    assert "before the flow was steady" in run(carom, scene, *settings).summary["warnings"][-1]
+    results = run(carom, scene, *settings, "run.0.until.accelerate=false")
+    assert "before the flow was steady" in results.summary["warnings"][-1]
+
+
+def test_a_slow_front_passes_at_its_own_step_once_the_flow_has_settled(carom):
+    results = run(carom, FRONT)
+    assert results.summary["warnings"] == []
+    assert results.thermo()["x_max.c_flux"][-1] == pytest.approx(2e-6 * 40e-6, rel=1e-3)
 
 
 def test_a_channel_is_steady_once_its_front_has_passed(carom):
@@ -202,3 +211,48 @@ def test_a_resumed_stage_ends_at_the_same_step(carom, first_leg):
     carom("run", *options, "--resume")
     summary = json.loads((carom.folder / "legs/summary.json").read_text())
     assert (summary["stages"][0]["steps"], summary["state_hash"]) == (steps_of(whole), whole.summary["state_hash"])
+
+
+def long_channel(widths, cells=6):
+    return {
+        "box": {"size": [widths * cells, cells], "periodic": False},
+        "walls": {"x_min": {"flow_rate": 1e-4}, "x_max": {"pressure": 0}},
+        "fluid": {"spacing": 1, "density": 1, "kinematic_viscosity": 0.125, "dt": 1},
+    }
+
+
+def test_a_channel_of_300_widths_takes_under_a_tenth_of_the_plain_steps(carom):
+    results = run_scene(carom, long_channel(300))
+    error = abs(results.thermo()["x_max.flow_rate"][-1] / 1e-4 - 1)
+    # Plain steps fill it by diffusion of the pressure, at a diffusivity of c^2 H^2 / (12 nu).
+    slowest = (2 * 300 / np.pi) ** 2 * 3 * 12 * 0.125
+    assert error < 1e-4
+    assert steps_of(results) < 0.1 * slowest * np.log(1e4)
+
+
+@pytest.mark.parametrize("first_leg", [700, 1234, 4321])
+@pytest.mark.parametrize("layout", ["dense", "sparse"])
+def test_an_accelerated_stage_resumes_to_the_bit(carom, layout, first_leg):
+    scene = long_channel(20) | {"run": [{"steps": 100000, "until": {"steady": 1e-5}}]}
+    scene["walls"]["x_min"]["scalars"] = {"c": "y < 3"}
+    scene["fluid"] |= {"layout": layout, "scalars": {"c": {"diffusivity": 1e-5}}}
+    assert resumes_to_the_bit(carom, scene, 0, first_leg)
+
+
+@pytest.mark.parametrize("reynolds", [65, pytest.param(110, marks=pytest.mark.slow)])
+def test_a_vortex_street_is_never_steady(carom, reynolds):
+    """Even one that grows slowly, out of a flow that is all but symmetric."""
+    sides = {"y_min": {"slip": True}, "y_max": {"slip": True}}
+    scene = {
+        "box": {"size": [160, 64], "periodic": False},
+        "walls": sides | {"x_min": {"inflow": [0.08, 0]}, "x_max": {"pressure": 0}, "post": ball([40, 32.1], 5)},
+        "fluid": {"spacing": 1, "kinematic_viscosity": 0.8 / reynolds, "dt": 1, "velocity": [0.08, 0]},
+        "run": [{"steps": 30000, "until": {"steady": 1e-3}}],
+        "output": [{"thermo": "thermo.csv", "every": 50}],
+    }
+    results = run_scene(carom, scene, warns=True)
+    assert any("before the flow was steady" in warning for warning in results.summary["warnings"])
+    plain = run_scene(carom, scene, "run.0.until=null", warns=True)
+    lifts = [np.ptp(each.thermo()["post.force_y"][-40:]) for each in (results, plain)]
+    assert lifts[0] == pytest.approx(lifts[1], rel=0.05)
+    assert lifts[0] > 0.1 * 0.08**2 * 5
