@@ -24,15 +24,15 @@ static const char CHIP[] = "carom: 1\n"
 
 /* Face-centred cubic, with 29% of fluid. */
 static const char PACK[] = "carom: 1\n"
-                           "parameters: {n: 8, a: 48, r: a*cbrt(0.71*3/(16*pi)), g: 1e-5}\n"
+                           "parameters: {n: 8, a: 48, radius: a*cbrt(0.71*3/(16*pi)), g: 1e-5}\n"
                            "box: {size: [n*a, n*a, n*a]}\n"
                            "walls:\n"
                            "  pack:\n"
                            "    union:\n"
-                           "      - sphere: {center: [0.2, 0.3, 0.1], radius: r}\n"
-                           "      - sphere: {center: [0.2 + a/2, 0.3 + a/2, 0.1], radius: r}\n"
-                           "      - sphere: {center: [0.2 + a/2, 0.3, 0.1 + a/2], radius: r}\n"
-                           "      - sphere: {center: [0.2, 0.3 + a/2, 0.1 + a/2], radius: r}\n"
+                           "      - sphere: {center: [0.2, 0.3, 0.1], radius: radius}\n"
+                           "      - sphere: {center: [0.2 + a/2, 0.3 + a/2, 0.1], radius: radius}\n"
+                           "      - sphere: {center: [0.2 + a/2, 0.3, 0.1 + a/2], radius: radius}\n"
+                           "      - sphere: {center: [0.2, 0.3 + a/2, 0.1 + a/2], radius: radius}\n"
                            "    repeat: {count: [n, n, n], step: [a, a, a]}\n"
                            "fluid: {spacing: 1, density: 1, kinematic_viscosity: 0.125, dt: 1, "
                            "acceleration: [g, 0, 0]}\n"
@@ -72,7 +72,7 @@ carom_status bench_rheology(bench_run *run, carom_error *err) {
     static const char CARREAU[] = "fluid.kinematic_viscosity=0.001 + 0.009*(1 + (10*shear_rate)^2)^-0.32";
     bench_timing plain, t;
     TRY(bench_create_fluid(run, "", err));
-    TRY(bench_time_cells(run, fluid_cells(run), &plain, err));
+    TRY(bench_time_cells(run, grid_cells(&run->sim->model.grid), &plain, err));
     const double viscosity = bench_setting(run, "fluid", "kinematic_viscosity");
     TRY(bench_create_fluid(run, CARREAU, err));
     TRY(bench_time_flow(run, viscosity, &t, err));

@@ -12,8 +12,8 @@ walls:
     hollow: true
     union:
       - cylinder: {center: [-5*R, 0, 0], axis: [1, 0, 0], length: 6*R, radius: R}
-      - cone: {from: [-2*R, 0, 0], to: [0, 0, 0], radius: [R, R/2]}
-      - cone: {from: [0, 0, 0], to: [2*R, 0, 0], radius: [R/2, R]}
+      - cone: {center: [-R, 0, 0], axis: [1, 0, 0], length: 2*R, radii: [R, R/2]}
+      - cone: {center: [R, 0, 0], axis: [1, 0, 0], length: 2*R, radii: [R/2, R]}
       - cylinder: {center: [9*R, 0, 0], axis: [1, 0, 0], length: 14*R, radius: R}
 
 fluid:

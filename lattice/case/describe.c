@@ -92,7 +92,7 @@ static double seconds_for(const carom_lbm_case *flow, int index, double steps) {
     const double cells =
         (double)(layout->is_sparse ? 2 * flow->voxels.fluid_cells : grid_cells(layout)) * layout->box.dimensions / 3;
     const double rate =
-        (flow->device->is_gpu ? 2.5e10 : 1e8 * flow->device->threads) * ranks_count(flow->device->ranks);
+        (flow->device->is_gpu ? 2.5e10 : 6e7 * flow->device->threads) * ranks_count(flow->device->ranks);
     return steps * work * (cells / rate + (flow->device->is_gpu ? 4e-6 : 1e-6));
 }
 

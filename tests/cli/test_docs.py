@@ -63,6 +63,7 @@ def test_the_options_and_cases_that_it_names_exist(carom):
 def test_its_whole_scenes_check_without_a_warning(carom):
     scenes = [text for page in PAGES for text in blocks(page, "yaml") if text.startswith("carom: 1")]
     assert scenes
+    (carom.folder / "scenes").symlink_to(ROOT / "scenes")
     for text in scenes:
         (carom.folder / "scene.yaml").write_text(text)
         assert carom("check", "scene.yaml").stderr == "", text
@@ -76,6 +77,15 @@ def test_the_first_tutorial_finds_the_pressures_of_nist(carom):
     for row, pressure in [(first, 0.241), (last, 0.824)]:
         assert float(row["pressure"]) == pytest.approx(pressure, abs=4 * float(row["pressure.error"]))
         assert float(row["pressure.error"]) < 0.02
+
+
+@pytest.mark.long
+def test_the_tutorial_on_a_chip_prints_its_pressure_drop(carom):
+    page = ROOT / "docs/chip.md"
+    printed, promised = (
+        float(re.search(r"drop = (\S+)", text)[1]) for text in [follow(carom, page), *blocks(page, "text")]
+    )
+    assert printed == pytest.approx(promised, rel=0.005)
 
 
 @pytest.mark.long

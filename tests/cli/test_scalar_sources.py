@@ -134,3 +134,15 @@ def test_a_reaction_that_runs_away_stops_the_run(carom):
 )
 def test_bad_sources_and_solids_get_a_clear_message(carom, setting, words):
     assert words in refusal(carom, layers(10, 0.5), setting)
+
+
+def test_the_balance_of_a_steady_scalar_closes_at_second_order(carom):
+    pins = ball([1.25, 0.51], 0.25) | {"repeat": {"count": [2, 2], "step": [2, 1]}, "scalars": {"T": {"flux": 1}}}
+    scene = {
+        "box": {"size": [6, 2], "periodic": [False, True]},
+        "walls": {"x_min": {"inflow": [1, 0]}, "x_max": {"pressure": 0}, "pins": pins},
+        "fluid": {"spacing": 1, "kinematic_viscosity": 1 / 30, "speed": 3, "scalars": {"T": {"diffusivity": 1 / 210}}},
+    }
+    rows = [last_row(run(carom, scene, f"fluid.spacing=1/{cells}", "run.0.until.steady=1e-4")) for cells in (20, 40)]
+    coarse, fine = (abs(row["x_max.T_flux"] / row["pins.T_flux"] + 1) for row in rows)
+    assert fine < min(0.015, coarse / 3)
