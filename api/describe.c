@@ -1,5 +1,6 @@
 /* What the programs tell their users of a simulation. */
 #include "api/entry.h"
+#include "geometry/mask/mask.h"
 #include "model/init/first_frame.h"
 
 #include <inttypes.h>
@@ -43,10 +44,15 @@ static void print_particles(FILE *stream, const carom_model *model, const carom_
 
 static void print_meshes(FILE *stream, const carom_model *model) {
     for (const carom_wall *wall = model->walls.each; wall < model->walls.each + model->walls.count; wall++) {
-        if (!wall->shape.mesh) continue;
+        const carom_mask *image = wall->shape.image;
+        if (!wall->shape.mesh && !image) continue;
         char bounds[BOUNDS_TEXT];
         carom_shape_describe_bounds(&wall->shape, model->box.dimensions, bounds);
-        fprintf(stream, "mesh       %s: within %s\n", wall->name, bounds);
+        if (image)
+            fprintf(stream, "image      %s: %d x %d x %d voxels along x, y and z, within %s\n", wall->name,
+                    image->size[0], image->size[1], image->size[2], bounds);
+        else
+            fprintf(stream, "mesh       %s: within %s\n", wall->name, bounds);
     }
 }
 

@@ -1,6 +1,5 @@
 /* Flows in devices: a chip, a pack of spheres, and a viscosity that is a formula. */
 #include "bench/bench.h"
-#include "lattice/case/case.h"
 
 /* In cells and steps. Channels 40 wide, in a network between two holes in the lid, fill 9% of the box. */
 static const char CHIP[] = "carom: 1\n"
@@ -38,7 +37,8 @@ static const char PACK[] = "carom: 1\n"
                            "acceleration: [g, 0, 0]}\n"
                            "run: [{steps: 1e12}]\n";
 
-static size_t fluid_cells(const bench_run *run) { return lbm_case_of(&run->sim->state)->fluid->fluid_cells; }
+/* At a density of 1, and before it has gained much. */
+static size_t fluid_cells(const bench_run *run) { return (size_t)llround(bench_column(run, "fluid_mass")); }
 
 /* While it fills, it gains what its ports pass. */
 carom_status bench_chip(bench_run *run, carom_error *err) {

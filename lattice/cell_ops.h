@@ -157,7 +157,12 @@ CAROM_INLINE void extrapolate_scalar(const carom_sweep *s, size_t slot) {
     const real change = (now.value - earlier->value) + (lengthened(now.carry) - lengthened(earlier->carry));
     scalar_sums unused = {.gain = 0, .room = 0};
     *earlier = now;
-    if (s->share != 0) s->scalar.cells[slot] = scalar_changed(&s->scalar, now, s->share * change, 0, &unused);
+    if (s->share == 0) return;
+    /* A source may have a pole just beyond 0, so a value goes at most half way there. Plain steps can still cross. */
+    const real value = now.value + (real)s->scalar.offset, wanted = s->share * change;
+    const bool is_held_back =
+        s->scalar.per_span == 0 && (wanted < 0) == (value >= 0) && 2 * real_abs(wanted) > real_abs(value);
+    s->scalar.cells[slot] = scalar_changed(&s->scalar, now, is_held_back ? -value / 2 : wanted, 0, &unused);
 }
 
 /* They rise with the number, and are their own inverse. */

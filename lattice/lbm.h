@@ -125,10 +125,11 @@ typedef struct {
     carom_scalar scalars[MAX_SCALARS];
     carom_sparse sparse;
     carom_lbm_maps maps;
-    /* For a stage that runs until steady: the moments at the last extrapolation, and once the flow has settled, the
-     * longest step at which it can carry scalars. That is 0 until then. */
+    /* For a stage that runs until steady: the moments at the last extrapolation, and the longest step at which the flow
+     * can carry scalars, which is 0 while they keep its own. */
     carom_array earlier;
-    double settled_step;
+    double scalar_step;
+    bool has_settled;
     carom_array barriers, beside, staging, partials, result, loads, sketching;
     carom_array host_drives, host_wall_drives, host_mass_balance, host_result, host_loads, last_loads;
     carom_graph *graphs[DRIVE_STEPS / GRAPH_STEPS];
@@ -172,9 +173,10 @@ void carom_lbm_archive(carom_lbm *fluid, carom_archive *archive);
 /* Moves the flow, and the scalars that have a bit in the set, on by a share of their change since the last such call.
  */
 carom_status carom_lbm_extrapolate(carom_lbm *fluid, double share, unsigned scalars, carom_error *err);
-/* Freezes the flow, and has each step take each scalar as far as it can go, up to `longest`. */
+/* Has each step take each scalar as far as it can go, up to `longest`. The second also freezes the flow. */
+void carom_lbm_let_scalars_lead(carom_lbm *fluid, double longest);
 void carom_lbm_settle(carom_lbm *fluid, double longest);
-/* Forgets those two. */
+/* Forgets those three. */
 void carom_lbm_unsettle(carom_lbm *fluid);
 void carom_lbm_stir(carom_lbm *fluid, carom_stir stir);
 void carom_lbm_destroy(carom_lbm *fluid); /* accepts NULL */
@@ -254,7 +256,7 @@ static inline vec3 fluid_last_kick(const carom_lbm *fluid) {
     return vec3_from(fluid->acceleration, fluid->def.dt / fluid_velocity_unit(fluid));
 }
 
-static inline bool fluid_is_frozen(const carom_lbm *fluid) { return fluid->def.is_frozen || fluid->settled_step > 0; }
+static inline bool fluid_is_frozen(const carom_lbm *fluid) { return fluid->def.is_frozen || fluid->has_settled; }
 
 static inline bool fluid_may_stall(const carom_lbm *fluid) {
     return sizeof(real) == sizeof(float) && !fluid->layout.is_half && fluid->def.temperature == 0;

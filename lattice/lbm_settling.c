@@ -32,27 +32,35 @@ static void forget_earlier(carom_lbm *f) {
     for (int k = 0; k < f->layout.scalars; k++) carom_array_destroy(&f->scalars[k].earlier);
 }
 
-void carom_lbm_settle(carom_lbm *f, double longest) {
-    forget_earlier(f);
-    f->settled_step = longest;
+void carom_lbm_let_scalars_lead(carom_lbm *f, double longest) {
+    f->scalar_step = longest;
     carom_scalars_configure(f);
     carom_lbm_drop_graphs(f);
 }
 
+void carom_lbm_settle(carom_lbm *f, double longest) {
+    forget_earlier(f);
+    f->has_settled = true;
+    carom_lbm_let_scalars_lead(f, longest);
+}
+
 void carom_lbm_unsettle(carom_lbm *f) {
     forget_earlier(f);
+    if (f->scalar_step > 0) carom_lbm_let_scalars_lead(f, 0);
     if (!fluid_is_frozen(f)) return;
     /* Its entries belong to the steps before the flow froze. */
     *(carom_mass_balance *)f->host_mass_balance.data = (carom_mass_balance){.fault = NO_FAULT};
     carom_array_copy(&f->mass_balance, &f->host_mass_balance);
-    carom_lbm_settle(f, 0);
+    f->has_settled = false;
+    carom_lbm_drop_graphs(f);
 }
 
 void carom_lbm_archive_settling(carom_lbm *f, carom_archive *a) {
     carom_error err;
-    if (carom_archive_holds(a, "fluid.settled_step", f->settled_step > 0)) {
-        ARCHIVE(a, "fluid.settled_step", f->settled_step);
-        carom_archive_expect(a, f->settled_step > 0, "step of the scalars");
+    if (carom_archive_holds(a, "fluid.scalar_step", f->scalar_step > 0)) {
+        ARCHIVE(a, "fluid.scalar_step", f->scalar_step);
+        ARCHIVE(a, "fluid.has_settled", f->has_settled);
+        carom_archive_expect(a, f->scalar_step > 0, "step of the scalars");
     }
     if (carom_archive_holds(a, "fluid.earlier", f->earlier.data)) {
         carom_archive_keep_error(a, keep_earlier_flow(f, &err), &err);

@@ -14,7 +14,7 @@ static carom_status drive_walls(carom_lbm *f, carom_lbm_forcing driver, double s
             TRY(driver.wall(driver.context, step, wall, &motion, err));
         drives[wall] =
             (carom_wall_drive){.kind = surface.kind,
-                               .face = surface.face,
+                               .face = surface.face_wall,
                                .velocity = vec3_from(motion.velocity, per_velocity),
                                .spin = vec3_from(motion.spin, per_velocity * f->layout.spacing),
                                .level = (real)(surface.kind == SURFACE_OPEN ? motion.level / fluid_pressure_unit(f)

@@ -24,16 +24,30 @@ static carom_status upload(carom_probes *probes, const carom_lbm *fluid, carom_e
                               err);
 }
 
+/* To a point in a solid that conducts, the cells of such solids are the open ones. */
+static uint8_t *kinds_for_conductors(const carom_grid *layout, const carom_voxels *voxels) {
+    uint8_t *kinds = malloc(grid_held_cells(layout));
+    for (size_t k = 0; kinds && k < grid_held_cells(layout); k++)
+        kinds[k] = voxels_conductor(voxels, k) >= 0 ? CELL_BULK : CELL_SOLID;
+    return kinds;
+}
+
 carom_status carom_probes_create(carom_probes *probes, const carom_lbm *fluid, const carom_csg *solid,
                                  const carom_voxels *voxels, const double *points, size_t count, carom_error *err) {
     TRY(begin(probes, fluid, count, err));
-    for (size_t k = 0; k < count; k++) {
+    uint8_t *conductors = voxels->solids ? kinds_for_conductors(&fluid->layout, voxels) : NULL;
+    carom_status status = voxels->solids && !conductors ? carom_out_of_memory(err) : CAROM_OK;
+    for (size_t k = 0; k < count && status == CAROM_OK; k++) {
         carom_probe_stencil s;
-        carom_probe_stencil_find(&fluid->layout, solid, voxels->kinds, points + 3 * k, &s);
-        for (int c = 0; c < s.count; c++) TRY(add_cell(probes, s.cells[c], s.weights[c], err));
+        const bool is_buried = conductors && carom_probe_is_buried(&fluid->layout, solid, points + 3 * k);
+        carom_probe_stencil_find(&fluid->layout, is_buried ? NULL : solid, is_buried ? conductors : voxels->kinds,
+                                 points + 3 * k, &s);
+        for (int c = 0; c < s.count && status == CAROM_OK; c++)
+            status = add_cell(probes, s.cells[c], s.weights[c], err);
         probes->ends[k] = probes->cells.count;
     }
-    return upload(probes, fluid, err);
+    free(conductors);
+    return status == CAROM_OK ? upload(probes, fluid, err) : status;
 }
 
 static carom_status cover_opening(carom_probes *probes, const carom_grid *layout, const carom_voxels *voxels,

@@ -17,7 +17,7 @@ typedef struct {
     carom_array listed, samples;
 } carom_probes;
 
-/* As geometry/probe_stencil.h says. A point inside a solid reads 0.
+/* As geometry/probe_stencil.h says. A point inside a solid reads 0, but for the scalars that it conducts.
  * Fills zeroed probes, which the caller destroys after a failure too. */
 carom_status carom_probes_create(carom_probes *probes, const carom_lbm *fluid, const carom_csg *solid,
                                  const carom_voxels *voxels, const double *points, size_t count, carom_error *err);

@@ -4,6 +4,8 @@
 #include "model/wall_checks.h"
 #include "model/wall_displacement.h"
 
+#include <string.h>
+
 typedef struct {
     const char *name;
     int64_t steps;
@@ -164,6 +166,8 @@ static carom_status read_until(carom_model *model, carom_reader *reader, carom_s
         stage->accelerates = keys.accelerate;
         return CAROM_OK;
     }
+    if (stage->engine->distance_to_steady && until->kind == NODE_TEXT && strcmp(until->text, "steady") == 0)
+        return node_fail(err, until, "say how near to steady, as in `until: {steady: 1e-4}`");
     if (until->kind != NODE_TEXT)
         return node_fail(err, until, "'until' is %s; give a formula, such as \"temperature < 0.5\"",
                          carom_node_describe(until));

@@ -6,7 +6,7 @@ parameters: {um: 1e-6, nl_per_min: 1e-12/60, rate: 30*nl_per_min, depth: 30*um}
 box: {size: [2800*um, 1440*um, depth], periodic: false}
 
 walls:
-  chip: {extrude: {file: gradient-mixer.png, spacing: 5*um, solid: 0, from: 0, to: depth}}
+  chip: {extrude: {file: gradient-mixer.png, spacing: 5*um, solid: value < 128, from: 0, to: depth}}
   dye_port: {face: z_max, within: {sphere: {center: [100*um, 860*um, depth], radius: 50*um}}, flow_rate: rate, scalars: {dye: 1}}
   water_port: {face: z_max, within: {sphere: {center: [100*um, 580*um, depth], radius: 50*um}}, flow_rate: rate}
   x_max: {pressure: 0}

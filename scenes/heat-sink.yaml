@@ -32,4 +32,4 @@ run: [{time: 100, until: {steady: 1e-3}}]
 output:
   - {fields: flow.pvd}
 
-view: {color: T, slice: {axis: z}, streamlines: false}
+view: {color: T, range: [0, 6], slice: {axis: z}, streamlines: false}

@@ -16,7 +16,8 @@ typedef struct {
     bool has_flux;     /* of a scalar, which is for each area of its true surface */
     bool conducts;     /* some scalar, in all stages or none */
     double rate;
-    int face; /* as in carom_wall_drive */
+    int face;      /* as in carom_wall */
+    int face_wall; /* as `face` in carom_wall_drive */
 } carom_lbm_surface;
 
 /* Apart from the values of an inflow. */

@@ -85,6 +85,23 @@ static carom_status ready_walls(carom_lbm_case *flow, carom_error *err) {
     return carom_lbm_refresh_halos(flow->fluid, err);
 }
 
+/* A flow that is still filling, or that was made for other inflows, would go on losing what it carries. */
+static carom_status check_frozen_balance(carom_lbm_case *flow, carom_error *err) {
+    double in = 0, out = 0;
+    TRY(carom_lbm_case_observe(flow, err));
+    for (int wall = 0; wall < flow->model->opening_count; wall++) {
+        const double rate = flow->values[FLUID_COLUMNS + wall * LOADS + LOAD_FLOW];
+        if (surface_is_opening(flow->fluid->def.surfaces[wall].kind)) *(rate < 0 ? &in : &out) += fabs(rate);
+    }
+    const double rounding =
+        1e-4 * flow->values[FLUID_fluid_max_speed] * grid_cell_volume(&flow->model->grid) / flow->model->grid.spacing;
+    if (fabs(in - out) <= 0.05 * fmax(in, out) + rounding) return CAROM_OK;
+    return key_fail(err, carom_node_get(lbm_stage(flow->stage)->node, "frozen"),
+                    "the flow that '%s' would freeze is not steady, as %.3g flows in and %.3g out; put a stage with "
+                    "`until: {steady: 1e-4}` before it",
+                    flow->stage->name, in, out);
+}
+
 static carom_status check_frozen_step(const carom_lbm_case *flow, carom_error *err) {
     carom_lbm_totals totals;
     TRY(carom_lbm_total(flow->fluid, &totals, err));
@@ -112,6 +129,7 @@ carom_status carom_lbm_case_begin_stage(void *self, carom_error *err) {
     if (is_new) TRY(carom_lbm_case_fill_scalars(flow, err));
     TRY(ready_walls(flow, err));
     if (stage->def.is_frozen) TRY(check_frozen_step(flow, err));
+    if (stage->def.is_frozen) TRY(check_frozen_balance(flow, err));
     return flow->stage->steady > 0 ? carom_lbm_case_begin_histories(flow, err) : CAROM_OK;
 }
 

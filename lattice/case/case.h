@@ -94,6 +94,7 @@ carom_status carom_lbm_case_estimate_distance(carom_lbm_case *flow, carom_error 
 carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err);
 
 /* Its parts. */
+bool carom_lbm_has_permeability(const carom_model *model);
 /* Chooses the storage, gives each rank its slab, and refuses what will not fit. It needs the solid. */
 carom_status carom_lbm_case_lay_out(carom_lbm_case *flow, carom_model *model, carom_error *err);
 /* Refuses stages that need another storage than the fluid has. */

@@ -2,24 +2,28 @@
 
 static const char *const OF_SCALARS[] = {"total", "min", "max"};
 
-/* The wall that is the low face of an axis, if fluid passes both that and the high one; or else -1. */
+/* The wall that is the low face of an axis, if that and the high one each have a pressure; or else -1. An inflow would
+ * force fluid into every pore at its face, and add the loss of that to the sample's. */
 static int through_faces(const carom_model *model, const carom_lbm_stage *stage, int axis) {
     for (int face = 0; face < model->face_count; face += 2)
-        if (model->walls.each[face].face == 2 * axis && surface_is_opening(stage->def.surfaces[face].kind) &&
-            surface_is_opening(stage->def.surfaces[face + 1].kind))
+        if (model->walls.each[face].face == 2 * axis && stage->def.surfaces[face].kind == SURFACE_OPEN &&
+            stage->def.surfaces[face + 1].kind == SURFACE_OPEN)
             return face;
     return -1;
 }
 
-static bool has_permeability(const carom_model *model) {
-    bool is_driven = false,
-         is_plain = model->walls.count > model->opening_count && model->opening_count == model->face_count;
+bool carom_lbm_has_permeability(const carom_model *model) {
+    bool is_driven = false, is_plain = model->walls.count > model->opening_count;
     for (int k = 0; k < model->stage_count; k++) {
         const carom_lbm_stage *stage = lbm_stage(&model->stages[k]);
-        is_plain &= !stage->viscosity.tree && !stage->def.acceleration_field;
-        for (int axis = 0; axis < model->box.dimensions; axis++)
-            is_driven |=
-                (model->box.periodic[axis] && stage->acceleration[axis].node) || through_faces(model, stage, axis) >= 0;
+        int openings = 0, ways = 0;
+        for (int wall = 0; wall < model->opening_count; wall++)
+            openings += surface_is_opening(stage->def.surfaces[wall].kind);
+        for (int axis = 0; axis < model->box.dimensions; axis++) {
+            ways += through_faces(model, stage, axis) >= 0;
+            is_driven |= ways > 0 || (model->box.periodic[axis] && stage->acceleration[axis].node);
+        }
+        is_plain &= !stage->viscosity.tree && !stage->def.acceleration_field && ways <= 1 && openings == 2 * ways;
     }
     return is_driven && is_plain;
 }
@@ -74,7 +78,7 @@ void carom_lbm_declare_columns(const carom_model *model, carom_column_list *colu
                              NAMES[k]);
     for (int wall = 0; wall < model->walls.count; wall++) declare_wall(model, wall, columns);
     if (model->keeps_1_0_defaults) return;
-    if (has_permeability(model))
+    if (carom_lbm_has_permeability(model))
         carom_column_declare(columns,
                              (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + FLUID_PERMEABILITY},
                              "permeability");
@@ -107,6 +111,12 @@ static carom_status observe_openings(carom_lbm_case *flow, double *pressures, ca
         double means[PROBE_VALUES + MAX_SCALARS];
         carom_probes_value(&flow->faces, (size_t)wall, means);
         pressures[wall] = means[PROBE_VALUES - 1];
+        if (wall < model->face_count || flow->fluid->def.surfaces[wall].kind != SURFACE_OPEN) continue;
+        /* The pressure is singular at a port's rim, so the cells cannot be extrapolated to it. */
+        const carom_lbm_forcing forcing = carom_lbm_case_forcing(flow);
+        carom_wall_motion given;
+        TRY(forcing.wall(forcing.context, (double)flow->fluid->step, wall, &given, err));
+        pressures[wall] = given.level;
     }
     return CAROM_OK;
 }
@@ -119,8 +129,7 @@ static carom_status observe_scalars(carom_lbm_case *flow, carom_error *err) {
         if (is_lost && flow->fluid->def.scalars[k].is_unbounded)
             return carom_fail(err, CAROM_RUN_FAILED,
                               "'%s' has grown without bound, or is not a number, by time %g; see that its `source` and "
-                              "its walls' values "
-                              "stay finite, as with max(%s, 0) under a root, or shorten `dt`",
+                              "its walls' values stay finite, as with max(%s, 0) under a root, or shorten `dt`",
                               flow->model->scalar_names[k], flow->state->now.time, flow->model->scalar_names[k]);
         totals->low += flow->fluid->scalars[k].offset;
         totals->high += flow->fluid->scalars[k].offset;

@@ -5,13 +5,13 @@
 const char *carom_lbm_case_place_of_mesh(const carom_lbm_case *flow) {
     const carom_model *model = flow->model;
     for (const carom_wall *wall = model->walls.each; wall < model->walls.each + model->walls.count; wall++) {
-        if (!wall->shape.mesh) continue;
+        if (!wall->shape.mesh && !wall->shape.image) continue;
         char bounds[BOUNDS_TEXT];
         carom_shape_describe_bounds(&wall->shape, model->box.dimensions, bounds);
-        const char *text = carom_arena_print(&flow->state->arena,
-                                             ". The mesh of '%s' lies within %s; fit the box to that, or `scale` and "
-                                             "`translate` the mesh",
-                                             wall->name, bounds);
+        const char *text = carom_arena_print(
+            &flow->state->arena, ". The %s of '%s' lies within %s; fit the box to that, or %s",
+            wall->shape.mesh ? "mesh" : "image", wall->name, bounds,
+            wall->shape.mesh ? "`scale` and `translate` the mesh" : "mend the image's `spacing` and `origin`");
         return text ? text : "";
     }
     return "";

@@ -166,7 +166,7 @@ static carom_status check_inflow(const carom_lbm_case *flow, const carom_lbm_sta
 static carom_status check_inflows(const carom_lbm_case *flow, int scalar, const double span[2], carom_error *err) {
     const carom_model *model = flow->model;
     const double largest = fmax(-span[0], span[1]);
-    if (model->keeps_1_0_defaults || !(largest > 0)) return CAROM_OK;
+    if (model->keeps_1_0_defaults || !(largest > 0) || flow->settings->initial_scalars[scalar].earlier) return CAROM_OK;
     for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++)
         for (int face = 0; face < model->opening_count; face++)
             if (lbm_stage(stage)->def.surfaces[face].kind == SURFACE_INFLOW &&

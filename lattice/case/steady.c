@@ -118,15 +118,38 @@ static carom_status extrapolate(carom_lbm_case *flow, const carom_sketch *sketch
     return carom_lbm_extrapolate(fluid, flow->momentum->share, scalars, err);
 }
 
-/* From here on only the scalars change, so what they did before says nothing of how they will end. */
-static carom_status settle(carom_lbm_case *flow, carom_error *err) {
+static carom_status find_carrying_step(carom_lbm_case *flow, double least_speed, double *step, carom_error *err) {
     static const double LONGEST_LEAD = 1e12;
     carom_lbm *fluid = flow->fluid;
     carom_lbm_totals totals;
     TRY(carom_lbm_total(fluid, &totals, err));
-    carom_lbm_settle(fluid,
-                     fmin(MAX_LATTICE_SPEED * fluid->layout.spacing / totals.max_speed, LONGEST_LEAD * fluid->def.dt));
+    *step = fmin(MAX_LATTICE_SPEED * fluid->layout.spacing / fmax(least_speed, totals.max_speed),
+                 LONGEST_LEAD * fluid->def.dt);
+    return CAROM_OK;
+}
+
+/* From here on only the scalars change, so what they did before says nothing of how they will end. */
+static carom_status settle(carom_lbm_case *flow, carom_error *err) {
+    double step;
+    TRY(find_carrying_step(flow, 0, &step, err));
+    carom_lbm_settle(flow->fluid, step);
     return clear_histories(flow, err);
+}
+
+/* A viscosity only shapes a flow, where buoyancy would drive one that the scalars could outrun. */
+static bool scalars_may_lead(const carom_model *model, const carom_stage *stage) {
+    const carom_lbm_stage *own = lbm_stage(stage);
+    return carom_stage_may_extrapolate(model, stage) && own->viscosity.tree &&
+           carom_lbm_scalars_act(model, own) == own->viscosity.node;
+}
+
+/* The step leaves room for a flow that is still gaining speed, and is only ever shortened. */
+static carom_status let_scalars_lead(carom_lbm_case *flow, carom_error *err) {
+    double step;
+    TRY(find_carrying_step(flow, flow->scales[flow->stage - flow->model->stages].expected, &step, err));
+    if (flow->fluid->scalar_step == 0 || flow->fluid->scalar_step > step)
+        carom_lbm_let_scalars_lead(flow->fluid, step / 2);
+    return CAROM_OK;
 }
 
 static bool may_settle(const carom_lbm_case *flow, const carom_trend *trends, const carom_sketch *sketches,
@@ -161,6 +184,7 @@ carom_status carom_lbm_case_estimate_distance(carom_lbm_case *flow, carom_error 
         if (flow->distance < flow->stage->steady) return CAROM_OK;
         if (may_settle(flow, trends, sketches, since)) return settle(flow, err);
     }
+    if (scalars_may_lead(flow->model, flow->stage)) TRY(let_scalars_lead(flow, err));
     return carom_stage_may_extrapolate(flow->model, flow->stage) ? extrapolate(flow, sketches, err) : CAROM_OK;
 }
 
@@ -187,9 +211,10 @@ double carom_lbm_case_steps_to_steady(const carom_lbm_case *flow, int index) {
            scalar_steps = 0;
     const bool settles = stage->accelerates && !carom_lbm_scalars_act(flow->model, lbm_stage(stage));
     for (int k = 0; k < layout->scalars; k++) {
-        const double pass = settles ? fmax(def->dt, fmin(scalar_shared_pass(layout, def->scalars, k),
-                                                         MAX_LATTICE_SPEED * dx / scales->expected))
-                                    : stage->dt;
+        const double pass = settles || scalars_may_lead(flow->model, stage)
+                                ? fmax(def->dt, fmin(scalar_shared_pass(layout, def->scalars, k),
+                                                     MAX_LATTICE_SPEED * dx / scales->expected))
+                                : stage->dt;
         const double diffusing = pow(2 * length / CAROM_PI, 2) / def->scalars[k].diffusivity / pass;
         const double flushing = scales->drives_openings ? 2 * length / (scales->expected * pass) : HUGE_VAL;
         scalar_steps = fmax(scalar_steps, fmin(steps_for_mode(flow, stage, diffusing, 0), 6 * flushing));

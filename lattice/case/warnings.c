@@ -44,7 +44,7 @@ static void advise_on_walls(const carom_lbm_case *flow) {
                 "'%s' touches no fluid; see that it lies in the box, in the same units, and is not covered "
                 "by another wall",
                 node->key);
-        else if (node && width < MIN_ACROSS * spacing * (1 - 1e-9))
+        else if (node && !model->walls.each[wall].shape.is_hollow && width < MIN_ACROSS * spacing * (1 - 1e-9))
             carom_model_warn(
                 model, node->key_place,
                 "'%s' is only %.3g cells across, so its force may be out by several percent; use a spacing "
@@ -134,10 +134,39 @@ static void advise_on_stage(const carom_lbm_case *flow, int index) {
 }
 
 /* The middle of a line may well cross an obstacle. */
+static bool lies_in_conductor(const carom_lbm_case *flow, const double point[3]) {
+    const carom_model *model = flow->model;
+    for (int wall = model->opening_count; wall < model->walls.count; wall++)
+        if (flow->voxels.surfaces[wall].conducts &&
+            carom_shape_contains(&model->walls.each[wall].shape, &model->box, point))
+            return true;
+    return false;
+}
+
+/* Fluid would pass round a sample that is smaller than the box. One that is larger one way and smaller another has most
+ * likely been given its axes in the wrong order. */
+static void advise_on_sample(const carom_lbm_case *flow, const carom_wall *sample) {
+    const carom_box *box = &flow->model->box;
+    double low[3], high[3];
+    carom_shape filled = sample->shape;
+    filled.is_hollow = false;
+    carom_shape_bounds(&filled, low, high);
+    for (int axis = 0; axis < box->dimensions; axis++) {
+        if (high[axis] - low[axis] > box->size[axis] - flow->model->grid.spacing / 2) continue;
+        carom_model_warn(flow->model,
+                         lbm_stage(flow->model->stages)->walls[sample - flow->model->walls.each].node->key_place,
+                         "the image of '%s' is %g long along %c, and the box %g, so `permeability` is not that of the "
+                         "sample; give the box the image's size, with x first",
+                         sample->name, high[axis] - low[axis], "xyz"[axis], box->size[axis]);
+        return;
+    }
+}
+
 static void advise_on_probe(const carom_lbm_case *flow, const carom_output *probe) {
     const size_t stride = carom_node_get(probe->node, "line") ? probe->point_count - 1 : 1;
     for (size_t k = 0; k < probe->point_count; k += stride) {
-        if (!carom_probe_is_buried(&flow->model->grid, &flow->solid, probe->points + 3 * k)) continue;
+        const double *point = probe->points + 3 * k;
+        if (!carom_probe_is_buried(&flow->model->grid, &flow->solid, point) || lies_in_conductor(flow, point)) continue;
         carom_model_warn(
             flow->model, probe->node->place,
             "point %zu of the probe, counting from 0, lies inside a wall, and so reads 0; move it into the "
@@ -166,6 +195,9 @@ carom_status carom_lbm_case_check_pressures(const carom_lbm_case *flow, carom_er
 void carom_lbm_case_advise(const carom_lbm_case *flow) {
     advise_on_walls(flow);
     carom_lbm_case_warn_of_bypass(flow);
+    for (const carom_wall *wall = flow->model->walls.each; wall < flow->model->walls.each + flow->model->walls.count;
+         wall++)
+        if (wall->shape.image && carom_lbm_has_permeability(flow->model)) advise_on_sample(flow, wall);
     for (int k = 0; k < flow->model->output_count && flow->model->walls.count > flow->model->opening_count; k++)
         if (flow->model->outputs[k].points) advise_on_probe(flow, &flow->model->outputs[k]);
     for (int k = 0; k < flow->model->stage_count; k++)

@@ -49,6 +49,10 @@ carom_status carom_model_freeze_stage(const carom_model *model, carom_stage *sta
             err, mover,
             "this would change the flow, which is frozen in '%s'; remove it, or set `fluid.frozen: false` there",
             stage->name);
+    if (stage == model->stages && !carom_node_get(fluid->node, "from") && !carom_node_get(fluid->node, "velocity"))
+        return key_fail(err, key,
+                        "the fluid starts at rest, so there is no flow to freeze; let a stage run until it is steady "
+                        "and `set` this in the next, or give the fluid a `velocity` or a `from`");
     if (model->grid.scalars == 0 && !model_has_particles(model))
         return key_fail(err, key,
                         "nothing would happen in a frozen flow without scalars or tracers; add some, or remove this");

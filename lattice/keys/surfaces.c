@@ -86,6 +86,12 @@ static carom_status read_fluid_surface(carom_model *model, carom_reader *reader,
     return keys.flow_rate ? read_flow_rate(reader, keys, stage, surface, formulas, err) : CAROM_OK;
 }
 
+static int wall_of_face(const carom_model *model, int wall) {
+    for (int face = 0; face < model->face_count && model->walls.each[wall].within; face++)
+        if (model->walls.each[face].face == model->walls.each[wall].face) return face;
+    return wall;
+}
+
 carom_status carom_model_read_fluid_surfaces(carom_model *model, carom_reader *reader, const carom_node *named,
                                              carom_stage *stage, carom_error *err) {
     carom_lbm_stage *fluid = lbm_stage(stage);
@@ -98,6 +104,7 @@ carom_status carom_model_read_fluid_surfaces(carom_model *model, carom_reader *r
     for (int k = 0, cursor = 0; k < model->walls.count; k++)
         TRY(read_fluid_surface(model, reader, carom_next_wall_node(named, &model->walls.each[k], &cursor), k, stage,
                                &surfaces[k], err));
+    for (int k = 0; k < model->walls.count; k++) surfaces[k].face_wall = wall_of_face(model, k);
     if (stage == model->stages) return CAROM_OK;
     const carom_lbm_def *before = &lbm_stage(stage - 1)->def;
     for (int k = 0; k < model->walls.count; k++)

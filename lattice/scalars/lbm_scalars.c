@@ -44,8 +44,8 @@ void carom_scalars_configure(carom_lbm *f) {
     for (int k = 0; k < f->layout.scalars; k++) {
         carom_scalar *s = &f->scalars[k];
         const int before = buffer_at(s, f->step);
-        const double own = fmin(scalar_shared_pass(&f->layout, f->def.scalars, k) * (1 - 1e-9), f->settled_step);
-        s->lead = f->settled_step > 0 ? fmax(1, own / f->def.dt) : f->def.lead;
+        const double own = fmin(scalar_shared_pass(&f->layout, f->def.scalars, k) * (1 - 1e-9), f->scalar_step);
+        s->lead = f->scalar_step > 0 ? fmax(1, own / f->def.dt) : f->def.lead;
         s->passes = (int)scalar_passes(&f->layout, f->def.scalars, k, s->lead * f->def.dt);
         const carom_array present = s->cells[before], spare = s->cells[1 - before];
         s->cells[buffer_at(s, f->step)] = present;

@@ -29,6 +29,8 @@ static carom_status link_curved(carom_sparse *s, carom_device *dev, const carom_
                                 carom_arena *scratch, carom_error *err) {
     uint32_t *first_links;
     carom_bend *bends;
+    carom_curved_link *curved;
+    TRY_TAKE(scratch, curved, o->link_count, err);
     TRY_TAKE(scratch, first_links, s->count, err);
     TRY_TAKE(scratch, bends, o->link_count, err);
 #pragma omp parallel for schedule(static) num_threads(dev->threads)
@@ -39,11 +41,11 @@ static carom_status link_curved(carom_sparse *s, carom_device *dev, const carom_
     }
     TRY(carom_array_upload(dev, &s->first_links, first_links, s->count * sizeof *first_links, err));
     TRY(carom_array_upload(dev, &s->bends, bends, o->link_count * sizeof *bends, err));
-    carom_array_destroy(&s->corrections);
-    TRY(carom_array_create(dev, CAROM_DEVICE, o->link_count * sizeof(real), &s->corrections, err));
+    for (size_t link = 0; link < o->link_count; link++) curved[link].share = (real)o->links[link].value;
+    TRY(carom_array_upload(dev, &s->curved, curved, o->link_count * sizeof *curved, err));
     s->step.first_links = s->first_links.data;
     s->step.bends = s->bends.data;
-    s->step.corrections = s->corrections.data;
+    s->step.curved = s->curved.data;
     s->step.first_bend = (uint32_t)voxels_links_before(o, o->own_first);
     s->step.end_bend = (uint32_t)voxels_links_before(o, o->own_end);
     return CAROM_OK;

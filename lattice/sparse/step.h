@@ -20,6 +20,11 @@ typedef struct {
     uint32_t slots[3];
 } carom_bend;
 
+/* All that a step needs of a link, side by side. */
+typedef struct __attribute__((aligned(2 * sizeof(real)))) {
+    real share, correction;
+} carom_curved_link;
+
 /* The CPU steps so many slots at a time, from their populations and those of the ring of slots around them. Those lie
  * in a row for each direction, which has room for any ring, and is a line longer lest the rows meet in the cache. */
 enum { TILE_SLOTS = 1024, TILE_ROW = DIRECTIONS * TILE_SLOTS + 16 };
@@ -28,7 +33,7 @@ typedef struct {
     const carom_cell *places; /* x is -1 in a slot that only fills up a group */
     const uint32_t *flags, *first_links;
     const carom_bend *bends; /* these two have an entry for each link, if any is curved */
-    real *corrections;
+    carom_curved_link *curved;
     uint32_t first_bend, end_bend;
     /* For the CPU: each tile's ring, and for each group of slots and each direction that moves, where in the tile's
      * rows its populations come from. Those count from the row of the first of the two opposite directions. */
@@ -50,24 +55,30 @@ CAROM_INLINE void correct_for_bend(int d, bool half, const carom_lbm_step_args *
                                    const carom_sparse_step *s, uint32_t index) {
     const carom_bend bend = s->bends[index];
     const carom_link link = b->links[index];
+    const float memory = b->memories[index];
     if (bend.slots[0] == 0) return;
     const vec3 c = direction_vector(link.direction);
     real value = 0;
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        const vec3 j = load_momentum(d, half, step->from + sparse_cell_offset(d, half, bend.slots[k]));
-        value += (real)(k == 1 ? -2 : 1) * vec3_dot(c, j);
+        const char *cell = step->from + sparse_cell_offset(d, half, bend.slots[k]);
+        real along = 0;
+        UNROLLED
+        for (int axis = 0; axis < d; axis++)
+            if (vec3_along(c, axis) != 0) along += vec3_along(c, axis) * load_value(half, cell, momentum_along(axis));
+        value += (real)(k == 1 ? -2 : 1) * along;
     }
     link_exchange e;
-    s->corrections[index] =
-        bend_factor(d, c, (real)link.value) * follow_viscously(step, b->memories + index, value, &e);
+    const carom_curved_link curved = {.share = (real)link.value,
+                                      .correction = bend_factor(d, c, (real)link.value) *
+                                                    follow_viscously(step, &memory, value, &e)};
+    s->curved[index] = curved;
     b->memories[index] = (float)e.memory;
 }
 
 /* What comes back along a curved link. */
-CAROM_INLINE real bounce_in_slot(const carom_boundaries *b, const carom_sparse_step *s, uint32_t link, real sent,
-                                 real behind, real sent_back) {
-    return bounce_linearly(sent, 0, (real)b->links[link].value, behind, sent_back) + s->corrections[link];
+CAROM_INLINE real bounce_in_slot(carom_curved_link link, real sent, real behind, real sent_back) {
+    return bounce_linearly(sent, 0, link.share, behind, sent_back) + link.correction;
 }
 
 /* `shared` is what each cell at a solid repays. */

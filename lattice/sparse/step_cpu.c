@@ -57,15 +57,14 @@ CAROM_INLINE void gather_group(int d, const uint16_t *sources, tile_rows rows, s
 }
 
 /* Returns the mass that has leaked in. */
-static real bounce_curved(const carom_boundaries *b, const carom_sparse_step *s, tile_rows rows, slot_group *g,
-                          int lane) {
+static real bounce_curved(const carom_sparse_step *s, tile_rows rows, slot_group *g, int lane) {
     const uint32_t slot = g->slot + (uint32_t)lane;
     real leaked = 0;
     for (uint32_t cuts = s->flags[slot] & SLOT_CUTS, link = s->first_links[slot]; cuts; cuts &= cuts - 1, link++) {
         const int i = lowest_bit(cuts);
         const real sent = g->arrived[i][lane];
         g->arrived[i][lane] =
-            bounce_in_slot(b, s, link, sent, g->arrived[direction_opposite(i)][lane], rows[i][g->place + lane]);
+            bounce_in_slot(s->curved[link], sent, g->arrived[direction_opposite(i)][lane], rows[i][g->place + lane]);
         leaked += g->arrived[i][lane] - sent;
     }
     return leaked;
@@ -85,9 +84,9 @@ static uint64_t meet_walls(const carom_lbm_step_args *step, const carom_boundari
     }
     for (int lane = 0; lane < GROUP && (step->cells.is_half || step->is_incremental); lane++)
         g->dither_keys[lane] = key + dither_offset(places[lane]);
-    for (int lane = 0; lane < GROUP && s->corrections; lane++) {
+    for (int lane = 0; lane < GROUP && s->curved; lane++) {
         if (!(flags[lane] & SLOT_IS_CURVED)) continue;
-        const real leaked = bounce_curved(b, s, rows, g, lane);
+        const real leaked = bounce_curved(s, rows, g, lane);
         g->repaid[lane] = repaid_by_slot(flags[lane], leaked, shared);
         counts += flags[lane] & SLOT_IS_SEALED ? 0 : counts_of(leaked, step);
     }

@@ -11,13 +11,27 @@ static __global__ void __launch_bounds__(BLOCK)
     if (index < s.end_bend && !(step.halt && *step.halt)) correct_for_bend(D, HALF, &step, &b, &s, index);
 }
 
-/* A cut link reads the slot itself, as a branch would make each load wait for the last. */
+/* A cut link reads the slot itself, as a branch would make each load wait for the last. Any other leads to a cell that
+ * is stored, so its slot needs no test, and the parts of the index are worked out once for each axis. */
 template <int D, bool HALF>
 CAROM_INLINE void pull_into_slot(const carom_lbm_step_args &step, uint32_t slot, carom_cell at, uint32_t flags,
                                  real f[DIRECTIONS]) {
+    const int *size = step.cells.size;
+    const uint32_t words_in_row = (uint32_t)(size[0] + SLOT_WORD - 1) / SLOT_WORD;
+    uint32_t word_at[3][3], bits_before[3];
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        const uint32_t x = (uint32_t)wrapped(at.x + 1 - k, size[0]);
+        bits_before[k] = (1U << x % SLOT_WORD) - 1;
+        word_at[0][k] = x / SLOT_WORD;
+        word_at[1][k] = (uint32_t)wrapped(at.y + 1 - k, size[1]) * words_in_row;
+        word_at[2][k] = D == 3 ? (uint32_t)(wrapped(at.z + 1 - k, size[2]) * size[1]) * words_in_row : 0;
+    }
     UNROLLED
     for (int i = 1; i < directions_in(D); i++) {
-        const uint32_t upstream = sparse_slot(&step.cells, cell_beside(step.cells.size, at, direction_opposite(i)));
+        const int x = 1 + direction_along(i, 0), y = 1 + direction_along(i, 1), z = 1 + direction_along(i, 2);
+        const carom_slot_word word = step.cells.slots[word_at[0][x] + word_at[1][y] + word_at[2][z]];
+        const uint32_t upstream = word.first + (uint32_t)count_bits(word.is_stored & bits_before[x]);
         real m[MOMENTS] = {};
         load_cell(D, HALF, step.from + sparse_cell_offset(D, HALF, flags >> i & 1 ? slot : upstream), m);
         f[i] = population_of(D, HALF, &step, m, i);
@@ -26,7 +40,7 @@ CAROM_INLINE void pull_into_slot(const carom_lbm_step_args &step, uint32_t slot,
 
 /* Returns the mass that has leaked in. */
 template <int D>
-CAROM_INLINE real bounce_into_slot(const carom_boundaries &b, const carom_sparse_step &s, uint32_t slot, uint32_t flags,
+CAROM_INLINE real bounce_into_slot(const carom_sparse_step &s, uint32_t slot, uint32_t flags,
                                    const real sent[DIRECTIONS], real f[DIRECTIONS]) {
     UNROLLED
     for (int i = 1; i < directions_in(D); i++) f[i] = flags >> i & 1 ? sent[direction_opposite(i)] : f[i];
@@ -37,8 +51,9 @@ CAROM_INLINE real bounce_into_slot(const carom_boundaries &b, const carom_sparse
     for (int i = 1; i < directions_in(D); i++) {
         const int out = direction_opposite(i);
         const bool is_cut = flags >> i & 1;
-        const uint32_t link = first + (is_cut ? (uint32_t)count_bits(flags & ((1U << i) - 1)) : 0);
-        const real returned = bounce_in_slot(&b, &s, link, sent[out], f[out], sent[i]);
+        carom_curved_link link = {};
+        if (is_cut) link = s.curved[first + (uint32_t)count_bits(flags & ((1U << i) - 1))];
+        const real returned = bounce_in_slot(link, sent[out], f[out], sent[i]);
         leaked += is_cut ? returned - sent[out] : 0;
         f[i] = is_cut ? returned : f[i];
     }
@@ -58,7 +73,7 @@ CAROM_INLINE uint64_t step_slot(const carom_lbm_step_args &step, const carom_bou
     pull_into_slot<D, HALF>(step, slot, at, flags, f);
     expand(D, unit_of(HALF, step.collision), before, sent);
     f[0] = sent[0];
-    const real leaked = bounce_into_slot<D>(b, s, slot, flags, sent, f);
+    const real leaked = bounce_into_slot<D>(s, slot, flags, sent, f);
     const bool is_incremental = !HALF && step.is_incremental;
     if (is_incremental) subtract_sent(D, sent, f);
     contract(D, f, m);
@@ -80,7 +95,7 @@ static __global__ void __launch_bounds__(SLOTS_IN_BLOCK, BLOCKS_AT_ONCE)
     const uint32_t index = blockIdx.x * SLOTS_IN_BLOCK + threadIdx.x, slot = step.cells.slot_begin + index;
     uint64_t leaked = slot < step.cells.slot_end ? step_slot<D, HALF>(step, b, s, slot) : 0;
     if (index == 0) mass_balance_prepare_next(&step);
-    if (!s.corrections) return;
+    if (!s.curved) return;
     leaked = sum_over_warp(leaked);
     if (threadIdx.x % WARP == 0) of_warp[threadIdx.x / WARP] = leaked;
     __syncthreads();

@@ -12,7 +12,7 @@ typedef struct {
     carom_cells host_cells; /* whose index lies on the host */
     /* The first slot of each layer that ranks exchange, and of the one after. Each such layer is in whole groups. */
     uint32_t *layer_starts;
-    carom_array host_index, host_places, index, places, flags, first_links, bends, corrections, left_cells, rings,
+    carom_array host_index, host_places, index, places, flags, first_links, bends, curved, left_cells, rings,
         ring_starts, sources;
     int left_count;
     carom_sparse_step step;

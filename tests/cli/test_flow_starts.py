@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from flows import apart, ball, fields, refusal, resumes_to_the_bit, run
+from flows import apart, ball, fields, last_row, refusal, resumes_to_the_bit, run, scene_file
 
 
 def past_a_post(dimensions=2, spacing=1, **fluid):
@@ -76,3 +76,20 @@ def test_what_would_change_a_frozen_flow_is_refused(carom, change):
     scene = released(True)
     scene["run"][1]["set"] |= change
     assert "would change the flow, which is frozen" in refusal(carom, scene)
+
+
+def test_a_flow_that_is_not_there_or_does_not_balance_cannot_be_frozen(carom):
+    assert "no flow to freeze" in refusal(carom, past_a_post(frozen=True) | AT_ONCE)
+    scene = past_a_post(frozen=True, **{"from": str(run(carom, past_a_post()).folder / "checkpoint.h5")})
+    scene["run"] = [{"steps": 10}]
+    assert last_row(run(carom, scene))["x_max.flow_rate"] == pytest.approx(0.02, rel=1e-3)
+    process = carom("run", scene_file(carom, scene), "-o", "twice", "--set=walls.x_min.flow_rate=0.04", status=1)
+    assert "0.04 flows in and 0.02 out" in process.stderr
+
+
+def test_a_product_that_has_diffused_back_to_an_inflow_starts_another_run(carom):
+    scene = past_a_post()
+    scene["fluid"]["scalars"]["made"] = {"diffusivity": 0.01, "source": "1e-6*c"}
+    first = run(carom, scene)
+    scene["fluid"]["from"] = str(first.folder / "checkpoint.h5")
+    assert apart(fields(run(carom, scene))["made"], fields(first)["made"]) < 1e-4

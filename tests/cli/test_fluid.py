@@ -149,7 +149,6 @@ def test_an_unstable_run_stops_and_has_written_only_numbers(carom):
         ("speed: 1.5", "dt: 100", "7:54", "relaxation time comes to"),
         ("speed: 1.5", "speed: 1.5, storage: double", "7:71", "float, half"),
         ("speed: 1.5", "speed: 1.5, velocity: [sqrt(x-1), 0]", "7:73", "keep it finite"),
-        ("speed: 1.5", "speed: 1.5, acceleration: [x, 0]", "7:77", "cannot depend on 'x'"),
         ("speed: 1.5", "speed: 1.5, acceleration: [1/t, 0]", "7:77", "at t = 0"),
         ("periodic: false", "periodic: false, tilt: [0.1]", "2:38", "cannot tilt"),
         ("size: [2, 1], ", "", "2:1", "nothing gives the box its size"),
@@ -164,7 +163,6 @@ def test_an_unstable_run_stops_and_has_written_only_numbers(carom):
         ("{pressure: 0}", "{pressure: 0, velocity: [0, 1]}", "5:24", "sticks to"),
         ("{pressure: 0}", "{pressure: 0, absorb: true}", "5:24", "is for particles"),
         ("{pressure: 0}", "{pressure: 0}\n  y_max: {velocity: [1, t]}", "6:3", "along its normal"),
-        ("[0.5, 0]", "[t, 0]", "4:20", "cannot depend on 't'"),
         ("[0.5, 0]", "[log(y-0.5), 0]", "4:20", "keep it finite"),
         ("0.25}", "0.25}, inflow: [1, 0]", "6:54", "only a face"),
         ("radius: 0.25", "radius: 25", "3:1", "fill the whole box"),
@@ -229,8 +227,6 @@ def test_a_poor_flow_gets_advice(carom, settings, words):
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
-        ("walls.x_min.inflow=[t, 0]", "An inflow varies by its `ramp`"),
-        ("walls.x_min.flow_rate=1", "give the velocity as `inflow`"),
         ("fluid.viscosity=1e-3", "give `kinematic_viscosity`"),
         ("fluid.spacing=10", "wider than the box"),
         ("fluid.acceleration=[0, 0, 1]", "the scene has two dimensions"),

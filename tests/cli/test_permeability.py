@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from flows import last_row, reference, refusal, run
+from flows import last_row, reference, refusal, run, scene_file
 
 
 def sample(carom, solid, periodic=True, **fluid):
@@ -51,3 +51,12 @@ def test_a_sample_that_does_not_percolate_is_called_so(carom, is_pressed):
     else:
         scene["fluid"]["acceleration"] = [1e-5, 0, 0]
     assert "not percolate" in refusal(carom, scene)
+
+
+def test_an_image_that_does_not_fill_the_box_is_pointed_out(carom):
+    solid = np.ones((12, 16, 20), dtype=bool)
+    solid[2:10, 3:12] = False
+    scene = sample(carom, solid, kinematic_viscosity=1, acceleration=[1e-5, 0, 0], speed=1e-3)
+    process = carom("check", scene_file(carom, scene), "--set=box.size=[12, 16, 20]")
+    assert "20 x 16 x 12 voxels along x, y and z" in process.stdout
+    assert "is 12 long along z, and the box 20" in process.stderr

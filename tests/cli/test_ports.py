@@ -75,7 +75,7 @@ def test_holes_in_a_lid_pass_their_own_fluid_and_scalars(carom):
     assert [row[f"{port}.flow_rate"] for port in LID["walls"]] == pytest.approx([-0.03, -0.01, 0.04], rel=1e-4)
     assert sum(row[f"{port}.c_flux"] for port in LID["walls"]) == pytest.approx(0, abs=1e-5)
     assert row["drain.c_flux"] > 0.01
-    assert row["water.pressure"] > row["dye.pressure"] > 0
+    assert row["water.pressure"] > row["dye.pressure"] > row["drain.pressure"] == 0
 
 
 def test_a_uniform_scalar_passes_each_port_at_its_flow_rate(carom):
@@ -150,3 +150,25 @@ def test_an_inflow_of_place_and_time_equals_its_profile_with_a_ramp(carom):
     # Only a profile that is fixed is integrated adaptively over each square of the face.
     assert apart(fields(flows[1])["velocity"], fields(flows[0])["velocity"]) < 1e-4
     assert last_row(flows[1])["x_min.flow_rate"] == pytest.approx(-0.288 * np.sin(0.35), rel=1e-4)
+
+
+@pytest.mark.parametrize("pace", [{"dt": 1}, {"sound_speed": 3**-0.5}], ids=["flow", "sound"])
+def test_openings_act_alike_beside_a_periodic_axis_of_any_order(carom, pace):
+    def row_with(order):
+        def turned(vector):
+            return [vector[order.index(axis)] for axis in "xyz"]
+
+        along, across = order[0], order[1]
+        walls = {
+            f"{along}_min": {"pressure": 1e-3},
+            "drain": {"face": f"{along}_max", "within": block(turned([0, 0, -1]), turned([17, 7, 5])), "pressure": 0},
+            f"{across}_max": {"slip": True},
+            "step": block(turned([0, 0, -1]), turned([9, 2.3, 5])),
+        }
+        box = {"size": turned([16, 10, 4]), "periodic": turned([False, False, True])}
+        fluid = {"spacing": 1, "density": 1, "kinematic_viscosity": 0.1} | pace
+        row = last_row(run(carom, {"box": box, "walls": walls, "fluid": fluid, "run": [{"steps": 90}]}, warns=True))
+        return [row["drain.flow_rate"], row[f"step.force_{along}"], row[f"{along}_min.force_{along}"]]
+
+    for order in ["yzx", "zxy", "zyx"]:
+        assert row_with(order) == pytest.approx(row_with("xyz"), rel=1e-4)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from flows import apart, fields, refusal, resumes_to_the_bit, run
+from flows import STEADY, apart, fields, refusal, resumes_to_the_bit, run
 from scipy.integrate import cumulative_trapezoid
 from scipy.optimize import brentq
 
@@ -78,3 +78,20 @@ def test_a_run_with_such_a_viscosity_resumes_to_the_bit(carom, law):
 )
 def test_a_bad_viscosity_gets_a_clear_message(carom, setting, words):
     assert words in refusal(carom, HEATED, setting)
+
+
+def test_a_scalar_that_sets_the_viscosity_goes_to_its_steady_state_at_its_own_step(carom):
+    scene = {
+        "box": {"size": [40, 10], "periodic": False},
+        "walls": {"x_min": {"flow_rate": 0.02, "scalars": {"c": "y < 5"}}, "x_max": {"pressure": 0}},
+        "fluid": {
+            "spacing": 1,
+            "kinematic_viscosity": "exp(c)",
+            "speed": 0.004,
+            "scalars": {"c": {"diffusivity": 2e-3}},
+        },
+    }
+    fast, plain = (run(carom, scene, f"run.0.until.accelerate={each}", warns=True) for each in ("true", "false"))
+    assert all(apart(fields(fast)[name], fields(plain)[name]) < 1e-4 for name in ("velocity", "c"))
+    assert fast.summary["stages"][0]["steps"] < plain.summary["stages"][0]["steps"] / 20
+    assert resumes_to_the_bit(carom, scene | {"run": STEADY}, 0, 777)

@@ -146,3 +146,28 @@ def test_the_balance_of_a_steady_scalar_closes_at_second_order(carom):
     rows = [last_row(run(carom, scene, f"fluid.spacing=1/{cells}", "run.0.until.steady=1e-4")) for cells in (20, 40)]
     coarse, fine = (abs(row["x_max.T_flux"] / row["pins.T_flux"] + 1) for row in rows)
     assert fine < min(0.015, coarse / 3)
+
+
+def test_a_probe_reads_a_solid_that_conducts_up_to_its_faces(carom):
+    scene = layers(10, 0.5) | {"output": [{"probe": "p.csv", "line": {"from": [0, 1], "to": [30, 1], "count": 9}}]}
+    probed = run(carom, scene).thermo("p.csv")
+    assert probed["T"][-9:] == pytest.approx(
+        np.interp(probed["x"][-9:], [0, 10, 30], [350, 350 - 50 / 11, 300]), abs=0.01
+    )
+
+
+def test_acceleration_does_not_jump_the_pole_of_a_saturating_reaction(carom):
+    rate = "2e-3*A/(0.01 + A)"
+    scalars = {
+        "A": {"diffusivity": 0.02, "source": f"-{rate}"},
+        "B": {"diffusivity": 0.02, "source": f"{rate} - 1e-3*B"},
+    }
+    scene = {
+        "box": {"size": [60, 8], "periodic": False},
+        "walls": {"x_min": {"flow_rate": 0.2, "scalars": {"A": 1}}, "x_max": {"pressure": 0}},
+        "fluid": {"spacing": 1, "kinematic_viscosity": 1, "speed": 0.05, "scalars": scalars},
+        "output": [{"fields": "f.pvd"}, {"thermo": "thermo.csv", "every": 100}],
+    }
+    fast, plain = (run(carom, scene, f"run.0.until.accelerate={each}") for each in ("true", "false"))
+    assert fast.thermo()["A.min"].min() > -1e-4
+    assert apart(fields(fast)["B"], fields(plain)["B"]) < 1e-4

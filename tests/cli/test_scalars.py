@@ -83,7 +83,7 @@ def test_steady_waits_for_a_scalar_in_a_fluid_at_rest_whatever_its_zero(carom, b
 def test_a_scalar_that_drains_away_comes_to_be_steady(carom, initial):
     walls = "walls={y_min: {scalars: {T: 0}}, y_max: {scalars: {T: 0}}}"
     scalar = f"fluid.scalars.T={{diffusivity: 0.005, initial: {initial}}}"
-    thermo = run(carom, walls, scalar, "run=[{steps: 90000, until: {steady: 1e-4}}]").thermo()
+    thermo = run(carom, walls, scalar, "run=[{steps: 90000, until: {steady: 1e-4, accelerate: false}}]").thermo()
     # The slowest mode begins with an RMS of 0.9, and must fall below 1e-4 of what a float resolves of its range.
     least = np.log(0.9 / (1e-4 * 2**-23)) / (0.005 * (np.pi / 2) ** 2)
     assert least < thermo["time"][-1] < 1.5 * least
@@ -110,7 +110,6 @@ def test_check_gives_the_range_and_the_passes(carom):
         ("    T:", "    a,b:", "11:5", "heads columns"),
         ("  scalars:\n    T: {diffusivity: 0.5}\n", "", "4:11", "declare one under `fluid.scalars`"),
         ("{T: 1}", "{U: 1}", "4:21", "no scalar 'U'; use T"),
-        ("{T: 1}", "{T: t}", "4:24", "cannot depend on 't'"),
         ("{T: 1}", "{T: log(x - 1)}", "4:24", "keep it finite"),
         ("steps: 20", "steps: 20, set: {fluid.scalars.T.initial: 1}", "12:25", "initial state"),
         ("steps: 20", "steps: 20, set: {fluid.scalars.U: {diffusivity: 1}}", "12:25", "initial state"),
