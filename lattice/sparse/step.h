@@ -25,6 +25,15 @@ typedef struct __attribute__((aligned(2 * sizeof(real)))) {
     real share, correction;
 } carom_curved_link;
 
+/* What one of a GPU's threads steps. Populations that move along x pass between neighbouring threads of a warp, so a
+ * cell that needs those has the cells before and after it there. One that only serves so is marked as left. */
+typedef struct __attribute__((aligned(16))) {
+    carom_cell at;
+    uint32_t flags;
+} carom_sparse_lane;
+
+enum { LANES_IN_WARP = 32 };
+
 /* The CPU steps so many slots at a time, from their populations and those of the ring of slots around them. Those lie
  * in a row for each direction, which has room for any ring, and is a line longer lest the rows meet in the cache. */
 enum { TILE_SLOTS = 1024, TILE_ROW = DIRECTIONS * TILE_SLOTS + 16 };
@@ -35,6 +44,8 @@ typedef struct {
     const carom_bend *bends; /* these two have an entry for each link, if any is curved */
     carom_curved_link *curved;
     uint32_t first_bend, end_bend;
+    const carom_sparse_lane *lanes; /* for a GPU, in whole warps */
+    size_t lane_count;
     /* For the CPU: each tile's ring, and for each group of slots and each direction that moves, where in the tile's
      * rows its populations come from. Those count from the row of the first of the two opposite directions. */
     const uint32_t *rings;

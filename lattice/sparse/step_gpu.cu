@@ -11,30 +11,32 @@ static __global__ void __launch_bounds__(BLOCK)
     if (index < s.end_bend && !(step.halt && *step.halt)) correct_for_bend(D, HALF, &step, &b, &s, index);
 }
 
-/* A cut link reads the slot itself, as a branch would make each load wait for the last. Any other leads to a cell that
- * is stored, so its slot needs no test, and the parts of the index are worked out once for each axis. */
+/* A thread reads the cell at its own x in each of the nine rows around it, and hands on what that sends along x. That
+ * takes half the loads of reading every neighbour. What comes along a cut link is of no use. The whole warp calls it.
+ */
 template <int D, bool HALF>
-CAROM_INLINE void pull_into_slot(const carom_lbm_step_args &step, uint32_t slot, carom_cell at, uint32_t flags,
+CAROM_INLINE void pull_into_lane(const carom_lbm_step_args &step, carom_cell at, const real sent[DIRECTIONS],
                                  real f[DIRECTIONS]) {
     const int *size = step.cells.size;
-    const uint32_t words_in_row = (uint32_t)(size[0] + SLOT_WORD - 1) / SLOT_WORD;
-    uint32_t word_at[3][3], bits_before[3];
     UNROLLED
-    for (int k = 0; k < 3; k++) {
-        const uint32_t x = (uint32_t)wrapped(at.x + 1 - k, size[0]);
-        bits_before[k] = (1U << x % SLOT_WORD) - 1;
-        word_at[0][k] = x / SLOT_WORD;
-        word_at[1][k] = (uint32_t)wrapped(at.y + 1 - k, size[1]) * words_in_row;
-        word_at[2][k] = D == 3 ? (uint32_t)(wrapped(at.z + 1 - k, size[2]) * size[1]) * words_in_row : 0;
+    for (int row = 0; row < (D == 3 ? 9 : 3); row++) {
+        const int along_y = row % 3 - 1, along_z = D == 3 ? row / 3 - 1 : 0;
+        const bool is_own = along_y == 0 && along_z == 0;
+        const carom_cell source = cell_of(at.x, along_y ? wrapped(at.y - along_y, size[1]) : at.y,
+                                          along_z ? wrapped(at.z - along_z, size[2]) : at.z);
+        real m[MOMENTS] = {}, leaving[DIRECTIONS];
+        if (!is_own) load_cell(D, HALF, step.from + sparse_cell_offset(D, HALF, sparse_slot(&step.cells, source)), m);
+        expand(D, unit_of(HALF, step.collision), m, leaving);
+        UNROLLED
+        for (int i = 0; i < directions_in(D); i++)
+            if (direction_along(i, 1) == along_y && direction_along(i, 2) == along_z)
+                f[i] = is_own ? sent[i] : leaving[i];
     }
+    /* These come last, as no load would be moved ahead of one. */
     UNROLLED
     for (int i = 1; i < directions_in(D); i++) {
-        const int x = 1 + direction_along(i, 0), y = 1 + direction_along(i, 1), z = 1 + direction_along(i, 2);
-        const carom_slot_word word = step.cells.slots[word_at[0][x] + word_at[1][y] + word_at[2][z]];
-        const uint32_t upstream = word.first + (uint32_t)count_bits(word.is_stored & bits_before[x]);
-        real m[MOMENTS] = {};
-        load_cell(D, HALF, step.from + sparse_cell_offset(D, HALF, flags >> i & 1 ? slot : upstream), m);
-        f[i] = population_of(D, HALF, &step, m, i);
+        if (direction_along(i, 0) > 0) f[i] = __shfl_up_sync(WHOLE_WARP, f[i], 1);
+        if (direction_along(i, 0) < 0) f[i] = __shfl_down_sync(WHOLE_WARP, f[i], 1);
     }
 }
 
@@ -60,19 +62,18 @@ CAROM_INLINE real bounce_into_slot(const carom_sparse_step &s, uint32_t slot, ui
     return leaked;
 }
 
-/* Returns the counts that have leaked in. */
+/* Returns the counts that have leaked in. The whole warp calls it. */
 template <int D, bool HALF>
-CAROM_INLINE uint64_t step_slot(const carom_lbm_step_args &step, const carom_boundaries &b, const carom_sparse_step &s,
-                                uint32_t slot) {
-    const uint32_t flags = s.flags[slot];
-    const carom_cell at = s.places[slot];
-    if (flags & SLOT_IS_LEFT) return 0;
+CAROM_INLINE uint64_t step_lane(const carom_lbm_step_args &step, const carom_boundaries &b, const carom_sparse_step &s,
+                                carom_sparse_lane lane) {
+    const auto [at, flags] = lane;
+    const uint32_t slot = sparse_slot(&step.cells, at);
     const size_t offset = sparse_cell_offset(D, HALF, slot);
     real before[MOMENTS] = {}, sent[DIRECTIONS], f[DIRECTIONS], m[MOMENTS];
     load_cell(D, HALF, step.from + offset, before);
-    pull_into_slot<D, HALF>(step, slot, at, flags, f);
     expand(D, unit_of(HALF, step.collision), before, sent);
-    f[0] = sent[0];
+    pull_into_lane<D, HALF>(step, at, sent, f);
+    if (flags & SLOT_IS_LEFT) return 0;
     const real leaked = bounce_into_slot<D>(s, slot, flags, sent, f);
     const bool is_incremental = !HALF && step.is_incremental;
     if (is_incremental) subtract_sent(D, sent, f);
@@ -92,8 +93,8 @@ static __global__ void __launch_bounds__(SLOTS_IN_BLOCK, BLOCKS_AT_ONCE)
     __shared__ uint64_t of_warp[SLOTS_IN_BLOCK / WARP];
     await_last_kernel();
     if (step.halt && *step.halt) return;
-    const uint32_t index = blockIdx.x * SLOTS_IN_BLOCK + threadIdx.x, slot = step.cells.slot_begin + index;
-    uint64_t leaked = slot < step.cells.slot_end ? step_slot<D, HALF>(step, b, s, slot) : 0;
+    const size_t index = (size_t)blockIdx.x * SLOTS_IN_BLOCK + threadIdx.x;
+    uint64_t leaked = index < s.lane_count ? step_lane<D, HALF>(step, b, s, s.lanes[index]) : 0;
     if (index == 0) mass_balance_prepare_next(&step);
     if (!s.curved) return;
     leaked = sum_over_warp(leaked);
@@ -111,7 +112,6 @@ void carom_sparse_gpu(carom_device *dev, carom_lbm_step_args step, carom_boundar
         launch_early(dev, WITH_STORAGE(step.cells, KERNEL, bend_kernel), sparse.end_bend - sparse.first_bend, step,
                      left, sparse);
     launch_blocks_early(dev, WITH_STORAGE(step.cells, KERNEL, slot_kernel),
-                        (step.cells.slot_end - step.cells.slot_begin) / SLOTS_IN_BLOCK + 1, SLOTS_IN_BLOCK, 0, step,
-                        left, sparse);
+                        (unsigned)(sparse.lane_count / SLOTS_IN_BLOCK + 1), SLOTS_IN_BLOCK, 0, step, left, sparse);
     if (left.count > 0) carom_boundary_gpu(dev, step, left);
 }

@@ -8,8 +8,9 @@ enum { BRICK = 8 };
 
 double carom_sparse_bytes(const carom_grid *layout, const carom_voxels *voxels, bool is_gpu) {
     const carom_cells held = grid_held(layout);
-    const size_t of_tiles = is_gpu ? 0 : (size_t)directions_in(held.dimensions) * sizeof(uint16_t);
-    const size_t each = sizeof(carom_cell) + (1 + voxels->has_memories) * sizeof(uint32_t) + of_tiles;
+    const size_t of_back_end =
+        is_gpu ? sizeof(carom_sparse_lane) * 9 / 8 : (size_t)directions_in(held.dimensions) * sizeof(uint16_t);
+    const size_t each = sizeof(carom_cell) + (1 + voxels->has_memories) * sizeof(uint32_t) + of_back_end;
     return (double)(grid_slot_words(&held) * sizeof(carom_slot_word) + voxels->stored_cells * each +
                     voxels->has_memories * voxels->link_count * (sizeof(carom_bend) + sizeof(carom_curved_link)));
 }
@@ -133,9 +134,9 @@ void carom_sparse_archive(const carom_sparse *s, carom_archive *a, const char *n
 }
 
 void carom_sparse_destroy(carom_sparse *s) {
-    carom_array *const arrays[] = {&s->host_index, &s->host_places, &s->index,       &s->places,
-                                   &s->flags,      &s->first_links, &s->bends,       &s->curved,
-                                   &s->left_cells, &s->rings,       &s->ring_starts, &s->sources};
+    carom_array *const arrays[] = {&s->host_index,  &s->host_places, &s->index,  &s->places,     &s->flags,
+                                   &s->first_links, &s->bends,       &s->curved, &s->left_cells, &s->rings,
+                                   &s->ring_starts, &s->sources,     &s->lanes};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
     free(s->layer_starts);
 }

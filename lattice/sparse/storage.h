@@ -13,7 +13,7 @@ typedef struct {
     /* The first slot of each layer that ranks exchange, and of the one after. Each such layer is in whole groups. */
     uint32_t *layer_starts;
     carom_array host_index, host_places, index, places, flags, first_links, bends, curved, left_cells, rings,
-        ring_starts, sources;
+        ring_starts, sources, lanes;
     int left_count;
     carom_sparse_step step;
 } carom_sparse;
@@ -31,5 +31,6 @@ void carom_sparse_archive(const carom_sparse *sparse, carom_archive *archive, co
                           const carom_array *array, int words);
 void carom_sparse_destroy(carom_sparse *sparse);
 
-/* For lattice/sparse/links.c: the CPU's tables, from the flags of the slots. */
+/* For lattice/sparse/links.c: the CPU's tables and the GPU's, from the flags of the slots. */
 carom_status carom_sparse_plan_tiles(carom_sparse *sparse, carom_device *dev, const uint32_t *flags, carom_error *err);
+carom_status carom_sparse_plan_lanes(carom_sparse *sparse, carom_device *dev, const uint32_t *flags, carom_error *err);
