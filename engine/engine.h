@@ -71,6 +71,9 @@ typedef struct {
      * the present positions and it is not told to; the second is given the search's cutoff and indices. */
     void (*call_back)(void *self, bool even_if_current);
     carom_status (*list_pairs)(void *self, carom_pair_search search, carom_pair_list *pairs, carom_error *err);
+    /* Optional: replaces the list with the contacts between grains whose first is the rank's own, in the order of ids.
+     */
+    carom_status (*list_contacts)(void *self, carom_contact_loads *contacts, carom_error *err);
 } carom_particle_access;
 
 /* For the fields that an engine has declared in the model. */

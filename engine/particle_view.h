@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/particles/decomposition.h"
+#include "core/particles/loads.h"
 #include "core/particles/particles.h"
 #include "core/periodic.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 } carom_particle_sample;
 
 /* Beside their places. Velocities that are not asked for may be out by half a kick, which spares an observation. */
-typedef enum { NEEDS_PLACES_ALONE, NEEDS_UNWRAPPED, NEEDS_VELOCITIES } carom_view_need;
+typedef enum { NEEDS_PLACES_ALONE, NEEDS_UNWRAPPED, NEEDS_VELOCITIES, NEEDS_LOADS } carom_view_need;
 
 typedef enum { VIEW_OF_PACKED, VIEW_OF_SAMPLES, VIEW_OF_FRAME } carom_particle_storage;
 
@@ -28,6 +29,10 @@ typedef struct {
     dvec low_insets;              /* the part of those that is at the low faces */
     const carom_domain_cut *cuts; /* among ranks, on the host */
     double stray;                 /* and how far a particle may be from its rank's subdomain */
+    /* Under shear, a velocity is counted from the flow: this rate times the height above the box's middle, along x. */
+    double shear_rate;
+    int64_t flips; /* how often the box's first edge has been taken from its second, to keep the tilt small */
+    const carom_particle_load *loads; /* for NEEDS_LOADS, with the velocities; NULL if the engine has no forces */
     /* Of the rest, only the members for the storage are set. */
     carom_particle_storage storage;
     carom_particles packed;
