@@ -33,6 +33,8 @@ CAROM_INLINE dvec dvec_of_vec3(vec3 v) { return dvec_of((double)v.x, (double)v.y
 CAROM_INLINE vec3 vec3_of_dvec(dvec v) { return vec3_of((real)v.x, (real)v.y, (real)v.z); }
 CAROM_INLINE double dvec_along(dvec a, int axis) { return axis == 0 ? a.x : axis == 1 ? a.y : a.z; }
 
+CAROM_INLINE dvec dvec_sheared(dvec a, double strain) { return dvec_of(a.x + strain * a.y, a.y, a.z); }
+
 /* Unlike fmax and fmin, these are one instruction on every processor. */
 CAROM_INLINE double larger(double a, double b) { return a > b ? a : b; }
 CAROM_INLINE double smaller(double a, double b) { return a < b ? a : b; }

@@ -33,6 +33,8 @@ typedef enum {
     RANDOM_GRID,
     RANDOM_PHOTON,
     RANDOM_BODY,
+    RANDOM_ORIENTATION,
+    RANDOM_TURN,
 } carom_purpose;
 
 typedef struct {

@@ -5,13 +5,22 @@
 #include "forces/force_sum.h"
 
 /* The last two make no force here: see forces/magnetic/magnetic.h. */
-typedef enum { FIELD_GRAVITY, FIELD_FORCE, FIELD_TRAP, FIELD_ELECTRIC, FIELD_MAGNETIC, FIELD_CURRENT } carom_field_kind;
+typedef enum {
+    FIELD_GRAVITY,
+    FIELD_FORCE,
+    FIELD_TRAP,
+    FIELD_ELECTRIC,
+    FIELD_ACTIVE,
+    FIELD_MAGNETIC,
+    FIELD_CURRENT
+} carom_field_kind;
 
-/* In the scene's units. Its vector is an acceleration, a force, a centre or a field, or begins with a current. */
+/* In the scene's units. Its vector is an acceleration, a force, a centre or a field, or begins with a current or an
+ * active force. */
 typedef struct {
     carom_field_kind kind;
     int type;
-    double k;
+    double k; /* a trap's stiffness, or the rotational diffusivity of active particles */
 } carom_field;
 
 typedef struct {
@@ -35,7 +44,7 @@ CAROM_INLINE dvec force_args_unwrapped(const carom_force_args *now, const carom_
     const int32_t *image = p->image[i].along;
     const dvec edges =
         dvec_add_scaled(pos_fractions(pbc, p->pos[i], p->vel[i].fine), dvec_of(image[0], image[1], image[2]), 1);
-    return dvec_add_scaled(origin, dvec_times(now->stretch, dmatrix_apply(pbc->from_edges, edges)), 1);
+    return dvec_add_scaled(origin, force_args_strained(now, dmatrix_apply(pbc->from_edges, edges)), 1);
 }
 
 /* A trap pulls toward the nearest image of its centre. */
@@ -44,7 +53,6 @@ CAROM_INLINE void add_fields(const carom_fields *f, carom_force_target *on) {
     const carom_force_args *now = on->now;
     const carom_periodic_box *pbc = on->pbc;
     const int i = on->i;
-    const dvec s = now->stretch;
     for (int k = 0; k < f->set.count; k++) {
         const carom_field field = f->set.each[k];
         if (field.kind >= FIELD_MAGNETIC || !type_is_among(field.type, (int)on->pos.tag)) continue;
@@ -55,9 +63,11 @@ CAROM_INLINE void add_fields(const carom_fields *f, carom_force_target *on) {
             force = dvec_scale(force, particle_mass(&now->particles, i) - f->set.displaced * size);
         }
         if (field.kind == FIELD_ELECTRIC) force = dvec_scale(force, particle_charge(&now->particles, i));
-        if (field.kind == FIELD_TRAP) {
+        if (field.kind == FIELD_ACTIVE) {
+            force = dvec_scale(dvec_of_vec3(particle_orientation(&now->particles, i)), force.x);
+        } else if (field.kind == FIELD_TRAP) {
             dvec d = dvec_sub(force_args_unwrapped(now, pbc, f->origin, i), force);
-            d = dvec_sub(d, dvec_times(s, minimum_image_shift(pbc, dvec_of(d.x / s.x, d.y / s.y, d.z / s.z))));
+            d = dvec_sub(d, force_args_strained(now, minimum_image_shift(pbc, force_args_unstrained(now, d))));
             force = dvec_scale(d, -field.k);
             energy = field.k * dvec_dot(d, d) / 2;
         } else if (on->measures) {

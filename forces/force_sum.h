@@ -21,6 +21,8 @@ typedef struct {
     carom_particles particles;
     carom_matrix to_length; /* in the box as it is */
     dvec stretch;           /* that box over the one that the lists and the walls were made for */
+    double strain;          /* and its shear, which comes before the stretch */
+    real flow_gradient;     /* what the flow's velocity along x gains over a unit of length along y */
     carom_clock *clock;
     int64_t step;
 } carom_force_args;
@@ -38,6 +40,20 @@ typedef struct {
 
 CAROM_INLINE vec3 force_args_separation(const carom_force_args *now, carom_pos_type a, carom_pos_type b) {
     return pos_separation(now->to_length, a, b, true);
+}
+
+/* From the box that the lists and the walls were made for to the one that there is, and back. */
+CAROM_INLINE dvec force_args_strained(const carom_force_args *now, dvec v) {
+    return dvec_times(now->stretch, dvec_sheared(v, now->strain));
+}
+
+CAROM_INLINE dvec force_args_unstrained(const carom_force_args *now, dvec v) {
+    return dvec_sheared(dvec_of(v.x / now->stretch.x, v.y / now->stretch.y, v.z / now->stretch.z), -now->strain);
+}
+
+/* Velocities are stored less the flow. This is that of a particle relative to one that lies `d` behind it. */
+CAROM_INLINE vec3 force_args_relative_velocity(const carom_force_args *now, vec3 own, vec3 other, vec3 d) {
+    return vec3_of(own.x - other.x + now->flow_gradient * d.y, own.y - other.y, own.z - other.z);
 }
 
 /* Of a force on a particle from something that lies `d` behind it. */

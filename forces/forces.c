@@ -50,12 +50,22 @@ double carom_forces_wall_range(const carom_force_set *set) {
 
 static int living_types(const carom_force_set *set) { return set->pairs.types - set->pairs.last_is_inert; }
 
+static carom_grain_scales grain_scales_of(const carom_force_setting *s) {
+    carom_grain_scales scales = carom_grain_scales_of(s->units, s->dt, s->fixed);
+    scales.form = carom_contact_form_of(s->set->contacts);
+    scales.gap = (real)(carom_contact_gap(s->set->contacts, s->largest_diameter) / s->units.length);
+    scales.masses_by_id = s->masses_by_id;
+    return scales;
+}
+
 carom_status carom_fill_contacts(carom_force_setting *s, carom_contact_set set, carom_contacts *out, carom_error *err) {
-    out->scales = carom_grain_scales_of(s->units, s->dt, s->fixed);
+    out->scales = grain_scales_of(s);
     if (!carom_forces_have_grain_contacts(s->set)) return CAROM_OK;
     const int types = out->types = s->set->pairs.types;
     carom_contact_term *terms, *of_entry;
     TRY_TAKE(&s->scratch, terms, types * types, err);
+    carom_contact_extra *extras;
+    TRY_TAKE(&s->scratch, extras, types * types, err);
     TRY_TAKE(&s->scratch, of_entry, set.count, err);
     for (int k = 0; k < set.count; k++)
         of_entry[k] = carom_contact_term_of(&set.entries[k], set.entries[k].restitution, s->units);
@@ -63,8 +73,10 @@ carom_status carom_fill_contacts(carom_force_setting *s, carom_contact_set set, 
         for (int b = 0; b < living_types(s->set); b++) {
             const carom_contact_def *def = carom_contact_between(set, a, b);
             if (def) terms[a * types + b] = of_entry[def - set.entries];
+            if (def) extras[a * types + b] = carom_contact_extra_of(def, s->units);
         }
     TRY_UPLOAD(s, out->terms, terms, types * types, err);
+    if (out->scales.form == CONTACT_FULL) TRY_UPLOAD(s, out->extras, extras, types * types, err);
     return CAROM_OK;
 }
 
@@ -82,7 +94,7 @@ carom_status carom_fill_at_walls(carom_force_setting *s, carom_wall_force_set se
             out->has_potentials |= term->range > 0;
         }
     if (!out->has_contacts && !out->has_potentials) return CAROM_OK;
-    out->scales = carom_grain_scales_of(s->units, s->dt, s->fixed);
+    out->scales = grain_scales_of(s);
     out->keeps_springs = s->particles->has.wall_springs;
     out->sees_drifts = s->dt > 0;
     TRY_UPLOAD(s, out->terms, terms, count, err);

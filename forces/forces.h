@@ -77,9 +77,12 @@ typedef struct {
     carom_type_set fixed;
     double dt; /* 0 where only conservative forces act */
     uint64_t seed;
+    bool is_sheared;         /* the tilt of x along y changes */
     bool is_capped;          /* a table goes on straight below its r_min; otherwise the force there is not a number */
     bool guards_bond_images; /* see BOND_MARGIN */
     const int *body_of;      /* by id, on the host, and negative outside the rigid bodies; or NULL */
+    const double *masses_by_id; /* see carom_grain_scales */
+    double largest_diameter;
     const carom_forces *filled; /* so far */
     carom_force_tables *tables;
     carom_array *arrays; /* MAX_FORCE_ARRAYS, which the caller owns, and keeps for the next fill */

@@ -4,15 +4,32 @@
 #include "geometry/sdf/moving_walls.h"
 
 /* Each is read only where it is needed, as a formula may be out of range just beyond its stage. */
-enum { READ_BATHS = 1, READ_FORCES = 2, READ_SHIFTS = 4, READ_SCALE = 8 };
+enum {
+    READ_BATHS = 1,
+    READ_FORCES = 2,
+    READ_SHIFTS = 4,
+    READ_SCALE = 8,
+    READ_SHEAR = 16,
+    READ_SPINS = 32,
+    READ_SERVOS = 64
+};
+
+#define LARGEST_STEP_STRAIN 0.02
+
+typedef struct {
+    dvec force;
+    double max_speed; /* 0 leaves it to the engine */
+} carom_servo_setting;
 
 typedef struct {
     double temperature, pressure; /* the baths */
-    double max_force;
+    double max_force, shear_rate;
     double scale[3];
     dvec *fields;
-    double *constants;          /* of the compiled formulas */
-    carom_wall_setpoint *walls; /* the driven ones; their `drift` and `turns` are not read */
+    double *constants; /* of the compiled formulas */
+    carom_wall_setpoint
+        *walls; /* for each driven group: its `shift` but for any travel, its `velocity` and its `spin` */
+    carom_servo_setting *servos; /* by wall */
 } carom_control_values;
 
 typedef struct {
@@ -21,6 +38,7 @@ typedef struct {
                          carom_error *err);
     const void *context;
     bool varies;
+    carom_wall_state *wall_states; /* by wall, for the engine to keep up; NULL if none turns or travels */
 } carom_controls;
 
 typedef struct {

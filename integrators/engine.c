@@ -38,7 +38,9 @@ static bool turns_wall(const carom_model *model, int wall) {
 
 static void declare_columns(const carom_model *model, carom_column_list *columns) {
     carom_particle_columns_declare(model, columns);
-    bool has_spins = false;
+    bool has_spins = false, is_sheared = false;
+    for (int k = 0; k < model->stage_count; k++) is_sheared |= md_tilts_box(&md_stage(&model->stages[k])->def);
+    if (is_sheared) carom_particle_columns_declare_set(columns, COLUMN_SET(CAROM_SHEAR_COLUMNS), NULL);
     for (int k = 0; k < model->stage_count; k++) has_spins |= model->stages[k].has_spins;
     if (has_spins)
         carom_particle_columns_declare_set(columns, 1U << THERMO_packing | COLUMN_SET(CAROM_GRAIN_COLUMNS), NULL);
@@ -135,6 +137,7 @@ static carom_status begin_stage(void *self, carom_error *err) {
 static carom_status reconfigure(void *self, carom_error *err) {
     carom_md_run *run = self;
     carom_particles_reconfigure(run->state);
+    TRY(carom_stage_time_provide_states(&run->state->stage_time, present_stage(run->state), err));
     const carom_md_def def = def_of(run, true);
     return carom_md_configure(run->md, &def, err);
 }
@@ -152,7 +155,7 @@ static carom_status advance(void *self, carom_progress *progress, carom_error *e
     const carom_status status = carom_md_advance(run->md, state->start.step + (int64_t)progress->target, err);
     carom_md_count_work(run, (double)(md_step(run->md) - state->now.step), particles);
     progress->reached = (double)(md_step(run->md) - state->start.step);
-    progress->has_stopped = md_has_stopped(run->md);
+    progress->has_stopped = md_has_stopped(run->md) && run->md->def.shear_step == 0;
     return status;
 }
 
@@ -194,6 +197,13 @@ static carom_status stir(void *self, carom_stir stir, carom_error *err) {
 /* Warns if the minimiser fell short, with the force that it reached. */
 static carom_status warn_of_shortfall(carom_md_run *run, carom_error *err) {
     const carom_stage *stage = present_stage(run->state);
+    if (run->md->shear.shortfalls > 0)
+        carom_model_warn(run->state->model, stage->node->place,
+                         "in %" PRId64
+                         " of the steps of '%s' the minimiser stalled short of the tolerance; loosen that, and give "
+                         "forces that do not jump, as with `shift: force`",
+                         run->md->shear.shortfalls, stage->name);
+    if (run->md->def.shear_step != 0) return CAROM_OK;
     if (present_record(run->state)->steps == 0 || run->md->def.tolerance == 0 || run->md->has_converged)
         return CAROM_OK;
     double force;
@@ -224,6 +234,13 @@ static carom_status end_stage(void *self, carom_error *err) {
                          "the step was too long for the gyration of some charge, which it turned by over %g radian; "
                          "lower dt, or keep the particles from the wires",
                          LARGEST_GYRATION);
+    for (int k = 0; k < stage->walls.count && !stage->minimizes && present_record(run->state)->steps > 0; k++) {
+        if (!stage->walls.each[k].surface.has_servo || fabs(run->state->stage_time.states[k].error) < 0.1) continue;
+        carom_model_warn(run->state->model, stage->wall_formulas[k].node->place,
+                         "as '%s' ended, the wall '%s' bore %.3g of its servo's load; lengthen the stage, raise the "
+                         "servo's `max_speed`, or move the other walls more slowly",
+                         stage->name, stage->walls.each[k].name, 1 - run->state->stage_time.states[k].error);
+    }
     return warn_of_shortfall(run, err);
 }
 
@@ -259,6 +276,11 @@ static carom_status hand_over(void *self, carom_error *err) {
 static void describe_stage(const void *self, const carom_stage *stage, FILE *stream) {
     const carom_state *state = ((const carom_md_run *)self)->state;
     const carom_md_stage *md = md_stage(stage);
+    if (md->def.shear_step != 0) {
+        fprintf(stream, "stage      %s: %" PRId64 " strains of %g, each with a minimisation\n", stage->name,
+                stage->steps, md->def.shear_step);
+        return;
+    }
     if (stage->minimizes) {
         fprintf(stream, "stage      %s: up to %" PRId64 " steps of the minimiser\n", stage->name, stage->steps);
         return;
@@ -267,6 +289,7 @@ static void describe_stage(const void *self, const carom_stage *stage, FILE *str
     carom_stage_describe_length(stage, stream);
     if (cutoff > 0) fprintf(stream, ", cutoff %g", cutoff);
     if (md->bath.node) fprintf(stream, ", thermostat at %s", md->bath.node->text);
+    if (md->shear_rate.node) fprintf(stream, ", sheared at %s", md->shear_rate.node->text);
     if (md->pressure.node) fprintf(stream, ", barostat at %s", md->pressure.node->text);
     fputc('\n', stream);
     carom_stage_describe_coulomb(stage, &state->frame, state->device, stream);

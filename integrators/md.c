@@ -11,6 +11,7 @@ carom_status carom_md_allocate(carom_md *md, int64_t tick, carom_error *err) {
     const size_t walls = (size_t)md->tallies->walls;
     c->particles = particles_at(c->particles, tick);
     md->called_at = -1;
+    md->growth = (carom_md_growth){.present = 1, .listed = 1};
     c->closed_at = md->configured_at = md->first_step = tick;
     TRY(carom_array_create(dev, CAROM_MAPPED, sizeof(double[ALL_SUMS]), &md->sums, err));
     TRY(carom_array_create(dev, CAROM_DEVICE, sizeof(carom_clock), &md->device_clock, err));
@@ -99,6 +100,8 @@ void carom_md_destroy(carom_md *md) {
                              &md->wall_totals,
                              &md->callback_loads,
                              &md->tangents,
+                             &md->baths,
+                             &md->particle_loads,
                              &md->setpoints.setpoints,
                              &md->setpoints.fields,
                              &md->setpoints.constants,
@@ -131,6 +134,7 @@ carom_status carom_md_fetch_clock(carom_md *md, carom_error *err) {
 void carom_md_adopt_rows(carom_md *md) {
     for (int k = 0; k < md->list.rebuild.levels; k++) md->step.rows[k] = md->list.rebuild.level[k].rows;
     md->step.rim = md->list.rebuild.rim;
+    md->step.shear.reach = (real)(carom_nlist_reach(&md->list.def) / md->units.length);
     carom_batches_forget(&md->batches);
 }
 
@@ -166,9 +170,11 @@ carom_status carom_md_renew_list(carom_md *md, double skin, const carom_kept_con
     md->clock->tick[0].built_at = md->clock->stale_at[0] = md->clock->stale_at[1] = -1;
     md->clock->history_saved_at = md_tick(md);
     md->clock->paused_at = CAROM_NEVER;
+    md->clock->strain = keeps_ref_positions ? md->clock->built_strain : md->shear.strain;
     memset(md->clock->longest_row, 0, sizeof md->clock->longest_row);
     if (list_goes_stale(&def)) clock_mark_stale(md->clock, md_tick(md));
     TRY(run_to(md, md_tick(md), err));
+    md->clock->strain = md->shear.strain;
     md->list.rebuild.keeps_ref_positions = false;
     if (keeps_ref_positions) carom_batches_forget(&md->batches);
     return CAROM_OK;
@@ -182,10 +188,16 @@ static carom_box box_stretched(carom_box box, const double by[3]) {
     return box;
 }
 
-carom_box carom_md_box(const carom_md *md) { return box_stretched(md->box, md->integrator_state->cell.stretch); }
+carom_box carom_md_box(const carom_md *md) {
+    carom_box box = md->box;
+    box.tilt[0] += md->shear.strain;
+    return box_stretched(box, md->integrator_state->cell.stretch);
+}
 
-static void take_up_stretch(carom_md *md) {
+static void take_up_strain(carom_md *md) {
     md->box = carom_md_box(md);
+    md->shear.earlier += md->shear.strain;
+    md->shear.strain = 0;
     for (int k = 0; k < 3; k++) md->integrator_state->cell.stretch[k] = 1;
     carom_array_copy(&md->device_integrator_state, &md->host_integrator_state);
 }
@@ -231,13 +243,16 @@ static carom_status adopt_particles(carom_md *md, double skin, carom_error *err)
 
 static carom_status start_afresh(carom_md *md, const carom_frame *newcomers, double skin, carom_error *err) {
     carom_nlist_save_history(&md->list);
+    md->largest_diameter *= fmax(1, md->growth.present / md->growth.listed);
+    md->growth.listed = md->growth.present;
     TRY(insert_remove(md, newcomers, err));
+    carom_md_flip(md);
     return adopt_particles(md, skin, err);
 }
 
 carom_status carom_md_replace(carom_md *md, const carom_frame *frame, carom_error *err) {
     TRY(carom_md_close_step(md, err));
-    take_up_stretch(md);
+    take_up_strain(md);
     carom_nlist_save_history(&md->list);
     TRY(insert_remove(md, &(carom_frame){.box = md->box}, err));
     carom_particles p = particles_at(md->step.particles, md_tick(md));
@@ -245,6 +260,7 @@ carom_status carom_md_replace(carom_md *md, const carom_frame *frame, carom_erro
     md->step.particles = particles_at(p, md_tick(md));
     memset(md->population, 0, sizeof md->population);
     md->mass = md->largest_diameter = 0;
+    md->growth.listed = md->growth.present;
     count_in(md, frame);
     md->called_at = -1;
     md->has_converged = false;
@@ -261,19 +277,22 @@ void carom_md_call_back(carom_md *md) {
 }
 
 carom_status carom_md_insert(carom_md *md, const carom_frame *newcomers, carom_error *err) {
-    take_up_stretch(md);
+    take_up_strain(md);
     return start_afresh(md, newcomers, md->list.def.skin, err);
 }
 
 carom_status carom_md_configure(carom_md *md, const carom_md_def *def, carom_error *err) {
     TRY(carom_md_close_step(md, err));
-    md->box = carom_md_box(md);
+    take_up_strain(md);
     carom_integrator_state afresh = {.cell = {.stretch = {1, 1, 1}}};
     if (def->thermostat == md->def.thermostat && def->tau == md->def.tau)
         afresh.scaling = md->integrator_state->scaling;
     *md->integrator_state = afresh;
     md->first_step = md_step(md);
     md->configured_at = md_tick(md);
+    if (def->growth != md->def.growth)
+        md->growth = (carom_md_growth){.present = 1, .listed = md->growth.listed / md->growth.present};
+    md->shear.increments = md->shear.shortfalls = 0;
     md->def = *def;
     md->has_converged = false;
     md->ghost_comm.has_cuts = false;
@@ -281,7 +300,9 @@ carom_status carom_md_configure(carom_md *md, const carom_md_def *def, carom_err
     carom_control_values first = {.scale = {1, 1, 1}};
     if (def->scales_box) {
         TRY(def->controls.read(def->controls.context, (double)md->first_step, READ_SCALE, &first, err));
-        md->box = box_stretched(md->first_box, first.scale);
+        for (int k = 0; k < 3; k++)
+            first.scale[k] = md_scales_axis(def, k) ? first.scale[k] * (md->first_box.size[k] / md->box.size[k]) : 1;
+        md->box = box_stretched(md->box, first.scale);
         md->called_at = -1;
     }
     carom_array_copy(&md->device_integrator_state, &md->host_integrator_state);
@@ -307,7 +328,7 @@ static carom_status review(carom_md *md, carom_error *err) {
     TRY(carom_md_review_coulomb(md, false, &has_new_mesh, err));
     if (has_new_mesh ||
         (absorbed_so_far(md->tallies) - md->absorbed_before) * MAX_ABSORBED_IN > md->step.particles.total) {
-        take_up_stretch(md);
+        take_up_strain(md);
         TRY(start_afresh(md, &(carom_frame){.box = md->box}, skin, err));
     } else if (skin != md->list.def.skin || is_lopsided) {
         carom_nlist_save_history(&md->list);
@@ -317,30 +338,42 @@ static carom_status review(carom_md *md, carom_error *err) {
     return CAROM_OK;
 }
 
-/* The minimiser has converged or stalled, or the box has left the range of the lists. */
-static carom_status end_pause(carom_md *md, carom_error *err) {
-    md->has_converged = md->def.method == STEP_MINIMIZE && !md->integrator_state->fire.has_stalled;
-    take_up_stretch(md);
+carom_status carom_md_refit(carom_md *md, carom_error *err) {
+    take_up_strain(md);
     bool has_new_mesh;
     TRY(carom_md_review_coulomb(md, false, &has_new_mesh, err));
-    if (has_new_mesh) return start_afresh(md, &(carom_frame){.box = md->box}, md->list.def.skin, err);
+    if (has_new_mesh || carom_md_has_outgrown_lists(md, md->growth.present))
+        return start_afresh(md, &(carom_frame){.box = md->box}, md->list.def.skin, err);
+    carom_md_flip(md);
     TRY(carom_md_fit_box(md, err));
     TRY(carom_md_fit_coulomb(md, err));
     carom_nlist_save_history(&md->list);
     return carom_md_renew_list(md, md->list.def.skin, NULL, false, err);
 }
 
-static carom_status advance(carom_md *md, int64_t target, carom_error *err) {
+/* A pause is for a minimiser that has converged or stalled, or for a box that has left the range of the lists. */
+static carom_status end_run(carom_md *md, carom_error *err) {
+    const bool is_paused = md->clock->paused_at != CAROM_NEVER;
+    if (is_paused) md->has_converged = md->def.method == STEP_MINIMIZE && !md->integrator_state->fire.has_stalled;
+    if (is_paused || carom_md_is_overtilted(md, md->shear.strain) ||
+        carom_md_has_outgrown_lists(md, md->growth.present))
+        TRY(carom_md_refit(md, err));
+    return md_tick(md) == carom_md_next_servo_tick(md, md_tick(md) - 1) ? carom_md_drive_servos(md, err) : CAROM_OK;
+}
+
+carom_status carom_md_tick_to(carom_md *md, int64_t tick, carom_error *err) {
     TRY(carom_md_refresh_bodies(md, err));
-    while (md_tick(md) < target && !md_has_stopped(md)) {
-        const int64_t next_review = carom_skin_next_review(md->configured_at, md_tick(md));
-        int64_t end = target < next_review ? target : next_review;
-        if (end >= md_tick(md) + SETPOINT_STEPS) end = md_tick(md) + SETPOINT_STEPS - 1;
-        if (md->def.forces.callbacks.call) end = md_tick(md) + 1;
+    while (md_tick(md) < tick && !md_has_stopped(md)) {
+        const int64_t from = md_tick(md), next_review = carom_skin_next_review(md->configured_at, from);
+        int64_t end = tick < next_review ? tick : next_review;
+        if (end >= from + SETPOINT_STEPS) end = from + SETPOINT_STEPS - 1;
+        if (end > carom_md_next_servo_tick(md, from)) end = carom_md_next_servo_tick(md, from);
+        if (md->def.forces.callbacks.call) end = from + 1;
         carom_md_call_back(md);
-        TRY(carom_md_fill_setpoints(md, end, err));
+        TRY(carom_md_fill_setpoints(md, &end, err));
         TRY(run_to(md, end, err));
-        if (md->clock->paused_at != CAROM_NEVER) TRY(end_pause(md, err));
+        carom_md_follow_setpoints(md, from);
+        TRY(end_run(md, err));
         if (md_tick(md) == next_review) TRY(review(md, err));
     }
     return CAROM_OK;
@@ -348,7 +381,10 @@ static carom_status advance(carom_md *md, int64_t target, carom_error *err) {
 
 carom_status carom_md_advance(carom_md *md, int64_t target, carom_error *err) {
     carom_trace_begin("advance");
-    carom_status status = advance(md, md->configured_at + (target - md->first_step) * ticks_a_step(&md->def), err);
+    carom_status status =
+        md->def.shear_step != 0
+            ? carom_md_shear_quasistatically(md, target, err)
+            : carom_md_tick_to(md, md->configured_at + (target - md->first_step) * ticks_a_step(&md->def), err);
     if (status == CAROM_OK && md->tallies->walls > 0) status = carom_tallies_collect(md->tallies, err);
     /* The ranks fail together if the particles do, and may then still ask the fluid why. */
     if (status != CAROM_OK && md->clock->failed_at == CAROM_NEVER)

@@ -24,6 +24,11 @@ typedef struct {
     double tau;
 } carom_barostat_def;
 
+/* Each over that of the definition. */
+typedef struct {
+    double temperature, friction;
+} carom_type_bath_def;
+
 /* What it points at is borrowed until the MD engine is next configured. */
 typedef struct {
     carom_stepping method;
@@ -36,7 +41,11 @@ typedef struct {
     double tau;
     double pair_temperature; /* of DPD, which serves a barostat where there is no thermostat */
     carom_barostat_def barostat;
+    const carom_type_bath_def *baths; /* one for each type, where they differ; or NULL */
     bool scales_box, caps_force;
+    bool shears;       /* at a rate */
+    double shear_step; /* unless 0, each of the minimiser's steps is this strain and a whole minimisation */
+    double growth;     /* of the diameters */
     uint64_t seed;
     double gravity[3]; /* steady, and on all types; any other is a field */
     carom_type_set fixed;
@@ -52,14 +61,28 @@ typedef struct {
 typedef struct {
     double rotations, constraints; /* see carom_body_list */
     double energy;                 /* a correction to that of the Coulomb sum */
+    double shared_volume;
 } carom_body_constants;
 
 typedef struct {
     carom_body_constants constants;
     size_t member_count;
     bool are_stale; /* their members' velocities have been changed, or may have been */
-    carom_array body_of, shapes, members, states, loads, staging;
+    carom_array body_of, shapes, members, states, loads, staging, masses;
 } carom_md_bodies;
+
+typedef struct {
+    double strain;  /* since the engine's `box` */
+    double earlier; /* before that */
+    int64_t flips;
+    int64_t increments,
+        shortfalls; /* of quasistatic shear: its steps since it was configured, and those with no minimum */
+} carom_md_shear;
+
+/* Factors on the diameters: since the growth was set, and as the lists were made. */
+typedef struct {
+    double present, listed;
+} carom_md_growth;
 
 /* Other files may read these members, but only the MD engine's own write them. */
 typedef struct carom_md {
@@ -84,6 +107,8 @@ typedef struct carom_md {
     carom_ghosts ghost_comm;
     carom_ewald *ewald; /* NULL until a stage has needed it */
     carom_md_bodies bodies;
+    carom_md_shear shear;
+    carom_md_growth growth;
     carom_coil_set coils;
     carom_step_batches batches;
     carom_setpoint_rings setpoints;
@@ -98,7 +123,8 @@ typedef struct carom_md {
     int64_t called_at;   /* the tick whose positions the callbacks have seen, or -1 */
     double *wall_loads;  /* as last observed: WALL_LOAD_SUMS for each wall */
     carom_array particles, device_clock, host_clock, device_integrator_state, host_integrator_state, readers, kicks,
-        torques, measures, passes, partials, sums, wall_words, wall_totals, callback_loads, tangents;
+        torques, measures, passes, partials, sums, wall_words, wall_totals, callback_loads, tangents, baths,
+        particle_loads;
 } carom_md;
 
 /* A new MD engine is at `step`, and must be configured before anything else. It borrows the tallies. On failure *out is
@@ -119,6 +145,12 @@ carom_status carom_md_observe(carom_md *md, carom_totals *totals, carom_error *e
 carom_status carom_md_largest_force(carom_md *md, double *force, carom_error *err);
 /* Lends the particles on the device, with their present velocities and spins, until the MD engine is next used. */
 carom_status carom_md_expose(carom_md *md, carom_particles *particles, carom_error *err);
+/* The same, with the load of each. */
+carom_status carom_md_expose_loads(carom_md *md, carom_particles *particles, const carom_particle_load **loads,
+                                   carom_error *err);
+/* As in carom_particle_access. */
+carom_status carom_md_list_contacts(carom_md *md, carom_contact_loads *contacts, carom_error *err);
+double carom_md_shear_rate(const carom_md *md);
 carom_box carom_md_box(const carom_md *md);
 /* At the present step: see carom_face_insets. */
 dvec carom_md_insets(const carom_md *md);
@@ -146,6 +178,7 @@ static inline int ticks_a_step(const carom_md_def *def) {
 }
 static inline int64_t md_tick(const carom_md *md) { return md->clock->tick[0].step; }
 static inline int64_t md_step_of_tick(const carom_md *md, int64_t tick) {
+    if (md->def.shear_step != 0) return md->first_step + md->shear.increments;
     return md->first_step + (tick - md->configured_at) / ticks_a_step(&md->def);
 }
 static inline int64_t md_step(const carom_md *md) { return md_step_of_tick(md, md_tick(md)); }
@@ -165,6 +198,11 @@ static inline bool md_has_outside_forces(const carom_md_def *def) {
            formula_set_has(&def->forces.formulas, FORMULAS_OF_PLACE);
 }
 static inline bool md_changes_box(const carom_md_def *def) { return def->barostat.is_on || def->scales_box; }
+
+static inline bool md_scales_axis(const carom_md_def *def, int axis) {
+    return def->scales_box && (!def->barostat.is_on || def->barostat.group[axis] == AXIS_AT_REST);
+}
+static inline bool md_tilts_box(const carom_md_def *def) { return def->shears || def->shear_step != 0; }
 
 /* Whether the motion of the centre of mass counts as neither heat nor pressure. */
 bool carom_md_sets_drift_apart(const carom_md_def *def);

@@ -61,14 +61,21 @@ carom_status carom_md_find_bodies(carom_md *md, carom_body_list *list, carom_err
     if (md->def.rigidity.which == RIGID_NONE) return CAROM_OK;
     carom_frame frame = {0};
     carom_status status = read_whole_frame(md, &frame, err);
-    if (status == CAROM_OK && carom_body_list_fill(list, &frame, md->def.rigidity, err) != CAROM_OK)
-        status = CAROM_RUN_FAILED;
+    carom_rigidity rigidity = md->def.rigidity;
+    if (status == CAROM_OK) status = carom_md_read_shear_rate(md, (double)md_step(md), &rigidity.shear_rate, err);
+    if (status == CAROM_OK && carom_body_list_fill(list, &frame, rigidity, err) != CAROM_OK) status = CAROM_RUN_FAILED;
     if (status == CAROM_OK && list->bodies.count > 0) {
         own->member_count = list->member_count;
         own->constants = (carom_body_constants){.rotations = list->rotations,
                                                 .constraints = list->constraints,
+                                                .shared_volume = list->shared_volume,
                                                 .energy = -internal_coulomb_energy(md, &frame, &list->bodies)};
         status = upload(md, list, err);
+        for (size_t i = 0; i < frame.count; i++)
+            if (list->bodies.body_of[i] != NO_BODY)
+                frame.mass[i] = list->bodies.shapes[list->bodies.body_of[i]].true_mass;
+        if (status == CAROM_OK)
+            status = carom_array_upload(md->device, &own->masses, frame.mass, frame.count * sizeof *frame.mass, err);
     }
     carom_frame_destroy(&frame);
     return status;
@@ -102,13 +109,14 @@ void carom_md_archive_bodies(carom_md *md, carom_archive *a) {
                        own->member_count * sizeof(carom_body_member));
     archive_replicated(a, md->device, "stepper.bodies.states", own->states.data, count * sizeof(carom_body_state));
     ARCHIVE(a, "stepper.bodies.energy", own->constants.energy);
+    ARCHIVE(a, "stepper.bodies.shared_volume", own->constants.shared_volume);
     ARCHIVE(a, "stepper.bodies.are_stale", own->are_stale);
 }
 
 void carom_md_destroy_bodies(carom_md *md) {
     carom_md_bodies *own = &md->bodies;
-    carom_array *const arrays[] = {&own->body_of, &own->shapes, &own->members,
-                                   &own->states,  &own->loads,  &own->staging};
+    carom_array *const arrays[] = {&own->body_of, &own->shapes,  &own->members, &own->states,
+                                   &own->loads,   &own->staging, &own->masses};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
 }
 

@@ -25,6 +25,9 @@ static void archive_course(carom_archive *a, carom_md *md) {
     ARCHIVE_SOME(a, "stepper.box.tilt", md->box.tilt, 3);
     ARCHIVE_SOME(a, "stepper.first_box.size", md->first_box.size, 3);
     ARCHIVE_SOME(a, "stepper.first_box.tilt", md->first_box.tilt, 3);
+    carom_md_archive_shear(md, a);
+    if (md->def.growth != 0) ARCHIVE(a, "stepper.growth.present", md->growth.present);
+    if (md->def.growth != 0) ARCHIVE(a, "stepper.growth.listed", md->growth.listed);
     carom_cell_state *cell = &md->integrator_state->cell;
     carom_fire *fire = &md->integrator_state->fire;
     ARCHIVE_SOME(a, "stepper.cell.stretch", cell->stretch, 3);

@@ -12,7 +12,7 @@ carom_ewald_request carom_md_ewald_request(const carom_md_def *def, bool is_gpu)
     return (carom_ewald_request){.accuracy = others.coulomb.accuracy,
                                  .other_cutoff = carom_pair_longest_cutoff(others),
                                  .is_gpu = is_gpu,
-                                 .changes_box = md_changes_box(def),
+                                 .changes_box = md_changes_box(def) || md_tilts_box(def),
                                  .may_leave_box = moves_face};
 }
 
@@ -23,7 +23,8 @@ carom_status carom_md_review_coulomb(carom_md *md, bool keeps_choice, bool *has_
     if (!md->ewald) md->ewald = calloc(1, sizeof *md->ewald);
     if (!md->ewald) return carom_out_of_memory(err);
     const carom_particles present = particles_at(md->step.particles, md_tick(md));
-    const carom_box box = carom_md_box(md);
+    carom_box box = carom_md_box(md);
+    if (md_tilts_box(&md->def)) box.tilt[0] = carom_md_steepest_tilt(&box);
     const carom_ewald_choice earlier = md->ewald->choice, *choice = &md->ewald->choice;
     const double earlier_unit = def->charge_unit;
     const carom_pair_set *pairs = &md->def.forces.pairs;

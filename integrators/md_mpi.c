@@ -73,6 +73,7 @@ static carom_status rebuild(carom_md *md, carom_error *err) {
     TRY(carom_allreduce_max_int(md->device->ranks, longest, MAX_LEVELS, err));
     for (int k = 0; k < MAX_LEVELS; k++) clock->longest_row[k] = (int)longest[k];
     clock->tick[0] = clock_after_rebuild(clock);
+    clock->built_strain = clock->strain;
     return CAROM_OK;
 }
 
@@ -95,6 +96,8 @@ static carom_status take_step(carom_md *md, carom_error *err) {
     if (at.phase + 1 == solvent->substeps) solvent->follow(solvent->context, at.step, NULL);
     TRY(carom_md_fetch_clock(md, err));
     md->clock->tick[0].step = at.tick + 1;
+    /* A rank with no particles has had no thread to do this. */
+    md->clock->strain = md_setpoint(md, at.tick)->next_strain;
     return CAROM_OK;
 }
 

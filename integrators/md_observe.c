@@ -6,12 +6,16 @@
 
 #include <string.h>
 
+double carom_md_weighed(const carom_md *md, int wall, int sum) {
+    const int64_t *words = (const int64_t *)md->wall_words.data + (size_t)wall * WALL_LOAD_WORDS + 2 * (size_t)sum;
+    const double per_length = 1 / md->units.length;
+    const double unit = sum < 3 ? per_length : sum < WALL_LOAD_SUMS ? 1 : per_length * per_length;
+    return ((double)words[0] + (double)words[1] * 0x1p-32) * WALL_LOAD_COUNT * (unit * md->units.energy);
+}
+
 static void total_wall_loads(carom_md *md) {
-    const int64_t *words = md->wall_words.data;
-    for (size_t k = 0; k < (size_t)md->tallies->walls * WALL_LOAD_SUMS; k++) {
-        const double unit = k % WALL_LOAD_SUMS < 3 ? md->units.energy / md->units.length : md->units.energy;
-        md->wall_loads[k] = ((double)words[2 * k] + (double)words[2 * k + 1] * 0x1p-32) * WALL_LOAD_COUNT * unit;
-    }
+    for (int k = 0; k < md->tallies->walls * WALL_LOAD_SUMS; k++)
+        md->wall_loads[k] = carom_md_weighed(md, k / WALL_LOAD_SUMS, k % WALL_LOAD_SUMS);
 }
 
 static carom_status observe_for(carom_md *md, carom_solvent_call call, carom_error *err) {
@@ -73,20 +77,21 @@ carom_status carom_md_observe(carom_md *md, carom_totals *totals, carom_error *e
     const carom_box box = carom_md_box(md);
     const double *sums = md->sums.data, per_listing = md->units.energy / 2;
     const double volume = carom_box_volume(&box) * share_between_faces(carom_md_insets(md));
-    *totals =
-        (carom_totals){.particles = sums[SUM_COUNT],
-                       .degrees = carom_md_degrees(&box, &md->def, sums[SUM_COUNT] - sums[SUM_FIXED]) -
-                                  md->bodies.constants.constraints,
-                       .potential_energy = sums[SUM_ENERGY] * per_listing + md->forces.pairs.tail_energy / volume -
-                                           sums[SUM_FALL] + md->bodies.constants.energy,
-                       .kinetic_energy = (sums[SUM_KINETIC] + sums[SUM_KINETIC + 1] + sums[SUM_KINETIC + 2]) / 2,
-                       .filled_volume = sums[SUM_VOLUME] * carom_ball_volume(box.dimensions, 1),
-                       .fixed_energy = sums[SUM_FIXED_ENERGY],
-                       .rotational_energy = sums[SUM_SPIN_ENERGY],
-                       .body_rotations = md->bodies.constants.rotations,
-                       .body_turning = sums[SUM_BODY_TURNING],
-                       .body_spin = sums[SUM_BODY_SPIN],
-                       .wall_loads = md->wall_loads};
+    *totals = (carom_totals){
+        .particles = sums[SUM_COUNT],
+        .degrees =
+            carom_md_degrees(&box, &md->def, sums[SUM_COUNT] - sums[SUM_FIXED]) - md->bodies.constants.constraints,
+        .potential_energy = sums[SUM_ENERGY] * per_listing + md->forces.pairs.tail_energy / volume - sums[SUM_FALL] +
+                            md->bodies.constants.energy,
+        .kinetic_energy = (sums[SUM_KINETIC] + sums[SUM_KINETIC + 1] + sums[SUM_KINETIC + 2]) / 2,
+        .filled_volume = sums[SUM_VOLUME] * carom_ball_volume(box.dimensions, 1) - md->bodies.constants.shared_volume,
+        .strain = md->shear.earlier + md->shear.strain,
+        .fixed_energy = sums[SUM_FIXED_ENERGY],
+        .rotational_energy = sums[SUM_SPIN_ENERGY],
+        .body_rotations = md->bodies.constants.rotations,
+        .body_turning = sums[SUM_BODY_TURNING],
+        .body_spin = sums[SUM_BODY_SPIN],
+        .wall_loads = md->wall_loads};
     for (int k = 0; k < 3; k++) {
         totals->momentum[k] = sums[SUM_MOMENTUM + k];
         totals->angular_momentum[k] = sums[SUM_ANGULAR + k];
@@ -126,6 +131,30 @@ carom_status carom_md_expose(carom_md *md, carom_particles *particles, carom_err
     TRY(observe(md, err));
     *particles = observed_particles(md);
     return CAROM_OK;
+}
+
+/* What belongs to no particle is known only from the totals, so the forces are summed once more. */
+carom_status carom_md_expose_loads(carom_md *md, carom_particles *particles, const carom_particle_load **loads,
+                                   carom_error *err) {
+    carom_totals totals;
+    TRY(carom_md_observe(md, &totals, err));
+    TRY(carom_array_reserve(md->device, (size_t)(md->step.particles.count + 1) * sizeof **loads, &md->particle_loads,
+                            err));
+    const carom_box box = carom_md_box(md);
+    const double volume = carom_box_volume(&box) * share_between_faces(carom_md_insets(md)),
+                 share = 1 / fmax(1, totals.particles);
+    const bool drifts = carom_md_sets_drift_apart(&md->def) && md->mass > 0;
+    md->step.report =
+        (carom_load_report){.loads = md->particle_loads.data,
+                            .units = md->units,
+                            .drift = dvec_scale(dvec_from(totals.momentum), drifts ? 1 / md->mass : 0),
+                            .energy = share * (md->forces.pairs.tail_energy / volume + md->bodies.constants.energy),
+                            .pressure = share * md->forces.pairs.tail_pressure / volume};
+    const carom_status status = observe_for(md, SOLVENT_OBSERVES, err);
+    md->step.report.loads = NULL;
+    *particles = observed_particles(md);
+    *loads = md->particle_loads.data;
+    return status;
 }
 
 carom_status carom_md_read(carom_md *md, carom_frame *frame, carom_error *err) {

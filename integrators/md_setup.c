@@ -48,7 +48,8 @@ carom_extras carom_md_extras(const carom_md_def *def, bool has_spins) {
                           .spins = has_spins || has_torques(def),
                           .hydro_states = def->solvent.gap > 0,
                           .contact_history = springs_of(def) > 0 && carom_forces_have_grain_contacts(&def->forces),
-                          .wall_springs = springs_of(def) > 0 && def->walls.count > 0};
+                          .wall_springs = springs_of(def) > 0 && def->walls.count > 0,
+                          .growing_diameters = def->growth != 0};
 }
 
 /* `diameters` may be NULL if all are the largest. Absorbing changes a particle's type, which then cannot set its level.
@@ -60,9 +61,9 @@ static carom_status levels_of(carom_ranks *ranks, const carom_md_def *def, const
     const bool touch = surfaces_meet(def, total);
     if (touch || pairs.last_is_inert) {
         const double cutoff = fmax(carom_pair_longest_cutoff(pairs), def->forces.callbacks.cutoff);
-        *levels = touch && diameters
-                      ? carom_levels_by_diameter(ranks, diameters, count, cutoff, def->solvent.gap)
-                      : carom_levels_of_one(fmax(cutoff, touch ? largest + def->solvent.gap : 0), (double)total);
+        const double gap = fmax(def->solvent.gap, carom_contact_gap(def->forces.contacts, largest));
+        *levels = touch && diameters ? carom_levels_by_diameter(ranks, diameters, count, cutoff, gap)
+                                     : carom_levels_of_one(fmax(cutoff, touch ? largest + gap : 0), (double)total);
         return CAROM_OK;
     }
     double *cutoffs = malloc((size_t)(pairs.types * pairs.types) * sizeof *cutoffs);
@@ -86,7 +87,7 @@ static carom_status find_levels(carom_md *md, carom_error *err) {
     carom_status status = carom_device_wait(md->device, err);
     if (status == CAROM_OK)
         status = levels_of(md->device->ranks, &md->def, md->population, diameters.data, count, (size_t)p->total,
-                           p->common_diameter, &md->levels, err);
+                           p->diameter ? md->largest_diameter : p->common_diameter, &md->levels, err);
     carom_array_destroy(&diameters);
     return status;
 }
@@ -94,14 +95,24 @@ static carom_status find_levels(carom_md *md, carom_error *err) {
 /* The minimiser's steps have no duration, and any will do. */
 static double nominal_dt(const carom_md_def *def) { return def->method == STEP_MINIMIZE ? 1 : def->dt; }
 
+/* The true rate of shear is off by as much as x and y have been stretched apart. */
+static double widest_slack(const carom_md_def *def) {
+    const bool is_alike = !def->scales_box && def->barostat.group[0] == def->barostat.group[1];
+    return def->shears && !is_alike ? 1.002 : 1.015;
+}
+
 static carom_nlist_def list_def_of(const carom_box *box, const carom_md_def *def, const carom_levels *levels) {
     const double cutoff = carom_levels_longest_cutoff(levels);
-    const double slack = cutoff > 0 ? fmax(1, fmin(1.015, carom_box_narrowest_period(box) / (2 * cutoff))) : 1.25;
+    const double steepest_tilt = md_tilts_box(def) ? carom_md_steepest_tilt(box) : 0;
+    const carom_box narrowest = list_narrowest_box(&(carom_nlist_def){.box = *box, .steepest_tilt = steepest_tilt});
+    const double slack =
+        cutoff > 0 ? fmax(1, fmin(widest_slack(def), carom_box_narrowest_period(&narrowest) / (2 * cutoff))) : 1.25;
     const double memory = def->thermostat == CAROM_LANGEVIN ? def->tau : HUGE_VAL;
     carom_nlist_def list = {.box = *box,
                             .unit = 1,
+                            .steepest_tilt = steepest_tilt,
                             .levels = *levels,
-                            .slack = md_changes_box(def) ? slack : 1,
+                            .slack = (md_changes_box(def) ? slack : 1) * (def->growth != 0 ? GROWTH_SLACK : 1),
                             .dt = nominal_dt(def),
                             .memory = def->method == STEP_VERLET ? memory : 0,
                             .springs_each = carom_md_extras(def, false).contact_history ? springs_of(def) : 0};
@@ -132,7 +143,8 @@ static bool has_only_plain_faces(const carom_md_def *def) {
 
 double carom_md_bytes(const carom_box *box, const carom_md_def *def, const carom_census *census) {
     carom_levels levels = carom_levels_of_one(0, 0);
-    levels_of(NULL, def, census->population, census->diameters, CENSUS_SAMPLES, CENSUS_SAMPLES, 0, &levels, NULL);
+    levels_of(NULL, def, census->population, census->diameters, CENSUS_SAMPLES, CENSUS_SAMPLES,
+              census->largest_diameter, &levels, NULL);
     double counted = 0;
     for (int k = 0; k < levels.count; k++) counted += levels.population[k];
     for (int k = 0; k < levels.count && counted > 0; k++) levels.population[k] *= census->count / counted;
@@ -191,6 +203,22 @@ static carom_thermostat thermostat_of(const carom_md *md) {
                               .friction = (real)-expm1(-dt_over_tau)};
 }
 
+static carom_status adopt_baths(carom_md *md, carom_error *err) {
+    carom_thermostat *t = &md->step.thermostat;
+    carom_type_bath baths[CAROM_MAX_TYPES + 1] = {0};
+    for (int type = 0; type < md->def.forces.pairs.types - md->def.forces.pairs.last_is_inert; type++) {
+        const carom_type_bath_def own = md->def.baths[type];
+        const double rate = own.friction * t->dt_over_tau;
+        const double refreshed = rate > 0 ? expm1(-2 * rate) / expm1(-2 * t->dt_over_tau) : 1;
+        baths[type] = (carom_type_bath){.noise = (real)sqrt(own.temperature * refreshed),
+                                        .mobility = (real)(1 / own.friction),
+                                        .friction = (real)-expm1(-rate)};
+    }
+    TRY(carom_array_upload(md->device, &md->baths, baths, sizeof baths, err));
+    t->by_type = md->baths.data;
+    return CAROM_OK;
+}
+
 /* Finds which walls reflect which types. A fixed type passes what holds any other back. */
 static carom_status find_reflection(carom_md *md, bool *passes, carom_error *err) {
     const carom_md_def *def = &md->def;
@@ -219,7 +247,8 @@ static carom_status fit_walls(carom_md *md, double slack, carom_error *err) {
     const carom_status status = passes ? find_reflection(md, passes, err) : carom_out_of_memory(err);
     free(passes);
     TRY(status);
-    const double reach = slack * fmax(md->largest_diameter / 2, carom_forces_wall_range(&md->def.forces));
+    const double gap = carom_contact_gap(md->def.forces.contacts, md->largest_diameter);
+    const double reach = slack * fmax(md->largest_diameter / 2 + gap, carom_forces_wall_range(&md->def.forces));
     const bool are_met =
         md->step.confinement.is_used || md->step.forces.at_walls.terms || !has_only_plain_faces(&md->def);
     TRY(carom_wall_tables_fill(&md->walls, md->device, are_met ? md->def.walls : (carom_wall_set){0}, &md->box, reach,
@@ -228,19 +257,29 @@ static carom_status fit_walls(carom_md *md, double slack, carom_error *err) {
     return CAROM_OK;
 }
 
+/* A piston without friction would swing for long after such grains had come to rest. */
+static bool dissipates(const carom_md_def *def) {
+    bool loses_energy = false;
+    for (int k = 0; k < def->forces.contacts.count && !def->keeps_1_0_defaults; k++)
+        loses_energy |= def->forces.contacts.entries[k].restitution < 1 || def->forces.contacts.entries[k].friction > 0;
+    return loses_energy;
+}
+
 carom_status carom_md_fit_box(carom_md *md, carom_error *err) {
     const carom_md_def *def = &md->def;
     carom_md_step *c = &md->step;
-    const double cutoff = carom_levels_longest_cutoff(&md->levels), width = carom_box_narrowest_period(&md->box);
-    const double volume = carom_box_volume(&md->box), slack = carom_md_list_def(md).slack;
+    const carom_nlist_def list = carom_md_list_def(md);
+    const carom_box narrowest = list_narrowest_box(&list);
+    const double cutoff = carom_levels_longest_cutoff(&md->levels), width = carom_box_narrowest_period(&narrowest);
+    const double volume = carom_box_volume(&md->box), slack = list.slack;
     if (!(volume < 1e30 * carom_box_volume(&md->first_box)))
         return carom_fail(err, CAROM_RUN_FAILED,
                           "the box has grown without bound; raise the barostat's pressure, or lengthen its `tau`");
     if (!(2 * cutoff <= width * (1 + 1e-12) && volume > 0))
         return carom_fail(err, CAROM_RUN_FAILED,
-                          "the box has become %g wide, and particles interact out to %g; it must stay over twice that: "
+                          "the box %s %g wide, and particles interact out to %g; it must stay over twice that: "
                           "use more particles, or a barostat with a longer `tau`",
-                          width, cutoff);
+                          md_tilts_box(def) ? "will, at its steepest tilt, be" : "has become", width, cutoff);
     c->to_length = carom_metric_of(&md->box, md->units.length).to_length;
     c->drift = carom_drift_of(&md->box, md->units.length, nominal_dt(def));
     TRY(fit_walls(md, slack, err));
@@ -252,20 +291,20 @@ carom_status carom_md_fit_box(carom_md *md, carom_error *err) {
     c->fall_to_origin = dvec_dot(g, dvec_from(md->box.origin));
     const int *group = def->barostat.group;
     const bool is_thermal = def->thermostat != CAROM_NO_THERMOSTAT || def->pair_temperature > 0;
-    md->step.barostat =
-        (carom_barostat){.has_piston = def->barostat.is_on,
-                         .follows_setpoints = def->scales_box,
-                         .group = {group[0], group[1], group[2]},
-                         .tau = def->barostat.tau,
-                         .dt = def->dt,
-                         .decay = is_thermal && def->barostat.is_on ? exp(-def->dt / def->barostat.tau) : 1,
-                         .volume = volume,
-                         .tail_pressure = md->forces.pairs.tail_pressure,
-                         .virial_unit = md->units.energy / 2,
-                         .min_stretch = 1 / slack,
-                         .is_thermal = is_thermal};
+    md->step.barostat = (carom_barostat){
+        .has_piston = def->barostat.is_on,
+        .follows_setpoints = def->scales_box,
+        .group = {group[0], group[1], group[2]},
+        .tau = def->barostat.tau,
+        .dt = def->dt,
+        .decay = (is_thermal || dissipates(def)) && def->barostat.is_on ? exp(-def->dt / def->barostat.tau) : 1,
+        .volume = volume,
+        .tail_pressure = md->forces.pairs.tail_pressure,
+        .virial_unit = md->units.energy / 2,
+        .min_stretch = (def->growth != 0 ? GROWTH_SLACK : 1) / slack,
+        .is_thermal = is_thermal};
     md->setpoints.are_steady = false;
-    return carom_md_fill_setpoints(md, md_tick(md), err);
+    return carom_md_fill_setpoints(md, &(int64_t){md_tick(md)}, err);
 }
 
 /* The least move that the forces can tell: that of a coordinate's last bit, or of a distance's. */
@@ -290,9 +329,12 @@ static carom_status adopt_forces(carom_md *md, carom_body_list *bodies, carom_er
                                    .fixed = def->fixed,
                                    .dt = def->method == STEP_VERLET ? def->dt : 0,
                                    .seed = def->seed,
+                                   .is_sheared = md_tilts_box(def),
                                    .is_capped = def->caps_force,
                                    .guards_bond_images = !def->keeps_1_0_defaults,
                                    .body_of = step_has_bodies(c) ? bodies->bodies.body_of : NULL,
+                                   .masses_by_id = step_has_bodies(c) ? md->bodies.masses.data : NULL,
+                                   .largest_diameter = md->largest_diameter,
                                    .tables = &md->forces,
                                    .arrays = md->force_arrays};
     TRY(carom_forces_fill(&setting, &c->forces, err));
@@ -304,6 +346,11 @@ static carom_status adopt_forces(carom_md *md, carom_body_list *bodies, carom_er
     c->origin = dvec_from(md->box.origin);
     c->absorbed_tag = def->forces.pairs.last_is_inert ? (coord)def->forces.pairs.types - 1 : (coord)-1;
     c->thermostat = thermostat_of(md);
+    if (def->baths) TRY(adopt_baths(md, err));
+    c->shear = (carom_shear){.acts = md_tilts_box(def), .unit = (real)u.length};
+    c->has_swimmers = false;
+    for (int k = 0; k < def->forces.fields.count && def->dt > 0; k++)
+        c->has_swimmers |= def->forces.fields.each[k].kind == FIELD_ACTIVE;
     c->half_kick = (real)(def->dt / 2 * u.energy / u.length);
     c->spin_per_torque = def->dt / 2 * u.energy * 4 / inertia_ratio(md->box.dimensions);
     c->tolerance2 = (real)fmin(pow(def->tolerance * u.length / u.energy, 2), 1e37);

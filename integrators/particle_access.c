@@ -29,6 +29,8 @@ static carom_status view(void *self, carom_view_need need, carom_particle_view *
     carom_box_to_fractions(box, carom_stage_shown_box(&state->stage_time, state->now, box).origin, low_insets);
     carom_particles packed = particles_at(md->step.particles, md_tick(md));
     if (need == NEEDS_VELOCITIES) TRY(carom_md_expose(md, &packed, err));
+    const carom_particle_load *loads = NULL;
+    if (need == NEEDS_LOADS) TRY(carom_md_expose_loads(md, &packed, &loads, err));
     /* Half the skin would do for the stray, but for a box that has grown since the list was made. */
     *view = (carom_particle_view){.count = packed.count,
                                   .pbc = carom_periodic_box_of(box),
@@ -37,6 +39,9 @@ static carom_status view(void *self, carom_view_need need, carom_particle_view *
                                   .low_insets = dvec_from(low_insets),
                                   .cuts = md->ghost_comm.cuts,
                                   .stray = md->list.def.skin,
+                                  .shear_rate = carom_md_shear_rate(md),
+                                  .flips = md->shear.flips,
+                                  .loads = loads,
                                   .storage = VIEW_OF_PACKED,
                                   .packed = packed,
                                   .absorbed_tag = md->step.absorbed_tag};
@@ -86,6 +91,10 @@ static carom_status list_pairs(void *self, carom_pair_search search, carom_pair_
     return carom_pair_list_fill(pairs, &md->list, search, err);
 }
 
+static carom_status list_contacts(void *self, carom_contact_loads *contacts, carom_error *err) {
+    return carom_md_list_contacts(((carom_md_run *)self)->md, contacts, err);
+}
+
 const carom_particle_access carom_md_particles = {.read = read_frame,
                                                   .capture = capture,
                                                   .view = view,
@@ -93,4 +102,5 @@ const carom_particle_access carom_md_particles = {.read = read_frame,
                                                   .replace = replace,
                                                   .lend_velocities = lend_velocities,
                                                   .call_back = call_back,
-                                                  .list_pairs = list_pairs};
+                                                  .list_pairs = list_pairs,
+                                                  .list_contacts = list_contacts};

@@ -5,7 +5,7 @@
 /* Of the particle that lies so far, from 0 to 1, through the source's. */
 static double diameter_at(const carom_model *model, const carom_source *source, double fraction) {
     const carom_snapshot *file = source->snapshot;
-    if (source->given.diameter) return source->diameters[0] + fraction * (source->diameters[1] - source->diameters[0]);
+    if (source->given.diameter) return carom_sizes_quantile(&source->sizes, fraction);
     const size_t i = file && file->frame.count > 0 ? (size_t)(fraction * (double)(file->frame.count - 1)) : 0;
     int type = 0;
     if (!source->shares && file && file->frame.count > 0) type = source->type_of_species[file->frame.type[i]];
@@ -53,6 +53,7 @@ void carom_model_take_census(carom_model *model) {
         census->attributes |= type->attributes;
         census->largest_charge = fmax(census->largest_charge, fabs(type->attribute[ATTRIBUTE_charge]));
     }
+    if (model_has_force(model, "active")) census->attributes |= ORIENTATION_BITS;
     for (int kind = 0; kind < GROUP_KINDS; kind++) census->all_groups += census->groups[kind];
     const carom_source *source = model->sources;
     double before = 0;

@@ -31,11 +31,15 @@ static const carom_key DYNAMICS_KEYS[] = {
      .doc = "The time step; about 0.005 sigma sqrt(mass / epsilon) for a liquid. In a fluid, it is shortened to divide "
             "the fluid's."},
     {KEY(carom_dynamics_keys, thermostat, KEY_MAP), .only = VERLET | EVENTS, .doc = "See [thermostat](#thermostat)."},
-    {KEY(carom_dynamics_keys, barostat, KEY_MAP), .group = 1, .only = VERLET, .doc = "See [barostat](#barostat)."},
+    {KEY(carom_dynamics_keys, barostat, KEY_MAP), .only = VERLET, .doc = "See [barostat](#barostat)."},
     {KEY(carom_dynamics_keys, scale_box, KEY_OTHER), .form = "number, or one for each axis; may use `t`, `t_stage`",
-     .group = 1, .only = VERLET,
+     .only = VERLET,
      .doc = "A factor on the box with which the stage began, about its low corner. The particles go with it. It acts "
-            "anew in each stage, until it is set to null."},
+            "anew in each stage, until it is set to null. A barostat holds the axes whose factor is 1."},
+    {KEY(carom_dynamics_keys, shear_rate, KEY_OTHER), .form = VARYING, .only = VERLET | BROWNIAN,
+     .doc = "[Lees-Edwards flow](forces.md#shear) along x, with its gradient along y."},
+    {KEY(carom_dynamics_keys, shear_step, KEY_NUMBER), .only = MINIMIZE,
+     .doc = "Makes each of the stage's steps a [shear](forces.md#shear) by this strain, and a whole minimisation."},
     {KEY(carom_dynamics_keys, max_force, KEY_OTHER), .form = VARYING, .only = VERLET,
      .doc = "Caps the force on each particle, so that overlaps part gently. FENE bonds are not capped, or they would "
             "break."},
@@ -43,10 +47,10 @@ static const carom_key DYNAMICS_KEYS[] = {
      .only = VERLET | SYMPLECTIC4 | BROWNIAN | MINIMIZE,
      .doc = "Makes each molecule a [rigid body](molecules.md#rigid-bodies), or none. Default: those that a source or a "
             "type makes `rigid`."},
-    {KEY(carom_dynamics_keys, temperature, KEY_OTHER), .form = VARYING, .required = true, .only = BROWNIAN,
-     .doc = "Over the drag, it is the diffusion coefficient of a lone particle."},
-    {KEY(carom_dynamics_keys, drag, KEY_NUMBER), .range = POSITIVE, .required = true, .only = BROWNIAN,
-     .doc = "A force per velocity."},
+    {KEY(carom_dynamics_keys, temperature, KEY_OTHER), .form = VARYING "; or a number for each type, by name",
+     .required = true, .only = BROWNIAN, .doc = "Over the drag, it is the diffusion coefficient of a lone particle."},
+    {KEY(carom_dynamics_keys, drag, KEY_OTHER), .form = "number > 0; or one for each type, by name", .required = true,
+     .only = BROWNIAN, .doc = "A force per velocity."},
     {KEY(carom_dynamics_keys, tolerance, KEY_NUMBER), .range = POSITIVE, .only = MINIMIZE,
      .doc = "The stage ends when no particle's force is above it, or when the forces stop falling. Without it, all the "
             "steps are taken."},
@@ -57,9 +61,10 @@ static const carom_key DYNAMICS_KEYS[] = {
             "time in "
             "which the fastest particle moves by a diameter, as the stage begins."},
     {KEY(carom_dynamics_keys, well, KEY_MAP), .only = EVENTS, .doc = "A square [well](#well) around each particle."},
-    {KEY(carom_dynamics_keys, growth, KEY_NUMBER), .only = EVENTS,
-     .doc = "Diameters scale by 1 + growth * the time since it was set. The growing surfaces heat the particles. The "
-            "stage ends if they jam."},
+    {KEY(carom_dynamics_keys, growth, KEY_NUMBER), .only = EVENTS | VERLET,
+     .doc = "Diameters scale by 1 + growth * the time since it was set. Under `events` the growing surfaces heat the "
+            "particles, and the "
+            "stage ends if they jam. In a scene with no such stage it [grows soft grains](grains.md#growing-grains)."},
 };
 const carom_section carom_dynamics_section = {
     .title = "dynamics",
@@ -76,9 +81,14 @@ static const carom_key THERMOSTAT_KEYS[] = {
          "velocities together; in a periodic box, about the centre of mass, which keeps its own velocity. They need "
          "particles that already move. `andersen`, the one for `events`, draws each particle's velocity afresh at "
          "random times."},
-    {KEY(carom_dynamics_keys, temperature, KEY_OTHER), .form = "number; under `verlet` it may use `t`, `t_stage`",
+    {KEY(carom_dynamics_keys, temperature, KEY_OTHER),
+     .form = "number; under `verlet` it may use `t`, `t_stage`; under `langevin`, or one for each type, by name",
      .required = true, .doc = "An energy, as Boltzmann's constant is 1. Only `langevin` accepts 0."},
-    {KEY(carom_dynamics_keys, tau, KEY_NUMBER), .range = POSITIVE, .required = true,
+    {.name = "tau",
+     .offset = offsetof(carom_dynamics_keys, times),
+     .kind = KEY_OTHER,
+     .form = "number > 0; under `langevin`, or one for each type, by name",
+     .required = true,
      .doc =
          "The time in which it acts, often 100 dt; at least 4 dt for `nose_hoover`. Langevin friction is mass / tau."},
 };
@@ -117,6 +127,12 @@ const carom_section carom_gravity_section = {
 carom_status carom_thermostat_read(carom_reader *reader, carom_node *node, const carom_stage *stage,
                                    carom_dynamics_keys *keys, carom_error *err) {
     TRY(carom_keys_read(reader, node, &carom_thermostat_section, keys, err));
+    const carom_node *by_type = keys->times->kind == NODE_MAP         ? keys->times
+                                : keys->temperature->kind == NODE_MAP ? keys->temperature
+                                                                      : NULL;
+    if (by_type && keys->method != THERMOSTAT_LANGEVIN)
+        return node_fail(err, by_type, "only `langevin` can treat the types apart; use that, or give one number");
+    if (keys->times->kind != NODE_MAP) TRY(carom_read_number(reader, keys->times, "tau", POSITIVE, &keys->tau, err));
     if ((keys->method == THERMOSTAT_ANDERSEN) != stage->has_steps) return CAROM_OK;
     return node_fail(
         err, carom_node_get(node, "method"),

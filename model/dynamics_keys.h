@@ -15,13 +15,14 @@ typedef enum {
 
 typedef struct {
     int method, rigid;
-    double dt, tau, restitution, contact_time, growth, range, depth, drag, tolerance;
-    carom_node *thermostat, *temperature, *well, *barostat, *max_force, *scale_box, *pressure, *axes;
+    double dt, tau, restitution, contact_time, growth, range, depth, tolerance, shear_step;
+    carom_node *thermostat, *temperature, *well, *barostat, *max_force, *scale_box, *pressure, *axes, *drag,
+        *shear_rate, *times;
 } carom_dynamics_keys;
 
 typedef struct {
-    carom_node *gravity, *force, *potential, *define, *trap, *center, *type, *electric, *magnetic, *coil;
-    double k;
+    carom_node *gravity, *force, *potential, *define, *trap, *center, *type, *electric, *magnetic, *coil, *active;
+    double k, rotational_diffusivity;
 } carom_external_keys;
 
 #define VARYING_VECTOR "vector; may use `t`, `t_stage`"

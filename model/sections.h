@@ -8,7 +8,7 @@
 /* In the order of the reference page, where those of the engines and the outputs come between the lists. */
 /* clang-format off */
 #define CAROM_SYSTEM_SECTIONS(X)                                                                            \
-    X(box) X(type) X(source) X(template) X(diameter) X(shape) CAROM_SHAPES(X) \
+    X(box) X(type) X(source) X(template) X(diameter) X(lognormal) X(servo) X(shape) CAROM_SHAPES(X) \
     X(rotation) X(repeat) X(wall) X(dynamics) X(thermostat) X(barostat) X(well) X(gravity)
 #define CAROM_STAGE_SECTIONS(X) X(stage) X(steady)
 #define CAROM_VIEW_SECTIONS(X) X(every) X(view) X(camera) X(slice) X(clip)

@@ -4,6 +4,7 @@
 #include "core/random.h"
 #include "geometry/shape.h"
 #include "io/snapshot.h"
+#include "model/sizes.h"
 #include "model/yaml/formula.h"
 
 typedef enum {
@@ -50,7 +51,7 @@ typedef struct {
     carom_coefficient_set coefficients; /* of a data file, which outlast its snapshot */
     int *type_of_species;               /* for a file that keeps its own types: the scene's type for each */
     double *shares;                     /* otherwise: of each type, adding up to 1 */
-    double diameters[2];                /* the range that `diameter` gives */
+    carom_sizes sizes;                  /* that `diameter` gives */
     const carom_shape *region;          /* or NULL */
     carom_formula flow[3];              /* `velocity`, of x, y and z */
     double spin[3];

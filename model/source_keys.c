@@ -160,15 +160,6 @@ const carom_section carom_source_section = {
     .variants = SOURCE_NAMES,
     .hints = SOURCE_HINTS};
 
-static const carom_key DIAMETER_KEYS[] = {{.name = "uniform",
-                                           .kind = KEY_LIST,
-                                           .form = "`[low, high]`",
-                                           .required = true,
-                                           .doc = "One diameter is drawn from each of N equal parts of the range, and "
-                                                  "they are shuffled; so `packing` is met closely."}};
-const carom_section carom_diameter_section = {
-    .title = "diameter", .noun = "'diameter'", .doc = NULL, KEYS(DIAMETER_KEYS)};
-
 static carom_status read_shares(carom_model *model, carom_reader *reader, carom_source *source, carom_error *err) {
     const carom_node *node = source->given.type;
     if (!node) node = carom_node_put(&model->arena, source->node, "type", NODE_TEXT, model->type_names[0]);
@@ -198,19 +189,6 @@ static carom_status read_shares(carom_model *model, carom_reader *reader, carom_
     if (are_fractions && fabs(total - 1) > 1e-3)
         carom_model_warn(model, node->place, "the shares add up to %g, and are scaled to 1", total);
     return CAROM_OK;
-}
-
-static carom_status read_diameter(carom_reader *reader, carom_node *node, double range[2], carom_error *err) {
-    if (node->kind != NODE_MAP) {
-        TRY(carom_read_number(reader, node, "diameter", NOT_NEGATIVE, &range[0], err));
-        range[1] = range[0];
-        return CAROM_OK;
-    }
-    carom_node *uniform = NULL;
-    TRY(carom_keys_read(reader, node, &carom_diameter_section, (void *)&uniform, err));
-    TRY(carom_read_numbers(reader, uniform, "uniform", NOT_NEGATIVE, 2, range, err));
-    return range[0] <= range[1] ? CAROM_OK
-                                : node_fail(err, uniform, "the range of diameters runs downward; write [low, high]");
 }
 
 static carom_status name_links_of_file(carom_model *model, const carom_source *source, carom_error *err) {
@@ -248,7 +226,7 @@ static carom_status read_source(carom_model *model, carom_reader *reader, carom_
                                                         &source->spin[2], err)
                                     : carom_read_numbers(reader, given->angular_velocity, "angular_velocity", ANY_VALUE,
                                                          3, source->spin, err));
-    if (given->diameter) TRY(read_diameter(reader, given->diameter, source->diameters, err));
+    if (given->diameter) TRY(carom_sizes_read(reader, &model->arena, given->diameter, &source->sizes, err));
     if (given->velocity)
         TRY(carom_read_formulas(reader, source->given.velocity, "velocity", carom_initial_variables, source->flow,
                                 err));

@@ -12,6 +12,9 @@ typedef struct {
     const carom_node *node;
     carom_formula velocity[3], spin[3], displacement[3],
         level;               /* of t and t_stage; the level is a ramp, a flow rate or a pressure */
+    carom_formula load[3];   /* a servo's force, of the same */
+    double max_speed;        /* a servo's, or 0 */
+    const double *pivot;     /* or NULL */
     carom_formula inflow[3]; /* of those two, and x, y and z */
     carom_formula *scalars;  /* the same; NULL if it is given none */
     unsigned fluxes;         /* a bit for each of them that is a flux */
@@ -27,7 +30,7 @@ static inline bool wall_formulas_vary(const carom_wall_formulas *wall) {
 
 /* How the particles that move meet a wall. */
 typedef struct {
-    bool reflects, presses, rubs;
+    bool reflects, holds, presses, rubs; /* it holds by any force, and presses by a contact */
 } carom_wall_meeting;
 
 /* An angle's energy, which the walks of `chains` respect. `theta0` is in radians. */

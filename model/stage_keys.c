@@ -143,7 +143,8 @@ static carom_status check_stage_named(const carom_model *model, const carom_outp
                      carom_spelling_advice(&spelling, ""));
 }
 
-static carom_status check_stages(const carom_model *model, carom_error *err) {
+static carom_status check_stages(carom_model *model, carom_error *err) {
+    TRY(carom_model_find_turning_walls(model, err));
     TRY(carom_model_check_changes_matter(model, err));
     for (carom_output *output = model->outputs; output < model->outputs + model->output_count; output++) {
         if (output->stage) TRY(check_stage_named(model, output, err));

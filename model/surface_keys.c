@@ -17,8 +17,13 @@ static const carom_key WALL_KEYS[] = {
          "rough: unless it is thermal, it reverses their tangential velocity relative to its own, and scales that by "
          "the restitution."},
     {KEY(carom_wall_keys, angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
-     .doc = "The same for a turning surface, in radians per time, about the centre of each of its shapes, which must "
-            "be round about that axis."},
+     .doc = "[Turns the wall](grains.md#turning-walls), in radians per time. In a fluid or under `events` only its "
+            "surface "
+            "turns, and each of its shapes must be round about that axis."},
+    {KEY(carom_wall_keys, pivot, KEY_LIST), .form = "vector",
+     .doc = "The point about which it turns. Default: each shape and copy turns about its own centre."},
+    {KEY(carom_wall_keys, servo, KEY_MAP), .form = "[map](#servo)",
+     .doc = "Moves the wall so that it [holds a load](grains.md#servo-walls)."},
     {KEY(carom_wall_keys, displacement, KEY_LIST), .form = "vector; may use `t`, `t_stage`",
      .doc = "Moves the wall itself, for time-stepped particles: a piston, a gate, a shaken floor. A face may move out "
             "by up to 0.4 of the box. It must not jump; a stage that sets it to `null` holds the wall where it is."},
@@ -71,6 +76,19 @@ const carom_section carom_wall_section = {
     .beside = &carom_shape_section,
     .hints = WALL_HINTS};
 
+typedef struct {
+    carom_node *force;
+    double max_speed;
+} servo_keys;
+
+static const carom_key SERVO_KEYS[] = {
+    {KEY(servo_keys, force, KEY_LIST), .form = "vector; may use `t`, `t_stage`", .required = true,
+     .doc = "What the wall exerts on the particles. It moves along this vector until it bears that load."},
+    {KEY(servo_keys, max_speed, KEY_NUMBER), .range = POSITIVE,
+     .doc = "Default: 1e-4 of the largest diameter in a step."},
+};
+const carom_section carom_servo_section = {.title = "servo", .noun = "a servo", .doc = NULL, KEYS(SERVO_KEYS)};
+
 carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader, carom_node *node,
                                   carom_wall_keys *keys, carom_error *err) {
     if (!node) return CAROM_OK;
@@ -80,7 +98,7 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
     const struct {
         const char *keys[10], *subject;
         bool is_there;
-    } USES[] = {{{"displacement", "restitution", "temperature"}, "particles", has_particles},
+    } USES[] = {{{"displacement", "restitution", "temperature", "servo", "pivot"}, "particles", has_particles},
                 {{"absorb"}, "particles or waves", has_particles || has_grid},
                 {{"velocity", "angular_velocity"}, "particles or a fluid", has_particles || has_fluid},
                 {{"slip", "inflow", "ramp", "pressure", "scalars", "flow_rate", "diffusivity", "face", "within"},
@@ -94,8 +112,9 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
                 return key_fail(err, node->items[k], "'%s' is for %s, and the scene has none; remove it%s",
                                 node->items[k]->key, USES[use].subject,
                                 has_grid ? ", or hold a field with `fields: {NAME: VALUE}`" : "");
-    if (keys->displacement && has_fluid)
-        return key_fail(err, keys->displacement,
+    const carom_node *moving = keys->displacement ? keys->displacement : keys->servo ? keys->servo : keys->pivot;
+    if (moving && has_fluid)
+        return key_fail(err, moving,
                         "a fluid's walls stay in place; slide the surface with `velocity`, or move a resolved sphere "
                         "of a `fixed` type");
     return CAROM_OK;
@@ -122,6 +141,21 @@ carom_status carom_model_check_sliding(const carom_wall *wall, const carom_node 
 
 static dvec constant_of(const carom_formula v[3]) { return dvec_of(v[0].constant, v[1].constant, v[2].constant); }
 
+static carom_status read_servo_and_pivot(carom_model *model, carom_reader *reader, carom_wall_keys keys,
+                                         carom_wall_formulas *formulas, carom_error *err) {
+    if (keys.pivot) {
+        double *pivot;
+        TRY_TAKE(&model->arena, pivot, 3, err);
+        TRY(carom_read_numbers(reader, keys.pivot, "pivot", ANY_VALUE, reader->dimensions, pivot, err));
+        formulas->pivot = pivot;
+    }
+    if (!keys.servo) return CAROM_OK;
+    servo_keys servo = {0};
+    TRY(carom_keys_read(reader, keys.servo, &carom_servo_section, &servo, err));
+    formulas->max_speed = servo.max_speed;
+    return carom_read_formulas(reader, servo.force, "force", carom_time_variables, formulas->load, err);
+}
+
 static carom_status read_surface(carom_model *model, carom_reader *reader, carom_node *node, const carom_stage *stage,
                                  double restitution, int index, carom_wall *wall, carom_error *err) {
     carom_wall_formulas *formulas = &stage->wall_formulas[index];
@@ -133,22 +167,32 @@ static carom_status read_surface(carom_model *model, carom_reader *reader, carom
             err, keys.displacement,
             "a wall cannot be displaced under `events`, as in the stage '%s'; use `verlet`, or set this to null there",
             stage->name);
+    const bool has_travel = keys.servo || (stage > model->stages && stage[-1].walls.each[index].surface.has_travel);
+    if (has_travel && !stage->has_steps)
+        return node_fail(err, stage->node,
+                         "under `events` the wall '%s' must stand where the scene put it, and a servo moves it; use "
+                         "`verlet` in the stage '%s'",
+                         wall->name, stage->name);
     formulas->node = node;
+    TRY(read_servo_and_pivot(model, reader, keys, formulas, err));
     TRY(carom_wall_motion_read(reader, keys, stage->has_steps ? carom_time_variables : NULL, formulas, err));
     const bool is_held = !keys.displacement && stage->has_steps && stage > model->stages &&
                          !model->keeps_1_0_defaults && !carom_stage_returns_wall(model, stage - 1, index);
-    wall->surface = (carom_surface){.restitution = keys.restitution,
-                                    .temperature = keys.temperature,
-                                    .velocity = constant_of(formulas->velocity),
-                                    .spin = constant_of(formulas->spin),
-                                    /* In a fluid, it is that which drags particles along. */
-                                    .slides = (keys.angular_velocity || keys.velocity) && !stage->wets_walls,
-                                    .absorbs = keys.absorb,
-                                    .has_restitution = carom_node_get(node, "restitution") != NULL,
-                                    .is_displaced = keys.displacement || is_held,
-                                    .is_held = is_held,
-                                    .counts_in_pressure = !model->keeps_1_0_defaults,
-                                    .is_driven = keys.displacement || is_held || wall_formulas_vary(formulas)};
+    wall->surface =
+        (carom_surface){.restitution = keys.restitution,
+                        .temperature = keys.temperature,
+                        .velocity = constant_of(formulas->velocity),
+                        .spin = constant_of(formulas->spin),
+                        /* In a fluid, it is that which drags particles along. */
+                        .slides = (keys.angular_velocity || keys.velocity) && !stage->wets_walls,
+                        .absorbs = keys.absorb,
+                        .has_restitution = carom_node_get(node, "restitution") != NULL,
+                        .is_displaced = keys.displacement || is_held || has_travel,
+                        .has_servo = keys.servo != NULL,
+                        .has_travel = has_travel,
+                        .is_held = is_held,
+                        .counts_in_pressure = !model->keeps_1_0_defaults,
+                        .is_driven = keys.displacement || is_held || has_travel || wall_formulas_vary(formulas)};
     return node && !wall->surface.is_driven ? carom_model_check_sliding(wall, node, wall->surface.velocity, err)
                                             : CAROM_OK;
 }
@@ -185,7 +229,7 @@ bool carom_model_is_surface_path(const carom_model *model, const char *path) {
                    strncmp(name + 1, model->walls.each[k].name, (size_t)(key - name - 1)) == 0;
     for (size_t k = 0; k < COUNT_OF(WALL_KEYS) && key; k++)
         is_key |= strncmp(key + 1, WALL_KEYS[k].name, strlen(WALL_KEYS[k].name)) == 0;
-    static const char *const FIXED[] = {".face", ".within", ".diffusivity"};
+    static const char *const FIXED[] = {".face", ".within", ".diffusivity", ".pivot"};
     for (size_t k = 0; k < COUNT_OF(FIXED) && key; k++) is_key &= strncmp(key, FIXED[k], strlen(FIXED[k])) != 0;
     return is_wall && is_key;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     double restitution, temperature, reflectance;
     carom_node *velocity, *angular_velocity, *displacement, *inflow, *ramp, *pressure, *scalars, *fields, *flow_rate,
-        *diffusivity, *within;
+        *diffusivity, *within, *servo, *pivot;
     bool absorb, slip;
     int face;
 } carom_wall_keys;

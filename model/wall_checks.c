@@ -36,8 +36,9 @@ static carom_status check_crossing(const carom_model *model, int wall, const car
                                             "wetted, and drive a flow with an `inflow` or a `pressure` on a face"
                                           : "move the wall itself with `displacement`";
     if (dvec_length(motion.spin) > 0)
-        remedy = "a wall's shape never turns, so `angular_velocity` is for shapes that are round about that axis, "
-                 "such as a drum: remove it, or give the round parts a wall of their own";
+        remedy =
+            "in a fluid, under `events` and on a face of the box a shape does not turn, so there `angular_velocity` is "
+            "for what is round about that axis: remove it, or give the round parts a wall of their own";
     return key_fail(err, node, "the surface of '%s' slides in place, and cannot move along its normal, as at %s; %s",
                     model->walls.each[wall].name, place, remedy);
 }
@@ -57,9 +58,115 @@ static carom_status check_sliding(const carom_model *model, const carom_stage_ti
             continue;
         }
         const carom_sliding belt = {.velocity = motion.velocity, .may_have_ends = true};
-        TRY(check_crossing(model, wall, formulas->node, (carom_sliding){.spin = motion.spin}, err));
+        if (!time->stage->walls.each[wall].surface.is_turned)
+            TRY(check_crossing(model, wall, formulas->node, (carom_sliding){.spin = motion.spin}, err));
         TRY(check_crossing(model, wall, formulas->node, belt, err));
     }
+    return CAROM_OK;
+}
+
+/* What the stages do about turning one wall. */
+typedef struct {
+    const carom_stage *first; /* that turns its shape, or NULL */
+    bool is_given, spins_about[3];
+    dvec tested;
+} turning_survey;
+
+static carom_status survey_stage(const carom_model *model, const carom_stage_time *time, int wall, turning_survey *s,
+                                 carom_error *err) {
+    const carom_wall_formulas *formulas = &time->stage->wall_formulas[wall];
+    s->is_given |= carom_node_get(formulas->node, "angular_velocity") != NULL;
+    for (int k = 0; k < 3; k++) s->spins_about[k] |= formulas->spin[k].tree || formulas->spin[k].constant != 0;
+    for (int moment = 0; moment < (wall_formulas_vary(formulas) ? SAMPLED_TIMES : 1) && !s->first; moment++) {
+        const carom_sliding motion = {.spin = vector_at(formulas->spin, time, moment)};
+        if (are_parallel(motion, (carom_sliding){.spin = s->tested})) continue;
+        s->tested = motion.spin;
+        carom_crossing crossing = {.is_crossed = formulas->pivot != NULL};
+        if (!formulas->pivot) TRY(carom_wall_find_crossing(model->walls, wall, &model->box, motion, &crossing, err));
+        if (crossing.is_crossed) s->first = time->stage;
+    }
+    return CAROM_OK;
+}
+
+/* A wall that is given a spin of 0 may have been stopped by hand. It is a rotor if it would be one about any axis. */
+static carom_status is_never_round(const carom_model *model, int wall, bool *is_never, carom_error *err) {
+    carom_crossing crossing = {.is_crossed = true};
+    for (int axis = model->box.dimensions == 2 ? 2 : 0; axis < 3 && crossing.is_crossed; axis++)
+        TRY(carom_wall_find_crossing(model->walls, wall, &model->box, (carom_sliding){.spin = dvec_axis(axis)},
+                                     &crossing, err));
+    *is_never = crossing.is_crossed;
+    return CAROM_OK;
+}
+
+static carom_status find_rotors(carom_model *model, int wall, const turning_survey *s, int room, carom_turning *turning,
+                                carom_error *err) {
+    const carom_wall *own = &model->walls.each[wall];
+    const carom_wall_formulas *formulas = &(s->first ? s->first : model->stages)->wall_formulas[wall];
+    carom_rotor *rotors;
+    TRY_TAKE(&model->arena, rotors, MAX_ROTORS, err);
+    if (formulas->pivot) *rotors = (carom_rotor){.shape = own->shape, .pivot = dvec_from(formulas->pivot)};
+    *turning = (carom_turning){.rotors = rotors,
+                               .count = formulas->pivot ? 1 : carom_shape_rotors(&own->shape, rotors, MAX_ROTORS),
+                               .axis = -1};
+    if (turning->count > room)
+        return key_fail(
+            err, formulas->node,
+            "over %d shapes would turn, each about its own centre; give the wall '%s' a `pivot`, or use fewer",
+            MAX_ROTORS, own->name);
+    const bool is_upright = !carom_box_is_tilted(&model->box);
+    for (int k = 0; k < 3; k++)
+        if (is_upright && !s->spins_about[(k + 1) % 3] && !s->spins_about[(k + 2) % 3])
+            turning->axis = s->first ? k : 2;
+    for (int n = 0; n < turning->count && s->first && !own->shape.is_hollow; n++) {
+        double reach = 0;
+        for (int k = 0; k < model->box.dimensions; k++)
+            if (k != turning->axis) reach = fmax(reach, dvec_along(carom_rotor_reach(&rotors[n]), k));
+        for (int k = 0; k < model->box.dimensions; k++)
+            if (k != turning->axis && model->box.periodic[k] && 2 * reach > model->box.size[k])
+                return key_fail(err, formulas->node,
+                                "the wall '%s' reaches %g from its pivot, and would meet its own image along the "
+                                "periodic %c axis; enlarge the box, or close that axis",
+                                own->name, reach, "xyz"[k]);
+    }
+    return CAROM_OK;
+}
+
+static carom_status find_turning(carom_model *model, int wall, int *room, carom_error *err) {
+    const carom_stage *const end = model->stages + model->stage_count;
+    turning_survey survey = {0};
+    for (carom_stage_time time = {.stage = model->stages}; time.stage < end; time.start.time += time.stage++->duration)
+        TRY(survey_stage(model, &time, wall, &survey, err));
+    const carom_node *pivot = carom_node_get(model->stages->wall_formulas[wall].node, "pivot");
+    if (pivot && model->walls.each[wall].is_face)
+        return key_fail(err, pivot,
+                        "a face of the box cannot turn; remove `pivot`, or give a `plane` a name of its own");
+    if (pivot && !survey.is_given)
+        return key_fail(err, pivot, "'pivot' does nothing without an `angular_velocity`; add that, or remove it");
+    bool turns = survey.first || pivot;
+    if (survey.is_given && dvec_length(survey.tested) == 0 && !turns) TRY(is_never_round(model, wall, &turns, err));
+    if (!turns || model->walls.each[wall].is_face) return CAROM_OK;
+    carom_turning turning;
+    TRY(find_rotors(model, wall, &survey, *room, &turning, err));
+    *room -= turning.count;
+    for (const carom_stage *stage = model->stages; stage < end; stage++) {
+        if (!stage->has_steps && survey.first && (stage > survey.first || (pivot && stage == survey.first)))
+            return node_fail(err, stage->node,
+                             "under `events` the wall '%s' must stand as the scene put it, and it turns; use `verlet` "
+                             "in the stage '%s'",
+                             model->walls.each[wall].name, stage->name);
+        carom_wall *own = (carom_wall *)&stage->walls.each[wall];
+        own->turning = turning;
+        own->surface.is_turned = stage->has_steps;
+        own->surface.is_driven |= stage->has_steps;
+    }
+    return CAROM_OK;
+}
+
+carom_status carom_model_find_turning_walls(carom_model *model, carom_error *err) {
+    if (!model->stages->wall_formulas || !model_has_particles(model) || model->stages->wets_walls ||
+        model->keeps_1_0_defaults)
+        return CAROM_OK;
+    for (int wall = 0, room = MAX_ROTORS; wall < model->walls.count; wall++) TRY(find_turning(model, wall, &room, err));
     return CAROM_OK;
 }
 
@@ -91,7 +198,7 @@ static void note_uses(const carom_model *model, const carom_stage_time *time, in
     const bool drags =
         time->stage->wets_walls || m.rubs || (m.reflects && is_rough) || (m.presses && chooses_friction(model));
     bool matters[] = {false, false, false, true};
-    bool is_felt[] = {drags, drags, drags, m.reflects || m.presses};
+    bool is_felt[] = {drags, drags || surface->is_turned, drags, m.reflects || m.presses};
     for (int moment = 0; moment < (wall_formulas_vary(formulas) ? SAMPLED_TIMES : 1); moment++) {
         const dvec shift = vector_at(formulas->displacement, time, moment);
         matters[VELOCITY] |= dvec_length(vector_at(formulas->velocity, time, moment)) > 0;
@@ -137,6 +244,11 @@ carom_status carom_model_check_wall_keys_act(const carom_model *model, carom_err
         key_uses uses = {0};
         for (time.stage = model->stages; time.stage < model->stages + model->stage_count; time.stage++) {
             TRY(check_sliding(model, &time, wall, &checked, err));
+            if (time.stage->walls.each[wall].surface.has_servo && !time.stage->wall_meetings[wall].holds)
+                return key_fail(err, carom_node_get(time.stage->wall_formulas[wall].node, "servo"),
+                                "a servo weighs the forces on its wall, and in the stage '%s' none acts at '%s'; add a "
+                                "`contact` or a `wall` force",
+                                time.stage->name, model->walls.each[wall].name);
             if (model_has_particles(model)) note_uses(model, &time, wall, &uses);
             time.start.time += time.stage->duration;
         }

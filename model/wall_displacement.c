@@ -4,13 +4,20 @@
 
 static const carom_surface *surface_of(const carom_stage *stage, int wall) { return &stage->walls.each[wall].surface; }
 
-dvec carom_stage_wall_shift(const carom_stage_time *time, int wall, double elapsed) {
+dvec carom_stage_wall_displacement(const carom_stage_time *time, int wall, double elapsed) {
     if (surface_of(time->stage, wall)->is_held) return time->held ? time->held[wall] : dvec_of(0, 0, 0);
     const double times[2] = {time->start.time + elapsed, elapsed};
     double shift[3];
     for (int k = 0; k < 3; k++)
         shift[k] = carom_formula_evaluate(&time->stage->wall_formulas[wall].displacement[k], times);
     return dvec_from(shift);
+}
+
+dvec carom_stage_wall_shift(const carom_stage_time *time, int wall, double elapsed) {
+    const dvec shift = carom_stage_wall_displacement(time, wall, elapsed);
+    return time->states && surface_of(time->stage, wall)->has_travel
+               ? dvec_add_scaled(shift, time->states[wall].travel, 1)
+               : shift;
 }
 
 double carom_wall_travel(const carom_model *model, int wall, dvec change) {
@@ -58,11 +65,26 @@ bool carom_stage_returns_wall(const carom_model *model, const carom_stage *stage
            jump_from(model, &time, stage->duration, wall, dvec_of(0, 0, 0)) == 0;
 }
 
+/* Half way through the stage. */
+static double tip_speed(const carom_model *model, const carom_stage_time *time, int wall) {
+    if (!surface_of(time->stage, wall)->is_turned) return 0;
+    const double elapsed = time->stage->duration / 2, times[2] = {time->start.time + elapsed, elapsed};
+    const dvec reach = carom_rotor_reach(time->stage->walls.each[wall].turning.rotors);
+    double speed = 0;
+    for (int axis = 0; axis < 3; axis++)
+        for (int k = 0; k < model->box.dimensions; k++)
+            if (k != axis)
+                speed = fmax(speed, fabs(carom_formula_evaluate(&time->stage->wall_formulas[wall].spin[axis], times)) *
+                                        fmin(dvec_along(reach, k), model->box.size[k]));
+    return speed;
+}
+
 double carom_stage_top_wall_speed(const carom_model *model, const carom_stage *stage) {
     enum { SAMPLES = 64 };
     carom_stage_time time;
     find_start(model, stage, &time);
     double speed = 0;
+    for (int wall = 0; wall < model->walls.count; wall++) speed = fmax(speed, tip_speed(model, &time, wall));
     for (int wall = 0; wall < model->walls.count; wall++)
         for (int k = 0; k < SAMPLES && formulas_vary(stage->wall_formulas[wall].displacement, 3); k++) {
             /* The golden ratio keeps the samples out of step with any oscillation. */
@@ -231,15 +253,31 @@ static bool make_room_to_hold(carom_stage_time *time, const carom_stage *stage) 
     return true;
 }
 
+static bool needs_states(const carom_stage *stage) {
+    for (int wall = 0; wall < stage->walls.count; wall++)
+        if (surface_of(stage, wall)->is_turned || surface_of(stage, wall)->has_travel) return true;
+    return false;
+}
+
+carom_status carom_stage_time_provide_states(carom_stage_time *time, const carom_stage *stage, carom_error *err) {
+    if (time->states || !needs_states(stage)) return CAROM_OK;
+    time->states = calloc((size_t)stage->walls.count, sizeof *time->states);
+    if (!time->states) return carom_out_of_memory(err);
+    for (int wall = 0; wall < stage->walls.count; wall++)
+        time->states[wall] = (carom_wall_state){.turn = {.w = 1}, .error = 1};
+    return CAROM_OK;
+}
+
 carom_status carom_stage_time_begin(carom_stage_time *time, const carom_model *model, int index, carom_moment now,
                                     carom_error *err) {
     const carom_stage *stage = &model->stages[index];
     if (!make_room_to_hold(time, stage)) return carom_out_of_memory(err);
-    const carom_stage_time next = {.stage = stage, .start = now, .held = time->held};
+    TRY(carom_stage_time_provide_states(time, stage, err));
+    const carom_stage_time next = {.stage = stage, .start = now, .held = time->held, .states = time->states};
     const double elapsed = now.time - time->start.time;
     for (int wall = 0; wall < stage->walls.count && time->stage; wall++) {
         if (next.held && surface_of(stage, wall)->is_held)
-            next.held[wall] = carom_stage_wall_shift(time, wall, elapsed);
+            next.held[wall] = carom_stage_wall_displacement(time, wall, elapsed);
         if (!must_be_continuous(model, stage, wall)) continue;
         const double jump = jump_from(model, time, elapsed, wall, carom_stage_wall_shift(&next, wall, 0));
         if (jump == 0) continue;
@@ -253,8 +291,19 @@ carom_status carom_stage_time_begin(carom_stage_time *time, const carom_model *m
 carom_status carom_stage_time_check_change(const carom_stage_time *time, const carom_model *model,
                                            const carom_stage *changed, carom_moment now, double elapsed,
                                            carom_error *err) {
-    const carom_stage_time next = {.stage = changed, .start = {.time = now.time - elapsed}, .held = time->held};
+    const carom_stage_time next = {
+        .stage = changed, .start = {.time = now.time - elapsed}, .held = time->held, .states = time->states};
     for (int wall = 0; wall < changed->walls.count && time->stage && !changed->minimizes; wall++) {
+        if (time->states && dvec_length(time->states[wall].turn.v) > 0 && !surface_of(changed, wall)->is_turned)
+            return carom_fail(err, CAROM_BAD_INPUT,
+                              "the wall '%s' would jump back to where it began to turn; give it a `pivot` from the "
+                              "start, and stop it with an `angular_velocity` of 0",
+                              model->walls.each[wall].name);
+        if (time->states && dvec_length(time->states[wall].travel) > 0 && !surface_of(changed, wall)->has_travel)
+            return carom_fail(
+                err, CAROM_BAD_INPUT,
+                "the wall '%s' would jump back to where its servo took it from; stop that with a `force` of 0",
+                model->walls.each[wall].name);
         const double jump =
             jump_from(model, time, now.time - time->start.time, wall, carom_stage_wall_shift(&next, wall, elapsed));
         if (jump > 0)
@@ -269,23 +318,43 @@ carom_status carom_stage_time_check_change(const carom_stage_time *time, const c
 
 void carom_stage_time_archive(carom_stage_time *time, carom_archive *archive) {
     const carom_wall_set walls = time->stage->walls;
+    carom_error err;
+    if (carom_archive_holds(archive, "walls.states", needs_states(time->stage))) {
+        carom_archive_keep_error(archive, carom_stage_time_provide_states(time, time->stage, &err), &err);
+        if (time->states)
+            carom_archive_values(archive, "walls.states", ITEM_DOUBLE, time->states,
+                                 (size_t)walls.count * sizeof *time->states / sizeof(double));
+    }
     bool holds_any = false;
     for (int wall = 0; wall < walls.count; wall++) holds_any |= walls.each[wall].surface.is_held;
     if (!holds_any) return;
-    carom_error err;
     if (make_room_to_hold(time, time->stage))
         carom_archive_values(archive, "walls.held", ITEM_DOUBLE, time->held, 3 * (size_t)walls.count);
     else
         carom_archive_keep_error(archive, carom_out_of_memory(&err), &err);
 }
 
-void carom_stage_time_destroy(carom_stage_time *time) { free(time->held); }
+void carom_stage_time_destroy(carom_stage_time *time) {
+    free(time->held);
+    free(time->states);
+}
 
-void carom_stage_place_walls(const carom_stage_time *time, double elapsed, carom_wall *walls) {
-    const carom_stage *stage = time->stage;
-    for (int k = 0; k < stage->walls.count; k++) {
-        walls[k] = stage->walls.each[k];
-        walls[k].surface.is_driven = false;
-        if (walls[k].surface.is_displaced) walls[k].shift = carom_stage_wall_shift(time, k, elapsed);
+carom_wall_set carom_stage_place_walls(const carom_stage_time *time, double elapsed, carom_wall *walls) {
+    carom_wall_set placed = {.each = walls};
+    for (int k = 0; k < time->stage->walls.count; k++) {
+        carom_wall wall = time->stage->walls.each[k];
+        if (wall.is_face && !wall.surface.is_displaced) continue;
+        wall.surface.is_driven = false;
+        if (wall.surface.is_displaced) wall.shift = carom_stage_wall_shift(time, k, elapsed);
+        const bool has_turned = wall.surface.is_turned && time->states;
+        for (int n = 0; n < (has_turned ? wall.turning.count : 1); n++) {
+            carom_wall *own = &walls[placed.count++];
+            *own = wall;
+            if (!has_turned) continue;
+            const carom_rotor rotor = carom_rotor_turned(wall.turning.rotors[n], time->states[k].turn);
+            own->shape = rotor.shape;
+            own->shift = dvec_add_scaled(wall.shift, rotor.shift, 1);
+        }
     }
+    return placed;
 }

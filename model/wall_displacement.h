@@ -7,14 +7,18 @@
 typedef struct {
     const carom_stage *stage;
     carom_moment start;
-    dvec *held; /* the displacement of each wall that the stage holds */
+    dvec *held;               /* the displacement of each wall that the stage holds */
+    carom_wall_state *states; /* of each wall, once any may turn or travel */
 } carom_stage_time;
 
-/* Fills room for the model's walls with those of a stage, as they stand so long after its start. */
-void carom_stage_place_walls(const carom_stage_time *time, double elapsed, carom_wall *walls);
+/* Lists a stage's solids and displaced faces as they stand so long after its start, with each rotor as a wall. There
+ * must be room for MAX_ROTORS more than the model's walls. */
+carom_wall_set carom_stage_place_walls(const carom_stage_time *time, double elapsed, carom_wall *walls);
 
 /* So long after the start of the stage. The result need not be finite. */
 dvec carom_stage_wall_shift(const carom_stage_time *time, int wall, double elapsed);
+/* The same, but for what a servo adds. */
+dvec carom_stage_wall_displacement(const carom_stage_time *time, int wall, double elapsed);
 /* What a change of its displacement does to a wall's place: nothing, along a plane or by a whole period. */
 double carom_wall_travel(const carom_model *model, int wall, dvec change);
 /* Whether a stage is known to leave the wall where the scene put it. The stages up to it must have been read. */
@@ -34,10 +38,12 @@ carom_status carom_model_check_displacements(const carom_model *model, carom_err
 /* Goes on to a stage, from the one before or from a zeroed `time`. Fails if a wall would jump. */
 carom_status carom_stage_time_begin(carom_stage_time *time, const carom_model *model, int index, carom_moment now,
                                     carom_error *err);
+/* For a stage that has come to need them. */
+carom_status carom_stage_time_provide_states(carom_stage_time *time, const carom_stage *stage, carom_error *err);
 /* Fails if a wall would jump, were the stage replaced by one that is now so long after its start. */
 carom_status carom_stage_time_check_change(const carom_stage_time *time, const carom_model *model,
                                            const carom_stage *changed, carom_moment now, double elapsed,
                                            carom_error *err);
-/* The places of the walls that the stage holds. To load them, set the stage first. */
+/* The places of the walls that the stage holds, and their states. To load them, set the stage first. */
 void carom_stage_time_archive(carom_stage_time *time, carom_archive *archive);
 void carom_stage_time_destroy(carom_stage_time *time);

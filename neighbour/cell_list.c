@@ -45,3 +45,14 @@ carom_cell_list carom_grid_plan(const carom_box *box, double unit, double reach,
     }
     return grid;
 }
+
+carom_cell_list carom_grid_plan_sheared(const carom_box *box, double unit, double reach, int particles) {
+    carom_cell_list grid = carom_grid_plan(box, unit, reach, particles);
+    const double width_y = box->size[1] / grid.cells[1], length = box->size[0];
+    const double longest_run = 2 * reach * SEARCH_MARGIN + fabs(box->tilt[0]) * width_y;
+    if (box->tilt[1] != 0 || !grid.span_y || !(longest_run + 2 * length / grid.cells[0] < length)) return grid;
+    grid.sheared_width_y = (float)(width_y / unit);
+    grid.sheared_width_z = grid.span_z ? (float)(box->size[2] / unit / grid.cells[2]) : 0;
+    grid.keys_along_x = (float)(0x1p32 * unit / length);
+    return grid;
+}

@@ -17,11 +17,15 @@ typedef struct {
     /* For skipping what a row cannot offer. The widths are 0 in a tilted box, where nothing is skipped. */
     float row_width_y, row_width_z, reach2, keys_per_length;
     float rows_per_length_y, rows_per_length_z;
+    /* For the same in a box that is only sheared: the true widths, and the keys in a length along x. Else 0. */
+    float sheared_width_y, sheared_width_z, keys_along_x;
 } carom_cell_list;
 
 CAROM_BEGIN_C
 /* `reach` is in the scene's units, and kernels measure lengths in `unit`. */
 carom_cell_list carom_grid_plan(const carom_box *box, double unit, double reach, int particles);
+/* For a box whose tilt of x along y will be at most what it has. */
+carom_cell_list carom_grid_plan_sheared(const carom_box *box, double unit, double reach, int particles);
 CAROM_END_C
 
 /* A place, as 32-bit fractions of the box (keys), and the row that holds it. */
@@ -112,6 +116,20 @@ CAROM_INLINE cell_list_run cell_list_run_near(const carom_cell_list *grid, const
     uint32_t half = cell_list_half_chord(grid, left);
     return cell_list_run_between(grid, starts, cell_list_row(grid, place, dy, dz), place.key_x - half,
                                  place.key_x + half);
+}
+
+/* The same in a box with that tilt, where the run shifts with the row's height, and is longer by its lean. */
+CAROM_INLINE cell_list_run cell_list_run_sheared(const carom_cell_list *grid, const int *starts, cell_list_place place,
+                                                 int dy, int dz, float tilt) {
+    const float gap_y = cell_list_gap(dy, place.across_y) * grid->sheared_width_y;
+    const float gap_z = cell_list_gap(dz, place.across_z) * grid->sheared_width_z;
+    const float left = grid->reach2 - gap_y * gap_y - gap_z * gap_z, lean = tilt * grid->sheared_width_y;
+    const cell_list_run none = {.begin = 0, .count = 0, .seam = INT32_MAX, .jump = 0, .row = 0};
+    if (left < 0) return none;
+    const uint32_t half = (uint32_t)((sqrtf(left) + fabsf(lean) / 2) * grid->keys_along_x) + 2;
+    const uint32_t middle =
+        place.key_x - (uint32_t)(int64_t)(lean * ((float)dy + 0.5F - place.across_y) * grid->keys_along_x);
+    return cell_list_run_between(grid, starts, cell_list_row(grid, place, dy, dz), middle - half, middle + half);
 }
 
 CAROM_INLINE int cell_list_run_at(cell_list_run run, int k) {

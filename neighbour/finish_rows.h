@@ -13,7 +13,7 @@ enum { SEARCH_TAKES_GHOSTS = true };
 #endif
 
 CAROM_INLINE real ref_pos_distance2(const carom_rebuild *r, carom_pos_type me, carom_pos_type other) {
-    const vec3 d = pos_separation(r->metric.to_length, me, other, true);
+    const vec3 d = pos_separation(rebuild_metric(r).to_length, me, other, true);
     return vec3_dot(d, d);
 }
 

@@ -70,8 +70,11 @@ void carom_ghosts_begin_exchange(carom_ghosts *g, size_t bytes, void *to) {
 static carom_particles as_ghosts(carom_particles p) { return carom_particles_for(p, FOR_GHOSTS); }
 
 static carom_particles changing(carom_particles p, bool moving) {
-    return (carom_particles){
-        .count = p.count, .pos = p.pos, .vel = moving ? p.vel : NULL, .spin = moving ? p.spin : NULL};
+    return (carom_particles){.count = p.count,
+                             .pos = p.pos,
+                             .vel = moving ? p.vel : NULL,
+                             .spin = moving ? p.spin : NULL,
+                             .diameter = p.has.growing_diameters ? p.diameter : NULL};
 }
 
 static void send_arrays(carom_ghosts *g, carom_particles p) {
@@ -125,7 +128,8 @@ static void shrink(carom_array *array, size_t needed) {
 static carom_status list_ghosts(carom_ghosts *g, const carom_nlist *list, carom_error *err) {
     const size_t groups = (size_t)list->rebuild.particles.count / RIM_GROUP + 2;
     g->routing.rebuild = list->rebuild;
-    TRY(find_peers(g, &list->def.box, fmax(carom_nlist_reach(&list->def), g->link_reach), err));
+    const carom_box box = list_narrowest_box(&list->def);
+    TRY(find_peers(g, &box, fmax(carom_nlist_reach(&list->def), g->link_reach), err));
     TRY(carom_array_fit(g->device, CAROM_DEVICE, groups, &g->rim, err));
     carom_clear(g->device, g->rim.data, groups);
     g->routing.rim = g->rim.data;

@@ -12,7 +12,7 @@ CAROM_INLINE carom_pos_type ref_pos_ahead(const carom_rebuild *r, carom_tick tic
     real ahead2 = vec3_dot(ahead, ahead), most2 = (real)0.98 * r->level[0].rows.half_skin2;
     if (ahead2 > most2) ahead = vec3_scale(ahead, real_sqrt(most2 / ahead2));
     /* Rounding toward zero cannot carry the reference position out of range, but for the shear of a tilted box. */
-    vec3 shift = matrix_apply(r->metric.to_coord, ahead, true);
+    vec3 shift = matrix_apply(rebuild_metric(r).to_coord, ahead, true);
     pos.x += (coord)(coord_delta)shift.x;
     pos.y += (coord)(coord_delta)shift.y;
     pos.z += (coord)(coord_delta)shift.z;
@@ -27,6 +27,7 @@ CAROM_INLINE int level_of_particle(const carom_rebuild *r, const carom_particles
 
 CAROM_INLINE void reorder_count(const carom_rebuild *r, carom_tick tick, int i) {
     carom_particles p = particles_at(r->particles, tick.step);
+    if (r->is_sheared && i == 0) r->clock->built_strain = r->clock->strain;
     if (r->level[0].grid.table_size == 0) {
         sort_count(r->sort, i, (int)(p.id[i] % (uint32_t)r->cells));
         return;

@@ -15,7 +15,7 @@ typedef struct {
 
 CAROM_INLINE int keep_near(const carom_search *r, const pool *candidates, int i, int *near, bool tilted) {
     const carom_pos_type me = r->ref_pos[i];
-    const carom_matrix to_length = r->metric.to_length;
+    const carom_matrix to_length = search_to_length(r);
     const real reach2 = r->reach2;
     int found = 0;
     for (int k = 0, count = candidates->count; k < count; k += LANES) {

@@ -10,10 +10,27 @@ static inline __host__ __device__ bool search_is_general(const carom_search *r) 
     return r->metric.tilted || r->grid.hashed_starts;
 }
 
+/* One particle's search. */
+typedef struct {
+    carom_pos_type pos;
+    carom_matrix to_length;
+} searcher;
+
+template <bool GENERAL> CAROM_INLINE searcher searcher_of(const carom_search *r, int i) {
+    return {pos_load(r->ref_pos + i), GENERAL ? search_to_length(r) : r->metric.to_length};
+}
+
 template <bool GENERAL>
-CAROM_INLINE bool is_near(const carom_search *r, carom_pos_type me, carom_pos_type other, uint32_t row) {
-    vec3 d = pos_separation(r->metric.to_length, me, other, GENERAL);
+CAROM_INLINE bool is_near(const carom_search *r, const searcher &me, carom_pos_type other, uint32_t row) {
+    vec3 d = pos_separation(me.to_length, me.pos, other, GENERAL);
     return (vec3_dot(d, d) < r->reach2) & (!GENERAL || other.tag == row);
+}
+
+template <bool GENERAL>
+CAROM_INLINE cell_list_run run_near(const carom_search *r, const searcher &me, cell_list_place place, int dy, int dz) {
+    if (GENERAL && r->grid.keys_along_x > 0)
+        return cell_list_run_sheared(&r->grid, r->starts, place, dy, dz, (float)(me.to_length.xy / me.to_length.yy));
+    return cell_list_run_near(&r->grid, r->starts, place, dy, dz);
 }
 
 enum { NEAR_ROWS = 25 };
@@ -57,7 +74,7 @@ CAROM_INLINE int min_in_warp(unsigned members, int value) {
 }
 
 template <bool GENERAL, int RING>
-CAROM_INLINE void search_range(const carom_search *r, carom_pos_type me, uint32_t row, int begin, int end,
+CAROM_INLINE void search_range(const carom_search *r, const searcher &me, uint32_t row, int begin, int end,
                                row_writer<RING> *w) {
     for (int j = begin; j < end; j += LIST_WORD_GPU) {
         /* Reading a few places past the end is safe, as every particle array is padded. */
@@ -80,13 +97,13 @@ template <bool GENERAL, int RING> GATHERING_KERNEL search_by_thread_kernel(const
     const int i = r.rows.first + thread_index();
     const unsigned members = __ballot_sync(WHOLE_WARP, thread_index() < r.rows.count);
     if (thread_index() >= r.rows.count) return;
-    const carom_pos_type me = pos_load(r.ref_pos + i);
-    const cell_list_place place = cell_list_locate(&r.grid, me);
+    const searcher me = searcher_of<GENERAL>(&r, i);
+    const cell_list_place place = cell_list_locate(&r.grid, me.pos);
     row_writer<RING> w = {.ring = rings + threadIdx.x, .i = i, .found = 0, .written = 0};
     for (int turn = 0; turn < NEAR_ROWS; turn++) {
         const auto [dy, dz] = near_row(turn);
         if (abs(dy) > r.grid.span_y || abs(dz) > r.grid.span_z) continue;
-        const cell_list_run run = cell_list_run_near(&r.grid, r.starts, place, dy, dz);
+        const cell_list_run run = run_near<GENERAL>(&r, me, place, dy, dz);
         const int end = run.begin + run.count;
         search_range<GENERAL>(&r, me, run.row, run.begin, min(end, run.seam), &w);
         if (end > run.seam) search_range<GENERAL>(&r, me, run.row, run.seam - run.jump, end - run.jump, &w);
@@ -103,11 +120,11 @@ template <bool GENERAL, int RING> GATHERING_KERNEL search_by_thread_kernel(const
  */
 template <bool GENERAL> CAROM_INLINE void search_by_warp(const carom_search *r, int i) {
     const int lane = (int)threadIdx.x % WARP;
-    const carom_pos_type me = pos_load(r->ref_pos + i);
+    const searcher me = searcher_of<GENERAL>(r, i);
     const auto [dy, dz] = near_row(lane);
     cell_list_run run = {.begin = 0, .count = 0, .seam = INT32_MAX, .jump = 0, .row = 0};
     if (lane < NEAR_ROWS && abs(dy) <= r->grid.span_y && abs(dz) <= r->grid.span_z)
-        run = cell_list_run_near(&r->grid, r->starts, cell_list_locate(&r->grid, me), dy, dz);
+        run = run_near<GENERAL>(r, me, cell_list_locate(&r->grid, me.pos), dy, dz);
     const auto holds = [&](int k) {
         const int j = cell_list_run_at(run, k);
         return is_near<GENERAL>(r, me, pos_load(r->ref_pos + j), run.row) & (j != i);

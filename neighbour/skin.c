@@ -16,7 +16,7 @@ static const cost_model CPU_COSTS = {.per_particle = 25, .rebuild_ratio = 4, .re
 static const double LIFETIME_POWER = 0.8;
 
 double carom_skin_widest(const carom_nlist_def *def) {
-    const carom_box *box = &def->box;
+    const carom_box narrowest = list_narrowest_box(def), *box = &narrowest;
     const double cutoff = list_cutoff(def);
     double widest = carom_levels_short_cutoff(&def->levels);
     if (def->ranks > 0) widest = cutoff > 0 ? fmin(widest, def->leeway) : def->leeway;

@@ -34,8 +34,10 @@ static int expected_capacity(const carom_nlist_def *def, int level) {
  * so it is allowed a few more than its share. */
 static carom_cell_list cell_list_of(const carom_nlist_def *def, int level) {
     const double least = def->slack * carom_levels_short_cutoff(&def->levels) / 2;
-    return carom_grid_plan(&def->box, def->unit, fmax(reach_between(def, level, level), least),
-                           (int)fmin(def->levels.population[level] / fmax(1, def->ranks / 2.0), 1e9));
+    const carom_box box = list_narrowest_box(def);
+    return (def->steepest_tilt > 0 ? carom_grid_plan_sheared : carom_grid_plan)(
+        &box, def->unit, fmax(reach_between(def, level, level), least),
+        (int)fmin(def->levels.population[level] / fmax(1, def->ranks / 2.0), 1e9));
 }
 
 double carom_nlist_bytes(const carom_nlist_def *def) {
@@ -171,6 +173,8 @@ carom_status carom_nlist_configure(carom_nlist *list, carom_device *dev, const c
     list->def = *def;
     carom_rebuild *r = &list->rebuild;
     *r = (carom_rebuild){.clock = clock, .particles = particles, .metric = carom_metric_of(&def->box, def->unit)};
+    r->is_sheared = def->steepest_tilt > 0;
+    r->metric.tilted |= r->is_sheared;
     TRY(carom_array_reserve(dev, (size_t)particles_room(&particles) * sizeof(int), &list->lengths, err));
     plan_levels(list);
     if (!list_goes_stale(def)) return CAROM_OK;

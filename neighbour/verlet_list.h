@@ -35,6 +35,8 @@ enum { LINK_KINDS = GROUP_KINDS + 1 };
 typedef struct {
     carom_box box;
     double unit; /* of length in kernels */
+    /* Unless 0, the box is sheared by the clock's strain, and its tilt of x along y stays within this. */
+    double steepest_tilt;
     /* With no cutoff above 0 no particles interact: the rows are then empty, and never stale. */
     carom_levels levels;
     double slack;  /* a factor on the cutoffs, for a box that may shrink */
@@ -70,6 +72,7 @@ typedef struct {
     carom_level level[MAX_LEVELS];
     carom_size_classes grading;
     carom_metric metric;
+    bool is_sheared;
     real step_length;         /* a step moves a particle by this times its velocity */
     real max_lead;            /* in steps */
     bool keeps_ref_positions; /* for a list that is being restored */
@@ -93,6 +96,7 @@ typedef struct {
     carom_metric metric;
     carom_rows rows;
     real reach2;
+    bool is_sheared;
     int level;
     /* The CPU's search takes in the ghosts of its level too. */
     const int *ghost_starts;
@@ -166,6 +170,26 @@ static inline double list_cutoff(const carom_nlist_def *def) {
     return def->slack * carom_levels_longest_cutoff(&def->levels);
 }
 
+/* As narrow as it may become. */
+static inline carom_box list_narrowest_box(const carom_nlist_def *def) {
+    carom_box box = def->box;
+    if (def->steepest_tilt > 0) box.tilt[0] = def->steepest_tilt;
+    return box;
+}
+
+/* As the box is while the list is built. */
+CAROM_INLINE carom_metric rebuild_metric(const carom_rebuild *r) {
+    carom_metric metric = r->metric;
+    if (!r->is_sheared) return metric;
+    metric.to_length = matrix_sheared(metric.to_length, (real)r->clock->strain);
+    metric.to_coord = inverse_sheared(metric.to_coord, (real)r->clock->strain);
+    return metric;
+}
+
+CAROM_INLINE carom_matrix search_to_length(const carom_search *r) {
+    return r->is_sheared ? matrix_sheared(r->metric.to_length, (real)r->clock->strain) : r->metric.to_length;
+}
+
 static inline bool list_goes_stale(const carom_nlist_def *def) { return list_cutoff(def) > 0 || def->ranks > 0; }
 
 static inline carom_search search_of_level(const carom_rebuild *r, int level) {
@@ -177,6 +201,7 @@ static inline carom_search search_of_level(const carom_rebuild *r, int level) {
                                  .metric = r->metric,
                                  .rows = own->rows,
                                  .reach2 = own->reach[level] * own->reach[level],
+                                 .is_sheared = r->is_sheared,
                                  .level = level,
                                  .ghost_starts = r->rim ? r->ghost_starts + own->first_cell : NULL,
                                  .rim = r->rim,

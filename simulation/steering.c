@@ -162,7 +162,7 @@ static carom_status hold_wall(carom_simulation *sim, carom_node **value, carom_e
         char text[256];
         size_t length = (size_t)snprintf(text, sizeof text, "walls.%s.displacement", wall->name);
         if (!wall->surface.is_displaced || strcmp(text, (*value)->key) != 0) continue;
-        const dvec shift = carom_stage_wall_shift(time, k, sim->state.now.time - time->start.time);
+        const dvec shift = carom_stage_wall_displacement(time, k, sim->state.now.time - time->start.time);
         snprintf(text + length, sizeof text - length,
                  sim->model.box.dimensions == 3 ? "=[%.17g, %.17g, %.17g]" : "=[%.17g, %.17g]", shift.x, shift.y,
                  shift.z);

@@ -2,7 +2,7 @@
 
 #define NAME(name, doc) #name,
 static const char *const NAMES[] = {CAROM_THERMO_COLUMNS(NAME) CAROM_EVENT_COLUMNS(NAME) CAROM_GRAIN_COLUMNS(NAME)
-                                        CAROM_BODY_COLUMNS(NAME)};
+                                        CAROM_BODY_COLUMNS(NAME) CAROM_SHEAR_COLUMNS(NAME)};
 
 void carom_particle_columns_declare_set(carom_column_list *columns, unsigned keys, const carom_engine *mean_under) {
     for (int key = 0; key < (int)COUNT_OF(NAMES); key++) {
@@ -82,6 +82,7 @@ void carom_particle_columns_fill(carom_state *state, const carom_totals *totals,
         row[THERMO_momentum_x + k] = totals->momentum[k];
         *state_column(state, OF_NO_WALL, THERMO_angular_momentum_x + k) = totals->angular_momentum[k];
     }
+    *state_column(state, OF_NO_WALL, THERMO_strain) = totals->strain;
     *state_column(state, OF_NO_WALL, THERMO_packing) = totals->filled_volume / volume;
     *state_column(state, OF_NO_WALL, THERMO_collisions) = tallies[TALLY_PAIR_HALVES] / 2;
     *state_column(state, OF_NO_WALL, THERMO_wall_collisions) = tallies[TALLY_WALL_COLLISIONS];

@@ -48,11 +48,13 @@
     X(translational_temperature, "Of the bodies' centres, and of free particles.") \
     X(rotational_temperature, "Of the bodies' turning. `temperature` and `kinetic_energy` include that motion.")
 
+#define CAROM_SHEAR_COLUMNS(X) X(strain, "The shear strain since the start of the run.")
+
 /* The keys. Up to `packing`, they are also places in a row. */
 #define ENUMERATE(name, doc) THERMO_##name,
 enum {
     CAROM_THERMO_COLUMNS(ENUMERATE) CAROM_EVENT_COLUMNS(ENUMERATE) CAROM_GRAIN_COLUMNS(ENUMERATE)
-        CAROM_BODY_COLUMNS(ENUMERATE)
+        CAROM_BODY_COLUMNS(ENUMERATE) CAROM_SHEAR_COLUMNS(ENUMERATE)
 };
 #undef ENUMERATE
 enum { THERMO_COLUMNS = THERMO_packing };

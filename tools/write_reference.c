@@ -86,6 +86,8 @@ int main(void) {
     CAROM_GRAIN_COLUMNS(PRINT_COLUMN)
     puts("\nWith rigid bodies, the angular momentum and:\n\n| Column | Meaning |\n|---|---|");
     CAROM_BODY_COLUMNS(PRINT_COLUMN)
+    puts("\nUnder shear:\n\n| Column | Meaning |\n|---|---|");
+    CAROM_SHEAR_COLUMNS(PRINT_COLUMN)
     puts("\nWith a fluid:\n\n| Column | Meaning |\n|---|---|");
     CAROM_FLUID_COLUMNS(PRINT_COLUMN)
     puts(

@@ -32,9 +32,9 @@ static const struct {
 static json_t *reference(const char *section) { return json_pack("{ss+}", "$ref", "#/definitions/", section); }
 
 static json_t *any_force(json_t *pair) {
-    static const char *const OTHERS[] = {"mix",          "bond",       "angle",      "dihedral", "improper",
-                                         "coefficients", "contact",    "wall_force", "gravity",  "force",
-                                         "potential",    "trap_entry", "electric",   "magnetic", "coil_entry"};
+    static const char *const OTHERS[] = {
+        "mix",     "bond",  "angle",     "dihedral",   "improper", "coefficients", "contact",    "wall_force",
+        "gravity", "force", "potential", "trap_entry", "electric", "magnetic",     "coil_entry", "active_entry"};
     json_t *entries = json_pack("[o]", pair);
     for (size_t k = 0; k < COUNT_OF(OTHERS); k++) json_array_append_new(entries, reference(OTHERS[k]));
     return json_pack("{so}", "anyOf", entries);

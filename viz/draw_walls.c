@@ -34,6 +34,8 @@ static uint64_t hash_place(const carom_drawables *drawables) {
         for (int k = 0; k < drawables->shapes.count; k++)
             hash = hash_mix(hash + 1 + bits_of_double(dvec_along(drawables->shapes.each[k].shift, axis)));
     }
+    for (int k = 0; k < drawables->shapes.count; k++)
+        hash = hash_mix(hash + bits_of_double(drawables->shapes.each[k].shape.rotation_angle));
     return hash;
 }
 

@@ -76,10 +76,8 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
     drawables->line_owner = state->field_owner;
     if (!state->particles) return CAROM_OK;
     drawables->gather.particles = particles;
-    carom_stage_place_walls(&state->stage_time, state->now.time - state->stage_time.start.time, walls);
-    drawables->shapes = (carom_wall_set){.each = walls};
-    for (int k = 0; k < model->walls.count; k++)
-        if (!walls[k].is_face || walls[k].surface.is_displaced) walls[drawables->shapes.count++] = walls[k];
+    drawables->shapes =
+        carom_stage_place_walls(&state->stage_time, state->now.time - state->stage_time.start.time, walls);
     return CAROM_OK;
 }
 

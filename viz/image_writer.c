@@ -30,7 +30,7 @@ carom_status carom_image_writer_create(carom_outputs *run, bool is_offscreen, ca
     carom_image_writer *p;
     TRY_TAKE(&state->arena, p, 1, err);
     TRY_TAKE(&state->arena, p->outputs, model->output_count, err);
-    TRY_TAKE(&state->arena, p->standing_walls, model->walls.count, err);
+    TRY_TAKE(&state->arena, p->standing_walls, model->walls.count + MAX_ROTORS, err);
     p->run = run;
     p->view = carom_default_view_of_run(state, model->view);
     if (is_idle) {

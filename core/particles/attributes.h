@@ -1,4 +1,4 @@
-/* core/particles/attributes.h: the plain attributes of a particle, each one number that it keeps through a run.
+/* core/particles/attributes.h: the plain attributes of a particle, each one number that goes with it through a run.
  * A row gives an array in frames and on the device, in the scenes that have the attribute; and a place in checkpoints,
  * the state hash, every file format that names it, and carom_simulation_read. */
 #pragma once
@@ -18,7 +18,13 @@ enum { FOR_FRAMES = 1, FOR_GHOSTS = 2 };
     ROW(X, charge, double, FOR_FRAMES | FOR_GHOSTS, .name = "charge", .gsd = "particles/charge",             \
         .columns = {{"charge", "charges", "initial_charges"}, {"q"}}, .data = 'q')                           \
     ROW(X, rigid, int32_t, FOR_FRAMES, .name = "rigid", .gsd = "log/particles/rigid",                        \
-        .columns = {{"rigid"}, {"i_rigid"}})
+        .columns = {{"rigid"}, {"i_rigid"}})                                                                 \
+    ROW(X, orientation_x, real, FOR_FRAMES, .name = "orientation_x", .gsd = "log/particles/orientation_x",   \
+        .columns = {{"orientation_x"}, {"mux"}})                                                             \
+    ROW(X, orientation_y, real, FOR_FRAMES, .name = "orientation_y", .gsd = "log/particles/orientation_y",   \
+        .columns = {{"orientation_y"}, {"muy"}})                                                             \
+    ROW(X, orientation_z, real, FOR_FRAMES, .name = "orientation_z", .gsd = "log/particles/orientation_z",   \
+        .columns = {{"orientation_z"}, {"muz"}})
 
 #define NUMBER(X, name, ...) ATTRIBUTE_##name,
 enum { CAROM_ATTRIBUTES(NUMBER, ) ATTRIBUTES };
@@ -53,6 +59,7 @@ static inline int compare_doubles(const void *a, const void *b) {
 
 /* A set of attributes has a bit for each. */
 #define ATTRIBUTE_BIT(name) (1U << ATTRIBUTE_##name)
+#define ORIENTATION_BITS (7U << ATTRIBUTE_orientation_x)
 #define FOR_ATTRIBUTES(k, set)                                                        \
     for (int k = 0; (k) < ATTRIBUTES; (k)++) /* NOLINT(bugprone-macro-parentheses) */ \
         if ((set) >> (k) & 1)

@@ -1,6 +1,9 @@
 #include "core/particles/body_list.h"
 
+#include "core/particles/clump.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     double molecule;
@@ -117,15 +120,58 @@ static void find_centre(const carom_frame *frame, carom_rigidity rigidity, carom
         m->offset = dvec_add_scaled(m->offset, moment, -1 / shape->mass);
 }
 
-static void measure(const carom_frame *frame, carom_rigidity rigidity, carom_body_shape *shape,
-                    carom_body_member *members, carom_body_state *state) {
-    find_centre(frame, rigidity, shape, members, state);
-    double tensor[3][3] = {0}, inverse[3];
+/* Gives the rotation from the principal axes. */
+static carom_quaternion find_axes(int dimensions, double tensor[3][3], carom_body_shape *shape) {
+    const bool is_flat = dimensions == 2;
+    const carom_quaternion orientation = is_flat ? (carom_quaternion){.w = 1} : diagonalise(tensor);
+    const double largest = fmax(tensor[0][0], fmax(tensor[1][1], tensor[2][2]));
+    double inverse[3];
+    for (int k = 0; k < 3; k++)
+        inverse[k] = tensor[k][k] > THINNEST * largest && (k == 2 || !is_flat) ? 1 / tensor[k][k] : 0;
+    shape->inverse_moments = dvec_from(inverse);
+    return orientation;
+}
+
+/* Whether its members' masses are their shares of one uniform solid. */
+static bool is_solid(const carom_frame *frame, const carom_clump *clump, const carom_body_shape *shape,
+                     const carom_body_member *members) {
+    for (uint32_t k = 0; k < shape->count && clump->shares; k++)
+        if (fabs(frame->mass[members[k].id] / shape->mass - clump->shares[k]) > 2e-3 * clump->shares[k]) return false;
+    return clump->shares != NULL;
+}
+
+/* Replaces the inertia of the members, `tensor`, with that of the solid. The spin stays. */
+static void adopt_solid(const carom_clump *clump, int dimensions, double tensor[3][3], carom_body_shape *shape,
+                        carom_body_state *state) {
+    static const int PARTS[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
+    const double (*second)[3] = clump->second_moments;
+    const dvec spin = body_spin(shape, state->orientation, state->angular_momentum);
+    double solid[3][3];
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++) {
+            solid[i][j] = shape->mass * ((i == j ? second[0][0] + second[1][1] + second[2][2] : 0) - second[i][j]);
+            tensor[i][j] = solid[i][j] - tensor[i][j];
+        }
+    state->angular_momentum = dvec_of(dvec_dot(dvec_from(solid[0]), spin), dvec_dot(dvec_from(solid[1]), spin),
+                                      dvec_dot(dvec_from(solid[2]), spin));
+    state->orientation = find_axes(dimensions, solid, shape);
+    for (int k = 0; k < 6; k++) {
+        const dvec a = quaternion_rotate(state->orientation, dvec_axis(PARTS[k][0]));
+        const dvec b = quaternion_rotate(state->orientation, dvec_axis(PARTS[k][1]));
+        for (int i = 0; i < 3; i++) shape->excess[k] += dvec_along(a, i) * dvec_dot(dvec_from(tensor[i]), b);
+    }
+}
+
+static void measure(const carom_frame *frame, carom_rigidity rigidity, const carom_clump *clump,
+                    carom_body_shape *shape, carom_body_member *members, carom_body_state *state) {
+    double tensor[3][3] = {0}, of_members[3][3];
     dvec turning = {0};
     for (const carom_body_member *m = members; m < members + shape->count; m++) {
         const double weight = weight_of(frame, rigidity, m->id);
         const double own = rigidity.has_spheres && !rigidity.is_overdamped ? frame_inertia(frame, m->id) : 0;
-        const dvec r = m->offset, v = dvec_sub(dvec_from(frame->velocity + 3 * (size_t)m->id), state->velocity);
+        const dvec r = m->offset, own_flow = dvec_of(rigidity.is_overdamped ? 0 : rigidity.shear_rate * r.y, 0, 0);
+        const dvec v =
+            dvec_add_scaled(dvec_sub(dvec_from(frame->velocity + 3 * (size_t)m->id), state->velocity), own_flow, 1);
         for (int i = 0; i < 3; i++)
             for (int j = 0; j < 3; j++)
                 tensor[i][j] +=
@@ -134,13 +180,11 @@ static void measure(const carom_frame *frame, carom_rigidity rigidity, carom_bod
         if (frame->has_spins) turning = dvec_add_scaled(turning, dvec_from(frame->spin + 3 * (size_t)m->id), own);
         shape->reach = fmax(shape->reach, dvec_length(r) + m->radius);
     }
-    const bool is_flat = frame->box.dimensions == 2;
-    state->orientation = is_flat ? (carom_quaternion){.w = 1} : diagonalise(tensor);
-    const double largest = fmax(tensor[0][0], fmax(tensor[1][1], tensor[2][2]));
-    for (int k = 0; k < 3; k++)
-        inverse[k] = tensor[k][k] > THINNEST * largest && (k == 2 || !is_flat) ? 1 / tensor[k][k] : 0;
-    shape->inverse_moments = dvec_from(inverse);
+    memcpy(of_members, tensor, sizeof tensor);
+    state->orientation = find_axes(frame->box.dimensions, tensor, shape);
     state->angular_momentum = turning;
+    if (!rigidity.is_overdamped && is_solid(frame, clump, shape, members))
+        adopt_solid(clump, frame->box.dimensions, of_members, shape, state);
     for (carom_body_member *m = members; m < members + shape->count; m++)
         m->offset = quaternion_rotate_back(state->orientation, m->offset);
 }
@@ -166,8 +210,8 @@ int carom_body_rotations(const carom_body_shape *shape) {
     return (shape->inverse_moments.x > 0) + (shape->inverse_moments.y > 0) + (shape->inverse_moments.z > 0);
 }
 
-static carom_status fill(carom_body_list *list, const carom_frame *frame, carom_rigidity rigidity, carom_arena *scratch,
-                         carom_error *err) {
+static carom_status fill(carom_body_list *list, const carom_frame *frame, carom_rigidity rigidity,
+                         carom_clump_cache *cache, carom_arena *scratch, carom_error *err) {
     const carom_bodies *b = &list->bodies;
     labelled *rigid;
     size_t count;
@@ -175,8 +219,16 @@ static carom_status fill(carom_body_list *list, const carom_frame *frame, carom_
     TRY(list_rigid(frame, rigidity, scratch, &rigid, &count, err));
     TRY(group_members(list, frame, rigid, count, &shapes, err));
     for (int k = 0; k < b->count; k++) {
-        measure(frame, rigidity, &shapes[k], b->members + shapes[k].first, &b->states[k]);
-        TRY(check_width(frame, &shapes[k], b->members + shapes[k].first, err));
+        carom_body_member *members = b->members + shapes[k].first;
+        carom_clump clump = {0};
+        find_centre(frame, rigidity, &shapes[k], members, &b->states[k]);
+        if (rigidity.has_spheres)
+            TRY(carom_clump_measure(cache, members, shapes[k].count, frame->box.dimensions, &clump, err));
+        measure(frame, rigidity, &clump, &shapes[k], members, &b->states[k]);
+        TRY(check_width(frame, &shapes[k], members, err));
+        for (uint32_t n = 0; n < shapes[k].count && clump.shares; n++)
+            list->shared_volume +=
+                carom_ball_volume(frame->box.dimensions, 2 * members[n].radius) - clump.shares[n] * clump.volume;
         list->rotations += rigidity.is_overdamped ? 0 : carom_body_rotations(&shapes[k]);
     }
     list->constraints = frame->box.dimensions * (double)(list->member_count - (size_t)b->count) - list->rotations;
@@ -187,7 +239,10 @@ carom_status carom_body_list_fill(carom_body_list *list, const carom_frame *fram
                                   carom_error *err) {
     *list = (carom_body_list){.particle_count = frame->count};
     carom_arena scratch = {0};
-    const carom_status status = rigidity.which == RIGID_NONE ? CAROM_OK : fill(list, frame, rigidity, &scratch, err);
+    carom_clump_cache cache = {0};
+    const carom_status status =
+        rigidity.which == RIGID_NONE ? CAROM_OK : fill(list, frame, rigidity, &cache, &scratch, err);
+    carom_clump_cache_destroy(&cache);
     carom_arena_destroy(&scratch);
     return status;
 }

@@ -14,6 +14,7 @@ typedef struct {
     carom_rigid_choice which;
     bool has_spheres;               /* the members have moments of inertia of their own */
     bool is_overdamped;             /* each member then counts as a unit of drag, in place of its mass */
+    double shear_rate;              /* of the flow from which velocities are counted */
     const carom_topology *topology; /* which tells the molecules, if the frame does not; or NULL */
 } carom_rigidity;
 
@@ -23,6 +24,7 @@ typedef struct {
     size_t member_count, particle_count;
     uint32_t largest;              /* the most members of one */
     double rotations, constraints; /* the degrees of freedom that the bodies' turning has, and that they take away */
+    double shared_volume;          /* what the members of clumps have beyond the solids that they make */
     carom_arena arena;
 } carom_body_list;
 

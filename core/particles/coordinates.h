@@ -90,6 +90,18 @@ CAROM_INLINE carom_matrix matrix_stretched(carom_matrix m, vec3 by) {
     return stretched;
 }
 
+/* Gives what `m` gives, with x gaining so much of y. It is for a box with no tilt of y along z. */
+CAROM_INLINE carom_matrix matrix_sheared(carom_matrix m, real strain) {
+    m.xy += strain * m.yy;
+    return m;
+}
+
+/* The same for the inverse of such a matrix. */
+CAROM_INLINE carom_matrix inverse_sheared(carom_matrix inverse, real strain) {
+    inverse.xy -= strain * inverse.xx;
+    return inverse;
+}
+
 CAROM_INLINE vec3 vel4_xyz(carom_vel4 m) { return vec3_of(m.x, m.y, m.z); }
 
 CAROM_INLINE carom_vel4 vel4_of(vec3 velocity, coord fine) {

@@ -18,6 +18,7 @@ carom_status carom_particles_describe(carom_ranks *ranks, const carom_frame *fra
                                       carom_error *err) {
     TRY(find_common(ranks, frame->mass, frame->count, p->common_mass, p->count, &p->common_mass, err));
     TRY(find_common(ranks, frame->diameter, frame->count, p->common_diameter, p->count, &p->common_diameter, err));
+    if (p->has.growing_diameters) p->common_diameter = -1;
     p->attributes |= frame->attributes;
     p->count += (int)frame->count;
     p->total += (int)frame_total(frame);

@@ -34,6 +34,7 @@ typedef struct {
 /* Which of the arrays that not every run needs a set of particles has. */
 typedef struct {
     bool bounces, spins, contact_history, wall_springs, hydro_states;
+    bool growing_diameters; /* even if all are equal */
 } carom_extras;
 
 /* Name, type, whether a set of particles `p` needs the array, its name in checkpoints, and who else reads it. One that
@@ -153,3 +154,7 @@ CAROM_INLINE double particle_diameter(const carom_particles *p, int i) {
 }
 
 CAROM_INLINE double particle_charge(const carom_particles *p, int i) { return p->charge ? p->charge[i] : 0; }
+
+CAROM_INLINE vec3 particle_orientation(const carom_particles *p, int i) {
+    return vec3_of(p->orientation_x[i], p->orientation_y[i], p->orientation_z[i]);
+}

@@ -43,6 +43,8 @@ typedef struct {
     int has_hasty_gyration; /* a step has turned some charge by more than LARGEST_GYRATION */
     int is_overfull;        /* a row had no room */
     int longest_row[MAX_LEVELS]; /* of the lists built since the host last cleared it */
+    /* Under shear, since the box that the lists were made for: now, and as the list in use was built. */
+    double strain, built_strain;
 } carom_clock;
 
 CAROM_INLINE bool clock_is_halted(const carom_clock *clock, carom_tick tick) {

@@ -7,7 +7,7 @@ enum { WALL_LOAD_SUMS = 6 }; /* a force and a torque */
 typedef struct {
     double particles, degrees; /* of freedom */
     double potential_energy, kinetic_energy, momentum[3], pressure[6];
-    double filled_volume;
+    double filled_volume, strain;
     double fixed_energy; /* the part of the kinetic energy that fixed particles have */
     double drift_energy; /* the part that is in the motion of the centre of mass, if that is set apart; else 0 */
     double rotational_energy, angular_momentum[3];

@@ -1,5 +1,5 @@
 /* forces/contact/contact_sum_cpu.h: the contacts of a chunk of grains. A grain has too few to fill a vector, so those
- * of the whole chunk are first packed together. Pass `measures` and `rolls` as constants. */
+ * of the whole chunk are first packed together. Pass `measures` and `form` as constants. */
 #pragma once
 
 #include "core/device/simd.h"
@@ -40,7 +40,9 @@ CAROM_INLINE void gather_grains(grain_lanes *g, const carom_grain_scales *s, con
     gather_vectors(&g->spin, p->spin, at);
     gather_radii(g->radius, s, p, at);
     real mass[LANES];
-    if (p->mass)
+    if (s->masses_by_id)
+        for (int lane = 0; lane < LANES; lane++) mass[lane] = grain_mass(s, p, at[lane]);
+    else if (p->mass)
         lanes_gather_scaled(mass, p->mass, at, s->inverse_mass_unit);
     else
         for (int lane = 0; lane < LANES; lane++) mass[lane] = (real)(p->common_mass * s->inverse_mass_unit);
@@ -71,19 +73,43 @@ CAROM_INLINE void put_term(term_lanes *t, int lane, carom_contact_term term) {
 }
 
 typedef struct {
+    real pull_off[LANES], neck[LANES], tension[LANES], per_root_volume[LANES], rupture[LANES], twisting_friction[LANES];
+} extra_lanes;
+
+CAROM_INLINE void put_extra(extra_lanes *x, int lane, carom_contact_extra extra) {
+    x->pull_off[lane] = extra.cohesion.pull_off;
+    x->neck[lane] = extra.cohesion.neck;
+    x->tension[lane] = extra.cohesion.tension;
+    x->per_root_volume[lane] = extra.cohesion.per_root_volume;
+    x->rupture[lane] = extra.cohesion.rupture;
+    x->twisting_friction[lane] = extra.twisting_friction;
+}
+
+CAROM_INLINE carom_contact_extra lanes_extra(const extra_lanes *x, int lane) {
+    return (carom_contact_extra){.cohesion = {.pull_off = x->pull_off[lane],
+                                              .neck = x->neck[lane],
+                                              .tension = x->tension[lane],
+                                              .per_root_volume = x->per_root_volume[lane],
+                                              .rupture = x->rupture[lane]},
+                                 .twisting_friction = x->twisting_friction[lane]};
+}
+
+typedef struct {
     vector_lanes d, force, torque, shear, roll;
-    real energy[LANES];
+    real energy[LANES], holds[LANES];
 } result_lanes;
 
 /* `r` comes with the springs as they were. */
-CAROM_INLINE void respond_in_lanes(const contact_batch *b, int k, result_lanes *r, bool rolls) {
+CAROM_INLINE void respond_in_lanes(const contact_batch *b, int k, result_lanes *r, carom_contact_form form) {
     const carom_contacts *contacts = b->contacts;
     const carom_grain_scales *s = &contacts->scales;
     const carom_matrix to_length = b->now->to_length;
     const real per_velocity = s->per_velocity, per_spin = s->per_spin, per_length = s->per_length, length = s->length;
     const coord step = (coord)b->now->step;
     grain_lanes me, other;
+    const real shear = b->now->flow_gradient * per_velocity;
     term_lanes t;
+    extra_lanes x;
     real recall[LANES];
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) recall[lane] = r->shear.mark[lane] == step ? per_length : 0;
@@ -94,20 +120,26 @@ CAROM_INLINE void respond_in_lanes(const contact_batch *b, int k, result_lanes *
     else
         for (int lane = 0; lane < LANES; lane++)
             put_term(&t, lane, contacts->terms[me.pos.tag[lane] * (coord)contacts->types + other.pos.tag[lane]]);
+    for (int lane = 0; lane < LANES && form == CONTACT_FULL; lane++)
+        put_extra(&x, lane, contacts->extras[me.pos.tag[lane] * (coord)contacts->types + other.pos.tag[lane]]);
 #pragma GCC ivdep
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) {
         const vec3 d = pos_separation(to_length, lanes_pos(&me.pos, lane), lanes_pos(&other.pos, lane), true);
         const contact_state state = contact_between(lanes_grain(&me, lane, per_velocity, per_spin),
-                                                    lanes_grain(&other, lane, per_velocity, per_spin), d);
+                                                    lanes_grain(&other, lane, per_velocity, per_spin), d, shear);
         const carom_contact_term term = {.normal = t.normal[lane],
                                          .tangential = t.tangential[lane],
                                          .damping = t.damping[lane],
                                          .friction = t.friction[lane],
                                          .rolling_friction = t.rolling_friction[lane],
                                          .is_hertz = t.is_hertz[lane]};
-        const contact_result c = contact_respond(term, &state, lanes_vector(&r->shear, lane, recall[lane]),
-                                                 lanes_vector(&r->roll, lane, recall[lane]), rolls);
+        const contact_memory memory = {.shear = lanes_vector(&r->shear, lane, recall[lane]),
+                                       .roll = lanes_vector(&r->roll, lane, recall[lane]),
+                                       .held = recall[lane] * length};
+        const contact_result c = contact_respond(
+            term, form == CONTACT_FULL ? lanes_extra(&x, lane) : contact_extra_none(), &state, memory, form);
+        if (form == CONTACT_FULL) r->holds[lane] = c.holds;
         lanes_put(&r->d, lane, d);
         lanes_put(&r->force, lane, c.force);
         lanes_put(&r->torque, lane, c.torque);
@@ -117,7 +149,7 @@ CAROM_INLINE void respond_in_lanes(const contact_batch *b, int k, result_lanes *
     }
 }
 
-CAROM_INLINE void drain_contacts(contact_batch *b, bool measures, bool rolls) {
+CAROM_INLINE void drain_contacts(contact_batch *b, bool measures, carom_contact_form form) {
     carom_spring *springs = b->rows->springs ? rows_springs(b->rows, rows_index_cpu(b->rows, b->first, 0)) : NULL;
     const int count = b->count;
     for (int k = count; k < count + LANES; k++) {
@@ -129,24 +161,24 @@ CAROM_INLINE void drain_contacts(contact_batch *b, bool measures, bool rolls) {
             __builtin_prefetch(springs + b->at[n], 1);
         result_lanes r;
         if (springs) gather_vectors(&r.shear, springs, b->at + k);
-        if (rolls) gather_vectors(&r.roll, springs + 1, b->at + k);
+        if (form != CONTACT_SLIDES) gather_vectors(&r.roll, springs + 1, b->at + k);
         if (!springs) r.shear = (vector_lanes){0};
-        if (!rolls) r.roll = (vector_lanes){0};
-        respond_in_lanes(b, k, &r, rolls);
+        if (form == CONTACT_SLIDES) r.roll = (vector_lanes){0};
+        respond_in_lanes(b, k, &r, form);
         for (int lane = 0; lane < LANES && k + lane < count; lane++) {
             const contact_result c = {.force = lanes_vector(&r.force, lane, 1),
                                       .torque = lanes_vector(&r.torque, lane, 1),
                                       .energy = r.energy[lane]};
             force_sum_add_contact(&b->loads[b->i[k + lane] - b->first], lanes_vector(&r.d, lane, 1), &c, measures);
-            if (!b->remembers || !springs) continue;
+            if (!b->remembers || !springs || (form == CONTACT_FULL && r.holds[lane] == 0)) continue;
             springs[b->at[k + lane]] = spring_of(lanes_vector(&r.shear, lane, 1), (coord)(b->now->step + 1));
-            if (rolls) springs[b->at[k + lane] + 1] = spring_of(lanes_vector(&r.roll, lane, 1), 0);
+            if (form != CONTACT_SLIDES) springs[b->at[k + lane] + 1] = spring_of(lanes_vector(&r.roll, lane, 1), 0);
         }
     }
     b->count = 0;
 }
 
-CAROM_INLINE void pack_touching(contact_batch *b, int i, int k, real radius) {
+CAROM_INLINE void pack_touching(contact_batch *b, int i, int k, real radius, carom_contact_form form) {
     const carom_particles *p = &b->now->particles;
     const carom_rows *rows = b->rows;
     const carom_matrix to_length = b->now->to_length;
@@ -162,7 +194,7 @@ CAROM_INLINE void pack_touching(contact_batch *b, int i, int k, real radius) {
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) {
         const vec3 d = pos_separation(to_length, me, lanes_pos(&others, lane), true);
-        keep[lane] = -((vec3_dot(d, d) < (radius + radii[lane]) * (radius + radii[lane])) & (word[lane] != i));
+        keep[lane] = -(grains_are_near(&b->contacts->scales, radius + radii[lane], d, form) & (word[lane] != i));
         at[lane] = (first_at + lane) * each;
     }
     for (int lane = 0; lane < LANES; lane++) b->i[count + lane] = i;
@@ -173,7 +205,7 @@ CAROM_INLINE void pack_touching(contact_batch *b, int i, int k, real radius) {
 /* Adds to the loads of the grains from `begin` up to `end`. It moves the springs on if it `remembers`. */
 CAROM_INLINE void contact_sum_cpu(const carom_contacts *contacts, const carom_rows *rows, const carom_force_args *now,
                                   int begin, int end, carom_force_sum *loads, bool remembers, bool measures,
-                                  bool rolls) {
+                                  carom_contact_form form) {
     contact_batch b;
     b.contacts = contacts;
     b.rows = rows;
@@ -185,13 +217,14 @@ CAROM_INLINE void contact_sum_cpu(const carom_contacts *contacts, const carom_ro
     for (int i = begin, k = 0; i < end;) {
         while (i < end && b.count < CONTACT_BATCH) {
             if (k == 0 && i + ROWS_AHEAD < end) __builtin_prefetch(rows_of_cpu(rows, i + ROWS_AHEAD));
-            if (k < rows->lengths[i]) pack_touching(&b, i, k, grain_radius(&contacts->scales, &now->particles, i));
+            if (k < rows->lengths[i])
+                pack_touching(&b, i, k, grain_radius(&contacts->scales, &now->particles, i), form);
             k += LANES;
             if (k >= rows->lengths[i]) {
                 i++;
                 k = 0;
             }
         }
-        drain_contacts(&b, measures, rolls);
+        drain_contacts(&b, measures, form);
     }
 }

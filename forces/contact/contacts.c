@@ -13,11 +13,20 @@ const carom_contact_def *carom_contact_at_wall(carom_contact_set set, int type, 
     return NULL;
 }
 
+carom_contact_form carom_contact_form_of(carom_contact_set set) {
+    carom_contact_form form = CONTACT_SLIDES;
+    for (const carom_contact_def *def = set.entries; def < set.entries + set.count; def++) {
+        if (def->twisting_friction > 0 || def->cohesion.surface_energy > 0 || def->cohesion.surface_tension > 0)
+            return CONTACT_FULL;
+        if (def->rolling_friction > 0) form = CONTACT_ROLLS;
+    }
+    return form;
+}
+
 int carom_contact_springs(carom_contact_set set) {
-    int springs = 0;
-    for (int k = 0; k < set.count; k++)
-        springs = set.entries[k].rolling_friction > 0 ? 2 : set.entries[k].friction > 0 && springs == 0 ? 1 : springs;
-    return springs;
+    bool rubs = false;
+    for (int k = 0; k < set.count; k++) rubs |= set.entries[k].friction > 0;
+    return carom_contact_form_of(set) == CONTACT_SLIDES ? rubs : 2;
 }
 
 /* An impact with a mass, a stiffness and a speed of 1, which begins `phase` of a step before the first force. It is
@@ -70,6 +79,36 @@ carom_contact_term carom_contact_term_of(const carom_contact_def *def, double re
                                 .friction = (real)def->friction,
                                 .rolling_friction = (real)def->rolling_friction,
                                 .is_hertz = def->is_hertz};
+}
+
+/* a0^2 / R over the cube root of R, where a0^3 = 9 pi gamma R^2 / E*. */
+static double neck_of(const carom_contact_def *def) {
+    return pow(12 * CAROM_PI * def->cohesion.surface_energy / normal_stiffness(def), 2.0 / 3);
+}
+
+/* Lian, Thornton and Adams, J. Colloid Interface Sci. 161, 138. */
+static double rupture_of(const carom_cohesion_def *def) {
+    return def->surface_tension > 0 ? (1 + def->contact_angle / 2) * cbrt(def->volume) : 0;
+}
+
+double carom_contact_gap(carom_contact_set set, double diameter) {
+    const double with_growth = 1.01;
+    double gap = 0;
+    for (const carom_contact_def *def = set.entries; def < set.entries + set.count; def++)
+        gap = fmax(gap, rupture_of(&def->cohesion) + with_growth * JKR_BREAK * neck_of(def) * cbrt(diameter / 2));
+    return gap;
+}
+
+carom_contact_extra carom_contact_extra_of(const carom_contact_def *def, carom_units u) {
+    const carom_cohesion_def *c = &def->cohesion;
+    const double per_tension = u.length * u.length / u.energy;
+    return (carom_contact_extra){
+        .cohesion = {.pull_off = (real)(3 * CAROM_PI * c->surface_energy * per_tension),
+                     .neck = (real)(neck_of(def) / pow(u.length, 2.0 / 3)),
+                     .tension = (real)(4 * CAROM_PI * c->surface_tension * cos(c->contact_angle) * per_tension),
+                     .per_root_volume = (real)(c->surface_tension > 0 ? sqrt(2 * pow(u.length, 3) / c->volume) : 0),
+                     .rupture = (real)(rupture_of(c) / u.length)},
+        .twisting_friction = (real)def->twisting_friction};
 }
 
 carom_grain_scales carom_grain_scales_of(carom_units u, double dt, carom_type_set fixed) {

@@ -89,7 +89,8 @@ typedef struct {
 } mesh_cell;
 
 CAROM_INLINE mesh_cell mesh_cell_of(const carom_mesh_job *m) {
-    const dmatrix t = m->to_cell;
+    dmatrix t = m->to_cell;
+    t.xy -= m->clock->strain * t.xx;
     const dvec per = dvec_of(1 / m->stretch[0], 1 / m->stretch[1], 1 / m->stretch[2]);
     mesh_cell cell;
     cell.rows[0] = vec3_of_dvec(dvec_times(dvec_of(t.xx, t.xy, t.xz), per));

@@ -19,7 +19,8 @@ CAROM_INLINE void add_thermostat(lane_sums *sums, const mixed_row *row, const ca
     const vec3 velocity = vel4_xyz(p->vel[row->i]);
     for (int lane = 0; lane < LANES && word[lane] != row->i; lane++) {
         const int j = word[lane];
-        const real parting = vec3_dot(d[lane], vec3_add_scaled(velocity, vel4_xyz(p->vel[j]), -1));
+        const real parting =
+            vec3_dot(d[lane], force_args_relative_velocity(row->now, velocity, vel4_xyz(p->vel[j]), d[lane]));
         const dpd_result bath = dpd_thermostat(&terms[lane], vec3_dot(d[lane], d[lane]), parting,
                                                dpd_word(row->pairs, row->now->step, p->id[row->i], p->id[j]));
         add_lane(sums, lane, d[lane],

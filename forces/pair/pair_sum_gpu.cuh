@@ -4,7 +4,8 @@
 #include "forces/pair/pairs.h"
 #include "forces/team.cuh"
 
-/* The sums that are compiled. Those named for LJ are of one layer of it, with no force shift, in a box with no tilt. */
+/* The sums that are compiled. Those named for LJ are of one layer of it, with no force shift, in a box with no tilt but
+ * that of shear. */
 typedef enum { ONE_LJ, LJ_BY_TYPE, ANY_ALIKE, ANY_BY_TYPE, CHARGED_LJ, CHARGED_ANY, NO_PAIRS } gpu_pairs;
 
 static inline gpu_pairs neutral_pairs_of(const carom_pairs *pairs) {
@@ -49,7 +50,7 @@ CAROM_INLINE pair_result with_coulomb(pair_result pair, const carom_pairs *pairs
     return {pair.force_over_r + more.force_over_r, pair.energy + more.energy};
 }
 
-template <bool BY_TYPE, bool CHARGED, measure_set MEASURED>
+template <bool BY_TYPE, bool CHARGED, bool SHEARED, measure_set MEASURED>
 CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_pairs *pairs, const carom_rows *rows,
                          const carom_force_args *now, team t) {
     const carom_pos_type *sites = sites_of<CHARGED>(pairs, now), me = pos_load(sites + t.i);
@@ -63,7 +64,8 @@ CAROM_INLINE void add_lj(carom_force_sum *sum, const carom_pairs *pairs, const c
                                : pairs->lj.only;
 #pragma unroll
         for (int q = 0; q < LIST_WORD_GPU; q++) {
-            const vec3 d = pos_separation(now->to_length, me, word.others[q], false);
+            vec3 d = pos_separation(now->to_length, me, word.others[q], false);
+            if (SHEARED) d.x += now->to_length.xy * coord_difference(me.y, word.others[q].y);
             const real r2 = vec3_dot(d, d);
             const bool is_pair = word.entries[q] != t.i;
             const pair_result pair = lj_evaluate(terms[q], r2, is_pair, false);
@@ -154,7 +156,8 @@ CAROM_INLINE void add_dpd(carom_force_sum *sum, const carom_pairs *pairs, int la
         const carom_pos_type other = pos_load(p->pos + j);
         const carom_pair_term term = term_between<BY_TYPE>(pairs, layer, me.tag, other.tag);
         const vec3 d = force_args_separation(now, me, other);
-        const real r2 = vec3_dot(d, d), parting = vec3_dot(d, vec3_add_scaled(velocity, vel4_xyz(p->vel[j]), -1));
+        const real r2 = vec3_dot(d, d),
+                   parting = vec3_dot(d, force_args_relative_velocity(now, velocity, vel4_xyz(p->vel[j]), d));
         pair_result pair = term_evaluate(CAROM_DPD, &term, pairs->knots, r2, true, MEASURED == ALL_MEASURES);
         const dpd_result bath = dpd_thermostat(&term, r2, parting, dpd_word(pairs, now->step, id, p->id[j]));
         pair.force_over_r += bath.friction;
@@ -164,7 +167,7 @@ CAROM_INLINE void add_dpd(carom_force_sum *sum, const carom_pairs *pairs, int la
 }
 
 /* The whole warp must call it. */
-template <gpu_pairs PAIRS, measure_set MEASURED, bool MAY_HAVE_FRICTION>
+template <gpu_pairs PAIRS, measure_set MEASURED, bool MAY_HAVE_FRICTION, bool MAY_BE_SHEARED>
 CAROM_INLINE carom_force_sum pair_sum_gpu(const carom_pairs *pairs, const carom_rows *rows, const carom_force_args *now,
                                           team t) {
     carom_force_sum sum = {};
@@ -172,7 +175,10 @@ CAROM_INLINE carom_force_sum pair_sum_gpu(const carom_pairs *pairs, const carom_
     constexpr bool CHARGED = PAIRS == CHARGED_LJ || PAIRS == CHARGED_ANY;
     constexpr bool BY_TYPE = PAIRS != ONE_LJ && PAIRS != ANY_ALIKE;
     if (PAIRS == ONE_LJ || PAIRS == LJ_BY_TYPE || PAIRS == CHARGED_LJ) {
-        add_lj<BY_TYPE, CHARGED, MEASURED>(&sum, pairs, rows, now, t);
+        if (MAY_BE_SHEARED && now->to_length.xy != 0)
+            add_lj<BY_TYPE, CHARGED, true, MEASURED>(&sum, pairs, rows, now, t);
+        else
+            add_lj<BY_TYPE, CHARGED, false, MEASURED>(&sum, pairs, rows, now, t);
     } else {
         if (CHARGED || pairs->lj.layers > pairs->has_friction)
             add_layers<BY_TYPE, CHARGED, MEASURED>(&sum, pairs, rows, now, t);

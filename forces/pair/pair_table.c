@@ -133,7 +133,7 @@ static bool same_term(const carom_pair_term *a, const carom_pair_term *b) {
 static void classify(const tabulation *t) {
     carom_pairs *pairs = t->pairs;
     const int layers = pairs->lj.layers, each = t->set.types * t->set.types;
-    const bool is_tilted = carom_box_is_tilted(t->setting->box);
+    const bool is_sheared = t->setting->is_sheared, is_tilted = is_sheared || carom_box_is_tilted(t->setting->box);
     const bool has_marks = carom_force_marks(t->setting->tables, t->excluded_by_some);
     bool is_lj = !has_marks, shifts_force = false;
     pairs->are_alike = !has_marks;
@@ -144,9 +144,10 @@ static void classify(const tabulation *t) {
         shifts_force |= t->terms[k].force_shift != 0;
     }
     const bool is_uniform = pairs->are_alike && layers <= 1;
-    pairs->is_plain_lj = is_lj && layers <= 1 && !shifts_force && !is_tilted;
+    pairs->is_plain_lj =
+        is_lj && layers <= 1 && !shifts_force && (is_sheared ? t->setting->box->tilt[1] == 0 : !is_tilted);
     if (is_lj)
-        pairs->lj.kind = !is_uniform ? PAIRS_BY_TYPE : pairs->is_plain_lj ? PAIRS_PLAIN : PAIRS_UNIFORM;
+        pairs->lj.kind = !is_uniform ? PAIRS_BY_TYPE : pairs->is_plain_lj && !is_tilted ? PAIRS_PLAIN : PAIRS_UNIFORM;
     else
         pairs->lj.kind =
             is_uniform && !is_tilted && pairs->potential[0] == CAROM_FORMULA ? PAIRS_TABULATED : PAIRS_MIXED;

@@ -35,7 +35,7 @@ typedef struct {
     carom_lj_pairs lj;
     bool has_friction;            /* a layer is of DPD */
     bool are_alike;               /* all types have the same terms, and no entry has a mark */
-    bool is_plain_lj;             /* one layer of LJ, with no mark or force shift, in a box with no tilt */
+    bool is_plain_lj;             /* one layer of LJ, with no mark or force shift, and no tilt but that of shear */
     const carom_pair_term *terms; /* [layer][type][type] */
     carom_potential potential[CAROM_POTENTIALS];     /* the family of each layer */
     carom_pair_term of_first_type[CAROM_POTENTIALS]; /* with itself, in each layer */

@@ -5,7 +5,7 @@ CAROM_INLINE void gather(const carom_formula_job *job, const carom_force_args *n
     const carom_particles *p = &now->particles;
     const carom_pos_type pos = pos_load(p->pos + i);
     const dvec at =
-        dvec_add_scaled(job->formulas.origin, dvec_times(now->stretch, pos_point(&job->pbc, pos, p->vel[i].fine)), 1);
+        dvec_add_scaled(job->formulas.origin, force_args_strained(now, pos_point(&job->pbc, pos, p->vel[i].fine)), 1);
     (void)lane;
     for (int axis = 0; axis < 3; axis++) LANE(in[PLACE_X + axis], lane) = dvec_along(at, axis);
     if (uses_input(PLACE_DIAMETER)) LANE(in[PLACE_DIAMETER], lane) = particle_diameter(p, i);

@@ -25,7 +25,8 @@ bool carom_wall_holds(carom_wall_force_set forces, carom_contact_set contacts, i
 /* Whether a container lies wholly on the inner side of a face, and touches it at most along a line. */
 static bool lies_within(const carom_wall *container, const carom_wall *face) {
     carom_shape filled = container->shape;
-    if (!filled.is_hollow || filled.cut_count > 0 || container->surface.is_displaced) return false;
+    if (!filled.is_hollow || filled.cut_count > 0 || container->surface.is_displaced || container->surface.is_turned)
+        return false;
     filled.is_hollow = false;
     double low[3], high[3];
     carom_shape_bounds(&filled, low, high);
@@ -61,6 +62,7 @@ carom_wall_term carom_wall_term_of(carom_wall_force_set forces, carom_contact_se
     if (contact)
         term.contact =
             carom_contact_term_of(contact, surface->has_restitution ? surface->restitution : contact->restitution, u);
+    if (contact) term.extra = carom_contact_extra_of(contact, u);
     if (wca) {
         const double epsilon = wca->epsilon / u.energy, s6 = pow(wca->sigma / wca->cutoff, 6);
         term.range = (real)(wca->cutoff / u.length);

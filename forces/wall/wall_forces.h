@@ -24,15 +24,16 @@ typedef struct {
 /* Of one wall on one type. */
 typedef struct {
     carom_contact_term contact; /* with no stiffness if there is none */
+    carom_contact_extra extra;
     carom_lj wca;
     real sigma, epsilon, cutoff, force_shift, energy_shift; /* of lj93 */
     real range;                                             /* of either potential */
     bool is_in_virial;
 } carom_wall_term;
 
-/* The force and the torque on each wall are summed in integers, so that their order cannot matter. Each takes two: the
- * whole counts, and the rest in parts of 2^-32. */
-enum { WALL_LOAD_WORDS = 2 * WALL_LOAD_SUMS };
+/* The force and the torque on each wall, and the stiffness of what presses on it, are summed in integers, so that their
+ * order cannot matter. Each takes two: the whole counts, and the rest in parts of 2^-32. */
+enum { WALL_WEIGHINGS = WALL_LOAD_SUMS + 1, WALL_LOAD_WORDS = 2 * WALL_WEIGHINGS };
 
 typedef struct {
     const carom_wall_term *terms; /* [type][wall]; NULL if no wall holds any particle */

@@ -35,10 +35,11 @@ CAROM_INLINE void add_wall_potential(wall_sum *s, const wall_touch *at) {
 
 /* The rate at which a touch's normal changes as the particle moves along a unit vector. */
 CAROM_SELDOM dvec normal_change(const wall_touch *at, dvec along) {
-    if (sdf_is_flat_at(at->primitive, at->normal)) return dvec_of(0, 0, 0);
+    if (sdf_is_flat_at(at->primitive, touch_own_normal(at))) return dvec_of(0, 0, 0);
     const double step = 1e-5 * at->gap;
-    const dvec moved = sdf_evaluate(at->primitive, dvec_add_scaled(at->offset, along, step), true).normal;
-    return dvec_scale(dvec_sub(moved, at->normal), 1 / step);
+    const dvec moved =
+        sdf_evaluate(at->primitive, dvec_add_scaled(at->offset, touch_to_table(at, along), step), true).normal;
+    return dvec_scale(dvec_sub(touch_to_scene(at, moved), at->normal), 1 / step);
 }
 
 /* Round bodies that stand apart, such as posts, share no crease. Projecting on each in turn finds their gap. */
@@ -48,9 +49,10 @@ CAROM_INLINE bool are_separate_rods(const wall_touch *a, const wall_touch *b) {
     dvec move = dvec_scale(b->normal, -b->gap);
     for (int k = 0; k < PROJECTIONS; k++) {
         const wall_touch *to = k % 2 ? b : a;
-        const carom_sdf_sample sample = sdf_rod(to->primitive, dvec_add_scaled(to->offset, move, 1));
+        const carom_sdf_sample sample =
+            sdf_rod(to->primitive, dvec_add_scaled(to->offset, touch_to_table(to, move), 1));
         if (sample.distance < 0.01 * to->primitive->size.x) return false;
-        move = dvec_add_scaled(move, sample.normal, -sample.distance);
+        move = dvec_add_scaled(move, touch_to_scene(to, sample.normal), -sample.distance);
     }
     return true;
 }

@@ -60,10 +60,11 @@ CAROM_INLINE bool find_touches(wall_sum *s, bool tests) {
         for (entry_walk walk = walk_in_group(s, group); walk_on(s, &walk, &at);) {
             if (!sample_touch(s, &at)) continue;
             reached++;
-            const bool is_face = at.primitive->kind != SDF_TRIANGLE || sdf_is_flat_at(at.primitive, at.normal);
+            const dvec normal = touch_own_normal(&at);
+            const bool is_face = at.primitive->kind != SDF_TRIANGLE || sdf_is_flat_at(at.primitive, normal);
             faces += is_face;
             /* A whole GPU would wait for the few whose seams spread so far that they need the full test. */
-            if (!is_face && mesh_rises_beside_foot(at.primitive, at.offset, at.gap, at.normal)) continue;
+            if (!is_face && mesh_rises_beside_foot(at.primitive, at.offset, at.gap, normal)) continue;
             if (!tests && !(touch_needs_no_test(s, &at, &spread) && note_touch(s, &at))) return false;
             if (!tests || !touch_is_local_minimum(s, &at) || note_touch(s, &at)) continue;
             if (!s->is_crowded) return false;
@@ -82,12 +83,16 @@ CAROM_INLINE contact_state contact_with_wall(const wall_sum *s, contact_grain gr
     const carom_surface *surface = &wall_group(s->groups, at->group)->surfaces[at->primitive->wall];
     const carom_wall_setpoint *motion = wall_group_motion(s->groups, at->group, s->now->step);
     const dvec turning = motion ? motion->spin : surface->spin;
-    dvec moving = surface_slip(motion ? motion->velocity : surface->velocity, turning, touch_arm(at), at->normal);
+    const dvec from_pivot = touch_arm(at), none = {0, 0, 0};
+    dvec moving =
+        surface_slip(motion ? motion->velocity : surface->velocity, at->rotor ? none : turning, from_pivot, at->normal);
+    if (at->rotor) moving = dvec_add_scaled(moving, dvec_cross(turning, from_pivot), 1);
     if (motion) moving = dvec_add_scaled(moving, motion->drift, 1);
     const vec3 velocity = vec3_scale(vec3_of_dvec(moving), s->forces->scales.per_velocity);
     const vec3 spin = vec3_scale(vec3_of_dvec(turning), s->forces->scales.per_spin);
     const vec3 normal = vec3_of_dvec(at->normal);
-    const real overlap = (real)((double)grain.radius - at->distance), arm = grain.radius - overlap / 2;
+    const real depth = (real)((double)grain.radius - at->distance);
+    const real overlap = positive_part(depth) + REAL_EPSILON * REAL_EPSILON, arm = grain.radius - overlap / 2;
     const contact_state c = {
         .normal = normal,
         .overlap = overlap,
@@ -96,35 +101,47 @@ CAROM_INLINE contact_state contact_with_wall(const wall_sum *s, contact_grain gr
         .mass = real_inverse(grain.inverse_mass),
         .slip = vec3_add_scaled(vec3_add_scaled(grain.velocity, velocity, -1), vec3_cross(normal, grain.spin), arm),
         .turn = vec3_add_scaled(grain.spin, spin, -1),
-        .twist = vec3_dot(vec3_add_scaled(grain.spin, spin, 1), normal) / 2};
+        .twist = vec3_dot(vec3_add_scaled(grain.spin, spin, 1), normal) / 2,
+        .gap = positive_part(-depth),
+        .swing = {0, 0, 0}};
     return c;
 }
 
 /* A contact takes the springs of the one that had the nearest normal, so it keeps them from one facet to the next. */
-CAROM_INLINE void recall_wall_springs(const wall_sum *s, vec3 normal, vec3 springs[2]) {
+CAROM_INLINE contact_memory recall_wall_springs(const wall_sum *s, contact_state *c) {
+    contact_memory memory = {.shear = {0, 0, 0}, .roll = {0, 0, 0}, .held = 0};
+    if (!s->forces->keeps_springs) return memory;
     const carom_wall_springs *kept = &s->now->particles.wall_springs[s->i];
     real nearest = (real)0.9;
     for (uint32_t k = 0; kept->holds_at == (uint32_t)s->now->step && k < kept->count; k++) {
-        if (!(vec3_dot(normal, kept->each[k].normal) > nearest)) continue;
-        nearest = vec3_dot(normal, kept->each[k].normal);
-        for (int n = 0; n < 2; n++) springs[n] = vec3_scale(kept->each[k].springs[n], s->forces->scales.per_length);
+        if (!(vec3_dot(c->normal, kept->each[k].normal) > nearest)) continue;
+        nearest = vec3_dot(c->normal, kept->each[k].normal);
+        memory.shear = vec3_scale(kept->each[k].springs[0], s->forces->scales.per_length);
+        memory.roll = vec3_scale(kept->each[k].springs[1], s->forces->scales.per_length);
+        memory.held = 1;
+        c->swing = vec3_add_scaled(c->normal, kept->each[k].normal, -1);
     }
+    return memory;
 }
 
-CAROM_INLINE void add_wall_contacts(wall_sum *s, bool may_have_ties) {
+/* Pass `is_seldom` as a constant. Only that path has the ties, and the full form. */
+CAROM_INLINE void add_wall_contacts(wall_sum *s, bool is_seldom) {
     const carom_grain_scales *scales = &s->forces->scales;
     const contact_grain grain = grain_load(scales, &s->now->particles, s->i, s->pos.tag);
+    const bool may_have_ties = is_seldom && s->may_have_ties;
+    const carom_contact_form form = is_seldom && scales->form == CONTACT_FULL ? CONTACT_FULL : CONTACT_ROLLS;
     vec3 springs[MAX_WALL_CONTACTS][2];
+    unsigned lapsed = 0;
     for (int k = 0; k < s->count; k++) {
         const real factor = may_have_ties ? settle_ties(s, &s->touches[k]) : 1;
         const wall_touch *at = &s->touches[k];
-        const contact_state state = contact_with_wall(s, grain, at);
+        contact_state state = contact_with_wall(s, grain, at);
         /* A triangle or a shell has no inside to be found in, so see whether the last drift came through it. */
         if (s->forces->sees_drifts && (double)vec3_dot(state.slip, state.normal) > at->distance)
             clock_fault(s->now->clock, s->now->step, FAULT_WALL, s->now->particles.id[s->i], (uint32_t)at->wall);
-        springs[k][0] = springs[k][1] = vec3_of(0, 0, 0);
-        if (s->forces->keeps_springs) recall_wall_springs(s, state.normal, springs[k]);
-        contact_result c = contact_respond(s->terms[at->wall].contact, &state, springs[k][0], springs[k][1], true);
+        const contact_memory memory = recall_wall_springs(s, &state);
+        contact_result c = contact_respond(s->terms[at->wall].contact, s->terms[at->wall].extra, &state, memory, form);
+        lapsed |= (unsigned)(c.holds == 0) << k;
         springs[k][0] = c.shear;
         springs[k][1] = c.roll;
         c.force = vec3_scale(c.force, factor);
@@ -137,11 +154,14 @@ CAROM_INLINE void add_wall_contacts(wall_sum *s, bool may_have_ties) {
     if (s->weighs || !s->forces->keeps_springs) return;
     carom_wall_springs *kept = &s->now->particles.wall_springs[s->i];
     kept->holds_at = (uint32_t)(s->now->step + 1);
-    kept->count = (uint32_t)s->count;
+    uint32_t count = 0;
     for (int k = 0; k < s->count; k++) {
-        kept->each[k].normal = vec3_of_dvec(s->touches[k].normal);
-        for (int n = 0; n < 2; n++) kept->each[k].springs[n] = vec3_scale(springs[k][n], scales->length);
+        if (lapsed >> k & 1) continue;
+        kept->each[count].normal = vec3_of_dvec(s->touches[k].normal);
+        for (int n = 0; n < 2; n++) kept->each[count].springs[n] = vec3_scale(springs[k][n], scales->length);
+        count++;
     }
+    kept->count = count;
 }
 
 /* For touches that bear on each other. */
@@ -149,7 +169,7 @@ CAROM_SELDOM void add_with_care(wall_sum *s, bool are_found) {
     while (!are_found && !find_touches(s, true)) s->is_crowded = true;
     if (s->count == 0) return;
     if (s->is_of_contacts)
-        add_wall_contacts(s, s->may_have_ties);
+        add_wall_contacts(s, true);
     else
         add_wall_potentials(s);
 }
@@ -158,7 +178,7 @@ CAROM_SELDOM void add_with_care(wall_sum *s, bool are_found) {
 CAROM_INLINE void add_touches(wall_sum *s) {
     const bool are_found = find_touches(s, false);
     if (are_found && s->count == 0) return;
-    if (are_found && s->is_of_contacts && !s->may_have_ties) {
+    if (are_found && s->is_of_contacts && !s->may_have_ties && s->forces->scales.form != CONTACT_FULL) {
         add_wall_contacts(s, false);
     } else if (are_found && !s->is_of_contacts && s->count == 1) {
         add_wall_potential(s, s->touches);

@@ -47,7 +47,7 @@ CAROM_INLINE wall_fold fold_between(const wall_touch *nearer, const wall_touch *
 
 /* Whether a touch would be there however the surface was cut. */
 CAROM_INLINE bool touch_is_on_face(const wall_sum *s, const wall_touch *at) {
-    if (sdf_is_flat_at(at->primitive, at->normal)) return true;
+    if (sdf_is_flat_at(at->primitive, touch_own_normal(at))) return true;
     return at->primitive->kind != SDF_TRIANGLE && touch_is_local_minimum(s, at);
 }
 
@@ -61,7 +61,7 @@ CAROM_SELDOM real settle_ties(const wall_sum *s, wall_touch *contact) {
         for (entry_walk walk = walk_in_group(s, group); walk_on(s, &walk, &at);) {
             if (!sample_touch(s, &at)) continue;
             if (touch_prevails(s, &at, contact)) *contact = at;
-            const wall_fold fold = fold_between(&nearest, &at, (double)s->radius);
+            const wall_fold fold = fold_between(&nearest, &at, (double)(s->radius + s->forces->scales.gap));
             if (fold.deepening > deepest.deepening && touch_is_on_face(s, &at)) deepest = fold;
         }
     }

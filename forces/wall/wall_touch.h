@@ -8,9 +8,11 @@
 typedef struct {
     const carom_sdf_primitive *primitive;
     int wall, group;
-    dvec offset, normal; /* the offset is the particle's, from the primitive's centre */
-    double gap;          /* the distance as the primitive has it */
-    double distance;     /* in the kernels' units, and in the box as it is */
+    const carom_wall_setpoint *rotor; /* or NULL */
+    dvec offset;                      /* the particle's, from the primitive's centre, along the axes of its table */
+    dvec normal;
+    double gap;      /* the distance as the primitive has it */
+    double distance; /* in the kernels' units, and in the box as it is */
 } wall_touch;
 
 typedef struct {
@@ -31,15 +33,39 @@ typedef struct {
     wall_touch *touches; /* MAX_WALL_CONTACTS, kept apart so that the rest can stay in registers */
 } wall_sum;
 
-/* From the primitive's centre to the touch. */
-CAROM_INLINE dvec touch_arm(const wall_touch *at) { return dvec_add_scaled(at->offset, at->normal, -at->gap); }
+/* A direction along the axes of the touch's table, and back. */
+CAROM_INLINE dvec touch_to_table(const wall_touch *at, dvec v) {
+    return at->rotor ? quaternion_rotate_back(at->rotor->turn, v) : v;
+}
+CAROM_INLINE dvec touch_to_scene(const wall_touch *at, dvec v) {
+    return at->rotor ? quaternion_rotate(at->rotor->turn, v) : v;
+}
+CAROM_INLINE dvec touch_own_normal(const wall_touch *at) { return touch_to_table(at, at->normal); }
+
+/* To the touch, from a rotor's pivot, or else from the primitive's centre. */
+CAROM_INLINE dvec touch_arm(const wall_touch *at) {
+    const dvec to_particle =
+        at->rotor
+            ? touch_to_scene(at, dvec_add_scaled(at->offset, dvec_sub(at->primitive->center, at->rotor->pivot), 1))
+            : at->offset;
+    return dvec_add_scaled(to_particle, at->normal, -at->gap);
+}
+
+/* How fast the force grows as the wall advances. For a potential it is that of the twelfth power. */
+CAROM_INLINE real touch_stiffness(const wall_sum *s, const wall_touch *at, vec3 force) {
+    if (!s->is_of_contacts) return 13 * real_sqrt(vec3_dot(force, force)) / (real)at->distance;
+    const carom_contact_term *term = &s->terms[at->wall].contact;
+    return term->normal *
+           either(term->is_hertz, (real)1.5 * real_sqrt(s->radius * positive_part(s->radius - (real)at->distance)), 1);
+}
 
 CAROM_INLINE void weigh_on_wall(const wall_sum *s, const wall_touch *at, vec3 force, vec3 couple) {
     const vec3 arm = vec3_of_dvec(dvec_scale(touch_arm(at), (double)s->forces->scales.per_length));
     const vec3 torque = vec3_add_scaled(couple, vec3_cross(arm, force), 1);
-    const real parts[WALL_LOAD_SUMS] = {force.x, force.y, force.z, torque.x, torque.y, torque.z};
+    const real parts[WALL_WEIGHINGS] = {
+        force.x, force.y, force.z, torque.x, torque.y, torque.z, -touch_stiffness(s, at, force)};
     uint64_t *words = s->forces->loads + (size_t)at->wall * WALL_LOAD_WORDS;
-    for (size_t k = 0; k < WALL_LOAD_SUMS; k++) {
+    for (size_t k = 0; k < WALL_WEIGHINGS; k++) {
         const double counts = larger(-0x1p60, smaller(0x1p60, -(double)parts[k] / WALL_LOAD_COUNT));
         const double whole = rint(counts);
         atomic_add(&words[2 * k], (uint64_t)(int64_t)whole);
@@ -68,7 +94,7 @@ CAROM_INLINE bool walls_act_alike(const wall_sum *s, int wall, int other) {
 CAROM_INLINE wall_place locate_in_group(const wall_sum *s, int group) {
     const carom_wall_setpoint *motion = wall_group_motion(s->groups, group, s->now->step);
     return walls_locate(wall_group(s->groups, group), &s->groups->pbc,
-                        motion ? dvec_sub(s->point, motion->shift) : s->point);
+                        point_from_wall(&s->groups->pbc, motion, s->point));
 }
 
 /* A box that changes has only walls that are normal to an axis, or parallel to those that change. */
@@ -78,7 +104,9 @@ CAROM_INLINE double stretch_along(dvec stretch, dvec normal) {
 
 CAROM_INLINE double reach_at_wall(const wall_sum *s, int wall) {
     const carom_wall_term *term = &s->terms[wall];
-    return (double)(!s->is_of_contacts ? term->range : term->contact.normal > 0 ? s->radius : 0);
+    return (double)(!s->is_of_contacts         ? term->range
+                    : term->contact.normal > 0 ? s->radius + s->forces->scales.gap
+                                               : 0);
 }
 
 /* A quick test, which errs only toward true, and begins the touch. */
@@ -120,7 +148,8 @@ CAROM_INLINE uint32_t near_planes(const wall_sum *s, const entry_walk *walk) {
     if (!walls->has_compounds) return UINT32_MAX >> (ENTRY_RUN - count);
     const carom_wall_entry *run = walls->entries + walk->next;
     const vec3 at = vec3_of_dvec(walk->point);
-    const real reach = s->is_of_contacts ? s->radius * s->forces->scales.length : (real)walls->reach;
+    const real reach =
+        s->is_of_contacts ? (s->radius + s->forces->scales.gap) * s->forces->scales.length : (real)walls->reach;
     const real most = reach + (real)1e-6 * (reach + real_abs(at.x) + real_abs(at.y) + real_abs(at.z));
     uint32_t near = 0;
     for (int k = 0; k < count; k++)
@@ -147,9 +176,11 @@ CAROM_INLINE bool walk_on(const wall_sum *s, entry_walk *walk, wall_touch *at) {
 CAROM_INLINE bool sample_touch(const wall_sum *s, wall_touch *at) {
     const double per_length = (double)s->forces->scales.per_length, reach = reach_at_wall(s, at->wall);
     const carom_sdf_sample sample = sdf_evaluate(at->primitive, at->offset, true);
-    at->normal = sample.normal;
+    const carom_wall_setpoint *motion = wall_group_motion(s->groups, at->group, s->now->step);
+    at->rotor = motion_turns(motion) ? motion : NULL;
+    at->normal = touch_to_scene(at, sample.normal);
     at->gap = sample.distance;
-    at->distance = sample.distance * stretch_along(s->now->stretch, sample.normal) * per_length;
+    at->distance = sample.distance * stretch_along(s->now->stretch, at->normal) * per_length;
     if (at->distance >= reach) return false;
     if (at->distance > 0) return true;
     clock_fault(s->now->clock, s->now->step, FAULT_WALL, s->now->particles.id[s->i], (uint32_t)at->wall);
@@ -159,18 +190,20 @@ CAROM_INLINE bool sample_touch(const wall_sum *s, wall_touch *at) {
 /* See geometry/sdf/seams.h. The test of a mesh's neighbours spares most triangles the search through all primitives. */
 CAROM_SELDOM bool touch_is_local_minimum(const wall_sum *s, const wall_touch *at) {
     if (at->primitive->kind == SDF_TRIANGLE &&
-        triangle_yields_to_neighbour(at->primitive, at->offset, at->gap, at->normal))
+        triangle_yields_to_neighbour(at->primitive, at->offset, at->gap, touch_own_normal(at)))
         return false;
-    const double tolerance = foot_tolerance(at->primitive, at->normal) * at->gap;
+    const double tolerance = foot_tolerance(at->primitive, touch_own_normal(at)) * at->gap;
     for (int group = -1; group < s->groups->driven_count; group++) {
         if (!wall_group_is_near(s->groups, group, s->now->step, s->pos)) continue;
         const carom_walls *walls = wall_group(s->groups, group);
         const wall_place place = locate_in_group(s, group);
+        const carom_wall_setpoint *motion = wall_group_motion(s->groups, group, s->now->step);
+        const dvec normal = motion_turns(motion) ? quaternion_rotate_back(motion->turn, at->normal) : at->normal;
         for (int k = walls->starts[place.cell]; k < walls->starts[place.cell + 1]; k++) {
             const carom_sdf_primitive *primitive = &walls->primitives[walls->entries[k].primitive];
             const dvec offset = walls_offset(&s->groups->pbc, &walls->entries[k], primitive, place.point);
             if (walls_act_alike(s, at->wall, walls->first_wall + primitive->wall) &&
-                sdf_covers_foot(primitive, offset, at->gap, at->normal, tolerance))
+                sdf_covers_foot(primitive, offset, at->gap, normal, tolerance))
                 return false;
         }
     }

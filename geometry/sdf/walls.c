@@ -63,6 +63,7 @@ static void plan_cells(binning *f, size_t count, double largest_radius) {
     }
     f->walls.cells = dvec_from(cells);
     f->walls.has_faces = dvec_from(has_faces);
+    f->walls.wraps = f->pbc.wraps;
     f->walls.min_radius = 1e-9 * f->walls.scale;
     f->walls.reach = largest_radius + 2 * f->walls.min_radius;
 }

@@ -4,7 +4,7 @@
 #include "core/device/array.h"
 #include "core/dynarray.h"
 #include "geometry/sdf/clipped.h"
-#include "geometry/shape.h"
+#include "geometry/turning.h"
 
 /* What a wall does to a particle. */
 typedef struct {
@@ -17,7 +17,10 @@ typedef struct {
     bool is_held; /* it is displaced, and stays where the stage before left it */
     /* Its forces count in the virial, and as a displaced face it bounds the volume. Not so in a run of release 1.0. */
     bool counts_in_pressure;
-    bool is_driven; /* it is displaced, or its surface's motion changes with time: see geometry/sdf/moving_walls.h */
+    bool is_driven;  /* it is displaced, or its surface's motion changes with time: see geometry/sdf/moving_walls.h */
+    bool is_turned;  /* its shape turns with its spin, or has done so */
+    bool has_servo;  /* in this stage */
+    bool has_travel; /* a servo moves it, or has done so */
 } carom_surface;
 
 /* No force keeps a particle from such a wall. */
@@ -38,7 +41,8 @@ typedef struct {
     int face;     /* twice the axis, and one more at the high end */
     /* A port is the part of its face that lies within this, and has no solid of its own. NULL for other walls. */
     const carom_shape *within;
-    dvec shift; /* from where its shape is */
+    dvec shift;            /* from where its shape is */
+    carom_turning turning; /* if its surface says that it is turned */
 } carom_wall;
 
 typedef struct {
@@ -84,6 +88,7 @@ typedef struct {
     const carom_wall_entry *entries;
     const int *starts; /* of each cell's entries; NULL without walls */
     dvec cells;        /* along each axis */
+    dvec wraps;        /* 1 along an axis on which the table is periodic, else 0 */
     dvec has_faces;    /* 1 along an axis on which a particle can leave its cell, else 0 */
     double min_radius; /* at all but flat walls, so that no point slips through a skin, or between walls that touch */
     double scale;      /* a length of the box's size */
@@ -140,7 +145,7 @@ typedef struct {
 
 CAROM_INLINE wall_place walls_locate(const carom_walls *walls, const carom_periodic_box *pbc, dvec point) {
     const dvec f = dmatrix_apply(pbc->to_edges, point), n = walls->cells;
-    const dvec turns = dvec_of(floor(f.x) * pbc->wraps.x, floor(f.y) * pbc->wraps.y, floor(f.z) * pbc->wraps.z);
+    const dvec turns = dvec_of(floor(f.x) * walls->wraps.x, floor(f.y) * walls->wraps.y, floor(f.z) * walls->wraps.z);
     const dvec at = dvec_of((f.x - turns.x) * n.x, (f.y - turns.y) * n.y, (f.z - turns.z) * n.z);
     const dvec cell = dvec_of(larger(0, smaller(floor(at.x), n.x - 1)), larger(0, smaller(floor(at.y), n.y - 1)),
                               larger(0, smaller(floor(at.z), n.z - 1)));

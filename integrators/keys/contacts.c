@@ -10,7 +10,7 @@ static const double MIN_RESTITUTION = 0.01;
 typedef struct {
     carom_contact_def def;
     int contact;
-    carom_node *between, *type;
+    carom_node *between, *type, *cohesion;
 } contact_keys;
 
 enum { HERTZ, HOOKE };
@@ -31,6 +31,10 @@ static const carom_key CONTACT_KEYS[] = {
      .doc = "Coulomb's coefficient."},
     {KEY(carom_contact_def, rolling_friction, KEY_NUMBER), .range = NOT_NEGATIVE, .fallback = "0",
      .doc = "The most torque against rolling, over the reduced radius and the normal force."},
+    {KEY(carom_contact_def, twisting_friction, KEY_NUMBER), .range = NOT_NEGATIVE,
+     .doc = "The same against twisting about the normal. Default: 0."},
+    {KEY(contact_keys, cohesion, KEY_MAP), .form = "[map](#cohesion)",
+     .doc = "What holds surfaces together once they have touched."},
     {KEY(contact_keys, between, KEY_LIST), .form = "`[A, B]` or `[A, WALL]`", .group = 1,
      .doc = "Narrows the entry to two types, or a type and a wall."},
     {KEY(contact_keys, type, KEY_OTHER), .form = "name", .group = 1,
@@ -44,6 +48,29 @@ const carom_section carom_contact_section = {
            "cover two bodies, the last holds.",
     KEYS(CONTACT_KEYS),
     .variants = CONTACTS};
+
+typedef struct {
+    carom_cohesion_def def;
+    int method;
+} cohesion_keys;
+
+enum { JKR, LIQUID };
+static const char *const COHESIONS[] = {[JKR] = "jkr", [LIQUID] = "liquid", NULL};
+
+static const carom_key COHESION_KEYS[] = {
+    {KEY(cohesion_keys, method, KEY_CHOICE), .choices = COHESIONS, .required = true,
+     .doc = "Adhesion of dry `hertz` surfaces, or a bridge of liquid. See [cohesion](grains.md#cohesion)."},
+    {KEY(carom_cohesion_def, surface_energy, KEY_NUMBER), .range = NOT_NEGATIVE, .required = true, .only = 1 << JKR,
+     .doc = "Of one surface, which is half the work of adhesion."},
+    {KEY(carom_cohesion_def, surface_tension, KEY_NUMBER), .range = NOT_NEGATIVE, .required = true, .only = 1 << LIQUID,
+     .doc = "Of the liquid."},
+    {KEY(carom_cohesion_def, volume, KEY_NUMBER), .range = POSITIVE, .required = true, .only = 1 << LIQUID,
+     .doc = "Of each bridge."},
+    {KEY(carom_cohesion_def, contact_angle, KEY_NUMBER), .range = NOT_NEGATIVE, .fallback = "0", .only = 1 << LIQUID,
+     .doc = "In degrees, under 90."},
+};
+const carom_section carom_cohesion_section = {
+    .title = "cohesion", .noun = "'cohesion'", .doc = NULL, KEYS(COHESION_KEYS), .variants = COHESIONS};
 
 typedef struct {
     carom_wall_force_def def;
@@ -107,6 +134,21 @@ static carom_status read_between(const carom_model *model, const carom_stage *st
     return CAROM_OK;
 }
 
+static carom_status read_cohesion(carom_reader *reader, carom_node *node, carom_contact_def *def, carom_error *err) {
+    cohesion_keys keys = {0};
+    TRY(carom_keys_read(reader, node, &carom_cohesion_section, &keys, err));
+    if (keys.method == JKR && !def->is_hertz)
+        return key_fail(err, node,
+                        "JKR's adhesion is that of Hertz's spheres; write `contact: hertz`, or use `method: liquid`");
+    if (keys.def.contact_angle >= 90)
+        return node_fail(
+            err, carom_node_get(node, "contact_angle"),
+            "a liquid that does not wet the grains makes no bridge; give a contact angle under 90 degrees");
+    def->cohesion = keys.def;
+    def->cohesion.contact_angle *= CAROM_PI / 180;
+    return CAROM_OK;
+}
+
 static carom_status read_contact(const carom_model *model, carom_reader *reader, const carom_stage *stage,
                                  carom_node *node, carom_contact_def *def, carom_error *err) {
     contact_keys keys = {
@@ -124,6 +166,19 @@ static carom_status read_contact(const carom_model *model, carom_reader *reader,
     if (def->restitution < 1) TRY(carom_stage_expect_inertia(stage, node, "restitution", err));
     if (def->friction > 0) TRY(carom_stage_expect_inertia(stage, node, "friction", err));
     if (def->rolling_friction > 0) TRY(carom_stage_expect_inertia(stage, node, "rolling_friction", err));
+    if (def->twisting_friction > 0) TRY(carom_stage_expect_inertia(stage, node, "twisting_friction", err));
+    if (def->twisting_friction > 0 && model->box.dimensions == 2)
+        return key_fail(err, carom_node_get(node, "twisting_friction"),
+                        "discs cannot twist about a normal; remove `twisting_friction`");
+    if (keys.cohesion) TRY(read_cohesion(reader, keys.cohesion, def, err));
+    const double gap =
+        carom_contact_gap((carom_contact_set){.entries = def, .count = 1}, model->census.largest_diameter);
+    if (gap > 0) TRY(carom_stage_expect_inertia(stage, node, "cohesion", err));
+    if (gap > model->census.largest_diameter)
+        return key_fail(
+            err, keys.cohesion,
+            "this cohesion would hold across a gap of %.3g, which is wider than any grain; check the units of its %s",
+            gap, def->cohesion.volume > 0 ? "`volume`" : "`surface_energy`, and of `young`");
     if (keys.type) TRY(carom_model_read_type(model, keys.type, &def->between[0], err));
     return keys.between ? read_between(model, stage, keys.between, def, err) : CAROM_OK;
 }

@@ -34,10 +34,19 @@ static carom_status read_wall(const moment *m, const carom_stage *stage, int ind
     const carom_wall_formulas *formulas = &stage->wall_formulas[index];
     if (parts & READ_SHIFTS) TRY(read_vector(m, formulas->displacement, "displacement", &motion->shift));
     if (parts & READ_SHIFTS && wall->surface.is_held && m->held) motion->shift = m->held[index];
+    if (parts & (READ_FORCES | READ_SPINS)) TRY(read_vector(m, formulas->spin, "angular velocity", &motion->spin));
     if (!(parts & READ_FORCES)) return CAROM_OK;
     TRY(read_vector(m, formulas->velocity, "velocity", &motion->velocity));
-    TRY(read_vector(m, formulas->spin, "angular velocity", &motion->spin));
     return carom_model_check_sliding(wall, formulas->node, motion->velocity, m->err);
+}
+
+static carom_status read_shear_rate(const carom_stage *stage, const moment *m, double *rate) {
+    const carom_formula *formula = &md_stage(stage)->shear_rate;
+    TRY(read_value(m, formula, "shear rate", ANY_VALUE, rate));
+    if (fabs(*rate) * stage->dt <= LARGEST_STEP_STRAIN) return CAROM_OK;
+    return node_fail(m->err, formula->node,
+                     "at t_stage = %g a step shears the box by %.3g; lower the rate or dt, until that is under %g",
+                     m->times[1], fabs(*rate) * stage->dt, LARGEST_STEP_STRAIN);
 }
 
 static carom_status read_settings(const carom_stage *stage, const moment *m, unsigned parts, carom_control_values *s) {
@@ -48,14 +57,20 @@ static carom_status read_settings(const carom_stage *stage, const moment *m, uns
                        &s->temperature));
     if (parts & READ_BATHS) TRY(read_value(m, &md_stage(stage)->pressure, "pressure", ANY_VALUE, &s->pressure));
     if (parts & READ_FORCES) TRY(read_value(m, &md_stage(stage)->max_force, "max_force", NOT_NEGATIVE, &s->max_force));
+    if (parts & READ_SHEAR) TRY(read_shear_rate(stage, m, &s->shear_rate));
     for (int k = 0; k < def->forces.fields.count && parts & READ_FORCES; k++)
         TRY(read_vector(m, md_stage(stage)->fields[k], "value", &s->fields[k]));
     if (parts & READ_FORCES) carom_stage_formula_constants(stage, m->times, s->constants);
     for (int k = 0; k < 3 && parts & READ_SCALE; k++)
         if (md_stage(stage)->scale[k].node)
             TRY(read_value(m, &md_stage(stage)->scale[k], "scale of the box", POSITIVE, &s->scale[k]));
-    for (int k = 0, driven = 0; k < def->walls.count && parts & (READ_SHIFTS | READ_FORCES); k++)
-        if (def->walls.each[k].surface.is_driven) TRY(read_wall(m, stage, k, parts, &s->walls[driven++]));
+    for (int k = 0, group = 0; k < def->walls.count && parts & (READ_SHIFTS | READ_FORCES | READ_SPINS); k++)
+        for (int n = 0; n < wall_driven_groups(&def->walls.each[k]); n++)
+            TRY(read_wall(m, stage, k, parts, &s->walls[group++]));
+    for (int k = 0; k < def->walls.count && parts & READ_SERVOS; k++) {
+        TRY(read_vector(m, stage->wall_formulas[k].load, "servo's force", &s->servos[k].force));
+        s->servos[k].max_speed = stage->wall_formulas[k].max_speed;
+    }
     return CAROM_OK;
 }
 
@@ -69,8 +84,8 @@ static carom_status read_at_step(const void *context, double step, unsigned part
 
 bool carom_stage_varies(const carom_stage *stage, bool counts_temperature) {
     bool varies = (counts_temperature && md_stage(stage)->bath.tree) || md_stage(stage)->pressure.tree ||
-                  md_stage(stage)->max_force.tree || formulas_vary(md_stage(stage)->scale, 3) ||
-                  carom_stage_formulas_vary(stage);
+                  md_stage(stage)->max_force.tree || md_stage(stage)->shear_rate.tree ||
+                  formulas_vary(md_stage(stage)->scale, 3) || carom_stage_formulas_vary(stage);
     for (int k = 0; k < md_stage(stage)->def.forces.fields.count; k++)
         varies |= formulas_vary(md_stage(stage)->fields[k], 3);
     for (int k = 0; k < stage->walls.count; k++) varies |= wall_formulas_vary(&stage->wall_formulas[k]);
@@ -78,7 +93,10 @@ bool carom_stage_varies(const carom_stage *stage, bool counts_temperature) {
 }
 
 carom_controls carom_stage_controls(const carom_stage_time *time) {
-    return (carom_controls){.read = read_at_step, .context = time, .varies = carom_stage_varies(time->stage, true)};
+    return (carom_controls){.read = read_at_step,
+                            .context = time,
+                            .varies = carom_stage_varies(time->stage, true),
+                            .wall_states = time->states};
 }
 
 static carom_status sample_controls(const carom_stage *stage, double start, int samples, carom_arena *scratch,
@@ -87,7 +105,8 @@ static carom_status sample_controls(const carom_stage *stage, double start, int 
     carom_control_values values = {0};
     TRY_TAKE(scratch, values.fields, md_stage(stage)->def.forces.fields.count, err);
     TRY_TAKE(scratch, values.constants, md_stage(stage)->def.forces.formulas.constant_count, err);
-    TRY_TAKE(scratch, values.walls, stage->walls.count, err);
+    TRY_TAKE(scratch, values.walls, stage->walls.count + MAX_ROTORS, err);
+    TRY_TAKE(scratch, values.servos, stage->walls.count, err);
     for (int k = 0; k <= samples; k++) {
         const int64_t step = samples > 0 ? last * k / samples : 0;
         const double elapsed = (double)step * stage->dt;

@@ -1,4 +1,4 @@
-/* The `gravity`, `force`, `potential`, `trap` and `electric` entries of `forces`. */
+/* The `gravity`, `force`, `potential`, `trap`, `electric` and `active` entries of `forces`. */
 #include "integrators/keys/forces.h"
 #include "integrators/keys/formulas.h"
 #include "model/dynamics_keys.h"
@@ -42,11 +42,43 @@ static const carom_key ELECTRIC_KEYS[] = {
 const carom_section carom_electric_section = {
     .title = "electric", .noun = "'electric'", .doc = "An entry of `forces`.", KEYS(ELECTRIC_KEYS)};
 
-static carom_status read_field(const carom_model *model, carom_reader *reader, carom_node *node, carom_field *field,
-                               carom_formula vector[3], carom_error *err) {
+static const carom_key ACTIVE_ENTRY_KEYS[] = {{KEY(carom_external_keys, active, KEY_MAP), .required = true,
+                                               .doc = "A [push](#push) along each particle's orientation."},
+                                              EXTERNAL_TYPE_KEY};
+const carom_section carom_active_entry_section = {
+    .title = "active",
+    .noun = "an active force",
+    .doc = "An entry of `forces`. See [active particles](forces.md#active-particles).",
+    KEYS(ACTIVE_ENTRY_KEYS)};
+
+static const carom_key ACTIVE_KEYS[] = {
+    {KEY(carom_external_keys, force, KEY_OTHER), .form = "number; may use `t`, `t_stage`", .required = true,
+     .doc = "Over the drag, it is the speed of a lone particle."},
+    {KEY(carom_external_keys, rotational_diffusivity, KEY_NUMBER), .range = NOT_NEGATIVE, .required = true,
+     .doc = "The orientation decays at d - 1 times this rate, in d dimensions."}};
+const carom_section carom_active_section = {.title = "push", .noun = "'active'", .doc = NULL, KEYS(ACTIVE_KEYS)};
+
+static carom_status read_active(carom_reader *reader, const carom_stage *stage, carom_external_keys keys,
+                                carom_field *field, carom_formula *force, carom_error *err) {
+    static const double LARGEST_TURN = 0.05;
+    TRY(carom_keys_read(reader, keys.active, &carom_active_section, &keys, err));
+    field->k = keys.rotational_diffusivity;
+    if (md_stage(stage)->def.method == STEP_SYMPLECTIC4)
+        return node_fail(err, keys.active,
+                         "`symplectic4` steps backward too, which diffusion cannot; use `verlet` or `brownian`");
+    if (field->k * stage->dt > LARGEST_TURN)
+        return node_fail(err, carom_node_get(keys.active, "rotational_diffusivity"),
+                         "the orientation would be lost within a few steps; give a dt of %.3g or less",
+                         LARGEST_TURN / field->k);
+    return carom_formula_compile(&reader->scope, keys.force, carom_time_variables, force, err);
+}
+
+static carom_status read_field(const carom_model *model, carom_reader *reader, const carom_stage *stage,
+                               carom_node *node, carom_field *field, carom_formula vector[3], carom_error *err) {
     const carom_field_kind kind = carom_node_get(node, "gravity")    ? FIELD_GRAVITY
                                   : carom_node_get(node, "force")    ? FIELD_FORCE
                                   : carom_node_get(node, "electric") ? FIELD_ELECTRIC
+                                  : carom_node_get(node, "active")   ? FIELD_ACTIVE
                                                                      : FIELD_TRAP;
     const carom_section *section = carom_term_of_fields.entries[kind];
     carom_external_keys keys = {0};
@@ -55,6 +87,7 @@ static carom_status read_field(const carom_model *model, carom_reader *reader, c
     *field = (carom_field){.kind = kind, .type = CAROM_EVERY_TYPE, .k = keys.k};
 
     if (keys.type) TRY(carom_model_read_type(model, keys.type, &field->type, err));
+    if (keys.active) return read_active(reader, stage, keys, field, vector, err);
     const carom_node *given = keys.trap       ? keys.center
                               : keys.force    ? keys.force
                               : keys.electric ? keys.electric
@@ -86,7 +119,8 @@ static carom_status read_of_place(carom_model *model, carom_reader *reader, caro
 static bool is_plain_gravity(const carom_stage *stage, const carom_field *field, const carom_formula vector[3]) {
     const carom_md_def *def = &md_stage(stage)->def;
     return field->kind == FIELD_GRAVITY && field->type == CAROM_EVERY_TYPE && !formulas_vary(vector, 3) &&
-           def->method == STEP_VERLET && !def->caps_force && !md_changes_box(def) && def->solvent.gap == 0;
+           def->method == STEP_VERLET && !def->caps_force && !md_changes_box(def) && !def->shears &&
+           def->solvent.gap == 0;
 }
 
 static carom_status read_fields(carom_model *model, carom_reader *reader, const carom_node *forces, carom_stage *stage,
@@ -114,7 +148,7 @@ static carom_status read_fields(carom_model *model, carom_reader *reader, const 
             continue;
         }
         carom_formula *vector = md_stage(stage)->fields[count];
-        TRY(read_field(model, reader, forces->items[k], &fields[count], vector, err));
+        TRY(read_field(model, reader, stage, forces->items[k], &fields[count], vector, err));
         const bool is_plain = is_plain_gravity(stage, &fields[count], vector);
         for (int axis = 0; axis < 3 && is_plain; axis++)
             md_stage_to_fill(stage)->def.gravity[axis] = stage->gravity[axis] += vector[axis].constant;
@@ -132,6 +166,7 @@ const carom_force_term carom_term_of_fields = {.entries = {[FIELD_GRAVITY] = &ca
                                                            [FIELD_FORCE] = &carom_force_section,
                                                            [FIELD_TRAP] = &carom_trap_entry_section,
                                                            [FIELD_ELECTRIC] = &carom_electric_section,
+                                                           [FIELD_ACTIVE] = &carom_active_entry_section,
                                                            [FIELD_MAGNETIC] = &carom_magnetic_section,
                                                            [FIELD_CURRENT] = &carom_coil_entry_section,
                                                            &carom_potential_section},

@@ -7,7 +7,8 @@
 /* clang-format off */
 #define CAROM_FORCE_SECTIONS(X) \
     X(pair) X(mix) X(bond) X(angle) X(dihedral) X(improper) X(coefficients) X(contact) X(wall_force) \
-    X(force) X(potential) X(trap_entry) X(trap) X(electric) X(magnetic) X(coil_entry) X(coil) X(loop)
+    X(force) X(potential) X(trap_entry) X(trap) X(electric) X(magnetic) X(coil_entry) X(coil) X(loop) \
+    X(active_entry) X(active) X(cohesion)
 /* clang-format on */
 CAROM_FORCE_SECTIONS(DECLARE_SECTION)
 

@@ -46,7 +46,9 @@ static carom_status check_reversible(const carom_stage *stage, carom_error *err)
 }
 
 static bool changes_axis(const carom_stage *stage, int axis) {
-    if (md_stage(stage)->def.barostat.is_on) return md_stage(stage)->def.barostat.group[axis] != AXIS_AT_REST;
+    const carom_md_def *def = &md_stage(stage)->def;
+    if (def->barostat.is_on && def->barostat.group[axis] != AXIS_AT_REST) return true;
+    if (md_tilts_box(def) && axis < 2) return true;
     return md_stage(stage)->scale[axis].tree ||
            (md_stage(stage)->scale[axis].node && md_stage(stage)->scale[axis].constant != 1);
 }
@@ -79,6 +81,45 @@ static carom_status check_walls_follow_box(const carom_model *model, const carom
                      "one with `displacement`");
 }
 
+static carom_status check_shear(const carom_model *model, const carom_node *dynamics, const carom_stage *stage,
+                                carom_error *err) {
+    const carom_md_def *def = &md_stage(stage)->def;
+    const carom_node *key = carom_node_get(dynamics, def->shears ? "shear_rate" : "shear_step");
+    for (int axis = 0; axis < 2; axis++)
+        if (!model->box.periodic[axis])
+            return key_fail(err, key,
+                            "shear flows along x with its gradient along y, and both must be periodic, which %c is "
+                            "not; make it so, or "
+                            "shear between walls by giving one a `velocity`",
+                            "xy"[axis]);
+    if (model->box.tilt[2] != 0)
+        return key_fail(err, key, "a box with a tilt of y along z cannot be sheared; make its `tilt` 0 there");
+    if (md_is_immersed(def))
+        return key_fail(err, key, "a fluid has no Lees-Edwards boundaries; shear it between walls with a `velocity`");
+    if (def->forces.gyrations.acts)
+        return key_fail(err, key, "a magnetic field cannot act under shear; remove one of them");
+    return CAROM_OK;
+}
+
+/* Rigid bodies, and those in a fluid, have ways of their own to move. */
+static carom_status check_free_particles(const carom_node *dynamics, const carom_stage *stage, carom_error *err) {
+    const carom_md_def *def = &md_stage(stage)->def;
+    const carom_node *growth = carom_node_get(dynamics, "growth");
+    const bool has_bodies = def->rigidity.which != RIGID_NONE;
+    if (def->growth != 0 && (def->forces.contacts.count == 0 || has_bodies || md_is_immersed(def)))
+        return key_fail(
+            err, growth,
+            "under `verlet` only free grains with a `contact` can grow, outside a fluid; remove it, or use `events`");
+    if (!(1 + def->growth * stage->duration > 0))
+        return key_fail(err, growth, "the grains would shrink to nothing within '%s'; shorten the stage", stage->name);
+    bool swims = false;
+    for (int k = 0; k < def->forces.fields.count; k++) swims |= def->forces.fields.each[k].kind == FIELD_ACTIVE;
+    if (has_bodies && (swims || def->baths))
+        return place_fail(err, stage->rigidity_place, "rigid bodies cannot have %s; use stiff bonds",
+                          swims ? "an `active` force" : "a bath that differs between types");
+    return CAROM_OK;
+}
+
 /* Outputs and sources are no part of the MD engine's definition. */
 static bool sets_physics(const carom_stage *stage) {
     const carom_node *set = carom_node_get(stage->node, "set");
@@ -95,9 +136,11 @@ static carom_wall_meeting meeting_of(const carom_model *model, const carom_stage
     for (int type = 0; type < model->type_count && !def->walls.each[wall].surface.absorbs; type++) {
         if (type_set_has(&model->fixed, type)) continue;
         const carom_contact_def *contact = carom_wall_contact_at(def->forces.contacts, type, &def->walls, wall);
-        m.reflects |= !carom_wall_holds(def->forces.at_walls, def->forces.contacts, type, &def->walls, wall);
+        const bool holds = carom_wall_holds(def->forces.at_walls, def->forces.contacts, type, &def->walls, wall);
+        m.reflects |= !holds;
+        m.holds |= holds;
         m.presses |= contact != NULL;
-        m.rubs |= contact && contact->friction + contact->rolling_friction > 0;
+        m.rubs |= contact && contact->friction + contact->rolling_friction + contact->twisting_friction > 0;
     }
     return m;
 }
@@ -120,7 +163,9 @@ carom_status carom_md_finish_stage(carom_model *model, carom_reader *reader, con
     TRY(carom_stage_finish_bodies(model, scene, stage, err));
     if (md_stage(stage)->bath.node) stage->first_temperature = fmax(0, md_stage(stage)->bath.constant);
     if (def->method == STEP_SYMPLECTIC4) TRY(check_reversible(stage, err));
-    stage->changes_box = md_changes_box(def);
+    if (md_tilts_box(def)) TRY(check_shear(model, carom_node_get(scene, "dynamics"), stage, err));
+    TRY(check_free_particles(carom_node_get(scene, "dynamics"), stage, err));
+    stage->changes_box = md_changes_box(def) || md_tilts_box(def);
     if (stage->changes_box) TRY(check_walls_follow_box(model, stage, err));
     for (int wall = 0; wall < stage->walls.count; wall++) stage->wall_meetings[wall] = meeting_of(model, stage, wall);
     stage->has_spins = def->forces.contacts.count > 0 || def->solvent.gap > 0;

@@ -130,7 +130,7 @@ static carom_status find_ranges(const carom_model *model, const carom_frame *fra
         for (int type = 0; type < model->type_count && source_has(source, "rate"); type++)
             for (int end = 0; end < 2 && source->shares[type] > 0; end++)
                 widen(ranges, type,
-                      source->given.diameter ? source->diameters[end] : type_diameter(&model->types[type]));
+                      source->given.diameter ? source->sizes.range[end] : type_diameter(&model->types[type]));
     TRY(carom_allreduce_max(frame->ranks, ranges->largest, CAROM_MAX_TYPES, err));
     return carom_allreduce_max(frame->ranks, ranges->minus_least, CAROM_MAX_TYPES, err);
 }

@@ -81,8 +81,8 @@ CAROM_INLINE void cell_advance(const carom_barostat *b, const carom_thermostat *
     const double shared = cell_shared_rate(cell, t);
     double midway[3], damping[3];
     for (int k = 0; k < 3; k++) {
-        const double next =
-            b->follows_setpoints ? setpoint->stretch[k] : cell->stretch[k] * step_exp(cell->rate[k] * b->dt);
+        const bool is_given = b->follows_setpoints && (!b->has_piston || b->group[k] == AXIS_AT_REST);
+        const double next = is_given ? setpoint->stretch[k] : cell->stretch[k] * step_exp(cell->rate[k] * b->dt);
         midway[k] = sqrt(cell->stretch[k] * next);
         damping[k] = step_expm1(-(cell->rate[k] + shared) * b->dt / 2);
         cell->stretch[k] = next;

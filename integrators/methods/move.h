@@ -1,7 +1,7 @@
 /* integrators/methods/move.h: one particle's kicks and drift, by any method. */
 #pragma once
 
-#include "integrators/methods/step.h"
+#include "integrators/methods/swimming.h"
 #include "neighbour/rebuild_check.h"
 
 /* One particle, as a pass holds it. */
@@ -23,6 +23,12 @@ CAROM_INLINE bool step_is_fixed(const carom_md_step *c, carom_step_form form, st
 
 CAROM_INLINE vec3 step_half_kick(const carom_md_step *c, step_particle particle, vec3 force) {
     return vec3_add_scaled(c->fall, force, c->half_kick / (real)particle.mass);
+}
+
+/* In the scene's units, with plain gravity. */
+CAROM_INLINE dvec step_reported_force(const carom_md_step *c, vec3 force, double mass) {
+    return dvec_add_scaled(dvec_scale(dvec_of_vec3(force), c->report.units.energy / c->report.units.length),
+                           dvec_of_vec3(c->fall), 2 * mass / c->drift.dt);
 }
 
 /* Half of Boris's rotation in a drift of that length. */
@@ -104,6 +110,11 @@ CAROM_INLINE vec3 piston_damped(const mover *m, vec3 velocity) {
     return vec3_add_scaled(velocity, vec3_times(peculiar, m->state->cell.damping), 1);
 }
 
+CAROM_INLINE carom_type_bath bath_of(const mover *m) {
+    const carom_type_bath common = {.noise = 1, .mobility = 1, .friction = m->c->thermostat.friction};
+    return m->form != FORM_PLAIN && m->c->thermostat.by_type ? m->c->thermostat.by_type[m->particle.pos.tag] : common;
+}
+
 CAROM_INLINE step_launch launch_by_verlet(const mover *m, vec3 force) {
     const carom_md_step *c = m->c;
     const real opening = drift_duration(m);
@@ -111,8 +122,9 @@ CAROM_INLINE step_launch launch_by_verlet(const mover *m, vec3 force) {
     vec3 velocity = step_close(c, m->form, m->step, m->i, m->particle, force);
     if (m->state && THERMOSTAT_SCALES(c->thermostat.method)) velocity = velocity_scaled(&m->state->scaling, velocity);
     if (c->thermostat.method == CAROM_LANGEVIN)
-        velocity = langevin_velocity(&c->thermostat, step_setpoint(c, m->step)->noise, m->step, c->particles.id[m->i],
-                                     velocity, (real)m->particle.mass);
+        velocity =
+            langevin_velocity(&c->thermostat, step_setpoint(c, m->step)->noise * bath_of(m).noise, bath_of(m).friction,
+                              m->step, c->particles.id[m->i], velocity, (real)m->particle.mass);
     velocity = step_gyrate(c, m->form, m->i, velocity, opening);
     if (m->state && step_has_piston(c, m->form))
         velocity = vec3_add_scaled(piston_damped(m, vec3_add_scaled(velocity, kick, 1)), kick, -1);
@@ -125,13 +137,18 @@ CAROM_INLINE step_launch launch_by_verlet(const mover *m, vec3 force) {
 CAROM_INLINE step_launch launch_by_brownian(const mover *m, vec3 force, vec3 *reported) {
     const carom_md_step *c = m->c;
     const carom_thermostat *t = &c->thermostat;
-    const real root_temperature = step_setpoint(c, m->step)->noise;
+    const carom_type_bath bath = bath_of(m);
+    const real root_temperature = step_setpoint(c, m->step)->noise * bath.noise;
     carom_random stream = random_stream(t->seed, RANDOM_BROWNIAN, m->step, c->particles.id[m->i]);
-    const vec3 jolt = vec3_scale(random_normal_vector(&stream, t->dimensions), root_temperature * c->diffusion);
+    const vec3 jolt = vec3_scale(random_normal_vector(&stream, t->dimensions),
+                                 root_temperature * c->diffusion * real_sqrt(bath.mobility));
     *reported = vec3_scale(random_normal_vector(&stream, t->dimensions),
                            root_temperature * real_inverse_sqrt((real)m->particle.mass));
-    const step_launch launch = {
-        .velocity = vec3_add_scaled(jolt, force, c->mobility), .kick = {0, 0, 0}, .duration = 1, .mass = c->drag_mass};
+    const step_launch launch = {.velocity = vec3_add_scaled(jolt, force, c->mobility * bath.mobility),
+                                .kick = {0, 0, 0},
+                                .duration = 1,
+                                .mass = m->form != FORM_PLAIN && t->by_type ? c->drag_mass / (double)bath.mobility
+                                                                            : c->drag_mass};
     return launch;
 }
 
@@ -165,6 +182,10 @@ CAROM_INLINE carom_drift drift_of(const mover *m, real duration) {
     carom_drift drift = m->c->drift;
     drift.step_length *= duration;
     drift.dt *= (double)duration;
+    /* With the metric at the end of the step, and the velocity that SLLOD then leaves, this is Newton's drift exactly.
+     */
+    if (step_shears(m->c, m->form))
+        drift.to_fine = inverse_sheared(drift.to_fine, (real)step_setpoint(m->c, m->step)->next_strain);
     if (!m->state || !step_changes_box(m->c, m->form)) return drift;
     const vec3 s = m->state->cell.midway, per = m->state->cell.per_midway;
     const carom_matrix f = drift.to_fine;
@@ -234,6 +255,20 @@ CAROM_INLINE bool pos_has_escaped(const carom_drift *drift, carom_pos_type pos) 
            (drift->faces[2].reflects & ((coord)(pos.z - near) > span));
 }
 
+/* A particle that has risen finds the flow faster. */
+CAROM_INLINE vec3 velocity_after_shear(const carom_setpoint *setpoint, vec3 velocity) {
+    return vec3_of(velocity.x - (real)(setpoint->next_strain - setpoint->strain) * velocity.y, velocity.y, velocity.z);
+}
+
+/* For a position at the end of the step. */
+CAROM_INLINE bool step_outruns_list(const carom_md_step *c, bool shears, int64_t step, carom_pos_type pos,
+                                    carom_pos_type ref_pos) {
+    if (!shears) return outruns_list(c->rows, c->to_length, pos, ref_pos);
+    const double strain = step_setpoint(c, step)->next_strain;
+    return outruns_sheared_list(c->rows, matrix_sheared(c->to_length, (real)strain), c->shear.reach,
+                                (real)(strain - c->clock->built_strain), pos, ref_pos);
+}
+
 /* What every move reads. A caller that has more to load can ask for all at once. */
 typedef struct {
     step_particle particle;
@@ -249,6 +284,7 @@ CAROM_INLINE step_start step_start_of(const carom_particles *p, int i) {
  * with the velocity reversed. */
 CAROM_INLINE void step_move(const carom_md_step *c, carom_step_form form, const carom_integrator_state *state,
                             int64_t step, int i, step_start start, const carom_force_sum *net) {
+    if (step_shears(c, form) && i == 0) c->clock->strain = step_setpoint(c, step)->next_strain;
     if (step_body_of(c, form, i) != NO_BODY) return;
     const carom_particles p = particles_at(c->particles, step);
     mover m = {.c = c, .form = form, .state = state, .step = step, .i = i, .particle = start.particle};
@@ -264,6 +300,7 @@ CAROM_INLINE void step_move(const carom_md_step *c, carom_step_form form, const 
     const step_flight flight =
         form == FORM_CONFINED ? fly_confined(&m, &drift, launch) : fly_between_faces(&m, &drift, launch);
     vec3 velocity = vec3_scale(flight.velocity, sense);
+    if (step_shears(c, form) && !is_fixed) velocity = velocity_after_shear(step_setpoint(c, step), velocity);
     if (state && step_has_piston(c, form) && !is_fixed) velocity = piston_damped(&m, velocity);
     if (step_method(c, form) == (is_fixed ? STEP_MINIMIZE : STEP_BROWNIAN)) velocity = reported;
     carom_pos_type pos = m.particle.pos;
@@ -273,5 +310,7 @@ CAROM_INLINE void step_move(const carom_md_step *c, carom_step_form form, const 
         clock_mark_failed(c->clock, step + 1, p.id[i]);
     p.next_pos[i] = pos;
     p.vel[i] = vel4_of(velocity, m.particle.vel.fine);
-    if (outruns_list(c->rows, c->to_length, pos, start.ref_pos)) clock_mark_stale(c->clock, step + 1);
+    if (step_outruns_list(c, step_shears(c, form), step, pos, start.ref_pos)) clock_mark_stale(c->clock, step + 1);
+    if (form != FORM_PLAIN && c->has_swimmers && !is_fixed) turn_swimmer(c, step, i, (int)pos.tag);
+    if (form != FORM_PLAIN && p.has.growing_diameters && !is_fixed) p.diameter[i] *= step_setpoint(c, step)->growth;
 }

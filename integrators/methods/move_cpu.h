@@ -8,7 +8,7 @@
 static inline bool step_moves_in_lanes(const carom_md_step *c) {
     return c->method == STEP_VERLET && c->thermostat.method != CAROM_LANGEVIN && !c->drift.reflects &&
            !c->confinement.is_used && !step_changes_box(c, FORM_GENERAL) && !step_has_bodies(c) &&
-           !c->forces.gyrations.is_used;
+           !c->forces.gyrations.is_used && !c->has_swimmers && !c->particles.has.growing_diameters;
 }
 
 static const int LANE_ORDER[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
@@ -54,9 +54,9 @@ CAROM_INLINE bool holds_exception(const carom_md_step *c, const pos_lanes *at) {
 }
 
 /* Moves the particles from `first` on, to the same bits as step_move. It leaves them all to that, and returns false, if
- * one is fixed, crosses a face or fails. */
+ * one is fixed, crosses a face or fails. Pass `shears` as a constant. */
 CAROM_INLINE bool move_in_lanes(const carom_md_step *c, const carom_integrator_state *state, int64_t step, int first,
-                                const carom_force_sum *loads) {
+                                const carom_force_sum *loads, bool shears) {
     const carom_particles p = particles_at(c->particles, step);
     pos_lanes at, reference;
     vector_lanes velocity, force;
@@ -69,6 +69,10 @@ CAROM_INLINE bool move_in_lanes(const carom_md_step *c, const carom_integrator_s
     if (holds_exception(c, &at)) return false;
     const carom_scaling none = {0}, scaling = THERMOSTAT_SCALES(c->thermostat.method) ? state->scaling : none;
     const real closing = (real)(step != c->closed_at);
+    const carom_setpoint *setpoint = step_setpoint(c, step);
+    carom_drift drift = c->drift;
+    if (shears) drift.to_fine = inverse_sheared(drift.to_fine, (real)setpoint->next_strain);
+    if (shears && first == 0) c->clock->strain = setpoint->next_strain;
     int is_unusual[LANES], is_stale[LANES];
 #pragma GCC unroll 1
     for (int lane = 0; lane < LANES; lane++) {
@@ -78,13 +82,13 @@ CAROM_INLINE bool move_in_lanes(const carom_md_step *c, const carom_integrator_s
         carom_pos_type pos = lanes_pos(&at, lane);
         carom_image crossed = {{0, 0, 0}};
         coord fine = velocity.mark[lane];
-        const bool is_sound = drift_pos(&c->drift, flight.move, &pos, &fine, &crossed);
+        const bool is_sound = drift_pos(&drift, flight.move, &pos, &fine, &crossed);
         is_unusual[lane] = !is_sound | ((crossed.along[0] | crossed.along[1] | crossed.along[2]) != 0);
-        is_stale[lane] = outruns_list(c->rows, c->to_length, pos, lanes_pos(&reference, lane));
+        is_stale[lane] = step_outruns_list(c, shears, step, pos, lanes_pos(&reference, lane));
         at.x[lane] = pos.x;
         at.y[lane] = pos.y;
         at.z[lane] = pos.z;
-        lanes_put(&velocity, lane, flight.velocity);
+        lanes_put(&velocity, lane, shears ? velocity_after_shear(setpoint, flight.velocity) : flight.velocity);
         velocity.mark[lane] = fine;
     }
     if (any_lane(is_unusual)) return false;

@@ -14,22 +14,24 @@ CAROM_INLINE void deliver(const carom_md_step *c, const step_pass &at, int i, ca
     step_store(c, i, &net, MEASURES, true);
 }
 
-template <bool MEASURES, bool ROLLS>
-static __global__ void __launch_bounds__(BLOCK, 6)
+template <bool MEASURES, carom_contact_form FORM>
+static __global__ void __launch_bounds__(BLOCK, FORM == CONTACT_FULL ? 4 : 6)
     contacts_kernel(const __grid_constant__ carom_md_step c, const __grid_constant__ step_pass at) {
     int64_t step;
     if (!begin_pass(c, at, false, &step)) return;
     const carom_force_args now = step_force_args(&c, FORM_GENERAL, step);
     const team t = team_of_thread(&at.rows, at.team_log2, thread_index());
     const carom_force_sum net =
-        contact_sum_gpu<MEASURES, ROLLS>(&c.forces.contacts, &at.rows, &now, t, at.turn != OBSERVING);
+        contact_sum_gpu<MEASURES, FORM>(&c.forces.contacts, &at.rows, &now, t, at.turn != OBSERVING);
     if (t.leads) deliver<MEASURES>(&c, at, t.i, net);
 }
 
 void carom_launch_contacts(carom_device *dev, const carom_md_step *c, step_pass *at) {
-    const pass_kernel kernels[2][2] = {{contacts_kernel<false, false>, contacts_kernel<false, true>},
-                                       {contacts_kernel<true, false>, contacts_kernel<true, true>}};
-    carom_launch_by_level(dev, kernels[measured_at(c, at->turn) != FORCE_ALONE][c->rows->springs_each > 1], c, at);
+    const pass_kernel kernels[2][3] = {{contacts_kernel<false, CONTACT_SLIDES>, contacts_kernel<false, CONTACT_ROLLS>,
+                                        contacts_kernel<false, CONTACT_FULL>},
+                                       {contacts_kernel<true, CONTACT_SLIDES>, contacts_kernel<true, CONTACT_ROLLS>,
+                                        contacts_kernel<true, CONTACT_FULL>}};
+    carom_launch_by_level(dev, kernels[measured_at(c, at->turn) != FORCE_ALONE][c->forces.contacts.scales.form], c, at);
 }
 
 enum { WALL_BLOCKS_RESIDENT = 4, WALL_ROUNDS = 8 };

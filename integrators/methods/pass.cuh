@@ -40,10 +40,11 @@ CAROM_INLINE void complete_load(const carom_md_step &c, const step_pass &at, con
 template <gpu_pairs PAIRS, carom_step_end END, carom_step_form FORM, measure_set MEASURED>
 CAROM_INLINE void end_loads(const carom_md_step &c, const step_pass &at, int64_t step, int thread) {
     constexpr bool MEASURES = MEASURED != FORCE_ALONE;
-    /* A box that changes needs sums. */
-    const carom_force_args now = step_force_args(&c, END == END_MOVE ? FORM_PLAIN : FORM, step);
+    const carom_force_args now =
+        END == END_MOVE ? step_unstretched_args(&c, FORM, step) : step_force_args(&c, FORM, step);
     const team t = team_of_thread(&at.rows, at.team_log2, thread);
-    carom_force_sum net = pair_sum_gpu<PAIRS, MEASURED, END != END_MOVE>(&c.forces.pairs, &at.rows, &now, t);
+    carom_force_sum net =
+        pair_sum_gpu<PAIRS, MEASURED, END != END_MOVE, FORM != FORM_PLAIN>(&c.forces.pairs, &at.rows, &now, t);
     double sums[END == END_OBSERVE ? (int)ALL_SUMS : MEASURES ? (int)STEP_SUMS : (int)STEP_SUM_VIRIAL] = {};
     if (t.leads) {
         complete_load<FORM, MEASURES>(c, at, &now, t.i, &net);

@@ -32,7 +32,7 @@ CAROM_INLINE int member_place(const body_team *t, const carom_body_member *m) {
 
 /* This thread's share. */
 CAROM_INLINE carom_body_load body_gather(const body_team *t, carom_quaternion orientation) {
-    carom_body_load load = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+    carom_body_load load = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
     EACH_MEMBER(t, m) {
         const int i = member_place(t, m);
         if (i < 0) continue;
@@ -59,6 +59,24 @@ CAROM_INLINE void body_close(const body_team *t, const carom_body_load *load, ca
         body_kick(t, load, c->method == STEP_SYMPLECTIC4 ? (double)step_setpoint(c, t->step)->closing : 1, s);
 }
 
+/* A member's velocity relative to the centre, counted from the flow. */
+CAROM_INLINE dvec member_turning(const body_team *t, dvec spin, dvec arm) {
+    dvec turning = dvec_cross(spin, arm);
+    if (t->c->shear.acts) turning.x -= (double)step_setpoint(t->c, t->step)->shear_rate * arm.y;
+    return turning;
+}
+
+/* The angular momentum of members that went with the flow. A bath pulls a body toward that. */
+CAROM_INLINE dvec body_flow_momentum(const body_team *t, carom_quaternion orientation) {
+    const carom_body_member *members = t->c->rigid.bodies.members + t->shape.first;
+    dvec sum = {0, 0, 0};
+    for (uint32_t k = 0; k < t->shape.count; k++) {
+        const dvec arm = quaternion_rotate(orientation, members[k].offset);
+        sum = dvec_add_scaled(sum, dvec_of(0, arm.z, -arm.y), arm.y);
+    }
+    return dvec_scale(sum, (double)step_setpoint(t->c, t->step)->shear_rate * t->shape.mass / t->shape.count);
+}
+
 /* The minimiser sees the part of the forces that the body can follow. The virial is the molecular one, less the
  * momentum flux that turning adds to the members' own. */
 CAROM_INLINE void body_report(const body_team *t, carom_body_state s, carom_body_load *load, bool measures) {
@@ -69,10 +87,16 @@ CAROM_INLINE void body_report(const body_team *t, carom_body_state s, carom_body
     const dvec spin = dvec_scale(body_spin(&t->shape, s.orientation, minimises ? load->torque : s.angular_momentum),
                                  c->method != STEP_BROWNIAN);
     load->velocity = dvec_scale(velocity, !minimises);
+    if (measures)
+        load->excess =
+            dvec_scale(body_excess(c->rigid.bodies.shapes[t->body].excess, s.orientation, spin), 1.0 / t->shape.count);
     EACH_MEMBER(t, m) {
         const int i = member_place(t, m);
         if (i < 0) continue;
-        const dvec arm = quaternion_rotate(s.orientation, m->offset), turning = dvec_cross(spin, arm);
+        const dvec arm = quaternion_rotate(s.orientation, m->offset),
+                   turning = c->method == STEP_BROWNIAN ? dvec_of(0, 0, 0) : member_turning(t, spin, arm);
+        if (c->report.loads)
+            c->report.loads[i].force = step_reported_force(c, vel4_xyz(c->kicks[i]), particle_mass(&t->p, i));
         if (measures) {
             carom_force_sum held = force_sum_zero();
             const double flux = minimises ? 0 : particle_mass(&t->p, i) / c->barostat.virial_unit;
@@ -213,6 +237,8 @@ CAROM_INLINE double body_launch(const body_team *t, const carom_body_load *load,
         s->velocity = dvec_add_scaled(dvec_scale(load->force, mobility / t->shape.mass), noise.momentum,
                                       size / sqrt(t->shape.mass));
         s->angular_momentum = dvec_add_scaled(dvec_scale(load->torque, mobility), noise.angular_momentum, size);
+        if (c->shear.acts)
+            s->angular_momentum = dvec_add_scaled(s->angular_momentum, body_flow_momentum(t, s->orientation), 1);
         return c->drift.dt;
     }
     if (c->method == STEP_MINIMIZE) {
@@ -230,7 +256,11 @@ CAROM_INLINE double body_launch(const body_team *t, const carom_body_load *load,
     }
     const double opening = c->method == STEP_SYMPLECTIC4 ? (double)step_setpoint(c, t->step)->opening : 1;
     body_close(t, load, s);
+    const bool follows_flow = c->shear.acts && c->thermostat.method != CAROM_NO_THERMOSTAT;
+    const dvec of_flow = follows_flow ? body_flow_momentum(t, s->orientation) : dvec_of(0, 0, 0);
+    s->angular_momentum = dvec_sub(s->angular_momentum, of_flow);
     body_thermostat(t, s);
+    s->angular_momentum = dvec_add_scaled(s->angular_momentum, of_flow, 1);
     body_kick(t, load, opening, s);
     body_damp(t, s);
     return c->drift.dt * opening;
@@ -248,6 +278,12 @@ CAROM_INLINE coord coord_moved_to(double fraction, double wraps, int axis, coord
     return to;
 }
 
+/* To edges of the box at the end of the step, from a vector that has been relieved of the stretch. */
+CAROM_INLINE dvec body_edges(const body_team *t, dvec v) {
+    const double strain = t->c->shear.acts ? step_setpoint(t->c, t->step)->next_strain : 0;
+    return dmatrix_apply(t->c->confinement.walls.pbc.to_edges, dvec_sheared(v, -strain));
+}
+
 CAROM_INLINE void body_place_members(const body_team *t, const carom_body_state *s) {
     const carom_md_step *c = t->c;
     const carom_periodic_box *pbc = &c->confinement.walls.pbc;
@@ -259,17 +295,18 @@ CAROM_INLINE void body_place_members(const body_team *t, const carom_body_state 
         const int i = member_place(t, m);
         if (i < 0) continue;
         const dvec arm = quaternion_rotate(s->orientation, m->offset);
-        const dvec at = dvec_add_scaled(s->centre, dmatrix_apply(pbc->to_edges, dvec_times(arm, per_stretch)), 1);
+        const dvec at = dvec_add_scaled(s->centre, body_edges(t, dvec_times(arm, per_stretch)), 1);
         carom_pos_type pos = pos_load(t->p.pos + i);
         coord fine = 0;
         pos.x = coord_moved_to(at.x, pbc->wraps.x, 0, pos.x, &fine, t->p.image + i);
         pos.y = coord_moved_to(at.y, pbc->wraps.y, 1, pos.y, &fine, t->p.image + i);
         if (pbc->dimensions == 3) pos.z = coord_moved_to(at.z, pbc->wraps.z, 2, pos.z, &fine, t->p.image + i);
         t->p.next_pos[i] = pos;
-        t->p.vel[i] = vel4_of(vec3_of_dvec(dvec_add_scaled(s->velocity, dvec_cross(spin, arm), 1)), fine);
+        t->p.vel[i] = vel4_of(
+            vec3_of_dvec(dvec_add_scaled(s->velocity, member_turning(t, spin, arm), c->method != STEP_BROWNIAN)), fine);
         if (c->torques) t->p.spin[i] = vel4_of(vec3_of_dvec(dvec_scale(spin, c->method != STEP_MINIMIZE)), 0);
         if (pos_has_escaped(&c->drift, pos)) clock_fault(c->clock, t->step, FAULT_ESCAPE, m->id, m->id);
-        if (outruns_list(c->rows, c->to_length, pos, pos_load(t->p.ref_pos + i)))
+        if (step_outruns_list(c, c->shear.acts, t->step, pos, pos_load(t->p.ref_pos + i)))
             clock_mark_stale(c->clock, t->step + 1);
     }
 }
@@ -281,7 +318,10 @@ CAROM_INLINE void body_move(const body_team *t, const carom_body_load *load, car
     body_reflect(t, dt, s);
     const dvec per_midway =
         step_changes_box(c, FORM_GENERAL) ? dvec_of_vec3(c->integrator_state->cell.per_midway) : dvec_of(1, 1, 1);
-    const dvec move = dmatrix_apply(pbc->to_edges, dvec_times(dvec_scale(s->velocity, dt), per_midway));
+    const dvec move = body_edges(t, dvec_times(dvec_scale(s->velocity, dt), per_midway));
+    if (c->shear.acts)
+        s->velocity =
+            dvec_sheared(s->velocity, step_setpoint(c, t->step)->strain - step_setpoint(c, t->step)->next_strain);
     const dvec centre = dvec_add_scaled(s->centre, move, 1);
     s->centre = dvec_sub(centre, dvec_times(pbc->wraps, dvec_of(floor(centre.x), floor(centre.y), floor(centre.z))));
     const bool is_overdamped = c->method == STEP_BROWNIAN || c->method == STEP_MINIMIZE;

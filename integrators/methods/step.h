@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "core/particles/loads.h"
 #include "forces/forces.h"
 #include "integrators/methods/barostat.h"
 #include "integrators/methods/drift.h"
@@ -34,6 +35,7 @@ typedef struct CAROM_ALIGNED {
 typedef struct {
     dvec force, torque;
     dvec velocity; /* at the step itself, once it has reported */
+    dvec excess;   /* then too: each member's share of the angular momentum of a clump's `excess` */
 } carom_body_load;
 
 /* See integrators/methods/rigid.h. */
@@ -46,6 +48,21 @@ typedef struct {
 } carom_rigid;
 
 enum { BODIES_GATHER = 1, BODIES_REPORT = 2, BODIES_MOVE = 4 };
+
+/* Lees-Edwards flow, as a tilt that grows. Velocities are stored less the flow, which the box itself then carries out.
+ */
+typedef struct {
+    bool acts;
+    real reach, unit; /* the list's longest, in the kernels' length; and that length */
+} carom_shear;
+
+/* For an observation that gives each particle's load. */
+typedef struct {
+    carom_particle_load *loads; /* or NULL */
+    carom_units units;
+    dvec drift;              /* of the whole, where that is set apart */
+    double energy, pressure; /* each particle's share of what belongs to none; the latter times the volume */
+} carom_load_report;
 
 /* Every pointer is to device memory. What the plainest step reads comes first. */
 typedef struct {
@@ -84,11 +101,14 @@ typedef struct {
     carom_confinement confinement;
     carom_tally tally;
     carom_rigid rigid;
+    carom_shear shear;
+    bool has_swimmers; /* active particles, whose orientations diffuse */
+    carom_load_report report;
 } carom_md_step;
 
 /* Kernels pass a form as a constant, and the compiler drops what it rules out. A plain step is velocity Verlet, with
- * any thermostat, on particles that are free and neither spin nor gyrate, in a box that stays. Only a confined one
- * meets walls other than plain faces in its drift. Outside a drift, FORM_GENERAL serves every step. */
+ * any thermostat, on particles that are free and neither spin nor gyrate, in a box that stays, and one bath. Only a
+ * confined one meets walls other than plain faces in its drift. Outside a drift, FORM_GENERAL serves every step. */
 typedef enum { FORM_PLAIN, FORM_GENERAL, FORM_CONFINED } carom_step_form;
 
 /* What the pass that completes the loads does with them. */
@@ -126,7 +146,8 @@ static inline carom_step_form step_form_of(const carom_md_step *c) {
     if (c->confinement.is_used) return FORM_CONFINED;
     const bool is_plain = c->method == STEP_VERLET && !c->fixed.has_any && c->absorbed_tag == (coord)-1 &&
                           !c->particles.spin && !c->barostat.has_piston && !c->barostat.follows_setpoints &&
-                          !step_has_bodies(c) && !c->forces.gyrations.is_used;
+                          !step_has_bodies(c) && !c->forces.gyrations.is_used && !c->shear.acts &&
+                          !c->thermostat.by_type && !c->has_swimmers;
     return is_plain ? FORM_PLAIN : FORM_GENERAL;
 }
 
@@ -168,12 +189,28 @@ CAROM_INLINE bool step_skips(const carom_md_step *c, int first, int count) {
     return (c->rim[first / RIM_GROUP] || c->rim[(first + count - 1) / RIM_GROUP]) != (c->part == PART_RIM);
 }
 
-CAROM_INLINE carom_force_args step_force_args(const carom_md_step *c, carom_step_form form, int64_t step) {
+CAROM_INLINE bool step_shears(const carom_md_step *c, carom_step_form form) {
+    return form != FORM_PLAIN && c->shear.acts;
+}
+
+/* For a step that needs no sums, and so does not stretch the box. */
+CAROM_INLINE carom_force_args step_unstretched_args(const carom_md_step *c, carom_step_form form, int64_t step) {
     carom_force_args now = {.particles = particles_at(c->particles, step),
                             .to_length = c->to_length,
                             .stretch = {1, 1, 1},
+                            .strain = 0,
+                            .flow_gradient = 0,
                             .clock = c->clock,
                             .step = step};
+    if (!step_shears(c, form)) return now;
+    now.strain = step_setpoint(c, step)->strain;
+    now.flow_gradient = step_setpoint(c, step)->shear_rate * c->shear.unit;
+    now.to_length = matrix_sheared(now.to_length, (real)now.strain);
+    return now;
+}
+
+CAROM_INLINE carom_force_args step_force_args(const carom_md_step *c, carom_step_form form, int64_t step) {
+    carom_force_args now = step_unstretched_args(c, form, step);
     if (!step_changes_box(c, form)) return now;
     now.stretch = dvec_from(c->integrator_state->cell.stretch);
     now.to_length = matrix_stretched(now.to_length, vec3_of_dvec(now.stretch));

@@ -44,10 +44,13 @@ CAROM_INLINE void add_pairs(chunk_loads *k, bool measures) {
 
 CAROM_INLINE void add_contacts(chunk_loads *k, bool measures) {
     const carom_contacts *contacts = &k->c->forces.contacts;
-    if (k->rows.springs_each > 1)
-        contact_sum_cpu(contacts, &k->rows, &k->now, k->begin, k->end, k->loads, !k->observes, measures, true);
-    else
-        contact_sum_cpu(contacts, &k->rows, &k->now, k->begin, k->end, k->loads, !k->observes, measures, false);
+#define SUM_IF(each)                     \
+    if (contacts->scales.form == (each)) \
+    contact_sum_cpu(contacts, &k->rows, &k->now, k->begin, k->end, k->loads, !k->observes, measures, each)
+    SUM_IF(CONTACT_SLIDES);
+    SUM_IF(CONTACT_ROLLS);
+    SUM_IF(CONTACT_FULL);
+#undef SUM_IF
 }
 
 /* It is large, and the same whether or not it measures. */
@@ -104,7 +107,10 @@ CAROM_INLINE void move_loaded(const chunk_loads *k, const carom_integrator_state
     const carom_particles p = particles_at(c.particles, step);
     const bool takes_lanes = form != FORM_CONFINED && step_moves_in_lanes(&c);
     for (int first = k->begin, end = k->end; first < end; first += LANES) {
-        if (takes_lanes && end - first >= LANES && move_in_lanes(&c, state, step, first, &k->loads[first - k->begin]))
+        const carom_force_sum *loads = &k->loads[first - k->begin];
+        if (takes_lanes && end - first >= LANES &&
+            (step_shears(&c, form) ? move_in_lanes(&c, state, step, first, loads, true)
+                                   : move_in_lanes(&c, state, step, first, loads, false)))
             continue;
         for (int i = first; i < first + LANES && i < end; i++)
             step_move(&c, form, state, step, i, step_start_of(&p, i), &k->loads[i - k->begin]);

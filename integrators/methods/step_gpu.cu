@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(BLOCK, FORM == FORM_PLAIN     ? 8
     await_last_kernel();
     int64_t step;
     if (!take_turn(c.clock, at.turn, &step)) return;
-    const carom_force_args now = step_force_args(&c, FORM_PLAIN, step);
+    const carom_force_args now = step_unstretched_args(&c, FORM, step);
     const int i = (int)((gridDim.x - 1 - blockIdx.x) * BLOCK + threadIdx.x);
     const bool is_real = i < c.particles.count;
     if (!UPDATES_STATE && i >= PARTICLES_AHEAD && i % 2 == 0) {

@@ -114,10 +114,30 @@ CAROM_INLINE void observe_spin(const carom_md_step *c, const carom_force_args *n
     sums[SUM_ANGULAR + 2] += angular.z;
     const int body = step_body_of(c, FORM_GENERAL, i);
     if (body == NO_BODY) return;
-    const dvec turning = dvec_sub(v, c->rigid.loads[body].velocity);
-    const double of_spin = c->torques ? inertia * dvec_dot(w, w) / 2 : 0;
+    const carom_body_load *load = &c->rigid.loads[body];
+    const dvec turning = dvec_sub(v, load->velocity);
+    const double excess = dvec_dot(w, load->excess) / 2;
+    const double of_spin = c->torques ? inertia * dvec_dot(w, w) / 2 + excess : 0;
+    sums[SUM_SPIN_ENERGY] += excess;
+    sums[SUM_ANGULAR] += load->excess.x;
+    sums[SUM_ANGULAR + 1] += load->excess.y;
+    sums[SUM_ANGULAR + 2] += load->excess.z;
     sums[SUM_BODY_TURNING] += mass * dvec_dot(turning, turning) / 2 + of_spin;
     sums[SUM_BODY_SPIN] += of_spin;
+}
+
+/* A rigid body has already given its members their forces. */
+CAROM_INLINE void report_load(const carom_md_step *c, int i, const carom_force_sum *net, double mass, dvec velocity,
+                              double fallen) {
+    const carom_load_report *r = &c->report;
+    const dvec v = dvec_sub(velocity, r->drift);
+    const double flux[6] = {v.x * v.x, v.y * v.y, v.z * v.z, v.x * v.y, v.x * v.z, v.y * v.z};
+    carom_particle_load *load = &r->loads[i];
+    if (step_body_of(c, FORM_GENERAL, i) == NO_BODY) load->force = step_reported_force(c, net->force, mass);
+    load->energy = (double)net->energy * r->units.energy / 2 - fallen + r->energy;
+    for (int k = 0; k < 6; k++)
+        load->stress[k] = mass * flux[k] + (double)net->virial[k] * r->units.energy / 2 +
+                          (k < c->thermostat.dimensions ? r->pressure : 0);
 }
 
 /* Adds a particle to ALL_SUMS. Its present velocity is left in the spare array of positions, and its spin in place of
@@ -136,12 +156,15 @@ CAROM_INLINE void step_observe(const carom_md_step *c, const carom_force_args *n
     const double m = particle.mass, diameter = particle_diameter(p, i);
     sums[SUM_COUNT] += 1;
     sums[SUM_VOLUME] += diameter * diameter * (c->thermostat.dimensions == 3 ? diameter : 1);
+    double fallen = 0;
     if (vec3_dot(c->fall, c->fall) > 0) {
         const int32_t *image = p->image[i].along;
         const dvec edges = dvec_add_scaled(pos_fractions(&c->confinement.walls.pbc, particle.pos, particle.vel.fine),
                                            dvec_of(image[0], image[1], image[2]), 1);
-        sums[SUM_FALL] += m * (c->fall_to_origin + dvec_dot(c->fall_work, edges));
+        fallen = m * (c->fall_to_origin + dvec_dot(c->fall_work, edges));
     }
+    sums[SUM_FALL] += fallen;
+    if (c->report.loads) report_load(c, i, net, m, v, fallen);
     const double kinetic[6] = {m * v.x * v.x, m * v.y * v.y, m * v.z * v.z,
                                m * v.x * v.y, m * v.x * v.z, m * v.y * v.z};
     sums[SUM_ENERGY] += (double)net->energy;

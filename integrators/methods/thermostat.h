@@ -9,6 +9,12 @@ enum { CHAIN_LENGTH = 3 };
 /* What a thermostat that scales must know: the momentum, and twice the kinetic energy. */
 enum { SCALING_SUMS = 4 };
 
+/* What a type has of a bath that differs between them: factors on the step's noise and on its mobility, and its own
+ * `friction`. */
+typedef struct {
+    real noise, mobility, friction;
+} carom_type_bath;
+
 typedef struct {
     carom_thermostat_method method;
     uint64_t seed;
@@ -16,8 +22,9 @@ typedef struct {
     double degrees;      /* of freedom */
     double inverse_mass; /* of all particles together where momentum is conserved, else 0 */
     double dt_over_tau;
-    double decay;  /* exp(-dt / tau) */
-    real friction; /* 1 - decay, which stays accurate in single precision where tau is long */
+    double decay;                   /* exp(-dt / tau) */
+    real friction;                  /* 1 - decay, which stays accurate in single precision where tau is long */
+    const carom_type_bath *by_type; /* or NULL */
 } carom_thermostat;
 
 /* What the scene says for one step. */
@@ -28,6 +35,10 @@ typedef struct {
     real noise;            /* Langevin: sqrt(temperature (1 - decay^2)). Brownian: sqrt(temperature) */
     real max_force;        /* in the kernels' units */
     real closing, opening; /* the lengths of the last drift and of this one, in steps */
+    /* Under shear, since the box that the lists were made for: before the step, and after it. */
+    double strain, next_strain;
+    real shear_rate;
+    double growth; /* the step's factor on the diameters */
 } carom_setpoint;
 
 /* The state of the thermostats that scale all velocities by one factor. They scale about the centre of mass, or they
@@ -60,11 +71,11 @@ CAROM_INLINE double step_expm1(double x) { return fabs(x) < SERIES_RANGE ? serie
 CAROM_INLINE double step_exp(double x) { return fabs(x) < SERIES_RANGE ? 1 + series_expm1(x) : any_exp(x); }
 
 /* The exact Ornstein-Uhlenbeck step (Bussi and Parrinello, Phys. Rev. E 75, 056707). */
-CAROM_INLINE vec3 langevin_velocity(const carom_thermostat *t, real noise, int64_t step, uint32_t id, vec3 v,
-                                    real mass) {
+CAROM_INLINE vec3 langevin_velocity(const carom_thermostat *t, real noise, real friction, int64_t step, uint32_t id,
+                                    vec3 v, real mass) {
     carom_random stream = random_stream(t->seed, RANDOM_LANGEVIN, step, id);
     vec3 kick = vec3_scale(random_normal_vector(&stream, t->dimensions), noise * real_inverse_sqrt(mass));
-    return vec3_add_scaled(v, vec3_add_scaled(kick, v, -t->friction), 1);
+    return vec3_add_scaled(v, vec3_add_scaled(kick, v, -friction), 1);
 }
 
 /* Bussi, Donadio and Parrinello, J. Chem. Phys. 126, 014101, equation A7. `heat` is the kinetic energy over its mean.

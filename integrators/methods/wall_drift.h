@@ -36,9 +36,34 @@ CAROM_INLINE vec3 confined_kick_lost(carom_bounce bounce, vec3 kick) {
     return vec3_scale(m, vec3_dot(m, kick));
 }
 
+/* So long after the step began. */
+CAROM_INLINE carom_quaternion rotor_turn(const carom_wall_setpoint *motion, double elapsed) {
+    return quaternion_product(quaternion_of_turn(dvec_scale(motion->spin, elapsed)), motion->turn);
+}
+
+CAROM_INLINE dvec rotor_arm_after(const carom_periodic_box *pbc, const carom_wall_setpoint *motion, dvec point,
+                                  double elapsed) {
+    return rotor_arm(pbc, motion, dvec_add_scaled(point, motion->drift, -elapsed));
+}
+
+/* The path that a rotor sees is taken to the second order, with the Coriolis and centrifugal accelerations. */
+CAROM_SELDOM carom_ball ball_from_rotor(const carom_periodic_box *pbc, carom_ball ball,
+                                        const carom_wall_setpoint *motion, double elapsed) {
+    const carom_quaternion turn = rotor_turn(motion, elapsed);
+    const dvec arm = rotor_arm_after(pbc, motion, ball.x, elapsed), carried = dvec_cross(motion->spin, arm);
+    const dvec relative = dvec_sub(dvec_sub(ball.v, motion->drift), carried);
+    ball.x = dvec_add_scaled(motion->pivot, quaternion_rotate_back(turn, arm), 1);
+    ball.v = quaternion_rotate_back(turn, relative);
+    ball.acceleration = quaternion_rotate_back(
+        turn, dvec_sub(ball.acceleration, dvec_cross(motion->spin, dvec_add_scaled(carried, relative, 2))));
+    return ball;
+}
+
 /* As a wall sees it that has moved for so long since the step began. */
-CAROM_INLINE carom_ball ball_from_wall(carom_ball ball, const carom_wall_setpoint *motion, double elapsed) {
+CAROM_INLINE carom_ball ball_from_wall(const carom_periodic_box *pbc, carom_ball ball,
+                                       const carom_wall_setpoint *motion, double elapsed) {
     if (!motion) return ball;
+    if (motion->is_turned) return ball_from_rotor(pbc, ball, motion, elapsed);
     ball.x = dvec_sub(ball.x, dvec_add_scaled(motion->shift, motion->drift, elapsed));
     ball.v = dvec_sub(ball.v, motion->drift);
     return ball;
@@ -51,7 +76,7 @@ CAROM_INLINE carom_impact confined_impact(const carom_confinement *c, const conf
     carom_impact first = {.after = HUGE_VAL, .entry = NO_WALL};
     for (int k = g->still.starts ? -1 : 0; k < g->driven_count; k++) {
         if (!wall_group(g, k)->starts) continue;
-        const carom_ball seen = ball_from_wall(ball, wall_group_motion(g, k, s->step), s->dt - left);
+        const carom_ball seen = ball_from_wall(&g->pbc, ball, wall_group_motion(g, k, s->step), s->dt - left);
         const carom_impact impact = walls_next_impact(wall_group(g, k), &g->pbc, seen, left, passes);
         if (impact.after < first.after) {
             first = impact;
@@ -65,10 +90,8 @@ CAROM_INLINE carom_impact confined_impact(const carom_confinement *c, const conf
 CAROM_INLINE bool confined_flies_free(const carom_wall_groups *g, int64_t step, carom_pos_type pos, double dt,
                                       double furthest) {
     bool is_free = !walls_are_near(g, step, pos) && (!g->still.starts || furthest < g->still.map.leeway);
-    for (int k = 0; k < g->driven_count; k++) {
-        const dvec drift = wall_group_motion(g, k, step)->drift;
-        is_free &= furthest + (fabs(drift.x) + fabs(drift.y) + fabs(drift.z)) * dt < g->driven[k].map.leeway;
-    }
+    for (int k = 0; k < g->driven_count; k++)
+        is_free &= furthest + wall_group_motion(g, k, step)->speed * dt < g->driven[k].map.leeway;
     return is_free;
 }
 
@@ -86,24 +109,33 @@ CAROM_INLINE confined_drift confine(const carom_confinement *c, const carom_tall
         drift.is_sound = !(impact.after < left);
         if (drift.is_sound) break;
         const carom_wall_setpoint *motion = wall_group_motion(&c->walls, group, s.step);
-        const carom_ball seen = ball_from_wall(ball, motion, s.dt - left);
+        const carom_ball seen = ball_from_wall(pbc, ball, motion, s.dt - left);
         ball = ball_after(ball, impact.after);
         left -= impact.after;
         if (impact.entry == NO_WALL) continue;
         carom_contact contact = walls_contact(wall_group(&c->walls, group), pbc, seen, impact);
-        if (motion) contact.slip = surface_slip(motion->velocity, motion->spin, contact.arm, contact.sample.normal);
+        const carom_quaternion unturned = {.w = 1, .v = {0, 0, 0}};
+        const carom_quaternion turn = motion_turns(motion) ? rotor_turn(motion, s.dt - left) : unturned;
+        if (motion)
+            contact.slip =
+                surface_slip(quaternion_rotate_back(turn, motion->velocity),
+                             dvec_scale(motion->spin, !motion->is_turned), contact.arm, contact.sample.normal);
         drift.is_sound = drift.is_absorbed = contact.surface->absorbs;
         s.stream.counter[1] += DRAWS_A_BOUNCE;
         dvec leaving = {0, 0, 0};
         if (!drift.is_absorbed)
             leaving = contact_rebound(contact, ball_after(seen, impact.after), s.mass, contact.surface->restitution,
                                       s.dt, s.stream, pbc->dimensions);
+        if (!drift.is_absorbed && motion_turns(motion))
+            leaving = dvec_add_scaled(quaternion_rotate(turn, leaving),
+                                      dvec_cross(motion->spin, rotor_arm_after(pbc, motion, ball.x, s.dt - left)), 1);
         if (!drift.is_absorbed && motion) leaving = dvec_add_scaled(leaving, motion->drift, 1);
         tally_wall(tally, tally_own_row(tally), contact.wall, dvec_scale(dvec_sub(ball.v, leaving), s.mass),
                    drift.is_absorbed ? s.type : -1);
         if (drift.is_absorbed) break;
         ball.v = leaving;
-        const vec3 m = vec3_of_dvec(dvec_scale(contact.sample.normal, sqrt(2 * (1 - left / s.dt))));
+        const vec3 m =
+            vec3_of_dvec(dvec_scale(quaternion_rotate(turn, contact.sample.normal), sqrt(2 * (1 - left / s.dt))));
         if (bounces++ == 0) {
             drift.bounce.at[0] = m.x;
             drift.bounce.at[1] = m.y;

@@ -1,5 +1,7 @@
 #include "model/init/body_start.h"
 
+#include "core/particles/clump.h"
+
 bool carom_model_has_bodies(const carom_model *model) {
     bool has_any = false;
     for (int k = 0; k < model->stage_count; k++) has_any |= model->stages[k].rigidity.which != RIGID_NONE;
@@ -67,6 +69,39 @@ carom_status carom_model_check_bodies(const carom_model *model, const carom_fram
     return status;
 }
 
+/* The density that gave all its members their masses, or 0. */
+static double density_of(const carom_model *model, const carom_frame *frame, const carom_body_member *members,
+                         uint32_t count) {
+    const double density = model->types[members->type].density;
+    for (uint32_t k = 0; k < count; k++)
+        if (frame->mass[members[k].id] !=
+            density * carom_ball_volume(model->box.dimensions, frame->diameter[members[k].id]))
+            return 0;
+    return density;
+}
+
+carom_status carom_model_weigh_clumps(const carom_model *model, carom_frame *frame, carom_error *err) {
+    const carom_stage *stage = model->stages, *end = stage + model->stage_count;
+    while (stage < end && (stage->rigidity.which == RIGID_NONE || !stage->rigidity.has_spheres)) stage++;
+    if (stage == end) return CAROM_OK;
+    carom_body_list list = {0};
+    carom_clump_cache cache = {0};
+    carom_status status = carom_stage_list_bodies(stage, frame, &list, err);
+    for (int body = 0; body < list.bodies.count && status == CAROM_OK; body++) {
+        const carom_body_shape *shape = &list.bodies.shapes[body];
+        const carom_body_member *members = list.bodies.members + shape->first;
+        const double density = density_of(model, frame, members, shape->count);
+        carom_clump clump = {0};
+        if (density > 0)
+            status = carom_clump_measure(&cache, members, shape->count, model->box.dimensions, &clump, err);
+        for (uint32_t k = 0; k < shape->count && clump.shares; k++)
+            frame->mass[members[k].id] = density * clump.volume * clump.shares[k];
+    }
+    carom_clump_cache_destroy(&cache);
+    carom_body_list_destroy(&list);
+    return status;
+}
+
 static bool is_drawn(const carom_bodies *b, int body, carom_draw draw) {
     const uint32_t id = b->members[b->shapes[body].first].id;
     return id >= draw.first && id < draw.end;
@@ -106,6 +141,11 @@ void carom_bodies_thermalise(const carom_body_list *list, bool has_spheres, caro
         const dvec v = dvec_from(frame->velocity + 3 * i), spin = dvec_from(frame->spin + 3 * i);
         if (!type_set_has(&draw.fixed, frame->type[i])) twice_kinetic += frame->mass[i] * dvec_dot(v, v);
         if (has_spheres && b->body_of[i] != NO_BODY) twice_kinetic += frame_inertia(frame, i) * dvec_dot(spin, spin);
+    }
+    for (int body = 0; body < b->count && has_spheres; body++) {
+        const dvec spin = dvec_from(frame->spin + 3 * (size_t)b->members[b->shapes[body].first].id);
+        if (is_drawn(b, body, draw))
+            twice_kinetic += dvec_dot(spin, body_excess(b->shapes[body].excess, b->states[body].orientation, spin));
     }
     const double factor = twice_kinetic > 0 ? sqrt(fmax(0, degrees - constraints) * temperature / twice_kinetic) : 0;
     carom_velocities_scale(frame, draw, factor);

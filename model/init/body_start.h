@@ -22,3 +22,5 @@ void carom_bodies_set_motion(const carom_body_list *list, bool has_spheres, cons
 /* The first of those for all bodies, in a frame that may be a slice. */
 carom_status carom_stage_thermalise_bodies(const carom_stage *stage, carom_frame *frame, carom_draw draw,
                                            double degrees, double temperature, carom_error *err);
+/* Gives each clump of one `density` the mass of the solid that its spheres make. */
+carom_status carom_model_weigh_clumps(const carom_model *model, carom_frame *frame, carom_error *err);

@@ -30,12 +30,7 @@ carom_status carom_crystal_check(const carom_source *source, int dimensions, car
 static double mean_particle_volume(const carom_model *model, const carom_source *source) {
     const int d = model->box.dimensions;
     double volume = 0;
-    if (source->given.diameter) {
-        /* The mean of a power over a uniform range, in a form that holds when the range is a point. */
-        for (int k = 0; k <= d; k++)
-            volume += pow(source->diameters[0], k) * pow(source->diameters[1], d - k) / (d + 1);
-        return volume * carom_ball_volume(d, 1);
-    }
+    if (source->given.diameter) return carom_sizes_mean_volume(&source->sizes);
     for (int type = 0; type < model->type_count; type++)
         volume += source->shares[type] * carom_ball_volume(d, type_diameter(&model->types[type]));
     return volume;

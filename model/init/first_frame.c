@@ -127,6 +127,13 @@ static carom_status place_sources(carom_model *model, carom_ranks *ranks, carom_
             return node_fail(err, source->node,
                              "the source gives no particle; see that its region lies in the box, and that there is "
                              "room for the `diameter`");
+        const double coarsest = carom_ball_volume(model->box.dimensions, source->sizes.range[1]);
+        if (source->sizes.sieves && given > 0 &&
+            coarsest > 0.02 * (double)given * carom_sizes_mean_volume(&source->sizes))
+            carom_model_warn(model, source->given.diameter->place,
+                             "one of the coarsest grains is %.2g%% of the mass, so %zu grains cannot meet the sieve "
+                             "curve within 1%%; use more, or leave out the finest sieves",
+                             100 * coarsest / ((double)given * carom_sizes_mean_volume(&source->sizes)), given);
         TRY(carom_labels_admit(model, source, frame, starts[k], largest, err));
         if (source->snapshot) carom_snapshot_destroy(source->snapshot);
     }
@@ -146,7 +153,10 @@ static carom_status build(carom_model *model, const carom_device *dev, carom_ran
     if (status == CAROM_OK) status = place_sources(model, ranks, &obstacles, starts, frame, err);
     carom_obstacles_destroy(&obstacles);
     TRY(status);
+    for (size_t i = 0; i < frame->count; i++)
+        carom_properties_orient(model->seed, 0, (double)(frame->before + i), frame, i);
     TRY(carom_model_check_bodies(model, frame, err));
+    TRY(carom_model_weigh_clumps(model, frame, err));
     carom_body_list bodies = {0};
     status = set_all_velocities(model, starts, dev->threads, &bodies, frame, err);
     carom_body_list_destroy(&bodies);

@@ -12,11 +12,8 @@ carom_status carom_obstacles_create(carom_obstacles *o, const carom_model *model
                                     double elapsed, carom_error *err) {
     *o = (carom_obstacles){0};
     carom_wall *walls;
-    TRY_TAKE(&o->memory, walls, model->walls.count, err);
-    carom_stage_place_walls(stage, elapsed, walls);
-    o->shapes.each = walls;
-    for (int k = 0; k < model->walls.count; k++)
-        if (!walls[k].is_face || walls[k].surface.is_displaced) walls[o->shapes.count++] = walls[k];
+    TRY_TAKE(&o->memory, walls, model->walls.count + MAX_ROTORS, err);
+    o->shapes = carom_stage_place_walls(stage, elapsed, walls);
     return CAROM_OK;
 }
 

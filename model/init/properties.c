@@ -1,5 +1,7 @@
 #include "model/init/properties.h"
 
+#include "core/exact_random.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,19 +40,32 @@ static void repeat_sequence(const carom_source *source, int32_t *types, size_t c
     }
 }
 
+/* A long tail holds much of the mass in few particles, so there chance would upset the curve. */
 static void draw_diameters(const carom_model *model, int index, double *diameters, size_t count) {
-    const double low = model->sources[index].diameters[0], width = model->sources[index].diameters[1] - low;
+    const carom_sizes *sizes = &model->sources[index].sizes;
+    const double low = sizes->range[0], width = sizes->range[1] - low;
     for (size_t i = 0; i < count; i++) {
         carom_random stream = random_stream(model->seed, RANDOM_DIAMETER, index, (uint32_t)i);
-        diameters[i] =
-            width > 0 ? low + width * ((double)i + random_uniform(random_draw(&stream).word[0])) / (double)count : low;
+        diameters[i] = !sizes_are_uniform(sizes) ? carom_sizes_quantile(sizes, ((double)i + 0.5) / (double)count)
+                       : width > 0
+                           ? low + width * ((double)i + random_uniform(random_draw(&stream).word[0])) / (double)count
+                           : low;
     }
     if (width > 0) shuffle(model, RANDOM_DIAMETER, index, diameters, count, sizeof *diameters);
 }
 
+void carom_properties_orient(uint64_t seed, int64_t occasion, double number, carom_frame *frame, size_t i) {
+    if ((frame->attributes & ORIENTATION_BITS) != ORIENTATION_BITS) return;
+    double *const *parts = frame->attribute + ATTRIBUTE_orientation_x;
+    dvec heading = dvec_of(parts[0][i], parts[1][i], frame->box.dimensions == 3 ? parts[2][i] : 0);
+    carom_random stream = random_stream(seed, RANDOM_ORIENTATION, occasion, (uint32_t)fmod(number, 0x1p32));
+    while (!(dvec_length(heading) > 0)) heading = exact_normal_vector(&stream, frame->box.dimensions);
+    for (int k = 0; k < 3; k++) parts[k][i] = dvec_along(heading, k) / dvec_length(heading);
+}
+
 static void apply_keys(const carom_source *source, const carom_type *type, carom_frame *frame, size_t i) {
     const unsigned listed = source->given.charges ? ATTRIBUTE_BIT(charge) : 0;
-    FOR_ATTRIBUTES(k, (source->attributes | type->attributes) & ~listed)
+    FOR_ATTRIBUTES(k, (source->attributes | type->attributes) & frame->attributes & ~listed)
     frame->attribute[k][i] = source->attributes >> k & 1 ? source->given.attribute[k] : type->attribute[k];
 }
 
@@ -89,7 +104,7 @@ carom_status carom_properties_assign_slice(const carom_model *model, int index, 
     const carom_source *source = &model->sources[index];
     int types = 0;
     for (int type = 0; type < model->type_count; type++) types += source->shares[type] > 0;
-    if (frame->count == 0 || (types == 1 && source->diameters[0] == source->diameters[1])) {
+    if (frame->count == 0 || (types == 1 && source->sizes.range[0] == source->sizes.range[1])) {
         carom_properties_assign(model, index, frame, 0);
         return CAROM_OK;
     }
@@ -116,15 +131,17 @@ void carom_properties_assign_next(const carom_model *model, const carom_source *
     }
     const carom_type *type = &model->types[frame->type[i]];
     apply_keys(source, type, frame, i);
-    const double *range = source->diameters, size = fmod((number + 0.5) * 0.5698402909980532, 1);
-    frame->diameter[i] = source->given.diameter ? range[0] + size * (range[1] - range[0]) : type_diameter(type);
+    FOR_ATTRIBUTES(k, frame->attributes & ORIENTATION_BITS) frame->attribute[k][i] = 0;
+    carom_properties_orient(model->seed, 1 + (source - model->sources), number, frame, i);
+    const double size = fmod((number + 0.5) * 0.5698402909980532, 1);
+    frame->diameter[i] = source->given.diameter ? carom_sizes_quantile(&source->sizes, size) : type_diameter(type);
     frame->mass[i] = type->density > 0 ? type->density * carom_ball_volume(model->box.dimensions, frame->diameter[i])
                      : type->mass > 0  ? type->mass
                                        : 1;
 }
 
 double carom_source_largest_diameter(const carom_model *model, const carom_source *source) {
-    if (source->given.diameter) return source->diameters[1];
+    if (source->given.diameter) return source->sizes.range[1];
     double largest = 0;
     for (int type = 0; type < model->type_count; type++)
         if (source->shares[type] > 0) largest = fmax(largest, type_diameter(&model->types[type]));

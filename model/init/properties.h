@@ -11,5 +11,7 @@ carom_status carom_properties_assign_slice(const carom_model *model, int index, 
 /* For particle i, which a source with a rate adds after `number` others. */
 void carom_properties_assign_next(const carom_model *model, const carom_source *source, double number,
                                   carom_frame *frame, size_t i);
+/* Makes the orientation of particle i, if it has one, a unit vector: a random one, if it is 0. */
+void carom_properties_orient(uint64_t seed, int64_t occasion, double number, carom_frame *frame, size_t i);
 /* The largest diameter that a lattice or a random source can give. */
 double carom_source_largest_diameter(const carom_model *model, const carom_source *source);

@@ -60,6 +60,49 @@ run:
 output:
   - {thermo: thermo.csv, every: 7}"""
     + FRAMES.format("every: 50"),
+    "sheared": """
+parameters: {legs: 60, cells: 5}
+box: {size: [2.4*cells, 2.4*cells, 2*cells], tilt: [0.4, 0, 0]}
+types: {A: {}, B: {}}
+particles:
+  - {molecules: 2*cells^2, template: {types: [A, A], positions: [[0, 0, 0], [0.7, 0, 0]]}, rigid: true, temperature: 1}
+  - {random: 3*cells^3, type: B, temperature: 1}
+forces: [{pair: wca, epsilon: 1, sigma: 1}, {active: {force: 3, rotational_diffusivity: 1}, type: B}]
+dynamics: {method: verlet, dt: 0.004, shear_rate: 2*cos(t), thermostat: {method: langevin, temperature: 1, tau: 0.5}}
+run:
+  - {steps: 4*legs}
+  - {steps: 3*legs, set: {dynamics: {method: brownian, dt: 1e-4, temperature: 1, drag: 1, shear_rate: -30}}}
+output:
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
+    "powder": """
+parameters: {legs: 60, cells: 5}
+box: {size: [2*cells, 2*cells, 2*cells], periodic: false}
+types: {A: {density: 2}}
+walls:
+  z_max: {servo: {force: [0, 0, -30], max_speed: 1}}
+  blade: {block: {min: [2, cells - 0.3, 1], max: [2*cells - 2, cells + 0.3, 3]}, angular_velocity: [0, 0, 1 + sin(t)]}
+particles:
+  - {molecules: cells^2, template: {positions: [[0, 0, 0], [0.6, 0, 0]]}, rigid: true}
+  - {random: 2*cells^3, diameter: {lognormal: {median: 0.9, sigma: 0.1}}, speed: 1}
+forces:
+  - {contact: hertz, young: 1e4, restitution: 0.5, friction: 0.5, twisting_friction: 0.1,
+     cohesion: {method: jkr, surface_energy: 0.5}}
+dynamics: {method: verlet, dt: 0.001}
+run: [{steps: 4*legs}, {steps: 3*legs, set: {walls.z_max.servo: null, walls.blade.angular_velocity: [0, 0, -1]}}]
+output:
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
+    "growing": """
+parameters: {legs: 60, cells: 5}
+box: {size: [3*cells, 3*cells]}
+particles: [{random: 5*cells^2, diameter: {uniform: [0.8, 1]}}]
+forces: [{contact: hooke, stiffness: 1e3, restitution: 0.5, friction: 0.5}]
+dynamics: {method: verlet, dt: 0.002, growth: 24/legs, shear_rate: 1}
+run: [{steps: 7*legs}]
+output:
+  - {thermo: thermo.csv, every: 7}"""
+    + FRAMES.format("every: 50"),
     "plasma": """
 parameters: {legs: 60, cells: 5}
 box: {size: [2*cells, 2*cells, 2*cells], periodic: [true, true, false]}

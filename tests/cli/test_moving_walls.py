@@ -211,10 +211,7 @@ CHANNEL = {
 @pytest.mark.parametrize(
     ("keys", "wall", "remedy"),
     [
-        (FEW, f"w: {{{BLOCK}, angular_velocity: [0, 0, 1]}}", "round about that axis"),
         (FEW, f"w: {{{BLOCK}, velocity: [0, 1, 0]}}", "`displacement`"),
-        (FEW, "w: {cylinder: {center: [3, 3, 5], axis: [0, 1, 0], radius: 1}, angular_velocity: [0, 0, 1]}", "round"),
-        (FEW, "w: {mesh: {file: cube.stl, translate: [3, 3, 5]}, angular_velocity: [0, 0, t]}", "round"),
         (FEW | WCA, "z_min: {velocity: [1, 0, 0]}", "`fixed` type"),
         (FEW | WCA, "z_min: {displacement: [t, 0, 0]}", "`fixed` type"),
         (FEW | WCA, "z_min: {restitution: 0.5}", "no particle bounces"),

@@ -196,7 +196,21 @@ SHORT_RUNS = {
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    "name", ["stepping", "ions", "plasma", "grains", "polymers", "quench", "noisy", "tracers", "points"]
+    "name",
+    [
+        "stepping",
+        "ions",
+        "plasma",
+        "grains",
+        "polymers",
+        "quench",
+        "noisy",
+        "tracers",
+        "points",
+        "sheared",
+        "powder",
+        "growing",
+    ],
 )
 def test_stages_sources_and_curves_follow_those_of_one_rank(carom, name):
     write_scene(carom, SCENES[name])
