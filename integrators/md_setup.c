@@ -187,6 +187,12 @@ static void choose_teams(carom_md *md) {
     }
 }
 
+static bool swims(const carom_md_def *def) {
+    for (int k = 0; k < def->forces.fields.count; k++)
+        if (def->forces.fields.each[k].kind == FIELD_ACTIVE) return def->dt > 0;
+    return false;
+}
+
 static carom_thermostat thermostat_of(const carom_md *md) {
     const carom_md_def *def = &md->def;
     const double dt_over_tau = def->thermostat == CAROM_NO_THERMOSTAT ? 0 : def->dt / def->tau;
@@ -200,7 +206,8 @@ static carom_thermostat thermostat_of(const carom_md *md) {
                               .inverse_mass = flows_freely(def) && md->mass > 0 ? 1 / md->mass : 0,
                               .dt_over_tau = dt_over_tau,
                               .decay = exp(-dt_over_tau),
-                              .friction = (real)-expm1(-dt_over_tau)};
+                              .friction = (real)-expm1(-dt_over_tau),
+                              .is_heated = def->shears || swims(def)};
 }
 
 static carom_status adopt_baths(carom_md *md, carom_error *err) {
@@ -348,9 +355,7 @@ static carom_status adopt_forces(carom_md *md, carom_body_list *bodies, carom_er
     c->thermostat = thermostat_of(md);
     if (def->baths) TRY(adopt_baths(md, err));
     c->shear = (carom_shear){.acts = md_tilts_box(def), .unit = (real)u.length};
-    c->has_swimmers = false;
-    for (int k = 0; k < def->forces.fields.count && def->dt > 0; k++)
-        c->has_swimmers |= def->forces.fields.each[k].kind == FIELD_ACTIVE;
+    c->has_swimmers = swims(def);
     c->half_kick = (real)(def->dt / 2 * u.energy / u.length);
     c->spin_per_torque = def->dt / 2 * u.energy * 4 / inertia_ratio(md->box.dimensions);
     c->tolerance2 = (real)fmin(pow(def->tolerance * u.length / u.energy, 2), 1e37);

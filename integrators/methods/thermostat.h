@@ -24,6 +24,7 @@ typedef struct {
     double dt_over_tau;
     double decay;                   /* exp(-dt / tau) */
     real friction;                  /* 1 - decay, which stays accurate in single precision where tau is long */
+    bool is_heated;                 /* steadily, as by shear */
     const carom_type_bath *by_type; /* or NULL */
 } carom_thermostat;
 
@@ -117,6 +118,20 @@ CAROM_INLINE double nose_hoover_factor(const carom_thermostat *t, double *chain,
     return factor;
 }
 
+/* Under steady heating a chain, or Bussi's method, settles above its temperature. Hoover's own friction, which is the
+ * integral of the excess, does not. `inertia` is its mass over degrees T tau^2. */
+CAROM_INLINE double hoover_factor(const carom_thermostat *t, double *friction, double heat, double inertia) {
+    const int pieces = (int)fmin(1000.0, 1 + 10 * sqrt(heat) * t->dt_over_tau);
+    const double h = t->dt_over_tau / pieces;
+    double factor = 1;
+    for (int piece = 0; piece < pieces; piece++) {
+        *friction += (heat * factor * factor - 1) * h / (2 * inertia);
+        factor *= step_exp(-h * *friction);
+        *friction += (heat * factor * factor - 1) * h / (2 * inertia);
+    }
+    return factor;
+}
+
 CAROM_INLINE void scaling_update(const carom_thermostat *t, carom_scaling *scaling, double temperature, int64_t step,
                                  const double *sums) {
     carom_scaling next = *scaling;
@@ -127,7 +142,12 @@ CAROM_INLINE void scaling_update(const carom_thermostat *t, carom_scaling *scali
      * the particle. */
     if (t->degrees > 0 && twice_kinetic > (double)REAL_EPSILON * sums[3] && twice_kinetic <= DBL_MAX) {
         const double heat = twice_kinetic / (t->degrees * temperature);
-        factor = t->method == CAROM_BUSSI ? bussi_factor(t, step, heat) : nose_hoover_factor(t, next.chain, heat);
+        const bool is_bussi = t->method == CAROM_BUSSI;
+        if (is_bussi) factor = bussi_factor(t, step, heat);
+        if (t->is_heated)
+            factor *= hoover_factor(t, next.chain, heat * factor * factor, is_bussi ? 8 : 1);
+        else if (!is_bussi)
+            factor = nose_hoover_factor(t, next.chain, heat);
     }
     next.stretch = (real)(factor - 1);
     *scaling = next;

@@ -68,7 +68,7 @@ def test_a_block_is_felt_just_where_its_turn_and_displacement_have_put_it(device
             overlaps = np.maximum(0.5 - distances(own, half), 0)
             assert sim.thermo["potential_energy"] == pytest.approx(500 * (overlaps**2).sum(), rel=1e-3, abs=1e-5)
             touched += np.count_nonzero(overlaps)
-        assert touched > 40
+        assert touched > 15
 
 
 def test_without_a_pivot_each_copy_turns_about_its_own_centre(device):

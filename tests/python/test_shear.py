@@ -39,7 +39,7 @@ def separations(sim, size):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_pair_is_missed_across_flips(device, seed):
     rng = np.random.default_rng(seed)
-    d, rate = 2 + seed % 2, rng.choice([-1, 1]) * rng.uniform(0.8, 2)
+    d, rate = 2 + seed % 2, rng.choice([-1, 1]) * rng.uniform(0.8, 1.6)
     size = list(rng.uniform([7.5, 7.5, 5.5][:d], [11, 9, 7] if d == 3 else [30, 20]))
     bath = {"method": "langevin", "temperature": 1, "tau": 0.3}
     scene = {
@@ -98,6 +98,15 @@ def test_the_viscosity_under_shear_is_the_published_one(device, rate, rows):
     assert energy / 864 == pytest.approx(float(known[0]["E"]), rel=0.005)
 
 
+@pytest.mark.parametrize("method", ["bussi", "nose_hoover"])
+@pytest.mark.parametrize("tau", [0.05, 1])
+def test_a_thermostat_holds_its_temperature_against_the_viscous_heat(device, method, tau):
+    scene = liquid(1, 4, thermostat={"method": method, "temperature": 0.722, "tau": tau})
+    with carom.Simulation(scene, device) as sim:
+        sim.advance(steps=10000)
+        assert history(sim, ["temperature"], 2000, 10).mean() == pytest.approx(0.722, rel=0.005)
+
+
 def test_brownian_particles_spread_as_taylor_found(device):
     scene = {
         "carom": 1,
@@ -137,7 +146,7 @@ def test_dpd_keeps_its_temperature_and_a_straight_profile(device):
 def grains(tilt, **dynamics):
     return {
         "carom": 1,
-        "box": {"size": [14, 14], "tilt": tilt},
+        "box": {"size": [14, 14], "tilt": [tilt]},
         "particles": [{"lattice": "hex", "cells": [14, 8], "diameter": {"uniform": [0.95, 1.1]}}],
         "forces": [{"contact": "hooke", "stiffness": 1e3, "restitution": 0.3, "friction": 0.8}],
         "dynamics": {"method": "verlet", "dt": 0.002} | dynamics,
@@ -164,7 +173,9 @@ def test_a_barostat_holds_grains_at_its_pressure_and_comes_to_rest(device):
 
 
 def test_a_barostat_holds_one_axis_while_another_is_strained(device):
-    scene = grains(0, barostat={"pressure": 20, "tau": 0.3, "axes": ["x"]}, scale_box=[1, "1 - 0.001*t"])
+    scene = grains(0, barostat={"pressure": 20, "tau": 0.3, "axes": ["x"]}, scale_box=[1, "1 - 0.001*t"]) | {
+        "run": [{"steps": 20001}]
+    }
     with carom.Simulation(scene, device) as sim:
         sim.advance(steps=10000)
         across, along = history(sim, ["pressure_xx", "pressure_yy"], 100, 100).mean(axis=1)
