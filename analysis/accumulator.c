@@ -160,7 +160,7 @@ void carom_accumulator_print(FILE *stream, const carom_accumulator *a, const dou
     static const char *const HEADINGS[] = {"r,g\n", "time,msd\n", "value,density\n",
                                            "position,density,velocity_x,velocity_y,velocity_z,temperature\n"};
     const carom_analysis_def *def = &a->def;
-    fputs(HEADINGS[def->kind], stream);
+    fputs(def->wavenumber > 0 ? "time,fs\n" : HEADINGS[def->kind], stream);
     if (def->kind == ANALYSIS_MSD) carom_msd_print(stream, a, totals);
     for (int bin = 0; bin < def->bins && def->kind != ANALYSIS_MSD && a->samples > 0; bin++) {
         const double width = (def->high - def->low) / def->bins, from = def->low + bin * width;

@@ -51,7 +51,7 @@ static carom_status add_point(carom_accumulator *a, carom_sampling *s, double ti
 }
 
 /* A box that changes carries each image with it, the further the more faces a particle has ever crossed. So positions
- * are kept as in the first box, and their differences are stretched to the present one. */
+ * are kept as in the first box, and their differences are stretched and sheared to the present one. */
 static void follow_box(carom_accumulator *a, carom_sampling *s) {
     const dmatrix edges = s->particles.pbc.from_edges;
     const dvec size = dvec_of(edges.xx, edges.yy, edges.zz);
@@ -59,6 +59,9 @@ static void follow_box(carom_accumulator *a, carom_sampling *s) {
     const dvec first = a->first_size[0] > 0 ? dvec_from(a->first_size) : size;
     s->stretch = dvec_of(size.x / first.x, size.y / first.y, size.z / first.z);
     s->shrink = dvec_of(first.x / size.x, first.y / size.y, first.z / size.z);
+    /* A flip only renames the images, so the shear goes on through it. Stretching may change the lean by rounding. */
+    const double lean = edges.xy / edges.xx + (double)s->particles.flips - a->def.first_lean;
+    s->strain = fabs(lean) > 1e-12 ? lean * edges.xx / edges.yy : 0;
 }
 
 /* The samples at the start and at the end need not be on the schedule. Such a start gives way to the next sample, and

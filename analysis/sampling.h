@@ -22,7 +22,9 @@ typedef struct {
     int bins, between[2]; /* but for an rdf, the first is the type */
     int of, axis;
     double low, high;
-    double period; /* of an msd's samples; 0 if they are uneven, and have only the first for an origin */
+    double period;     /* of an msd's samples; 0 if they are uneven, and have only the first for an origin */
+    double wavenumber; /* if above 0, an msd gives the self scattering function in place of the square */
+    double first_lean; /* how far along x the second edge of the scene's box reaches, in first edges */
     bool removes_drift;
     bool may_shorten; /* an rdf gives up the bins that a shrinking box no longer has room for */
 } carom_analysis_def;
@@ -60,6 +62,7 @@ typedef struct {
     int lags, ids, stride;
     /* The present box over the one to which those positions are scaled, and its inverse. */
     dvec stretch, shrink;
+    double strain; /* the shear since the start of the run, which is taken out of them too */
 } carom_sampling;
 
 CAROM_BEGIN_C
@@ -92,6 +95,13 @@ CAROM_INLINE double resolution_of(const carom_sampling *s, int k) {
 
 CAROM_INLINE dvec sample_fractions(const carom_particle_view *c, const carom_particle_sample *seen) {
     return dmatrix_apply(c->pbc.to_edges, dvec_sub(seen->position, c->origin));
+}
+
+CAROM_INLINE carom_particle_sample sample_with_flow(const carom_particle_view *view, int i) {
+    carom_particle_sample seen = particle_view_sample(view, (size_t)i);
+    const double middle = view->origin.y + (view->pbc.from_edges.yy + view->pbc.from_edges.yz) / 2;
+    seen.velocity.x += view->shear_rate * (seen.position.y - middle);
+    return seen;
 }
 
 CAROM_INLINE void rdf_place(const carom_sampling *s, int i, const carom_particle_sample *seen, int role) {
@@ -183,6 +193,14 @@ CAROM_INLINE double drift_resolution(const carom_sampling *s, int lag) {
 /* In a row, the sums of displacements follow those of their squares. */
 CAROM_INLINE int drift_sum(int lag, int axis) { return MSD_LAGS + 3 * lag + axis; }
 
+/* The mean of cos(q . d) over all directions of q. */
+CAROM_INLINE double self_scattering(const carom_sampling *s, double square) {
+    const float x = (float)smaller(s->def.wavenumber * sqrt(square), 1e30);
+    return (double)(s->particles.pbc.dimensions == 2 ? j0f(x) : x > 1e-4F ? sinf(x) / x : 1);
+}
+
+CAROM_INLINE dvec sheared(dvec v, double strain) { return dvec_of(v.x + strain * v.y, v.y, v.z); }
+
 /* It takes every so-manyth particle, and adds them up before it meets other threads. */
 CAROM_INLINE void msd_visit(const carom_sampling *s, int first, bool surveys) {
     for (int lag = 0; lag < s->lags; lag++) {
@@ -192,7 +210,13 @@ CAROM_INLINE void msd_visit(const carom_sampling *s, int first, bool surveys) {
         double largest = 0;
         uint64_t counts[4] = {0, 0, 0, 0};
         for (int64_t id = first; id < s->ids; id += s->stride) {
-            const dvec d = dvec_times(dvec_sub(s->present[id], s->origin[lag][id]), s->stretch);
+            const dvec d = sheared(dvec_times(dvec_sub(s->present[id], s->origin[lag][id]), s->stretch), s->strain);
+            if (s->def.wavenumber > 0) {
+                /* What is summed is the decay from 1, as particles of other types stay at 0. It is under 2. */
+                largest = 1;
+                if (!surveys) counts[3] += (uint64_t)llrint((1 - self_scattering(s, dvec_dot(d, d))) * per_square);
+                continue;
+            }
             largest = larger(dvec_dot(d, d), largest);
             for (int k = 0; k < 3; k++) counts[k] += (uint64_t)llrint(dvec_along(d, k) * per_move);
             counts[3] += (uint64_t)llrint(dvec_dot(d, d) * per_square);
@@ -223,7 +247,7 @@ CAROM_INLINE double msd_folded(const carom_sampling *s, int lag, double particle
         const double drift = rows_total(s, drift_sum(lag, k)) / drift_resolution(s, lag) / particles;
         msd = larger(0, msd - drift * drift);
     }
-    return msd;
+    return s->def.wavenumber > 0 ? 1 - msd : msd;
 }
 
 CAROM_INLINE double folded(const carom_sampling *s, int k) {
@@ -232,7 +256,7 @@ CAROM_INLINE double folded(const carom_sampling *s, int k) {
     /* This marks the bin for good, in a checkpoint too. */
     if (s->def.kind == ANALYSIS_RDF && k >= s->def.bins && k < s->sums) return HUGE_VAL;
     if (k == s->sums || first == 0) return first > 0;
-    if (s->def.kind == ANALYSIS_MSD) return msd_folded(s, k, first);
+    if (s->def.kind == ANALYSIS_MSD) return s->origin[k] ? msd_folded(s, k, first) : 0;
     if (s->def.kind == ANALYSIS_RDF)
         return sum > 0
                    ? sum * s->volume / (first * rows_total(s, s->sums + OF_SECOND) - rows_total(s, s->sums + OF_BOTH))
@@ -243,13 +267,14 @@ CAROM_INLINE double folded(const carom_sampling *s, int k) {
 }
 
 CAROM_INLINE void sample_particle(const carom_sampling *s, carom_sampling_pass pass, int i) {
-    const carom_particle_sample seen = particle_view_sample(&s->particles, (size_t)i);
+    const carom_particle_sample seen = sample_with_flow(&s->particles, i);
     const int role = sampling_role(s, &seen);
     if (pass != PASS_SURVEY) count_role(s, role);
     if (s->def.kind == ANALYSIS_RDF) rdf_place(s, i, &seen, role);
     if (s->def.kind == ANALYSIS_MSD)
         s->present[s->particles.cuts ? (uint32_t)i : seen.id] =
-            role & 1 ? dvec_times(particle_view_unwrapped(&s->particles, (size_t)i), s->shrink) : dvec_of(0, 0, 0);
+            role & 1 ? dvec_times(sheared(particle_view_unwrapped(&s->particles, (size_t)i), -s->strain), s->shrink)
+                     : dvec_of(0, 0, 0);
     if (!(role & 1) || pass == PASS_PLACE) return;
     if (pass == PASS_SURVEY) {
         const double speed2 = dvec_dot(seen.velocity, seen.velocity);

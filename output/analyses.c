@@ -1,5 +1,7 @@
 #include "output/analyses.h"
 
+#include "output/measures/curve_file.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -47,13 +49,10 @@ static carom_status write_curve(carom_output_run *output, bool is_last, carom_er
 
 /* Only an msd takes the state at the start of a stage, or on the way to a minimum. */
 bool carom_analysis_skips(const carom_output_run *output) {
-    const bool is_sample =
-        record_has_advanced(present_record(output->state)) && !present_stage(output->state)->minimizes;
-    return !output->file || (!is_sample && analysis_of(output->def)->kind != ANALYSIS_MSD);
+    return analysis_of(output->def)->kind == ANALYSIS_MSD ? !output->file : carom_curve_skips(output);
 }
 
 carom_status carom_analysis_sample(carom_output_run *output, carom_error *err) {
-    static const double SECONDS_BETWEEN_WRITES = 10;
     carom_state *state = output->state;
     carom_accumulator *accumulator = accumulator_of(output);
     if (state->view_members) {
@@ -72,23 +71,6 @@ carom_status carom_analysis_sample(carom_output_run *output, carom_error *err) {
     const bool is_stale =
         carom_host_seconds() >= ((carom_analysis_run *)output->own)->written_at + SECONDS_BETWEEN_WRITES;
     return is_stale ? write_curve(output, false, err) : CAROM_OK;
-}
-
-/* Whether all the motion that a curve covers is still to come. */
-static bool awaits_motion(const carom_state *state, const carom_output *output) {
-    for (int k = 0; k < state->model->stage_count; k++)
-        if (output_covers(output, &state->model->stages[k]) && !stage_is_empty(&state->model->stages[k]))
-            return k > state->stage;
-    return false;
-}
-
-/* This is the only sample of a minimum, and of a stage that takes no step. */
-carom_status carom_analysis_end_stage(carom_output_run *output, bool shows_all, carom_error *err) {
-    if (!output->file || output->is_current || !output_covers(output->def, present_stage(output->state)) ||
-        !(output->def->stage || shows_all) || awaits_motion(output->state, output->def))
-        return CAROM_OK;
-    output->is_current = true;
-    return carom_analysis_sample(output, err);
 }
 
 carom_status carom_analysis_finish(carom_output_run *output, carom_error *err) {

@@ -7,7 +7,7 @@
 typedef struct {
     carom_analysis_def def;
     int64_t bins;
-    double r_max;
+    double r_max, q;
     int axis;
     bool remove_drift;
     carom_node *of, *range, *between, *type, *walls;
@@ -26,7 +26,6 @@ static inline carom_analysis_def *analysis_of(const carom_output *output) {
 /* As in carom_writer. */
 bool carom_analysis_skips(const carom_output_run *output);
 carom_status carom_analysis_sample(carom_output_run *output, carom_error *err);
-carom_status carom_analysis_end_stage(carom_output_run *output, bool shows_all, carom_error *err);
 carom_status carom_analysis_finish(carom_output_run *output, carom_error *err);
 void carom_analysis_archive(carom_output_run *output, carom_archive *archive);
 void carom_analysis_destroy(carom_output_run *output);

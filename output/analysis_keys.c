@@ -1,6 +1,8 @@
-/* The keys of `rdf`, `msd`, `histogram` and `profile`, and their writers. */
+/* The keys of `rdf`, `msd`, `scattering`, `histogram` and `profile`, and their writers. */
 #include "output/analyses.h"
 #include "output/arrivals.h"
+#include "output/measures/curve_file.h"
+#include "output/measures/shared_keys.h"
 
 #define NAME(name) #name,
 static const char *const QUANTITIES[] = {CAROM_QUANTITIES(NAME) NULL};
@@ -9,31 +11,29 @@ static const char *const QUANTITIES[] = {CAROM_QUANTITIES(NAME) NULL};
 #define QUANTITY_FORM \
     CAROM_QUANTITIES(QUOTED) "a column of an ensemble's `members`, or the `time` at which photons arrive"
 
-#define BINS_KEY \
-    {KEY(carom_analysis_settings, bins, KEY_INTEGER), .range = POSITIVE, .fallback = "100", .doc = "Their number."}
-#define TYPE_KEY \
-    {KEY(carom_analysis_settings, type, KEY_OTHER), .form = "name", .group = 4, .doc = "Narrows it to one type."}
-
-static const carom_key RDF_KEYS[] = {BINS_KEY,
+static const carom_key RDF_KEYS[] = {BINS_KEY(carom_analysis_settings),
                                      {KEY(carom_analysis_settings, r_max, KEY_NUMBER), .range = POSITIVE,
                                       .doc = "At most half the box's width. Default: that, or five mean spacings."},
-                                     {KEY(carom_analysis_settings, between, KEY_LIST), .form = "`[A, B]`", .group = 4,
-                                      .doc = "Narrows it to a pair of types."},
-                                     TYPE_KEY};
+                                     BETWEEN_KEY(carom_analysis_settings),
+                                     TYPE_KEY(carom_analysis_settings)};
 static const carom_key MSD_KEYS[] = {{KEY(carom_analysis_settings, remove_drift, KEY_BOOLEAN), .fallback = "false",
                                       .doc = "Takes out the mean displacement of its particles."},
-                                     TYPE_KEY};
-static const carom_key HISTOGRAM_KEYS[] = {BINS_KEY,
+                                     TYPE_KEY(carom_analysis_settings)};
+static const carom_key SCATTERING_KEYS[] = {
+    {KEY(carom_analysis_settings, q, KEY_NUMBER), .range = POSITIVE, .required = true,
+     .doc = "The wavenumber, such as that of the structure factor's first peak."},
+    TYPE_KEY(carom_analysis_settings)};
+static const carom_key HISTOGRAM_KEYS[] = {BINS_KEY(carom_analysis_settings),
                                            {KEY(carom_analysis_settings, of, KEY_OTHER), .form = QUANTITY_FORM,
                                             .doc = "What is counted. Required, but for photons."},
                                            {KEY(carom_analysis_settings, range, KEY_LIST), .form = "[low, high]",
                                             .doc = "Required, but a position's default is the box."},
                                            WALLS_KEY(carom_analysis_settings),
-                                           TYPE_KEY};
-static const carom_key PROFILE_KEYS[] = {BINS_KEY,
+                                           TYPE_KEY(carom_analysis_settings)};
+static const carom_key PROFILE_KEYS[] = {BINS_KEY(carom_analysis_settings),
                                          {KEY(carom_analysis_settings, axis, KEY_CHOICE), .choices = carom_axis_names,
                                           .required = true, .doc = "The slabs divide the box along it."},
-                                         TYPE_KEY};
+                                         TYPE_KEY(carom_analysis_settings)};
 
 static carom_status read_range(const carom_model *model, carom_reader *reader, const carom_node *entry,
                                carom_analysis_def *def, carom_error *err) {
@@ -64,10 +64,8 @@ static carom_status read_reach(const carom_model *model, const carom_node *entry
                                carom_error *err) {
     enum { SPACINGS = 5 };
     const double half = carom_box_narrowest_period(&model->box) / 2;
-    const double spacing =
-        pow(carom_box_volume(&model->box) / fmax(1, model->census.count), 1.0 / model->box.dimensions);
     def->may_shorten = def->high == 0;
-    if (def->high == 0) def->high = fmin(half, SPACINGS * spacing);
+    if (def->high == 0) def->high = fmin(half, SPACINGS * carom_model_mean_spacing(model));
     if (def->high <= half * (1 + 1e-9)) return CAROM_OK;
     return node_fail(err, carom_node_get(entry, "r_max"), "r_max is %g, over half the box's width; give %g or less",
                      def->high, half);
@@ -79,43 +77,31 @@ static bool changes_particles(const carom_model *model, const carom_stage *stage
     return changes;
 }
 
-static double period_in(const carom_stage *stage, carom_schedule schedule) {
-    if (schedule.kind == AT_ENDS_ONLY || schedule.kind == EVERY_LOG) return 0;
-    return !stage->has_steps ? schedule.interval : (double)schedule.every * stage->dt;
-}
-
 static carom_status find_period(const carom_model *model, carom_output *output, carom_error *err) {
     const ptrdiff_t index = output - model->outputs;
     carom_analysis_def *def = analysis_of(output);
+    const char *noun = def->wavenumber > 0 ? "a scattering function" : "an msd", *bare_noun = strchr(noun, ' ') + 1;
     const carom_stage *first = NULL;
     double covered = 0;
     for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++) {
         if (!output_covers(output, stage) || stage_is_empty(stage)) continue;
         if (changes_particles(model, stage))
             return node_fail(err, output->node,
-                             "an msd follows the same particles throughout, and the stage '%s' adds or absorbs some; "
+                             "%s follows the same particles throughout, and the stage '%s' adds or absorbs some; "
                              "narrow it with `stage`",
-                             stage->name);
-        const double period = period_in(stage, stage->schedules[index]);
-        if (first && fabs(period - def->period) > 1e-9 * period)
-            return node_fail(err, output->node,
-                             "an msd needs even samples, and those of the stages '%s' and '%s' are a time of %g and %g "
-                             "apart; narrow it with `stage`",
-                             first->name, stage->name, def->period, period);
+                             noun, stage->name);
         covered += stage->duration;
-        if (!first) {
-            first = stage;
-            def->period = period;
-        }
+        if (!first) first = stage;
     }
+    TRY(carom_output_find_period(model, output, noun, &def->period, err));
     if (first && first->schedules[index].kind == AT_ENDS_ONLY)
         carom_model_warn(model, output->node->place,
-                         "the msd has only the first and the last sample; give it an `interval`");
+                         "the %s has only the first and the last sample; give it an `interval`", bare_noun);
     if (def->period > covered * (1 + 1e-9))
         carom_model_warn(
             model, output->node->place,
-            "the msd will have no row, as its samples are a time of %g apart and it covers only %g; sample more often",
-            def->period, covered);
+            "the %s will have no row, as its samples are a time of %g apart and it covers only %g; sample more often",
+            bare_noun, def->period, covered);
     return CAROM_OK;
 }
 
@@ -133,14 +119,13 @@ static carom_status read_analysis(const carom_model *model, carom_output *output
         return node_fail(err, carom_node_get(output->node, "bins"), "that is over %d bins; give fewer", MAX_BINS);
     s->def = (carom_analysis_def){.kind = kind,
                                   .bins = (int)s->bins,
-                                  .between = {CAROM_EVERY_TYPE, CAROM_EVERY_TYPE},
                                   .axis = s->axis,
                                   .high = s->r_max,
+                                  .wavenumber = s->q,
+                                  .first_lean = model->box.tilt[0] * model->box.size[1] / model->box.size[0],
                                   .removes_drift = s->remove_drift};
     output->check_stages = check_stages;
-    if (s->between) TRY(carom_expect_list(s->between, "between", 2, err));
-    for (int k = 0; k < 2 && (s->type || s->between); k++)
-        TRY(carom_model_read_type(model, s->type ? s->type : s->between->items[k], &s->def.between[k], err));
+    TRY(carom_output_read_types(model, s->type, s->between, s->def.between, err));
     if (kind != ANALYSIS_PROFILE || s->axis < model->box.dimensions) return CAROM_OK;
     return node_fail(err, carom_node_get(output->node, "axis"), "the scene has two dimensions; choose x or y");
 }
@@ -154,6 +139,10 @@ static carom_status read_rdf(carom_model *model, carom_reader *reader, carom_out
 static carom_status read_msd(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
     (void)reader;
     return read_analysis(model, output, ANALYSIS_MSD, err);
+}
+
+static carom_status read_scattering(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
+    return read_msd(model, reader, output, err);
 }
 
 static carom_status read_histogram(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
@@ -182,7 +171,7 @@ static carom_status read_profile(carom_model *model, carom_reader *reader, carom
 #define ANALYSIS(kind, table, subjects)                                                                        \
     .name = #kind, .form = "`NAME.csv`", .ending = ".csv", .needs = (subjects), .takes_stage = true,           \
     WRITER_KEYS(table, carom_analysis_settings), .own_bytes = sizeof(carom_analysis_run), .read = read_##kind, \
-    .skips = carom_analysis_skips, .write = carom_analysis_sample, .end_stage = carom_analysis_end_stage,      \
+    .skips = carom_analysis_skips, .write = carom_analysis_sample, .end_stage = carom_curve_end_stage,         \
     .finish = carom_analysis_finish, .archive = carom_analysis_archive, .destroy = carom_analysis_destroy
 
 const carom_writer carom_rdf_output = {
@@ -190,6 +179,9 @@ const carom_writer carom_rdf_output = {
     .doc = "The pair correlation: `r,g`. This and the next three are [averaged over their samples](analysis.md)."};
 const carom_writer carom_msd_output = {ANALYSIS(msd, MSD_KEYS, NEEDS_PARTICLES),
                                        .doc = "The mean square displacement: `time,msd`."};
+const carom_writer carom_scattering_output = {
+    ANALYSIS(scattering, SCATTERING_KEYS, NEEDS_PARTICLES),
+    .doc = "The self part of the [intermediate scattering function](analysis.md#scattering-function): `time,fs`."};
 const carom_writer carom_histogram_output = {
     ANALYSIS(histogram, HISTOGRAM_KEYS, NEEDS_PARTICLES | NEEDS_MEMBERS | NEEDS_PHOTONS),
     .doc = "A probability density: `value,density`."};
