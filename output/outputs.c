@@ -29,6 +29,7 @@ carom_status carom_outputs_create(carom_outputs *outputs, carom_state *state, ca
 void carom_outputs_destroy(carom_outputs *outputs) {
     carom_image_writer_destroy(outputs->image_writer);
     carom_recorder_close(&outputs->recorder);
+    carom_workspace_destroy(&outputs->workspace);
     EACH_OUTPUT (outputs)
         if (o->def->writer->destroy) o->def->writer->destroy(o);
 }

@@ -1,6 +1,7 @@
 /* output/outputs.h: all the outputs of a run. */
 #pragma once
 
+#include "analysis/local/workspace.h"
 #include "output/image.h"
 #include "output/writer.h"
 
@@ -10,6 +11,7 @@ typedef struct carom_outputs {
     int count;
     carom_recorder recorder;
     carom_image_writer *image_writer; /* NULL unless something is drawn */
+    carom_workspace workspace;        /* of those that measure particles by their neighbours */
     bool has_written;                 /* those at the start of the run */
     bool has_results;                 /* one has been written since */
 } carom_outputs;
