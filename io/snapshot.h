@@ -47,6 +47,17 @@ typedef struct {
     carom_snapshot_facts file;
 } carom_snapshot;
 
+/* Something that was measured of each particle, and is written with a frame. */
+typedef struct {
+    const char *name;    /* in XYZ, and in GSD under log/particles */
+    const char *in_dump; /* a name for each of its numbers */
+    int width;
+    bool is_whole;
+    const double *values; /* so many for each particle of the frame, or of the rank's slice */
+} carom_measured_column;
+
+enum { MAX_MEASURED_COLUMNS = 8, MAX_MEASURED_WIDTH = 6 };
+
 typedef struct {
     const carom_frame *frame;
     const carom_topology *topology;
@@ -54,9 +65,11 @@ typedef struct {
     int type_count;
     int64_t step;
     double time;
-    int threads;                        /* that may print it; 0 is 1 */
-    bool numbers_data_anew;             /* a data file leaves no gaps for the absorbed, as in release 1.0 */
-    carom_ordered_write *ordered_write; /* if the frame is a slice */
+    int threads;                           /* that may print it; 0 is 1 */
+    bool numbers_data_anew;                /* a data file leaves no gaps for the absorbed, as in release 1.0 */
+    carom_ordered_write *ordered_write;    /* if the frame is a slice */
+    const carom_measured_column *measured; /* a data file holds none */
+    int measured_count;
 } carom_frame_view;
 
 /* A type's name must be one word in every format. */

@@ -5,6 +5,7 @@
 #include "io/xyz/xyz.h"
 #include "model/wall_displacement.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MOST_THREADS = 8 }; /* more would wait for the disk */
@@ -16,6 +17,8 @@ typedef struct {
     carom_output_file *file;
     size_t number;
     carom_box shown_box; /* replaces the capture's, once its positions are decoded */
+    double shear_rate;
+    carom_particle_values values;
 } job;
 
 struct carom_trajectory_queue {
@@ -29,10 +32,34 @@ struct carom_trajectory_queue {
 
 static bool print_data(FILE *stream, const void *frame_view) { return carom_data_write(stream, frame_view); }
 
+/* Under shear, an engine counts velocities from the flow. */
+static void add_flow(carom_frame *frame, double shear_rate) {
+    double middle[3];
+    carom_box_from_fractions(&frame->box, (const double[3]){0.5, 0.5, 0.5}, middle);
+    for (size_t i = 0; i < frame->count && shear_rate != 0; i++)
+        frame->velocity[3 * i] += shear_rate * (frame->position[3 * i + 1] - middle[1]);
+}
+
+static carom_status find_shear_rate(carom_state *state, double *shear_rate, carom_error *err) {
+    carom_particle_view view = {0};
+    if (carom_node_has_key(state->model->root, "shear_rate") || carom_node_has_key(state->model->run, "shear_rate"))
+        TRY(state->particles->view(state->particle_owner, NEEDS_PLACES_ALONE, &view, err));
+    *shear_rate = view.shear_rate;
+    return CAROM_OK;
+}
+
+/* Points the view at the values of its frame's own particles. */
+static void show_values(job *j) {
+    const carom_frame *frame = j->frame_view.frame;
+    assert(j->values.count == 0 || j->values.particles == frame_total(frame));
+    for (int k = 0; k < j->values.count; k++)
+        j->values.columns[k].values += frame->before * (size_t)j->values.columns[k].width;
+    j->frame_view.measured = j->values.columns;
+    j->frame_view.measured_count = j->values.count;
+}
+
 static carom_status write_frame(job *j, carom_error *err) {
     carom_records *records = &j->file->records;
-    TRY(carom_capture_decode(&j->capture, j->frame_view.threads, err));
-    j->capture.frame.box = j->shown_box;
     if (j->format == FORMAT_GSD) return carom_gsd_write(records, &j->file->gsd, &j->frame_view, err);
     if (j->format == FORMAT_DATA) {
         char path[PATH_MAX];
@@ -42,6 +69,14 @@ static carom_status write_frame(job *j, carom_error *err) {
     (j->format == FORMAT_DUMP ? carom_dump_write : carom_xyz_write)(records->stream, &j->frame_view);
     TRY(carom_ranks_agree(j->frame_view.frame->ranks, CAROM_OK, err));
     return carom_records_commit(records, err);
+}
+
+static carom_status write_capture(job *j, carom_error *err) {
+    TRY(carom_capture_decode(&j->capture, j->frame_view.threads, err));
+    add_flow(&j->capture.frame, j->shear_rate);
+    j->capture.frame.box = j->shown_box;
+    show_values(j);
+    return write_frame(j, err);
 }
 
 /* What the other ranks do meanwhile. */
@@ -55,13 +90,19 @@ static carom_status contribute(const job *j, carom_error *err) {
 }
 
 /* Only the thread that runs the simulation may talk to other ranks. */
-static carom_status write_among_ranks(carom_state *state, job *j, carom_error *err) {
+static carom_status write_among_ranks(carom_state *state, job *j, carom_arena *scratch, carom_error *err) {
     carom_ordered_write ordered_write;
     TRY(carom_state_fetch(state, err));
     carom_frame shown = state->frame;
+    if (j->shear_rate != 0 && shown.count > 0) {
+        TRY_TAKE(scratch, shown.velocity, 3 * shown.count, err);
+        memcpy(shown.velocity, state->frame.velocity, shown.count * sizeof(double[3]));
+        add_flow(&shown, j->shear_rate);
+    }
     shown.box = carom_stage_shown_box(&state->stage_time, state->now, &state->frame.box);
     j->frame_view.frame = &shown;
     j->frame_view.threads = state->device->threads;
+    show_values(j);
     TRY(carom_ordered_write_open(&ordered_write, state->device->ranks, err));
     j->frame_view.ordered_write = &ordered_write;
     const carom_status status = ordered_write.stream ? contribute(j, err) : write_frame(j, err);
@@ -80,7 +121,7 @@ static carom_status work(void *context, carom_error *err) {
             continue;
         }
         pthread_mutex_unlock(&s->lock);
-        status = write_frame(&s->jobs[s->first], err);
+        status = write_capture(&s->jobs[s->first], err);
         pthread_mutex_lock(&s->lock);
         s->has_failed = status != CAROM_OK;
         /* While the thread keeps up, one buffer serves, and the other is never allocated. */
@@ -114,14 +155,19 @@ static carom_status wait_for_fewer(carom_trajectory_queue *s, int count, int *va
 }
 
 carom_status carom_trajectory_queue_write(carom_trajectory_queue **trajectory_queue, carom_state *state,
-                                          carom_format format, carom_output_file *file, carom_error *err) {
+                                          carom_format format, carom_output_file *file, carom_particle_values *values,
+                                          carom_error *err) {
+    double shear_rate;
+    TRY(find_shear_rate(state, &shear_rate, err));
     if (state->device->ranks)
         return write_among_ranks(state,
                                  &(job){.frame_view = carom_model_frame_view(state->model, &state->frame, state->now),
                                         .format = format,
                                         .file = file,
-                                        .number = file->written++},
-                                 err);
+                                        .number = file->written++,
+                                        .shear_rate = shear_rate,
+                                        .values = *values},
+                                 &values->arena, err);
     if (!*trajectory_queue) TRY(start(trajectory_queue, err));
     carom_trajectory_queue *s = *trajectory_queue;
     int vacant;
@@ -132,6 +178,10 @@ carom_status carom_trajectory_queue_write(carom_trajectory_queue **trajectory_qu
     /* A run on the CPU has every core at work. */
     j->frame_view.threads = state->device->is_gpu ? (int)fmin(state->device->threads, MOST_THREADS) : 1;
     j->shown_box = carom_stage_shown_box(&state->stage_time, state->now, &j->capture.frame.box);
+    j->shear_rate = shear_rate;
+    carom_arena_destroy(&j->values.arena);
+    j->values = *values;
+    *values = (carom_particle_values){0};
     j->format = format;
     j->file = file;
     j->number = file->written++;
@@ -153,6 +203,9 @@ void carom_trajectory_queue_destroy(carom_trajectory_queue *s) {
     pthread_cond_broadcast(&s->changed);
     pthread_mutex_unlock(&s->lock);
     carom_task_wait(&s->writer, NULL);
-    for (size_t k = 0; k < COUNT_OF(s->jobs); k++) carom_capture_destroy(&s->jobs[k].capture);
+    for (size_t k = 0; k < COUNT_OF(s->jobs); k++) {
+        carom_capture_destroy(&s->jobs[k].capture);
+        carom_arena_destroy(&s->jobs[k].values.arena);
+    }
     free(s);
 }

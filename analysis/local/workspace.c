@@ -47,6 +47,21 @@ carom_status carom_workspace_gather(carom_workspace *w, carom_device *dev, const
     return view->loads ? join_ranks(dev, w->loads.data, load_bytes, err) : CAROM_OK;
 }
 
+carom_status carom_workspace_list_present(const carom_workspace *w, carom_arena *arena, const uint32_t **ids,
+                                          size_t *count, carom_error *err) {
+    const size_t all = (size_t)w->job.count;
+    carom_local_particle *particles;
+    uint32_t *present;
+    TRY_TAKE(arena, particles, all, err);
+    TRY_TAKE(arena, present, all, err);
+    TRY(carom_download(w->device, particles, w->job.particles, all * sizeof *particles, err));
+    *ids = present;
+    *count = 0;
+    for (uint32_t id = 0; id < all; id++)
+        if (particles[id].is_present) present[(*count)++] = id;
+    return CAROM_OK;
+}
+
 carom_status carom_workspace_sort(carom_workspace *w, int type, double reach, carom_error *err) {
     carom_device *dev = w->device;
     carom_local_job *job = &w->job;

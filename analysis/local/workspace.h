@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/local/job.h"
+#include "core/arena.h"
 
 /* A zeroed one is a valid start. What a measure leaves in it lasts until the next is gathered. */
 typedef struct {
@@ -19,6 +20,9 @@ typedef struct {
 /* With the view's loads, if it has any. */
 carom_status carom_workspace_gather(carom_workspace *w, carom_device *dev, const carom_particle_view *view,
                                     const carom_box *box, carom_error *err);
+/* The gathered ids that have not been absorbed, which are those of a frame's particles; in the arena's memory. */
+carom_status carom_workspace_list_present(const carom_workspace *w, carom_arena *arena, const uint32_t **ids,
+                                          size_t *count, carom_error *err);
 void carom_workspace_destroy(carom_workspace *w);
 /* The most device memory that it takes, without loads. */
 double carom_workspace_bytes(double particles);

@@ -10,7 +10,7 @@
 
 enum { FIRST_INDEX_ROOM = 128, NAMES_ROOM = 16, PIECE = 4096 };
 
-/* The most that a later frame has, but for the attributes. */
+/* The most that a later frame has, but for the attributes and what is measured. */
 enum { USUAL_CHUNKS = 25 };
 /* Every file opens with these. Other names join them when they are first used, as the gsd package wants each log that
  * is named in every frame. */
@@ -25,7 +25,7 @@ typedef struct {
     uint64_t frame;
     carom_ordered_write *ordered_write;
     char names[sizeof NAMES]; /* as the file has them */
-    carom_gsd_entry entries[USUAL_CHUNKS + ATTRIBUTES + 4 * GROUP_KINDS];
+    carom_gsd_entry entries[USUAL_CHUNKS + ATTRIBUTES + MAX_MEASURED_COLUMNS + 4 * GROUP_KINDS];
     size_t count;
 } writer;
 
@@ -196,6 +196,19 @@ static void add_attribute(writer *w, const carom_frame *frame, int k) {
     carom_ordered_write_end(w->ordered_write, w->stream);
 }
 
+static void add_measured(writer *w, const carom_frame *frame, const carom_measured_column *column) {
+    char name[GSD_NAME_UNIT];
+    snprintf(name, sizeof name, "log/particles/%s", column->name);
+    if (!column->is_whole) {
+        add_floats(w, name, frame, (size_t)column->width, column->values);
+        return;
+    }
+    begin_particles(w, name, GSD_INT32, frame, (size_t)column->width);
+    for (size_t k = 0; k < frame->count * (size_t)column->width; k++)
+        fwrite(&(int32_t){(int32_t)column->values[k]}, sizeof(int32_t), 1, w->stream);
+    carom_ordered_write_end(w->ordered_write, w->stream);
+}
+
 /* What cannot change is in the first frame alone. */
 static void add_frame(writer *w, const carom_frame_view *p) {
     const carom_frame *frame = p->frame;
@@ -227,6 +240,7 @@ static void add_frame(writer *w, const carom_frame_view *p) {
     if (frame->has_serials && !(frame->attributes & ATTRIBUTE_BIT(user_id)))
         add_integers(w, carom_attributes[ATTRIBUTE_user_id].gsd, GSD_UINT32, frame, 1, frame->serial);
     FOR_ATTRIBUTES(k, frame->attributes) add_attribute(w, frame, k);
+    for (int k = 0; k < p->measured_count; k++) add_measured(w, frame, &p->measured[k]);
 }
 
 static int by_name(const void *a, const void *b) {
@@ -255,7 +269,8 @@ static carom_status move_index(carom_records *file, carom_gsd_progress *p, carom
 
 carom_status carom_gsd_write(carom_records *file, carom_gsd_progress *progress, const carom_frame_view *frame_view,
                              carom_error *err) {
-    const size_t most = USUAL_CHUNKS + (size_t)__builtin_popcount(frame_view->frame->attributes);
+    const size_t most =
+        USUAL_CHUNKS + (size_t)(__builtin_popcount(frame_view->frame->attributes) + frame_view->measured_count);
     if (progress->entries + most >= progress->index_room) TRY(move_index(file, progress, err));
     writer w = {.stream = file->stream, .frame = progress->frames, .ordered_write = frame_view->ordered_write};
     /* Zeros end the list, whatever the file holds. */

@@ -40,6 +40,8 @@ carom_status carom_dump_skip(carom_lines *lines, size_t frame, carom_frame_exten
 carom_status carom_dump_read(carom_lines *lines, carom_snapshot *snapshot, carom_error *err);
 carom_status carom_data_read(carom_lines *lines, carom_atom_style style, carom_snapshot *snapshot, carom_error *err);
 
+/* The lines of a frame that come before the names of its columns. `noun` is what it counts. */
+void carom_dump_write_heading(FILE *stream, int64_t step, const char *noun, size_t count, const carom_box *box);
 void carom_dump_write(FILE *stream, const carom_frame_view *frame_view);
 /* Returns false if there is no memory. */
 bool carom_data_write(FILE *stream, const carom_frame_view *frame_view);

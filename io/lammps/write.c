@@ -56,6 +56,8 @@ typedef struct {
     unsigned attributes;
     const char *columns;  /* of a data file's atoms */
     const uint32_t *sets; /* stand in for molecule ids, unless they are NULL */
+    const carom_measured_column *measured;
+    int measured_count;
 } section;
 
 static char *put_image(char *at, const carom_frame *frame, size_t i) {
@@ -66,13 +68,15 @@ static char *put_image(char *at, const carom_frame *frame, size_t i) {
 static char *end_row(const section *s, size_t i, char *at) {
     if (s->has_spins) at = put_reals(at, s->frame->spin + 3 * i, 3);
     FOR_ATTRIBUTES(k, s->attributes) at = put_reals(at, s->frame->attribute[k] + i, 1);
+    for (int k = 0; k < s->measured_count; k++)
+        at = put_reals(at, s->measured[k].values + i * (size_t)s->measured[k].width, s->measured[k].width);
     at[-1] = '\n';
     return at;
 }
 
 static void print_section(FILE *stream, const carom_frame_view *view, char *(*put)(const void *, size_t, char *),
                           section s) {
-    enum { MOST_COLUMNS = 32 + ATTRIBUTES };
+    enum { MOST_COLUMNS = 32 + ATTRIBUTES + MAX_MEASURED_COLUMNS * MAX_MEASURED_WIDTH };
     s.frame = view->frame;
     carom_ordered_write_begin(view->ordered_write);
     carom_fast_rows_print(stream, (carom_fast_rows){.count = view->frame->count,
@@ -95,14 +99,12 @@ static char *put_dump_row(const void *context, size_t i, char *at) {
     return end_row(s, i, at);
 }
 
-void carom_dump_write(FILE *stream, const carom_frame_view *view) {
-    const carom_frame *frame = view->frame;
-    const numbering types = number_types(view);
-    const lammps_box b = box_of(&frame->box);
-    const bool is_tilted = carom_box_is_tilted(&frame->box);
+void carom_dump_write_heading(FILE *stream, int64_t step, const char *noun, size_t count, const carom_box *box) {
+    const lammps_box b = box_of(box);
+    const bool is_tilted = carom_box_is_tilted(box);
     /* LAMMPS allows an ITEM: TIME too, but MDAnalysis and MDTraj count on a heading of nine lines. */
-    fprintf(stream, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF ATOMS\n%zu\nITEM: BOX BOUNDS %s%s\n", view->step,
-            frame_total(frame), is_tilted ? "xy xz yz " : "", b.boundary);
+    fprintf(stream, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF %s\n%zu\nITEM: BOX BOUNDS %s%s\n", step, noun, count,
+            is_tilted ? "xy xz yz " : "", b.boundary);
     /* A dump gives the bounds of the whole tilted box. */
     const double leans[3][2] = {{b.tilts[0], b.tilts[1]}, {b.tilts[2], 0}, {0, 0}};
     for (int k = 0; k < 3; k++) {
@@ -111,6 +113,12 @@ void carom_dump_write(FILE *stream, const carom_frame_view *view) {
         if (is_tilted) fprintf(stream, " %.17g", b.tilts[k]);
         fputc('\n', stream);
     }
+}
+
+void carom_dump_write(FILE *stream, const carom_frame_view *view) {
+    const carom_frame *frame = view->frame;
+    const numbering types = number_types(view);
+    carom_dump_write_heading(stream, view->step, "ATOMS", frame_total(frame), &frame->box);
     fprintf(stream, "ITEM: ATOMS id type x y z ix iy iz vx vy vz diameter mass%s",
             frame->has_spins ? " omegax omegay omegaz" : "");
     unsigned appended = 0;
@@ -119,9 +127,14 @@ void carom_dump_write(FILE *stream, const carom_frame_view *view) {
         fprintf(stream, " %s", carom_attributes[k].columns[IN_DUMP][0]);
         appended |= 1U << k;
     }
+    for (int k = 0; k < view->measured_count; k++) fprintf(stream, " %s", view->measured[k].in_dump);
     fputc('\n', stream);
     print_section(stream, view, put_dump_row,
-                  (section){.types = &types, .has_spins = frame->has_spins, .attributes = appended});
+                  (section){.types = &types,
+                            .has_spins = frame->has_spins,
+                            .attributes = appended,
+                            .measured = view->measured,
+                            .measured_count = view->measured_count});
 }
 
 /* Gives each type's mass, which is 1 for one that has no particle. */

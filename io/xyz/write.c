@@ -37,6 +37,10 @@ static char *put_row(const void *context, size_t i, char *at) {
     if (l->has_masses) at = put_reals(at, frame->mass + i, 1);
     if (frame->has_spins) at = put_reals(at, frame->spin + 3 * i, 3);
     FOR_ATTRIBUTES(k, l->attributes) at = put_reals(at, &(double){frame_attribute(frame, k, i)}, 1);
+    for (int k = 0; k < l->view->measured_count; k++) {
+        const carom_measured_column *column = &l->view->measured[k];
+        at = put_reals(at, column->values + i * (size_t)column->width, column->width);
+    }
     at[-1] = '\n';
     return at;
 }
@@ -58,13 +62,18 @@ void carom_xyz_write(FILE *stream, const carom_frame_view *view) {
         fprintf(stream, ":%s:%c:1", carom_attributes[k].columns[IN_XYZ][0], carom_attributes[k].is_whole ? 'I' : 'R');
         written |= 1U << k;
     }
+    for (int k = 0; k < view->measured_count; k++)
+        fprintf(stream, ":%s:%c:%d", view->measured[k].name, view->measured[k].is_whole ? 'I' : 'R',
+                view->measured[k].width);
     fputc('\n', stream);
     carom_ordered_write_begin(view->ordered_write);
     carom_fast_rows_print(
-        stream, (carom_fast_rows){.count = frame->count,
-                                  .longest = TYPE_NAME_SIZE + (16 + ATTRIBUTES) * LONGEST_NUMBER,
-                                  .put = put_row,
-                                  .context = &(layout){.view = view, .has_masses = has_masses, .attributes = written},
-                                  .threads = view->threads});
+        stream,
+        (carom_fast_rows){.count = frame->count,
+                          .longest = TYPE_NAME_SIZE +
+                                     (16 + ATTRIBUTES + MAX_MEASURED_COLUMNS * MAX_MEASURED_WIDTH) * LONGEST_NUMBER,
+                          .put = put_row,
+                          .context = &(layout){.view = view, .has_masses = has_masses, .attributes = written},
+                          .threads = view->threads});
     carom_ordered_write_end(view->ordered_write, stream);
 }
