@@ -5,11 +5,19 @@
 
 enum { DEFAULT_ROWS_A_STAGE = 100, OPEN_ENDED_PERIOD = 1000, MAX_A_DECADE = 100000 };
 
-static const carom_key EVERY_KEYS[] = {{.name = "log",
-                                        .kind = KEY_INTEGER,
-                                        .range = POSITIVE,
-                                        .required = true,
-                                        .doc = "So many outputs in each decade of steps."}};
+typedef struct {
+    int64_t log;
+    int from;
+} every_keys;
+
+enum { FROM_RUN, FROM_STAGE };
+static const char *const ORIGINS[] = {"run", "stage", NULL};
+
+static const carom_key EVERY_KEYS[] = {{KEY(every_keys, log, KEY_INTEGER), .range = POSITIVE, .required = true,
+                                        .doc = "So many outputs in each decade of steps."},
+                                       {KEY(every_keys, from, KEY_CHOICE), .choices = ORIGINS,
+                                        .doc = "Whose start the steps count from: the run's, or each stage's anew. "
+                                               "Default: `stage` if the output has a `stage`, and else `run`."}};
 const carom_section carom_every_section = {.title = "every", .noun = "'every'", .doc = NULL, KEYS(EVERY_KEYS)};
 
 static double stage_part_time(double duration, int64_t parts) {
@@ -74,8 +82,10 @@ static carom_status read_schedule(carom_reader *reader, const carom_section *sec
     schedule->kind = keys.every->kind == NODE_MAP ? EVERY_LOG : EVERY_OF_RUN;
     if (schedule->kind == EVERY_OF_RUN)
         return carom_read_integer(reader, keys.every, "every", POSITIVE, &schedule->every, err);
-    schedule->is_of_stage = keys.stage != NULL;
-    TRY(carom_keys_read(reader, keys.every, &carom_every_section, &schedule->every, err));
+    every_keys every = {.from = keys.stage ? FROM_STAGE : FROM_RUN};
+    TRY(carom_keys_read(reader, keys.every, &carom_every_section, &every, err));
+    schedule->every = every.log;
+    schedule->is_of_stage = every.from == FROM_STAGE;
     return schedule->every <= MAX_A_DECADE
                ? CAROM_OK
                : node_fail(err, keys.every, "that is over %d a decade; give fewer", MAX_A_DECADE);

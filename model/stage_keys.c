@@ -8,9 +8,9 @@
 
 typedef struct {
     const char *name;
-    int64_t steps;
+    int64_t steps, repeat;
     double time, scale_velocities, temperature;
-    carom_node *set, *until;
+    carom_node *set, *until, *stages;
 } stage_keys;
 
 static const carom_key STAGE_KEYS[] = {
@@ -26,6 +26,11 @@ static const carom_key STAGE_KEYS[] = {
      .group = 1,
      .required = true,
      .doc = "How many it launches. Each counts as a step."},
+    {KEY(stage_keys, stages, KEY_LIST), .group = 1, .required = true,
+     .doc = "Makes it a group of stages, which has no other key but `repeat`."},
+    {KEY(stage_keys, repeat, KEY_INTEGER), .range = POSITIVE,
+     .doc = "Runs the stage or the group [so many times](results.md#stages-that-repeat), as if it were written out. "
+            "Default: 1."},
     {KEY(stage_keys, name, KEY_TEXT), .doc = "For the summary, and for an output's `stage`, which takes all the stages "
                                              "of that name. Default: `stage1`, `stage2`, ..."},
     {KEY(stage_keys, set, KEY_MAP),

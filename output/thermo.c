@@ -1,8 +1,35 @@
 /* Thermo rows, and the stages' averages of them. */
 #include "analysis/respacing.h"
+#include "output/measures/shared_keys.h"
 #include "output/outputs.h"
 
 #include <inttypes.h>
+
+typedef struct {
+    carom_node *columns;
+    carom_column_choice chosen;
+} settings;
+
+static const carom_key KEYS[] = {{KEY(settings, columns, KEY_LIST), .form = "list of names",
+                                  .doc = "The file holds only these, in this order. The summary still has all."}};
+
+static carom_status check_stages(const carom_model *model, carom_output *output, carom_error *err) {
+    return carom_column_choice_find(model, &((const settings *)output->settings)->chosen, err);
+}
+
+static carom_status read_keys(carom_model *model, carom_reader *reader, carom_output *output, carom_error *err) {
+    (void)reader;
+    settings *s = output->settings;
+    if (!s->columns) return CAROM_OK;
+    output->check_stages = check_stages;
+    return carom_column_choice_read(model, s->columns, &s->chosen, err);
+}
+
+/* NULL if the file has all. The default output has no settings. */
+static const carom_column_choice *choice_of(const carom_output_run *output) {
+    const settings *s = output->def->settings;
+    return s && s->columns ? &s->chosen : NULL;
+}
 
 int carom_outputs_first_thermo(const carom_model *model) {
     int output = 0;
@@ -14,9 +41,11 @@ static carom_status write_heading(carom_output_run *output, carom_error *err) {
     const carom_columns *columns = &output->state->model->columns;
     carom_records *records = &output->file->records;
     if (records->committed > 0) return CAROM_OK;
-    for (int column = 0; column < columns->count; column++) {
-        carom_csv_print_text(records->stream, columns->names[column]);
-        fputc(column + 1 < columns->count ? ',' : '\n', records->stream);
+    const carom_column_choice *choice = choice_of(output);
+    const int count = choice ? choice->count : columns->count;
+    for (int k = 0; k < count; k++) {
+        carom_csv_print_text(records->stream, columns->names[choice ? choice->places[k] : k]);
+        fputc(k + 1 < count ? ',' : '\n', records->stream);
     }
     return carom_records_commit(records, err);
 }
@@ -68,6 +97,17 @@ static void average_row(carom_state *state, int column, row_place place) {
         carom_average_add_respaced(average, state->row[column], place.gap / (double)place.number, place.number);
 }
 
+static carom_status print_row(carom_output_run *output, carom_error *err) {
+    carom_state *state = output->state;
+    const carom_column_choice *choice = choice_of(output);
+    double **chosen = output->own;
+    if (choice && !*chosen) TRY_TAKE(&state->arena, *chosen, choice->count, err);
+    for (int k = 0; choice && k < choice->count; k++) (*chosen)[k] = state->row[choice->places[k]];
+    carom_recorder_print_row(output->file->records.stream, choice ? *chosen : state->row,
+                             choice ? choice->count : state->model->columns.count);
+    return carom_records_commit(&output->file->records, err);
+}
+
 /* A row at the stage's start holds an earlier state, and so does a mean over a time that began before it. */
 static carom_status write_row(carom_output_run *output, carom_error *err) {
     carom_state *state = output->state;
@@ -83,9 +123,7 @@ static carom_status write_row(carom_output_run *output, carom_error *err) {
             columns->each[column].is_mean || columns->each[column].mean_under == state->running->engine;
         if (spans_own_time || !is_mean) average_row(state, column, place);
     }
-    if (!output->file || !output->file->records.stream) return CAROM_OK;
-    carom_recorder_print_row(output->file->records.stream, state->row, columns->count);
-    return carom_records_commit(&output->file->records, err);
+    return output->file && output->file->records.stream ? print_row(output, err) : CAROM_OK;
 }
 
 /* Gives the stage's averages the present value of every column for which they have none, or want the last. */
@@ -115,6 +153,9 @@ const carom_writer carom_thermo_output = {
            "names none, `thermo.csv` gets about 100 rows a stage; in one of 1e12 steps or more, a row every 1,000.",
     .ending = ".csv",
     .grows = true,
+    WRITER_KEYS(KEYS, settings),
+    .own_bytes = sizeof(double *),
+    .read = read_keys,
     .open = write_heading,
     .skips = never,
     .write = write_row,

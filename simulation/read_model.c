@@ -5,6 +5,7 @@
 #include "model/init/placing.h"
 #include "output/writer.h"
 #include "simulation/engines.h"
+#include "simulation/stage_repeats.h"
 #include "state/particle_columns.h"
 
 #include <assert.h>
@@ -193,6 +194,7 @@ carom_status carom_model_read(carom_model *model, const carom_scene *scene, caro
         TRY(carom_held_file_add(&model->arena, &model->inputs.held, held->name,
                                 fcntl(held->descriptor, F_DUPFD_CLOEXEC, 0), err));
     reader.inputs = &model->inputs;
+    TRY(carom_run_expand(&model->arena, &reader, keys.run, err));
     TRY(read_system(model, &reader, keys, err));
     TRY(carom_model_read_stages(model, keys.run, err));
     for (int k = 0; parameters && k < parameters->count; k++)

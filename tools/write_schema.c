@@ -10,23 +10,12 @@ static const struct {
     const char *key, *section;
     enum { SINGLE, LISTED, NAMED } how;
 } NESTINGS[] = {
-    {"types", "type", NAMED},
-    {"walls", "wall", NAMED},
-    {"particles", "source", LISTED},
-    {"forces", "pair", LISTED},
-    {"run", "stage", LISTED},
-    {"output", "output", LISTED},
-    {"union", "shape", LISTED},
-    {"minus", "shape", LISTED},
-    {"region", "shape", SINGLE},
-    {"within", "shape", SINGLE},
-    {"rotate", "rotation", SINGLE},
-    {"until", "steady", SINGLE},
-    {"scalars", "scalar", NAMED},
-    {"vary", "varied", NAMED},
-    {"reactions", "reaction", LISTED},
-    {"fields", "field", NAMED},
-    {"sources", "light_source", LISTED},
+    {"types", "type", NAMED},          {"walls", "wall", NAMED},     {"particles", "source", LISTED},
+    {"forces", "pair", LISTED},        {"run", "stage", LISTED},     {"stages", "stage", LISTED},
+    {"output", "output", LISTED},      {"union", "shape", LISTED},   {"minus", "shape", LISTED},
+    {"region", "shape", SINGLE},       {"within", "shape", SINGLE},  {"rotate", "rotation", SINGLE},
+    {"until", "steady", SINGLE},       {"scalars", "scalar", NAMED}, {"vary", "varied", NAMED},
+    {"reactions", "reaction", LISTED}, {"fields", "field", NAMED},   {"sources", "light_source", LISTED},
 };
 
 static json_t *reference(const char *section) { return json_pack("{ss+}", "$ref", "#/definitions/", section); }
