@@ -52,7 +52,7 @@ CAROM_INLINE float sine_of_turn(uint32_t phase) { return __sinf((float)(int32_t)
 CAROM_INLINE float cosine_of_turn(uint32_t phase) {
     const float x = (0x1p30F - fabsf((float)(int32_t)phase)) * (float)(CAROM_PI * 0x1p-31), s = x * x;
     return x +
-           x * s * (-1.0F / 6 + s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880 + s * (-1.0F / 39916800)))));
+           x * s * (-1.0F / 6 + s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880 + s * (-1 / 39916800.0F)))));
 }
 CAROM_INLINE float sine_of_turn(uint32_t phase) { return cosine_of_turn(phase - (1U << 30)); }
 #endif

@@ -1,6 +1,8 @@
 #include "analysis/density_modes.h"
 #include "core/device/launch.cuh"
 
+#include <algorithm>
+
 static __global__ void place_kernel(const __grid_constant__ carom_density_modes m) {
     if (thread_index() < m.particles.count) modes_place(&m, thread_index());
 }
@@ -26,7 +28,7 @@ static __global__ void modes_kernel(const __grid_constant__ carom_density_modes 
 void carom_density_modes_sum_gpu(carom_device *dev, const carom_density_modes *m) {
     enum { BLOCKS_A_MULTIPROCESSOR = 32 };
     const int groups = (int)blocks_for((size_t)m->vector_count), tiles = m->particles.count / MODE_TILE + 1;
-    const int shares = min(tiles, BLOCKS_A_MULTIPROCESSOR * dev->multiprocessors / groups + 1);
+    const int shares = std::min(tiles, BLOCKS_A_MULTIPROCESSOR * dev->multiprocessors / groups + 1);
     launch(dev, place_kernel, (size_t)m->particles.count, *m);
     launch(dev, modes_kernel, (size_t)groups * (size_t)shares * BLOCK, *m, shares);
 }

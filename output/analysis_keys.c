@@ -23,13 +23,14 @@ static const carom_key SCATTERING_KEYS[] = {
     {KEY(carom_analysis_settings, q, KEY_NUMBER), .range = POSITIVE, .required = true,
      .doc = "The wavenumber, such as that of the structure factor's first peak."},
     TYPE_KEY(carom_analysis_settings)};
-static const carom_key HISTOGRAM_KEYS[] = {BINS_KEY(carom_analysis_settings),
-                                           {KEY(carom_analysis_settings, of, KEY_OTHER), .form = QUANTITY_FORM,
-                                            .doc = "What is counted. Required, but for photons."},
-                                           {KEY(carom_analysis_settings, range, KEY_LIST), .form = "[low, high]",
-                                            .doc = "Required, but a position's default is the box."},
-                                           WALLS_KEY(carom_analysis_settings),
-                                           TYPE_KEY(carom_analysis_settings)};
+static const carom_key HISTOGRAM_KEYS[] = {
+    BINS_KEY(carom_analysis_settings),
+    {KEY(carom_analysis_settings, of, KEY_OTHER), .form = QUANTITY_FORM,
+     .doc = "What is counted. Required, but for photons. For `correlation`, a thermo column or a list of them."},
+    {KEY(carom_analysis_settings, range, KEY_LIST), .form = "[low, high]",
+     .doc = "Required, but a position's default is the box."},
+    WALLS_KEY(carom_analysis_settings),
+    TYPE_KEY(carom_analysis_settings)};
 static const carom_key PROFILE_KEYS[] = {BINS_KEY(carom_analysis_settings),
                                          {KEY(carom_analysis_settings, axis, KEY_CHOICE), .choices = carom_axis_names,
                                           .required = true, .doc = "The slabs divide the box along it."},

@@ -5,6 +5,8 @@
 
 #include "analysis/local/job.h"
 
+#include <assert.h>
+
 /* A row has these sums, in counts of 2^-ORDER_BITS. The harmonics are by m, with the real part first. */
 enum { ORDER_PARTICLES, ORDER_MAGNITUDE, ORDER_W, ORDER_HARMONICS, ORDER_BITS = 30 };
 
@@ -109,6 +111,7 @@ CAROM_INLINE void order_measure(const carom_local_job *job, int site) {
     const double least_order = 1e-6, per_one = 1 << ORDER_BITS;
     if (site >= local_site_count(job)) return;
     const int l = job->order.l, dimensions = job->view.pbc.dimensions;
+    assert(l > 0 && l <= MAX_ORDER_L);
     carom_harmonics h;
     harmonics_around(job, site, &h);
     const double q = harmonics_length(&h, l, dimensions);

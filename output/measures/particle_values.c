@@ -74,14 +74,15 @@ static carom_status fetch(collector *c, const void *on_device, size_t bytes_each
 static carom_status add_loads(collector *c, unsigned wanted, carom_error *err) {
     static const struct {
         carom_measured_column column;
-        size_t offset;
-    } LOADS[] = {
-        [WITH_force] = {{.name = "force", .in_dump = "fx fy fz", .width = 3}, offsetof(carom_particle_load, force)},
-        [WITH_energy] = {{.name = "energy", .in_dump = "energy", .width = 1}, offsetof(carom_particle_load, energy)},
-        [WITH_stress] = {{.name = "stress",
-                          .in_dump = "c_stress[1] c_stress[2] c_stress[3] c_stress[4] c_stress[5] c_stress[6]",
-                          .width = 6},
-                         offsetof(carom_particle_load, stress)}};
+        size_t first; /* among a load's numbers */
+    } LOADS[] = {[WITH_force] = {{.name = "force", .in_dump = "fx fy fz", .width = 3},
+                                 offsetof(carom_particle_load, force) / sizeof(double)},
+                 [WITH_energy] = {{.name = "energy", .in_dump = "energy", .width = 1},
+                                  offsetof(carom_particle_load, energy) / sizeof(double)},
+                 [WITH_stress] = {{.name = "stress",
+                                   .in_dump = "c_stress[1] c_stress[2] c_stress[3] c_stress[4] c_stress[5] c_stress[6]",
+                                   .width = 6},
+                                  offsetof(carom_particle_load, stress) / sizeof(double)}};
     const carom_local_job *job = &c->workspace->job;
     if (!job->view.loads)
         return carom_fail(err, CAROM_RUN_FAILED,
@@ -91,7 +92,7 @@ static carom_status add_loads(collector *c, unsigned wanted, carom_error *err) {
     TRY(fetch(c, job->loads, sizeof *job->loads, &loads, err));
     for (size_t k = 0; k < COUNT_OF(LOADS); k++)
         if (wanted >> k & 1)
-            TRY(add_column(c, LOADS[k].column, (const double *)loads + LOADS[k].offset / sizeof(double),
+            TRY(add_column(c, LOADS[k].column, (const double *)loads + LOADS[k].first,
                            sizeof *job->loads / sizeof(double), err));
     return CAROM_OK;
 }
