@@ -13,12 +13,11 @@ enum { FIRST_INDEX_ROOM = 128, NAMES_ROOM = 16, PIECE = 4096 };
 /* The most that a later frame has, but for the attributes and what is measured. */
 enum { USUAL_CHUNKS = 25 };
 /* Every file opens with these. Other names join them when they are first used, as the gsd package wants each log that
- * is named in every frame. */
+ * is named in every frame, and OVITO each property of the particles. */
 static const char NAMES[NAMES_ROOM * GSD_NAME_UNIT] =
     "configuration/step\0configuration/dimensions\0configuration/box\0particles/N\0particles/types\0particles/typeid\0"
     "particles/mass\0particles/diameter\0particles/position\0particles/velocity\0particles/image\0"
-    "bonds/N\0bonds/types\0bonds/typeid\0bonds/group\0angles/N\0angles/types\0angles/typeid\0angles/group\0"
-    "log/time\0log/carom/center\0log/carom/periodic\0particles/moment_inertia\0particles/angmom";
+    "log/time\0log/carom/center\0log/carom/periodic";
 
 typedef struct {
     FILE *stream;

@@ -73,6 +73,11 @@ def test_the_formats_hold_the_same_values_and_are_read_back(carom):
         assert len(carom.first_frame(particles=f"[{{file: {results.folder}/out.{ending}}}]")) == len(frames[1])
 
 
+def test_a_gsd_file_names_no_chunk_that_it_lacks_as_ovito_would_refuse_it(carom, liquid):
+    with gsd.fl.open(carom.run(**liquid, output="[{trajectory: out.gsd}]").folder / "out.gsd", "r") as file:
+        assert [name for name in file.find_matching_chunk_names("") if not file.chunk_exists(0, name)] == []
+
+
 def test_a_trajectory_is_narrowed_to_a_stage_and_shows_its_ends(carom, liquid):
     results = carom.run(
         **liquid,
