@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     carom_correlator *each;
     double offsets[MOST_COLUMNS]; /* the first values, taken from all so that a large mean cancels no digits */
-    double last_time, written_at;
+    double period, last_time, written_at;
 } run;
 
 static const carom_key KEYS[] = {
@@ -64,6 +64,9 @@ static carom_status sample(carom_output_run *output, carom_error *err) {
     run *r = output->own;
     TRY(provide_correlators(output, err));
     if (!(s->period > 0)) return CAROM_OK;
+    /* A change by hand to the step or the schedule gives other lags, so the curve begins again. */
+    if (fabs(r->period - s->period) > 1e-9 * s->period) memset(r->each, 0, (size_t)s->columns.count * sizeof *r->each);
+    r->period = s->period;
     const bool is_first = r->each[0].sums[0].pairs == 0;
     const double late = (state->now.time - r->last_time) / s->period - 1,
                  slack = 1e-6 + 1e-14 * state->now.time / s->period;
@@ -128,6 +131,7 @@ static void archive(carom_output_run *output, carom_archive *a) {
     carom_archive_values(a, carom_item_name(name, "outputs", output->index, "correlators"), ITEM_DOUBLE, r->each,
                          (size_t)count * (sizeof *r->each / sizeof(double)));
     ARCHIVE_SOME(a, carom_item_name(name, "outputs", output->index, "offsets"), r->offsets, count);
+    ARCHIVE(a, carom_item_name(name, "outputs", output->index, "period"), r->period);
     ARCHIVE(a, carom_item_name(name, "outputs", output->index, "last_time"), r->last_time);
     carom_state_archive_marks(output->state, output->index, a);
 }
