@@ -97,13 +97,6 @@ CAROM_INLINE dvec sample_fractions(const carom_particle_view *c, const carom_par
     return dmatrix_apply(c->pbc.to_edges, dvec_sub(seen->position, c->origin));
 }
 
-CAROM_INLINE carom_particle_sample sample_with_flow(const carom_particle_view *view, int i) {
-    carom_particle_sample seen = particle_view_sample(view, (size_t)i);
-    const double middle = view->origin.y + (view->pbc.from_edges.yy + view->pbc.from_edges.yz) / 2;
-    seen.velocity.x += view->shear_rate * (seen.position.y - middle);
-    return seen;
-}
-
 CAROM_INLINE void rdf_place(const carom_sampling *s, int i, const carom_particle_sample *seen, int role) {
     const dvec f = sample_fractions(&s->particles, seen), wraps = s->particles.pbc.wraps;
     const carom_pos_type pos = {coord_of_fraction(f.x, wraps.x), coord_of_fraction(f.y, wraps.y),
@@ -267,7 +260,7 @@ CAROM_INLINE double folded(const carom_sampling *s, int k) {
 }
 
 CAROM_INLINE void sample_particle(const carom_sampling *s, carom_sampling_pass pass, int i) {
-    const carom_particle_sample seen = sample_with_flow(&s->particles, i);
+    const carom_particle_sample seen = particle_view_sample_with_flow(&s->particles, (size_t)i);
     const int role = sampling_role(s, &seen);
     if (pass != PASS_SURVEY) count_role(s, role);
     if (s->def.kind == ANALYSIS_RDF) rdf_place(s, i, &seen, role);

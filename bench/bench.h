@@ -68,13 +68,24 @@ bench_timer bench_melt, bench_formula, bench_compiled, bench_dense_spheres, benc
     bench_closed_box, bench_trajectory, bench_rendering;
 /* Its sizes are those cells, and one of these. */
 bench_timer bench_ordinary;
-enum { MELT_NVT, MELT_NPT, MELT_MORSE, MELT_YUKAWA, MELT_GLASS, MELT_DPD, MELT_SLIT, MELT_SAMPLED };
+enum {
+    MELT_NVT,
+    MELT_NPT,
+    MELT_MORSE,
+    MELT_YUKAWA,
+    MELT_GLASS,
+    MELT_DPD,
+    MELT_SLIT,
+    MELT_SHEARED,
+    MELT_ACTIVE,
+    MELT_SAMPLED
+};
 /* Its sizes are the runs, and the particles along a side of each. */
 bench_timer bench_sweep;
 /* Their sizes are the small particles; the side of the gas in disks; and that of the box. */
 bench_timer bench_colloids, bench_clusters, bench_sediment;
 /* Their sizes are the grains; for a drum, then its radius in millimetres. */
-bench_timer bench_drum, bench_pouring;
+bench_timer bench_drum, bench_rotor, bench_pouring, bench_clumps;
 /* Their sizes are the chains, the width of the chute, and the points. */
 bench_timer bench_polymers, bench_grains, bench_billiard;
 /* Their sizes are the unit cells along a side; the molecules; and the charges, and the segments of their coil. */

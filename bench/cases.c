@@ -1,5 +1,5 @@
 /* The cases, in the order in which they are listed and run. */
-#include "bench/bench.h"
+#include "bench/curves.h"
 
 /* clang-format off */
 const bench_case BENCH_CASES[] = {
@@ -104,17 +104,31 @@ const bench_case BENCH_CASES[] = {
     {"glass-500k", bench_ordinary, {50, MELT_GLASS}, BY_NAME, "Of 500,000"},
     {"dpd-4k", bench_ordinary, {10, MELT_DPD}, BY_NAME, "The melt of 4,000 as chains under DPD"},
     {"dpd-500k", bench_ordinary, {50, MELT_DPD}, BY_NAME, "Of 500,000"},
+    {"sheared-32k", bench_ordinary, {20, MELT_SHEARED}, BY_NAME, "The melt of 32,000 under shear"},
+    {"sheared-500k", bench_ordinary, {50, MELT_SHEARED}, BY_NAME, "Of 500,000"},
+    {"active-32k", bench_ordinary, {20, MELT_ACTIVE}, BY_NAME, "The melt of 32,000 active particles"},
+    {"active-500k", bench_ordinary, {50, MELT_ACTIVE}, BY_NAME, "Of 500,000"},
     {"slit-4k", bench_ordinary, {10, MELT_SLIT}, BY_NAME, "The melt of 3,800 between lj93 walls"},
     {"slit-500k", bench_ordinary, {50, MELT_SLIT}, BY_NAME, "Of 495,000"},
     {"sampled-4k", bench_ordinary, {10, MELT_SAMPLED}, BY_NAME, "The melt of 4,000 with an rdf and an msd",
      .writes = true},
     {"sampled-500k", bench_ordinary, {50, MELT_SAMPLED}, BY_NAME, "Of 500,000", .writes = true},
     {"colloids-500k", bench_colloids, {500000}, BY_NAME, "500,000 WCA particles, and 200 ten times as wide"},
+    {"structure-500k", bench_curve, {50, CURVE_STRUCTURE_FACTOR}, BY_NAME, "The melt with S(q) on 2,000 wave vectors", .writes = true},
+    {"scattering-500k", bench_curve, {50, CURVE_SCATTERING}, BY_NAME, "With a scattering function", .writes = true},
+    {"correlation-500k", bench_curve, {50, CURVE_CORRELATION}, BY_NAME, "With a time correlation", .writes = true},
+    {"order-500k", bench_curve, {50, CURVE_ORDER}, BY_NAME, "With its bond order", .writes = true},
+    {"linked-500k", bench_curve, {50, CURVE_CLUSTERS}, BY_NAME, "With its clusters", .writes = true},
+    {"gyration-500k", bench_curve, {50, CURVE_GYRATION}, BY_NAME, "With the sizes of molecules", .writes = true},
     {"sweep-256", bench_sweep, {256, 10}, BY_NAME, "A sweep of 256 melts of 1,000", .writes = true},
     {"drum-4k", bench_drum, {4000, 62}, BY_NAME, "4,000 grains in a turning drum"},
     {"drum-500k", bench_drum, {500000, 62}, BY_NAME, "500,000"},
     {"drum-mesh-500k", bench_drum, {500000, 62}, BY_NAME, "In a drum of 40,000 triangles", .has_mesh = true,
      .writes = true},
+    {"rotor-4k", bench_rotor, {4000, 62}, BY_NAME, "4,000 grains in a meshed drum that really turns", .has_mesh = true, .writes = true},
+    {"rotor-500k", bench_rotor, {500000, 62}, BY_NAME, "500,000", .has_mesh = true, .writes = true},
+    {"clumps-4k", bench_clumps, {4000}, BY_NAME, "4,000 clumps of three spheres"},
+    {"clumps-1m", bench_clumps, {1000000}, BY_NAME, "A million"},
     {"pouring-300k", bench_pouring, {300000}, BY_NAME, "300,000 grains, with 3 more poured at each step"},
     {"wells-4k", bench_wells, {10}, BY_NAME, "4,000 hard spheres with square wells"},
     {"wells-500k", bench_wells, {50}, BY_NAME, "500,000"},

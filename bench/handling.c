@@ -1,4 +1,4 @@
-/* Grains in a turning drum, and grains that are poured. */
+/* Grains in a turning drum, grains that are poured, and clumps. */
 #include "bench/bench.h"
 #include "embedded_drum_scene.h"
 
@@ -35,7 +35,7 @@ static carom_status write_drum(const char *path, double radius, double length, c
 
 /* It is as full as the shipped one. Once the grains have fallen, the drum must bear their weight, less what
  * goes into their momentum. */
-carom_status bench_drum(bench_run *run, carom_error *err) {
+static carom_status time_drum(bench_run *run, const char *overrides, bench_timing *t, carom_error *err) {
     const int grains = run->spec->size[0];
     const double radius = 1e-3 * run->spec->size[1], length = 0.016 * grains / 2600 * pow(0.05 / radius, 2);
     char wall[256] = "", path[BENCH_PATH];
@@ -47,18 +47,59 @@ carom_status bench_drum(bench_run *run, carom_error *err) {
                  "{cylinder: {center: [0, 0, 0], axis: [0, 1, 0], radius: 0.99*R}}",
                  path);
     }
-    TRY(bench_create(run, err, DRUM_SCENE, "R=%g;box.size.1=%g;particles.0.random=%d;turns=1e6;output=null;%s", radius,
-                     length, grains, wall));
+    TRY(bench_create(run, err, DRUM_SCENE, "R=%g;box.size.1=%g;particles.0.random=%d;turns=1e6;output=null;%s%s",
+                     radius, length, grains, overrides, wall));
     TRY(carom_simulation_run(run->sim, (int64_t)(1.5 * sqrt(2 * radius / 9.81) / 1e-5), err));
-    bench_timing t;
     TRY(carom_simulation_thermo(run->sim, err));
     const double momentum = bench_column(run, "momentum_z");
     run->averaged = "drum.force_z";
-    TRY(bench_time_steps(run, run->sim->state.particle_count, &t, err));
+    TRY(bench_time_steps(run, run->sim->state.particle_count, t, err));
     const double mass = grains * 2500 * CAROM_PI / 6 * (pow(0.004, 3) + 3 * pow(0.0024, 3)) / 4;
+    t->checked = "weight";
+    t->error =
+        (t->mean + (bench_column(run, "momentum_z") - momentum) / (t->rows * ROW_STEPS * 1e-5)) / (-9.81 * mass) - 1;
+    t->passes = fabs(t->error) < 0.1;
+    return CAROM_OK;
+}
+
+carom_status bench_drum(bench_run *run, carom_error *err) {
+    bench_timing t;
+    TRY(time_drum(run, "", &t, err));
+    return bench_report_particles(run, &t, "particle_steps_per_second", err);
+}
+
+/* A pivot makes even a round drum turn. */
+carom_status bench_rotor(bench_run *run, carom_error *err) {
+    bench_timing sliding, t;
+    TRY(time_drum(run, "", &sliding, err));
+    TRY(time_drum(run, "walls.drum.pivot=[0, 0, 0];", &t, err));
+    TRY(bench_report_particles(run, &t, "particle_steps_per_second", err));
+    bench_report_share(run, t.rate.median / sliding.rate.median, "a mesh that slides");
+    return CAROM_OK;
+}
+
+/* A bed some ten clumps deep, once it has fallen. The floor must bear its weight, less what goes into its momentum. */
+carom_status bench_clumps(bench_run *run, carom_error *err) {
+    static const char BED[] =
+        "carom: 1\n"
+        "parameters: {n: 1000, w: sqrt(n/5.5)}\n"
+        "box: {size: [w, w, 40], periodic: [true, true, false]}\n"
+        "types: {A: {density: 1}}\n"
+        "particles: [{molecules: n, rigid: true, template: {positions: [[0, 0, 0], [0.5, 0, 0], [0.25, 0.43, 0]]}}]\n"
+        "forces: [{gravity: [0, 0, -1]}, {contact: hertz, young: 2e4, restitution: 0.2, friction: 0.5}]\n"
+        "dynamics: {method: verlet, dt: 0.002}\n"
+        "run: [{steps: 1e12}]\n";
+    const size_t clumps = (size_t)run->spec->size[0];
+    TRY(bench_create(run, err, BED, "n=%zu", clumps));
+    TRY(carom_simulation_run(run->sim, 6000, err));
+    TRY(carom_simulation_thermo(run->sim, err));
+    const double momentum = bench_column(run, "momentum_z");
+    const double mass = bench_column(run, "packing") * bench_column(run, "volume");
+    bench_timing t;
+    run->averaged = "z_min.force_z";
+    TRY(bench_time_steps(run, clumps, &t, err));
     t.checked = "weight";
-    t.error =
-        (t.mean + (bench_column(run, "momentum_z") - momentum) / (t.rows * ROW_STEPS * 1e-5)) / (-9.81 * mass) - 1;
+    t.error = (t.mean + (bench_column(run, "momentum_z") - momentum) / (t.rows * ROW_STEPS * 0.002)) / -mass - 1;
     t.passes = fabs(t.error) < 0.1;
     return bench_report_particles(run, &t, "particle_steps_per_second", err);
 }

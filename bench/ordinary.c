@@ -4,13 +4,15 @@
 enum { WARM_UP_STEPS = 2000 };
 
 #define NOSE_HOOVER "dynamics.thermostat={method: nose_hoover, temperature: 1, tau: 0.5};"
+#define LANGEVIN "dynamics.thermostat={method: langevin, temperature: 1, tau: 0.1};"
 #define LJ_AND(other) "forces=[{pair: lj, epsilon: 1, sigma: 1, cutoff: 2.5, shift: energy}, " other "];"
 
 /* Each changes the melt, and keeps about as many particles. The mean of a column is held to 1; without one, the energy
- * must not drift. */
+ * must not drift. Some add one thing to a baseline of their own. */
 static const struct {
     const char *overrides, *checked;
     double tolerance;
+    const char *baseline;
 } SCENES[] = {
     [MELT_NVT] = {NOSE_HOOVER, "temperature", 0.02},
     [MELT_NPT] = {NOSE_HOOVER "dynamics.barostat={pressure: 1, tau: 2}", "pressure", 0.05},
@@ -28,6 +30,8 @@ static const struct {
                   "temperature", 0.03},
     [MELT_SLIT] = {"box={size: [a*cells, a*cells, a*cells + 1.2], origin: [0, 0, -1], periodic: [true, true, false]};"
                    "parameters.a=(4/0.8442)^(1/3);" LJ_AND("{wall: lj93, epsilon: 1, sigma: 1, cutoff: 2.5}")},
+    [MELT_SHEARED] = {NOSE_HOOVER "dynamics.shear_rate=0.1", "temperature", 0.02, NOSE_HOOVER},
+    [MELT_ACTIVE] = {LANGEVIN LJ_AND("{active: {force: 2, rotational_diffusivity: 1}}"), "temperature", 0.03, LANGEVIN},
     [MELT_SAMPLED] = {SHIFTED_LJ ";output=[{rdf: rdf.csv, r_max: 2.5, every: 100}, {msd: msd.csv, every: 10}]"},
 };
 
@@ -41,13 +45,14 @@ static carom_status time_melt_with(bench_run *run, const char *overrides, bench_
 carom_status bench_ordinary(bench_run *run, carom_error *err) {
     const int kind = run->spec->size[1];
     bench_timing t, plain;
-    TRY(time_melt_with(run, "", &plain, err));
+    TRY(time_melt_with(run, SCENES[kind].baseline ? SCENES[kind].baseline : "", &plain, err));
     TRY(time_melt_with(run, SCENES[kind].overrides, &t, err));
     t.checked = SCENES[kind].checked;
     if (t.checked) t.error = (strcmp(t.checked, "pressure") == 0 ? t.pressure : t.temperature) - 1;
     t.passes = t.checked ? fabs(t.error) <= SCENES[kind].tolerance : bench_keeps_energy(&t);
     TRY(bench_report_particles(run, &t, "particle_steps_per_second", err));
-    bench_report_share(run, t.rate.median / plain.rate.median, "the plain melt");
+    bench_report_share(run, t.rate.median / plain.rate.median,
+                       SCENES[kind].baseline ? "the same without it" : "the plain melt");
     return CAROM_OK;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     dvec low_insets;              /* the part of those that is at the low faces */
     const carom_domain_cut *cuts; /* among ranks, on the host */
     double stray;                 /* and how far a particle may be from its rank's subdomain */
-    /* Under shear, a velocity is counted from the flow: this rate times the height above the box's middle, along x. */
+    /* Under shear, a velocity is counted from the flow: this rate times the height above the box's origin, along x. */
     double shear_rate;
     int64_t flips; /* how often the box's first edge has been taken from its second, to keep the tilt small */
     const carom_particle_load *loads; /* for NEEDS_LOADS, with the velocities; NULL if the engine has no forces */
@@ -70,6 +70,17 @@ CAROM_INLINE carom_particle_sample particle_view_sample(const carom_particle_vie
                                         .id = (uint32_t)i,
                                         .type = view->frame.type[i],
                                         .is_absorbed = false};
+    return seen;
+}
+
+CAROM_INLINE double particle_view_flow(const carom_particle_view *view, dvec position) {
+    return view->shear_rate * (position.y - view->origin.y);
+}
+
+/* With the whole velocity, as users see it. */
+CAROM_INLINE carom_particle_sample particle_view_sample_with_flow(const carom_particle_view *view, size_t i) {
+    carom_particle_sample seen = particle_view_sample(view, i);
+    seen.velocity.x += particle_view_flow(view, seen.position);
     return seen;
 }
 

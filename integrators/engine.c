@@ -111,6 +111,28 @@ static carom_status check_warm_start(carom_md_run *run, carom_error *err) {
     return CAROM_RUN_FAILED;
 }
 
+/* Shear adds its flow to the particles. Those of a sheared run's trajectory have one already, as the slope of their
+ * velocities tells, if it stands out from their scatter. */
+static carom_status take_off_flow(carom_state *state, const carom_md_def *def, carom_error *err) {
+    enum { N, Y, V, YY, YV, VV, SUMS };
+    carom_frame *frame = &state->frame;
+    carom_control_values first = {0};
+    TRY(def->controls.read(def->controls.context, (double)state->now.step, READ_SHEAR, &first, err));
+    double s[SUMS] = {0};
+    for (size_t i = 0; i < frame->count; i++) {
+        const double y = frame->position[3 * i + 1] - frame->box.origin[1], v = frame->velocity[3 * i];
+        const double terms[SUMS] = {1, y, v, y * y, y * v, v * v};
+        for (int k = 0; k < SUMS; k++) s[k] += terms[k];
+    }
+    TRY(carom_allreduce_sum(state->device->ranks, s, SUMS, err));
+    const double yy = s[YY] - s[Y] * s[Y] / s[N], yv = s[YV] - s[Y] * s[V] / s[N], vv = s[VV] - s[V] * s[V] / s[N];
+    const double slope = yv / yy, variance = (vv - slope * yv) / ((s[N] - 2) * yy);
+    if (!(s[N] > 10 && slope * slope > 25 * variance)) return CAROM_OK;
+    const bool is_this_flow = pow(slope - first.shear_rate, 2) <= 25 * variance;
+    carom_frame_add_flow(frame, is_this_flow ? -first.shear_rate : -slope);
+    return CAROM_OK;
+}
+
 static carom_status begin_stage(void *self, carom_error *err) {
     carom_md_run *run = self;
     carom_state *state = run->state;
@@ -122,6 +144,7 @@ static carom_status begin_stage(void *self, carom_error *err) {
     TRY(carom_stage_draws_from_bath(state->model, stage, &state->frame, &from_bath, err));
     TRY(carom_particles_change_velocities(state, from_bath ? carom_md_bath_temperature(state) : -1, err));
     const carom_md_def def = def_of(run, false);
+    if (is_new && def.shears) TRY(take_off_flow(state, &def, err));
     if (is_new)
         TRY(carom_md_create(state->device, &state->frame, &def, state->now.step, &state->tallies, &run->md, err));
     hold_particles(run);

@@ -4,7 +4,7 @@
 #include "core/random.h"
 #include "geometry/shape.h"
 #include "io/snapshot.h"
-#include "model/sizes.h"
+#include "model/init/sizes.h"
 #include "model/yaml/formula.h"
 
 typedef enum {

@@ -32,14 +32,6 @@ struct carom_trajectory_queue {
 
 static bool print_data(FILE *stream, const void *frame_view) { return carom_data_write(stream, frame_view); }
 
-/* Under shear, an engine counts velocities from the flow. */
-static void add_flow(carom_frame *frame, double shear_rate) {
-    double middle[3];
-    carom_box_from_fractions(&frame->box, (const double[3]){0.5, 0.5, 0.5}, middle);
-    for (size_t i = 0; i < frame->count && shear_rate != 0; i++)
-        frame->velocity[3 * i] += shear_rate * (frame->position[3 * i + 1] - middle[1]);
-}
-
 static carom_status find_shear_rate(carom_state *state, double *shear_rate, carom_error *err) {
     carom_particle_view view = {0};
     if (carom_node_has_key(state->model->root, "shear_rate") || carom_node_has_key(state->model->run, "shear_rate"))
@@ -73,7 +65,7 @@ static carom_status write_frame(job *j, carom_error *err) {
 
 static carom_status write_capture(job *j, carom_error *err) {
     TRY(carom_capture_decode(&j->capture, j->frame_view.threads, err));
-    add_flow(&j->capture.frame, j->shear_rate);
+    carom_frame_add_flow(&j->capture.frame, j->shear_rate);
     j->capture.frame.box = j->shown_box;
     show_values(j);
     return write_frame(j, err);
@@ -97,7 +89,7 @@ static carom_status write_among_ranks(carom_state *state, job *j, carom_arena *s
     if (j->shear_rate != 0 && shown.count > 0) {
         TRY_TAKE(scratch, shown.velocity, 3 * shown.count, err);
         memcpy(shown.velocity, state->frame.velocity, shown.count * sizeof(double[3]));
-        add_flow(&shown, j->shear_rate);
+        carom_frame_add_flow(&shown, j->shear_rate);
     }
     shown.box = carom_stage_shown_box(&state->stage_time, state->now, &state->frame.box);
     j->frame_view.frame = &shown;

@@ -2,10 +2,11 @@
 
 #include "core/device/scan.h"
 #include "model/init/obstacles.h"
+#include "model/init/properties.h"
 
-/* The attributes follow. */
+/* The attributes follow. The parts of the orientation come last, and make one array. */
 enum { POSITION, UNWRAPPED, VELOCITY, SPIN, TYPE, MASS, DIAMETER, FIRST_ATTRIBUTE };
-enum { CHARGE = FIRST_ATTRIBUTE + ATTRIBUTE_charge };
+enum { CHARGE = FIRST_ATTRIBUTE + ATTRIBUTE_charge, ORIENTATION = FIRST_ATTRIBUTE + ATTRIBUTE_orientation_x };
 static const char *const NAMES[FIRST_ATTRIBUTE] = {
     "position", "unwrapped_position", "velocity", "angular_velocity", "type", "mass", "diameter"};
 
@@ -41,13 +42,14 @@ carom_status carom_particle_order_find(carom_state *state, carom_view_need need,
 }
 
 static const char *name(const carom_state *state, int index) {
-    if (!model_has_particles(state->model) || index >= FIRST_ATTRIBUTE + ATTRIBUTES) return NULL;
+    if (!model_has_particles(state->model) || index > ORIENTATION) return NULL;
+    if (index == ORIENTATION) return "orientation";
     return index < FIRST_ATTRIBUTE ? NAMES[index] : carom_attributes[index - FIRST_ATTRIBUTE].name;
 }
 
 /* A spin in a plane is one number. */
 static carom_tensor tensor_of(int index, int count, int dimensions) {
-    const bool is_vector = index < SPIN || (index == SPIN && dimensions == 3);
+    const bool is_vector = index < SPIN || index == ORIENTATION || (index == SPIN && dimensions == 3);
     const bool is_whole =
         index == TYPE || (index >= FIRST_ATTRIBUTE && carom_attributes[index - FIRST_ATTRIBUTE].is_whole);
     return carom_tensor_of(is_whole ? CAROM_INT64 : CAROM_FLOAT64, 1 + is_vector, (int64_t[]){count, dimensions});
@@ -74,7 +76,9 @@ static carom_status read_from_frame(carom_state *state, int index, const carom_t
     TRY(carom_array_create(state->device, CAROM_HOST, carom_tensor_pack(&from), &numbers, err));
     double *values = from.data = numbers.data;
     for (size_t k = 0; k < carom_tensor_count(&from); k++) {
-        if (index >= FIRST_ATTRIBUTE) values[k] = frame_attribute(frame, index - FIRST_ATTRIBUTE, k);
+        const size_t each = index == ORIENTATION ? (size_t)frame->box.dimensions : 1;
+        if (index >= FIRST_ATTRIBUTE)
+            values[k] = frame_attribute(frame, index - FIRST_ATTRIBUTE + (int)(k % each), k / each);
         if (index == SPIN && frame->has_spins) values[k] = frame->spin[from.axes == 2 ? k : 3 * k + 2];
     }
     const carom_status status = carom_tensor_copy(state->device, to, &from, err);
@@ -134,8 +138,10 @@ static carom_status check_values(const carom_model *model, int index, const doub
     for (size_t k = 0; k < count * each; k++)
         if (values[k] < low || values[k] > high || (index == TYPE && values[k] != rint(values[k])))
             return carom_fail(err, CAROM_BAD_INPUT, "particle %zu is given a %s of %g; give %s from %g to %g", k / each,
-                              index == CHARGE ? "charge" : NAMES[index], values[k],
-                              index == TYPE ? "a whole number" : "one", low, high);
+                              index == CHARGE        ? "charge"
+                              : index == ORIENTATION ? "direction"
+                                                     : NAMES[index],
+                              values[k], index == TYPE ? "a whole number" : "one", low, high);
     return CAROM_OK;
 }
 
@@ -149,6 +155,9 @@ static void set_particle(carom_frame *frame, int index, size_t i, const double *
     case MASS: frame->mass[i] = *values; break;
     case DIAMETER: frame->diameter[i] = *values; break;
     case CHARGE: frame->attribute[CHARGE - FIRST_ATTRIBUTE][i] = *values; break;
+    case ORIENTATION:
+        for (size_t k = 0; k < count; k++) frame->attribute[ATTRIBUTE_orientation_x + k][i] = values[k];
+        break;
     default: break;
     }
 }
@@ -162,14 +171,22 @@ static carom_status change_frame(carom_state *state, int index, const double *va
         return carom_fail(err, CAROM_BAD_INPUT, "these particles do not turn; give them a `contact`");
     if (index == CHARGE && !(frame->attributes & ATTRIBUTE_BIT(charge)))
         return carom_fail(err, CAROM_BAD_INPUT, "these particles have no charges; give their type `charge: 0`");
+    if (index == ORIENTATION && (frame->attributes & ORIENTATION_BITS) != ORIENTATION_BITS)
+        return carom_fail(err, CAROM_BAD_INPUT,
+                          "these particles have no orientation; give the scene an `active` force");
     TRY(check_values(state->model, index, values, frame->count, each, err));
     for (size_t i = 0; i < frame->count; i++) set_particle(frame, index, i, values + each * i, each);
+    carom_particle_view view = {0};
+    if (index == VELOCITY) TRY(state->particles->view(state->particle_owner, NEEDS_PLACES_ALONE, &view, err));
+    carom_frame_add_flow(frame, -view.shear_rate);
+    for (size_t i = 0; i < frame->count && index == ORIENTATION; i++)
+        carom_properties_orient(state->model->seed, -1 - state->now.step, (double)i, frame, i);
     if (index == POSITION || index == UNWRAPPED) TRY(move_particles(state, frame, err));
     return state->particles->replace(state->particle_owner, frame, err);
 }
 
 static carom_status write_array(carom_state *state, int index, const double *values, carom_error *err) {
-    if (index >= FIRST_ATTRIBUTE && index != CHARGE)
+    if (index >= FIRST_ATTRIBUTE && index != CHARGE && index != ORIENTATION)
         return carom_fail(err, CAROM_BAD_INPUT, "'%s' cannot change in a run; give it in the particles' file",
                           name(state, index));
     carom_frame frame = {0};

@@ -37,15 +37,15 @@ CAROM_INLINE void store_vector(const carom_particle_gather *g, size_t row, dvec 
         ((double *)g->to)[row * (size_t)dimensions + (size_t)axis] = dvec_along(vector, axis);
 }
 
-CAROM_INLINE vec3 load_vector(const carom_particle_gather *g, size_t row) {
+CAROM_INLINE vec3 load_velocity(const carom_particle_gather *g, size_t row, double flow) {
     const int dimensions = g->order.view.pbc.dimensions;
     const double *numbers = (const double *)g->to + row * (size_t)dimensions;
-    return vec3_of((real)numbers[0], (real)numbers[1], dimensions == 3 ? (real)numbers[2] : 0);
+    return vec3_of((real)(numbers[0] - flow), (real)numbers[1], dimensions == 3 ? (real)numbers[2] : 0);
 }
 
 CAROM_INLINE void gather_particle(const carom_particle_gather *g, size_t i) {
     const carom_particle_view *view = &g->order.view;
-    const carom_particle_sample seen = particle_view_sample(view, i);
+    const carom_particle_sample seen = particle_view_sample_with_flow(view, i);
     if (g->quantity == GATHER_PRESENCE) ((int *)g->to)[seen.id] = !seen.is_absorbed;
     if (seen.is_absorbed) return;
     const size_t row = g->order.rows ? (size_t)g->order.rows[seen.id] : seen.id;
@@ -60,7 +60,10 @@ CAROM_INLINE void gather_particle(const carom_particle_gather *g, size_t i) {
     case GATHER_MASS: numbers[row] = seen.mass; break;
     case GATHER_DIAMETER: numbers[row] = seen.diameter; break;
     case GATHER_CHARGE: numbers[row] = view->packed.charge ? view->packed.charge[i] : 0; break;
-    case SCATTER_VELOCITY: view->packed.vel[i] = vel4_of(load_vector(g, row), view->packed.vel[i].fine); break;
+    case SCATTER_VELOCITY:
+        view->packed.vel[i] =
+            vel4_of(load_velocity(g, row, particle_view_flow(view, seen.position)), view->packed.vel[i].fine);
+        break;
     case GATHER_PRESENCE: break;
     }
 }

@@ -150,7 +150,7 @@ CAROM_INLINE void gather_sample(const carom_gather *g, size_t k, carom_texel *sa
         *sample = volume_texel(g, cell_at_index(size, index), NO_VALUE);
         return;
     }
-    const carom_particle_sample seen = particle_view_sample(&g->particles, index);
+    const carom_particle_sample seen = particle_view_sample_with_flow(&g->particles, index);
     if (!seen.is_absorbed) {
         sample->value = value_of_particle(g->color, &seen);
         sample->weight = (float)seen.diameter;
@@ -224,7 +224,7 @@ CAROM_INLINE carom_particle_sample sample_bead(const carom_gather *g, size_t bea
     const carom_sticks *s = &g->sticks;
     const size_t half = bead / (size_t)s->beads;
     const uint32_t *ends = s->bonds[half / 2].member;
-    carom_particle_sample seen = particle_view_sample(&g->particles, (size_t)s->places[ends[half % 2]]);
+    carom_particle_sample seen = particle_view_sample_with_flow(&g->particles, (size_t)s->places[ends[half % 2]]);
     const carom_particle_sample other = particle_view_sample(&g->particles, (size_t)s->places[ends[1 - half % 2]]);
     dvec way = dvec_sub(other.position, seen.position);
     way = dvec_sub(way, minimum_image_shift(&g->particles.pbc, way));

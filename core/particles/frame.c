@@ -244,3 +244,8 @@ uint64_t carom_frame_hash(const carom_frame *f) {
     sum += hash_array(FIRST_ATTRIBUTE_ROW + (uint64_t)k, f->attribute[k], f->before, f->count, sizeof(double));
     return sum;
 }
+
+void carom_frame_add_flow(carom_frame *frame, double shear_rate) {
+    for (size_t i = 0; i < frame->count && shear_rate != 0; i++)
+        frame->velocity[3 * i] += shear_rate * (frame->position[3 * i + 1] - frame->box.origin[1]);
+}

@@ -72,6 +72,8 @@ void carom_frame_number(carom_frame *frame, size_t last);
 /* Engines mark an absorbed particle with a mass of 0. The others keep their order. */
 carom_status carom_frame_drop_massless(carom_frame *frame, carom_error *err);
 /* Among the particles from `first` up to `end`; 0 if there are none. */
+/* Adds a shear flow along x to the velocities. Under shear, an engine counts them from that. */
+void carom_frame_add_flow(carom_frame *frame, double shear_rate);
 double carom_frame_largest_diameter(const carom_frame *frame, size_t first, size_t end);
 /* Its items are named PREFIX.position and so on. Slices can only be saved. */
 void carom_frame_archive(struct carom_archive *archive, const char *prefix, carom_frame *frame);

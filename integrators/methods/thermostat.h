@@ -121,15 +121,9 @@ CAROM_INLINE double nose_hoover_factor(const carom_thermostat *t, double *chain,
 /* Under steady heating a chain, or Bussi's method, settles above its temperature. Hoover's own friction, which is the
  * integral of the excess, does not. `inertia` is its mass over degrees T tau^2. */
 CAROM_INLINE double hoover_factor(const carom_thermostat *t, double *friction, double heat, double inertia) {
-    const int pieces = (int)fmin(1000.0, 1 + 10 * sqrt(heat) * t->dt_over_tau);
-    const double h = t->dt_over_tau / pieces;
-    double factor = 1;
-    for (int piece = 0; piece < pieces; piece++) {
-        *friction += (heat * factor * factor - 1) * h / (2 * inertia);
-        factor *= step_exp(-h * *friction);
-        *friction += (heat * factor * factor - 1) * h / (2 * inertia);
-    }
-    return factor;
+    /* A great excess would wind the friction up, and then freeze the particles for long. */
+    *friction += smaller(heat - 1, 2) * t->dt_over_tau / inertia;
+    return step_exp(-t->dt_over_tau * *friction);
 }
 
 CAROM_INLINE void scaling_update(const carom_thermostat *t, carom_scaling *scaling, double temperature, int64_t step,
@@ -145,7 +139,7 @@ CAROM_INLINE void scaling_update(const carom_thermostat *t, carom_scaling *scali
         const bool is_bussi = t->method == CAROM_BUSSI;
         if (is_bussi) factor = bussi_factor(t, step, heat);
         if (t->is_heated)
-            factor *= hoover_factor(t, next.chain, heat * factor * factor, is_bussi ? 8 : 1);
+            factor *= hoover_factor(t, next.chain, heat, is_bussi ? 8 : 1);
         else if (!is_bussi)
             factor = nose_hoover_factor(t, next.chain, heat);
     }

@@ -67,7 +67,7 @@ types: {A: {}, B: {}}
 particles:
   - {molecules: 2*cells^2, template: {types: [A, A], positions: [[0, 0, 0], [0.7, 0, 0]]}, rigid: true, temperature: 1}
   - {random: 3*cells^3, type: B, temperature: 1}
-forces: [{pair: wca, epsilon: 1, sigma: 1}, {active: {force: 3, rotational_diffusivity: 1}, type: B}]
+forces: [{pair: wca, epsilon: 1, sigma: 1}]
 dynamics: {method: verlet, dt: 0.004, shear_rate: 2*cos(t), thermostat: {method: langevin, temperature: 1, tau: 0.5}}
 run:
   - {steps: 4*legs}
@@ -97,7 +97,7 @@ output:
 parameters: {legs: 60, cells: 5}
 box: {size: [3*cells, 3*cells]}
 particles: [{random: 5*cells^2, diameter: {uniform: [0.8, 1]}}]
-forces: [{contact: hooke, stiffness: 1e3, restitution: 0.5, friction: 0.5}]
+forces: [{contact: hooke, stiffness: 1e3, restitution: 0.5, friction: 0.5}, {active: {force: 3, rotational_diffusivity: 1}}]
 dynamics: {method: verlet, dt: 0.002, growth: 24/legs, shear_rate: 1}
 run: [{steps: 7*legs}]
 output:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
 from storing import listed_by_help
@@ -96,6 +97,16 @@ def test_the_tutorial_on_diffusion_prints_its_coefficient(carom):
     )
     # Each of the two has an error of 0.0002 or 0.0003.
     assert printed == pytest.approx(promised, abs=0.0015)
+
+
+@pytest.mark.long
+def test_the_tutorial_on_viscosity_prints_its_values(carom):
+    page = ROOT / "docs/viscosity.md"
+    printed, promised = (
+        np.array(re.findall(r"eta = (\S+) \+- (\S+)", text), float)
+        for text in [follow(carom, page), *blocks(page, "text")]
+    )
+    assert (np.abs(printed - promised)[:, 0] < 4 * np.hypot(printed[:, 1], promised[:, 1])).all()
 
 
 def test_the_gallery_has_every_scene_with_an_image_and_a_valid_command(carom, root):

@@ -42,10 +42,13 @@ def test_only_the_named_type_swims_and_along_its_orientation(device):
     with carom.Simulation(gas(3, dynamics, [active], 200), device) as sim:
         start = sim.particles["unwrapped_position"]
         sim.advance(steps=100)
-        heading = np.stack([sim.particles[f"orientation_{axis}"] for axis in "xyz"], axis=1)
+        heading = sim.particles["orientation"]
         assert np.linalg.norm(heading, axis=1) == pytest.approx(1)
         moved = sim.particles["unwrapped_position"] - start
         assert moved == pytest.approx(0.5 * heading * sim.particles["type"][:, None], abs=1e-5)
+        sim.particles["orientation"] = -3 * heading
+        sim.advance(steps=100)
+        assert sim.particles["unwrapped_position"] == pytest.approx(start, abs=1e-5)
 
 
 def test_each_type_diffuses_by_its_own_temperature_and_drag(device):

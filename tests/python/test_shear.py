@@ -78,6 +78,7 @@ def test_a_free_particle_flies_straight_whatever_the_box_does(device):
     with carom.Simulation(scene, device) as sim:
         sim.advance(steps=2000)
         flight = np.array([1, 2, 3]) + 20 * (velocity + [rate * 2, 0, 0])
+        assert sim.particles["velocity"][0] == pytest.approx(velocity + [rate * 2, 0, 0], abs=1e-4)
         assert sim.particles["unwrapped_position"][0] == pytest.approx(flight, abs=2e-3)
 
 
@@ -105,6 +106,18 @@ def test_a_thermostat_holds_its_temperature_against_the_viscous_heat(device, met
     with carom.Simulation(scene, device) as sim:
         sim.advance(steps=10000)
         assert history(sim, ["temperature"], 2000, 10).mean() == pytest.approx(0.722, rel=0.005)
+
+
+def test_the_flow_is_counted_once_in_what_goes_on_from_a_file_or_is_written_back(device, tmp_path):
+    scene = liquid(0.8) | {"run": [{"steps": 2000}], "output": [{"trajectory": "last.gsd"}]}
+    with carom.Simulation(scene, device, output=tmp_path) as sim:
+        sim.run()
+        temperature, velocities = sim.thermo["temperature"], sim.particles["velocity"]
+    with carom.Simulation(liquid(0.8) | {"particles": [{"file": str(tmp_path / "last.gsd")}]}, device) as sim:
+        for _ in range(2):
+            assert sim.thermo["temperature"] == pytest.approx(temperature, rel=1e-5)
+            assert sim.particles["velocity"] == pytest.approx(velocities, abs=1e-4)
+            sim.particles["velocity"] = velocities
 
 
 def test_brownian_particles_spread_as_taylor_found(device):
@@ -217,3 +230,18 @@ def test_a_brownian_rod_tumbles_on_jefferys_orbit(device):
 def test_shear_across_a_closed_axis_is_refused(periodic):
     with pytest.raises(carom.SceneError, match="periodic"):
         carom.Simulation(liquid(0.1) | {"box": {"periodic": periodic}})
+
+
+@pytest.mark.long
+def test_green_and_kubo_give_the_published_viscosity_at_rest(device, tmp_path):
+    scene = liquid(
+        None, 4, LJ | {"shift": "energy", "cutoff": 3}, thermostat={"method": "bussi", "temperature": 0.722, "tau": 2}
+    )
+    scene["particles"][0]["temperature"] = 4
+    scene["run"] = [{"time": 50}, {"time": 12000}]
+    scene["output"] = [{"correlation": "stress.csv", "of": ["pressure_xy", "pressure_xz", "pressure_yz"], "every": 5}]
+    with carom.Simulation(scene, device, output=tmp_path) as sim:
+        sim.run()
+    curve = np.genfromtxt(tmp_path / "stress.csv", delimiter=",", names=True)
+    viscosity = 256 / 0.8442 / 0.722 * np.interp(2.5, curve["time"], curve["integral"])
+    assert viscosity == pytest.approx(float(reference("shear-viscosity.csv")[-1]["eta"]), rel=0.05)

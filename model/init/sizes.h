@@ -1,4 +1,4 @@
-/* model/sizes.h: the distribution of diameters that a source gives. */
+/* model/init/sizes.h: the distribution of diameters that a source gives. */
 #pragma once
 
 #include "model/yaml/keys.h"

@@ -1,4 +1,4 @@
-#include "model/sizes.h"
+#include "model/init/sizes.h"
 
 #include "core/periodic.h"
 #include "model/sections.h"
