@@ -189,7 +189,7 @@ CAROM_INLINE int drift_sum(int lag, int axis) { return MSD_LAGS + 3 * lag + axis
 /* The mean of cos(q . d) over all directions of q. */
 CAROM_INLINE double self_scattering(const carom_sampling *s, double square) {
     const float x = (float)smaller(s->def.wavenumber * sqrt(square), 1e30);
-    return (double)(s->particles.pbc.dimensions == 2 ? j0f(x) : x > 1e-4F ? sinf(x) / x : 1);
+    return (double)(s->particles.pbc.dimensions == 2 ? (float)j0((double)x) : x > 1e-4F ? sinf(x) / x : 1);
 }
 
 CAROM_INLINE dvec sheared(dvec v, double strain) { return dvec_of(v.x + strain * v.y, v.y, v.z); }

@@ -97,9 +97,9 @@ static carom_status check_reach(const carom_md *md, int index, dvec direction, d
 }
 
 /* A proportional and integral control of the speed. The stiffness of the contacts at the wall bounds that of all behind
- * them, so a move that would mend half the error against them alone is stable. */
+ * them, so a move that would mend the whole error against them alone is stable. */
 static carom_status drive(carom_md *md, int wall, carom_servo_setting setting, carom_error *err) {
-    const double gain = 0.5, integral_gain = 0.02, smoothing = 0.05, near = 0.3;
+    const double integral_gain = 0.08, smoothing = 0.05, near = 0.3;
     carom_wall_state *state = &md->def.controls.wall_states[wall];
     const double force = dvec_length(setting.force), period = SERVO_STEPS * md->def.dt;
     state->velocity = dvec_of(0, 0, 0);
@@ -112,11 +112,14 @@ static carom_status drive(carom_md *md, int wall, carom_servo_setting setting, c
     const double stiffness = carom_md_weighed(md, wall, WALL_LOAD_SUMS);
     state->stiffness = fmax(stiffness / 1.5, state->stiffness + smoothing * (stiffness - state->stiffness));
     state->error += smoothing * (error - state->error);
-    const double correction = error * fmin(top, gain * force / (state->stiffness * period));
-    state->cruise =
-        fabs(state->error) < near ? state->cruise + integral_gain * correction : state->cruise * (1 - smoothing);
-    state->cruise = fmax(-top, fmin(top, state->cruise));
-    state->velocity = dvec_scale(direction, fmax(-top, fmin(top, state->cruise + correction)));
+    const double unit = fmin(top, force / (state->stiffness * period)), most = top / unit;
+    /* The integral must not wind up at the top speed, nor outlast an overshoot. */
+    const bool has_overshot =
+        fabs(state->error) > near && state->error * state->cruise < 0 && error * state->cruise < 0;
+    if (has_overshot) state->cruise /= 2;
+    if (fabs(state->cruise + error) < most || error * state->cruise < 0) state->cruise += integral_gain * error;
+    state->cruise = fmax(-most, fmin(most, state->cruise));
+    state->velocity = dvec_scale(direction, unit * fmax(-most, fmin(most, state->cruise + error)));
     return check_reach(md, wall, direction, load, force, err);
 }
 

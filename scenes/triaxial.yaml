@@ -1,7 +1,7 @@
 # A triaxial test of a graded sand, in SI units. Three servos consolidate it without friction, which makes it dense. The
 # lid is then driven down while the sides hold their loads: pressure_zz over pressure_xx peaks, and the volume grows.
 carom: 1
-parameters: {side: 0.02, load: 20, strain: 0.15, duration: 0.04}
+parameters: {side: 0.02, load: 20, strain: 0.15, duration: 0.08}
 
 box: {size: [side, side, side], periodic: false}
 types:

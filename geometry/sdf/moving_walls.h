@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     carom_quaternion turn;
     dvec travel, velocity;   /* by its servo */
-    double cruise;           /* the part of the servo's speed that it keeps up at the right load */
+    double cruise;           /* the integral of the servo's error, which keeps it moving at the right load */
     double stiffness, error; /* running means: of what presses on it, and of the share of the load that it lacks */
 } carom_wall_state;
 

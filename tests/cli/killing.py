@@ -97,7 +97,9 @@ output:
 parameters: {legs: 60, cells: 5}
 box: {size: [3*cells, 3*cells]}
 particles: [{random: 5*cells^2, diameter: {uniform: [0.8, 1]}}]
-forces: [{contact: hooke, stiffness: 1e3, restitution: 0.5, friction: 0.5}, {active: {force: 3, rotational_diffusivity: 1}}]
+forces:
+  - {contact: hooke, stiffness: 1e3, restitution: 0.5, friction: 0.5}
+  - {active: {force: 3, rotational_diffusivity: 1}}
 dynamics: {method: verlet, dt: 0.002, growth: 24/legs, shear_rate: 1}
 run: [{steps: 7*legs}]
 output:

@@ -44,7 +44,7 @@ def test_curves_follow_the_frames_through_flips(carom, ranks):
         np.concatenate([frame.arrays[name][:, k] for frame in frames[1:]])
         for name, k in [("positions", 1), ("velo", 0)]
     )
-    assert np.polyfit(y - 2.5, speed, 1) == pytest.approx([RATE, 0], abs=0.15)
+    assert np.polyfit(y - frames[0].info["Origin"][1], speed, 1) == pytest.approx([RATE, 0], abs=0.15)
     counts, sums = (np.histogram(y, 6, (-2, 7), weights=weights)[0] for weights in [None, speed])
     assert results.thermo("profile.csv")["velocity_x"] == pytest.approx(sums / counts, abs=1e-9)
     assert results.thermo("speeds.csv")["density"] == pytest.approx(
