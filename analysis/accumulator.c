@@ -157,10 +157,11 @@ static void print_profile_bin(FILE *stream, const carom_accumulator *a, const do
 }
 
 void carom_accumulator_print(FILE *stream, const carom_accumulator *a, const double *totals, int dimensions) {
-    static const char *const HEADINGS[] = {"r,g\n", "time,msd\n", "value,density\n",
+    static const char *const HEADINGS[] = {"r,g\n", "msd\n", "value,density\n",
                                            "position,density,velocity_x,velocity_y,velocity_z,temperature\n"};
     const carom_analysis_def *def = &a->def;
-    fputs(def->wavenumber > 0 ? "time,fs\n" : HEADINGS[def->kind], stream);
+    if (def->kind == ANALYSIS_MSD) fputs(def->counts_steps ? "step," : "time,", stream);
+    fputs(def->wavenumber > 0 ? "fs\n" : HEADINGS[def->kind], stream);
     if (def->kind == ANALYSIS_MSD) carom_msd_print(stream, a, totals);
     for (int bin = 0; bin < def->bins && def->kind != ANALYSIS_MSD && a->samples > 0; bin++) {
         const double width = (def->high - def->low) / def->bins, from = def->low + bin * width;

@@ -26,7 +26,8 @@ typedef struct {
     double wavenumber; /* if above 0, an msd gives the self scattering function in place of the square */
     double first_lean; /* how far along x the second edge of the scene's box reaches, in first edges */
     bool removes_drift;
-    bool may_shorten; /* an rdf gives up the bins that a shrinking box no longer has room for */
+    bool counts_steps; /* of quasistatic shear, in which no time passes */
+    bool may_shorten;  /* an rdf gives up the bins that a shrinking box no longer has room for */
 } carom_analysis_def;
 
 /* What a profile sums in each bin. */

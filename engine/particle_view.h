@@ -31,6 +31,7 @@ typedef struct {
     double stray;                 /* and how far a particle may be from its rank's subdomain */
     /* Under shear, a velocity is counted from the flow: this rate times the height above the box's origin, along x. */
     double shear_rate;
+    bool has_rigid_molecules; /* all of them, whatever their particles' `rigid` */
     int64_t flips; /* how often the box's first edge has been taken from its second, to keep the tilt small */
     const carom_particle_load *loads; /* for NEEDS_LOADS, with the velocities; NULL if the engine has no forces */
     /* Of the rest, only the members for the storage are set. */

@@ -56,16 +56,19 @@ CAROM_INLINE void add_fields(const carom_fields *f, carom_force_target *on) {
     for (int k = 0; k < f->set.count; k++) {
         const carom_field field = f->set.each[k];
         if (field.kind >= FIELD_MAGNETIC || !type_is_among(field.type, (int)on->pos.tag)) continue;
-        dvec force = f->vectors[now->step % SETPOINT_STEPS * f->set.count + k];
+        dvec force = f->vectors[(uint64_t)now->step % SETPOINT_STEPS * (uint64_t)f->set.count + (uint64_t)k];
+        if (field.kind == FIELD_ACTIVE) {
+            on->net->force = vec3_add_scaled(on->net->force, particle_orientation(&now->particles, i),
+                                             (real)(force.x * f->per_force));
+            continue;
+        }
         double energy = 0;
         if (field.kind == FIELD_GRAVITY) {
             const double d = particle_diameter(&now->particles, i), size = d * d * (pbc->dimensions == 3 ? d : 1);
             force = dvec_scale(force, particle_mass(&now->particles, i) - f->set.displaced * size);
         }
         if (field.kind == FIELD_ELECTRIC) force = dvec_scale(force, particle_charge(&now->particles, i));
-        if (field.kind == FIELD_ACTIVE) {
-            force = dvec_scale(dvec_of_vec3(particle_orientation(&now->particles, i)), force.x);
-        } else if (field.kind == FIELD_TRAP) {
+        if (field.kind == FIELD_TRAP) {
             dvec d = dvec_sub(force_args_unwrapped(now, pbc, f->origin, i), force);
             d = dvec_sub(d, force_args_strained(now, minimum_image_shift(pbc, force_args_unstrained(now, d))));
             force = dvec_scale(d, -field.k);

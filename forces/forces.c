@@ -52,8 +52,8 @@ static int living_types(const carom_force_set *set) { return set->pairs.types - 
 
 static carom_grain_scales grain_scales_of(const carom_force_setting *s) {
     carom_grain_scales scales = carom_grain_scales_of(s->units, s->dt, s->fixed);
-    scales.form = carom_contact_form_of(s->set->contacts);
-    scales.gap = (real)(carom_contact_gap(s->set->contacts, s->largest_diameter) / s->units.length);
+    scales.form = s->dt > 0 ? carom_contact_form_of(s->set->contacts) : CONTACT_SLIDES;
+    if (s->dt > 0) scales.gap = (real)(carom_contact_gap(s->set->contacts, s->largest_diameter) / s->units.length);
     scales.masses_by_id = s->masses_by_id;
     return scales;
 }

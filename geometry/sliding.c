@@ -41,6 +41,17 @@ static bool is_exposed(const sampling *s, dvec point, dvec normal) {
     return false;
 }
 
+/* How fast a facet of a round surface may cross it. Its normal strays by up to half the angle that it spans about the
+ * axis, which is less than a rib's does. A drum needs 16 facets. */
+static double faceting_at(const sampling *s, dvec turning) {
+    const dvec *edges = s->sampler.facet;
+    const double speed = dvec_length(turning), first = dvec_dot(edges[0], turning),
+                 second = dvec_dot(edges[1], turning);
+    if (speed == 0 || dvec_length(edges[0]) == 0) return 0;
+    const double width = fmax(fabs(first - second), fmax(fabs(first), fabs(second))) / speed;
+    return s->motion.is_strict ? fmin(0.2 * speed, width * dvec_length(s->motion.spin)) : 0.2 * speed;
+}
+
 static void take_sample(void *context, dvec point, dvec normal, double area) {
     sampling *s = context;
     const double rounding = 0.01; /* allows for directions that were typed with few digits */
@@ -48,7 +59,7 @@ static void take_sample(void *context, dvec point, dvec normal, double area) {
     const dvec turning = dvec_cross(s->motion.spin, arm);
     const double scale = dvec_length(s->motion.velocity) + dvec_length(s->motion.spin) * dvec_length(arm);
     const bool crosses = fabs(dvec_dot(dvec_add_scaled(s->motion.velocity, turning, 1), normal)) >
-                         rounding * scale + s->sampler.faceting * dvec_length(turning);
+                         rounding * scale + faceting_at(s, turning);
     if (!(area > 0) || (!crosses && !s->motion.may_have_ends)) return;
     s->samples++;
     s->crossings += crosses;

@@ -9,6 +9,7 @@ typedef struct {
     bool is_wetted; /* a fluid has even the cuts of a shape turn about their own centres; particles do not */
     /* Whether a belt is allowed its ends: the motion then need lie only in the greater part of the surface. */
     bool may_have_ends;
+    bool is_strict; /* a fine mesh must be as much nearer to round as its facets allow */
 } carom_sliding;
 
 typedef struct {

@@ -258,11 +258,12 @@ static carom_status end_stage(void *self, carom_error *err) {
                          "lower dt, or keep the particles from the wires",
                          LARGEST_GYRATION);
     for (int k = 0; k < stage->walls.count && !stage->minimizes && present_record(run->state)->steps > 0; k++) {
-        if (!stage->walls.each[k].surface.has_servo || fabs(run->state->stage_time.states[k].error) < 0.1) continue;
+        if (!stage->walls.each[k].surface.has_servo || fabs(run->state->stage_time.states[k].mean_error) < 0.1)
+            continue;
         carom_model_warn(run->state->model, stage->wall_formulas[k].node->place,
-                         "as '%s' ended, the wall '%s' bore %.3g of its servo's load; lengthen the stage, raise the "
-                         "servo's `max_speed`, or move the other walls more slowly",
-                         stage->name, stage->walls.each[k].name, 1 - run->state->stage_time.states[k].error);
+                         "as '%s' ended, the wall '%s' bore %.2g of its servo's load; see that the `force` points at "
+                         "the particles, and lengthen the stage, or move the other walls more slowly",
+                         stage->name, stage->walls.each[k].name, 1 - run->state->stage_time.states[k].mean_error);
     }
     return warn_of_shortfall(run, err);
 }

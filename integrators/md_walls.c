@@ -96,6 +96,18 @@ static carom_status check_reach(const carom_md *md, int index, dvec direction, d
                       wall->name, dvec_dot(travel, direction), load, force);
 }
 
+/* A gas loads a wall in rare spikes, which the top speed would clip. So the error is filtered, by as much as it jumps
+ * from one weighing to the next. Returns the filter's weight, which is settled before this weighing counts, and so
+ * favours none. */
+static double filter_error(carom_wall_state *state, double error) {
+    const double tolerable_noise = 0.04, least_weight = 0.002, forgetting = 0.005;
+    const double weight = fmax(least_weight, 1 / (1 + state->noise / tolerable_noise));
+    state->noise += forgetting * (pow(error - state->last_error, 2) / 2 - state->noise);
+    state->last_error = error;
+    state->error += weight * (error - state->error);
+    return weight;
+}
+
 /* A proportional and integral control of the speed. The stiffness of the contacts at the wall bounds that of all behind
  * them, so a move that would mend the whole error against them alone is stable. */
 static carom_status drive(carom_md *md, int wall, carom_servo_setting setting, carom_error *err) {
@@ -110,16 +122,18 @@ static carom_status drive(carom_md *md, int wall, carom_servo_setting setting, c
     const double load = -dvec_dot(dvec_from(md->wall_loads + (size_t)wall * WALL_LOAD_SUMS), direction),
                  error = 1 - load / force;
     const double stiffness = carom_md_weighed(md, wall, WALL_LOAD_SUMS);
-    state->stiffness = fmax(stiffness / 1.5, state->stiffness + smoothing * (stiffness - state->stiffness));
-    state->error += smoothing * (error - state->error);
-    const double unit = fmin(top, force / (state->stiffness * period)), most = top / unit;
     /* The integral must not wind up at the top speed, nor outlast an overshoot. */
-    const bool has_overshot =
-        fabs(state->error) > near && state->error * state->cruise < 0 && error * state->cruise < 0;
-    if (has_overshot) state->cruise /= 2;
-    if (fabs(state->cruise + error) < most || error * state->cruise < 0) state->cruise += integral_gain * error;
-    state->cruise = fmax(-most, fmin(most, state->cruise));
-    state->velocity = dvec_scale(direction, unit * fmax(-most, fmin(most, state->cruise + error)));
+    const bool is_at_top = state->stiffness * period * top <= force * fabs(state->cruise + state->error) &&
+                           fabs(state->cruise + state->error) >= 1 && state->cruise * state->error >= 0;
+    const double weight = filter_error(state, error);
+    state->mean_error += smoothing * weight * (error - state->mean_error);
+    state->stiffness =
+        fmax(weight * stiffness / 1.5, state->stiffness + smoothing * weight * (stiffness - state->stiffness));
+    if (fabs(state->mean_error) > near && state->mean_error * state->cruise < 0 && state->error * state->cruise < 0)
+        state->cruise *= 1 - weight / 2;
+    if (!is_at_top) state->cruise += integral_gain * weight * error;
+    const double unit = fmin(top, force / (state->stiffness * period));
+    state->velocity = dvec_scale(direction, fmax(-top, fmin(top, unit * (state->cruise + state->error))));
     return check_reach(md, wall, direction, load, force, err);
 }
 

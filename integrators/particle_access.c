@@ -41,6 +41,7 @@ static carom_status view(void *self, carom_view_need need, carom_particle_view *
                                   .stray = md->list.def.skin,
                                   .shear_rate = carom_md_shear_rate(md),
                                   .flips = md->shear.flips,
+                                  .has_rigid_molecules = md->def.rigidity.which == RIGID_MOLECULES,
                                   .loads = loads,
                                   .storage = VIEW_OF_PACKED,
                                   .packed = packed,

@@ -66,12 +66,15 @@ static const carom_key DYNAMICS_KEYS[] = {
             "particles, and the "
             "stage ends if they jam. In a scene with no such stage it [grows soft grains](grains.md#growing-grains)."},
 };
+static const carom_hint DYNAMICS_HINTS[] = {
+    {"shear_rate", "`brownian` takes it too, and `minimize` takes `shear_step`"}, {0}};
 const carom_section carom_dynamics_section = {
     .title = "dynamics",
     .noun = "'dynamics'",
     .doc = "Stages may switch methods. A key of one method waits while the other runs.",
     KEYS(DYNAMICS_KEYS),
     .variants = METHODS,
+    .hints = DYNAMICS_HINTS,
     .keeps_idle_keys = true};
 
 static const carom_key THERMOSTAT_KEYS[] = {

@@ -36,9 +36,10 @@ static carom_status check_settable(const carom_model *model, const carom_node *c
     if (starts_with_part(key, "view"))
         return key_fail(err, change, "the view is one for the whole run; change it at the top level");
     if (starts_with_part(key, "walls") && !carom_model_is_surface_path(model, key))
-        return key_fail(err, change,
-                        "a stage can change a wall's surface, but not which walls there are or their shapes; set a "
-                        "path like walls.NAME.temperature");
+        return key_fail(
+            err, change,
+            "a stage can change a wall's surface, but not which walls there are, their shapes or their pivots; set a "
+            "path like walls.NAME.temperature");
     static const char *const FIXED[] = {"carom", "seed", "parameters", "box", "types", "particles"};
     if ((starts_with_part(key, "forces") || starts_with_part(key, "dynamics")) && !model_has_particles(model))
         return key_fail(err, change, "the scene has no particles; remove this");

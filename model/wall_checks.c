@@ -78,7 +78,8 @@ static carom_status survey_stage(const carom_model *model, const carom_stage_tim
     s->is_given |= carom_node_get(formulas->node, "angular_velocity") != NULL;
     for (int k = 0; k < 3; k++) s->spins_about[k] |= formulas->spin[k].tree || formulas->spin[k].constant != 0;
     for (int moment = 0; moment < (wall_formulas_vary(formulas) ? SAMPLED_TIMES : 1) && !s->first; moment++) {
-        const carom_sliding motion = {.spin = vector_at(formulas->spin, time, moment)};
+        const carom_sliding motion = {.spin = vector_at(formulas->spin, time, moment),
+                                      .is_strict = time->stage->has_steps};
         if (are_parallel(motion, (carom_sliding){.spin = s->tested})) continue;
         s->tested = motion.spin;
         carom_crossing crossing = {.is_crossed = formulas->pivot != NULL};

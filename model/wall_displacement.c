@@ -264,7 +264,7 @@ carom_status carom_stage_time_provide_states(carom_stage_time *time, const carom
     time->states = calloc((size_t)stage->walls.count, sizeof *time->states);
     if (!time->states) return carom_out_of_memory(err);
     for (int wall = 0; wall < stage->walls.count; wall++)
-        time->states[wall] = (carom_wall_state){.turn = {.w = 1}, .error = 1};
+        time->states[wall] = (carom_wall_state){.turn = {.w = 1}, .last_error = 1, .error = 1, .mean_error = 1};
     return CAROM_OK;
 }
 

@@ -66,7 +66,8 @@ carom_status carom_analysis_sample(carom_output_run *output, carom_error *err) {
                                      : kind == ANALYSIS_RDF ? NEEDS_PLACES_ALONE
                                                             : NEEDS_VELOCITIES;
         TRY(state->particles->view(state->particle_owner, need, &view, err));
-        TRY(carom_accumulator_sample(accumulator, &view, &state->frame.box, state->now.time, err));
+        const double moment = accumulator->def.counts_steps ? (double)state->now.step : state->now.time;
+        TRY(carom_accumulator_sample(accumulator, &view, &state->frame.box, moment, err));
     }
     const bool is_stale =
         carom_host_seconds() >= ((carom_analysis_run *)output->own)->written_at + SECONDS_BETWEEN_WRITES;

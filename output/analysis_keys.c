@@ -95,6 +95,8 @@ static carom_status find_period(const carom_model *model, carom_output *output, 
         if (!first) first = stage;
     }
     TRY(carom_output_find_period(model, output, noun, &def->period, err));
+    def->counts_steps = first && covered == 0 &&
+                        (carom_node_has_key(model->root, "shear_step") || carom_node_has_key(model->run, "shear_step"));
     if (first && first->schedules[index].kind == AT_ENDS_ONLY)
         carom_model_warn(model, output->node->place,
                          "the %s has only the first and the last sample; give it an `interval`", bare_noun);

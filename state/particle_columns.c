@@ -7,7 +7,7 @@ static const char *const NAMES[] = {CAROM_THERMO_COLUMNS(NAME) CAROM_EVENT_COLUM
 void carom_particle_columns_declare_set(carom_column_list *columns, unsigned keys, const carom_engine *mean_under) {
     for (int key = 0; key < (int)COUNT_OF(NAMES); key++) {
         if (!(keys >> key & 1)) continue;
-        const bool is_count = key == THERMO_collisions || key == THERMO_wall_collisions;
+        const bool is_count = key == THERMO_collisions || key == THERMO_wall_collisions || key == THERMO_strain;
         const carom_column column = {.wall = OF_NO_WALL, .key = key, .is_count = is_count, .mean_under = mean_under};
         carom_column_declare(columns, column, "%s", NAMES[key]);
     }

@@ -46,6 +46,10 @@ CAROM_INLINE void clusters_begin(const carom_local_job *job, int id) {
     if (job->parents) job->parents[id] = id;
 }
 
+CAROM_INLINE bool are_of_one_clump(const carom_local_particle *a, const carom_local_particle *b) {
+    return a->is_rigid && b->is_rigid && a->molecule > 0 && a->molecule == b->molecule;
+}
+
 /* A pair is found by its larger particle, so that the small ones of a wide mixture need not look far. */
 CAROM_INLINE void clusters_link(const carom_local_job *job, int site) {
     if (site >= local_site_count(job)) return;
@@ -58,9 +62,10 @@ CAROM_INLINE void clusters_link(const carom_local_job *job, int site) {
         const double other = job->links_touching ? job->diameters[walk.other] : 1, contact = (own + other) / 2;
         if (other > own || (other == own && walk.other > site) || !(walk.distance2 < contact * contact)) continue;
         const int other_id = (int)job->ids[walk.other];
+        if (job->parents) clusters_join(job->parents, id, other_id);
+        if (job->links_touching && are_of_one_clump(job->particles + id, job->particles + other_id)) continue;
         found++;
         count_add(job->degrees + other_id, 1);
-        if (job->parents) clusters_join(job->parents, id, other_id);
     }
     count_add(job->degrees + id, found);
 }

@@ -13,7 +13,8 @@ enum { MAX_ORDER_L = 12, MAX_NEAREST = 32, LOCAL_SUMS = 32 };
 typedef struct {
     carom_pos_type pos; /* with the type for a tag */
     double diameter, mass;
-    int64_t molecule, is_present;
+    int64_t molecule;
+    int32_t is_present, is_rigid;
 } carom_local_particle;
 
 typedef struct {
@@ -72,9 +73,10 @@ typedef struct {
     double *extents, *extent_sums; /* two for each molecule, and for each run of them */
 } carom_local_job;
 
-#define CAROM_LOCAL_PASSES(X)                                                                                          \
-    X(local_gather)                                                                                                    \
-    X(local_survey) X(local_count) X(local_enter) X(local_scatter) X(order_measure) X(clusters_begin) X(clusters_link) \
+#define CAROM_LOCAL_PASSES(X)                                                                          \
+    X(local_gather)                                                                                    \
+    X(local_survey)                                                                                    \
+    X(local_count) X(local_enter) X(local_scatter) X(order_measure) X(clusters_begin) X(clusters_link) \
         X(clusters_size) X(clusters_tally) X(gyration_measure) X(gyration_sum)
 #define ENUMERATE(name) PASS_##name,
 typedef enum { CAROM_LOCAL_PASSES(ENUMERATE) } carom_local_pass;

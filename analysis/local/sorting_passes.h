@@ -15,7 +15,9 @@ CAROM_INLINE void local_gather(const carom_local_job *job, int i) {
         .diameter = seen.diameter,
         .mass = seen.mass,
         .molecule = view->storage == VIEW_OF_PACKED && view->packed.molecule ? view->packed.molecule[i] : 0,
-        .is_present = !seen.is_absorbed};
+        .is_present = !seen.is_absorbed,
+        .is_rigid = view->storage == VIEW_OF_PACKED &&
+                    (view->has_rigid_molecules || (view->packed.rigid && view->packed.rigid[i]))};
     job->particles[seen.id] = particle;
     if (view->loads) job->loads[seen.id] = view->loads[i];
 }

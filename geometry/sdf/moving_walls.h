@@ -23,9 +23,12 @@ typedef struct {
 /* What a run has done to a wall, and no formula can tell. */
 typedef struct {
     carom_quaternion turn;
-    dvec travel, velocity;   /* by its servo */
-    double cruise;           /* the integral of the servo's error, which keeps it moving at the right load */
-    double stiffness, error; /* running means: of what presses on it, and of the share of the load that it lacks */
+    dvec travel, velocity; /* by its servo */
+    double cruise;         /* the integral of the servo's error, which keeps it moving at the right load */
+    double stiffness;      /* a running mean, of what presses on it */
+    /* The share of the load that it lacks: as last weighed, filtered, and over a longer time; and its mean square jump.
+     */
+    double last_error, error, mean_error, noise;
 } carom_wall_state;
 
 typedef struct {

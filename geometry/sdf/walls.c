@@ -106,13 +106,21 @@ static cell_range cells_near(const binning *f, const carom_sdf_primitive *primit
     return range;
 }
 
+/* A point beyond the box belongs to its nearest cell. What lies within the box is nearer to that cell than to the
+ * point. */
+static bool may_leave_box(const binning *f, const carom_sdf_primitive *primitive, int axis) {
+    if (!f->is_driven || f->box->periodic[axis]) return false;
+    const carom_extent e = carom_sdf_extent(primitive, 0);
+    return carom_box_is_tilted(f->box) || !(e.low[axis] >= 0 && e.high[axis] <= f->box->size[axis]);
+}
+
 static bool may_touch(const binning *f, const carom_sdf_primitive *primitive, const cell_range *range) {
     double middle[3] = {0}, half[3] = {0}, reach = 0;
     for (int k = 0; k < (f->box->dimensions == 2 ? 2 : 3); k++) {
         const double cells = dvec_along(f->walls.cells, k);
         const double first = (double)range->first[k];
         const double end = (double)range->last[k] + 1;
-        if (f->is_driven && !f->box->periodic[k] && (first == 0 || end == cells)) return true;
+        if ((first == 0 || end == cells) && may_leave_box(f, primitive, k)) return true;
         middle[k] = (first + end) / 2 / cells;
         half[k] = ((end - first) / 2 + WALL_CELL_MARGIN) / cells;
     }

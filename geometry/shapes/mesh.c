@@ -78,14 +78,15 @@ static carom_status add_sdf(const carom_shape_node *placed, carom_sdf_primitives
 }
 
 /* The outermost samples lie near the corners, where a turning facet crosses most. */
-static void sample_triangle(const carom_shape_node *placed, const carom_sampler *s, const dvec corners[3],
-                            int divisions) {
+static void sample_triangle(const carom_shape_node *placed, carom_sampler *s, const dvec corners[3], int divisions) {
     const bool is_flat = placed->def->box->dimensions == 2;
     const double inset = 0.05;
     const dvec u = dvec_sub(corners[1], corners[0]);
     const dvec v = dvec_sub(corners[2], corners[0]);
     const dvec across = dvec_cross(u, v);
     if (dvec_length(across) == 0) return;
+    s->facet[0] = u;
+    s->facet[1] = is_flat ? u : v;
     const double area = (is_flat ? dvec_length(u) : dvec_length(across) / (divisions + 2)) / (divisions + 1);
     for (int row = 0; row <= (is_flat ? 0 : divisions); row++)
         for (int k = 0; k <= divisions - row; k++) {
@@ -99,7 +100,6 @@ static void sample(const carom_shape_node *placed, carom_sampler *sampler) {
     const carom_mesh *mesh = placed->shape->mesh;
     const int divisions = 1 + (int)(2 * sampler->along / sqrt(mesh->count));
     sampler->is_sheet = mesh->open_edges > 0;
-    sampler->faceting = 0.2; /* allows for a drum of 16 facets */
     for (int t = 0; t < mesh->count; t++) {
         dvec corners[3];
         if (place_triangle(placed, t, corners)) sample_triangle(placed, sampler, corners, divisions);

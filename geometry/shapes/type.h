@@ -18,7 +18,7 @@ typedef struct {
     double thin; /* a solid that is no deeper is a sheet */
     /* A kind sets these before its first sample, if they are not 0. */
     bool is_sheet;
-    double faceting; /* the angle by which a normal may stray from that of the surface that is meant */
+    dvec facet[2]; /* two edges of the triangle that is being sampled */
 } carom_sampler;
 
 struct carom_shape_type {

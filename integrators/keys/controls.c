@@ -58,8 +58,10 @@ static carom_status read_settings(const carom_stage *stage, const moment *m, uns
     if (parts & READ_BATHS) TRY(read_value(m, &md_stage(stage)->pressure, "pressure", ANY_VALUE, &s->pressure));
     if (parts & READ_FORCES) TRY(read_value(m, &md_stage(stage)->max_force, "max_force", NOT_NEGATIVE, &s->max_force));
     if (parts & READ_SHEAR) TRY(read_shear_rate(stage, m, &s->shear_rate));
-    for (int k = 0; k < def->forces.fields.count && parts & READ_FORCES; k++)
+    for (int k = 0; k < def->forces.fields.count && parts & READ_FORCES; k++) {
         TRY(read_vector(m, md_stage(stage)->fields[k], "value", &s->fields[k]));
+        if (stage->minimizes && def->forces.fields.each[k].kind == FIELD_ACTIVE) s->fields[k] = dvec_of(0, 0, 0);
+    }
     if (parts & READ_FORCES) carom_stage_formula_constants(stage, m->times, s->constants);
     for (int k = 0; k < 3 && parts & READ_SCALE; k++)
         if (md_stage(stage)->scale[k].node)

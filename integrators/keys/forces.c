@@ -45,11 +45,11 @@ static carom_status find_term(const carom_node *entry, int *term, carom_error *e
 carom_status carom_stage_expect_inertia(const carom_stage *stage, const carom_node *entry, const char *key,
                                         carom_error *err) {
     if (md_stage(stage)->def.method == STEP_VERLET || md_stage(stage)->def.method == STEP_MINIMIZE) return CAROM_OK;
-    const int neutral = strcmp(key, "restitution") == 0;
+    const char *neutral = strcmp(key, "restitution") == 0 ? "1" : strcmp(key, "cohesion") == 0 ? "null" : "0";
     return key_fail(
         err, carom_node_get(entry, key),
         "'%s' makes a force depend on velocity, which the method of the stage '%s' cannot take; use `verlet`, or "
-        "set it to %d there",
+        "set it to %s there",
         key, stage->name, neutral);
 }
 

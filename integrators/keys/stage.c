@@ -107,9 +107,9 @@ static carom_status check_free_particles(const carom_node *dynamics, const carom
     const carom_node *growth = carom_node_get(dynamics, "growth");
     const bool has_bodies = def->rigidity.which != RIGID_NONE;
     if (def->growth != 0 && (def->forces.contacts.count == 0 || has_bodies || md_is_immersed(def)))
-        return key_fail(
-            err, growth,
-            "under `verlet` only free grains with a `contact` can grow, outside a fluid; remove it, or use `events`");
+        return key_fail(err, growth,
+                        "under `verlet` only grains with a `contact` can grow, with no clumps and no fluid; remove it, "
+                        "or compress the box with `scale_box`");
     if (!(1 + def->growth * stage->duration > 0))
         return key_fail(err, growth, "the grains would shrink to nothing within '%s'; shorten the stage", stage->name);
     bool swims = false;

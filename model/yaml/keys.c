@@ -244,8 +244,9 @@ carom_status carom_keys_check_used(const carom_node *map, const carom_section *s
     for (size_t k = 0; k < section->count; k++) {
         const carom_node *item = carom_node_get(map, section->keys[k].name);
         if (!item || item->is_used || !section->keys[k].only) continue;
-        return key_fail(err, item, "no stage uses '%s', which is for `%s`; remove it", item->key,
-                        section->variants[__builtin_ctz(section->keys[k].only)]);
+        return key_fail(err, item, "no stage uses '%s', which is for `%s`; %s", item->key,
+                        section->variants[__builtin_ctz(section->keys[k].only)],
+                        hint_for(section, item->key, "remove it"));
     }
     return CAROM_OK;
 }

@@ -71,3 +71,11 @@ def test_each_type_warms_to_its_own_bath_at_its_own_rate(device):
 def test_a_type_that_is_left_out_is_refused():
     with pytest.raises(carom.SceneError, match="no value for the type B"):
         carom.Simulation(gas(2, {"method": "brownian", "dt": 0.1, "temperature": 1, "drag": {"A": 2}}))
+
+
+def test_the_minimiser_omits_the_push(device):
+    active = {"active": {"force": 2, "rotational_diffusivity": 1}}
+    with carom.Simulation(gas(3, {"method": "minimize"}, [active], 20), device) as sim:
+        start = sim.particles["unwrapped_position"]
+        sim.advance(steps=50)
+        assert sim.particles["unwrapped_position"] == pytest.approx(start, abs=1e-9)

@@ -1,5 +1,7 @@
 """Walls that turn, against geometry and the balance of energy; and servos, against their loads."""
 
+import itertools
+
 import numpy as np
 import pytest
 from molecular import history
@@ -14,16 +16,24 @@ ELASTIC = {"contact": "hooke", "stiffness": 2e3}
 RUBBING = {"contact": "hertz", "young": 2e4, "restitution": 0.3, "friction": 0.5}
 
 
-def write_block(path, half, centre):
-    lines = ["solid block"]
-    for axis in range(3):
-        for side in (-1, 1):
-            corners = np.roll([[side, -1, -side], [side, 1, -side], [side, 1, side], [side, -1, side]], axis, axis=1)
-            for three in (corners[[0, 1, 2]], corners[[0, 2, 3]]):
-                vertices = [f"vertex {x} {y} {z}" for x, y, z in three * half + centre]
-                lines += ["facet normal 0 0 0", "outer loop", *vertices, "endloop", "endfacet"]
+def write_mesh(path, facets):
+    lines = ["solid part"]
+    for facet in facets:
+        lines += [
+            "facet normal 0 0 0",
+            "outer loop",
+            *(f"vertex {x} {y} {z}" for x, y, z in facet),
+            "endloop",
+            "endfacet",
+        ]
     path.write_text("\n".join([*lines, "endsolid"]) + "\n")
     return {"mesh": {"file": str(path)}}
+
+
+def write_block(path, half, centre):
+    faces = [[[side, -1, -side], [side, 1, -side], [side, 1, side], [side, -1, side]] for side in (-1, 1)]
+    corners = np.concatenate([np.roll(faces, axis, axis=2) for axis in range(3)]) * half + centre
+    return write_mesh(path, corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3))
 
 
 def block(half, centre):
@@ -231,6 +241,35 @@ def test_a_servo_holds_a_liquid_at_its_mean_pressure(device):
     with carom.Simulation(scene, device) as sim:
         sim.advance(steps=30000)
         assert history(sim, ["pressure_zz"], 3000, 37).mean() == pytest.approx(100 / 49, rel=0.02)
+
+
+@pytest.mark.parametrize("force", [{"wall": "wca", "epsilon": 1, "sigma": 0.15}, ELASTIC])
+def test_a_servo_holds_a_gas_whose_load_comes_in_spikes(device, force):
+    scene = cell(
+        {"z_max": {"servo": {"force": [0, 0, -30]}}},
+        types={"A": {"diameter": 0.3}},
+        particles=[{"random": 200, "temperature": 1}],
+    )
+    scene |= {"box": {"size": [9, 9, 9], "periodic": [True, True, False]}, "forces": [force]}
+    scene["dynamics"]["thermostat"] = {"method": "langevin", "temperature": 1, "tau": 1}
+    with carom.Simulation(scene, device) as sim:
+        sim.advance(steps=200000)
+        # The servo's own 12,000 weighings scatter by 2 or 3 each, and so their mean by 2.5%.
+        assert history(sim, ["pressure_zz"], 6000, 100).mean() == pytest.approx(30 / 81, rel=0.06)
+
+
+def test_a_finely_meshed_roller_turns_however_gentle_its_ribs(device, tmp_path):
+    angles = np.linspace(0, 2 * np.pi, 401)
+    rim = (3 + 0.06 * np.cos(8 * angles))[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    facets = [[[*a, -6], [*b, -6], [*b, 6]] for a, b in itertools.pairwise(rim)]
+    facets += [[[*a, -6], [*b, 6], [*a, 6]] for a, b in itertools.pairwise(rim)]
+    write_mesh(tmp_path / "roller.stl", facets)
+    scene = stirred({"mesh": {"file": str(tmp_path / "roller.stl")}, "angular_velocity": [0, 0, 1]}, [RUBBING])
+    scene["particles"] = [{"positions": [[3 * np.cos(np.pi / 8), 3 * np.sin(np.pi / 8), 0]], "diameter": 0.1}]
+    scene |= {"types": {"A": {"density": 1}}, "dynamics": {"method": "verlet", "dt": 1e-4}}
+    with carom.Simulation(scene, device) as sim:
+        sim.advance(steps=4000)
+        assert np.linalg.norm(sim.particles["position"][0]) > 3.1
 
 
 @pytest.mark.parametrize("force", [[0, 0, 100], [30, 0, 0]])

@@ -309,3 +309,35 @@ def test_growing_grains_miss_no_contact(device):
                 50 * (overlaps[overlaps > 0] ** 2).sum(), rel=1e-3, abs=1e-6
             )
         assert sim.thermo["packing"] > 0.66
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"rolling_friction": 0.1}, {"twisting_friction": 0.1}, {"cohesion": {"method": "jkr", "surface_energy": 1}}],
+)
+@pytest.mark.parametrize("other", [1, np.inf])
+def test_the_minimiser_feels_only_the_elastic_force(device, keys, other):
+    scene = pair(HERTZ | keys, [1, other], -0.01, [[0, 0, 0]] * 2, 1) | {"dynamics": {"method": "minimize"}}
+    with carom.Simulation(scene, device) as sim:
+        elastic = 8 / 15 * MODULUS * np.sqrt(1 / (2 + 2 / other)) * 0.01**2.5
+        assert sim.thermo["potential_energy"] == pytest.approx(elastic, rel=1e-4)
+        sim.advance(steps=100)
+        assert sim.thermo["potential_energy"] == 0
+
+
+DIMERS = {"molecules": 20, "rigid": True, "template": {"positions": [[0, 0, 0], [0.5, 0, 0]]}}
+
+
+def test_overlaps_within_a_clump_are_no_contacts(device, tmp_path):
+    outputs = [{"coordination": "z.csv"}, {"clusters": "k.csv"}]
+    with carom.Simulation(
+        sample(1) | {"particles": [DIMERS], "run": [{"steps": 1}], "output": outputs}, device, output=tmp_path
+    ) as sim:
+        sim.run()
+    assert (carom.load(tmp_path).table("z.csv")["coordination"] == 0).all()
+    assert (carom.load(tmp_path).table("k.csv")["count"] == 20).all()
+
+
+def test_a_distribution_cannot_size_the_spheres_of_clumps():
+    with pytest.raises(carom.SceneError, match="a source for each size"):
+        carom.Simulation(sample(1) | {"particles": [DIMERS | {"diameter": {"uniform": [0.4, 1]}}]})

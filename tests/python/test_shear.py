@@ -211,6 +211,19 @@ def test_quasistatic_steps_give_a_crystals_elastic_constant(device):
     assert energy[-1] - energy[0] == pytest.approx(-volume[0] * np.trapezoid(stress, strain), rel=0.005)
 
 
+def test_the_lag_of_a_quasistatic_msd_is_in_steps(device, tmp_path):
+    scene = liquid(0) | {
+        "dynamics": {"method": "minimize", "tolerance": 0.1, "shear_step": 0.01},
+        "run": [{"steps": 6}],
+    }
+    with carom.Simulation(scene | {"output": [{"msd": "msd.csv", "every": 2}]}, device, output=tmp_path) as sim:
+        sim.run()
+    curve = carom.load(tmp_path).table("msd.csv")
+    assert list(curve["step"]) == [2, 4, 6]
+    # No two particles of this lattice touch, so all go with the box.
+    assert curve["msd"] == pytest.approx(0, abs=1e-10)
+
+
 def test_a_brownian_rod_tumbles_on_jefferys_orbit(device):
     scene = {
         "carom": 1,

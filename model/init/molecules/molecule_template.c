@@ -72,6 +72,10 @@ carom_status carom_molecules_read_template(carom_model *model, carom_reader *rea
     for (size_t i = 0; i < frame->count && reader->dimensions == 2; i++)
         if (frame->position[3 * i + 2] != frame->position[2])
             return node_fail(err, source->given.pattern, "the template leaves the plane; give the box three sizes");
+    if (source->given.rigid && frame->count > 1 && source->given.diameter && source->given.diameter->kind == NODE_MAP)
+        return key_fail(err, source->given.diameter,
+                        "a distribution would size each sphere of a clump by itself, and change its shape; give a "
+                        "source for each size of clump, with the template's own `diameters`");
     source->given.replicate[0] = (double)source->given.molecules;
     return CAROM_OK;
 }
