@@ -46,6 +46,7 @@ static bool balance_edges(carom_mesh *mesh) {
 static void note_open_edge(carom_mesh *mesh, int edge) {
     if (mesh->open_edges++ == 0)
         memcpy(mesh->open_at, mesh->triangles[edge / 3].corners[edge % 3], sizeof mesh->open_at);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for every edge. */
     mesh->is_at_hole[edge] = mesh->is_at_hole[edge - edge % 3 + (edge + 1) % 3] = true;
 }
 

@@ -239,7 +239,7 @@ CAROM_INLINE void gather_particle(const carom_gather *g, carom_gather_job job, s
     const size_t count = (size_t)g->particles.count;
     const carom_particle_sample seen = job == GATHER_SPHERES && g->sticks.bonds && k >= count
                                            ? sample_bead(g, k - count)
-                                           : particle_view_sample(&g->particles, k);
+                                           : particle_view_sample_with_flow(&g->particles, k);
     if (job == GATHER_PLACES) g->sticks.places[seen.id] = (int)k;
     carom_report *report = (carom_report *)g->out;
     if (job == GATHER_PICKED) gather_pick(&g->pointer, &seen, &report->picked);

@@ -73,11 +73,11 @@ typedef struct {
     double *extents, *extent_sums; /* two for each molecule, and for each run of them */
 } carom_local_job;
 
-#define CAROM_LOCAL_PASSES(X)                                                                          \
-    X(local_gather)                                                                                    \
-    X(local_survey)                                                                                    \
-    X(local_count) X(local_enter) X(local_scatter) X(order_measure) X(clusters_begin) X(clusters_link) \
-        X(clusters_size) X(clusters_tally) X(gyration_measure) X(gyration_sum)
+/* clang-format off */
+#define CAROM_LOCAL_PASSES(X) \
+    X(local_gather) X(local_survey) X(local_count) X(local_enter) X(local_scatter) X(order_measure) \
+    X(clusters_begin) X(clusters_link) X(clusters_size) X(clusters_tally) X(gyration_measure) X(gyration_sum)
+/* clang-format on */
 #define ENUMERATE(name) PASS_##name,
 typedef enum { CAROM_LOCAL_PASSES(ENUMERATE) } carom_local_pass;
 #undef ENUMERATE

@@ -29,7 +29,7 @@ carom_status carom_stage_read_bath(carom_model *model, carom_reader *reader, con
     carom_md_stage *md = md_stage_to_fill(stage);
     const bool is_drag = md->def.method == STEP_BROWNIAN;
     const bool has_temperatures = temperature->kind == NODE_MAP, has_frictions = friction->kind == NODE_MAP;
-    double temperatures[CAROM_MAX_TYPES], frictions[CAROM_MAX_TYPES];
+    double temperatures[CAROM_MAX_TYPES] = {0}, frictions[CAROM_MAX_TYPES] = {0};
     if (has_temperatures) TRY(read_by_type(model, reader, temperature, NOT_NEGATIVE, temperatures, &temperature, err));
     if (has_frictions) TRY(read_by_type(model, reader, friction, POSITIVE, frictions, &friction, err));
     TRY(carom_read_number(reader, friction, is_drag ? "drag" : "tau", POSITIVE, is_drag ? &md->def.drag : &md->def.tau,

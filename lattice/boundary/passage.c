@@ -187,9 +187,11 @@ static bool floods_round(const grid *g, size_t start, int axis) {
             const int reached = (const int[]){at.x, at.y, at.z}[axis] + direction_along(STRAIGHT[k], axis);
             const float turns = g->widths[g->next[first]] + (float)((reached >= g->size[axis]) - (reached < 0));
             const size_t beside = cell_index(g->size, cell_beside(g->size, at, STRAIGHT[k]));
+            /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the cell beside is in the grid. */
             if (g->widths[beside] == turns) continue;
             if (isfinite(g->widths[beside])) return true;
             g->widths[beside] = turns;
+            /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): each cell is queued once. */
             g->next[end++] = (uint32_t)beside;
         }
     return false;

@@ -24,7 +24,7 @@ carom_cell_block carom_opening_block(const carom_grid *layout, const carom_wall 
     carom_cell_block block = {.end = {layout->size[0], layout->size[1], layout->size[2]}};
     double low[3], high[3];
     if (wall->within) carom_shape_bounds(wall->within, low, high);
-    for (int k = 0; k < layout->box.dimensions && wall->within; k++) {
+    for (int k = 0; k < (layout->box.dimensions == 2 ? 2 : 3) && wall->within; k++) {
         if (layout->box.periodic[k]) continue;
         const double origin = layout->box.origin[k], cells = layout->size[k];
         block.low[k] = (int)fmax(0, fmin(cells, floor((low[k] - origin) / layout->spacing)));

@@ -21,6 +21,7 @@ static carom_status add_map(builder *b, carom_map_kind kind, double delay, const
                             carom_map_job job, carom_error *err) {
     carom_lbm_maps *maps = &b->fluid->maps;
     carom_map *map = calloc(1, sizeof *map);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the list is of pointers. */
     if (!map || !APPEND(maps->each, map)) {
         free(map);
         return carom_out_of_memory(err);
@@ -158,7 +159,7 @@ static carom_status build(builder *b, carom_error *err) {
     TRY(map_cells(b, err));
     for (int wall = 0; wall < f->wall_count; wall++) {
         const carom_wall_formulas *formulas = &f->def.walls[wall];
-        for (int axis = 0; axis < f->cells.dimensions && f->def.surfaces[wall].is_unsteady; axis++)
+        for (int axis = 0; axis < (f->cells.dimensions == 2 ? 2 : 3) && f->def.surfaces[wall].is_unsteady; axis++)
             if (axis == 0 || formulas->inflow[axis].tree || formulas->inflow[axis].constant != 0)
                 TRY(map_inflow(b, wall, axis, err));
         for (int k = 0; k < f->layout.scalars; k++)

@@ -48,8 +48,7 @@ carom_status carom_model_read_cell_formula(const carom_model *model, carom_reade
     const char *const *variables = lbm_settings(model)->variables;
     for (const char *const *name = model->scalar_names; *name; name++) {
         const bool is_hidden = carom_node_get(reader->scope.parameters, *name) ||
-                               carom_name_is_among(*name, carom_time_variables) ||
-                               strcmp(*name, variables[VARIABLE_SHEAR_RATE]) == 0;
+                               carom_name_is_among(*name, carom_time_variables) || strcmp(*name, "shear_rate") == 0;
         if (is_hidden && carom_formula_mentions(NULL, node, (const char *const[]){*name, NULL}))
             return node_fail(err, node, "'%s' names both a scalar and a parameter or a variable; rename one of them",
                              *name);

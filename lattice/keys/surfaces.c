@@ -51,7 +51,7 @@ static carom_status read_wall_scalars(carom_model *model, carom_reader *reader, 
                                       carom_lbm_stage *fluid, carom_error *err) {
     carom_wall_formulas *formulas = &fluid->walls[wall];
     if (keys.scalars) TRY(carom_model_read_held_scalars(model, reader, keys.scalars, formulas, err));
-    if (formulas->fluxes && surface_is_opening(fluid->def.surfaces[wall].kind))
+    if (keys.scalars && formulas->fluxes && surface_is_opening(fluid->def.surfaces[wall].kind))
         return key_fail(err, keys.scalars,
                         "what passes an opening goes with the fluid; give the scalar a value there, and no `flux`");
     for (int k = 0; k < model->grid.scalars && formulas->scalars; k++)

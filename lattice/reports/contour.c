@@ -204,7 +204,7 @@ carom_status carom_wall_contour_create(carom_wall_contour *mesh, const carom_cro
         b.dual.size[k]++;
         b.dual.box.origin[k] -= layout->spacing / 2;
     }
-    mesh->corners = 1 << (b.dimensions - 1);
+    mesh->corners = b.dimensions == 2 ? 2 : 4;
     const carom_status status = build(&b, err);
     carom_cell_set_destroy(&b.corners);
     free(b.first_vertices);

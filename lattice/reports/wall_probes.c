@@ -45,6 +45,7 @@ static void fit_probe(carom_wall_probes *probes, const builder *b, size_t index)
                                       .value_factor = (float)stencil.value_factors[k],
                                       .slope_factor = (float)stencil.slope_factors[k]};
         const dvec arm = dvec_add_scaled(vertex->arm, dvec_sub(cell_center(stencil.cells[k]), vertex->place), 1);
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the same stencils were counted. */
         probes->terms[probe->first_term + (size_t)k] = term;
         probe->slope_sum += (double)term.slope_factor;
         probe->slope_moment = dvec_add_scaled(probe->slope_moment, arm, (double)term.slope_factor);

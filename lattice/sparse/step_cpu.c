@@ -151,8 +151,9 @@ CAROM_INLINE uint64_t step_tile(int d, bool half, const carom_lbm_step_args *ste
     return leaked;
 }
 
-CAROM_INLINE void step_left_cell(int d, bool half, const carom_lbm_step_args *step, const carom_boundaries *b,
+CAROM_INLINE void step_left_cell(int dimensions, bool half, const carom_lbm_step_args *step, const carom_boundaries *b,
                                  int index, mass_counts *sum) {
+    const int d = dimensions == 2 ? 2 : 3;
     boundary_state cell;
     real f[DIRECTIONS];
     boundary_load(d, half, step, b->cells[index], &cell);

@@ -109,9 +109,11 @@ static double normal_below(double z) { return erfc(-z / sqrt(2)) / 2; }
 
 /* Newton's method, which from the middle never overshoots. */
 static double normal_quantile(double share) {
-    double z = 0;
-    for (double step = 1; fabs(step) > 1e-7; z += step)
+    double z = 0, step = 1;
+    while (fabs(step) > 1e-7) {
         step = (share - normal_below(z)) * sqrt(2 * CAROM_PI) * exp(z * z / 2);
+        z += step;
+    }
     return z;
 }
 

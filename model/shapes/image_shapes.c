@@ -181,6 +181,7 @@ static carom_status load_corners(carom_reader *reader, const image_keys *keys, c
         .otherwise = "`polygon: {file: NAME.npy}`; or for an image, add `solid` and `spacing`"};
     *corners = (carom_tensor){.axes = 2, .shape = {ANY_LENGTH, 2}};
     if (keys->polygon) return carom_read_array(reader, keys->polygon, "polygon", scratch, corners, err);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): one of the two keys is required. */
     if (keys->file->kind == NODE_TEXT) return carom_read_point_table(reader, keys->file, &TABLE, scratch, corners, err);
     return node_fail(err, keys->file,
                      "'file' is %s; give an image its `solid` and `spacing`, or give corners as `polygon`",

@@ -94,8 +94,10 @@ carom_status carom_model_threshold(carom_reader *reader, const carom_node *solid
         t.formula.constant = (double)(float)t.formula.constant;
     for (int k = 0; k < 3; k++) mask->size[k] = k < image->axes ? (int)image->shape[image->axes - 1 - k] : 1;
     TRY(carom_mask_allocate(mask, err));
-    if (carom_number_formats[image->type].bytes <= 2 && !(t.of_level = calloc(LEVELS, 1)))
-        return carom_out_of_memory(err);
+    if (carom_number_formats[image->type].bytes <= 2) {
+        t.of_level = calloc(LEVELS, 1);
+        if (!t.of_level) return carom_out_of_memory(err);
+    }
     const carom_status status = fill(&t, solid, name, mask, err);
     free(t.of_level);
     return status;
