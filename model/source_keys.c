@@ -150,7 +150,7 @@ static const char *const SOURCE_NAMES[] = {
     [SOURCE_KINDS] = NULL};
 static const carom_hint SOURCE_HINTS[] = {
     {"density", "remove it, or if it is the density of the material, move it to `types: {A: {density: ...}}`"},
-    {"rate", "only `random` particles can be poured, so place these at the start, and let them fall"},
+    {"rate", "remove it, as only `random` particles can be poured"},
     {"mass", "give it to the type, as `types: {A: {mass: ...}}`; `positions` take `masses`"},
     {0}};
 const carom_section carom_source_section = {

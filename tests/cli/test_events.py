@@ -22,7 +22,7 @@ DISK = "sphere: {center: [4, 4], radius: 1}"
         ({"run": "[{steps: 5}]"}, "`events` has no steps"),
         ({"output": "[{thermo: t.csv, every: 5}]"}, "use `interval`"),
         ({"dynamics": "{method: events, dt: 1}"}, "no stage uses 'dt'"),
-        ({"dynamics": "{method: verlet, dt: 0.01, growth: 1}"}, "no stage uses 'growth'"),
+        ({"dynamics": "{method: verlet, dt: 0.01, growth: 1}"}, "only grains with a `contact` can grow"),
         ({"dynamics": "{method: events, restitution: 1.1}"}, "from 0 to 1"),
         ({"dynamics": "{method: events, thermostat: {method: bussi, temperature: 1, tau: 1}}"}, "use `andersen`"),
         ({"forces": "[{pair: wca, epsilon: 1, sigma: 1}]"}, "only `gravity` acts"),

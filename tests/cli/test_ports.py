@@ -112,7 +112,7 @@ def test_tracers_leave_by_a_port_and_not_by_its_lid(carom):
         ("box.periodic=[false, false, true]", "the box has no face 'z_max'"),
         ("walls.drain.pressure=null", "nowhere to go"),
         ("walls.dye.scalars.c={flux: 1}", "goes with the fluid"),
-        ("run.0.set={walls.dye.face: z_max}", "not which walls there are or their shapes"),
+        ("run.0.set={walls.dye.face: z_max}", "not which walls there are, their shapes"),
     ],
 )
 def test_a_bad_port_gets_a_clear_message(carom, setting, words):

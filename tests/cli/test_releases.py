@@ -18,6 +18,7 @@ ARCHIVES = sorted((ROOT / "tests/releases").glob("*.tar.xz"))
 # A release may break what an earlier one documented only on purpose, and with an upgrade step in the changelog.
 # Keys whose default has changed, as "SECTION: KEY" of the reference page, with the default that it gives now.
 CHANGED_DEFAULTS = {
+    "diameter: uniform": "",
     "mesh: file": "",
     "output: of": "",
 }

@@ -77,7 +77,7 @@ CASES = [
     ),
     (verlet("barostat: {pressure: 1, tau: 0.01}"), "0.01", "unstable at this dt", "give 0.1 or more"),
     (CLOSED | verlet("barostat: {pressure: 1, tau: 1}"), "{pressure", "only periodic axes", "give it `axes`"),
-    (verlet("barostat: {pressure: 1, tau: 1}, scale_box: 2"), "scale_box", "exclude each other", "keep one"),
+    (verlet("barostat: {pressure: 1, tau: 1}, scale_box: 2"), "{pressure", "cannot both change", "a factor of 1"),
     (verlet("scale_box: 1 - 20*t"), "1 - 20", "is 0 at t_stage = 0.05", "above 0"),
     (verlet("drag: 1"), "drag", "is for `brownian`", "remove it"),
     ({"dynamics": "{method: minimize}", "run": "[{time: 1}]"}, "time", "takes no time", "`steps`"),

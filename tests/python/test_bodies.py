@@ -194,7 +194,7 @@ def test_the_minimiser_parts_overlapping_bodies_and_keeps_their_shape(device):
     np.testing.assert_allclose([pdist(body) for body in bodies], [pdist(TRIANGLE["positions"])] * 120, atol=1e-8)
 
 
-def test_a_clump_rolls_down_a_slope_with_the_inertia_of_its_spheres(device):
+def test_a_clump_rolls_down_a_slope_with_the_inertia_of_its_solid(device):
     slope = 0.2
     scene = {
         "carom": 1,
@@ -209,7 +209,10 @@ def test_a_clump_rolls_down_a_slope_with_the_inertia_of_its_spheres(device):
     }
     with carom.Simulation(scene, device) as sim:
         sim.run()
-        np.testing.assert_allclose(sim.particles["velocity"][:, 0], 5 / 7 * np.sin(slope) * 5, rtol=2e-3)
+        # Each half is a stack of disks, from the neck to a pole. These are their squared radii, over the sphere's.
+        squares = 1 - np.linspace(-0.6, 1, 1000) ** 2
+        inertia = np.trapezoid(squares**2) / (2 * np.trapezoid(squares))
+        np.testing.assert_allclose(sim.particles["velocity"][:, 0], np.sin(slope) * 5 / (1 + inertia), rtol=2e-3)
 
 
 @pytest.mark.long
