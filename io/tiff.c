@@ -117,7 +117,7 @@ static carom_status count_pages(const stack_reader *r, int64_t *pages, carom_err
 static void copy_row(const uint8_t *from, size_t count, unsigned bits, uint8_t *to) {
     if (bits >= 8) memcpy(to, from, count * bits / 8);
     for (size_t k = 0; bits < 8 && k < count; k++)
-        to[k] = (uint8_t)(from[k * bits / 8] >> (8 - bits - k * bits % 8) & ((1U << bits) - 1));
+        to[k] = (uint8_t)((unsigned)from[k * bits / 8] >> (8 - bits - k * bits % 8) & ((1U << bits) - 1));
 }
 
 /* A strip is a tile that is as wide as the page, and that is not padded at the page's end. */
