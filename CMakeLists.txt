@@ -64,7 +64,8 @@ set_source_files_properties(core/library.c PROPERTIES
 # The CPU's kernels are compiled a second time, and chosen at run time: see core/device/simd.h.
 add_library(carom_avx2 OBJECT neighbour/search_cpu.c
     integrators/methods/step_cpu.c forces/coulomb/mesh_cpu.c forces/magnetic/coils_cpu.c
-    lattice/bulk_cpu.c lattice/boundary/boundary_cpu.c lattice/sparse/step_cpu.c
+    lattice/bulk_cpu.c lattice/boundary/boundary_cpu.c lattice/sparse/step_cpu.c lattice/phases/step_cpu.c
+    lattice/moving/step_cpu.c
     lattice/scalars/transport_cpu.c collisions/serial/predict_simd.c photons/transport_cpu.c)
 target_link_libraries(carom_avx2 PRIVATE carom_flags)
 target_compile_definitions(carom_avx2 PRIVATE CAROM_AVX2_VARIANT)

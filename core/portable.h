@@ -115,6 +115,8 @@ CAROM_INLINE void add_in_memory(real *at, real amount) {
 CAROM_INLINE int atomic_increment(int *at) { return atomicAdd(at, 1); }
 CAROM_INLINE int atomic_decrement(int *at) { return atomicSub(at, 1); }
 CAROM_INLINE int atomic_swap(int *at, int value) { return atomicExch(at, value); }
+CAROM_INLINE uint32_t atomic_read(const uint32_t *at) { return *(const volatile uint32_t *)at; }
+CAROM_INLINE void atomic_toggle(uint32_t *at, uint32_t bits) { atomicXor(at, bits); }
 CAROM_INLINE void atomic_raise(int *at, int value) {
     if (value > *at) atomicMax(at, value);
 }
@@ -128,6 +130,8 @@ CAROM_INLINE void atomic_add(uint64_t *at, uint64_t amount) {
 CAROM_INLINE int atomic_increment(int *at) { return __atomic_fetch_add(at, 1, __ATOMIC_RELAXED); }
 CAROM_INLINE int atomic_decrement(int *at) { return __atomic_fetch_sub(at, 1, __ATOMIC_RELAXED); }
 CAROM_INLINE int atomic_swap(int *at, int value) { return __atomic_exchange_n(at, value, __ATOMIC_RELAXED); }
+CAROM_INLINE uint32_t atomic_read(const uint32_t *at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }
+CAROM_INLINE void atomic_toggle(uint32_t *at, uint32_t bits) { __atomic_fetch_xor(at, bits, __ATOMIC_RELAXED); }
 CAROM_INLINE void atomic_raise(int *at, int value) {
     int seen = __atomic_load_n(at, __ATOMIC_RELAXED);
     while (value > seen && !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {

@@ -116,7 +116,10 @@ static const int *order_at(carom_coupling *coupling, const carom_md_step *c, car
 
 static carom_interpolator interpolator_of(const carom_coupling *coupling, int64_t step, bool steps) {
     const carom_lbm *f = coupling->fluid;
-    return (carom_interpolator){.cells = f->cells,
+    /* The cells just inside a moving wall have its velocity, and so serve as they are. */
+    carom_cells cells = f->cells;
+    if (f->moving.count > 0) cells.kinds = f->moving.still_kinds.data;
+    return (carom_interpolator){.cells = cells,
                                 .now = {.moments = f->moments[step % 2].data,
                                         .kick = steps ? carom_lbm_kick_before(f, step) : fluid_last_kick(f)},
                                 .unit = f->collision.unit,

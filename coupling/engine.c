@@ -70,7 +70,7 @@ static carom_status immerse(coupled_run *run, carom_error *err) {
     const carom_model *model = run->flow.model;
     const carom_coupling_def def = coupling_stage(run->flow.stage)->def;
     if (!run->coupling.fluid)
-        TRY(carom_coupling_create(&run->coupling, run->flow.fluid, def.method, model->walls,
+        TRY(carom_coupling_create(&run->coupling, run->flow.fluid, def.method, run->flow.still_walls,
                                   model->census.largest_diameter, err));
     TRY(carom_lbm_drive_present(run->flow.fluid, carom_lbm_case_forcing(&run->flow), err));
     run->particles.solvent = md_stage(run->flow.stage)->def.solvent;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/grid/grid.h"
+#include "core/grid/mixture.h"
 #include "core/grid/scalar_field.h"
 #include "core/grid/stored_field.h"
 
@@ -14,13 +15,28 @@ typedef struct {
     bool is_periodic[3];
     vec3 velocity_offset;
     real velocity_unit, pressure_unit, rate_unit; /* the scene's, for a value of 1 and for a change of 1 a cell */
+    real second_density; /* over the first phase's, if the last scalar is a second phase; else 0 */
     int scalar_count;
     carom_scalar_field scalars[MAX_SCALARS];
     carom_stored_field stored[MAX_SCALARS];
     /* These are on the host. */
     const uint8_t *host_kinds;       /* a byte for each cell that is held, or NULL */
+    bool has_moving_walls; /* which those leave out, and only `cells` has */
     const double (*scalar_spans)[2]; /* as far as the scene tells them; or NULL */
 } carom_field_view;
+
+#ifndef __CUDACC__
+/* Gives a byte for each cell that is held, or NULL, with the walls where they stand. `room` keeps them if any moves. */
+static inline carom_status field_present_kinds(const carom_field_view *s, carom_device *dev, carom_array *room,
+                                               const uint8_t **kinds, carom_error *err) {
+    const size_t cells = (size_t)s->cells.size[0] * (size_t)s->cells.size[1] * (size_t)s->cells.size[2];
+    *kinds = s->host_kinds;
+    if (!s->has_moving_walls) return CAROM_OK;
+    if (!room->data) TRY(carom_array_create(dev, CAROM_HOST, cells, room, err));
+    *kinds = room->data;
+    return carom_kinds_download(dev, s->cells.kinds, cells, room->data, err);
+}
+#endif
 
 /* In the units of the stored values. */
 typedef struct {
@@ -42,6 +58,11 @@ CAROM_INLINE bool field_finds_fluid(const carom_field_view *s, carom_cell *at) {
            cell_kind(&s->cells, *at) != CELL_SOLID;
 }
 
+/* For a cell of fluid, of a flow with two phases. */
+CAROM_INLINE real field_second_fraction(const carom_field_view *s, carom_cell at) {
+    return s->scalars[s->scalar_count - 1].cells[cell_slot(&s->cells, at)].value;
+}
+
 CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
     field_point point = {.velocity = {0, 0, 0}, .pressure = 0, .is_fluid = false};
     if (!field_finds_fluid(s, &at)) return point;
@@ -53,6 +74,7 @@ CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
                                 s->cells.dimensions == 3 ? load_value(half, cell, s->velocity_at[2]) : 0);
     point.velocity = vec3_add_scaled(stored, s->velocity_offset, 1);
     point.pressure = load_value(half, cell, s->pressure_at);
+    if (s->second_density > 0) point.pressure *= mixture_density(s->second_density, mixture_share(field_second_fraction(s, at)));
     return point;
 }
 

@@ -21,8 +21,8 @@ typedef enum {
     SWEEP_HASH
 } carom_sweep_job;
 
-/* What SWEEP_TOTALS adds up, in the units of the moments. The hash of a scalar comes with its sum. */
-enum { SWEPT_SCALAR = 0, SWEPT_SQUARES = 0, SWEPT_DENSITY, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
+/* What SWEEP_TOTALS adds up, in the units of the moments. The hash of a scalar comes with its sum and its cells. */
+enum { SWEPT_SCALAR = 0, SWEPT_CELLS = 1, SWEPT_SQUARES = 0, SWEPT_DENSITY, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
 /* The cells are summed in this many fixed parts, whatever the threads. */
 enum { SWEEP_PARTS = 2048 };
 
@@ -43,6 +43,7 @@ typedef struct {
     carom_sweep_job job;
     carom_cells cells;
     char *moments;
+    carom_mixture mixture;
     real unit;
     vec3 acceleration;    /* of the last collision, whose second half the momentum holds */
     size_t first, count;  /* a run of the rank's own cells; or with `listed`, of its entries */
@@ -52,6 +53,7 @@ typedef struct {
     double velocity_unit, pressure_unit;
     carom_scalar_field scalar; /* if it has cells, it is swept instead, and read by way of `pressure` */
     int scalar_number;
+    bool has_conductors; /* so that solid cells with a slot have values */
     carom_rescaling rescaling;
     carom_stir stir; /* in cells, and the units of the moments */
     char *earlier;   /* for SWEEP_EXTRAPOLATE, laid out as the moments or the scalar */
@@ -96,8 +98,13 @@ CAROM_INLINE vec3 given_velocity(const carom_sweep *s, size_t k) {
     return vec3_add_scaled(u, s->acceleration, (real)0.5);
 }
 
+/* As the moment, which is for each unit of the cell's density. */
+CAROM_INLINE real given_pressure(const carom_sweep *s, carom_cell at, size_t k) {
+    return (real)((double)s->pressure[k] / s->pressure_unit) / density_of_cell(&s->mixture, &s->cells, at);
+}
+
 CAROM_INLINE void fill_cell(int d, bool half, const carom_sweep *s, carom_cell at, size_t k) {
-    real m[MOMENTS] = {(real)((double)s->pressure[k] / s->pressure_unit)};
+    real m[MOMENTS] = {given_pressure(s, at, k)};
     store_flow(d, half, s, at, given_velocity(s, k), 0, m);
 }
 
@@ -105,7 +112,7 @@ CAROM_INLINE void fill_cell(int d, bool half, const carom_sweep *s, carom_cell a
 CAROM_INLINE void set_cell(int d, bool half, const carom_sweep *s, carom_cell at, size_t k, real m[MOMENTS]) {
     const vec3 j = momentum_of(d, m);
     add_product(d, 1, j, vec3_scale(j, -s->unit), m);
-    if (s->job == SWEEP_SET_PRESSURE) m[RHO] = (real)((double)s->pressure[k] / s->pressure_unit);
+    if (s->job == SWEEP_SET_PRESSURE) m[RHO] = given_pressure(s, at, k);
     store_flow(d, half, s, at, s->job == SWEEP_SET_VELOCITY ? given_velocity(s, k) : j, 1, m);
 }
 
@@ -170,12 +177,13 @@ CAROM_INLINE int ordered_bits(int bits) { return bits < 0 ? bits ^ INT32_MAX : b
 
 CAROM_INLINE void sweep_scalar(int d, const carom_sweep *s, size_t k, carom_cell at, carom_sweep_result *own) {
     const size_t slot = cell_slot(&s->cells, at);
-    const bool is_stored = s->cells.slots ? slot > 0 : cell_kind(&s->cells, at) != CELL_SOLID;
+    const bool is_stored = s->has_conductors ? slot > 0 : cell_kind(&s->cells, at) != CELL_SOLID;
     const double value = is_stored ? scalar_value(&s->scalar, slot) : 0;
     if (s->job == SWEEP_READ) s->pressure[k] = (float)value;
     if (is_stored && s->job == SWEEP_EXTRAPOLATE) extrapolate_scalar(s, slot);
     if (!is_stored || s->job != SWEEP_HASH) return;
     own->sums[SWEPT_SCALAR] += value;
+    own->sums[SWEPT_CELLS]++;
     UNROLLED
     for (int side = 0; side < 2; side++) {
         const int extreme = ordered_bits((int)bits_of_float((float)(value - s->scalar.offset) * (side ? -1.0F : 1.0F)));
@@ -205,17 +213,18 @@ CAROM_INLINE void sweep_cell(int d, bool half, carom_sweep_job job, const carom_
     const vec3 u = vec3_add_scaled(momentum_of(d, m), s->acceleration, is_fluid ? (real)-0.5 : 0);
     const double along[3] = {(double)u.x, (double)u.y, (double)u.z};
     const double square = along[0] * along[0] + along[1] * along[1] + along[2] * along[2];
-    own->sums[SWEPT_SQUARES] += square;
+    const double density = is_fluid ? (double)density_of_cell(&s->mixture, &s->cells, at) : 1;
+    own->sums[SWEPT_SQUARES] += density * square;
     if (job == SWEEP_RESCALE) rescale_cell(d, half, s, at, m);
     if (job == SWEEP_SET_VELOCITY || job == SWEEP_SET_PRESSURE) set_cell(d, half, s, at, k, m);
     if (job == SWEEP_EXTRAPOLATE && !half) extrapolate_cell(d, s, at, m);
     if (job == SWEEP_STIR) stir_cell(d, half, s, at, m);
     if (job == SWEEP_HASH) own->hash += hash_cell(d, whole_index(d, &s->cells, at), m);
-    if (job == SWEEP_READ) s->pressure[k] = (float)((double)m[RHO] * s->pressure_unit);
+    if (job == SWEEP_READ) s->pressure[k] = (float)((double)m[RHO] * s->pressure_unit * density);
     UNROLLED
     for (size_t axis = 0; axis < 3; axis++) {
         if (job == SWEEP_READ) s->velocity[3 * k + axis] = (float)(along[axis] * s->velocity_unit);
-        if (job == SWEEP_TOTALS) own->sums[SWEPT_MOMENTUM + axis] += along[axis];
+        if (job == SWEEP_TOTALS) own->sums[SWEPT_MOMENTUM + axis] += density * along[axis];
     }
     if (job != SWEEP_TOTALS) return;
     own->sums[SWEPT_DENSITY] += (double)m[RHO];

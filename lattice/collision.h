@@ -98,9 +98,7 @@ CAROM_INLINE bool collide(int d, carom_viscosity_model model, carom_collision ru
     } else {
         add_product(d, rule.kept, u, vec3_add_scaled(leaving, arriving, -rule.kept), m);
     }
-    m[JX] += g.x;
-    m[JY] += g.y;
-    if (d == 3) m[JZ] += g.z;
+    add_momentum(d, g, m);
     return j.x * j.x + j.y * j.y + (d == 3 ? j.z * j.z : 0) < rule.fastest;
 }
 

@@ -5,6 +5,43 @@
 
 static bool claims(const carom_node *scene) { return carom_node_get(scene, carom_fluid_key.name); }
 
+static carom_status read_stage(carom_model *model, carom_reader *reader, const carom_node *scene, carom_stage *stage,
+                               carom_error *err) {
+    TRY(carom_lbm_read_stage(model, reader, scene, stage, err));
+    return carom_model_read_surfaces(model, reader, carom_node_get(scene, "walls"), 1, stage, err);
+}
+
+/* Pictures, and changes in a run, look to the state for where the walls stand. Any particles keep that up instead. */
+static void show_walls(const carom_lbm_case *flow) {
+    carom_stage_time *time = &flow->state->stage_time;
+    if (flow->part_count == 0 || model_has_particles(flow->model)) return;
+    time->stage = flow->stage;
+    time->start = flow->start;
+    for (int k = 0; k < flow->part_count && time->states; k++)
+        time->states[flow->parts[k].wall].turn = ((const carom_part_place *)flow->fluid->moving.places.data)[k].turn;
+}
+
+static carom_status begin_stage(void *self, carom_error *err) {
+    carom_lbm_case *flow = self;
+    carom_state *state = flow->state;
+    if (flow->part_count > 0) TRY(carom_stage_time_begin(&state->stage_time, flow->model, state->stage, state->now, err));
+    return carom_lbm_case_begin_stage(flow, err);
+}
+
+static carom_status reconfigure(void *self, carom_error *err) {
+    TRY(carom_lbm_case_begin_stage(self, err));
+    show_walls(self);
+    return CAROM_OK;
+}
+
+static void archive(void *self, carom_archive *a) {
+    carom_lbm_case *flow = self;
+    carom_lbm_case_archive(flow, a);
+    if (flow->part_count == 0 || a->status != CAROM_OK) return;
+    show_walls(flow);
+    carom_stage_time_archive(&flow->state->stage_time, a);
+}
+
 /* `half` must go on holding what it held. */
 static void widen_ranges(carom_model *model, int first, double range, double dt) {
     for (int k = first; k < model->stage_count; k++) {
@@ -32,6 +69,7 @@ static carom_status revise(void *self, carom_model *model, carom_error *err) {
     carom_flow_scales *scales = flow->scales;
     double *longest_steps = flow->settings->longest_steps;
     TRY(carom_lbm_case_check_storage(flow, err));
+    TRY(carom_lbm_case_shape_parts(flow, model, err));
     const carom_status status = carom_lbm_case_find_scales(flow, model, err);
     if (status != CAROM_OK) {
         flow->scales = scales;
@@ -54,8 +92,9 @@ static void archive_choices(void *self, carom_model *model, carom_archive *a) {
 static carom_status advance(void *self, carom_progress *progress, carom_error *err) {
     carom_lbm_case *flow = self;
     const int64_t target = flow->start.step + (int64_t)progress->target;
-    return carom_lbm_case_note_advance(flow, carom_lbm_advance(flow->fluid, target, carom_lbm_case_forcing(flow), err),
-                                       progress, err);
+    const carom_status status = carom_lbm_advance(flow->fluid, target, carom_lbm_case_forcing(flow), err);
+    show_walls(flow);
+    return carom_lbm_case_note_advance(flow, status, progress, err);
 }
 
 static carom_status distance_to_steady(void *self, double *distance, carom_error *err) {
@@ -106,7 +145,7 @@ static void summarise(const carom_stage *stage, const carom_stage_record *record
     json_object_set_new(object, "cell_updates_per_second", json_real(record_rate(record, COUNT_CELL_UPDATES)));
 }
 
-static const carom_named_section SECTIONS[] = {SECTION(fluid) SECTION(scalar){0}};
+static const carom_named_section SECTIONS[] = {SECTION(fluid) SECTION(scalar) SECTION(second){0}};
 
 const carom_engine carom_lbm_engine = {
     .name = "fluid",
@@ -119,17 +158,17 @@ const carom_engine carom_lbm_engine = {
     .self_bytes = sizeof(carom_lbm_case),
     .claims = claims,
     .read_scene = carom_lbm_read_scene,
-    .read_stage = carom_lbm_read_stage,
+    .read_stage = read_stage,
     .is_initial_key = carom_lbm_is_initial_key,
     .declare_columns = carom_lbm_declare_columns,
     .prepare = carom_lbm_case_prepare,
     .revise = revise,
     .archive_choices = archive_choices,
-    .begin_stage = carom_lbm_case_begin_stage,
-    .reconfigure = carom_lbm_case_begin_stage,
+    .begin_stage = begin_stage,
+    .reconfigure = reconfigure,
     .advance = advance,
     .observe = carom_lbm_case_fill_columns,
-    .archive = carom_lbm_case_archive,
+    .archive = archive,
     .distance_to_steady = distance_to_steady,
     .stir = stir,
     .end_stage = end_stage,

@@ -10,7 +10,7 @@ static size_t row_bytes(const carom_grid *layout) {
 /* A short row is near its neighbours anyway. A slab does without, as the halo's edges would be missing. */
 static size_t edge_bytes(const carom_grid *layout) {
     const bool has_edges = layout->box.dimensions == 3 && !layout->box.periodic[0] && layout->size[0] >= GROUP &&
-                           layout->slab.halo == 0 && !layout->is_sparse;
+                           layout->slab.halo == 0 && !layout->is_sparse && !layout->has_second_phase;
     return has_edges ? edge_offset(layout->is_half, layout->size, 0, 0, layout->size[2]) : 0;
 }
 
@@ -21,7 +21,7 @@ static size_t cell_bytes(const carom_grid *layout) {
 double carom_lbm_copy_bytes(const carom_grid *layout, const carom_voxels *voxels) {
     const double cells = (double)(layout->is_sparse ? voxels->stored_cells : grid_held_cells(layout));
     const double each = layout->is_sparse ? (double)cell_bytes(layout) : (double)row_bytes(layout) / layout->size[0];
-    return cells * (each + layout->scalars * (double)sizeof(carom_scalar_cell));
+    return cells * (each + grid_solutes(layout) * (double)sizeof(carom_scalar_cell));
 }
 
 double carom_lbm_bytes(const carom_grid *layout, const carom_voxels *voxels, bool has_walls, bool is_gpu) {
@@ -29,7 +29,8 @@ double carom_lbm_bytes(const carom_grid *layout, const carom_voxels *voxels, boo
     const double of_scalars = layout->is_sparse
                                   ? 2.0 * layout->box.dimensions * sizeof(uint32_t) * (double)voxels->stored_cells
                                   : has_walls * (double)sizeof(uint16_t) * cells;
-    return 2 * carom_lbm_copy_bytes(layout, voxels) + (layout->scalars > 0) * of_scalars + carom_voxels_bytes(voxels) +
+    const double of_phases = (layout->is_sparse ? (double)voxels->stored_cells : cells) * (double)phases_bytes_a_cell();
+    return 2 * carom_lbm_copy_bytes(layout, voxels) + (grid_solutes(layout) > 0) * of_scalars + layout->has_second_phase * of_phases + carom_voxels_bytes(voxels) +
            (layout->is_sparse ? carom_sparse_bytes(layout, voxels, is_gpu) : (double)edge_bytes(layout)) +
            sizeof(float[4]) * fmin(cells, STAGED_CELLS) + cells * has_walls / KINDS_IN_BYTE;
 }
@@ -83,6 +84,7 @@ static carom_status create_arrays(carom_lbm *f, const carom_voxels *voxels, caro
     ((carom_mass_balance *)f->host_mass_balance.data)->fault = NO_FAULT;
     carom_array_copy(&f->mass_balance, &f->host_mass_balance);
     TRY(carom_lbm_create_halo(f, err));
+    if (f->layout.has_second_phase) TRY(carom_phases_create(f, err));
     return carom_scalars_create(f, err);
 }
 
@@ -127,6 +129,7 @@ carom_status carom_lbm_set_voxels(carom_lbm *f, const carom_voxels *voxels, caro
     TRY(carom_array_upload(dev, &f->patches, voxels->patches, voxels->patch_count * sizeof *voxels->patches, err));
     TRY(carom_array_reserve(dev, voxels->has_memories * voxels->link_count * sizeof(float), &f->memories, err));
     f->cells.kinds = f->kinds.data;
+    TRY(carom_moving_walls_note_kinds(f, err));
     f->fluid_cells = voxels->fluid_cells;
     f->has_boundaries = voxels->has_cells;
     f->first_link = voxels_links_before(voxels, voxels->own_first);
@@ -137,10 +140,10 @@ carom_status carom_lbm_set_voxels(carom_lbm *f, const carom_voxels *voxels, caro
                                        .links = f->links.data,
                                        .patches = f->patches.data,
                                        .memories = f->memories.data,
-                                       .has_memories = voxels->has_memories,
+                                       .has_memories = voxels->has_memories, .may_be_swept = f->moving.count > 0,
                                        .count = (int)(voxels->own_end - voxels->own_first),
                                        .faces = {voxels->faces[0], voxels->faces[1], voxels->faces[2]}};
-    return f->layout.is_sparse ? carom_sparse_link(&f->sparse, dev, voxels, err) : CAROM_OK;
+    return f->layout.is_sparse && !f->layout.has_second_phase ? carom_sparse_link(&f->sparse, dev, voxels, err) : CAROM_OK;
 }
 
 static carom_collision collision_of(const carom_grid *layout, const carom_lbm_def *def) {
@@ -206,6 +209,7 @@ carom_status carom_lbm_configure(carom_lbm *f, const carom_lbm_def *def, const c
     /* What changes faster than sound crosses the box is taken for sound. */
     f->boundaries.sound_filter = def->absorbs_sound ? (real)(SOUND_SPEED / fmax(size[0], fmax(size[1], size[2]))) : 0;
     carom_scalars_configure(f);
+    if (f->layout.has_second_phase) TRY(carom_phases_configure(f, err));
     carom_lbm_drop_graphs(f);
     return carom_device_wait(f->device, err);
 }
@@ -240,6 +244,8 @@ void carom_lbm_archive(carom_lbm *f, carom_archive *a) {
     if (f->has_last_loads) ARCHIVE_SOME(a, "fluid.last_loads", (double *)f->last_loads.data, f->wall_count * LOADS);
     carom_lbm_archive_summation(f, a);
     carom_scalars_archive(f, a);
+    carom_moving_walls_archive(f, a);
+    if (f->layout.has_second_phase) carom_phases_archive(f, a);
     carom_lbm_archive_settling(f, a);
     if (!a->is_loading) return;
     f->collision = collision_of(&f->layout, &f->def);
@@ -250,6 +256,8 @@ void carom_lbm_destroy(carom_lbm *f) {
     if (!f) return;
     carom_lbm_drop_graphs(f);
     carom_scalars_destroy(f);
+    carom_phases_destroy(&f->phases);
+    carom_moving_walls_destroy(&f->moving);
     carom_exchange_destroy(&f->halo.exchange);
     carom_sparse_destroy(&f->sparse);
     carom_lbm_destroy_maps(&f->maps);

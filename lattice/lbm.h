@@ -7,6 +7,8 @@
 #include "core/grid/halo.h"
 #include "lattice/cell_ops.h"
 #include "lattice/formulas/map.h"
+#include "lattice/moving/walls.h"
+#include "lattice/phases/phases.h"
 #include "lattice/scalars/scalars.h"
 #include "lattice/sketch.h"
 #include "lattice/sparse/storage.h"
@@ -31,6 +33,7 @@ typedef struct {
     double temperature;
     uint64_t seed;
     const carom_scalar_def *scalars;
+    carom_second_phase second; /* if the grid has one */
 } carom_lbm_def;
 
 /* Of one component of a cell's velocity, in cells a step. */
@@ -43,7 +46,8 @@ static inline double fluid_relaxation_time(const carom_grid *layout, const carom
 }
 
 typedef struct {
-    double velocity[3], spin[3];
+    double velocity[3], spin[3], displacement[3];
+    bool is_displaced;
     double level; /* an inflow's factor, or an open face's pressure */
 } carom_wall_motion;
 
@@ -65,6 +69,7 @@ typedef carom_status (*carom_lbm_source)(void *context, size_t first, size_t cou
 
 typedef struct {
     double mass, kinetic_energy, momentum[3], max_speed;
+    double cells; /* its volume */
 } carom_lbm_totals;
 
 typedef struct {
@@ -92,7 +97,7 @@ typedef struct {
     carom_array relaxation_rates;
 } carom_lbm_maps;
 
-typedef struct {
+struct carom_lbm {
     carom_device *device;
     bool has_avx2;
     carom_grid layout;
@@ -123,6 +128,8 @@ typedef struct {
     carom_array moments[2], edges, kinds, boundary_cells, links, patches, memories, mass_balance, drives, wall_drives,
         scratch;
     carom_scalar scalars[MAX_SCALARS];
+    carom_phases phases;
+    carom_moving_walls moving;
     carom_sparse sparse;
     carom_lbm_maps maps;
     /* For a stage that runs until steady: the moments at the last extrapolation, and the longest step at which the flow
@@ -134,7 +141,7 @@ typedef struct {
     carom_array host_drives, host_wall_drives, host_mass_balance, host_result, host_loads, last_loads;
     carom_graph *graphs[DRIVE_STEPS / GRAPH_STEPS];
     carom_halo halo;
-} carom_lbm;
+};
 
 carom_halo_depth carom_lbm_halo_depth(const carom_grid *layout, bool has_walls, bool has_particles);
 
@@ -164,6 +171,8 @@ carom_status carom_lbm_fill_scalars(carom_lbm *fluid, const carom_scalar_setting
 carom_status carom_lbm_hold_scalars(carom_lbm *fluid, const carom_scalar_setting *setting, carom_error *err);
 /* After those, for the formulas that the device evaluates. */
 carom_status carom_lbm_compile(carom_lbm *fluid, carom_kernels *kernels, const carom_voxels *voxels, carom_error *err);
+/* For a fluid with moving walls, after all of those, or after loading: brings the cells to where the walls stand. */
+carom_status carom_moving_walls_place(carom_lbm *fluid, carom_lbm_forcing driver, carom_error *err);
 /* Call it after any of those, or loading; and before reading the halos. */
 carom_status carom_lbm_refresh_halos(carom_lbm *fluid, carom_error *err);
 /* Stops early, and sets has_fault, if a cell goes out of bounds. Nothing may then be read. */
@@ -221,7 +230,20 @@ void carom_lbm_drop_graphs(carom_lbm *fluid);
 int carom_lbm_useful_threads(const carom_lbm *fluid);
 carom_status carom_lbm_create_halo(carom_lbm *fluid, carom_error *err);
 void carom_lbm_share_mass_balance(carom_lbm *fluid, int order);
-void carom_lbm_refresh_scalar(carom_lbm *fluid, carom_scalar_cell *cells);
+/* For an array with so many bytes at each cell_slot. A rank alone does nothing. */
+void carom_lbm_refresh_cells(carom_lbm *fluid, void *cells, size_t bytes);
+/* `row` is that of the drives. */
+carom_lbm_step_args carom_lbm_step_of(const carom_lbm *fluid, int order, int row);
+carom_mixture carom_lbm_mixture(const carom_lbm *fluid);
+/* These two follow an upload of what the other walls make of the cells. */
+carom_status carom_moving_walls_note_kinds(carom_lbm *fluid, carom_error *err);
+carom_status carom_moving_walls_note_barriers(carom_lbm *fluid, carom_error *err);
+/* Fills rows of poses, from the present step on. The second follows those steps. */
+carom_status carom_moving_walls_drive(carom_lbm *fluid, carom_lbm_forcing driver, int first, int count, carom_error *err);
+void carom_moving_walls_arrive(carom_lbm *fluid);
+void carom_moving_walls_queue_step(carom_lbm *fluid, carom_lbm_step_args step);
+void carom_moving_walls_queue_loads(carom_lbm *fluid, carom_lbm_step_args step, carom_loads loads);
+void carom_phases_queue_step(carom_lbm *fluid, carom_lbm_step_args step);
 /* For an array with so many words for each cell that is stored. */
 void carom_lbm_archive_cells(const carom_lbm *fluid, carom_archive *archive, const char *name, carom_item_type type,
                              const carom_array *held, int words);
@@ -259,7 +281,7 @@ static inline vec3 fluid_last_kick(const carom_lbm *fluid) {
 static inline bool fluid_is_frozen(const carom_lbm *fluid) { return fluid->def.is_frozen || fluid->has_settled; }
 
 static inline bool fluid_may_stall(const carom_lbm *fluid) {
-    return sizeof(real) == sizeof(float) && !fluid->layout.is_half && fluid->def.temperature == 0;
+    return sizeof(real) == sizeof(float) && !fluid->layout.is_half && fluid->def.temperature == 0 && !fluid->layout.has_second_phase;
 }
 
 static inline size_t fluid_slots(const carom_lbm *fluid) {

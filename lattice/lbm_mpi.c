@@ -9,8 +9,8 @@ carom_halo_depth carom_lbm_halo_depth(const carom_grid *layout, bool has_walls, 
 }
 
 carom_status carom_lbm_create_halo(carom_lbm *f, carom_error *err) {
-    /* Scalars and the impulses of points pass too, and take at most a vector a cell. */
-    const size_t of_vectors = grid_layer_cells(&f->layout) * sizeof(vec3);
+    /* Scalars, the impulses of points and the interface pass too, and the last takes the most. */
+    const size_t of_vectors = grid_layer_cells(&f->layout) * sizeof(carom_interface);
     const size_t widest = fluid_layer_bytes(f) > of_vectors ? fluid_layer_bytes(f) : of_vectors;
     return carom_halo_create(&f->halo, f->device, &f->layout, widest, err);
 }
@@ -28,15 +28,15 @@ void carom_lbm_refresh_moments(carom_lbm *f, void *moments) {
     refresh(f, moments, (size_t)fluid_words(f) * word_bytes(f->layout.is_half), fluid_layer_bytes(f));
 }
 
-void carom_lbm_refresh_scalar(carom_lbm *f, carom_scalar_cell *cells) {
-    refresh(f, cells, sizeof *cells, grid_layer_cells(&f->layout) * sizeof *cells);
+void carom_lbm_refresh_cells(carom_lbm *f, void *cells, size_t bytes) {
+    if (f->device->ranks) refresh(f, cells, bytes, grid_layer_cells(&f->layout) * bytes);
 }
 
 carom_status carom_lbm_refresh_halos(carom_lbm *f, carom_error *err) {
     if (!f->device->ranks) return CAROM_OK;
     TRY(carom_ranks_agree(f->device->ranks, CAROM_OK, err));
     carom_lbm_refresh_moments(f, f->moments[f->step % 2].data);
-    for (int k = 0; k < f->layout.scalars; k++) carom_lbm_refresh_scalar(f, carom_lbm_scalar(f, k).cells);
+    for (int k = 0; k < f->layout.scalars; k++) carom_lbm_refresh_cells(f, carom_lbm_scalar(f, k).cells, sizeof(carom_scalar_cell));
     return carom_device_wait(f->device, err);
 }
 

@@ -5,7 +5,7 @@ static carom_sweep sweep_of(const carom_lbm *f, carom_sweep_job job) {
     return (carom_sweep){.job = job,
                          .cells = f->cells,
                          .moments = f->moments[f->step % 2].data,
-                         .unit = f->collision.unit,
+                         .mixture = carom_lbm_mixture(f), .unit = f->collision.unit,
                          .acceleration = fluid_last_kick(f),
                          .count = grid_own_cells(&f->layout),
                          .velocity = f->staging.data,
@@ -20,6 +20,7 @@ static carom_sweep scalar_sweep_of(const carom_lbm *f, int scalar, carom_sweep_j
     carom_sweep sweep = sweep_of(f, job);
     sweep.scalar = carom_lbm_scalar(f, scalar);
     sweep.scalar_number = scalar;
+    sweep.has_conductors = f->def.scalars[scalar].wall_diffusivities;
     return sweep;
 }
 
@@ -124,7 +125,8 @@ carom_status carom_lbm_total(carom_lbm *f, carom_lbm_totals *totals, carom_error
     carom_sweep_result result;
     TRY(sum_cells(f, &sweep, &result, err));
     const double mass = f->def.density * grid_cell_volume(&f->layout), unit = fluid_velocity_unit(f);
-    totals->mass = mass * ((double)f->fluid_cells + result.sums[SWEPT_DENSITY] * (double)f->collision.unit);
+    TRY(carom_moving_walls_volume(f, &totals->cells, err));
+    totals->mass = mass * (totals->cells + result.sums[SWEPT_DENSITY] * (double)f->collision.unit);
     totals->kinetic_energy = mass * unit * unit * result.sums[SWEPT_SQUARES] / 2;
     for (int k = 0; k < 3; k++) totals->momentum[k] = mass * unit * result.sums[SWEPT_MOMENTUM + k];
     totals->max_speed = unit * sqrt((double)float_of_bits((uint32_t)result.top_speed2));
@@ -135,7 +137,9 @@ carom_status carom_lbm_total_scalar(carom_lbm *f, int scalar, carom_scalar_total
     const carom_sweep sweep = scalar_sweep_of(f, scalar, SWEEP_HASH);
     carom_sweep_result result;
     TRY(sum_cells(f, &sweep, &result, err));
-    *totals = (carom_scalar_totals){.amount = result.sums[SWEPT_SCALAR] * grid_cell_volume(&f->layout),
+    double cells = result.sums[SWEPT_CELLS];
+    if (f->moving.is_placed) TRY(carom_moving_walls_volume(f, &cells, err));
+    *totals = (carom_scalar_totals){.amount = result.sums[SWEPT_SCALAR] * (cells / fmax(1, result.sums[SWEPT_CELLS])) * grid_cell_volume(&f->layout),
                                     .low = -(double)float_of_bits((uint32_t)ordered_bits(result.extremes[1])),
                                     .high = (double)float_of_bits((uint32_t)ordered_bits(result.extremes[0]))};
     return CAROM_OK;

@@ -45,7 +45,7 @@ static carom_status send_drives(carom_lbm *f, carom_lbm_forcing driver, int step
     send_rows(f, &f->drives, &f->host_drives, first, steps);
     send_rows(f, &f->wall_drives, &f->host_wall_drives, first, steps);
     carom_lbm_time_maps(f, driver, first, steps);
-    return CAROM_OK;
+    return f->moving.count > 0 ? carom_moving_walls_drive(f, driver, first, steps, err) : CAROM_OK;
 }
 
 static carom_noise noise_of(const carom_lbm *f) {
@@ -70,7 +70,7 @@ vec3 carom_lbm_kick_before(const carom_lbm *f, int64_t step) {
     return step == f->step ? f->first_kick : drives[(step - 1) % DRIVE_STEPS].acceleration;
 }
 
-static carom_lbm_step_args step_of(const carom_lbm *f, int order, int row) {
+carom_lbm_step_args carom_lbm_step_of(const carom_lbm *f, int order, int row) {
     return (carom_lbm_step_args){.cells = f->cells,
                                  .collision = f->collision,
                                  .from = f->moments[order % 2].data,
@@ -80,7 +80,7 @@ static carom_lbm_step_args step_of(const carom_lbm *f, int order, int row) {
                                  .walls = walls_in_row(f, row),
                                  .mass_balance = f->mass_balance.data,
                                  .order = order,
-                                 .noise = noise_of(f),
+                                 .noise = noise_of(f), .mixture = carom_lbm_mixture(f),
                                  .is_incremental = f->is_incremental};
 }
 
@@ -111,7 +111,6 @@ static void queue_sparse(carom_lbm *f, carom_lbm_step_args step) {
     if (!f->device->is_gpu)
         (f->has_avx2 ? carom_sparse_cpu_avx2 : carom_sparse_cpu_baseline)(&step, &left, &f->sparse.step,
                                                                           carom_lbm_useful_threads(f), f->scratch.data);
-    if (f->device->ranks) carom_lbm_refresh_moments(f, step.to);
 }
 
 static void queue_part(carom_lbm *f, carom_lbm_step_args step, int part) {
@@ -143,6 +142,7 @@ static void queue_loads(carom_lbm *f, carom_lbm_step_args step) {
     const carom_loads loads = {
         .sums = f->loads.data, .copies = LOAD_COPIES, .walls = f->wall_count, .arm_scale = (real)(1 / longest_arm(f))};
     step.edges = NULL;
+    if (f->moving.count > 0) carom_moving_walls_queue_loads(f, step, loads);
 #ifdef CAROM_WITH_CUDA
     if (f->device->is_gpu) {
         carom_loads_gpu(f->device, step, f->boundaries, loads);
@@ -175,18 +175,22 @@ static void queue_forced_flow(carom_lbm *f, carom_lbm_step_args step, bool is_we
     carom_lbm_queue_maps(f, MAPS_OF_INFLOWS, step.order, step.order, 0);
     carom_scalars_lift(f, &step, true);
     if (is_weighed) queue_loads(f, step);
-    if (f->layout.is_sparse)
-        queue_sparse(f, step);
-    else if (f->device->ranks)
+    const bool overlaps = f->device->ranks && !f->layout.is_sparse && f->moving.count == 0;
+    if (f->layout.has_second_phase) {
+        carom_phases_queue_step(f, step);
+    } else if (overlaps) {
         queue_slab(f, step);
-    else
-        queue_flow(f, step, f->boundaries);
+    } else {
+        f->layout.is_sparse ? queue_sparse(f, step) : queue_flow(f, step, f->boundaries);
+        if (f->moving.count > 0) carom_moving_walls_queue_step(f, step);
+        if (f->device->ranks) carom_lbm_refresh_moments(f, step.to);
+    }
     if (f->device->ranks && f->has_boundaries) carom_lbm_share_mass_balance(f, step.order);
     carom_scalars_lift(f, &step, false);
 }
 
 void carom_lbm_queue_step(carom_lbm *f, int64_t number, const int *halt) {
-    carom_lbm_step_args step = step_of(f, (int)(number % DRIVE_STEPS), (int)(number % DRIVE_STEPS));
+    carom_lbm_step_args step = carom_lbm_step_of(f, (int)(number % DRIVE_STEPS), (int)(number % DRIVE_STEPS));
     step.halt = halt;
     if (!fluid_is_frozen(f)) queue_forced_flow(f, step, number == f->weighed_step);
     carom_scalars_pass(f, &step);
@@ -245,6 +249,7 @@ carom_status carom_lbm_advance(carom_lbm *f, int64_t target, carom_lbm_forcing d
         /* A fluid that has gone out of bounds makes its particles fail too. */
         if (!f->has_fault) TRY(paced);
         f->step += (f->has_fault ? (int)(fault >> FAULT_CELL_BITS) + 1 : end) - first;
+        carom_moving_walls_arrive(f);
         if (!f->has_fault && !fluid_is_frozen(f)) TRY(carom_lbm_review_summation(f, err));
     }
     if (fault != NO_FAULT) f->fault_cell = cell_at_index(f->layout.size, fault % ((uint64_t)1 << FAULT_CELL_BITS));
@@ -262,12 +267,12 @@ carom_status carom_lbm_drive_present(carom_lbm *f, carom_lbm_forcing driver, car
     carom_lbm_time_maps(f, driver, OBSERVING_ROW, 1);
     carom_lbm_queue_maps(f, MAPS_OF_INFLOWS, OBSERVING_ROW, 0, 0);
     carom_lbm_queue_maps(f, MAPS_OF_WALLS, OBSERVING_ROW, 0, 0);
-    return CAROM_OK;
+    return f->moving.count > 0 ? carom_moving_walls_drive(f, driver, OBSERVING_ROW, 1, err) : CAROM_OK;
 }
 
 carom_status carom_lbm_loads(carom_lbm *f, carom_lbm_forcing driver, double *loads, carom_error *err) {
     if (f->wall_count == 0) return CAROM_OK;
-    const carom_lbm_step_args present = step_of(f, (int)(f->step % DRIVE_STEPS), OBSERVING_ROW);
+    const carom_lbm_step_args present = carom_lbm_step_of(f, (int)(f->step % DRIVE_STEPS), OBSERVING_ROW);
     TRY(carom_lbm_drive_present(f, driver, err));
     if (f->has_last_loads) {
         memcpy(loads, f->last_loads.data, f->last_loads.width);

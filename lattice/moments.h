@@ -39,6 +39,12 @@ CAROM_INLINE real direction_weight(int d, vec3 c) {
 CAROM_INLINE int momentum_along(int axis) { return axis == 0 ? JX : axis == 1 ? JY : JZ; }
 CAROM_INLINE vec3 momentum_of(int d, const real m[MOMENTS]) { return vec3_of(m[JX], m[JY], d == 3 ? m[JZ] : 0); }
 
+CAROM_INLINE void add_momentum(int d, vec3 gain, real m[MOMENTS]) {
+    m[JX] += gain.x;
+    m[JY] += gain.y;
+    if (d == 3) m[JZ] += gain.z;
+}
+
 CAROM_INLINE void expand_pair(real *f, real even, real odd) {
     f[0] = even + odd;
     f[1] = even - odd;

@@ -7,6 +7,7 @@
 #include "core/device/device.h"
 #include "lattice/collision.h"
 #include "lattice/noise.h"
+#include "lattice/phases/interface.h"
 
 typedef enum { SURFACE_NO_SLIP, SURFACE_SLIP, SURFACE_INFLOW, SURFACE_OPEN } carom_surface_kind;
 
@@ -76,6 +77,7 @@ typedef struct {
     const carom_patch *patches;
     float *memories;   /* for each link, something that it follows slowly */
     bool has_memories; /* else none does, and that array is empty */
+    bool may_be_swept; /* some wall moves through the cells */
     int count;
     int faces[3];    /* on each axis, the wall at its low face, which that at the high one follows; -1 if periodic */
     real leak_share; /* of a count that has leaked, what each cell at a solid takes back */
@@ -96,6 +98,7 @@ typedef struct {
     int order; /* rises from step to step between looks at the mass balance, and equals the step modulo
                   MASS_BALANCE_STEPS */
     carom_noise noise;
+    carom_mixture mixture;
     const int *halt; /* NULL, or a flag on a GPU. If it is set the particles are not ready, and the step is left out */
     bool is_incremental; /* see lattice/increment.h */
 } carom_lbm_step_args;
@@ -137,6 +140,7 @@ CAROM_INLINE bool link_bounces(carom_link link, carom_surface_kind kind) {
 CAROM_INLINE real unit_of(bool half, carom_collision rule) { return half ? rule.unit : 1; }
 
 CAROM_INLINE void report_fault(const carom_lbm_step_args *step, carom_cell at) {
+    if (cell_kind(&step->cells, at) == CELL_SOLID) return;
     atomic_lower(&step->mass_balance->fault,
                  (uint64_t)step->order << FAULT_CELL_BITS | cell_index(step->cells.size, at));
 }

@@ -59,7 +59,7 @@ struct carom_stage {
 
     /* What its engine says of it. */
     carom_wall_set walls;               /* with their surfaces */
-    carom_wall_formulas *wall_formulas; /* one for each; as are the next, if there are particles */
+    carom_wall_formulas *wall_formulas; /* one for each; as are the next, if there are particles or a fluid */
     carom_wall_meeting *wall_meetings;
     double gravity[3];            /* steady, and on all particles */
     bool acts_on[GROUP_KINDS];    /* some force acts on groups of this kind */

@@ -17,16 +17,17 @@ static const carom_key WALL_KEYS[] = {
          "rough: unless it is thermal, it reverses their tangential velocity relative to its own, and scales that by "
          "the restitution."},
     {KEY(carom_wall_keys, angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
-     .doc = "[Turns the wall](grains.md#turning-walls), in radians per time. In a fluid or under `events` only its "
-            "surface "
-            "turns, and each of its shapes must be round about that axis."},
+     .doc = "Turns the wall, in radians per time, [among particles](grains.md#turning-walls) or [in a "
+            "fluid](fluid.md#moving-walls). Under `events` only its surface turns, and each of its shapes must be round "
+            "about that axis."},
     {KEY(carom_wall_keys, pivot, KEY_LIST), .form = "vector",
      .doc = "The point about which it turns. Default: each shape and copy turns about its own centre."},
     {KEY(carom_wall_keys, servo, KEY_MAP), .form = "[map](#servo)",
      .doc = "Moves the wall so that it [holds a load](grains.md#servo-walls)."},
     {KEY(carom_wall_keys, displacement, KEY_LIST), .form = "vector; may use `t`, `t_stage`",
-     .doc = "Moves the wall itself, for time-stepped particles: a piston, a gate, a shaken floor. A face may move out "
-            "by up to 0.4 of the box. It must not jump; a stage that sets it to `null` holds the wall where it is."},
+     .doc = "Moves the wall itself, among time-stepped particles or in a fluid: a piston, a gate, a shaken floor. Without "
+            "a fluid a face may move too, and out by up to 0.4 of the box. It must not jump; a stage that sets it to "
+            "`null` holds the wall where it is."},
     {KEY(carom_wall_keys, restitution, KEY_NUMBER), .range = FRACTION, .group = 1,
      .doc = "For particles: of the normal velocity. Default: the contact's, or the dynamics'."},
     {KEY(carom_wall_keys, temperature, KEY_NUMBER), .range = POSITIVE, .group = 1,
@@ -48,6 +49,11 @@ static const carom_key WALL_KEYS[] = {
      .doc = "A factor on the inflow or the flow rate, to start it gently or to make it pulsate. Default: 1."},
     {KEY(carom_wall_keys, pressure, KEY_OTHER), .form = "number, which may use `t` and `t_stage`", .group = 2,
      .doc = "On a face or a port: makes it [open](fluid.md#inflows-and-open-faces), at this pressure."},
+    {KEY(carom_wall_keys, contact_angle, KEY_NUMBER),
+     .doc = "In degrees, from 5 to 175, measured through the [second phase](droplets.md#walls). Default: 90."},
+    {KEY(carom_wall_keys, second, KEY_BOOLEAN),
+     .doc = "On an opening: what comes in is the second phase. Default: an inflow brings the first, and an open face "
+            "whichever is beside it."},
     {KEY(carom_wall_keys, scalars, KEY_MAP),
      .form = "map from names to formulas of place and time, or to `{flux: FORMULA}`",
      .doc = "Holds those [scalars](scalars.md#walls) at these values, or lets so much of them in for each area and "
@@ -96,12 +102,12 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
     const bool has_fluid = carom_node_get(model->root, "fluid"), has_grid = carom_node_get(model->root, "grid");
     const bool has_particles = model_has_particles(model);
     const struct {
-        const char *keys[10], *subject;
+        const char *keys[12], *subject;
         bool is_there;
-    } USES[] = {{{"displacement", "restitution", "temperature", "servo", "pivot"}, "particles", has_particles},
+    } USES[] = {{{"restitution", "temperature", "servo"}, "particles", has_particles},
                 {{"absorb"}, "particles or waves", has_particles || has_grid},
-                {{"velocity", "angular_velocity"}, "particles or a fluid", has_particles || has_fluid},
-                {{"slip", "inflow", "ramp", "pressure", "scalars", "flow_rate", "diffusivity", "face", "within"},
+                {{"velocity", "angular_velocity", "displacement", "pivot"}, "particles or a fluid", has_particles || has_fluid},
+                {{"slip", "inflow", "ramp", "pressure", "scalars", "flow_rate", "diffusivity", "face", "within", "contact_angle", "second"},
                  "a fluid",
                  has_fluid},
                 {{"fields"}, "a grid", has_grid},
@@ -112,11 +118,8 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
                 return key_fail(err, node->items[k], "'%s' is for %s, and the scene has none; remove it%s",
                                 node->items[k]->key, USES[use].subject,
                                 has_grid ? ", or hold a field with `fields: {NAME: VALUE}`" : "");
-    const carom_node *moving = keys->displacement ? keys->displacement : keys->servo ? keys->servo : keys->pivot;
-    if (moving && has_fluid)
-        return key_fail(err, moving,
-                        "a fluid's walls stay in place; slide the surface with `velocity`, or move a resolved sphere "
-                        "of a `fixed` type");
+    if (keys->servo && has_fluid)
+        return key_fail(err, keys->servo, "a servo does not weigh a fluid; move the wall with a `displacement`, or give a face a `pressure`");
     return CAROM_OK;
 }
 
@@ -193,7 +196,7 @@ static carom_status read_surface(carom_model *model, carom_reader *reader, carom
                         .is_held = is_held,
                         .counts_in_pressure = !model->keeps_1_0_defaults,
                         .is_driven = keys.displacement || is_held || has_travel || wall_formulas_vary(formulas)};
-    return node && !wall->surface.is_driven ? carom_model_check_sliding(wall, node, wall->surface.velocity, err)
+    return node && !wall->surface.is_driven && (model_has_particles(model) || !stage->wets_walls) ? carom_model_check_sliding(wall, node, wall->surface.velocity, err)
                                             : CAROM_OK;
 }
 

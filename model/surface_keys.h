@@ -4,10 +4,10 @@
 #include "model/model.h"
 
 typedef struct {
-    double restitution, temperature, reflectance;
+    double restitution, temperature, reflectance, contact_angle;
     carom_node *velocity, *angular_velocity, *displacement, *inflow, *ramp, *pressure, *scalars, *fields, *flow_rate,
         *diffusivity, *within, *servo, *pivot;
-    bool absorb, slip;
+    bool absorb, slip, second;
     int face;
 } carom_wall_keys;
 

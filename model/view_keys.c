@@ -16,7 +16,7 @@ const char *const carom_axis_names[] = {"x", "y", "z", NULL};
 
 typedef struct {
     int colormap, walls, axis;
-    carom_node *axes, *limits, *color, *range, *background, *camera, *slice, *clip, *streamlines, *vortices, *trails,
+    carom_node *axes, *limits, *color, *range, *background, *camera, *slice, *clip, *streamlines, *vortices, *interface, *trails,
         *pace;
     bool labels, bonds;
     double position, point[3], normal[3];
@@ -47,6 +47,7 @@ static const carom_key VIEW_KEYS[] = {
      .doc = "Of a fluid, or of a magnetic field."},
     {KEY(view_keys, vortices, KEY_OTHER), .form = "`true`, `false` or a threshold",
      .doc = "Of a fluid of three dimensions: where the square root of Q, a rate of turning, is above the threshold."},
+    {KEY(view_keys, interface, KEY_OTHER), .form = "`true` or `false`", .doc = "Of a second phase in three dimensions: its surface, lit, in the fluid's colours."},
     {KEY(view_keys, trails, KEY_OTHER), .form = "`true`, `false` or a time",
      .doc = "The recent paths of the first 64 particles, or 16 points."},
     {KEY(view_keys, walls, KEY_CHOICE), .choices = carom_wall_style_names, .fallback = "auto",
@@ -104,7 +105,7 @@ static carom_status check_keys_apply(const carom_node *map, int dimensions, cons
         const char *name;
         bool needs_fluid, needs_particles, needs_depth;
     } NEEDS[] = {
-        {"slice", true, false, true},      {"vortices", true, false, true}, {"streamlines", true, false, false},
+        {"slice", true, false, true}, {"interface", true, false, true},      {"vortices", true, false, true}, {"streamlines", true, false, false},
         {"trails", false, true, false},    {"clip", false, false, true},    {"azimuth", false, false, true},
         {"elevation", false, false, true}, {"up", false, false, true},      {"projection", false, false, true}};
     const carom_node *of_plot = carom_node_get(map, carom_node_get(map, "axes") ? "axes" : "limits");
@@ -230,6 +231,11 @@ static carom_status read_features(carom_reader *reader, view_keys keys, carom_vi
     if (lines > MAX_STREAMLINES || lines != rint(lines))
         return node_fail(err, keys.streamlines, "give a whole number of streamlines, up to %d", MAX_STREAMLINES);
     TRY(read_feature(reader, keys.vortices, &view->vortices, err));
+    view->shows_interface = switch_of(keys.interface);
+    if (keys.interface && !view->has_second_phase)
+        return key_fail(err, keys.interface, "'interface' is for a second phase, and the fluid has none; remove it");
+    if (keys.interface && view->shows_interface == UNSAID)
+        return node_fail(err, keys.interface, "the interface is drawn or not; give `true` or `false`");
     TRY(read_feature(reader, keys.trails, &view->trails, err));
     if (!keys.pace) return CAROM_OK;
     view->pace = HUGE_VAL;
@@ -246,7 +252,7 @@ carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom
                          .pace = UNSAID,
                          .has_particles = has_particles,
                          .has_fields = scalar_names != NULL,
-                         .has_flow = has_flow,
+                         .has_flow = has_flow, .has_second_phase = reader->has_second_phase,
                          .has_magnetic_field = reader->has_magnetic_field};
     while (scalar_names && scalar_names[view->scalars]) view->scalars++;
     if (!node) node = carom_node_create(reader->scope.arena, NODE_MAP, "", (carom_place){0});

@@ -70,11 +70,12 @@ typedef struct carom_view {
         double point[3], normal[3]; /* what lies ahead of the normal is cut away */
     } clip;
     carom_feature streamlines, vortices, trails;
+    int shows_interface; /* or UNSAID */
     int walls;
     bool labels, bonds;
     double pace; /* simulated time in a second: infinite at full speed, or UNSAID */
     /* These are no keys. */
-    bool has_particles, has_fields, has_flow, has_magnetic_field, is_of_points;
+    bool has_particles, has_fields, has_flow, has_second_phase, has_magnetic_field, is_of_points;
     int scalars;
     bool is_signed[MAX_SCALARS];
     double typical_speed;

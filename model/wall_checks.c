@@ -32,13 +32,11 @@ static carom_status check_crossing(const carom_model *model, int wall, const car
     char place[96];
     snprintf(place, sizeof place, model->box.dimensions == 3 ? "(%.3g, %.3g, %.3g)" : "(%.3g, %.3g)", crossing.at[0],
              crossing.at[1], crossing.at[2]);
-    const char *remedy = motion.is_wetted ? "the fluid would pass through it there: keep the motion along all that is "
-                                            "wetted, and drive a flow with an `inflow` or a `pressure` on a face"
+    const char *remedy = motion.is_wetted ? "the fluid would pass through it there: keep the motion along all that is wetted, or move the wall itself with `displacement`"
                                           : "move the wall itself with `displacement`";
     if (dvec_length(motion.spin) > 0)
-        remedy =
-            "in a fluid, under `events` and on a face of the box a shape does not turn, so there `angular_velocity` is "
-            "for what is round about that axis: remove it, or give the round parts a wall of their own";
+        remedy = "under `events` and on a face of the box a shape does not turn, so there `angular_velocity` is "
+                 "for what is round about that axis: remove it, or give the round parts a wall of their own";
     return key_fail(err, node, "the surface of '%s' slides in place, and cannot move along its normal, as at %s; %s",
                     model->walls.each[wall].name, place, remedy);
 }
@@ -48,8 +46,9 @@ static carom_status check_sliding(const carom_model *model, const carom_stage_ti
                                   carom_sliding *checked, carom_error *err) {
     const carom_wall_formulas *formulas = &time->stage->wall_formulas[wall];
     for (int moment = 0; moment < (wall_formulas_vary(formulas) ? SAMPLED_TIMES : 1); moment++) {
+        const bool turns_in_fluid = time->stage->wets_walls && time->stage->walls.each[wall].surface.is_turned;
         const carom_sliding motion = {.velocity = vector_at(formulas->velocity, time, moment),
-                                      .spin = vector_at(formulas->spin, time, moment),
+                                      .spin = dvec_scale(vector_at(formulas->spin, time, moment), !turns_in_fluid),
                                       .is_wetted = time->stage->wets_walls};
         if (are_parallel(motion, *checked)) continue;
         *checked = motion;
@@ -69,17 +68,19 @@ static carom_status check_sliding(const carom_model *model, const carom_stage_ti
 typedef struct {
     const carom_stage *first; /* that turns its shape, or NULL */
     bool is_given, spins_about[3];
+    bool is_displaced_in_fluid;
     dvec tested;
 } turning_survey;
 
 static carom_status survey_stage(const carom_model *model, const carom_stage_time *time, int wall, turning_survey *s,
                                  carom_error *err) {
     const carom_wall_formulas *formulas = &time->stage->wall_formulas[wall];
+    s->is_displaced_in_fluid |= time->stage->wets_walls && time->stage->walls.each[wall].surface.is_displaced;
     s->is_given |= carom_node_get(formulas->node, "angular_velocity") != NULL;
     for (int k = 0; k < 3; k++) s->spins_about[k] |= formulas->spin[k].tree || formulas->spin[k].constant != 0;
     for (int moment = 0; moment < (wall_formulas_vary(formulas) ? SAMPLED_TIMES : 1) && !s->first; moment++) {
         const carom_sliding motion = {.spin = vector_at(formulas->spin, time, moment),
-                                      .is_strict = time->stage->has_steps};
+                                      .is_wetted = time->stage->wets_walls, .is_strict = time->stage->has_steps && !time->stage->wets_walls};
         if (are_parallel(motion, (carom_sliding){.spin = s->tested})) continue;
         s->tested = motion.spin;
         carom_crossing crossing = {.is_crossed = formulas->pivot != NULL};
@@ -143,8 +144,8 @@ static carom_status find_turning(carom_model *model, int wall, int *room, carom_
                         "a face of the box cannot turn; remove `pivot`, or give a `plane` a name of its own");
     if (pivot && !survey.is_given)
         return key_fail(err, pivot, "'pivot' does nothing without an `angular_velocity`; add that, or remove it");
-    bool turns = survey.first || pivot;
-    if (survey.is_given && dvec_length(survey.tested) == 0 && !turns) TRY(is_never_round(model, wall, &turns, err));
+    bool turns = survey.first || pivot || (survey.is_given && survey.is_displaced_in_fluid);
+    if (survey.is_given && dvec_length(survey.tested) == 0 && !turns && !model->stages->wets_walls) TRY(is_never_round(model, wall, &turns, err));
     if (!turns || model->walls.each[wall].is_face) return CAROM_OK;
     carom_turning turning;
     TRY(find_rotors(model, wall, &survey, *room, &turning, err));
@@ -164,9 +165,7 @@ static carom_status find_turning(carom_model *model, int wall, int *room, carom_
 }
 
 carom_status carom_model_find_turning_walls(carom_model *model, carom_error *err) {
-    if (!model->stages->wall_formulas || !model_has_particles(model) || model->stages->wets_walls ||
-        model->keeps_1_0_defaults)
-        return CAROM_OK;
+    if (!model->stages->wall_meetings || model->keeps_1_0_defaults) return CAROM_OK;
     for (int wall = 0, room = MAX_ROTORS; wall < model->walls.count; wall++) TRY(find_turning(model, wall, &room, err));
     return CAROM_OK;
 }

@@ -20,6 +20,13 @@ dvec carom_stage_wall_shift(const carom_stage_time *time, int wall, double elaps
                : shift;
 }
 
+bool carom_model_wall_moves(const carom_model *model, int wall) {
+    bool moves = false;
+    for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++)
+        moves |= stage->walls.each[wall].surface.is_displaced || stage->walls.each[wall].surface.is_turned;
+    return moves;
+}
+
 double carom_wall_travel(const carom_model *model, int wall, dvec change) {
     const carom_shape *shape = &model->walls.each[wall].shape;
     if (carom_shape_is_half_space(shape) && !shape->is_rotated && shape->cut_count == 0)
@@ -231,7 +238,7 @@ static carom_status check_displaced_once(const carom_model *model, const carom_s
 
 carom_status carom_model_check_displacements(const carom_model *model, carom_error *err) {
     /* After a change by hand, the formulas no longer tell where the walls have been. */
-    if (!model_has_particles(model) || model->keeps_1_0_defaults || model_was_changed(model)) return CAROM_OK;
+    if (!(model_has_particles(model) || model->has_flow) || model->keeps_1_0_defaults || model_was_changed(model)) return CAROM_OK;
     for (int k = 0; k < model->source_count && model->stage_count > 0; k++)
         for (int wall = 0; wall < model->face_count; wall++)
             TRY(check_displaced_once(model, &model->sources[k], wall, err));

@@ -19,6 +19,8 @@ carom_wall_set carom_stage_place_walls(const carom_stage_time *time, double elap
 dvec carom_stage_wall_shift(const carom_stage_time *time, int wall, double elapsed);
 /* The same, but for what a servo adds. */
 dvec carom_stage_wall_displacement(const carom_stage_time *time, int wall, double elapsed);
+/* Whether any stage displaces it or turns its shape, and does not only slide its surface. */
+bool carom_model_wall_moves(const carom_model *model, int wall);
 /* What a change of its displacement does to a wall's place: nothing, along a plane or by a whole period. */
 double carom_wall_travel(const carom_model *model, int wall, dvec change);
 /* Whether a stage is known to leave the wall where the scene put it. The stages up to it must have been read. */

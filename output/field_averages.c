@@ -49,7 +49,7 @@ static carom_status write_frame(carom_output_run *output, carom_error *err) {
     const carom_field_view view = view_of(output->state);
     TRY(carom_fields_ready_buffer(output, &own->frame, err));
     TRY(carom_field_average_take(&own->average, &view, own->frame.data, err));
-    return carom_fields_write_frame(output, &own->frame, err);
+    return carom_fields_write_frame(output, &own->frame, NULL, err);
 }
 
 static carom_status end_stage(carom_output_run *output, bool shows_all, carom_error *err) {

@@ -24,32 +24,36 @@ carom_status carom_fields_ready_buffer(carom_output_run *output, carom_array *bu
     return buffer->data ? CAROM_OK : carom_array_create(state->device, CAROM_MAPPED, bytes, buffer, err);
 }
 
-carom_status carom_fields_write_frame(carom_output_run *output, const carom_array *buffer, carom_error *err) {
+carom_status carom_fields_write_frame(carom_output_run *output, const carom_array *buffer, carom_array *room, carom_error *err) {
     const carom_state *state = output->state;
     const carom_grid *grid = &state->model->grid;
     const carom_fields_settings *settings = output->def->settings;
     carom_field_view view;
     state->fields->view(state->field_owner, &view);
+    const uint8_t *kinds = view.host_kinds;
+    if (room) TRY(field_present_kinds(&view, state->device, room, &kinds, err));
     const carom_vtk_image image = {
         .grid = grid,
         .time = state->now.time,
         .fields = settings->fields,
         .field_count = settings->field_count,
         .values = buffer->data,
-        .kinds = view.host_kinds ? view.host_kinds + grid_held_index(grid, grid_own_start(grid)) : NULL,
+        .kinds = kinds ? kinds + grid_held_index(grid, grid_own_start(grid)) : NULL,
         .ranks = state->device->ranks};
     return carom_vtk_write(&output->file->series, &image, err);
 }
 
 static carom_status write_present(carom_output_run *output, carom_error *err) {
     const carom_state *state = output->state;
-    carom_array *buffer = output->own;
+    carom_array *buffer = output->own; /* the values, and then the kinds */
     TRY(carom_fields_ready_buffer(output, buffer, err));
     TRY(state->fields->read(state->field_owner, buffer->data, err));
-    return carom_fields_write_frame(output, buffer, err);
+    return carom_fields_write_frame(output, buffer, buffer + 1, err);
 }
 
-static void destroy(carom_output_run *output) { carom_array_destroy(output->own); }
+static void destroy(carom_output_run *output) {
+    for (int k = 0; k < 2; k++) carom_array_destroy((carom_array *)output->own + k);
+}
 
 double carom_fields_seconds(const carom_output_run *output) {
     return (1 + output->def->host_bytes_a_cell) * (double)grid_cells(&output->state->model->grid) / BYTES_A_SECOND;
@@ -64,7 +68,7 @@ const carom_writer carom_fields_output = {.name = "fields",
                                           .needs = NEEDS_FIELDS,
                                           .takes_stage = true,
                                           WRITER_KEYS(FIELD_KEYS, carom_fields_settings),
-                                          .own_bytes = sizeof(carom_array),
+                                          .own_bytes = sizeof(carom_array[2]),
                                           .read = read_fields,
                                           .write = write_present,
                                           .end_stage = carom_output_end_own_stage,

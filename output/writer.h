@@ -9,9 +9,9 @@
 /* In the order of the reference page. */
 /* clang-format off */
 #define CAROM_WRITERS(X) \
-    X(thermo) X(trajectory) X(fields) X(probe) X(flux) X(surface) X(members) X(hits) X(image) X(video) X(checkpoint) X(rdf) \
-    X(msd) X(histogram) X(profile) X(structure_factor) X(scattering) X(correlation) X(order) X(clusters) \
-    X(cluster_sizes) X(coordination) X(gyration) X(contacts)
+    X(thermo) X(trajectory) X(fields) X(probe) X(flux) X(surface) X(droplets) X(members) X(hits) X(image) X(video) \
+    X(checkpoint) X(rdf) X(msd) X(histogram) X(profile) X(structure_factor) X(scattering) X(correlation) \
+    X(order) X(clusters) X(cluster_sizes) X(coordination) X(gyration) X(contacts)
 /* clang-format on */
 
 /* A writer needs one of those that it names, if it names any. */

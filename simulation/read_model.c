@@ -210,6 +210,7 @@ carom_status carom_model_read_view(const carom_model *model, carom_reader *reade
     if (!reader->has_particles && !model->has_grid)
         return node ? key_fail(err, node, "the scene has nothing to draw; remove 'view'") : CAROM_OK;
     reader->has_magnetic_field = model->has_magnetic_field;
+    reader->has_second_phase = model->grid.has_second_phase;
     return carom_view_read(reader, node, &model->box, reader->has_particles, model->has_flow,
                            model->has_grid ? model->scalar_names : NULL, view, err);
 }

@@ -105,7 +105,7 @@ static carom_status revise(carom_simulation *sim, carom_node *run, bool walls_ma
     if (!are_same_columns(&columns, &model->columns))
         return carom_fail(err, CAROM_BAD_INPUT, "that would change the thermo columns; set it in the scene instead");
     model->columns = columns;
-    if (!walls_may_jump && sim->state.stage_has_begun && model_has_particles(model))
+    if (!walls_may_jump && sim->state.stage_has_begun && sim->state.stage_time.stage)
         TRY(carom_stage_time_check_change(&sim->state.stage_time, model, present_stage(&sim->state), sim->state.now,
                                           place_in(sim) * present_stage(&sim->state)->dt, err));
     for (const carom_part *part = sim->state.engines; part; part = part->next)

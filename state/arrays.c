@@ -32,12 +32,14 @@ static carom_status field_shape(carom_state *state, int index, carom_tensor *ten
 
 static carom_status read_mask(carom_state *state, const carom_tensor *to, carom_error *err) {
     carom_field_view view;
-    carom_array mask;
+    carom_array mask, room = {0};
+    const uint8_t *kinds;
     state->fields->view(state->field_owner, &view);
     TRY(carom_array_create(state->device, CAROM_HOST, carom_tensor_count(to) * sizeof(bool), &mask, err));
-    for (size_t k = 0; k < mask.width && view.host_kinds; k++)
-        ((bool *)mask.data)[k] = view.host_kinds[k] == CELL_SOLID;
-    const carom_status status = copy_from(state, to, mask.data, false, err);
+    carom_status status = field_present_kinds(&view, state->device, &room, &kinds, err);
+    for (size_t k = 0; k < mask.width && status == CAROM_OK && kinds; k++) ((bool *)mask.data)[k] = kinds[k] == CELL_SOLID;
+    if (status == CAROM_OK) status = copy_from(state, to, mask.data, false, err);
+    carom_array_destroy(&room);
     carom_array_destroy(&mask);
     return status;
 }

@@ -116,7 +116,7 @@ static void remove_key(carom_node *map, const char *key) {
 
 /* A trajectory holds no fluid, so what the scene says of one goes. */
 static void drain_fluid(carom_node *root) {
-    static const char *const OF_VIEW[] = {"slice", "streamlines", "vortices"};
+    static const char *const OF_VIEW[] = {"slice", "streamlines", "vortices", "interface"};
     static const char *const OF_COLOR[] = {"color", "colormap", "range"};
     carom_node *view = carom_node_get(root, "view"), *walls = carom_node_get(root, "walls");
     const carom_node *color = carom_node_get(view, "color");

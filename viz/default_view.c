@@ -103,6 +103,7 @@ static void print_depth(FILE *stream, const carom_view *view) {
     else
         fputs(", slice: false", stream);
     if (view->has_flow) print_feature(stream, "vortices", view->vortices);
+    if (view->has_second_phase) fprintf(stream, ", interface: %s", view->shows_interface ? "true" : "false");
 }
 
 void carom_view_print(FILE *stream, const carom_view *view, int dimensions, const char *const *scalar_names) {

@@ -1,4 +1,4 @@
-/* A fluid: a plane of its cells, its streamlines and its vortices. */
+/* A fluid: a plane of its cells, its streamlines, its vortices and its interface. */
 #include "viz/renderer.h"
 
 /* Larger fluids are drawn from every second cell, or every third. */
@@ -95,13 +95,12 @@ int carom_volume_stride(const carom_grid *grid) {
     return (int)ceil(fmax(by_count, (double)longest_side(grid->size) / LONGEST_VOLUME) - 1e-9);
 }
 
-carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err) {
+/* The surface on which the job's weight passes a threshold. */
+static carom_status draw_level(const carom_drawing *d, carom_gather_job job, double threshold, carom_error *err) {
     const carom_grid *grid = d->drawables->grid;
-    const double threshold = d->view->vortices.amount > 0 ? d->view->vortices.amount : d->scale->swirl;
-    if (!(threshold > 0)) return CAROM_OK;
     carom_renderer *r = d->renderer;
     carom_gather gather = d->gather;
-    gather.job = GATHER_VOLUME;
+    gather.job = job;
     gather.part = every_nth(grid, carom_volume_stride(grid));
     const carom_grid_part *part = &gather.part;
     TRY(carom_gl_buffer_fill_texture(&r->volume, &r->route, gather, GL_TEXTURE_3D, part->size, err));
@@ -121,3 +120,10 @@ carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err) {
     carom_draw_layer(d, 1);
     return CAROM_OK;
 }
+
+carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err) {
+    const double threshold = d->view->vortices.amount > 0 ? d->view->vortices.amount : d->scale->swirl;
+    return threshold > 0 ? draw_level(d, GATHER_VOLUME, threshold, err) : CAROM_OK;
+}
+
+carom_status carom_draw_interface(const carom_drawing *d, carom_error *err) { return draw_level(d, GATHER_INTERFACE, 1, err); }

@@ -74,8 +74,8 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
     if (model->has_grid) lend_fields(state, drawables);
     drawables->trace_lines = state->trace_lines;
     drawables->line_owner = state->field_owner;
-    if (!state->particles) return CAROM_OK;
-    drawables->gather.particles = particles;
+    if (state->particles) drawables->gather.particles = particles;
+    if (!state->particles && !state->stage_time.stage) return CAROM_OK;
     drawables->shapes =
         carom_stage_place_walls(&state->stage_time, state->now.time - state->stage_time.start.time, walls);
     return CAROM_OK;

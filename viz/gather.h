@@ -44,6 +44,7 @@ typedef enum {
     GATHER_SAMPLES, /* of the fluid, or without one of the particles */
     GATHER_SHEET,   /* the value, times a weight that is 1 in the fluid */
     GATHER_VOLUME,  /* the value, and the swirl */
+    GATHER_INTERFACE, /* the value, and a weight that passes 1 into the second phase */
     GATHER_STREAMLINES,
     GATHER_CELL,
 } carom_gather_job;
@@ -131,6 +132,15 @@ CAROM_INLINE carom_texel volume_texel(const carom_gather *g, carom_cell at, real
     /* The cells on a wall turn with its every bend, and would hide it. */
     return texel_of(is_at_hand ? turning.vorticity : value_of_fluid(&g->fields, g->color, at, point),
                     cell_kind(&g->fields.cells, at) == CELL_BULK ? turning.swirl : 0);
+}
+
+/* The fraction's logit is a distance, and so is blended between cells without ripples. */
+CAROM_INLINE carom_texel interface_texel(const carom_gather *g, carom_cell at) {
+    const field_point point = field_at(&g->fields, at);
+    const real farthest = 8, fraction = point.is_fluid ? field_second_fraction(&g->fields, at) : (real)0.2;
+    const real logit = REAL_FUNCTION(log)((fraction + (real)1e-6) / (1 - fraction + (real)1e-6));
+    return texel_of(point.is_fluid ? value_of_fluid(&g->fields, g->color, at, point) : 0,
+                    1 + real_max(-farthest, real_min(farthest, logit)));
 }
 
 CAROM_INLINE carom_cell cell_of_part(const carom_grid_part *part, size_t k) {
@@ -268,6 +278,7 @@ CAROM_INLINE void gather_item(const carom_gather *g, carom_gather_job job, size_
         gather_particle(g, job, k);
     if (job == GATHER_SAMPLES) gather_sample(g, k, &report->samples[k]);
     if (job == GATHER_VOLUME) ((carom_texel *)g->out)[k] = volume_texel(g, cell_of_part(&g->part, k), 0);
+    if (job == GATHER_INTERFACE) ((carom_texel *)g->out)[k] = interface_texel(g, cell_of_part(&g->part, k));
     if (job == GATHER_STREAMLINES) gather_streamline(g, k, (carom_vertex *)g->out + k * STREAMLINE_POINTS);
     if (job != GATHER_SHEET && job != GATHER_CELL) return;
     const carom_cell at = job == GATHER_CELL ? g->part.first : cell_of_part(&g->part, k);
@@ -284,4 +295,4 @@ CAROM_INLINE void gather_item(const carom_gather *g, carom_gather_job job, size_
     X(GATHER_SPHERES)        \
     X(GATHER_PLACES)         \
     X(GATHER_FOLLOWED)       \
-    X(GATHER_PICKED) X(GATHER_SAMPLES) X(GATHER_SHEET) X(GATHER_VOLUME) X(GATHER_STREAMLINES) X(GATHER_CELL)
+    X(GATHER_PICKED) X(GATHER_SAMPLES) X(GATHER_SHEET) X(GATHER_VOLUME) X(GATHER_INTERFACE) X(GATHER_STREAMLINES) X(GATHER_CELL)

@@ -138,7 +138,9 @@ static carom_status take_flow(carom_gathered_copy *l, carom_device *dev, const c
 static carom_status take_fields(carom_gathered_copy *l, carom_device *dev, const carom_grid *grid,
                                 carom_field_view *view, carom_error *err) {
     TRY((view->values ? take_flow : take_stored)(l, dev, grid, view, err));
-    if (view->host_kinds && !l->kinds.data) TRY(take_kinds(l, dev, grid, view->host_kinds, err));
+    const uint8_t *kinds;
+    TRY(field_present_kinds(view, dev, &l->own_kinds, &kinds, err));
+    if (kinds && (!l->kinds.data || view->has_moving_walls)) TRY(take_kinds(l, dev, grid, kinds, err));
     const size_t pitch = view->cells.pitch;
     carom_grid whole = *grid;
     whole.slab = (carom_slab){0};
@@ -158,6 +160,7 @@ carom_status carom_gathered_copy_take(carom_gathered_copy *l, carom_drawables *d
 }
 
 void carom_gathered_copy_destroy(carom_gathered_copy *l) {
+    carom_array_destroy(&l->own_kinds);
     carom_array_destroy(&l->particles);
     carom_array_destroy(&l->values);
     carom_array_destroy(&l->kinds);

@@ -155,6 +155,7 @@ static carom_status draw_parts(const carom_drawing *fluid, const carom_drawing *
     if (has_spheres) carom_draw_layer(particles, 1);
     glDepthMask(GL_TRUE);
     if (has_fields && view->vortices.is_shown) TRY(carom_draw_vortices(fluid, err));
+    if (view->has_second_phase && view->shows_interface) TRY(carom_draw_interface(fluid, err));
     glDepthMask(GL_FALSE);
     if (!is_flat) carom_draw_box(fluid);
     if (view->trails.is_shown && !trails_lie_under) TRY(carom_draw_trails(particles, err));

@@ -64,6 +64,7 @@ carom_status carom_gather_sheet(const carom_drawing *d, carom_error *err);
 void carom_draw_sheet(const carom_drawing *d);
 carom_status carom_draw_streamlines(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err);
+carom_status carom_draw_interface(const carom_drawing *d, carom_error *err);
 carom_status carom_draw_trails(const carom_drawing *d, carom_error *err);
 /* With the lines of the magnetic field. */
 carom_status carom_draw_coils(const carom_drawing *d, carom_error *err);

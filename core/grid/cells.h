@@ -4,7 +4,8 @@
 #include "core/portable.h"
 
 enum { KINDS_IN_BYTE = 4 };
-typedef enum { CELL_BULK, CELL_BOUNDARY, CELL_SOLID } carom_cell_kind;
+/* The last is fluid within a link of a wall that moves through the cells. */
+typedef enum { CELL_BULK, CELL_BOUNDARY, CELL_SOLID, CELL_SWEPT } carom_cell_kind;
 
 /* Sparse storage has a slot only for each cell that needs one. A word of its index covers so many cells of a row, whose
  * slots follow one another. The first SLOT_WORD slots are spare, and every cell without one is given slot 0. */
@@ -43,10 +44,14 @@ CAROM_INLINE carom_cell cell_at_index(const int size[3], size_t index) {
     return cell_of((int)(index % (size_t)size[0]), (int)(row % (size_t)size[1]), (int)(row / (size_t)size[1]));
 }
 
+CAROM_INLINE carom_slot_word sparse_word(const carom_cells *cells, carom_cell at) {
+    const uint32_t row = (uint32_t)(at.z * cells->size[1] + at.y);
+    return cells->slots[row * ((uint32_t)(cells->size[0] + SLOT_WORD - 1) / SLOT_WORD) + (uint32_t)at.x / SLOT_WORD];
+}
+
 CAROM_INLINE uint32_t sparse_slot(const carom_cells *cells, carom_cell at) {
-    const uint32_t row = (uint32_t)(at.z * cells->size[1] + at.y), bit = 1U << (uint32_t)at.x % SLOT_WORD;
-    const carom_slot_word word =
-        cells->slots[row * ((uint32_t)(cells->size[0] + SLOT_WORD - 1) / SLOT_WORD) + (uint32_t)at.x / SLOT_WORD];
+    const uint32_t bit = 1U << (uint32_t)at.x % SLOT_WORD;
+    const carom_slot_word word = sparse_word(cells, at);
     return word.is_stored & bit ? word.first + (uint32_t)count_bits(word.is_stored & (bit - 1)) : 0;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     double spacing;
     bool is_half, is_sparse;
     int scalars; /* that each cell has */
+    bool has_second_phase; /* whose fraction is the last of those */
     carom_slab slab;
 } carom_grid;
 
@@ -35,7 +36,12 @@ CAROM_BEGIN_C
 /* Packs a byte for each cell's kind as carom_cells has them. */
 carom_status carom_kinds_upload(carom_device *dev, const uint8_t *kinds, size_t cells, carom_array *array,
                                 carom_error *err);
+/* The other way. */
+carom_status carom_kinds_download(carom_device *dev, const uint8_t *packed, size_t cells, uint8_t *kinds, carom_error *err);
 CAROM_END_C
+
+/* The scalars that are not the second phase. */
+static inline int grid_solutes(const carom_grid *grid) { return grid->scalars - grid->has_second_phase; }
 
 static inline size_t grid_cells(const carom_grid *grid) {
     return (size_t)grid->size[0] * (size_t)grid->size[1] * (size_t)grid->size[2];

@@ -96,6 +96,7 @@ carom_status carom_csg_create(const carom_box *box, double resolution, carom_wal
     builder b = {.skin = skin * resolution};
     const size_t all = open_union(&b, false);
     for (b.wall = first; b.wall < walls.count; b.wall++) {
+        if (walls.each[b.wall].is_left_out) continue;
         const carom_flatten_def def = {
             .box = box, .lists_images = true, .margin = 2 * resolution, .turns = turns[b.wall]};
         add_placed(&b, carom_flatten(&def, &walls.each[b.wall].shape, walls.each[b.wall].shift), false);

@@ -23,7 +23,7 @@ carom_status carom_wall_primitives(carom_wall_set set, const carom_box *box, car
                                    carom_error *err) {
     for (int k = 0; k < set.count; k++) {
         const carom_wall *wall = &set.each[k];
-        if (wall->surface.is_driven != set.is_driven) continue;
+        if (wall->surface.is_driven != set.is_driven || wall->is_left_out) continue;
         const carom_flatten_def def = {.box = box, .turns = set.is_driven || dvec_length(wall->surface.spin) > 0};
         const carom_shape shape = wall->is_face ? carom_shape_of_face(box, wall->face) : wall->shape;
         const size_t first = primitives->count;

@@ -43,6 +43,7 @@ typedef struct {
     const carom_shape *within;
     dvec shift;            /* from where its shape is */
     carom_turning turning; /* if its surface says that it is turned */
+    bool is_left_out;      /* of trees and tables, where it only keeps its number */
 } carom_wall;
 
 typedef struct {

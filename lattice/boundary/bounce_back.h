@@ -34,7 +34,7 @@ CAROM_INLINE real follow_viscously(const carom_lbm_step_args *step, const float 
  * For a flow, all faces yield together, and only to the net flux: vortices pass, and no inertia is added. */
 CAROM_INLINE real open_density(int d, const carom_lbm_step_args *step, const carom_boundaries *b,
                                const boundary_state *cell, carom_link link, const float *kept, link_exchange *e) {
-    const real given = step->walls[link.wall].level;
+    const real given = step->walls[link.wall].level / cell->density;
     if (b->sound_filter == 0)
         return given - b->impedance * step->mass_balance->net_inflow[step->order % MASS_BALANCE_STEPS];
     const int face = step->walls[link.wall].face;

@@ -5,6 +5,29 @@
 #include "lattice/boundary/bounce_back.h"
 #include "lattice/increment.h"
 
+/* The first of the listed cells that is not before `at`. None before `from` is; the search is quick if it is near. */
+CAROM_SHARED int first_listed(const carom_boundaries *b, const int size[3], int from, carom_cell at) {
+    const size_t wanted = cell_index(size, at);
+    int end = from;
+    for (int64_t leap = 1; end < b->count && cell_index(size, b->cells[end].at) < wanted; leap *= 2) {
+        from = end + 1;
+        end = leap < b->count - end ? end + (int)leap : b->count;
+    }
+    while (from < end) {
+        const int middle = from + (end - from) / 2;
+        if (cell_index(size, b->cells[middle].at) < wanted)
+            from = middle + 1;
+        else
+            end = middle;
+    }
+    return from;
+}
+
+/* Whether a moving wall has covered a listed cell, or come near it. lattice/moving/step.h then has the cell. */
+CAROM_INLINE bool is_left_to_moving_walls(const carom_lbm_step_args *step, const carom_boundaries *b, carom_cell at) {
+    return b->may_be_swept && cell_kind(&step->cells, at) != CELL_BOUNDARY;
+}
+
 CAROM_INLINE real last_entry(const uint64_t entries[MASS_BALANCE_STEPS], const carom_lbm_step_args *step) {
     return (real)(int64_t)entries[(step->order + MASS_BALANCE_STEPS - 1) % MASS_BALANCE_STEPS];
 }
@@ -84,42 +107,61 @@ CAROM_INLINE bool finish_at_wall(int d, bool half, bool is_incremental, carom_vi
                           : finish_cell(d, half, model, rule, drive, at, m, to);
 }
 
-/* `f` holds what has streamed in, and anything at all for the links that are cut. */
-CAROM_INLINE mass_counts finish_boundary_cell(int d, bool half, const carom_lbm_step_args *step,
-                                              const carom_boundaries *b, const boundary_state *cell, real f[DIRECTIONS],
-                                              bool is_noisy) {
-    real m[MOMENTS], leaked = 0, admitted = 0;
-    vec3 refund = vec3_of(0, 0, 0);
-    bool bounces = false, is_inflow = false, is_sealed = false;
+/* What the listed links of a cell add up to. */
+typedef struct {
+    real leaked, admitted;
+    vec3 refund;
+    bool bounces, lags, is_sealed;
+} wall_exchange;
+
+/* `f` holds what has streamed in, and anything at all for the listed links, which it is given. */
+CAROM_INLINE wall_exchange cross_walls(int d, bool half, const carom_lbm_step_args *step, const carom_boundaries *b,
+                                       const boundary_state *cell, real f[DIRECTIONS], bool is_noisy) {
+    wall_exchange all = {
+        .leaked = 0, .admitted = 0, .refund = vec3_of(0, 0, 0), .bounces = false, .lags = false, .is_sealed = false};
     for (size_t link = cell->listed.first_link, end = link + (size_t)count_bits(cell->listed.cut); link < end; link++) {
-        link_exchange e = cross_link(d, half, step, b, cell, link, f);
         const int i = b->links[link].direction;
+        all.is_sealed = b->links[link].is_sealed;
+        if (cell->taken >> i & 1) continue;
+        link_exchange e = cross_link(d, half, step, b, cell, link, f);
         if (is_noisy && e.is_solid && !e.bounces)
             put(d, f, i, e.returned += mirrored_noise(d, step, b, cell->listed.at, i));
-        leaked += e.is_solid ? e.returned - e.sent : 0;
-        admitted += e.is_solid ? 0 : e.returned - e.sent;
-        refund = vec3_add_scaled(refund, e.refund, 1);
-        bounces |= e.bounces;
-        is_inflow |= step->walls[b->links[link].wall].kind == SURFACE_INFLOW;
-        is_sealed = b->links[link].is_sealed;
+        all.leaked += e.is_solid ? e.returned - e.sent : 0;
+        all.admitted += e.is_solid ? 0 : e.returned - e.sent;
+        all.refund = vec3_add_scaled(all.refund, e.refund, 1);
+        all.bounces |= e.bounces;
+        all.lags |= e.bounces || step->walls[b->links[link].wall].kind == SURFACE_INFLOW;
         if (e.remembers) b->memories[link] = (float)e.memory;
     }
+    return all;
+}
+
+/* For all that has arrived in `f`. The cell gives up `owed` of its mass, beside its share of the walls' leak. */
+CAROM_INLINE mass_counts settle_boundary_cell(int d, bool half, const carom_lbm_step_args *step,
+                                              const carom_boundaries *b, const boundary_state *cell, real f[DIRECTIONS],
+                                              wall_exchange walls, real owed) {
+    real m[MOMENTS];
     const bool is_incremental = !half && step->is_incremental;
     if (is_incremental) subtract_sent(d, cell->sent, f);
     contract(d, f, m);
-    m[JX] += refund.x;
-    m[JY] += refund.y;
-    if (d == 3) m[JZ] += refund.z;
+    add_momentum(d, walls.refund, m);
     const carom_cell at = cell->listed.at;
     carom_collision rule = step->collision;
     if (step->cells.slots && rule.model == VISCOSITY_OF_CELL) rule = collision_at(rule, sparse_slot(&step->cells, at));
-    const real repaid = !bounces ? 0 : is_sealed ? leaked : repaid_leak(step, b);
+    const real repaid = !walls.bounces ? 0 : walls.is_sealed ? walls.leaked : repaid_leak(step, b);
     const bool is_sound =
-        finish_at_wall(d, half, is_incremental, rule.model, rule, *step->drive, at, cell->m, repaid,
-                       bounces || is_inflow ? b->lag : 0, m, step->to + cell_offset(d, half, &step->cells, at));
+        finish_at_wall(d, half, is_incremental, rule.model, rule, *step->drive, at, cell->m, repaid + owed,
+                       walls.lags ? b->lag : 0, m, step->to + cell_offset(d, half, &step->cells, at));
     if (!is_sound) report_fault(step, at);
-    mass_counts counts = {.leaked = is_sealed ? 0 : counts_of(leaked, step), .admitted = counts_of(admitted, step)};
+    mass_counts counts = {.leaked = walls.is_sealed ? 0 : counts_of(walls.leaked, step),
+                          .admitted = counts_of(walls.admitted, step)};
     return counts;
+}
+
+CAROM_INLINE mass_counts finish_boundary_cell(int d, bool half, const carom_lbm_step_args *step,
+                                              const carom_boundaries *b, const boundary_state *cell, real f[DIRECTIONS],
+                                              bool is_noisy) {
+    return settle_boundary_cell(d, half, step, b, cell, f, cross_walls(d, half, step, b, cell, f, is_noisy), 0);
 }
 
 /* A link through an edge belongs to one wall, but the pressure that it carries across a face acts on that face.
@@ -136,7 +178,7 @@ CAROM_INLINE vec3 give_faces_their_pressure(int d, const carom_lbm_step_args *st
         if (b->faces[axis] < 0 || (beyond >= 0 && beyond < step->cells.size[axis]) ||
             face == step->walls[link.wall].face)
             continue;
-        const real pressure = (real)(-2 * along) * direction_weight(d, direction_vector(link.direction)) * cell->m[RHO];
+        const real pressure = (real)(-2 * along) * direction_weight(d, direction_vector(link.direction)) * cell->m[RHO] * cell->density;
         left[axis] -= pressure;
         atomic_add(loads + (size_t)face * LOADS + LOAD_FORCE + axis, counts_of(pressure, step));
     }
@@ -144,28 +186,38 @@ CAROM_INLINE vec3 give_faces_their_pressure(int d, const carom_lbm_step_args *st
 }
 
 /* The force on a wall is the momentum that the fluid loses along its links. */
-CAROM_INLINE void load_walls(int d, bool half, const carom_lbm_step_args *step, const carom_boundaries *b, int index,
-                             carom_loads loads, int copy) {
-    boundary_state cell;
-    boundary_load(d, half, step, b->cells[index], &cell);
-    real f[DIRECTIONS];
-    pull_populations(d, half, step, &cell, f);
-    const carom_link *link = b->links + cell.listed.first_link;
+CAROM_INLINE void load_listed_links(int d, bool half, const carom_lbm_step_args *step, const carom_boundaries *b,
+                                    const boundary_state *cell, real f[DIRECTIONS], carom_loads loads, int copy) {
+    const carom_link *link = b->links + cell->listed.first_link;
     uint64_t sums[LOADS] = {0}, *totals = loads.sums + (size_t)(copy % loads.copies * loads.walls) * LOADS;
-    for (int left = count_bits(cell.listed.cut); left > 0; left--, link++) {
-        const link_exchange e = cross_link(d, half, step, b, &cell, (size_t)(link - b->links), f);
-        const vec3 lost = vec3_add_scaled(vec3_scale(e.refund, -1), e.c, -e.sent - e.returned);
-        const vec3 force = link->is_at_edge ? give_faces_their_pressure(d, step, b, &cell, *link, lost, totals) : lost;
+    for (int left = count_bits(cell->listed.cut); left > 0; left--, link++) {
+        const link_exchange e = cross_link(d, half, step, b, cell, (size_t)(link - b->links), f);
+        vec3 lost = vec3_scale(vec3_add_scaled(e.refund, e.c, e.sent + e.returned), -cell->density);
+        if (step->mixture.fractions)
+            lost = vec3_add_scaled(lost, capillary_pull(&step->mixture, cell_slot(&step->cells, cell->listed.at), e.c),
+                                   6 * direction_weight(d, e.c));
+        const vec3 force = link->is_at_edge && !(cell->taken >> link->direction & 1) ? give_faces_their_pressure(d, step, b, cell, *link, lost, totals) : lost;
         const vec3 torque = vec3_cross(vec3_scale(e.arm, loads.arm_scale), force);
         const real amounts[LOADS] = {force.x, force.y, force.z, torque.x, torque.y, torque.z, e.sent - e.returned};
         const bool is_last_of_wall = left == 1 || link[1].wall != link->wall;
         UNROLLED
         for (int k = 0; k < LOADS; k++) {
-            sums[k] += counts_of(amounts[k], step);
+            sums[k] += cell->taken >> link->direction & 1 ? 0 : counts_of(amounts[k], step);
             if (is_last_of_wall) {
                 atomic_add(totals + (size_t)link->wall * LOADS + k, sums[k]);
                 sums[k] = 0;
             }
         }
     }
+}
+
+CAROM_INLINE void load_walls(int d, bool half, const carom_lbm_step_args *step, const carom_boundaries *b, int index,
+                             carom_loads loads, int copy) {
+    if (is_left_to_moving_walls(step, b, b->cells[index].at)) return;
+    boundary_state cell;
+    boundary_load(d, half, step, b->cells[index], &cell);
+    cell.density = density_of_cell(&step->mixture, &step->cells, cell.listed.at);
+    real f[DIRECTIONS];
+    pull_populations(d, half, step, &cell, f);
+    load_listed_links(d, half, step, b, &cell, f, loads, copy);
 }

@@ -31,7 +31,11 @@ CAROM_INLINE void step_cells(int d, bool half, const carom_lbm_step_args *step, 
 
 void SIMD_NAME(carom_boundary_cpu)(const carom_lbm_step_args *step, const carom_boundaries *boundaries, int first,
                                    int end, const row_arrivals *arrivals, mass_counts *sum) {
-    WITH_STORAGE(step->cells, step_cells, step, boundaries, first, end, arrivals, sum);
+    for (int stop = first; first < end; first = ++stop) {
+        if (!boundaries->may_be_swept) stop = end;
+        while (stop < end && !is_left_to_moving_walls(step, boundaries, boundaries->cells[stop].at)) stop++;
+        WITH_STORAGE(step->cells, step_cells, step, boundaries, first, stop, arrivals, sum);
+    }
 }
 
 void SIMD_NAME(carom_loads_cpu)(const carom_lbm_step_args *step, const carom_boundaries *boundaries, carom_loads loads,

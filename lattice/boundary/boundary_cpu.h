@@ -21,24 +21,6 @@ CAROM_INLINE bool is_noisy_step(bool half, const carom_lbm_step_args *step) {
          ? WITH_VISCOSITY(d, half, true, (step)->collision.model, function, __VA_ARGS__) \
          : WITH_VISCOSITY(d, half, false, (step)->collision.model, function, __VA_ARGS__))
 
-/* The first of the listed cells that is not before `at`. None before `from` is; the search is quick if it is near. */
-static inline int first_listed(const carom_boundaries *b, const int size[3], int from, carom_cell at) {
-    const size_t wanted = cell_index(size, at);
-    int end = from;
-    for (int64_t leap = 1; end < b->count && cell_index(size, b->cells[end].at) < wanted; leap *= 2) {
-        from = end + 1;
-        end = leap < b->count - end ? end + (int)leap : b->count;
-    }
-    while (from < end) {
-        const int middle = from + (end - from) / 2;
-        if (cell_index(size, b->cells[middle].at) < wanted)
-            from = middle + 1;
-        else
-            end = middle;
-    }
-    return from;
-}
-
 /* Steps the listed cells from `first` up to `end`, which lie in that row, and adds to `sum` what their walls let in. */
 void SIMD_NAME(carom_boundary_cpu)(const carom_lbm_step_args *step, const carom_boundaries *boundaries, int first,
                                    int end, const row_arrivals *arrivals, mass_counts *sum);

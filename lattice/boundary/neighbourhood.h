@@ -38,6 +38,8 @@ typedef struct {
     const char *source;
     ptrdiff_t back[3], on[3]; /* in bytes, to the neighbours along each axis */
     real m[MOMENTS], sent[DIRECTIONS];
+    real density;   /* over that of the first phase */
+    uint32_t taken; /* the directions whose links a moving wall has, whatever the list says */
 } boundary_state;
 
 CAROM_INLINE void boundary_load(int d, bool half, const carom_lbm_step_args *step, carom_boundary_cell listed,
@@ -46,6 +48,8 @@ CAROM_INLINE void boundary_load(int d, bool half, const carom_lbm_step_args *ste
     const bool is_edge = d == 3 && step->edges && (at[0] == 0 || at[0] == size[0] - 1);
     const size_t pitch = is_edge ? row_bytes_for(d, half, size[1]) : step->cells.pitch;
     cell->listed = listed;
+    cell->density = 1;
+    cell->taken = 0;
     memset(cell->m, 0, sizeof cell->m);
     cell->source = is_edge ? step->edges + edge_offset(half, size, edge_column(size, at[0]), at[1], at[2])
                            : step->from + cell_offset(d, half, &step->cells, listed.at);
@@ -86,7 +90,7 @@ CAROM_INLINE void pull_populations(int d, bool half, const carom_lbm_step_args *
     f[0] = cell->sent[0];
     UNROLLED
     for (int i = 1; i < directions_in(d); i++) {
-        const bool is_cut = cell->listed.cut >> i & 1;
+        const bool is_cut = (cell->listed.cut | cell->taken) >> i & 1;
         real m[MOMENTS] = {0};
         load_cell(d, half, is_cut ? cell->source : source_upstream(d, half, step, cell, i), m);
         f[i] = is_cut ? 0 : population_of(d, half, step, m, i);

@@ -15,6 +15,8 @@ typedef struct {
     bool is_developed; /* an inflow with the developed profile, of this `rate` */
     bool has_flux;     /* of a scalar, which is for each area of its true surface */
     bool conducts;     /* some scalar, in all stages or none */
+    bool is_wetted_by_two; /* phases, so that its normal is needed */
+    double wetting, entering; /* as `cosine` and `entering` in carom_wall_phases */
     double rate;
     int face;      /* as in carom_wall */
     int face_wall; /* as `face` in carom_wall_drive */

@@ -1,5 +1,7 @@
 #include "lattice/case/case.h"
 
+#include <stdlib.h>
+
 static double time_of(const carom_lbm_case *flow, double step, double times[2]) {
     times[1] = (step - (double)flow->start.step) * flow->stage->dt;
     return times[0] = flow->start.time + times[1];
@@ -58,14 +60,18 @@ carom_status carom_lbm_case_prepare(void *self, carom_state *state, carom_model 
              err);
     TRY_TAKE(&flow->state->arena, flow->probes, model->output_count, err);
     for (int k = 0; k < model->walls.count; k++) turns[k] = carom_model_wall_turns(model, k);
-    TRY(carom_csg_create(&model->box, model->grid.spacing, model->walls, model->opening_count, turns, FLUID_SKIN,
+    TRY(carom_lbm_case_shape_parts(flow, model, err));
+    TRY(carom_csg_create(&model->box, model->grid.spacing, flow->still_walls, model->opening_count, turns, FLUID_SKIN,
                          &flow->solid, err));
     TRY(carom_lbm_case_lay_out(flow, model, err));
     TRY(voxelise(flow, lbm_stage(&model->stages[0]), err));
     TRY(carom_lbm_case_check_memory(flow, err));
+    if (model->grid.has_second_phase) TRY(carom_lbm_case_place_second(flow, err));
     TRY(carom_lbm_case_find_passages(flow, err));
     TRY(carom_lbm_case_check_pockets(flow, lbm_stage(&model->stages[0]), err));
     TRY(carom_lbm_case_find_scales(flow, model, err));
+    if (model->grid.has_second_phase) TRY(carom_lbm_case_check_phases(flow, err));
+    TRY(carom_lbm_case_check_part_speeds(flow, err));
     TRY(carom_lbm_case_check_percolation(flow, err));
     TRY(carom_lbm_case_check_pressures(flow, err));
     TRY(carom_lbm_case_check_weight(flow, err));
@@ -82,7 +88,12 @@ static const carom_lbm_stage *enter_stage(carom_lbm_case *flow) {
 static carom_status ready_walls(carom_lbm_case *flow, carom_error *err) {
     TRY(carom_lbm_case_hold_scalars(flow, err));
     TRY(carom_lbm_compile(flow->fluid, &flow->state->kernels, &flow->voxels, err));
-    return carom_lbm_refresh_halos(flow->fluid, err);
+    TRY(carom_lbm_refresh_halos(flow->fluid, err));
+    TRY(carom_moving_walls_place(flow->fluid, carom_lbm_case_forcing(flow), err));
+    if (flow->model->grid.has_second_phase) carom_phases_find_interface(flow->fluid);
+    free(flow->first_fractions);
+    flow->first_fractions = NULL;
+    return CAROM_OK;
 }
 
 /* A flow that is still filling, or that was made for other inflows, would go on losing what it carries. */
@@ -120,6 +131,7 @@ carom_status carom_lbm_case_begin_stage(void *self, carom_error *err) {
     const bool is_new = !flow->fluid;
     if (is_new)
         TRY(carom_lbm_create(flow->device, &flow->model->grid, flow->model->walls, &flow->voxels, &flow->fluid, err));
+    TRY(carom_moving_walls_set(flow->fluid, flow->parts, flow->part_count, err));
     if (stage->relinks) TRY(voxelise(flow, stage, err));
     if (stage->relinks) TRY(carom_lbm_case_check_pockets(flow, stage, err));
     if (is_new || stage->relinks) TRY(carom_lbm_set_voxels(flow->fluid, &flow->voxels, err));
@@ -140,6 +152,7 @@ static carom_status load(carom_lbm_case *flow, carom_archive *archive, carom_err
     while (linked > 0 && !model_was_changed(model) && !lbm_stage(&model->stages[linked])->relinks) linked--;
     if (linked > 0 || model_was_changed(model)) TRY(voxelise(flow, lbm_stage(&model->stages[linked]), err));
     TRY(carom_lbm_create(flow->device, &flow->model->grid, flow->model->walls, &flow->voxels, &flow->fluid, err));
+    TRY(carom_moving_walls_set(flow->fluid, flow->parts, flow->part_count, err));
     TRY(carom_lbm_set_voxels(flow->fluid, &flow->voxels, err));
     flow->fluid->def = stage->def;
     carom_lbm_archive(flow->fluid, archive);
@@ -208,7 +221,9 @@ void carom_lbm_case_destroy(void *self) {
     carom_probes_destroy(&flow->faces);
     carom_lbm_case_destroy_reports(flow);
 
+    free(flow->first_fractions);
     carom_lbm_destroy(flow->fluid);
+    for (int k = 0; k < flow->part_count; k++) carom_distance_table_destroy(&flow->parts[k].table);
     carom_voxels_destroy(&flow->voxels);
     carom_csg_destroy(&flow->solid);
 }

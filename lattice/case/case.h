@@ -40,6 +40,9 @@ typedef struct {
     const carom_model *model;
     const carom_lbm_settings *settings;
     carom_device *device;
+    carom_wall_set still_walls; /* the model's, with those that move left out */
+    carom_moving_part *parts;   /* those */
+    int part_count;
     carom_csg solid;
     carom_voxels voxels;
     carom_flow_scales *scales; /* one for each stage */
@@ -56,6 +59,8 @@ typedef struct {
     double *values;
     carom_scalar_totals scalar_totals[MAX_SCALARS];
     double swelling;      /* and the relative change of its mass */
+    float *first_fractions; /* of the second phase in the rank's own cells, until the fluid has them */
+    carom_phase_totals phase_totals; /* as last observed */
     carom_probes *probes; /* one for each output */
     carom_probes faces;
     struct carom_lbm_report *reports; /* one for each output, or NULL */
@@ -101,6 +106,12 @@ carom_status carom_lbm_case_lay_out(carom_lbm_case *flow, carom_model *model, ca
 carom_status carom_lbm_case_check_storage(const carom_lbm_case *flow, carom_error *err);
 carom_status carom_lbm_case_check_memory(const carom_lbm_case *flow, carom_error *err);
 carom_status carom_lbm_case_fill(carom_lbm_case *flow, carom_lbm_forcing driver, carom_error *err);
+/* For a second phase. The first finds `first_fractions`, and the second gives them to the fluid. The third adds the
+ * pressure of a fluid at rest, under the part of gravity that the box bears. */
+carom_status carom_lbm_case_place_second(carom_lbm_case *flow, carom_error *err);
+carom_status carom_lbm_case_fill_second(carom_lbm_case *flow, carom_error *err);
+carom_status carom_lbm_case_rest_phases(carom_lbm_case *flow, const double gravity[3], carom_error *err);
+carom_status carom_lbm_case_set_second(carom_lbm_case *flow, const double *fractions, carom_error *err);
 carom_status carom_lbm_case_fill_scalars(carom_lbm_case *flow, carom_error *err);
 /* At the walls, as the present stage says. */
 carom_status carom_lbm_case_hold_scalars(carom_lbm_case *flow, carom_error *err);
@@ -123,6 +134,20 @@ typedef struct {
 } carom_inflow_scales;
 carom_status carom_lbm_case_survey_inflow(const carom_lbm_case *flow, const carom_stage *stage, double start, int wall,
                                           carom_inflow_scales *scales, carom_error *err);
+/* For a second phase. The first is the longest step at which neither phase is compressed too much, where the inflows
+ * alone would give the first phase this mean pressure over its density. */
+double carom_lbm_case_two_phase_step(const carom_lbm_case *flow, int index, double viscous_pressure);
+double carom_lbm_case_capillary_speed(const carom_lbm_case *flow, const carom_lbm_def *def);
+carom_status carom_lbm_case_check_phases(const carom_lbm_case *flow, carom_error *err);
+void carom_lbm_case_describe_phases(const carom_lbm_case *flow, int index, double length, FILE *stream);
+void carom_lbm_case_review_phases(const carom_lbm_case *flow, int index);
+/* Finds `parts` and `still_walls`. Called again, it widens the parts' tables as a changed model needs. */
+carom_status carom_lbm_case_shape_parts(carom_lbm_case *flow, const carom_model *model, carom_error *err);
+/* The highest at which any point of such a wall moves in a stage. */
+double carom_lbm_case_part_speed(const carom_lbm_case *flow, const carom_stage *stage, int wall);
+/* Whether a stage moves it into the box or out of it, as a piston. */
+bool carom_lbm_case_part_pumps(const carom_lbm_case *flow, const carom_stage *stage, int wall);
+carom_status carom_lbm_case_check_part_speeds(const carom_lbm_case *flow, carom_error *err);
 /* Fills in `scales`, and the stages' settings that follow from them. */
 carom_status carom_lbm_case_survey(carom_lbm_case *flow, carom_error *err);
 /* The same, and shortens the steps that `speed` chooses where the flow needs it. It may read the stages again. */

@@ -1,6 +1,7 @@
 #include "lattice/case/case.h"
 
 static const char *const OF_SCALARS[] = {"total", "min", "max"};
+static const char *const OF_SECOND[] = {"volume", "center_x", "center_y", "center_z", "velocity_x", "velocity_y", "velocity_z"};
 
 /* The wall that is the low face of an axis, if that and the high one each have a pressure; or else -1. An inflow would
  * force fluid into every pore at its face, and add the loss of that to the sample's. */
@@ -13,7 +14,7 @@ static int through_faces(const carom_model *model, const carom_lbm_stage *stage,
 }
 
 bool carom_lbm_has_permeability(const carom_model *model) {
-    bool is_driven = false, is_plain = model->walls.count > model->opening_count;
+    bool is_driven = false, is_plain = model->walls.count > model->opening_count && !model->grid.has_second_phase;
     for (int k = 0; k < model->stage_count; k++) {
         const carom_lbm_stage *stage = lbm_stage(&model->stages[k]);
         int openings = 0, ways = 0;
@@ -23,6 +24,7 @@ bool carom_lbm_has_permeability(const carom_model *model) {
             ways += through_faces(model, stage, axis) >= 0;
             is_driven |= ways > 0 || (model->box.periodic[axis] && stage->acceleration[axis].node);
         }
+        for (int wall = 0; wall < model->walls.count; wall++) is_plain &= !carom_model_wall_moves(model, wall);
         is_plain &= !stage->viscosity.tree && !stage->def.acceleration_field && ways <= 1 && openings == 2 * ways;
     }
     return is_driven && is_plain;
@@ -82,7 +84,10 @@ void carom_lbm_declare_columns(const carom_model *model, carom_column_list *colu
         carom_column_declare(columns,
                              (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + FLUID_PERMEABILITY},
                              "permeability");
-    for (int k = 0; k < 3 * model->grid.scalars; k++)
+    for (int k = 0; k < FIRST_SCALAR_COLUMN - SECOND_VOLUME && model->grid.has_second_phase; k++)
+        carom_column_declare(columns, (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + SECOND_VOLUME + k},
+                             "second.%s", OF_SECOND[k]);
+    for (int k = 0; k < 3 * grid_solutes(&model->grid); k++)
         carom_column_declare(columns,
                              (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + FIRST_SCALAR_COLUMN + k},
                              "%s.%s", model->scalar_names[k / 3], OF_SCALARS[k % 3]);
@@ -122,7 +127,7 @@ static carom_status observe_openings(carom_lbm_case *flow, double *pressures, ca
 }
 
 static carom_status observe_scalars(carom_lbm_case *flow, carom_error *err) {
-    for (int k = 0; k < flow->model->grid.scalars; k++) {
+    for (int k = 0; k < grid_solutes(&flow->model->grid); k++) {
         carom_scalar_totals *totals = &flow->scalar_totals[k];
         TRY(carom_lbm_total_scalar(flow->fluid, k, totals, err));
         const bool is_lost = !isfinite(totals->amount) || fmax(-totals->low, totals->high) > 0.99 * LARGEST_FLUID_VALUE;
@@ -142,7 +147,13 @@ carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err) {
     TRY(carom_lbm_total(flow->fluid, &totals, err));
     const carom_grid *layout = &flow->fluid->layout;
     flow->swelling =
-        totals.mass / (flow->settings->density * grid_cell_volume(layout) * (double)flow->voxels.fluid_cells) - 1;
+        totals.mass / (flow->settings->density * grid_cell_volume(layout) * totals.cells) - 1;
+    if (layout->has_second_phase) {
+        const double *volumes = flow->phase_totals.volumes;
+        TRY(carom_phases_total(flow->fluid, &flow->phase_totals, err));
+        totals.mass = flow->settings->density * volumes[0] + flow->settings->second_density * volumes[1];
+        flow->swelling = 0;
+    }
     if (flow->correct_totals) TRY(flow->correct_totals(flow, &totals, err));
     double *values = flow->values;
     values[FLUID_fluid_mass] = totals.mass;
@@ -153,6 +164,14 @@ carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err) {
     TRY(carom_lbm_loads(flow->fluid, carom_lbm_case_forcing(flow), values + FLUID_COLUMNS, err));
     const int loads = flow->model->walls.count * (LOADS + layout->scalars);
     return observe_openings(flow, values + FLUID_COLUMNS + loads, err);
+}
+
+static void fill_second_columns(const carom_lbm_case *flow) {
+    *state_column(flow->state, OF_NO_WALL, FIRST_ENGINE_COLUMN + SECOND_VOLUME) = flow->phase_totals.volumes[1];
+    for (int k = 0; k < 3; k++) {
+        *state_column(flow->state, OF_NO_WALL, FIRST_ENGINE_COLUMN + SECOND_CENTER + k) = flow->phase_totals.center[k];
+        *state_column(flow->state, OF_NO_WALL, FIRST_ENGINE_COLUMN + SECOND_VELOCITY + k) = flow->phase_totals.velocity[k];
+    }
 }
 
 carom_status carom_lbm_case_fill_columns(void *self, const carom_mark *since, carom_error *err) {
@@ -166,7 +185,8 @@ carom_status carom_lbm_case_fill_columns(void *self, const carom_mark *since, ca
     const double *pressures = fluxes + (size_t)walls * (size_t)scalars;
     for (int k = 0; k < FLUID_COLUMNS; k++) *state_column(state, OF_NO_WALL, FIRST_ENGINE_COLUMN + k) = flow->values[k];
     *state_column(state, OF_NO_WALL, FIRST_ENGINE_COLUMN + FLUID_PERMEABILITY) = permeability(flow, pressures);
-    for (int k = 0; k < 3 * scalars; k++) {
+    if (flow->model->grid.has_second_phase) fill_second_columns(flow);
+    for (int k = 0; k < 3 * grid_solutes(&flow->model->grid); k++) {
         const carom_scalar_totals *of = &flow->scalar_totals[k / 3];
         *state_column(state, OF_NO_WALL, FIRST_ENGINE_COLUMN + FIRST_SCALAR_COLUMN + k) =
             (const double[]){of->amount, of->low, of->high}[k % 3];

@@ -70,7 +70,7 @@ static void print_scalars(const carom_lbm_case *flow, int index, FILE *stream) {
     if (def->temperature > 0)
         fprintf(stream, "           at kT %g, a cell moves by %.3g cells in a step\n", def->temperature,
                 fluid_thermal_speed(&flow->model->grid, def));
-    for (int k = 0; k < flow->model->grid.scalars; k++) {
+    for (int k = 0; k < grid_solutes(&flow->model->grid); k++) {
         const double diffusivity = def->scalars[k].diffusivity;
         const double passes = scalar_passes(&flow->model->grid, def->scalars, k, flow->model->stages[index].dt);
         fprintf(stream, "           %s, from %g to %g: ", flow->model->scalar_names[k], flow->scalar_spans[k][0],
@@ -86,8 +86,8 @@ static void print_scalars(const carom_lbm_case *flow, int index, FILE *stream) {
 static double seconds_for(const carom_lbm_case *flow, int index, double steps) {
     const carom_grid *layout = &flow->model->grid;
     const carom_lbm_def *def = &lbm_stage(&flow->model->stages[index])->def;
-    double work = !def->is_frozen;
-    for (int k = 0; k < layout->scalars; k++)
+    double work = layout->has_second_phase ? 4 : !def->is_frozen;
+    for (int k = 0; k < grid_solutes(layout); k++)
         work += 0.5 * scalar_passes(layout, def->scalars, k, flow->model->stages[index].dt);
     const double cells =
         (double)(layout->is_sparse ? 2 * flow->voxels.fluid_cells : grid_cells(layout)) * layout->box.dimensions / 3;
@@ -128,6 +128,7 @@ void carom_lbm_case_describe(const void *self, FILE *stream) {
 void carom_lbm_case_describe_numbers(const carom_lbm_case *flow, const carom_stage *stage, FILE *stream) {
     const int index = (int)(stage - flow->model->stages);
     print_flow_numbers(flow, index, reynolds_length(flow), stream);
+    if (flow->model->grid.has_second_phase) carom_lbm_case_describe_phases(flow, index, reynolds_length(flow), stream);
     print_passage(flow, index, stream);
     print_scalars(flow, index, stream);
     print_estimate(flow, index, stream);

@@ -16,8 +16,8 @@ static void view(void *self, carom_field_view *view) {
                                .velocity_unit = (real)fluid_velocity_unit(f),
                                .pressure_unit = (real)fluid_pressure_unit(f),
                                .rate_unit = (real)(fluid_velocity_unit(f) / f->layout.spacing),
-                               .scalar_count = f->layout.scalars,
-                               .host_kinds = flow->voxels.kinds,
+                               .second_density = f->layout.has_second_phase ? carom_lbm_mixture(f).density : 0, .scalar_count = f->layout.scalars,
+                               .host_kinds = flow->voxels.kinds, .has_moving_walls = flow->part_count > 0,
                                .scalar_spans = (const carom_scalar_span *)flow->shown_spans};
     for (int k = 0; k < f->layout.scalars; k++) {
         view->scalars[k] = carom_lbm_scalar(f, k);
@@ -99,11 +99,15 @@ static carom_status write_cells(void *self, int field, const double *values, car
     TRY(check_field(flow, field, given, err));
     if (field < FIRST_SCALAR) {
         TRY(carom_lbm_set(flow->fluid, field == FIELD_VELOCITY, give_flow, &given, err));
+    } else if (field - FIRST_SCALAR == grid_solutes(grid)) {
+        TRY(carom_lbm_case_set_second(flow, values, err));
     } else {
         const int k = field - FIRST_SCALAR;
         const carom_scalar_setting setting = {
             .layout = grid, .voxels = &flow->voxels, .source = {.initial = give_scalar, .context = &given}};
         TRY(carom_lbm_set_scalar(flow->fluid, k, &setting, err));
+        if (flow->part_count > 0) TRY(carom_moving_walls_note_scalar(flow->fluid, k, err));
+        TRY(carom_moving_walls_place(flow->fluid, carom_lbm_case_forcing(flow), err));
         const carom_scalar *scalar = &flow->fluid->scalars[k];
         flow->scalar_spans[k][0] = fmin(flow->scalar_spans[k][0], scalar->offset + scalar->low);
         flow->scalar_spans[k][1] = fmax(flow->scalar_spans[k][1], scalar->offset + scalar->high);

@@ -49,11 +49,17 @@ static extent extent_of(signal_samples c) {
 
 static double size_of(extent e) { return fmax(-e.low, e.high); }
 
+static bool goes_to_and_fro(extent e) { return e.variation > 1.5 * (e.high - e.low); }
+
+bool carom_level_pulsates(carom_signal level, const carom_stage *stage, double start) {
+    return goes_to_and_fro(extent_of(signal_samples_of(level, stage, start, 0, stage->duration, MAX_SAMPLES)));
+}
+
 double carom_level_pace(carom_signal level, const carom_stage *stage, double start) {
     if (!formulas_vary(level.formula, 1) || stage->steps == 0) return 0;
     const double end = stage->duration, closely = fmin(end, MAX_SAMPLES * 16 * stage->dt);
     const extent whole = extent_of(signal_samples_of(level, stage, start, 0, end, MAX_SAMPLES));
-    const bool pulsates = whole.variation > 1.5 * (whole.high - whole.low);
+    const bool pulsates = goes_to_and_fro(whole);
     const bool must_start_in_time = lbm_stage(stage)->speed > 0 && carom_node_get(stage->node, "time");
     if (!(whole.variation > 0) || !(pulsates || must_start_in_time)) return 0;
     double rate = extent_of(signal_samples_of(level, stage, start, end / 2, end, MAX_SAMPLES)).variation / (end / 2);
@@ -180,6 +186,7 @@ double carom_flow_drives_change(const carom_model *model, const carom_stage *sta
     change = fmax(change, change_of(&p, &own->viscosity, 1));
     for (const carom_wall_formulas *wall = own->walls; wall < own->walls + model->walls.count; wall++) {
         change = fmax(change, fmax(change_of(&p, &wall->level, 1), change_of(&p, wall->inflow, 3)));
+        change = fmax(change, change_of(&p, wall->displacement, 3));
         change = fmax(change, fmax(change_of(&p, wall->velocity, 3), change_of(&p, wall->spin, 3)));
     }
     return change;

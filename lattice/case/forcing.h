@@ -29,6 +29,9 @@ carom_signal carom_sample_point(const carom_model *model, const carom_stage *sta
 /* The angular frequency of a sine that changes as much, for its range. A level that only rises or only falls starts the
  * flow, and counts only in the second half of a stage with a `time`, whose step Carom chooses. */
 double carom_level_pace(carom_signal level, const carom_stage *stage, double start);
+/* Whether it goes to and fro, and does not only rise or fall. */
+bool carom_level_pulsates(carom_signal level, const carom_stage *stage, double start);
+
 /* A level, sampled finely enough to show a short pulse. */
 typedef struct {
     double low, high; /* infinite, and the wrong way round, if it is constant */

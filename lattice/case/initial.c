@@ -114,6 +114,44 @@ double carom_lbm_case_default_pressure(const carom_lbm_case *flow) {
     return lbm_stage(&flow->model->stages[0])->has_true_sound ? 0 : carom_lbm_case_back_pressure(flow, 0, false);
 }
 
+static carom_status give_rest(void *context, size_t first, size_t count, float *velocity, float *pressure, carom_error *err) {
+    (void)context;
+    (void)first;
+    (void)err;
+    memset(velocity, 0, 3 * count * sizeof *velocity);
+    memset(pressure, 0, count * sizeof *pressure);
+    return CAROM_OK;
+}
+
+/* The open faces have the back pressure, and no wall moves. */
+static carom_status hold_wall_still(const void *flow, double step, int wall, carom_wall_motion *motion, carom_error *err) {
+    (void)step;
+    (void)err;
+    const bool is_open = ((const carom_lbm_case *)flow)->fluid->def.surfaces[wall].kind == SURFACE_OPEN;
+    *motion = (carom_wall_motion){.level = is_open ? carom_lbm_case_default_pressure(flow) : 0};
+    return CAROM_OK;
+}
+
+static carom_status fill_two_phases(carom_lbm_case *flow, carom_lbm_forcing driver, filling *f, bool rests, carom_error *err) {
+    carom_lbm *fluid = flow->fluid;
+    double borne[3];
+    for (int k = 0; k < 3; k++) {
+        borne[k] = f->gradient[k] / fluid->def.density;
+        f->gradient[k] = 0;
+    }
+    TRY(carom_lbm_case_fill_second(flow, err));
+    TRY(carom_lbm_fill(fluid, driver, give_cells, f, err));
+    if (!rests) return CAROM_OK;
+    TRY(carom_lbm_case_rest_phases(flow, borne, err));
+    if (vector_length(borne) == 0 || fluid->def.density == fluid->def.second.density) return CAROM_OK;
+    driver.wall = hold_wall_still;
+    TRY(carom_lbm_set(fluid, true, give_rest, NULL, err));
+    TRY(carom_lbm_drive_present(fluid, driver, err));
+    TRY(carom_lbm_refresh_halos(fluid, err));
+    carom_phases_settle_pressure(fluid);
+    return carom_lbm_set(fluid, true, give_cells, f, err);
+}
+
 carom_status carom_lbm_case_fill(carom_lbm_case *flow, carom_lbm_forcing driver, carom_error *err) {
     const carom_lbm_settings *settings = flow->settings;
     /* The second moments, which go as the square of the velocity, must fit too. */
@@ -123,9 +161,10 @@ carom_status carom_lbm_case_fill(carom_lbm_case *flow, carom_lbm_forcing driver,
                  .max_pressure = counts * fluid_pressure_unit(flow->fluid)};
     double acceleration[3];
     TRY(driver.acceleration(driver.context, 0, acceleration, err));
-    if (!settings->initial[INITIAL_PRESSURE].formula.node && !flow->model->keeps_1_0_defaults) {
+    const bool rests = !settings->initial[INITIAL_PRESSURE].formula.node && !flow->model->keeps_1_0_defaults;
+    if (rests) {
         find_hydrostatic_pressure(flow, acceleration, &f);
         f.back_pressure = carom_lbm_case_default_pressure(flow);
     }
-    return carom_lbm_fill(flow->fluid, driver, give_cells, &f, err);
+    return flow->model->grid.has_second_phase ? fill_two_phases(flow, driver, &f, rests, err) : carom_lbm_fill(flow->fluid, driver, give_cells, &f, err);
 }

@@ -179,7 +179,8 @@ carom_status carom_lbm_case_survey_scalars(carom_lbm_case *flow, carom_error *er
     enum { MAX_SAMPLES = 1 << 18 };
     const carom_model *model = flow->model;
     const size_t cells = grid_cells(&model->grid), stride = (cells + MAX_SAMPLES - 1) / MAX_SAMPLES;
-    for (int k = 0; k < model->grid.scalars; k++) {
+    if (model->grid.has_second_phase) flow->scalar_spans[grid_solutes(&model->grid)][1] = 1;
+    for (int k = 0; k < grid_solutes(&model->grid); k++) {
         double *span = flow->scalar_spans[k], value;
         span[0] = HUGE_VAL;
         span[1] = -HUGE_VAL;

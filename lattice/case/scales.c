@@ -1,4 +1,5 @@
 /* How fast a flow will be, as far as its scene tells. */
+#include <stdlib.h>
 #include "core/vector.h"
 #include "lattice/case/case.h"
 
@@ -40,6 +41,18 @@ static bool is_certain(const carom_stage *stage, stage_start start, int sample) 
     return start.is_certain && (sample == 0 || !stage_may_end_early(stage));
 }
 
+/* To the open faces, it is an inflow. One that only goes one way starts the flow, and no more. */
+static void survey_piston(const carom_lbm_case *flow, const carom_stage *stage, stage_start start, int wall,
+                          carom_flow_scales *scales) {
+    if (flow->voxels.cells_at_open_faces == 0) return;
+    scales->drives_openings = true;
+    for (int k = 0; k < 3; k++) {
+        const carom_signal travel = signal_of(&lbm_stage(stage)->walls[wall].displacement[k]);
+        if (carom_level_pulsates(travel, stage, start.time))
+            scales->pace = fmax(scales->pace, carom_level_pace(travel, stage, start.time));
+    }
+}
+
 /* The lowest and the highest pressure of the open faces go into `span`. */
 static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *stage, stage_start start, int wall,
                                 carom_flow_scales *scales, double span[2], carom_error *err) {
@@ -76,7 +89,10 @@ static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *s
             span[1] = fmax(span[1], pulses.high);
         }
     }
-    const double speed = fmax(sliding, inflow.top * top_level) + top_turning_speed(flow, wall, top_spin);
+    const bool sweeps = flow->still_walls.each[wall].is_left_out;
+    const double speed = fmax(sliding, inflow.top * top_level) +
+                         (sweeps ? carom_lbm_case_part_speed(flow, stage, wall) : top_turning_speed(flow, wall, top_spin));
+    if (sweeps && carom_lbm_case_part_pumps(flow, stage, wall)) survey_piston(flow, stage, start, wall, scales);
     scales->throughput += inflow.rate * top_level;
     scales->pace =
         fmax(fmax(scales->pace, inflow.pace), carom_level_pace(signal_of(&formulas->level), stage, start.time));
@@ -202,7 +218,7 @@ static carom_status survey_stage(const carom_lbm_case *flow, carom_stage *stage,
     TRY_TAKE(&flow->state->arena, scales->openings, flow->model->opening_count, err);
     for (int wall = 0; wall < flow->model->walls.count; wall++) {
         if (lbm_stage(stage)->walls[wall].node) TRY(survey_wall(flow, stage, start, wall, scales, span, err));
-        has_inflow |= def->surfaces[wall].kind == SURFACE_INFLOW;
+        has_inflow |= def->surfaces[wall].kind == SURFACE_INFLOW || scales->drives_openings;
     }
     const double drop = fmax(0, span[1] - span[0]), sound = SOUND_SPEED * layout->spacing / def->dt;
     if (span[0] <= span[1]) scales->pressure = fmax(scales->pressure, fmax(-span[0], span[1]));
@@ -219,6 +235,7 @@ static carom_status survey_stage(const carom_lbm_case *flow, carom_stage *stage,
     if (drop == 0) scales->driven = fmax(scales->driven, given_pressure / (flow->settings->density * sound));
     survey_buoyancy(flow, def, response, scales);
     scales->expected = fmax(scales->imposed, lbm_stage(stage)->speed > 0 ? lbm_stage(stage)->speed : scales->driven);
+    if (layout->has_second_phase) def->second.speed = fmax(scales->expected, (getenv("CAP")?atof(getenv("CAP")):0.3) * carom_lbm_case_capillary_speed(flow, def));
     scales->is_driven |= drop > 0 || scales->acceleration > 0;
     scales->drives_openings |= span[0] <= span[1] && (drop > 0 || scales->acceleration > 0);
     def->absorbs_sound =

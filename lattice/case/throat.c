@@ -90,7 +90,7 @@ static carom_status create_lattice(const carom_lbm_case *flow, const carom_lbm_s
         l->voxels = &flow->voxels;
         return CAROM_OK;
     }
-    TRY(carom_csg_create(&l->layout.box, l->layout.spacing, model->walls, model->opening_count, turns, FLUID_SKIN,
+    TRY(carom_csg_create(&l->layout.box, l->layout.spacing, flow->still_walls, model->opening_count, turns, FLUID_SKIN,
                          &l->solid, err));
     return carom_voxels_create(&l->def, &l->solid, flow->device->threads, &l->own, err);
 }

@@ -38,7 +38,9 @@ static void keep_in_slice(const carom_box *box, int axis, carom_view *view) {
  * particles meet in a bare slit. */
 static void stand_upright(const carom_model *model, carom_view *view) {
     const carom_stage *last = &model->stages[model->stage_count - 1];
-    const double *pull = last->gravity;
+    const carom_formula *g = lbm_stage(last)->acceleration;
+    const double *pull = last->gravity, weight[3] = {g[0].constant, g[1].constant, g[2].constant};
+    if (view->has_second_phase && vector_length(weight) > 0) pull = weight;
     for (int k = 0; k < view->scalars; k++) {
         const double *buoyancy = lbm_stage(last)->def.scalars[k].buoyancy;
         view->is_signed[k] = vector_length(buoyancy) > 0;
@@ -66,7 +68,12 @@ void carom_lbm_case_choose_view(void *self, carom_view *chosen) {
     const bool is_sound = strcmp(last->pace->key, "sound_speed") == 0, is_flat = box->dimensions == 2;
     const bool has_eddies = !is_sound && model->stages[model->stage_count - 1].steady == 0 &&
                             speed * box->size[thinnest] / last->def.viscosity > (is_flat ? 300 : 1000);
-    if (view.scalars > 0) view_choose(&view.color, COLOR_SCALAR);
+    view_choose(&view.shows_interface, view.has_second_phase && !is_flat);
+    if (view.scalars > view.shows_interface) view_choose(&view.color, COLOR_SCALAR);
+    if (view.shows_interface) {
+        view_choose(&view.slice.is_shown, false);
+        view_choose(&view.vortices.is_shown, false);
+    }
     view_choose(&view.color, is_sound ? COLOR_PRESSURE : has_eddies && is_flat ? COLOR_VORTICITY : COLOR_SPEED);
     view_choose(&view.vortices.is_shown, has_eddies && !is_flat && !color_is_scalar(view.color) &&
                                              view.slice.is_shown != true && view.streamlines.is_shown != true);
@@ -77,7 +84,7 @@ void carom_lbm_case_choose_view(void *self, carom_view *chosen) {
     const double lines = ceil((is_flat ? 60 : view.slice.is_shown ? 40 : 120) * fmin(1, 2.5 * width / longest));
     /* They would follow thermal noise, or be lost among particles, or hide a scalar's own streaks. */
     const bool is_busy =
-        last->def.temperature > 0 || particles > (is_flat ? MAX_AMONG_LINES : 1) || color_is_scalar(view.color);
+        last->def.temperature > 0 || particles > (is_flat ? MAX_AMONG_LINES : 1) || color_is_scalar(view.color) || view.shows_interface;
     view_choose_feature(&view.streamlines, !is_sound && !has_eddies && !is_busy && lines > 4, lines);
     stand_upright(model, &view);
     view_choose(&view.slice.axis, thinnest);

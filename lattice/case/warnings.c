@@ -38,7 +38,7 @@ static void advise_on_walls(const carom_lbm_case *flow) {
     for (int wall = 0; wall < model->walls.count; wall++) {
         const carom_node *node = lbm_stage(&model->stages[0])->walls[wall].node;
         const double width = carom_lbm_case_obstacle_width(flow, wall);
-        if (node && flow->voxels.extents[wall].links == 0 && !flow->voxels.solids)
+        if (node && flow->voxels.extents[wall].links == 0 && !flow->voxels.solids && !flow->still_walls.each[wall].is_left_out)
             carom_model_warn(
                 model, node->key_place,
                 "'%s' touches no fluid; see that it lies in the box, in the same units, and is not covered "
@@ -280,6 +280,7 @@ void carom_lbm_case_review(const carom_lbm_case *flow, int index) {
     const double speed = flow->values[FLUID_fluid_max_speed];
     const carom_lbm_stage *stage = lbm_stage(&flow->model->stages[index]);
     if (!stage->def.is_frozen) warn_if_compressed(flow, index);
+    if (flow->model->grid.has_second_phase) carom_lbm_case_review_phases(flow, index);
     warn_if_reactions_outrun(flow, &flow->model->stages[index]);
     if (flow->scales[index].imposed * stage->def.dt <= MAX_LATTICE_SPEED * flow->model->grid.spacing)
         warn_if_too_fast(flow->model, stage, speed, "reached");

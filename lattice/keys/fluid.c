@@ -4,7 +4,7 @@
 
 typedef struct {
     carom_node *cells, *spacing, *density, *velocity, *pressure, *acceleration, *scalars, *coupling,
-        *kinematic_viscosity, *from;
+        *kinematic_viscosity, *from, *second;
     double speed, dt, sound_speed, smagorinsky, kT;
     int storage, layout;
     bool frozen;
@@ -54,6 +54,7 @@ static const carom_key FLUID_KEYS[] = {
     {KEY(fluid_keys, kT, KEY_NUMBER), .range = NOT_NEGATIVE,
      .doc = "The temperature, as an energy, of [thermal fluctuations](coupling.md#temperature). Default: none."},
     {KEY(fluid_keys, scalars, KEY_MAP), .doc = "See [scalars](#scalars)."},
+    {KEY(fluid_keys, second, KEY_MAP), .doc = "See [second](#second). With it, `acceleration` is gravity."},
     {KEY(fluid_keys, coupling, KEY_MAP), .doc = "A scene with particles needs it. See [coupling](#coupling)."},
 };
 static const carom_hint FLUID_HINTS[] = {
@@ -95,6 +96,7 @@ carom_status carom_lbm_read_scene(carom_model *model, carom_reader *reader, caro
     TRY(carom_model_read_initial_field(model, reader, keys.velocity, true, fluid->initial, err));
     TRY(carom_model_read_initial_field(model, reader, keys.pressure, false, &fluid->initial[INITIAL_PRESSURE], err));
     if (keys.scalars) TRY(carom_model_read_scalars(model, reader, keys.scalars, err));
+    if (keys.second) TRY(carom_model_read_second(model, reader, keys.second, err));
     if (keys.from) TRY(carom_model_read_earlier_flow(model, reader, keys.from, err));
     for (int k = 0; k < FLUID_VARIABLES; k++)
         fluid->variables[k] = k < VARIABLE_SHEAR_RATE    ? carom_place_and_time_variables[k]
@@ -105,13 +107,13 @@ carom_status carom_lbm_read_scene(carom_model *model, carom_reader *reader, caro
 
 bool carom_lbm_is_initial_key(const char *key) {
     static const char *const INITIAL[] = {"cells",    "spacing", "density", "velocity",
-                                          "pressure", "storage", "layout",  "from"};
+                                          "pressure", "storage", "layout", "from", "second.density", "second.initial"};
     bool is_initial = false;
     for (size_t k = 0; k < COUNT_OF(INITIAL); k++) is_initial |= strncmp(key, INITIAL[k], strlen(INITIAL[k])) == 0;
     const char *first = strchr(key, '.'), *second = first ? strchr(first + 1, '.') : NULL;
     if (strncmp(key, "scalars", strlen("scalars")) == 0) return !second || strcmp(second, ".initial") == 0;
     if (strncmp(key, "coupling", strlen("coupling")) == 0) return !first || strcmp(first, ".method") == 0;
-    return is_initial;
+    return is_initial || strcmp(key, "second") == 0;
 }
 
 /* In cells a step: what the thermal speed is brought to, and what it may be before some cell passes the limit. */
@@ -162,6 +164,13 @@ static double typical_shear_rate(fluid_keys keys, double spacing) {
     return speed / (4 * spacing);
 }
 
+static double two_phase_step(const carom_grid *layout, const carom_lbm_def *def, double speed) {
+    const double dx = layout->spacing, thick = fmax(def->viscosity, def->second.viscosity),
+                 thin = fmin(def->viscosity, def->second.viscosity);
+    const double viscous = fmin((MAX_ACCURATE_RELAXATION_TIME - 0.5) / thick, (BEST_RELAXATION_TIME - 0.5) / thin);
+    return fmin(fmin(USUAL_INTERFACE_SPEED * dx / speed, viscous / 3 * dx * dx), fluid_capillary_step(layout, def));
+}
+
 static carom_status choose_step(const carom_model *model, fluid_keys keys, carom_stage *stage, carom_error *err) {
     carom_lbm_stage *fluid = lbm_stage(stage);
     const double *longest = lbm_settings(model)->longest_steps;
@@ -169,6 +178,7 @@ static carom_status choose_step(const carom_model *model, fluid_keys keys, carom
     fluid->speed = keys.speed;
     fluid->has_true_sound = keys.sound_speed > 0;
     fluid->usual_dt = time_step_of(keys, &model->grid, fluid->def.density, fluid->def.viscosity);
+    if (model->grid.has_second_phase && keys.speed > 0) fluid->usual_dt = two_phase_step(&model->grid, &fluid->def, keys.speed);
     stage->dt = fmin(fluid->usual_dt, longest && keys.speed > 0 ? longest[stage - model->stages] : HUGE_VAL);
     /* The moments of a frozen flow keep their units. */
     fluid->def.dt = keys.frozen && stage > model->stages ? lbm_stage(stage - 1)->def.dt : stage->dt;
@@ -208,6 +218,7 @@ carom_status carom_lbm_read_stage(carom_model *model, carom_reader *reader, cons
                                  .seed = model->seed};
     fluid->shear_rate = typical_shear_rate(keys, model->grid.spacing);
     TRY(carom_model_read_viscosity(model, reader, keys.kinematic_viscosity, fluid, err));
+    if (keys.second || model->grid.has_second_phase) TRY(carom_model_read_second_stage(model, reader, keys.second, fluid, err));
     TRY(choose_step(model, keys, stage, err));
     TRY(carom_model_choose_rheology(model, fluid, err));
     if (keys.kT > 0) TRY(check_temperature(&model->grid, &fluid->def, carom_node_get(node, "kT"), err));

@@ -42,6 +42,7 @@ carom_status carom_model_freeze_stage(const carom_model *model, carom_stage *sta
                      *method = carom_node_get(carom_node_get(fluid->node, "coupling"), "method");
     const carom_node *mover = carom_lbm_scalars_act(model, fluid);
     if (!mover && fluid->def.temperature > 0) mover = carom_node_get(fluid->node, "kT");
+    if (!mover) mover = carom_node_get(fluid->node, "second");
     if (!mover && method && strcmp(method->text, "tracer") != 0) mover = method;
     if (!mover && stage > model->stages) mover = changed_drive(model, fluid, lbm_stage(stage - 1));
     if (mover)
@@ -59,7 +60,7 @@ carom_status carom_model_freeze_stage(const carom_model *model, carom_stage *sta
     if (fluid->speed > 0) {
         /* The scalar that can go farthest in a pass sets the step, and the others take several. */
         double longest = model->grid.scalars > 0 ? 0 : HUGE_VAL;
-        for (int k = 0; k < model->grid.scalars; k++)
+        for (int k = 0; k < grid_solutes(&model->grid); k++)
             longest = fmax(longest, scalar_shared_pass(&model->grid, fluid->def.scalars, k));
         stage->dt =
             fmax(fluid->usual_dt, fmin(USUAL_LATTICE_SPEED * model->grid.spacing / fluid->speed, longest * (1 - 1e-6)));

@@ -88,10 +88,16 @@ carom_status carom_model_read_earlier_flow(carom_model *model, carom_reader *rea
     for (; taken.component < INITIAL_FIELDS; taken.component++)
         if (!carom_node_get(fluid->node, taken.component == INITIAL_PRESSURE ? "pressure" : "velocity"))
             fluid->initial[taken.component] = taken;
-    for (; taken.component < INITIAL_FIELDS + (size_t)earlier->grid.scalars; taken.component++)
-        for (int k = 0; k < model->grid.scalars; k++)
-            if (strcmp(model->scalar_names[k], earlier->scalar_names[taken.component - INITIAL_FIELDS]) == 0 &&
+    for (; taken.component < INITIAL_FIELDS + (size_t)earlier->grid.scalars; taken.component++) {
+        const char *name = earlier->scalar_names[taken.component - INITIAL_FIELDS];
+        if (model->grid.has_second_phase && !fluid->second_node && strcmp(name, "second") == 0) {
+            fluid->second_field = taken;
+            fluid->second_node = from;
+        }
+        for (int k = 0; k < grid_solutes(&model->grid); k++)
+            if (strcmp(model->scalar_names[k], name) == 0 &&
                 fluid->initial_scalars[k].formula.node->is_default)
                 fluid->initial_scalars[k] = taken;
+    }
     return CAROM_OK;
 }

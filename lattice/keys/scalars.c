@@ -72,7 +72,7 @@ carom_status carom_model_read_scalar_stage(carom_model *model, carom_reader *rea
     carom_scalar_def *defs;
     TRY_TAKE(&model->arena, defs, layout->scalars, err);
     stage->def.scalars = stage->scalars = defs;
-    for (int k = 0; k < layout->scalars; k++) {
+    for (int k = 0; k < grid_solutes(layout); k++) {
         carom_node *node = carom_node_get(named, model->scalar_names[k]);
         scalar_keys keys = {.reference = model->keeps_1_0_defaults ? 0 : (double)NAN};
         TRY(carom_keys_read(reader, node, &carom_scalar_section, &keys, err));
@@ -106,15 +106,17 @@ carom_status carom_model_check_passes(const carom_model *model, const carom_stag
 }
 
 static carom_status find_scalar(const carom_model *model, const carom_node *item, int *scalar, carom_error *err) {
-    for (*scalar = 0; *scalar < model->grid.scalars; ++*scalar)
+    for (*scalar = 0; *scalar < grid_solutes(&model->grid); ++*scalar)
         if (strcmp(item->key, model->scalar_names[*scalar]) == 0) return CAROM_OK;
+    if (model->grid.has_second_phase && strcmp(item->key, "second") == 0)
+        return key_fail(err, item, "the second phase is no scalar; to let it in, give the wall `second: true`");
     carom_spelling spelling = {.word = item->key};
     carom_spelling_offer_all(&spelling, model->scalar_names);
     return key_fail(err, item, "the fluid has no scalar '%.80s'; %s", item->key, carom_spelling_advice(&spelling, ""));
 }
 
 static carom_status expect_scalars(const carom_model *model, const carom_node *key, carom_error *err) {
-    if (model->grid.scalars > 0) return CAROM_OK;
+    if (grid_solutes(&model->grid) > 0) return CAROM_OK;
     return key_fail(err, key, "the fluid carries no scalar; declare one under `fluid.scalars`, or remove this");
 }
 
@@ -158,7 +160,7 @@ carom_status carom_model_read_conduction(carom_model *model, carom_reader *reade
     if (wall < model->opening_count)
         return key_fail(err, given,
                         "only a wall with a shape can conduct; widen the box, and fill the room with a `block`");
-    if (given->kind != NODE_MAP && model->grid.scalars > 1)
+    if (given->kind != NODE_MAP && grid_solutes(&model->grid) > 1)
         return node_fail(err, given,
                          "the fluid has several scalars; say which the wall conducts, as in `diffusivity: {%s: %s}`",
                          model->scalar_names[0], given->text);

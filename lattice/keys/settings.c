@@ -24,10 +24,14 @@ carom_status carom_lbm_wall_motion(const carom_lbm_stage *stage, carom_wall_set 
     TRY(evaluate_in_time(formulas->velocity, 3, times, motion->velocity, err));
     TRY(evaluate_in_time(formulas->spin, 3, times, motion->spin, err));
     TRY(evaluate_in_time(&formulas->level, 1, times, &motion->level, err));
-    if (carom_wall_slides_in_place(&walls.each[wall], motion->velocity, motion->spin)) return CAROM_OK;
+    TRY(evaluate_in_time(formulas->displacement, 3, times, motion->displacement, err));
+    motion->is_displaced = formulas->displacement->node != NULL;
+    /* Any other wall turns with its spin, if its surface cannot slide. */
+    const double *spin = walls.each[wall].is_face ? motion->spin : (const double[3]){0};
+    if (carom_wall_slides_in_place(&walls.each[wall], motion->velocity, spin)) return CAROM_OK;
     return key_fail(err, formulas->node,
                     "the surface of '%s' slides in place, and cannot move along its normal; keep its motion within the "
-                    "plane, or make a face an `inflow`",
+                    "plane, make a face an `inflow`, or move a wall with `displacement`",
                     walls.each[wall].name);
 }
 

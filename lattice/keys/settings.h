@@ -4,6 +4,7 @@
 #include "lattice/earlier_flow.h"
 #include "model/model.h"
 #include "model/sections.h"
+#include "model/surface_keys.h"
 #include "model/yaml/arrays.h"
 
 #include <assert.h>
@@ -13,14 +14,22 @@ extern const carom_key carom_fluid_key;
 extern const char *const carom_place_and_time_variables[];
 DECLARE_SECTION(fluid)
 DECLARE_SECTION(scalar)
+DECLARE_SECTION(second)
 
 /* In cells a step: what `speed` is brought to, unless the flow is slow. */
 #define USUAL_LATTICE_SPEED 0.1
+/* The same with two phases, whose interface must keep its profile as it moves. */
+#define USUAL_INTERFACE_SPEED 0.05
 /* Beyond this a flow is wrongly compressible, and may go unstable. */
 #define MAX_LATTICE_SPEED 0.2
 /* At this relaxation time, a flat wall lies exactly where it should. */
 #define BEST_RELAXATION_TIME 0.875
 #define MAX_ACCURATE_RELAXATION_TIME 1.25
+
+/* The longest step that follows the shortest capillary wave (Brackbill, Kothe and Zemach, J. Comput. Phys. 100, 335). */
+static inline double fluid_capillary_step(const carom_grid *layout, const carom_lbm_def *def) {
+    return sqrt(0.01 * (def->density + def->second.density) * pow(layout->spacing, 3) / def->second.tension);
+}
 
 enum { INITIAL_PRESSURE = 3, INITIAL_FIELDS };
 
@@ -47,6 +56,10 @@ typedef struct {
     const char *variables[FLUID_VARIABLES + 1];  /* as in lattice/formulas/variables.h */
     carom_initial_field initial[INITIAL_FIELDS]; /* the velocity and the pressure */
     carom_initial_field initial_scalars[MAX_SCALARS];
+    double second_density;
+    const carom_node *second_node; /* its `initial`, or NULL */
+    carom_shape *second_shape;     /* where the second phase starts; if that is NULL, the next says */
+    carom_initial_field second_field;
     double *longest_steps; /* for each stage, the longest at which the flow is that of a liquid; NULL until found */
 } carom_lbm_settings;
 
@@ -98,6 +111,11 @@ carom_status carom_model_read_held_scalars(carom_model *model, carom_reader *rea
                                            carom_wall_formulas *wall, carom_error *err);
 carom_status carom_model_read_conduction(carom_model *model, carom_reader *reader, const carom_node *given, int wall,
                                          carom_lbm_stage *stage, carom_error *err);
+carom_status carom_model_read_second(carom_model *model, carom_reader *reader, carom_node *node, carom_error *err);
+carom_status carom_model_read_second_stage(carom_model *model, carom_reader *reader, carom_node *node,
+                                           carom_lbm_stage *stage, carom_error *err);
+carom_status carom_model_read_wetting(carom_model *model, carom_wall_keys keys, carom_wall_formulas *formulas,
+                                      carom_lbm_surface *surface, carom_error *err);
 /* Gives a stage whose flow is frozen its own time step, and refuses what would change the flow. */
 carom_status carom_model_freeze_stage(const carom_model *model, carom_stage *stage, carom_error *err);
 /* The first key by which the scalars act on the flow, or NULL. */

@@ -78,6 +78,7 @@ static carom_status read_fluid_surface(carom_model *model, carom_reader *reader,
     TRY(carom_wall_motion_read(reader, keys, carom_time_variables, formulas, err));
     TRY(carom_read_formulas(reader, keys.inflow, "inflow", carom_place_and_time_variables, formulas->inflow, err));
     TRY(read_wall_scalars(model, reader, keys, wall, lbm_stage(stage), err));
+    TRY(carom_model_read_wetting(model, keys, formulas, surface, err));
     const carom_node *level = keys.ramp ? keys.ramp : keys.pressure;
     if (level) TRY(carom_formula_compile(&reader->scope, level, carom_time_variables, &formulas->level, err));
     surface->is_reversed = keys.ramp && !formulas_vary(&formulas->level, 1) && formulas->level.constant < 0;

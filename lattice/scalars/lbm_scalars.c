@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static int buffer_at(const carom_scalar *s, int64_t step) { return (int)(step & s->passes & 1); }
+static int buffer_at(const carom_scalar *s, int64_t step) { return s->is_phase ? 0 : (int)(step & s->passes & 1); }
 
 static carom_scalar_field field_in(const carom_lbm *f, int scalar, int buffer) {
     const carom_scalar *s = &f->scalars[scalar];
@@ -24,24 +24,27 @@ carom_scalar_field carom_lbm_scalar(const carom_lbm *f, int scalar) {
 }
 
 const carom_scalar_cell *carom_scalar_in_pass(const carom_lbm *f, int scalar, int order, int pass) {
-    return f->scalars[scalar].cells[(buffer_at(&f->scalars[scalar], order) + pass) % 2].data;
+    const carom_scalar *s = &f->scalars[scalar];
+    return s->cells[s->is_phase ? 0 : (buffer_at(s, order) + pass) % 2].data;
 }
 
 carom_status carom_scalars_create(carom_lbm *f, carom_error *err) {
     for (carom_scalar *s = f->scalars; s < f->scalars + f->layout.scalars; s++) {
-        for (int k = 0; k < 2; k++)
+        s->is_phase = s - f->scalars == grid_solutes(&f->layout);
+        for (int k = 0; k < 2 - s->is_phase; k++)
             TRY(carom_array_create(f->device, CAROM_DEVICE, fluid_slots(f) * sizeof(carom_scalar_cell), &s->cells[k],
                                    err));
         TRY(carom_array_create(f->device, CAROM_DEVICE, sizeof(carom_scalar_account), &s->account, err));
         s->passes = 1;
-        s->low = HUGE_VAL;
-        s->high = -HUGE_VAL;
+        s->lead = 1;
+        s->low = s->is_phase ? 0 : HUGE_VAL;
+        s->high = s->is_phase ? 1 : -HUGE_VAL;
     }
     return CAROM_OK;
 }
 
 void carom_scalars_configure(carom_lbm *f) {
-    for (int k = 0; k < f->layout.scalars; k++) {
+    for (int k = 0; k < grid_solutes(&f->layout); k++) {
         carom_scalar *s = &f->scalars[k];
         const int before = buffer_at(s, f->step);
         const double own = fmin(scalar_shared_pass(&f->layout, f->def.scalars, k) * (1 - 1e-9), f->scalar_step);
@@ -98,7 +101,7 @@ carom_status carom_lbm_set_scalar(carom_lbm *f, int scalar, const carom_scalar_s
 
 carom_status carom_lbm_fill_scalars(carom_lbm *f, const carom_scalar_setting *setting, const double *offsets,
                                     carom_error *err) {
-    for (int k = 0; k < f->layout.scalars; k++) {
+    for (int k = 0; k < grid_solutes(&f->layout); k++) {
         f->scalars[k].offset = offsets[k];
         TRY(carom_lbm_set_scalar(f, k, setting, err));
     }
@@ -151,9 +154,10 @@ static carom_status find_neighbours(carom_lbm *f, const carom_scalar_setting *se
 carom_status carom_lbm_hold_scalars(carom_lbm *f, const carom_scalar_setting *setting, carom_error *err) {
     if (f->layout.scalars == 0 || (f->wall_count == 0 && !f->layout.is_sparse)) return CAROM_OK;
     carom_arena scratch = {0};
-    const carom_status status = (f->layout.is_sparse ? find_neighbours : find_barriers)(f, setting, &scratch, err);
+    const carom_status status = grid_solutes(&f->layout) == 0 ? CAROM_OK : (f->layout.is_sparse ? find_neighbours : find_barriers)(f, setting, &scratch, err);
     carom_arena_destroy(&scratch);
     TRY(status);
+    TRY(carom_moving_walls_note_barriers(f, err));
     carom_lbm_drop_graphs(f);
     for (int k = 0; k < f->layout.scalars; k++) TRY(hold(f, k, setting, err));
     return CAROM_OK;
@@ -237,7 +241,7 @@ void carom_scalars_lift(carom_lbm *f, const carom_lbm_step_args *step, bool is_b
 }
 
 static void share_pass(carom_lbm *f, const carom_transport *t) {
-    carom_lbm_refresh_scalar(f, t->to);
+    carom_lbm_refresh_cells(f, t->to, sizeof *t->to);
     if (!t->is_shared) return;
     carom_scalar_account account;
     carom_download(f->device, &account, t->field.account, sizeof account, NULL);
@@ -252,11 +256,11 @@ static void share_pass(carom_lbm *f, const carom_transport *t) {
 
 void carom_scalars_pass(carom_lbm *f, const carom_lbm_step_args *step) {
     int passes = 0;
-    for (int k = 0; k < f->layout.scalars; k++) passes = f->scalars[k].passes > passes ? f->scalars[k].passes : passes;
+    for (int k = 0; k < grid_solutes(&f->layout); k++) passes = f->scalars[k].passes > passes ? f->scalars[k].passes : passes;
     carom_lbm_queue_maps(f, MAPS_OF_WALLS, step->order, step->order, 0);
     for (int pass = 0; pass < passes; pass++) {
         carom_lbm_queue_maps(f, MAPS_OF_SOURCES, step->order, step->order, pass);
-        for (int k = 0; k < f->layout.scalars; k++) {
+        for (int k = 0; k < grid_solutes(&f->layout); k++) {
             if (pass >= f->scalars[k].passes) continue;
             const int buffer = (buffer_at(&f->scalars[k], step->order) + pass) % 2;
             const carom_transport t = transport_of(f, k, TRANSPORT_PASS, step, buffer);

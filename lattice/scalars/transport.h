@@ -139,10 +139,15 @@ CAROM_INLINE real diffusivity_at(const carom_transport *t, const carom_scalar_fa
     return face->diffusivity > 0 ? face->diffusivity * t->per_diffusivity : t->diffusivity;
 }
 
+/* By a moving wall. */
+CAROM_INLINE bool face_is_covered(const carom_transport *t, const carom_scalar_face *face) {
+    return face->diffusivity == 0 && cell_kind(&t->cells, face->at) == CELL_SOLID;
+}
+
 /* It follows the pass. The step is implicit, as a wall may lie as near to a cell's centre as it likes. */
 CAROM_INLINE void hold_at_faces(int d, bool half, const carom_transport *t, int first) {
     const carom_scalar_face *faces = t->faces + first;
-    if (faces->in_cell == 0) return;
+    if (faces->in_cell == 0 || face_is_covered(t, faces)) return;
     carom_scalar_cell *cell = t->to + cell_slot(&t->cells, faces->at);
     real pull = 0, weight = 1;
     for (const carom_scalar_face *face = faces; face < faces + faces->in_cell; face++) {
@@ -167,6 +172,7 @@ CAROM_INLINE void settle_account(const carom_transport *t, carom_scalar_account 
 
 CAROM_INLINE void count_flux(int d, bool half, const carom_transport *t, int index) {
     const carom_scalar_face *face = t->faces + index;
+    if (face_is_covered(t, face)) return;
     const real own = t->field.cells[cell_slot(&t->cells, face->at)].value, inflow = inflow_at(d, half, t, face);
     const real carried = inflow > 0 && face->conductance > 0 ? face->value : own;
     const real passed = face->area > 0

@@ -180,7 +180,7 @@ void SIMD_NAME(carom_transport_cpu)(const carom_transport *t, int threads) {
         denormals_restore(mode);
     }
     if (t->job != TRANSPORT_PASS) return;
-    t->field.account->gain = gain;
+    t->field.account->gain += gain;
     t->field.account->room = room;
     if (!t->is_shared) settle_account(t, t->field.account);
 }

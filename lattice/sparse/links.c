@@ -69,7 +69,7 @@ static carom_status link_slots(carom_sparse *s, carom_device *dev, const carom_v
     }
     if (!dev->is_gpu) TRY(carom_array_upload(dev, &s->flags, flags, s->count * sizeof *flags, err));
     TRY(carom_array_upload(dev, &s->left_cells, left, (size_t)s->left_count * sizeof *left, err));
-    s->step = (carom_sparse_step){.places = dev->is_gpu ? s->places.data : places, .flags = s->flags.data};
+    s->step = (carom_sparse_step){.places = s->step.places, .flags = s->flags.data};
     if (seen & SLOT_IS_CURVED) TRY(link_curved(s, dev, o, flags, scratch, err));
     return (dev->is_gpu ? carom_sparse_plan_lanes : carom_sparse_plan_tiles)(s, dev, flags, err);
 }

@@ -85,7 +85,7 @@ static uint64_t meet_walls(const carom_lbm_step_args *step, const carom_boundari
     for (int lane = 0; lane < GROUP && (step->cells.is_half || step->is_incremental); lane++)
         g->dither_keys[lane] = key + dither_offset(places[lane]);
     for (int lane = 0; lane < GROUP && s->curved; lane++) {
-        if (!(flags[lane] & SLOT_IS_CURVED)) continue;
+        if (!(flags[lane] & SLOT_IS_CURVED) || is_left_to_moving_walls(step, b, places[lane])) continue;
         const real leaked = bounce_curved(s, rows, g, lane);
         g->repaid[lane] = repaid_by_slot(flags[lane], leaked, shared);
         counts += flags[lane] & SLOT_IS_SEALED ? 0 : counts_of(leaked, step);
@@ -154,6 +154,7 @@ CAROM_INLINE uint64_t step_tile(int d, bool half, const carom_lbm_step_args *ste
 CAROM_INLINE void step_left_cell(int dimensions, bool half, const carom_lbm_step_args *step, const carom_boundaries *b,
                                  int index, mass_counts *sum) {
     const int d = dimensions == 2 ? 2 : 3;
+    if (is_left_to_moving_walls(step, b, b->cells[index].at)) return;
     boundary_state cell;
     real f[DIRECTIONS];
     boundary_load(d, half, step, b->cells[index], &cell);

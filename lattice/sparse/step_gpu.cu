@@ -84,7 +84,7 @@ CAROM_INLINE uint64_t step_lane(const carom_lbm_step_args &step, const carom_bou
                         repaid_by_slot(flags, leaked, repaid_leak(&step, &b)), flags & SLOT_CUTS ? b.lag : 0, m,
                         step.to + offset))
         report_fault(&step, at);
-    return flags & SLOT_IS_SEALED ? 0 : counts_of(leaked, &step);
+    return flags & SLOT_IS_SEALED || is_left_to_moving_walls(&step, &b, at) ? 0 : counts_of(leaked, &step);
 }
 
 template <int D, bool HALF>

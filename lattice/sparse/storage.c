@@ -11,6 +11,8 @@ double carom_sparse_bytes(const carom_grid *layout, const carom_voxels *voxels, 
     const size_t of_back_end =
         is_gpu ? sizeof(carom_sparse_lane) * 9 / 8 : (size_t)directions_in(held.dimensions) * sizeof(uint16_t);
     const size_t each = sizeof(carom_cell) + (1 + voxels->has_memories) * sizeof(uint32_t) + of_back_end;
+    if (layout->has_second_phase)
+        return (double)(grid_slot_words(&held) * sizeof(carom_slot_word) + voxels->stored_cells * sizeof(carom_cell));
     return (double)(grid_slot_words(&held) * sizeof(carom_slot_word) + voxels->stored_cells * each +
                     voxels->has_memories * voxels->link_count * (sizeof(carom_bend) + sizeof(carom_curved_link)));
 }
@@ -86,9 +88,12 @@ carom_status carom_sparse_number(carom_sparse *s, carom_device *dev, const carom
     held->slot_end = s->layer_starts[held->end];
     TRY(carom_array_create(dev, CAROM_HOST, s->count * sizeof(carom_cell), &s->host_places, err));
     list_places(held, s->count, dev->threads, s->host_places.data);
+    s->step.places = s->host_places.data;
     if (!dev->is_gpu) return CAROM_OK;
     TRY(carom_array_upload(dev, &s->index, s->host_index.data, s->host_index.width, err));
-    return carom_array_upload(dev, &s->places, s->host_places.data, s->host_places.width, err);
+    TRY(carom_array_upload(dev, &s->places, s->host_places.data, s->host_places.width, err));
+    s->step.places = s->places.data;
+    return CAROM_OK;
 }
 
 /* Copies between an array in groups and the list of its own cells. Returns the length of that, which may be NULL. */

@@ -72,7 +72,7 @@ typedef struct carom_reader {
     bool reads_walls;
     carom_inputs *inputs; /* NULL where no file may be named */
     bool allows_line;     /* a box of one dimension */
-    bool needs_closed_meshes, has_particles, has_magnetic_field;
+    bool needs_closed_meshes, has_particles, has_second_phase, has_magnetic_field;
     bool leaves_meshes_unwelded; /* in a run of release 1.0 */
 } carom_reader;
 

@@ -1,0 +1,160 @@
+/* lattice/phases/at_walls.h: the two passes of lattice/phases/step.h for a cell at a wall. */
+#pragma once
+
+#include "lattice/phases/step.h"
+
+/* The part of a link that runs along the faces of the box that it crosses. */
+CAROM_INLINE vec3 part_along_faces(int d, const carom_phases_args *a, carom_cell at, int i, carom_cell *source) {
+    const int own[3] = {at.x, at.y, at.z};
+    real part[3] = {0, 0, 0};
+    *source = at;
+    UNROLLED
+    for (int axis = 0; axis < d; axis++) {
+        const int along = direction_along(i, axis), from = own[axis] - along;
+        if (a->boundaries.faces[axis] >= 0 && (from < 0 || from >= a->flow.cells.size[axis])) continue;
+        part[axis] = (real)along;
+        *source = cell_along(a->flow.cells.size, *source, axis, -along);
+    }
+    return vec3_of(part[0], part[1], part[2]);
+}
+
+/* What has come back along a cut link takes the phases with it. Returns the volume that a solid has let in. */
+CAROM_INLINE real follow_cut_link(int d, const carom_phases_args *a, const phases_rule *rule,
+                                  const boundary_state *cell, link_end own, carom_link link, real f[DIRECTIONS],
+                                  phase_gain *gain) {
+    const int i = link.direction;
+    const carom_wall_drive *wall = &a->flow.walls[link.wall];
+    const real sent = pick(d, cell->sent, direction_opposite(i)), volume = pick(d, f, i) - sent;
+    if (link_bounces(link, wall->kind)) return volume;
+    if (wall->kind == SURFACE_SLIP) {
+        carom_cell source;
+        const vec3 c = part_along_faces(d, a, cell->listed.at, i, &source);
+        if (vec3_dot(c, c) > 0)
+            put(d, f, i,
+                cross_mixed_link(d, rule, c, direction_weight(d, direction_vector(i)), own, load_link_end(d, a, source),
+                                 pick(d, f, i), sent, gain));
+        return 0;
+    }
+    /* The diagonals of an opening also carry what flows along it, so only the flow across says which way is in. */
+    const carom_wall_phases *given = &a->walls[link.wall];
+    const real inward = wall->kind == SURFACE_INFLOW ? volume : vec3_dot(given->normal, own.velocity);
+    gain->both += counts_in(volume);
+    gain->second += counts_in(volume * (given->entering >= 0 && inward > 0 ? given->entering : own.fraction));
+    return 0;
+}
+
+/* Each cell makes up its own leak, as no phase may pass a solid. Returns the counts that openings have let in. */
+CAROM_INLINE uint64_t step_mixture_at_wall(int d, const carom_phases_args *a, int index) {
+    const carom_lbm_step_args *step = &a->flow;
+    const carom_boundaries *b = &a->boundaries;
+    const phases_rule rule = phases_rule_of(a);
+    boundary_state cell;
+    boundary_load(d, false, step, b->cells[index], &cell);
+    const carom_cell at = cell.listed.at;
+    const link_end own = load_link_end(d, a, at);
+    cell.density = mixture_density(rule.density, own.share);
+    real f[DIRECTIONS], m[MOMENTS], leaked = 0;
+    phase_gain gain = {.both = 0, .second = 0};
+    pull_populations(d, false, step, &cell, f);
+    UNROLLED
+    for (int i = 1; i < directions_in(d); i++) {
+        if (cell.listed.cut >> i & 1) continue;
+        const int out = direction_opposite(i);
+        const vec3 c = direction_vector(i);
+        if (interface_is_near(own.interface.curvature)) {
+            f[i] = cross_mixed_link(d, &rule, c, direction_weight(d, c), own,
+                                    load_link_end(d, a, cell_beside(step->cells.size, at, out)), f[i], cell.sent[out],
+                                    &gain);
+        } else {
+            gain.both += counts_in(f[i] - cell.sent[out]);
+            gain.second = own.fraction > 0 ? gain.both : 0;
+        }
+    }
+    const wall_exchange walls = cross_walls(d, false, step, b, &cell, f, false);
+    const carom_link *links = b->links + cell.listed.first_link;
+    for (int k = 0; k < count_bits(cell.listed.cut); k++)
+        leaked += follow_cut_link(d, a, &rule, &cell, own, links[k], f, &gain);
+    contract(d, f, m);
+    add_momentum(d, walls.refund, m);
+    m[RHO] -= leaked;
+    hold_back(d, momentum_of(d, cell.m), rule.gravity, walls.lags ? b->lag : 0, m);
+    const bool is_sound = collide_mixture(d, true, &rule, own, m);
+    store_cell(d, false, step->to + cell_offset(d, false, &step->cells, at), m, 0);
+    if (!keep_gain(a, cell_slot(&step->cells, at), true, gain) || !is_sound) report_fault(step, at);
+    return counts_of(walls.admitted, step);
+}
+
+/* Into the fluid. */
+CAROM_INLINE vec3 normal_of_link(const carom_phases_args *a, const carom_boundary_cell *cell, carom_link link) {
+    const vec3 of_face = a->walls[link.wall].normal;
+    if (vec3_dot(of_face, of_face) > 0) return of_face;
+    const vec3 n = a->boundaries.patches[cell->first_patch + link.patch].normal;
+    return vec3_dot(n, direction_vector(link.direction)) < 0 ? vec3_scale(n, -1) : n;
+}
+
+/* The diagonal between two straight directions. */
+CAROM_INLINE int diagonal_between(int d, int first, int second) {
+    const vec3 sum = vec3_add_scaled(direction_vector(first), direction_vector(second), 1);
+    int found = 0;
+    UNROLLED
+    for (int i = 1; i < directions_in(d); i++)
+        if (vec3_dot(direction_vector(i), sum) == 2 && vec3_dot(direction_vector(i), direction_vector(i)) == 2) found = i;
+    return found;
+}
+
+/* The logit beyond a cut link goes on from the nearest cell of fluid. Its slope along the wall is the cell's, and that
+ * across the wall is what the contact angle asks (Ding and Spelt, Phys. Rev. E 75, 046708, 2007). */
+CAROM_INLINE real rise_into_wall(int d, const carom_phases_args *a, const carom_boundary_cell *cell, carom_link link,
+                                 vec3 gradient, const real rises[DIRECTIONS]) {
+    const vec3 n = normal_of_link(a, cell, link);
+    const vec3 wanted = vec3_add_scaled(along_surface(gradient, n), n, -2 * a->steepness * a->walls[link.wall].cosine);
+    int away = 0, beside = 0, parts = 0; /* of the link: that which is cut, and the opposite of that which is free */
+    UNROLLED
+    for (int axis = 0; axis < d; axis++) {
+        const int along = direction_along(link.direction, axis), straight = direction_straight(axis, along > 0);
+        if (along == 0) continue;
+        parts++;
+        if (cell->cut >> straight & 1)
+            away = straight;
+        else
+            beside = direction_opposite(straight);
+    }
+    if (parts == 1 || !away || !beside) return -vec3_dot(wanted, direction_vector(link.direction));
+    const real rise = pick(d, rises, beside) - vec3_dot(wanted, direction_vector(away));
+    /* Without the mixed derivative, a shallow angle would be out as if the wall stood most of a cell away. */
+    const int mirrored = diagonal_between(d, away, beside);
+    if ((cell->cut >> direction_opposite(away) | cell->cut >> direction_opposite(mirrored)) & 1) return rise;
+    return rise - (pick(d, rises, mirrored) - pick(d, rises, beside) - pick(d, rises, away));
+}
+
+CAROM_INLINE void find_interface_at_wall(int d, const carom_phases_args *a, int index) {
+    enum { ROUNDS = 4 };
+    const carom_cells *cells = &a->flow.cells;
+    const carom_boundary_cell cell = a->boundaries.cells[index];
+    const size_t slot = cell_slot(cells, cell.at);
+    const real logit = a->logits[slot];
+    real rises[DIRECTIONS] = {0};
+    bool is_pure = real_abs(logit) == PURE_LOGIT;
+    UNROLLED
+    for (int i = 1; i < directions_in(d); i++) {
+        if (!(cell.cut >> direction_opposite(i) & 1))
+            rises[i] = a->logits[cell_slot(cells, cell_beside(cells->size, cell.at, i))] - logit;
+        is_pure &= rises[i] == 0;
+    }
+    const carom_link *links = a->boundaries.links + cell.first_link;
+    if (is_pure) {
+        keep_no_interface(a, slot, logit);
+        return;
+    }
+    /* The gradient depends on what lies beyond the wall, and that on the gradient. */
+    vec3 gradient = vec3_of(0, 0, 0);
+    for (int round = 0; round < ROUNDS; round++) {
+        real m[MOMENTS] = {0};
+        for (int k = 0; k < count_bits(cell.cut); k++)
+            put(d, rises, direction_opposite(links[k].direction),
+                rise_into_wall(d, a, &cell, links[k], gradient, rises));
+        differentiate(d, rises, m);
+        gradient = vec3_scale(momentum_of(d, m), 3);
+    }
+    keep_interface(a, slot, logit, interface_from(d, logit, rises));
+}
