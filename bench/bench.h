@@ -94,7 +94,7 @@ bench_timer bench_salt, bench_water, bench_coil;
 bench_timer bench_mixture;
 bench_timer bench_fluid, bench_coupled, bench_vortex_street, bench_rheology;
 /* Their sizes are the channels; and the unit cells along a side, and the cells along one of those. */
-bench_timer bench_chip, bench_pack;
+bench_timer bench_chip, bench_pack, bench_drops, bench_impeller;
 /* Their size is the members. */
 bench_timer bench_lorenz, bench_gillespie;
 /* Their size is the cells along a side. */

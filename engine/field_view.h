@@ -21,7 +21,7 @@ typedef struct {
     carom_stored_field stored[MAX_SCALARS];
     /* These are on the host. */
     const uint8_t *host_kinds;       /* a byte for each cell that is held, or NULL */
-    bool has_moving_walls; /* which those leave out, and only `cells` has */
+    bool has_moving_walls;           /* which those leave out, and only `cells` has */
     const double (*scalar_spans)[2]; /* as far as the scene tells them; or NULL */
 } carom_field_view;
 
@@ -74,7 +74,8 @@ CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
                                 s->cells.dimensions == 3 ? load_value(half, cell, s->velocity_at[2]) : 0);
     point.velocity = vec3_add_scaled(stored, s->velocity_offset, 1);
     point.pressure = load_value(half, cell, s->pressure_at);
-    if (s->second_density > 0) point.pressure *= mixture_density(s->second_density, mixture_share(field_second_fraction(s, at)));
+    if (s->second_density > 0)
+        point.pressure *= mixture_density(s->second_density, mixture_share(field_second_fraction(s, at)));
     return point;
 }
 

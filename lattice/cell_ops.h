@@ -22,7 +22,14 @@ typedef enum {
 } carom_sweep_job;
 
 /* What SWEEP_TOTALS adds up, in the units of the moments. The hash of a scalar comes with its sum and its cells. */
-enum { SWEPT_SCALAR = 0, SWEPT_CELLS = 1, SWEPT_SQUARES = 0, SWEPT_DENSITY, SWEPT_MOMENTUM, SWEPT_SUMS = SWEPT_MOMENTUM + 3 };
+enum {
+    SWEPT_SCALAR = 0,
+    SWEPT_CELLS = 1,
+    SWEPT_SQUARES = 0,
+    SWEPT_DENSITY,
+    SWEPT_MOMENTUM,
+    SWEPT_SUMS = SWEPT_MOMENTUM + 3
+};
 /* The cells are summed in this many fixed parts, whatever the threads. */
 enum { SWEEP_PARTS = 2048 };
 

@@ -57,6 +57,8 @@ void carom_lbm_archive_grid(const carom_lbm *f, const carom_voxels *voxels, cons
     for (int k = 0; k < grid->scalars; k++) snprintf(names[k], sizeof *names, "%s", scalar_names[k]);
     carom_archive_values(a, "fluid.scalar_names", ITEM_BYTE, names, (size_t)grid->scalars * sizeof *names);
     if (f->fluid_cells < grid_cells(grid)) save_mask(f, voxels, false, "fluid.is_fluid", a);
+    double density = (double)carom_lbm_mixture(f).density;
+    if (grid->has_second_phase) ARCHIVE(a, "second.density_ratio", density);
     if (voxels->solids) save_mask(f, voxels, true, "fluid.is_stored", a);
 }
 
@@ -175,6 +177,15 @@ static void load_scalars(loading *l, carom_archive *a) {
     }
 }
 
+/* The moments of two phases are for each unit of a cell's own density. */
+static void weigh_pressures(loading *l, carom_archive *a) {
+    const size_t each = values_in_cell(l->flow);
+    double density = 1;
+    ARCHIVE(a, "second.density_ratio", density);
+    for (float *cell = l->flow->values; cell < l->flow->values + l->count * each; cell += each)
+        cell[FIRST_SCALAR - 1] *= (float)mixture_density((real)density, mixture_share((real)cell[each - 1]));
+}
+
 static void load(carom_archive *a, void *context) {
     loading *l = context;
     carom_error err;
@@ -193,6 +204,7 @@ static void load(carom_archive *a, void *context) {
     if (!allocated(a, l->flow->values)) return;
     load_moments(l, a);
     load_scalars(l, a);
+    if (a->has(a, "second.density_ratio")) weigh_pressures(l, a);
 }
 
 carom_status carom_earlier_flow_load(const char *path, carom_earlier_flow *flow, carom_error *err) {

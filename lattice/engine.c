@@ -24,7 +24,8 @@ static void show_walls(const carom_lbm_case *flow) {
 static carom_status begin_stage(void *self, carom_error *err) {
     carom_lbm_case *flow = self;
     carom_state *state = flow->state;
-    if (flow->part_count > 0) TRY(carom_stage_time_begin(&state->stage_time, flow->model, state->stage, state->now, err));
+    if (flow->part_count > 0)
+        TRY(carom_stage_time_begin(&state->stage_time, flow->model, state->stage, state->now, err));
     return carom_lbm_case_begin_stage(flow, err);
 }
 

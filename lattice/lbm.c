@@ -30,7 +30,8 @@ double carom_lbm_bytes(const carom_grid *layout, const carom_voxels *voxels, boo
                                   ? 2.0 * layout->box.dimensions * sizeof(uint32_t) * (double)voxels->stored_cells
                                   : has_walls * (double)sizeof(uint16_t) * cells;
     const double of_phases = (layout->is_sparse ? (double)voxels->stored_cells : cells) * (double)phases_bytes_a_cell();
-    return 2 * carom_lbm_copy_bytes(layout, voxels) + (grid_solutes(layout) > 0) * of_scalars + layout->has_second_phase * of_phases + carom_voxels_bytes(voxels) +
+    return 2 * carom_lbm_copy_bytes(layout, voxels) + (grid_solutes(layout) > 0) * of_scalars +
+           layout->has_second_phase * of_phases + carom_voxels_bytes(voxels) +
            (layout->is_sparse ? carom_sparse_bytes(layout, voxels, is_gpu) : (double)edge_bytes(layout)) +
            sizeof(float[4]) * fmin(cells, STAGED_CELLS) + cells * has_walls / KINDS_IN_BYTE;
 }
@@ -140,10 +141,12 @@ carom_status carom_lbm_set_voxels(carom_lbm *f, const carom_voxels *voxels, caro
                                        .links = f->links.data,
                                        .patches = f->patches.data,
                                        .memories = f->memories.data,
-                                       .has_memories = voxels->has_memories, .may_be_swept = f->moving.count > 0,
+                                       .has_memories = voxels->has_memories,
+                                       .may_be_swept = f->moving.count > 0,
                                        .count = (int)(voxels->own_end - voxels->own_first),
                                        .faces = {voxels->faces[0], voxels->faces[1], voxels->faces[2]}};
-    return f->layout.is_sparse && !f->layout.has_second_phase ? carom_sparse_link(&f->sparse, dev, voxels, err) : CAROM_OK;
+    return f->layout.is_sparse && !f->layout.has_second_phase ? carom_sparse_link(&f->sparse, dev, voxels, err)
+                                                              : CAROM_OK;
 }
 
 static carom_collision collision_of(const carom_grid *layout, const carom_lbm_def *def) {

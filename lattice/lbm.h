@@ -239,7 +239,8 @@ carom_mixture carom_lbm_mixture(const carom_lbm *fluid);
 carom_status carom_moving_walls_note_kinds(carom_lbm *fluid, carom_error *err);
 carom_status carom_moving_walls_note_barriers(carom_lbm *fluid, carom_error *err);
 /* Fills rows of poses, from the present step on. The second follows those steps. */
-carom_status carom_moving_walls_drive(carom_lbm *fluid, carom_lbm_forcing driver, int first, int count, carom_error *err);
+carom_status carom_moving_walls_drive(carom_lbm *fluid, carom_lbm_forcing driver, int first, int count,
+                                      carom_error *err);
 void carom_moving_walls_arrive(carom_lbm *fluid);
 void carom_moving_walls_queue_step(carom_lbm *fluid, carom_lbm_step_args step);
 void carom_moving_walls_queue_loads(carom_lbm *fluid, carom_lbm_step_args step, carom_loads loads);
@@ -281,7 +282,8 @@ static inline vec3 fluid_last_kick(const carom_lbm *fluid) {
 static inline bool fluid_is_frozen(const carom_lbm *fluid) { return fluid->def.is_frozen || fluid->has_settled; }
 
 static inline bool fluid_may_stall(const carom_lbm *fluid) {
-    return sizeof(real) == sizeof(float) && !fluid->layout.is_half && fluid->def.temperature == 0 && !fluid->layout.has_second_phase;
+    return sizeof(real) == sizeof(float) && !fluid->layout.is_half && fluid->def.temperature == 0 &&
+           !fluid->layout.has_second_phase;
 }
 
 static inline size_t fluid_slots(const carom_lbm *fluid) {

@@ -36,7 +36,8 @@ carom_status carom_lbm_refresh_halos(carom_lbm *f, carom_error *err) {
     if (!f->device->ranks) return CAROM_OK;
     TRY(carom_ranks_agree(f->device->ranks, CAROM_OK, err));
     carom_lbm_refresh_moments(f, f->moments[f->step % 2].data);
-    for (int k = 0; k < f->layout.scalars; k++) carom_lbm_refresh_cells(f, carom_lbm_scalar(f, k).cells, sizeof(carom_scalar_cell));
+    for (int k = 0; k < f->layout.scalars; k++)
+        carom_lbm_refresh_cells(f, carom_lbm_scalar(f, k).cells, sizeof(carom_scalar_cell));
     return carom_device_wait(f->device, err);
 }
 

@@ -5,7 +5,8 @@ static carom_sweep sweep_of(const carom_lbm *f, carom_sweep_job job) {
     return (carom_sweep){.job = job,
                          .cells = f->cells,
                          .moments = f->moments[f->step % 2].data,
-                         .mixture = carom_lbm_mixture(f), .unit = f->collision.unit,
+                         .mixture = carom_lbm_mixture(f),
+                         .unit = f->collision.unit,
                          .acceleration = fluid_last_kick(f),
                          .count = grid_own_cells(&f->layout),
                          .velocity = f->staging.data,
@@ -139,7 +140,8 @@ carom_status carom_lbm_total_scalar(carom_lbm *f, int scalar, carom_scalar_total
     TRY(sum_cells(f, &sweep, &result, err));
     double cells = result.sums[SWEPT_CELLS];
     if (f->moving.is_placed) TRY(carom_moving_walls_volume(f, &cells, err));
-    *totals = (carom_scalar_totals){.amount = result.sums[SWEPT_SCALAR] * (cells / fmax(1, result.sums[SWEPT_CELLS])) * grid_cell_volume(&f->layout),
+    *totals = (carom_scalar_totals){.amount = result.sums[SWEPT_SCALAR] * (cells / fmax(1, result.sums[SWEPT_CELLS])) *
+                                              grid_cell_volume(&f->layout),
                                     .low = -(double)float_of_bits((uint32_t)ordered_bits(result.extremes[1])),
                                     .high = (double)float_of_bits((uint32_t)ordered_bits(result.extremes[0]))};
     return CAROM_OK;

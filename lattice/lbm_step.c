@@ -80,7 +80,8 @@ carom_lbm_step_args carom_lbm_step_of(const carom_lbm *f, int order, int row) {
                                  .walls = walls_in_row(f, row),
                                  .mass_balance = f->mass_balance.data,
                                  .order = order,
-                                 .noise = noise_of(f), .mixture = carom_lbm_mixture(f),
+                                 .noise = noise_of(f),
+                                 .mixture = carom_lbm_mixture(f),
                                  .is_incremental = f->is_incremental};
 }
 

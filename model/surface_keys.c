@@ -17,17 +17,19 @@ static const carom_key WALL_KEYS[] = {
          "rough: unless it is thermal, it reverses their tangential velocity relative to its own, and scales that by "
          "the restitution."},
     {KEY(carom_wall_keys, angular_velocity, KEY_OTHER), .form = "vector; a number in 2D",
-     .doc = "Turns the wall, in radians per time, [among particles](grains.md#turning-walls) or [in a "
-            "fluid](fluid.md#moving-walls). Under `events` only its surface turns, and each of its shapes must be round "
-            "about that axis."},
+     .doc =
+         "Turns the wall, in radians per time, [among particles](grains.md#turning-walls) or [in a "
+         "fluid](fluid.md#moving-walls). Under `events` only its surface turns, and each of its shapes must be round "
+         "about that axis."},
     {KEY(carom_wall_keys, pivot, KEY_LIST), .form = "vector",
      .doc = "The point about which it turns. Default: each shape and copy turns about its own centre."},
     {KEY(carom_wall_keys, servo, KEY_MAP), .form = "[map](#servo)",
      .doc = "Moves the wall so that it [holds a load](grains.md#servo-walls)."},
     {KEY(carom_wall_keys, displacement, KEY_LIST), .form = "vector; may use `t`, `t_stage`",
-     .doc = "Moves the wall itself, among time-stepped particles or in a fluid: a piston, a gate, a shaken floor. Without "
-            "a fluid a face may move too, and out by up to 0.4 of the box. It must not jump; a stage that sets it to "
-            "`null` holds the wall where it is."},
+     .doc =
+         "Moves the wall itself, among time-stepped particles or in a fluid: a piston, a gate, a shaken floor. Without "
+         "a fluid a face may move too, and out by up to 0.4 of the box. It must not jump; a stage that sets it to "
+         "`null` holds the wall where it is."},
     {KEY(carom_wall_keys, restitution, KEY_NUMBER), .range = FRACTION, .group = 1,
      .doc = "For particles: of the normal velocity. Default: the contact's, or the dynamics'."},
     {KEY(carom_wall_keys, temperature, KEY_NUMBER), .range = POSITIVE, .group = 1,
@@ -50,7 +52,7 @@ static const carom_key WALL_KEYS[] = {
     {KEY(carom_wall_keys, pressure, KEY_OTHER), .form = "number, which may use `t` and `t_stage`", .group = 2,
      .doc = "On a face or a port: makes it [open](fluid.md#inflows-and-open-faces), at this pressure."},
     {KEY(carom_wall_keys, contact_angle, KEY_NUMBER),
-     .doc = "In degrees, from 5 to 175, measured through the [second phase](droplets.md#walls). Default: 90."},
+     .doc = "In degrees, up to 180, measured through the [second phase](droplets.md#walls). Default: 90."},
     {KEY(carom_wall_keys, second, KEY_BOOLEAN),
      .doc = "On an opening: what comes in is the second phase. Default: an inflow brings the first, and an open face "
             "whichever is beside it."},
@@ -104,14 +106,16 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
     const struct {
         const char *keys[12], *subject;
         bool is_there;
-    } USES[] = {{{"restitution", "temperature", "servo"}, "particles", has_particles},
-                {{"absorb"}, "particles or waves", has_particles || has_grid},
-                {{"velocity", "angular_velocity", "displacement", "pivot"}, "particles or a fluid", has_particles || has_fluid},
-                {{"slip", "inflow", "ramp", "pressure", "scalars", "flow_rate", "diffusivity", "face", "within", "contact_angle", "second"},
-                 "a fluid",
-                 has_fluid},
-                {{"fields"}, "a grid", has_grid},
-                {{"reflectance"}, "photons", carom_node_get(model->root, "photons")}};
+    } USES[] = {
+        {{"restitution", "temperature", "servo"}, "particles", has_particles},
+        {{"absorb"}, "particles or waves", has_particles || has_grid},
+        {{"velocity", "angular_velocity", "displacement", "pivot"}, "particles or a fluid", has_particles || has_fluid},
+        {{"slip", "inflow", "ramp", "pressure", "scalars", "flow_rate", "diffusivity", "face", "within",
+          "contact_angle", "second"},
+         "a fluid",
+         has_fluid},
+        {{"fields"}, "a grid", has_grid},
+        {{"reflectance"}, "photons", carom_node_get(model->root, "photons")}};
     for (int k = 0; k < node->count; k++)
         for (size_t use = 0; use < COUNT_OF(USES); use++)
             if (!USES[use].is_there && carom_name_is_among(node->items[k]->key, USES[use].keys))
@@ -119,7 +123,9 @@ carom_status carom_wall_keys_read(const carom_model *model, carom_reader *reader
                                 node->items[k]->key, USES[use].subject,
                                 has_grid ? ", or hold a field with `fields: {NAME: VALUE}`" : "");
     if (keys->servo && has_fluid)
-        return key_fail(err, keys->servo, "a servo does not weigh a fluid; move the wall with a `displacement`, or give a face a `pressure`");
+        return key_fail(
+            err, keys->servo,
+            "a servo does not weigh a fluid; move the wall with a `displacement`, or give a face a `pressure`");
     return CAROM_OK;
 }
 
@@ -196,8 +202,9 @@ static carom_status read_surface(carom_model *model, carom_reader *reader, carom
                         .is_held = is_held,
                         .counts_in_pressure = !model->keeps_1_0_defaults,
                         .is_driven = keys.displacement || is_held || has_travel || wall_formulas_vary(formulas)};
-    return node && !wall->surface.is_driven && (model_has_particles(model) || !stage->wets_walls) ? carom_model_check_sliding(wall, node, wall->surface.velocity, err)
-                                            : CAROM_OK;
+    return node && !wall->surface.is_driven && (model_has_particles(model) || !stage->wets_walls)
+               ? carom_model_check_sliding(wall, node, wall->surface.velocity, err)
+               : CAROM_OK;
 }
 
 /* A search by name for each of many walls would take the square of their number. But every stage has them in the order

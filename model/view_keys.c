@@ -16,8 +16,8 @@ const char *const carom_axis_names[] = {"x", "y", "z", NULL};
 
 typedef struct {
     int colormap, walls, axis;
-    carom_node *axes, *limits, *color, *range, *background, *camera, *slice, *clip, *streamlines, *vortices, *interface, *trails,
-        *pace;
+    carom_node *axes, *limits, *color, *range, *background, *camera, *slice, *clip, *streamlines, *vortices, *interface,
+        *trails, *pace;
     bool labels, bonds;
     double position, point[3], normal[3];
 } view_keys;
@@ -47,7 +47,8 @@ static const carom_key VIEW_KEYS[] = {
      .doc = "Of a fluid, or of a magnetic field."},
     {KEY(view_keys, vortices, KEY_OTHER), .form = "`true`, `false` or a threshold",
      .doc = "Of a fluid of three dimensions: where the square root of Q, a rate of turning, is above the threshold."},
-    {KEY(view_keys, interface, KEY_OTHER), .form = "`true` or `false`", .doc = "Of a second phase in three dimensions: its surface, lit, in the fluid's colours."},
+    {KEY(view_keys, interface, KEY_OTHER), .form = "`true` or `false`",
+     .doc = "Of a second phase in three dimensions: its surface, lit, in the fluid's colours."},
     {KEY(view_keys, trails, KEY_OTHER), .form = "`true`, `false` or a time",
      .doc = "The recent paths of the first 64 particles, or 16 points."},
     {KEY(view_keys, walls, KEY_CHOICE), .choices = carom_wall_style_names, .fallback = "auto",
@@ -104,10 +105,11 @@ static carom_status check_keys_apply(const carom_node *map, int dimensions, cons
     static const struct {
         const char *name;
         bool needs_fluid, needs_particles, needs_depth;
-    } NEEDS[] = {
-        {"slice", true, false, true}, {"interface", true, false, true},      {"vortices", true, false, true}, {"streamlines", true, false, false},
-        {"trails", false, true, false},    {"clip", false, false, true},    {"azimuth", false, false, true},
-        {"elevation", false, false, true}, {"up", false, false, true},      {"projection", false, false, true}};
+    } NEEDS[] = {{"slice", true, false, true},    {"interface", true, false, true},
+                 {"vortices", true, false, true}, {"streamlines", true, false, false},
+                 {"trails", false, true, false},  {"clip", false, false, true},
+                 {"azimuth", false, false, true}, {"elevation", false, false, true},
+                 {"up", false, false, true},      {"projection", false, false, true}};
     const carom_node *of_plot = carom_node_get(map, carom_node_get(map, "axes") ? "axes" : "limits");
     if (of_plot && !view->plot.is_shown)
         return key_fail(err, of_plot, "'%s' is for an ensemble, and the scene has none; remove it", of_plot->key);
@@ -252,7 +254,8 @@ carom_status carom_view_read(carom_reader *reader, carom_node *node, const carom
                          .pace = UNSAID,
                          .has_particles = has_particles,
                          .has_fields = scalar_names != NULL,
-                         .has_flow = has_flow, .has_second_phase = reader->has_second_phase,
+                         .has_flow = has_flow,
+                         .has_second_phase = reader->has_second_phase,
                          .has_magnetic_field = reader->has_magnetic_field};
     while (scalar_names && scalar_names[view->scalars]) view->scalars++;
     if (!node) node = carom_node_create(reader->scope.arena, NODE_MAP, "", (carom_place){0});

@@ -32,7 +32,8 @@ static carom_status check_crossing(const carom_model *model, int wall, const car
     char place[96];
     snprintf(place, sizeof place, model->box.dimensions == 3 ? "(%.3g, %.3g, %.3g)" : "(%.3g, %.3g)", crossing.at[0],
              crossing.at[1], crossing.at[2]);
-    const char *remedy = motion.is_wetted ? "the fluid would pass through it there: keep the motion along all that is wetted, or move the wall itself with `displacement`"
+    const char *remedy = motion.is_wetted ? "the fluid would pass through it there: keep the motion along all that is "
+                                            "wetted, or move the wall itself with `displacement`"
                                           : "move the wall itself with `displacement`";
     if (dvec_length(motion.spin) > 0)
         remedy = "under `events` and on a face of the box a shape does not turn, so there `angular_velocity` is "
@@ -80,7 +81,8 @@ static carom_status survey_stage(const carom_model *model, const carom_stage_tim
     for (int k = 0; k < 3; k++) s->spins_about[k] |= formulas->spin[k].tree || formulas->spin[k].constant != 0;
     for (int moment = 0; moment < (wall_formulas_vary(formulas) ? SAMPLED_TIMES : 1) && !s->first; moment++) {
         const carom_sliding motion = {.spin = vector_at(formulas->spin, time, moment),
-                                      .is_wetted = time->stage->wets_walls, .is_strict = time->stage->has_steps && !time->stage->wets_walls};
+                                      .is_wetted = time->stage->wets_walls,
+                                      .is_strict = time->stage->has_steps && !time->stage->wets_walls};
         if (are_parallel(motion, (carom_sliding){.spin = s->tested})) continue;
         s->tested = motion.spin;
         carom_crossing crossing = {.is_crossed = formulas->pivot != NULL};
@@ -145,7 +147,8 @@ static carom_status find_turning(carom_model *model, int wall, int *room, carom_
     if (pivot && !survey.is_given)
         return key_fail(err, pivot, "'pivot' does nothing without an `angular_velocity`; add that, or remove it");
     bool turns = survey.first || pivot || (survey.is_given && survey.is_displaced_in_fluid);
-    if (survey.is_given && dvec_length(survey.tested) == 0 && !turns && !model->stages->wets_walls) TRY(is_never_round(model, wall, &turns, err));
+    if (survey.is_given && dvec_length(survey.tested) == 0 && !turns && !model->stages->wets_walls)
+        TRY(is_never_round(model, wall, &turns, err));
     if (!turns || model->walls.each[wall].is_face) return CAROM_OK;
     carom_turning turning;
     TRY(find_rotors(model, wall, &survey, *room, &turning, err));

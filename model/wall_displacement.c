@@ -238,7 +238,8 @@ static carom_status check_displaced_once(const carom_model *model, const carom_s
 
 carom_status carom_model_check_displacements(const carom_model *model, carom_error *err) {
     /* After a change by hand, the formulas no longer tell where the walls have been. */
-    if (!(model_has_particles(model) || model->has_flow) || model->keeps_1_0_defaults || model_was_changed(model)) return CAROM_OK;
+    if (!(model_has_particles(model) || model->has_flow) || model->keeps_1_0_defaults || model_was_changed(model))
+        return CAROM_OK;
     for (int k = 0; k < model->source_count && model->stage_count > 0; k++)
         for (int wall = 0; wall < model->face_count; wall++)
             TRY(check_displaced_once(model, &model->sources[k], wall, err));

@@ -89,11 +89,13 @@ static void print_droplet(const flood *f, size_t number, double time, FILE *stre
     carom_recorder_print_row(stream, row, COUNT_OF(row));
 }
 
-static carom_status print_droplets(carom_output_run *output, const float *velocities, float *fractions, carom_error *err) {
+static carom_status print_droplets(carom_output_run *output, const float *velocities, float *fractions,
+                                   carom_error *err) {
     carom_records *records = &output->file->records;
     flood f = {.grid = &output->state->model->grid, .velocities = velocities, .fractions = fractions};
     find_droplets(&f);
-    for (size_t k = 0; k < f.droplets.count && !f.has_failed; k++) print_droplet(&f, k, output->state->now.time, records->stream);
+    for (size_t k = 0; k < f.droplets.count && !f.has_failed; k++)
+        print_droplet(&f, k, output->state->now.time, records->stream);
     if (f.droplets.count == 0) {
         double row[11] = {output->state->now.time, 0};
         for (size_t k = 2; k < COUNT_OF(row); k++) row[k] = (double)NAN;
@@ -105,7 +107,8 @@ static carom_status print_droplets(carom_output_run *output, const float *veloci
 }
 
 /* Gives a block from malloc with so many floats for each cell of the whole. */
-static carom_status join_ranks(const carom_state *state, const float *own, size_t each, void **whole, carom_error *err) {
+static carom_status join_ranks(const carom_state *state, const float *own, size_t each, void **whole,
+                               carom_error *err) {
     size_t bytes = grid_own_cells(&state->model->grid) * each * sizeof *own;
     *whole = malloc(bytes);
     if (*whole) memcpy(*whole, own, bytes);
@@ -117,7 +120,8 @@ static carom_status write_droplets(carom_output_run *output, carom_error *err) {
     const carom_state *state = output->state;
     const size_t cells = grid_own_cells(&state->model->grid), values = 4 + (size_t)state->model->grid.scalars;
     carom_array *fields = output->own;
-    if (!fields->data) TRY(carom_array_create(state->device, CAROM_MAPPED, values * cells * sizeof(float), fields, err));
+    if (!fields->data)
+        TRY(carom_array_create(state->device, CAROM_MAPPED, values * cells * sizeof(float), fields, err));
     TRY(state->fields->read(state->field_owner, fields->data, err));
     float *own_fractions = (float *)fields->data + (values - 1) * cells;
     if (!state->device->ranks) return print_droplets(output, fields->data, own_fractions, err);
@@ -134,13 +138,15 @@ static carom_status read_droplets(carom_model *model, carom_reader *reader, caro
     (void)reader;
     output->host_bytes_a_cell = (4 + model->grid.scalars) * (double)sizeof(float);
     if (model->grid.has_second_phase) return CAROM_OK;
-    return key_fail(err, carom_node_get(output->node, "droplets"), "droplets are of a second phase; add `fluid.second`, or remove this");
+    return key_fail(err, carom_node_get(output->node, "droplets"),
+                    "droplets are of a second phase; add `fluid.second`, or remove this");
 }
 
 static carom_status write_heading(carom_output_run *output, carom_error *err) {
     carom_records *records = &output->file->records;
     if (records->committed > 0) return CAROM_OK;
-    fputs("time,count,droplet,volume,diameter,center_x,center_y,center_z,velocity_x,velocity_y,velocity_z\n", records->stream);
+    fputs("time,count,droplet,volume,diameter,center_x,center_y,center_z,velocity_x,velocity_y,velocity_z\n",
+          records->stream);
     return carom_records_commit(records, err);
 }
 

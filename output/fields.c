@@ -24,7 +24,8 @@ carom_status carom_fields_ready_buffer(carom_output_run *output, carom_array *bu
     return buffer->data ? CAROM_OK : carom_array_create(state->device, CAROM_MAPPED, bytes, buffer, err);
 }
 
-carom_status carom_fields_write_frame(carom_output_run *output, const carom_array *buffer, carom_array *room, carom_error *err) {
+carom_status carom_fields_write_frame(carom_output_run *output, const carom_array *buffer, carom_array *room,
+                                      carom_error *err) {
     const carom_state *state = output->state;
     const carom_grid *grid = &state->model->grid;
     const carom_fields_settings *settings = output->def->settings;
@@ -32,14 +33,13 @@ carom_status carom_fields_write_frame(carom_output_run *output, const carom_arra
     state->fields->view(state->field_owner, &view);
     const uint8_t *kinds = view.host_kinds;
     if (room) TRY(field_present_kinds(&view, state->device, room, &kinds, err));
-    const carom_vtk_image image = {
-        .grid = grid,
-        .time = state->now.time,
-        .fields = settings->fields,
-        .field_count = settings->field_count,
-        .values = buffer->data,
-        .kinds = kinds ? kinds + grid_held_index(grid, grid_own_start(grid)) : NULL,
-        .ranks = state->device->ranks};
+    const carom_vtk_image image = {.grid = grid,
+                                   .time = state->now.time,
+                                   .fields = settings->fields,
+                                   .field_count = settings->field_count,
+                                   .values = buffer->data,
+                                   .kinds = kinds ? kinds + grid_held_index(grid, grid_own_start(grid)) : NULL,
+                                   .ranks = state->device->ranks};
     return carom_vtk_write(&output->file->series, &image, err);
 }
 

@@ -1,6 +1,5 @@
 /* The walls that a fluid touches, with its pressure and shear stress on them, for ParaView. */
 #include "io/vtk_polydata.h"
-#include "model/wall_displacement.h"
 #include "output/outputs.h"
 #include "output/wall_names.h"
 
@@ -26,11 +25,7 @@ static carom_status read_surface(carom_model *model, carom_reader *reader, carom
         return node_fail(err, settings->walls, "the list is empty; name a wall, or remove the key");
     TRY_TAKE(&model->arena, settings->wall_names, model->walls.count, err);
     for (int k = 0; k < model->walls.count; k++) settings->wall_names[k] = model->walls.each[k].name;
-    if (settings->walls) TRY(carom_output_read_walls(model, settings->walls, output, err));
-    for (int k = 0; k < model->walls.count; k++)
-        if (carom_model_wall_moves(model, k) && (!settings->walls || output->recorded_walls[k]))
-            return key_fail(err, file, "a surface is of walls that stay in place, and '%s' moves; list the others under `walls`", model->walls.each[k].name);
-    return CAROM_OK;
+    return settings->walls ? carom_output_read_walls(model, settings->walls, output, err) : CAROM_OK;
 }
 
 static carom_status print_surface(carom_output_run *output, const carom_wall_surface *s, carom_error *err) {

@@ -37,7 +37,8 @@ static carom_status read_mask(carom_state *state, const carom_tensor *to, carom_
     state->fields->view(state->field_owner, &view);
     TRY(carom_array_create(state->device, CAROM_HOST, carom_tensor_count(to) * sizeof(bool), &mask, err));
     carom_status status = field_present_kinds(&view, state->device, &room, &kinds, err);
-    for (size_t k = 0; k < mask.width && status == CAROM_OK && kinds; k++) ((bool *)mask.data)[k] = kinds[k] == CELL_SOLID;
+    for (size_t k = 0; k < mask.width && status == CAROM_OK && kinds; k++)
+        ((bool *)mask.data)[k] = kinds[k] == CELL_SOLID;
     if (status == CAROM_OK) status = copy_from(state, to, mask.data, false, err);
     carom_array_destroy(&room);
     carom_array_destroy(&mask);

@@ -93,7 +93,8 @@ int main(void) {
     puts(
         "| `permeability` | [By Darcy's law](fluid.md#permeability), where a uniform fluid is driven through solids |\n"
         "| `NAME.total`, `.min`, `.max` | Of each scalar: its integral over the fluid and the solids that conduct, and "
-        "its extremes |");
+        "its extremes |\n"
+        "| `second.volume`, `.center_x`, `.velocity_x`, ... | Of a [second phase](droplets.md#what-it-gives) |");
     puts("\nWith an ensemble:\n\n| Column | Meaning |\n|---|---|\n"
          "| `members` | Those that are still running |\n"
          "| `stopped` | Those that have met the `stop`, if there is one |\n"

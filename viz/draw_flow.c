@@ -126,4 +126,6 @@ carom_status carom_draw_vortices(const carom_drawing *d, carom_error *err) {
     return threshold > 0 ? draw_level(d, GATHER_VOLUME, threshold, err) : CAROM_OK;
 }
 
-carom_status carom_draw_interface(const carom_drawing *d, carom_error *err) { return draw_level(d, GATHER_INTERFACE, 1, err); }
+carom_status carom_draw_interface(const carom_drawing *d, carom_error *err) {
+    return draw_level(d, GATHER_INTERFACE, 1, err);
+}

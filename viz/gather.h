@@ -41,9 +41,9 @@ typedef enum {
     GATHER_PLACES,  /* the index of each id, for the sticks */
     GATHER_FOLLOWED,
     GATHER_PICKED,
-    GATHER_SAMPLES, /* of the fluid, or without one of the particles */
-    GATHER_SHEET,   /* the value, times a weight that is 1 in the fluid */
-    GATHER_VOLUME,  /* the value, and the swirl */
+    GATHER_SAMPLES,   /* of the fluid, or without one of the particles */
+    GATHER_SHEET,     /* the value, times a weight that is 1 in the fluid */
+    GATHER_VOLUME,    /* the value, and the swirl */
     GATHER_INTERFACE, /* the value, and a weight that passes 1 into the second phase */
     GATHER_STREAMLINES,
     GATHER_CELL,
@@ -295,4 +295,5 @@ CAROM_INLINE void gather_item(const carom_gather *g, carom_gather_job job, size_
     X(GATHER_SPHERES)        \
     X(GATHER_PLACES)         \
     X(GATHER_FOLLOWED)       \
-    X(GATHER_PICKED) X(GATHER_SAMPLES) X(GATHER_SHEET) X(GATHER_VOLUME) X(GATHER_INTERFACE) X(GATHER_STREAMLINES) X(GATHER_CELL)
+    X(GATHER_PICKED)         \
+    X(GATHER_SAMPLES) X(GATHER_SHEET) X(GATHER_VOLUME) X(GATHER_INTERFACE) X(GATHER_STREAMLINES) X(GATHER_CELL)

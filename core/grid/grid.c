@@ -17,7 +17,8 @@ carom_status carom_kinds_upload(carom_device *dev, const uint8_t *kinds, size_t 
     return status;
 }
 
-carom_status carom_kinds_download(carom_device *dev, const uint8_t *packed, size_t cells, uint8_t *kinds, carom_error *err) {
+carom_status carom_kinds_download(carom_device *dev, const uint8_t *packed, size_t cells, uint8_t *kinds,
+                                  carom_error *err) {
     TRY(carom_download(dev, kinds, packed, (cells + KINDS_IN_BYTE - 1) / KINDS_IN_BYTE, err));
     for (size_t k = cells; k-- > 0;) kinds[k] = kinds[k / KINDS_IN_BYTE] >> k % KINDS_IN_BYTE * 2 & 3;
     return CAROM_OK;

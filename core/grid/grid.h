@@ -20,7 +20,7 @@ typedef struct {
     int size[3];
     double spacing;
     bool is_half, is_sparse;
-    int scalars; /* that each cell has */
+    int scalars;           /* that each cell has */
     bool has_second_phase; /* whose fraction is the last of those */
     carom_slab slab;
 } carom_grid;
@@ -37,7 +37,8 @@ CAROM_BEGIN_C
 carom_status carom_kinds_upload(carom_device *dev, const uint8_t *kinds, size_t cells, carom_array *array,
                                 carom_error *err);
 /* The other way. */
-carom_status carom_kinds_download(carom_device *dev, const uint8_t *packed, size_t cells, uint8_t *kinds, carom_error *err);
+carom_status carom_kinds_download(carom_device *dev, const uint8_t *packed, size_t cells, uint8_t *kinds,
+                                  carom_error *err);
 CAROM_END_C
 
 /* The scalars that are not the second phase. */

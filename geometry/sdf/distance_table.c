@@ -45,8 +45,9 @@ static void sample_row(const carom_distances_def *def, const carom_distances *t,
         sample_point(def, t, (const int[]){x, y, z}, point);
         dvec_store(dvec_sub(dvec_from(point), def->rotor.shift), unshifted);
         if (clearance <= 1.01 * SAMPLE_STEP) is_inside = carom_shape_contains(&def->rotor.shape, box, unshifted);
-        clearance = fmin(FAR_SAMPLE, fabs(carom_walls_clearance(walls, box, point, NULL)) / def->spacing * SAMPLE_PARTS);
-        row[x] = (int8_t)(is_inside ? -round(clearance) : fmax(1, round(clearance)));
+        clearance =
+            fmin(FAR_SAMPLE, fabs(carom_walls_clearance(walls, box, point, NULL)) / def->spacing * SAMPLE_PARTS);
+        row[x] = (int8_t)round(is_inside ? -clearance : clearance);
     }
 }
 
@@ -81,7 +82,8 @@ static size_t index_of(const int size[3], const int at[3]) {
 /* Of 27 offsets. Returns false if the neighbour lies outside. */
 static bool find_neighbour(const int size[3], size_t index, int offset, size_t *neighbour) {
     const size_t row = index / (size_t)size[0];
-    const int at[3] = {(int)(index % (size_t)size[0]) + offset % 3 - 1, (int)(row % (size_t)size[1]) + offset / 3 % 3 - 1,
+    const int at[3] = {(int)(index % (size_t)size[0]) + offset % 3 - 1,
+                       (int)(row % (size_t)size[1]) + offset / 3 % 3 - 1,
                        (int)(row / (size_t)size[1]) + offset / 9 - 1};
     for (int k = 0; k < 3; k++)
         if (at[k] < 0 || at[k] >= size[k]) return false;
@@ -118,8 +120,10 @@ static void take_least_along(const int size[3], int axis, int reach, int threads
         for (int offset = -reach; offset <= reach; offset++) {
             if (axis > 0 && (place + offset < 0 || place + offset >= size[axis])) continue;
             const int8_t *other = from + start + offset * (ptrdiff_t)stride;
-            const int first = axis == 0 && offset < 0 ? -offset : 0, end = size[0] - (axis == 0 && offset > 0 ? offset : 0);
-            for (int x = first; x < end; x++) to[start + (size_t)x] = (int8_t)(other[x] < to[start + (size_t)x] ? other[x] : to[start + (size_t)x]);
+            const int first = axis == 0 && offset < 0 ? -offset : 0,
+                      end = size[0] - (axis == 0 && offset > 0 ? offset : 0);
+            for (int x = first; x < end; x++)
+                to[start + (size_t)x] = (int8_t)(other[x] < to[start + (size_t)x] ? other[x] : to[start + (size_t)x]);
         }
     }
 }
@@ -132,13 +136,16 @@ static void thicken(const carom_distances *t, int threads, int8_t *samples, int8
     take_least_along(t->size, 2, REACH, threads, spare[1], spare[0]);
     for (size_t k = 0; k < distances_samples(t); k++) {
         const int lack = HALF_CELL + spare[0][k];
-        if (lack > 0 && samples[k] < FAR_SAMPLE) samples[k] = (int8_t)(samples[k] - (lack < HALF_CELL ? lack : HALF_CELL));
+        if (lack > 0 && samples[k] < FAR_SAMPLE)
+            samples[k] = (int8_t)(samples[k] - (lack < HALF_CELL ? lack : HALF_CELL));
     }
 }
 
-static void survey_surface(const carom_distances_def *def, carom_distance_table *table, uint8_t *holds, uint8_t *is_near) {
+static void survey_surface(const carom_distances_def *def, carom_distance_table *table, uint8_t *holds,
+                           uint8_t *is_near) {
     const carom_distances *t = &table->table;
-    const int bricks[3] = {t->size[0] / BRICK_SAMPLES, t->size[1] / BRICK_SAMPLES, (t->size[2] + BRICK_SAMPLES - 1) / BRICK_SAMPLES};
+    const int bricks[3] = {t->size[0] / BRICK_SAMPLES, t->size[1] / BRICK_SAMPLES,
+                           (t->size[2] + BRICK_SAMPLES - 1) / BRICK_SAMPLES};
     const int8_t *sample = t->samples;
     memset(holds, 0, distances_bricks(t));
     for (int z = 0; z < t->size[2]; z++)
@@ -161,7 +168,8 @@ carom_status carom_distance_table_create(const carom_distances_def *def, int thr
     *table = (carom_distance_table){0};
     carom_distances *t = &table->table;
     carom_distances_plan(def, t);
-    int8_t *samples = malloc(distances_samples(t)), *spare[2] = {malloc(distances_samples(t)), malloc(distances_samples(t))};
+    int8_t *samples = malloc(distances_samples(t)),
+           *spare[2] = {malloc(distances_samples(t)), malloc(distances_samples(t))};
     uint8_t *is_near = calloc(distances_bricks(t), 1);
     t->samples = samples;
     t->is_near = is_near;

@@ -1,5 +1,5 @@
-/* geometry/sdf/distance_table.h: the signed distance from a shape, sampled in its own frame, for a fluid through which it
- * moves. Lengths are in the fluid's cells, from the shape's pivot. A part that is thinner than a cell is made that
+/* geometry/sdf/distance_table.h: the signed distance from a shape, sampled in its own frame, for a fluid through which
+ * it moves. Lengths are in the fluid's cells, from the shape's pivot. A part that is thinner than a cell is made that
  * thick, so that no link can pass through it. */
 #pragma once
 
@@ -42,13 +42,13 @@ static inline size_t distances_samples(const carom_distances *t) {
 }
 
 static inline size_t distances_bricks(const carom_distances *t) {
-    return distances_samples(t) / BRICK_SAMPLES / BRICK_SAMPLES / (t->size[2] > 1 ? BRICK_SAMPLES : 1U);
+    return distances_samples(t) / BRICK_SAMPLES / BRICK_SAMPLES / (t->size[2] > 1 ? (size_t)BRICK_SAMPLES : 1);
 }
 
 /* The sample below a coordinate, and the share of the way to the next. Beyond its ends the table goes on as it is. */
 CAROM_INLINE int sample_below(const carom_distances *t, int axis, real coordinate, real *share) {
-    const real place = real_max((real)t->low[axis],
-                                real_min((real)(t->low[axis] + t->size[axis]) - (real)1.01, SAMPLES_A_CELL * coordinate));
+    const real place = real_max(
+        (real)t->low[axis], real_min((real)(t->low[axis] + t->size[axis]) - (real)1.01, SAMPLES_A_CELL * coordinate));
     const real whole = REAL_FUNCTION(floor)(place);
     *share = place - whole;
     return (int)whole - t->low[axis];
@@ -59,9 +59,10 @@ CAROM_INLINE bool distances_are_near(int d, const carom_distances *t, vec3 point
     real unused;
     const int x = sample_below(t, 0, point.x, &unused), y = sample_below(t, 1, point.y, &unused);
     const int z = d == 3 ? sample_below(t, 2, point.z, &unused) : 0;
-    return t->is_near[((size_t)(z / BRICK_SAMPLES) * (size_t)(t->size[1] / BRICK_SAMPLES) + (size_t)(y / BRICK_SAMPLES)) *
-                          (size_t)(t->size[0] / BRICK_SAMPLES) +
-                      (size_t)(x / BRICK_SAMPLES)];
+    return t
+        ->is_near[((size_t)(z / BRICK_SAMPLES) * (size_t)(t->size[1] / BRICK_SAMPLES) + (size_t)(y / BRICK_SAMPLES)) *
+                      (size_t)(t->size[0] / BRICK_SAMPLES) +
+                  (size_t)(x / BRICK_SAMPLES)];
 }
 
 CAROM_INLINE real distance_in_plane(const int8_t *at, size_t row, vec3 share) {

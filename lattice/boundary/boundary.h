@@ -178,7 +178,8 @@ CAROM_INLINE vec3 give_faces_their_pressure(int d, const carom_lbm_step_args *st
         if (b->faces[axis] < 0 || (beyond >= 0 && beyond < step->cells.size[axis]) ||
             face == step->walls[link.wall].face)
             continue;
-        const real pressure = (real)(-2 * along) * direction_weight(d, direction_vector(link.direction)) * cell->m[RHO] * cell->density;
+        const real pressure =
+            (real)(-2 * along) * direction_weight(d, direction_vector(link.direction)) * cell->m[RHO] * cell->density;
         left[axis] -= pressure;
         atomic_add(loads + (size_t)face * LOADS + LOAD_FORCE + axis, counts_of(pressure, step));
     }
@@ -196,7 +197,9 @@ CAROM_INLINE void load_listed_links(int d, bool half, const carom_lbm_step_args 
         if (step->mixture.fractions)
             lost = vec3_add_scaled(lost, capillary_pull(&step->mixture, cell_slot(&step->cells, cell->listed.at), e.c),
                                    6 * direction_weight(d, e.c));
-        const vec3 force = link->is_at_edge && !(cell->taken >> link->direction & 1) ? give_faces_their_pressure(d, step, b, cell, *link, lost, totals) : lost;
+        const vec3 force = link->is_at_edge && !(cell->taken >> link->direction & 1)
+                               ? give_faces_their_pressure(d, step, b, cell, *link, lost, totals)
+                               : lost;
         const vec3 torque = vec3_cross(vec3_scale(e.arm, loads.arm_scale), force);
         const real amounts[LOADS] = {force.x, force.y, force.z, torque.x, torque.y, torque.z, e.sent - e.returned};
         const bool is_last_of_wall = left == 1 || link[1].wall != link->wall;

@@ -44,7 +44,8 @@ CAROM_INLINE void step_boundaries(const carom_lbm_step_args &step, const carom_b
     fetch_ahead(step.mass_balance);
     fetch_ahead(step.walls + threadIdx.x % 8);
     mass_counts counts = {.leaked = 0, .admitted = 0};
-    if (index < boundaries.count && !is_left_to_moving_walls(&step, &boundaries, boundaries.cells[index].at)) counts = step_boundary_cell(D, HALF, &step, &boundaries, index, NOISY);
+    if (index < boundaries.count && !is_left_to_moving_walls(&step, &boundaries, boundaries.cells[index].at))
+        counts = step_boundary_cell(D, HALF, &step, &boundaries, index, NOISY);
     counts.leaked = sum_over_warp(counts.leaked);
     counts.admitted = sum_over_warp(counts.admitted);
     if (threadIdx.x % WARP == 0) mass_balance_add(&step, counts);

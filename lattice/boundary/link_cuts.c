@@ -146,7 +146,8 @@ bool carom_cut_cell(const carom_cutter *c, const carom_csg_tree *tree, carom_cel
         const int i = k % directions, out = direction_opposite(i);
         if (!(cell.cut >> i & 1) || (cuts[i].hit.primitive != NULL) != (k >= directions)) continue;
         const carom_lbm_surface *surface = &c->def->surfaces[cuts[i].wall];
-        const bool needs_normal = cuts[i].hit.primitive && (surface->kind == SURFACE_SLIP || surface->has_flux || surface->is_wetted_by_two);
+        const bool needs_normal =
+            cuts[i].hit.primitive && (surface->kind == SURFACE_SLIP || surface->has_flux || surface->is_wetted_by_two);
         const int patch =
             add_patch(c, cuts[i], center, needs_normal ? normal_at(c, tree, at, i, cuts[i]) : vec3_of(0, 0, 0),
                       cell.first_patch, lists);

@@ -9,13 +9,13 @@
 
 typedef struct {
     carom_surface_kind kind;
-    bool moves, turns; /* one that turns also moves */
-    bool is_reversed;  /* an inflow, by a steady factor */
-    bool is_unsteady;  /* an inflow whose profile changes in time */
-    bool is_developed; /* an inflow with the developed profile, of this `rate` */
-    bool has_flux;     /* of a scalar, which is for each area of its true surface */
-    bool conducts;     /* some scalar, in all stages or none */
-    bool is_wetted_by_two; /* phases, so that its normal is needed */
+    bool moves, turns;        /* one that turns also moves */
+    bool is_reversed;         /* an inflow, by a steady factor */
+    bool is_unsteady;         /* an inflow whose profile changes in time */
+    bool is_developed;        /* an inflow with the developed profile, of this `rate` */
+    bool has_flux;            /* of a scalar, which is for each area of its true surface */
+    bool conducts;            /* some scalar, in all stages or none */
+    bool is_wetted_by_two;    /* phases, so that its normal is needed */
     double wetting, entering; /* as `cosine` and `entering` in carom_wall_phases */
     double rate;
     int face;      /* as in carom_wall */

@@ -3,14 +3,14 @@
 /* Relative to the fields. A larger change that does not keep its direction is that of an unsteady flow. */
 static const double LARGE_CHANGE = 0.03, MAX_JUMP = 0.1;
 
-/* Rounding in `half`, thermal noise, sound that is meant, interfaces, moving walls and particles that push all make a course that cannot be
- * extrapolated. */
+/* Rounding in `half`, thermal noise, sound that is meant, interfaces, moving walls and particles that push all make a
+ * course that cannot be extrapolated. */
 bool carom_stage_may_extrapolate(const carom_model *model, const carom_stage *stage) {
     const carom_lbm_stage *own = lbm_stage(stage);
     for (int wall = 0; wall < model->walls.count; wall++)
         if (carom_model_wall_moves(model, wall)) return false;
-    return stage->steady > 0 && stage->accelerates && !model->grid.is_half && !model->grid.has_second_phase && own->def.temperature == 0 &&
-           !own->has_true_sound && (!model_has_particles(model) || stage->is_passive);
+    return stage->steady > 0 && stage->accelerates && !model->grid.is_half && !model->grid.has_second_phase &&
+           own->def.temperature == 0 && !own->has_true_sound && (!model_has_particles(model) || stage->is_passive);
 }
 
 /* Inner products. The residual is what the round's steps did; the change has the last extrapolation too. */

@@ -58,10 +58,10 @@ typedef struct {
     /* As last observed: the fluid's own columns, those of carom_lbm_loads, and the walls' pressures. */
     double *values;
     carom_scalar_totals scalar_totals[MAX_SCALARS];
-    double swelling;      /* and the relative change of its mass */
-    float *first_fractions; /* of the second phase in the rank's own cells, until the fluid has them */
+    double swelling;                 /* and the relative change of its mass */
+    float *first_fractions;          /* of the second phase in the rank's own cells, until the fluid has them */
     carom_phase_totals phase_totals; /* as last observed */
-    carom_probes *probes; /* one for each output */
+    carom_probes *probes;            /* one for each output */
     carom_probes faces;
     struct carom_lbm_report *reports; /* one for each output, or NULL */
     /* For whoever puts particles in the fluid. All are optional. */
@@ -137,7 +137,7 @@ carom_status carom_lbm_case_survey_inflow(const carom_lbm_case *flow, const caro
 /* For a second phase. The first is the longest step at which neither phase is compressed too much, where the inflows
  * alone would give the first phase this mean pressure over its density. */
 double carom_lbm_case_two_phase_step(const carom_lbm_case *flow, int index, double viscous_pressure);
-double carom_lbm_case_capillary_speed(const carom_lbm_case *flow, const carom_lbm_def *def);
+double carom_lbm_case_interface_speed(const carom_lbm_case *flow, const carom_lbm_def *def, double expected);
 carom_status carom_lbm_case_check_phases(const carom_lbm_case *flow, carom_error *err);
 void carom_lbm_case_describe_phases(const carom_lbm_case *flow, int index, double length, FILE *stream);
 void carom_lbm_case_review_phases(const carom_lbm_case *flow, int index);

@@ -1,7 +1,8 @@
 #include "lattice/case/case.h"
 
 static const char *const OF_SCALARS[] = {"total", "min", "max"};
-static const char *const OF_SECOND[] = {"volume", "center_x", "center_y", "center_z", "velocity_x", "velocity_y", "velocity_z"};
+static const char *const OF_SECOND[] = {"volume",     "center_x",   "center_y",  "center_z",
+                                        "velocity_x", "velocity_y", "velocity_z"};
 
 /* The wall that is the low face of an axis, if that and the high one each have a pressure; or else -1. An inflow would
  * force fluid into every pore at its face, and add the loss of that to the sample's. */
@@ -85,7 +86,8 @@ void carom_lbm_declare_columns(const carom_model *model, carom_column_list *colu
                              (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + FLUID_PERMEABILITY},
                              "permeability");
     for (int k = 0; k < FIRST_SCALAR_COLUMN - SECOND_VOLUME && model->grid.has_second_phase; k++)
-        carom_column_declare(columns, (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + SECOND_VOLUME + k},
+        carom_column_declare(columns,
+                             (carom_column){.wall = OF_NO_WALL, .key = FIRST_ENGINE_COLUMN + SECOND_VOLUME + k},
                              "second.%s", OF_SECOND[k]);
     for (int k = 0; k < 3 * grid_solutes(&model->grid); k++)
         carom_column_declare(columns,
@@ -146,8 +148,7 @@ carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err) {
     carom_lbm_totals totals;
     TRY(carom_lbm_total(flow->fluid, &totals, err));
     const carom_grid *layout = &flow->fluid->layout;
-    flow->swelling =
-        totals.mass / (flow->settings->density * grid_cell_volume(layout) * totals.cells) - 1;
+    flow->swelling = totals.mass / (flow->settings->density * grid_cell_volume(layout) * totals.cells) - 1;
     if (layout->has_second_phase) {
         const double *volumes = flow->phase_totals.volumes;
         TRY(carom_phases_total(flow->fluid, &flow->phase_totals, err));
@@ -170,7 +171,8 @@ static void fill_second_columns(const carom_lbm_case *flow) {
     *state_column(flow->state, OF_NO_WALL, FIRST_ENGINE_COLUMN + SECOND_VOLUME) = flow->phase_totals.volumes[1];
     for (int k = 0; k < 3; k++) {
         *state_column(flow->state, OF_NO_WALL, FIRST_ENGINE_COLUMN + SECOND_CENTER + k) = flow->phase_totals.center[k];
-        *state_column(flow->state, OF_NO_WALL, FIRST_ENGINE_COLUMN + SECOND_VELOCITY + k) = flow->phase_totals.velocity[k];
+        *state_column(flow->state, OF_NO_WALL, FIRST_ENGINE_COLUMN + SECOND_VELOCITY + k) =
+            flow->phase_totals.velocity[k];
     }
 }
 

@@ -82,6 +82,15 @@ static void print_scalars(const carom_lbm_case *flow, int index, FILE *stream) {
     }
 }
 
+static void print_moving_walls(const carom_lbm_case *flow, const carom_stage *stage, FILE *stream) {
+    for (int wall = 0; wall < flow->model->walls.count; wall++) {
+        if (!flow->still_walls.each[wall].is_left_out) continue;
+        const double speed = carom_lbm_case_part_speed(flow, stage, wall);
+        fprintf(stream, "           %s moves at up to %.3g, or %.2g cells a step\n", flow->model->walls.each[wall].name,
+                speed, speed * stage->dt / flow->model->grid.spacing);
+    }
+}
+
 /* Rates are rough: those of a recent GPU, and of a core with AVX2. */
 static double seconds_for(const carom_lbm_case *flow, int index, double steps) {
     const carom_grid *layout = &flow->model->grid;
@@ -129,6 +138,7 @@ void carom_lbm_case_describe_numbers(const carom_lbm_case *flow, const carom_sta
     const int index = (int)(stage - flow->model->stages);
     print_flow_numbers(flow, index, reynolds_length(flow), stream);
     if (flow->model->grid.has_second_phase) carom_lbm_case_describe_phases(flow, index, reynolds_length(flow), stream);
+    print_moving_walls(flow, stage, stream);
     print_passage(flow, index, stream);
     print_scalars(flow, index, stream);
     print_estimate(flow, index, stream);

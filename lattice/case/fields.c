@@ -16,8 +16,10 @@ static void view(void *self, carom_field_view *view) {
                                .velocity_unit = (real)fluid_velocity_unit(f),
                                .pressure_unit = (real)fluid_pressure_unit(f),
                                .rate_unit = (real)(fluid_velocity_unit(f) / f->layout.spacing),
-                               .second_density = f->layout.has_second_phase ? carom_lbm_mixture(f).density : 0, .scalar_count = f->layout.scalars,
-                               .host_kinds = flow->voxels.kinds, .has_moving_walls = flow->part_count > 0,
+                               .second_density = f->layout.has_second_phase ? carom_lbm_mixture(f).density : 0,
+                               .scalar_count = f->layout.scalars,
+                               .host_kinds = flow->voxels.kinds,
+                               .has_moving_walls = flow->part_count > 0,
                                .scalar_spans = (const carom_scalar_span *)flow->shown_spans};
     for (int k = 0; k < f->layout.scalars; k++) {
         view->scalars[k] = carom_lbm_scalar(f, k);

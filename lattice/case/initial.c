@@ -114,7 +114,8 @@ double carom_lbm_case_default_pressure(const carom_lbm_case *flow) {
     return lbm_stage(&flow->model->stages[0])->has_true_sound ? 0 : carom_lbm_case_back_pressure(flow, 0, false);
 }
 
-static carom_status give_rest(void *context, size_t first, size_t count, float *velocity, float *pressure, carom_error *err) {
+static carom_status give_rest(void *context, size_t first, size_t count, float *velocity, float *pressure,
+                              carom_error *err) {
     (void)context;
     (void)first;
     (void)err;
@@ -124,7 +125,8 @@ static carom_status give_rest(void *context, size_t first, size_t count, float *
 }
 
 /* The open faces have the back pressure, and no wall moves. */
-static carom_status hold_wall_still(const void *flow, double step, int wall, carom_wall_motion *motion, carom_error *err) {
+static carom_status hold_wall_still(const void *flow, double step, int wall, carom_wall_motion *motion,
+                                    carom_error *err) {
     (void)step;
     (void)err;
     const bool is_open = ((const carom_lbm_case *)flow)->fluid->def.surfaces[wall].kind == SURFACE_OPEN;
@@ -132,7 +134,8 @@ static carom_status hold_wall_still(const void *flow, double step, int wall, car
     return CAROM_OK;
 }
 
-static carom_status fill_two_phases(carom_lbm_case *flow, carom_lbm_forcing driver, filling *f, bool rests, carom_error *err) {
+static carom_status fill_two_phases(carom_lbm_case *flow, carom_lbm_forcing driver, filling *f, bool rests,
+                                    carom_error *err) {
     carom_lbm *fluid = flow->fluid;
     double borne[3];
     for (int k = 0; k < 3; k++) {
@@ -166,5 +169,6 @@ carom_status carom_lbm_case_fill(carom_lbm_case *flow, carom_lbm_forcing driver,
         find_hydrostatic_pressure(flow, acceleration, &f);
         f.back_pressure = carom_lbm_case_default_pressure(flow);
     }
-    return flow->model->grid.has_second_phase ? fill_two_phases(flow, driver, &f, rests, err) : carom_lbm_fill(flow->fluid, driver, give_cells, &f, err);
+    return flow->model->grid.has_second_phase ? fill_two_phases(flow, driver, &f, rests, err)
+                                              : carom_lbm_fill(flow->fluid, driver, give_cells, &f, err);
 }

@@ -10,7 +10,8 @@ static const int GENERATORS[3] = {1, 70, 44};
 
 static void point_in_cell(const carom_grid *layout, carom_cell at, int k, double point[3]) {
     double offsets[3];
-    for (int axis = 0; axis < 3; axis++) offsets[axis] = (k * GENERATORS[axis] % POINTS_IN_CELL + 0.5) / POINTS_IN_CELL - 0.5;
+    for (int axis = 0; axis < 3; axis++)
+        offsets[axis] = (k * GENERATORS[axis] % POINTS_IN_CELL + 0.5) / POINTS_IN_CELL - 0.5;
     grid_point(layout, at.x + offsets[0], at.y + offsets[1], at.z + offsets[2], point);
 }
 
@@ -47,8 +48,8 @@ static carom_status fill_shape(placing *p, carom_error *err) {
     const carom_grid *layout = &p->flow->model->grid;
     const carom_wall wall = {.name = "second", .shape = *p->flow->settings->second_shape};
     carom_csg solid;
-    carom_status status = carom_csg_create(&layout->box, layout->spacing, (carom_wall_set){.each = &wall, .count = 1}, 0,
-                                           &(const bool){false}, 0, &solid, err);
+    carom_status status = carom_csg_create(&layout->box, layout->spacing, (carom_wall_set){.each = &wall, .count = 1},
+                                           0, &(const bool){false}, 0, &solid, err);
     if (status == CAROM_OK && !carom_traverse_blocks(layout, &solid.whole, p->flow->device->threads, fill_block, p))
         status = carom_out_of_memory(err);
     carom_csg_destroy(&solid);

@@ -17,7 +17,9 @@ carom_memory_estimate carom_lbm_case_needs(const void *self) {
         .count = (double)grid_cells(layout),
         .host_bytes = flow->other_needs.host_bytes + carom_voxels_bytes(&flow->voxels) +
                       cells * ((model->walls.count > 0) + buffers),
-        .device_bytes = flow->other_needs.device_bytes + carom_moving_walls_bytes(layout, flow->parts, flow->part_count) + accelerates * carom_lbm_copy_bytes(layout, &flow->voxels) +
+        .device_bytes = flow->other_needs.device_bytes +
+                        carom_moving_walls_bytes(layout, flow->parts, flow->part_count) +
+                        accelerates * carom_lbm_copy_bytes(layout, &flow->voxels) +
                         carom_lbm_bytes(layout, &flow->voxels, model->walls.count > 0, flow->device->is_gpu)};
 }
 

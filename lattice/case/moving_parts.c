@@ -1,4 +1,5 @@
-/* The walls of a scene that move through the fluid: their shapes' tables, their speeds, and what they do not go with. */
+/* The walls of a scene that move through the fluid: their shapes' tables, their speeds, and what they do not go with.
+ */
 #include "core/vector.h"
 #include "lattice/case/case.h"
 #include "lattice/moving/shapes.h"
@@ -69,15 +70,25 @@ static carom_status check_wall(const carom_model *model, int wall, carom_error *
     static const char *const OF_STILL[] = {"slip", "scalars", "diffusivity"};
     const carom_node *key = motion_key(model, wall);
     if (wall < model->opening_count)
-        return key_fail(err, key, "a face of a fluid's box stays in place; give a `block` or a `plane` a name of its "
-                                  "own, and move that");
+        return key_fail(err, key,
+                        "a face of a fluid's box stays in place; give a `block` or a `plane` a name of its "
+                        "own, and move that");
+    for (const carom_output *output = model->outputs; output < model->outputs + model->output_count; output++) {
+        const carom_node *surface = carom_node_get(output->node, "surface");
+        if (surface && (!output->recorded_walls || output->recorded_walls[wall]))
+            return key_fail(err, surface,
+                            "a surface is of walls that stay in place, and '%s' moves; list the others under `walls`",
+                            model->walls.each[wall].name);
+    }
     for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++) {
         const carom_lbm_stage *own = lbm_stage(stage);
         for (size_t k = 0; k < COUNT_OF(OF_STILL); k++) {
             const carom_node *given = carom_node_get(own->walls[wall].node, OF_STILL[k]);
             if (given && (k > 0 || own->def.surfaces[wall].kind == SURFACE_SLIP))
-                return key_fail(err, given, "a wall that moves through the fluid sticks to it, and lets no scalar "
-                                            "through; remove '%s', or `%s`", given->key, key->key);
+                return key_fail(err, given,
+                                "a wall that moves through the fluid sticks to it, and lets no scalar "
+                                "through; remove '%s', or `%s`",
+                                given->key, key->key);
         }
         bool conducts = false;
         for (int other = 0; other < model->walls.count; other++) conducts |= own->def.surfaces[other].conducts;
@@ -87,7 +98,8 @@ static carom_status check_wall(const carom_model *model, int wall, carom_error *
                              : conducts                   ? "solids that conduct"
                                                           : NULL;
         if (beside)
-            return key_fail(err, key, "a wall cannot move through the fluid of a scene with %s; remove one of them", beside);
+            return key_fail(err, key, "a wall cannot move through the fluid of a scene with %s; remove one of them",
+                            beside);
     }
     return CAROM_OK;
 }
@@ -144,19 +156,25 @@ carom_status carom_lbm_case_shape_parts(carom_lbm_case *flow, const carom_model 
     int count = 0;
     for (int wall = 0; wall < model->walls.count; wall++) {
         const carom_wall *own = &model->stages->walls.each[wall];
-        const bool sweeps = carom_model_wall_moves(model, wall), was_left_out = flow->still_walls.each[wall].is_left_out;
+        const bool sweeps = carom_model_wall_moves(model, wall),
+                   was_left_out = flow->still_walls.each[wall].is_left_out;
         if (sweeps && !was_left_out)
             return carom_fail(err, CAROM_BAD_INPUT,
                               "'%s' was built into the fluid's cells, and cannot begin to move; give it a "
-                              "`displacement` or a `pivot` in the scene, with no motion at first", own->name);
+                              "`displacement` or a `pivot` in the scene, with no motion at first",
+                              own->name);
         if (sweeps) TRY(check_wall(model, wall, err));
         for (int k = 0; was_left_out && k < (own->surface.is_turned ? own->turning.count : 1); k++, count++) {
             if (count == MAX_MOVING_SHAPES)
-                return key_fail(err, motion_key(model, wall), "over %d shapes would move through the fluid, each in "
-                                "its own way; join those that move alike in a `union`", MAX_MOVING_SHAPES);
+                return key_fail(err, motion_key(model, wall),
+                                "over %d shapes would move through the fluid, each in "
+                                "its own way; join those that move alike in a `union`",
+                                MAX_MOVING_SHAPES);
             if (flow->fluid && (count >= flow->part_count || flow->parts[count].turns != own->surface.is_turned))
-                return carom_fail(err, CAROM_BAD_INPUT, "that would change whether '%s' turns; give it a `pivot` and an "
-                                  "`angular_velocity` in the scene, which may be 0", own->name);
+                return carom_fail(err, CAROM_BAD_INPUT,
+                                  "that would change whether '%s' turns; give it a `pivot` and an "
+                                  "`angular_velocity` in the scene, which may be 0",
+                                  own->name);
             TRY(shape_part(flow, model, wall, own->surface.is_turned ? own->turning.rotors[k] : whole_wall(own),
                            &flow->parts[count], err));
             if (count == flow->part_count) flow->part_count++;
@@ -176,7 +194,8 @@ double carom_lbm_case_part_speed(const carom_lbm_case *flow, const carom_stage *
         vector_difference(next.displacement, now.displacement, way);
         carom_box_nearest_image(&flow->model->box, way);
         for (const carom_moving_part *part = flow->parts; part < flow->parts + flow->part_count; part++)
-            if (part->wall == wall) top = fmax(top, vector_length(way) / stage->dt + moving_part_tip_speed(part, now.spin));
+            if (part->wall == wall)
+                top = fmax(top, vector_length(way) / stage->dt + moving_part_tip_speed(part, now.spin));
     }
     return top;
 }
@@ -197,7 +216,8 @@ carom_status carom_lbm_case_check_part_speeds(const carom_lbm_case *flow, carom_
     for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++)
         for (int wall = 0; wall < model->walls.count; wall++) {
             if (!flow->still_walls.each[wall].is_left_out || !flow->scales[stage - model->stages].is_certain) continue;
-            const double speed = carom_lbm_case_part_speed(flow, stage, wall), cells = speed * stage->dt / model->grid.spacing;
+            const double speed = carom_lbm_case_part_speed(flow, stage, wall),
+                         cells = speed * stage->dt / model->grid.spacing;
             if (cells > MAX_WALL_SPEED && stage->steps > 0)
                 return node_fail(err, lbm_stage(stage)->pace,
                                  "the wall '%s' reaches a speed of %.3g in '%s', and would cross %.3g cells in a step, "

@@ -12,7 +12,8 @@ static const double MAX_COMPRESSION_OF_HEAVY = 0.006;
 
 static bool flows_through(const carom_lbm_case *flow, const carom_lbm_def *def) {
     int openings = 0;
-    for (int wall = 0; wall < flow->model->opening_count; wall++) openings += surface_is_opening(def->surfaces[wall].kind);
+    for (int wall = 0; wall < flow->model->opening_count; wall++)
+        openings += surface_is_opening(def->surfaces[wall].kind);
     return openings > 1;
 }
 
@@ -32,14 +33,19 @@ double carom_lbm_case_two_phase_step(const carom_lbm_case *flow, int index, doub
     const double pressure = fmax(fmax(laplace, heavy * fmax(head, scales->expected * scales->expected / 2)),
                                  viscous_pressure * highest_viscosity(def) / def->viscosity + scales->drop / 2);
     const double of_heavy = heavy * (heavy > light ? MAX_COMPRESSION_OF_HEAVY : MAX_COMPRESSION);
-    const double stiffness = fmin(of_heavy, light * (flows_through(flow, def) ? MAX_COMPRESSION : MAX_COMPRESSION_OF_POCKET));
+    const double stiffness =
+        fmin(of_heavy, light * (flows_through(flow, def) ? MAX_COMPRESSION : MAX_COMPRESSION_OF_POCKET));
     return SOUND_SPEED * dx * sqrt(stiffness / pressure);
 }
 
-/* That of a wave a cell long, whether inertia or viscosity holds it back. */
-double carom_lbm_case_capillary_speed(const carom_lbm_case *flow, const carom_lbm_def *def) {
-    const double viscous = def->second.tension / (def->density * def->viscosity + def->second.density * def->second.viscosity);
-    return fmin(viscous, sqrt(def->second.tension / ((def->density + def->second.density) * flow->model->grid.spacing)));
+/* The tension alone gives it a share of the speed of a wave a cell long, whether inertia or viscosity holds that back.
+ */
+double carom_lbm_case_interface_speed(const carom_lbm_case *flow, const carom_lbm_def *def, double expected) {
+    const double viscous =
+        def->second.tension / (def->density * def->viscosity + def->second.density * def->second.viscosity);
+    const double inertial =
+        sqrt(def->second.tension / ((def->density + def->second.density) * flow->model->grid.spacing));
+    return fmax(expected, 0.3 * fmin(viscous, inertial));
 }
 
 /* The narrowest part of the second phase that the scene shows: of its shape, or of an opening that lets it in. */
@@ -59,7 +65,8 @@ static double narrowest_part(const carom_lbm_case *flow, const carom_lbm_stage *
 static carom_status check_placed(const carom_lbm_case *flow, carom_error *err) {
     const carom_grid *layout = &flow->model->grid;
     double cells = 0;
-    for (size_t k = 0; k < grid_own_cells(layout) && flow->first_fractions; k++) cells += (double)flow->first_fractions[k];
+    for (size_t k = 0; k < grid_own_cells(layout) && flow->first_fractions; k++)
+        cells += (double)flow->first_fractions[k];
     TRY(carom_allreduce_sum(flow->device->ranks, &cells, 1, err));
     if (!flow->settings->second_node || !flow->first_fractions) return CAROM_OK;
     if (cells == 0 && (flow->settings->second_shape || flow->settings->second_field.formula.tree))
@@ -109,11 +116,13 @@ void carom_lbm_case_describe_phases(const carom_lbm_case *flow, int index, doubl
     const double weight = fabs(def->density - def->second.density) * vector_length(flow->scales[index].pulls);
     const double heavy = fmax(def->density, def->second.density);
     length = fmin(length, narrowest_part(flow, stage, &node));
-    fprintf(stream, "           second phase: %.4g times as dense, %.4g times as viscous; an interface about %.2g thick\n",
-            def->second.density / def->density, def->second.density * def->second.viscosity / (def->density * def->viscosity),
-            4 * INTERFACE_THICKNESS * dx);
+    fprintf(
+        stream, "           second phase: %.4g times as dense, %.4g times as viscous; an interface about %.2g thick\n",
+        def->second.density / def->density,
+        def->second.density * def->second.viscosity / (def->density * def->viscosity), 4 * INTERFACE_THICKNESS * dx);
     if (tension > 0)
-        fprintf(stream, "           over a length of %.4g: capillary number %.3g, Weber number %.3g, Bond number %.3g\n",
+        fprintf(stream,
+                "           over a length of %.4g: capillary number %.3g, Weber number %.3g, Bond number %.3g\n",
                 length, def->density * def->viscosity * speed / tension, heavy * speed * speed * length / tension,
                 weight * length * length / tension);
     fprintf(stream, "           drops and films under %.3g across are not resolved", MIN_DROP_WIDTH * dx);

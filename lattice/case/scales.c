@@ -1,5 +1,4 @@
 /* How fast a flow will be, as far as its scene tells. */
-#include <stdlib.h>
 #include "core/vector.h"
 #include "lattice/case/case.h"
 
@@ -90,8 +89,8 @@ static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *s
         }
     }
     const bool sweeps = flow->still_walls.each[wall].is_left_out;
-    const double speed = fmax(sliding, inflow.top * top_level) +
-                         (sweeps ? carom_lbm_case_part_speed(flow, stage, wall) : top_turning_speed(flow, wall, top_spin));
+    const double speed = fmax(sliding, inflow.top * top_level) + (sweeps ? carom_lbm_case_part_speed(flow, stage, wall)
+                                                                         : top_turning_speed(flow, wall, top_spin));
     if (sweeps && carom_lbm_case_part_pumps(flow, stage, wall)) survey_piston(flow, stage, start, wall, scales);
     scales->throughput += inflow.rate * top_level;
     scales->pace =
@@ -235,7 +234,7 @@ static carom_status survey_stage(const carom_lbm_case *flow, carom_stage *stage,
     if (drop == 0) scales->driven = fmax(scales->driven, given_pressure / (flow->settings->density * sound));
     survey_buoyancy(flow, def, response, scales);
     scales->expected = fmax(scales->imposed, lbm_stage(stage)->speed > 0 ? lbm_stage(stage)->speed : scales->driven);
-    if (layout->has_second_phase) def->second.speed = fmax(scales->expected, (getenv("CAP")?atof(getenv("CAP")):0.3) * carom_lbm_case_capillary_speed(flow, def));
+    if (layout->has_second_phase) def->second.speed = carom_lbm_case_interface_speed(flow, def, scales->expected);
     scales->is_driven |= drop > 0 || scales->acceleration > 0;
     scales->drives_openings |= span[0] <= span[1] && (drop > 0 || scales->acceleration > 0);
     def->absorbs_sound =

@@ -154,8 +154,9 @@ static carom_status let_scalars_lead(carom_lbm_case *flow, carom_error *err) {
 
 static bool may_settle(const carom_lbm_case *flow, const carom_trend *trends, const carom_sketch *sketches,
                        double since) {
-    return flow->model->grid.scalars > 0 && !flow->model->grid.has_second_phase && flow->part_count == 0 && flow->stage->accelerates && !fluid_is_frozen(flow->fluid) &&
-           flow->fluid->def.temperature == 0 && (!model_has_particles(flow->model) || flow->stage->is_passive) &&
+    return flow->model->grid.scalars > 0 && !flow->model->grid.has_second_phase && flow->part_count == 0 &&
+           flow->stage->accelerates && !fluid_is_frozen(flow->fluid) && flow->fluid->def.temperature == 0 &&
+           (!model_has_particles(flow->model) || flow->stage->is_passive) &&
            !carom_lbm_scalars_act(flow->model, lbm_stage(flow->stage)) &&
            distance_of_flow(flow, trends, sketches) < flow->stage->steady / 2 &&
            carom_drives_change(flow->model, flow->stage, flow_spans(flow), flow->start.time, since) <

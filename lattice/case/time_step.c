@@ -62,8 +62,8 @@ bool carom_lbm_case_carries_while_filling(const carom_lbm_case *flow, int index)
 /* The box stores what flows in while it fills. In a channel that takes π²/8 of the time of the slowest mode. */
 static double mean_viscous_pressure(const carom_lbm_case *flow, int index) {
     const double volume = grid_cell_volume(&flow->model->grid) * (double)flow->voxels.fluid_cells;
-    return CAROM_PI * CAROM_PI / 8 * flow->passages[index].filling * lbm_stage(&flow->model->stages[index])->def.viscosity *
-           (flow->scales[index].throughput / volume);
+    return CAROM_PI * CAROM_PI / 8 * flow->passages[index].filling *
+           lbm_stage(&flow->model->stages[index])->def.viscosity * (flow->scales[index].throughput / volume);
 }
 
 static double carrying_step(const carom_lbm_case *flow, int index) {
@@ -71,7 +71,8 @@ static double carrying_step(const carom_lbm_case *flow, int index) {
     if (layout->has_second_phase) return carom_lbm_case_two_phase_step(flow, index, mean_viscous_pressure(flow, index));
     if (!carom_node_get(flow->model->stages[index].node, "time") || !carom_lbm_case_carries_while_filling(flow, index))
         return HUGE_VAL;
-    const double mean_pressure = mean_viscous_pressure(flow, index) + flow->scales[index].drop / (2 * flow->settings->density);
+    const double mean_pressure =
+        mean_viscous_pressure(flow, index) + flow->scales[index].drop / (2 * flow->settings->density);
     return SOUND_SPEED * layout->spacing * sqrt(MAX_COMPRESSION / mean_pressure);
 }
 

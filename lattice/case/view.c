@@ -83,8 +83,8 @@ void carom_lbm_case_choose_view(void *self, carom_view *chosen) {
     const double width = is_flat ? size[thinnest] : size[0] + size[1] + size[2] - longest - size[thinnest];
     const double lines = ceil((is_flat ? 60 : view.slice.is_shown ? 40 : 120) * fmin(1, 2.5 * width / longest));
     /* They would follow thermal noise, or be lost among particles, or hide a scalar's own streaks. */
-    const bool is_busy =
-        last->def.temperature > 0 || particles > (is_flat ? MAX_AMONG_LINES : 1) || color_is_scalar(view.color) || view.shows_interface;
+    const bool is_busy = last->def.temperature > 0 || particles > (is_flat ? MAX_AMONG_LINES : 1) ||
+                         color_is_scalar(view.color) || view.shows_interface;
     view_choose_feature(&view.streamlines, !is_sound && !has_eddies && !is_busy && lines > 4, lines);
     stand_upright(model, &view);
     view_choose(&view.slice.axis, thinnest);

@@ -38,7 +38,8 @@ static void advise_on_walls(const carom_lbm_case *flow) {
     for (int wall = 0; wall < model->walls.count; wall++) {
         const carom_node *node = lbm_stage(&model->stages[0])->walls[wall].node;
         const double width = carom_lbm_case_obstacle_width(flow, wall);
-        if (node && flow->voxels.extents[wall].links == 0 && !flow->voxels.solids && !flow->still_walls.each[wall].is_left_out)
+        if (node && flow->voxels.extents[wall].links == 0 && !flow->voxels.solids &&
+            !flow->still_walls.each[wall].is_left_out)
             carom_model_warn(
                 model, node->key_place,
                 "'%s' touches no fluid; see that it lies in the box, in the same units, and is not covered "
@@ -211,9 +212,9 @@ static void warn_if_compressed(const carom_lbm_case *flow, int index) {
     const carom_stage *stage = &model->stages[index];
     const carom_grid *layout = &model->grid;
     double out = 0, in = 0;
-    for (int face = 0; face < model->opening_count; face++) {
-        const double rate = flow->values[FLUID_COLUMNS + face * LOADS + LOAD_FLOW];
-        if (surface_is_opening(lbm_stage(stage)->def.surfaces[face].kind)) {
+    for (int wall = 0; wall < model->walls.count; wall++) {
+        const double rate = flow->values[FLUID_COLUMNS + wall * LOADS + LOAD_FLOW];
+        if (surface_is_opening(lbm_stage(stage)->def.surfaces[wall].kind) || flow->still_walls.each[wall].is_left_out) {
             out += fmax(0, rate);
             in += fmax(0, -rate);
         }
@@ -231,7 +232,12 @@ static void warn_if_compressed(const carom_lbm_case *flow, int index) {
         density_of_pressure(model, lbm_stage(stage), carom_lbm_case_back_pressure(flow, index, true));
     const double swelling = stage->steady > 0 || has_chosen_step ? 0 : flow->swelling - of_back_pressure;
     if (lbm_stage(stage)->has_true_sound) return;
-    if (!lbm_stage(stage)->def.absorbs_sound && stored > MAX_STORED_FLOW * fmax(in, out) && stored > noise)
+    if (flow->part_count > 0 && fabs(flow->swelling - of_back_pressure) > 4 * MAX_STORED_MASS)
+        carom_model_warn(model, stage->node->place,
+                         "the moving walls have changed the fluid's mean density by %.2g%%, which a liquid would not "
+                         "allow; see that they shut none in, and that a piston is long enough to stay in its bore",
+                         100 * flow->swelling);
+    else if (!lbm_stage(stage)->def.absorbs_sound && stored > MAX_STORED_FLOW * fmax(in, out) && stored > noise)
         carom_model_warn(
             model, stage->node->place,
             "as '%s' ends, %.3g flows in and %.3g out, and the difference compresses the fluid; see that no "

@@ -106,8 +106,8 @@ carom_status carom_lbm_read_scene(carom_model *model, carom_reader *reader, caro
 }
 
 bool carom_lbm_is_initial_key(const char *key) {
-    static const char *const INITIAL[] = {"cells",    "spacing", "density", "velocity",
-                                          "pressure", "storage", "layout", "from", "second.density", "second.initial"};
+    static const char *const INITIAL[] = {"cells",   "spacing", "density", "velocity",       "pressure",
+                                          "storage", "layout",  "from",    "second.density", "second.initial"};
     bool is_initial = false;
     for (size_t k = 0; k < COUNT_OF(INITIAL); k++) is_initial |= strncmp(key, INITIAL[k], strlen(INITIAL[k])) == 0;
     const char *first = strchr(key, '.'), *second = first ? strchr(first + 1, '.') : NULL;
@@ -178,7 +178,8 @@ static carom_status choose_step(const carom_model *model, fluid_keys keys, carom
     fluid->speed = keys.speed;
     fluid->has_true_sound = keys.sound_speed > 0;
     fluid->usual_dt = time_step_of(keys, &model->grid, fluid->def.density, fluid->def.viscosity);
-    if (model->grid.has_second_phase && keys.speed > 0) fluid->usual_dt = two_phase_step(&model->grid, &fluid->def, keys.speed);
+    if (model->grid.has_second_phase && keys.speed > 0)
+        fluid->usual_dt = two_phase_step(&model->grid, &fluid->def, keys.speed);
     stage->dt = fmin(fluid->usual_dt, longest && keys.speed > 0 ? longest[stage - model->stages] : HUGE_VAL);
     /* The moments of a frozen flow keep their units. */
     fluid->def.dt = keys.frozen && stage > model->stages ? lbm_stage(stage - 1)->def.dt : stage->dt;
@@ -218,7 +219,8 @@ carom_status carom_lbm_read_stage(carom_model *model, carom_reader *reader, cons
                                  .seed = model->seed};
     fluid->shear_rate = typical_shear_rate(keys, model->grid.spacing);
     TRY(carom_model_read_viscosity(model, reader, keys.kinematic_viscosity, fluid, err));
-    if (keys.second || model->grid.has_second_phase) TRY(carom_model_read_second_stage(model, reader, keys.second, fluid, err));
+    if (keys.second || model->grid.has_second_phase)
+        TRY(carom_model_read_second_stage(model, reader, keys.second, fluid, err));
     TRY(choose_step(model, keys, stage, err));
     TRY(carom_model_choose_rheology(model, fluid, err));
     if (keys.kT > 0) TRY(check_temperature(&model->grid, &fluid->def, carom_node_get(node, "kT"), err));

@@ -95,8 +95,7 @@ carom_status carom_model_read_earlier_flow(carom_model *model, carom_reader *rea
             fluid->second_node = from;
         }
         for (int k = 0; k < grid_solutes(&model->grid); k++)
-            if (strcmp(model->scalar_names[k], name) == 0 &&
-                fluid->initial_scalars[k].formula.node->is_default)
+            if (strcmp(model->scalar_names[k], name) == 0 && fluid->initial_scalars[k].formula.node->is_default)
                 fluid->initial_scalars[k] = taken;
     }
     return CAROM_OK;

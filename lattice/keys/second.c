@@ -97,11 +97,13 @@ carom_status carom_model_read_wetting(carom_model *model, carom_wall_keys keys, 
     const bool is_opening = surface_is_opening(surface->kind);
     if (angle && is_opening)
         return key_fail(err, angle, "an opening has no contact angle; give that to the walls beside it");
-    if (angle && !(keys.contact_angle >= 5 && keys.contact_angle <= 175))
-        return node_fail(err, angle, "the contact angle is %g; give it in degrees, from 5 to 175", keys.contact_angle);
+    if (angle && keys.contact_angle != 0 && !(keys.contact_angle >= 5 && keys.contact_angle <= 180))
+        return node_fail(err, angle, "the contact angle is %g; give it in degrees, from 5 to 180, or 0",
+                         keys.contact_angle);
     if (second && !is_opening)
-        return key_fail(err, second, "'second' says what comes in; give the wall an `inflow`, a `flow_rate` or a "
-                                     "`pressure`, or remove it");
+        return key_fail(err, second,
+                        "'second' says what comes in; give the wall an `inflow`, a `flow_rate` or a "
+                        "`pressure`, or remove it");
     surface->is_wetted_by_two = true;
     surface->wetting = angle ? sin((90 - keys.contact_angle) * CAROM_PI / 180) : 0;
     surface->entering = second || surface->kind == SURFACE_INFLOW ? keys.second : -1;

@@ -26,7 +26,8 @@ DECLARE_SECTION(second)
 #define BEST_RELAXATION_TIME 0.875
 #define MAX_ACCURATE_RELAXATION_TIME 1.25
 
-/* The longest step that follows the shortest capillary wave (Brackbill, Kothe and Zemach, J. Comput. Phys. 100, 335). */
+/* The longest step that follows the shortest capillary wave (Brackbill, Kothe and Zemach, J. Comput. Phys. 100, 335).
+ */
 static inline double fluid_capillary_step(const carom_grid *layout, const carom_lbm_def *def) {
     return sqrt(0.01 * (def->density + def->second.density) * pow(layout->spacing, 3) / def->second.tension);
 }

@@ -52,14 +52,15 @@ typedef struct {
     const carom_moving_shape *shapes;
     const carom_shape_pose *now, *next;
     int shape_count;
-    vec3 periods;        /* of the box, or 0 */
-    bool is_closed;      /* so that the fluid's mass is fixed */
-    bool lists_all;      /* blocks, however far */
+    vec3 periods;   /* of the box, or 0 */
+    bool is_closed; /* so that the fluid's mass is fixed */
+    bool lists_all; /* blocks, however far */
     carom_near_block *blocks;
-    int *block_counts;   /* of the present list, and a 0 for the next; they take turns */
+    int *block_counts; /* of the present list, and a 0 for the next; they take turns */
     int turn;
     carom_moving_balance *balance;
-    /* What the other walls make of each cell, and the same with the moving ones. Only one of the last two pairs is set. */
+    /* What the other walls make of each cell, and the same with the moving ones. Only one of the last two pairs is set.
+     */
     const uint8_t *still_kinds;
     uint8_t *kinds;
     const uint16_t *still_barriers;
@@ -80,7 +81,8 @@ CAROM_INLINE int cells_in_block(int d) { return BLOCK_SIDE * BLOCK_SIDE * (d == 
 
 /* Returns false if it lies beyond the cells that are held. */
 CAROM_INLINE bool find_cell_of_block(const carom_cells *cells, carom_cell first, int k, carom_cell *at) {
-    *at = cell_of(first.x + k % BLOCK_SIDE, first.y + k / BLOCK_SIDE % BLOCK_SIDE, first.z + k / (BLOCK_SIDE * BLOCK_SIDE));
+    *at = cell_of(first.x + k % BLOCK_SIDE, first.y + k / BLOCK_SIDE % BLOCK_SIDE,
+                  first.z + k / (BLOCK_SIDE * BLOCK_SIDE));
     return at->x < cells->size[0] && at->y < cells->size[1] && at->z < cells->size[2];
 }
 
@@ -102,18 +104,23 @@ CAROM_INLINE vec3 centre_of_cell(int d, const carom_moving_args *a, carom_cell a
 /* A point is brought into the box first, so that it has one distance, to the bit, from whichever cell it is reached. */
 CAROM_INLINE real nearest_image(real coordinate, real pivot, real period) {
     if (period == 0) return coordinate - pivot;
-    const real arm = (coordinate < 0 ? coordinate + period : coordinate >= period ? coordinate - period : coordinate) - pivot;
+    const real arm = (coordinate < 0         ? coordinate + period
+                      : coordinate >= period ? coordinate - period
+                                             : coordinate) -
+                     pivot;
     return arm > period / 2 ? arm - period : arm < -period / 2 ? arm + period : arm;
 }
 
 CAROM_INLINE vec3 arm_to(int d, const carom_moving_args *a, const carom_shape_pose *pose, vec3 point) {
-    return vec3_of(nearest_image(point.x, pose->pivot.x, a->periods.x), nearest_image(point.y, pose->pivot.y, a->periods.y),
+    return vec3_of(nearest_image(point.x, pose->pivot.x, a->periods.x),
+                   nearest_image(point.y, pose->pivot.y, a->periods.y),
                    d == 3 ? nearest_image(point.z, pose->pivot.z, a->periods.z) : 0);
 }
 
 CAROM_INLINE vec3 point_in_shape(int d, const carom_moving_args *a, const carom_shape_pose *pose, vec3 point) {
     const vec3 arm = arm_to(d, a, pose, point);
-    return vec3_of(vec3_dot(pose->back[0], arm), vec3_dot(pose->back[1], arm), d == 3 ? vec3_dot(pose->back[2], arm) : 0);
+    return vec3_of(vec3_dot(pose->back[0], arm), vec3_dot(pose->back[1], arm),
+                   d == 3 ? vec3_dot(pose->back[2], arm) : 0);
 }
 
 CAROM_INLINE vec3 velocity_of_shape(const carom_shape_pose *pose, vec3 arm) {
@@ -138,8 +145,8 @@ CAROM_SHARED nearest_shape nearest_among(int d, const carom_moving_args *a, cons
     return nearest;
 }
 
-/* Where a link from a cell of fluid, which is `own` from the nearest shape, first meets one. The middle is tried as well
- * as the end, as a diagonal is longer than a shape need be thick. Returns over 1 if the link is free. */
+/* Where a link from a cell of fluid, which is `own` from the nearest shape, first meets one. The middle is tried as
+ * well as the end, as a diagonal is longer than a shape need be thick. Returns over 1 if the link is free. */
 CAROM_SHARED real cut_of_link(int d, const carom_moving_args *a, const carom_shape_pose *poses, uint64_t shapes,
                               vec3 centre, real own, vec3 way, int *shape) {
     const nearest_shape middle = nearest_among(d, a, poses, shapes, vec3_add_scaled(centre, way, (real)0.5));

@@ -1,7 +1,8 @@
 /* lattice/moving/step.h: the step of the cells at moving walls, which follows the others' and replaces what those left.
  *
- * A swept cell finds its own links, and bounces back with the same interpolation as at a wall at rest. A covered cell
- * is kept as it would be were it fluid, so that it is ready when the wall leaves it. */
+ * A swept cell finds its own links, and bounces back by Yu, Mei and Shyy's interpolation (AIAA 2003-953), which is
+ * smoother as a wall crosses a link than that of a wall at rest. A covered cell is kept as it would be were it fluid,
+ * so that it is ready when the wall leaves it. */
 #pragma once
 
 #include "lattice/moving/place.h"
@@ -19,9 +20,10 @@ typedef struct {
     uint8_t shapes[DIRECTIONS];
 } moving_links;
 
-/* A link that another wall cuts first is still the moving one's if it runs beside a straight link of that. The diagonals
- * carry a third of what a wall pushes, so a piston would otherwise leak along its bore. */
-CAROM_INLINE void share_with_still_walls(int d, const carom_moving_args *a, carom_boundary_cell listed, moving_links *l) {
+/* A link that another wall cuts first is still the moving one's if it runs beside a straight link of that. The
+ * diagonals carry a third of what a wall pushes, so a piston would otherwise leak along its bore. */
+CAROM_INLINE void share_with_still_walls(int d, const carom_moving_args *a, carom_boundary_cell listed,
+                                         moving_links *l) {
     const uint32_t found = l->cut;
     for (int k = 0; k < count_bits(listed.cut); k++) {
         const carom_link link = a->boundaries.links[listed.first_link + (uint32_t)k];
@@ -47,20 +49,28 @@ CAROM_INLINE void find_moving_links(int d, const carom_moving_args *a, uint64_t 
     for (int i = 1; i < directions_in(d); i++) {
         const vec3 way = vec3_scale(direction_vector(i), -1);
         int shape = 0;
-        l->fractions[i] = own * own > (real)1.2 * vec3_dot(way, way) ? 2 : cut_of_link(d, a, a->now, shapes, centre, own, way, &shape);
+        l->fractions[i] = own * own > (real)1.2 * vec3_dot(way, way)
+                              ? 2
+                              : cut_of_link(d, a, a->now, shapes, centre, own, way, &shape);
         l->shapes[i] = (uint8_t)shape;
         l->cut |= (uint32_t)(l->fractions[i] <= 1) << i;
     }
     share_with_still_walls(d, a, listed, l);
 }
 
+CAROM_INLINE real volume_pushed(int d, vec3 c, vec3 velocity) {
+    return 6 * direction_weight(d, c) * vec3_dot(c, velocity);
+}
+
 /* The force is Wen's form of momentum exchange, which is the same in any frame (J. Comput. Phys. 266, 161, 2014). */
-CAROM_INLINE void load_moving_wall(const carom_moving_args *a, int shape, vec3 c, vec3 arm, real sent, real returned,
-                                   int copy) {
-    const vec3 velocity = vec3_scale(velocity_of_shape(&a->now[shape], arm), a->flow.collision.unit);
-    const vec3 force = vec3_add_scaled(vec3_scale(c, -sent - returned), velocity, returned - sent);
+CAROM_INLINE void load_moving_wall(int d, const carom_moving_args *a, int shape, vec3 c, vec3 arm, real sent,
+                                   real returned, int copy) {
+    const vec3 velocity = velocity_of_shape(&a->now[shape], arm);
+    const vec3 force =
+        vec3_add_scaled(vec3_scale(c, -sent - returned), velocity, (returned - sent) * a->flow.collision.unit);
     const vec3 torque = vec3_cross(vec3_scale(arm, a->loads.arm_scale), force);
     uint64_t *sums = a->loads.sums + (size_t)(copy % a->loads.copies * a->loads.walls + a->shapes[shape].wall) * LOADS;
+    atomic_add(sums + LOAD_FLOW, counts_of(-volume_pushed(d, c, velocity), &a->flow));
     for (int axis = 0; axis < 3; axis++) {
         atomic_add(sums + LOAD_FORCE + axis, counts_of(vec3_along(force, axis), &a->flow));
         atomic_add(sums + LOAD_TORQUE + axis, counts_of(vec3_along(torque, axis), &a->flow));
@@ -77,16 +87,19 @@ CAROM_INLINE real bounce_off_shapes(int d, bool half, const carom_moving_args *a
         const carom_shape_pose *pose = &a->now[l->shapes[i]];
         const vec3 c = direction_vector(i);
         /* Interpolation needs what comes from behind. */
-        const real q = (l->cut | cell->listed.cut) >> out & 1 ? (real)0.5 : l->fractions[i];
-        const vec3 arm = vec3_add_scaled(arm_to(d, a, pose, centre), c, -l->fractions[i]);
+        const bool is_narrow = (l->cut | cell->listed.cut) >> out & 1;
+        const real q = l->fractions[i];
+        const vec3 arm = vec3_add_scaled(arm_to(d, a, pose, centre), c, -q);
         const vec3 velocity = velocity_of_shape(pose, arm);
-        const real sent = pick(d, cell->sent, out), push = push_of_wall(d, unit_of(half, a->flow.collision), c, velocity);
-        const real returned =
-            bounce_linearly(sent, push, (1 - 2 * q) / (1 + 2 * q), pick(d, f, out), pick(d, cell->sent, i));
+        const real sent = pick(d, cell->sent, out),
+                   push = push_of_wall(d, unit_of(half, a->flow.collision), c, velocity);
+        const real returned = is_narrow
+                                  ? sent + push
+                                  : (q * (sent + pick(d, cell->sent, i)) + (1 - q) * pick(d, f, out) + push) / (1 + q);
         put(d, f, i, returned);
         gained += returned - sent;
-        *pushed += 6 * direction_weight(d, c) * vec3_dot(c, velocity);
-        if (a->job == MOVING_LOADS) load_moving_wall(a, l->shapes[i], c, arm, sent, returned, copy);
+        *pushed += volume_pushed(d, c, velocity);
+        if (a->job == MOVING_LOADS) load_moving_wall(d, a, l->shapes[i], c, arm, sent, returned, copy);
     }
     return gained;
 }
@@ -95,8 +108,8 @@ CAROM_INLINE bool is_covered_next(int d, const carom_moving_args *a, uint64_t sh
     return nearest_among(d, a, a->next, shapes, centre_of_cell(d, a, at)).distance <= 0;
 }
 
-CAROM_INLINE void step_swept_cell(int d, bool half, const carom_moving_args *a, uint64_t shapes, carom_cell at, int copy,
-                                  moving_sums *sums) {
+CAROM_INLINE void step_swept_cell(int d, bool half, const carom_moving_args *a, uint64_t shapes, carom_cell at,
+                                  int copy, moving_sums *sums) {
     const carom_lbm_step_args *step = &a->flow;
     boundary_state cell;
     moving_links links;
@@ -111,7 +124,6 @@ CAROM_INLINE void step_swept_cell(int d, bool half, const carom_moving_args *a, 
         return;
     }
     wall_exchange walls = cross_walls(d, half, step, &a->boundaries, &cell, f, false);
-    walls.lags |= links.cut != 0;
     const real repaid = (real)a->balance->repayment / step->collision.unit;
     const mass_counts still = settle_boundary_cell(d, half, step, &a->boundaries, &cell, f, walls, repaid);
     const real buried = a->is_closed && is_covered_next(d, a, shapes, at)
@@ -138,7 +150,8 @@ CAROM_INLINE void step_covered_cell(int d, bool half, const carom_moving_args *a
             const real weight = weight_of_neighbour(d, a, shapes, cell, own.distance, i);
             if (weight == 0) continue;
             real m[MOMENTS] = {0};
-            load_cell(d, half, step->from + cell_offset(d, half, &step->cells, cell_beside(step->cells.size, at, i)), m);
+            load_cell(d, half, step->from + cell_offset(d, half, &step->cells, cell_beside(step->cells.size, at, i)),
+                      m);
             add_product(d, 1, momentum_of(d, m), vec3_scale(momentum_of(d, m), -unit), m);
             UNROLLED
             for (int k = 0; k < moments_in(d); k++) mean[k] += weight * m[k];
@@ -146,7 +159,8 @@ CAROM_INLINE void step_covered_cell(int d, bool half, const carom_moving_args *a
         }
     }
     const carom_shape_pose *pose = &a->now[own.shape];
-    const vec3 j = vec3_add_scaled(velocity_of_shape(pose, arm_to(d, a, pose, centre)), step->drive->acceleration, (real)0.5);
+    const vec3 j =
+        vec3_add_scaled(velocity_of_shape(pose, arm_to(d, a, pose, centre)), step->drive->acceleration, (real)0.5);
     const real scale = total > 0 ? 1 / total : 0;
     mean[RHO] *= scale;
     mean[JX] = mean[JY] = mean[JZ] = 0;

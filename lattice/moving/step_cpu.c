@@ -4,8 +4,8 @@
 
 #include <omp.h>
 
-CAROM_INLINE void visit_block(int d, bool half, carom_moving_job job, const carom_moving_args *a, carom_near_block block,
-                              moving_sums *sums) {
+CAROM_INLINE void visit_block(int d, bool half, carom_moving_job job, const carom_moving_args *a,
+                              carom_near_block block, moving_sums *sums) {
     for (int k = 0; k < cells_in_block(d); k++) visit_near_cell(d, half, job, a, block, k, omp_get_thread_num(), sums);
 }
 

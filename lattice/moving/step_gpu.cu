@@ -37,7 +37,7 @@ static __global__ void __launch_bounds__(BLOCK, 4) near_kernel(carom_moving_args
     if (threadIdx.x % WARP == 0) add_moving_sums(&a, sums);
 }
 
-#define NEAR_KERNEL(d, half, job)                            \
+#define NEAR_KERNEL(d, half, job)                                    \
     ((job) == MOVING_PLACE    ? near_kernel<d, false, MOVING_PLACE>  \
      : (job) == MOVING_REFILL ? near_kernel<d, false, MOVING_REFILL> \
                               : near_kernel<d, half, MOVING_STEP>)

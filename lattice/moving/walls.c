@@ -20,7 +20,8 @@ static carom_status create_arrays(carom_lbm *f, carom_error *err) {
     for (size_t k = 0; k < count; k++) ((carom_part_place *)w->places.data)[k].turn.w = 1;
     TRY(carom_array_create(f->device, CAROM_PINNED, poses, &w->host_poses, err));
     TRY(carom_array_create(f->device, CAROM_DEVICE, poses, &w->poses, err));
-    TRY(carom_array_create(f->device, CAROM_DEVICE, count_blocks(&f->cells) * sizeof(carom_near_block), &w->blocks, err));
+    TRY(carom_array_create(f->device, CAROM_DEVICE, count_blocks(&f->cells) * sizeof(carom_near_block), &w->blocks,
+                           err));
     TRY(carom_array_create(f->device, CAROM_DEVICE, sizeof(int[2]), &w->block_counts, err));
     return carom_array_create(f->device, CAROM_DEVICE, sizeof(carom_moving_balance), &w->balance, err);
 }
@@ -32,7 +33,8 @@ carom_status carom_moving_walls_set(carom_lbm *f, const carom_moving_part *parts
     if (count == 0) return CAROM_OK;
     if (!w->places.data) TRY(create_arrays(f, err));
     size_t bytes = 0;
-    for (int k = 0; k < count; k++) bytes += distances_samples(&parts[k].table.table) + distances_bricks(&parts[k].table.table);
+    for (int k = 0; k < count; k++)
+        bytes += distances_samples(&parts[k].table.table) + distances_bricks(&parts[k].table.table);
     TRY(carom_array_reserve(f->device, bytes, &w->samples, err));
     carom_moving_shape shapes[MAX_MOVING_SHAPES];
     int8_t *next = w->samples.data;
@@ -73,7 +75,8 @@ static carom_status find_shift(carom_lbm_forcing driver, double step, int wall, 
 
 /* Takes a part through a step, and gives its poses before and after. */
 static carom_status move_part(const carom_lbm *f, carom_lbm_forcing driver, double step, const carom_moving_part *part,
-                              carom_part_place *place, carom_shape_pose *now, carom_shape_pose *next, carom_error *err) {
+                              carom_part_place *place, carom_shape_pose *now, carom_shape_pose *next,
+                              carom_error *err) {
     const double dt = f->def.dt, dx = f->layout.spacing, per_velocity = 1 / fluid_velocity_unit(f);
     const dvec before = place->shift;
     carom_wall_motion motion = {0};
@@ -87,7 +90,8 @@ static carom_status move_part(const carom_lbm *f, carom_lbm_forcing driver, doub
     dvec_store(dvec_sub(place->shift, before), way);
     carom_box_nearest_image(&f->layout.box, way);
     *next = pose_at(f, part, *place);
-    now->velocity = vec3_of_dvec(dvec_scale(dvec_add_scaled(dvec_from(motion.velocity), dvec_from(way), 1 / dt), per_velocity));
+    now->velocity =
+        vec3_of_dvec(dvec_scale(dvec_add_scaled(dvec_from(motion.velocity), dvec_from(way), 1 / dt), per_velocity));
     now->spin = vec3_from(motion.spin, per_velocity * dx);
     const double cells = (vector_length(way) + dt * moving_part_tip_speed(part, motion.spin)) / dx;
     if (cells <= MAX_WALL_SPEED) return CAROM_OK;
@@ -136,7 +140,8 @@ static carom_status fill_observing_row(carom_lbm *f, carom_lbm_forcing driver, c
 carom_status carom_moving_walls_drive(carom_lbm *f, carom_lbm_forcing driver, int first, int count, carom_error *err) {
     memcpy(f->moving.coming.data, f->moving.places.data, f->moving.places.width);
     for (int k = 0; k < count; k++)
-        TRY(first == OBSERVING_ROW ? fill_observing_row(f, driver, err) : fill_row(f, driver, (double)(f->step + k), first + k, err));
+        TRY(first == OBSERVING_ROW ? fill_observing_row(f, driver, err)
+                                   : fill_row(f, driver, (double)(f->step + k), first + k, err));
     send_rows(f, first, count);
     return CAROM_OK;
 }
@@ -304,14 +309,16 @@ carom_status carom_moving_walls_note_scalar(carom_lbm *f, int scalar, carom_erro
     TRY(carom_lbm_total_scalar(f, scalar, &totals, err));
     TRY(carom_moving_walls_volume(f, &cells, err));
     /* It is rounded, so that the ranks' shares cannot matter. */
-    f->moving.means[scalar] = (double)(float)(totals.amount / (fmax(1, cells) * grid_cell_volume(&f->layout)) - f->scalars[scalar].offset);
+    f->moving.means[scalar] =
+        (double)(float)(totals.amount / (fmax(1, cells) * grid_cell_volume(&f->layout)) - f->scalars[scalar].offset);
     carom_lbm_drop_graphs(f);
     return CAROM_OK;
 }
 
 void carom_moving_walls_archive(carom_lbm *f, carom_archive *a) {
     carom_moving_walls *w = &f->moving;
-    carom_archive_expect(a, carom_archive_holds(a, "moving_walls.places", w->count > 0) == (w->count > 0), "moving walls");
+    carom_archive_expect(a, carom_archive_holds(a, "moving_walls.places", w->count > 0) == (w->count > 0),
+                         "moving walls");
     if (w->count == 0) return;
     carom_archive_values(a, "moving_walls.places", ITEM_DOUBLE, w->places.data, w->places.width / sizeof(double));
     carom_archive_array(a, "moving_walls.balance", ITEM_UINT64, &w->balance);
@@ -321,7 +328,8 @@ void carom_moving_walls_archive(carom_lbm *f, carom_archive *a) {
 }
 
 void carom_moving_walls_destroy(carom_moving_walls *w) {
-    carom_array *const arrays[] = {&w->places, &w->coming, &w->samples, &w->shapes, &w->poses, &w->host_poses, &w->blocks,
-                                   &w->block_counts, &w->balance, &w->still_kinds, &w->still_barriers, &w->still_beside};
+    carom_array *const arrays[] = {&w->places,  &w->coming,      &w->samples,        &w->shapes,
+                                   &w->poses,   &w->host_poses,  &w->blocks,         &w->block_counts,
+                                   &w->balance, &w->still_kinds, &w->still_barriers, &w->still_beside};
     for (size_t k = 0; k < COUNT_OF(arrays); k++) carom_array_destroy(arrays[k]);
 }

@@ -1,4 +1,5 @@
-/* lattice/moving/walls.h: the walls that move through a fluid's cells. All that passes in or out is in the scene's units. */
+/* lattice/moving/walls.h: the walls that move through a fluid's cells. All that passes in or out is in the scene's
+ * units. */
 #pragma once
 
 #include "core/device/archive.h"

@@ -18,13 +18,26 @@ CAROM_INLINE vec3 part_along_faces(int d, const carom_phases_args *a, carom_cell
     return vec3_of(part[0], part[1], part[2]);
 }
 
-/* What has come back along a cut link takes the phases with it. Returns the volume that a solid has let in. */
+/* A ghost that copies the last cell feeds sound into a jump of density. So near one an open face takes
+ * anti-bounce-back, which cannot; and what comes in then starts from rest. */
+CAROM_INLINE real reflected_by_opening(int d, const carom_phases_args *a, const boundary_state *cell, link_end own,
+                                       carom_link link, real sent) {
+    const vec3 c = direction_vector(link.direction);
+    const bool leaves = vec3_dot(a->walls[link.wall].normal, own.velocity) < 0;
+    const real pressure = a->flow.walls[link.wall].level / cell->density;
+    return 2 * direction_weight(d, c) * (pressure + (leaves ? inertial_part(d, c, own.velocity) : 0)) - sent;
+}
+
+/* What has come back along a cut link takes the phases with it. Returns the volume that the wall has let in. */
 CAROM_INLINE real follow_cut_link(int d, const carom_phases_args *a, const phases_rule *rule,
                                   const boundary_state *cell, link_end own, carom_link link, real f[DIRECTIONS],
                                   phase_gain *gain) {
     const int i = link.direction;
     const carom_wall_drive *wall = &a->flow.walls[link.wall];
-    const real sent = pick(d, cell->sent, direction_opposite(i)), volume = pick(d, f, i) - sent;
+    const real sent = pick(d, cell->sent, direction_opposite(i));
+    if (wall->kind == SURFACE_OPEN && rule->density != 1 && interface_is_near(own.interface.curvature))
+        put(d, f, i, reflected_by_opening(d, a, cell, own, link, sent));
+    const real volume = pick(d, f, i) - sent;
     if (link_bounces(link, wall->kind)) return volume;
     if (wall->kind == SURFACE_SLIP) {
         carom_cell source;
@@ -40,7 +53,7 @@ CAROM_INLINE real follow_cut_link(int d, const carom_phases_args *a, const phase
     const real inward = wall->kind == SURFACE_INFLOW ? volume : vec3_dot(given->normal, own.velocity);
     gain->both += counts_in(volume);
     gain->second += counts_in(volume * (given->entering >= 0 && inward > 0 ? given->entering : own.fraction));
-    return 0;
+    return volume;
 }
 
 /* Each cell makes up its own leak, as no phase may pass a solid. Returns the counts that openings have let in. */
@@ -53,7 +66,7 @@ CAROM_INLINE uint64_t step_mixture_at_wall(int d, const carom_phases_args *a, in
     const carom_cell at = cell.listed.at;
     const link_end own = load_link_end(d, a, at);
     cell.density = mixture_density(rule.density, own.share);
-    real f[DIRECTIONS], m[MOMENTS], leaked = 0;
+    real f[DIRECTIONS], m[MOMENTS], leaked = 0, admitted = 0;
     phase_gain gain = {.both = 0, .second = 0};
     pull_populations(d, false, step, &cell, f);
     UNROLLED
@@ -72,8 +85,12 @@ CAROM_INLINE uint64_t step_mixture_at_wall(int d, const carom_phases_args *a, in
     }
     const wall_exchange walls = cross_walls(d, false, step, b, &cell, f, false);
     const carom_link *links = b->links + cell.listed.first_link;
-    for (int k = 0; k < count_bits(cell.listed.cut); k++)
-        leaked += follow_cut_link(d, a, &rule, &cell, own, links[k], f, &gain);
+    for (int k = 0; k < count_bits(cell.listed.cut); k++) {
+        const real volume = follow_cut_link(d, a, &rule, &cell, own, links[k], f, &gain);
+        const bool is_solid = !surface_is_opening(step->walls[links[k].wall].kind);
+        leaked += is_solid ? volume : 0;
+        admitted += is_solid ? 0 : volume;
+    }
     contract(d, f, m);
     add_momentum(d, walls.refund, m);
     m[RHO] -= leaked;
@@ -81,7 +98,7 @@ CAROM_INLINE uint64_t step_mixture_at_wall(int d, const carom_phases_args *a, in
     const bool is_sound = collide_mixture(d, true, &rule, own, m);
     store_cell(d, false, step->to + cell_offset(d, false, &step->cells, at), m, 0);
     if (!keep_gain(a, cell_slot(&step->cells, at), true, gain) || !is_sound) report_fault(step, at);
-    return counts_of(walls.admitted, step);
+    return counts_of(admitted, step);
 }
 
 /* Into the fluid. */
@@ -98,7 +115,8 @@ CAROM_INLINE int diagonal_between(int d, int first, int second) {
     int found = 0;
     UNROLLED
     for (int i = 1; i < directions_in(d); i++)
-        if (vec3_dot(direction_vector(i), sum) == 2 && vec3_dot(direction_vector(i), direction_vector(i)) == 2) found = i;
+        if (vec3_dot(direction_vector(i), sum) == 2 && vec3_dot(direction_vector(i), direction_vector(i)) == 2)
+            found = i;
     return found;
 }
 

@@ -10,9 +10,8 @@
 #include "core/grid/scalar_field.h"
 #include "lattice/moments.h"
 
-#ifndef INTERFACE_THICKNESS
+/* A thinner one catches on the cells, and a thicker one puts more of a drop outside its middle. */
 #define INTERFACE_THICKNESS 0.7
-#endif
 /* Beyond this logit a cell counts as pure. Its trace of the other phase, under a millionth, stays where it is. */
 #define PURE_LOGIT 14
 #define COUNTS_IN_CELL 0x1p27

@@ -37,7 +37,8 @@ carom_mixture carom_lbm_mixture(const carom_lbm *f) {
     return (carom_mixture){.fractions = f->scalars[grid_solutes(&f->layout)].cells[0].data,
                            .interfaces = f->phases.interfaces.data,
                            .density = (real)(f->def.second.density / f->def.density),
-                           .tension = (real)(f->def.second.tension * dt * dt / (f->def.density * pow(f->layout.spacing, 3)))};
+                           .tension =
+                               (real)(f->def.second.tension * dt * dt / (f->def.density * pow(f->layout.spacing, 3)))};
 }
 
 static carom_phases_args args_of(const carom_lbm *f, carom_lbm_step_args step) {
@@ -52,7 +53,7 @@ static carom_phases_args args_of(const carom_lbm *f, carom_lbm_step_args step) {
         .logits = f->phases.logits.data,
         .viscosities = {(real)(def->viscosity * per_viscosity),
                         (real)(def->second.viscosity * per_viscosity * def->second.density / def->density)},
-        .mobility = (real)fmin(MAX_MOBILITY, (getenv("MOB") ? atof(getenv("MOB")) : 1) * def->second.speed * def->dt / dx),
+        .mobility = (real)fmin(MAX_MOBILITY, def->second.speed * def->dt / dx),
         .steepness = (real)(0.5 / INTERFACE_THICKNESS)};
 }
 

@@ -1,5 +1,5 @@
-/* lattice/phases/phases.h: a fluid's second phase. Its fraction is the fluid's last scalar, and is read and drawn as one.
- * The functions are for a fluid that has it, and work in the scene's units. */
+/* lattice/phases/phases.h: a fluid's second phase. Its fraction is the fluid's last scalar, and is read and drawn as
+ * one. The functions are for a fluid that has it, and work in the scene's units. */
 #pragma once
 
 #include "core/device/archive.h"
@@ -46,8 +46,8 @@ carom_status carom_phases_fill(carom_lbm *fluid, carom_phase_source source, void
 /* After loading, or configuring; the fluid's halos too. */
 void carom_phases_find_interface(carom_lbm *fluid);
 void carom_phases_add_pressure(carom_lbm *fluid, carom_resting_pressure pressure);
-/* Before the first step, with the halos and the present drives in place: brings the pressure to that of an incompressible
- * fluid that is just let go. It spoils the velocity. */
+/* Before the first step, with the halos and the present drives in place: brings the pressure to that of an
+ * incompressible fluid that is just let go. It spoils the velocity. */
 void carom_phases_settle_pressure(carom_lbm *fluid);
 carom_status carom_phases_total(carom_lbm *fluid, carom_phase_totals *totals, carom_error *err);
 void carom_phases_archive(carom_lbm *fluid, carom_archive *archive);

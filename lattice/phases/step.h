@@ -1,4 +1,5 @@
-/* lattice/phases/step.h: one step of a fluid of two phases, in dense or sparse storage. docs/droplets.md has the method.
+/* lattice/phases/step.h: one step of a fluid of two phases, in dense or sparse storage. docs/droplets.md has the
+ * method.
  *
  * The moments are those of one phase, but per unit of the cell's own density. All that is new happens on the links:
  * the two populations on one are scattered by the jump of density between its cells, and the volume that they carry
@@ -53,7 +54,8 @@ CAROM_INLINE phases_rule phases_rule_of(const carom_phases_args *a) {
                               .tension = a->flow.mixture.tension,
                               .viscosities = {a->viscosities[0], a->viscosities[1]},
                               .mobility = a->mobility,
-                              .steepness = a->steepness, .drag = a->drag};
+                              .steepness = a->steepness,
+                              .drag = a->drag};
     return rule;
 }
 
@@ -133,13 +135,18 @@ CAROM_INLINE real cross_mixed_link(int d, const phases_rule *rule, vec3 c, real 
     return arriving + gained;
 }
 
-CAROM_INLINE phase_gain gain_of_pure(int d, real fraction, const real arrived[DIRECTIONS], const real sent[DIRECTIONS]) {
+CAROM_INLINE phase_gain gain_of_pure(int d, real fraction, const real arrived[DIRECTIONS],
+                                     const real sent[DIRECTIONS]) {
     phase_gain gain = {.both = 0, .second = 0};
     UNROLLED
     for (int i = 1; i < directions_in(d); i++) gain.both += counts_in(arrived[i] - sent[direction_opposite(i)]);
     gain.second = fraction > 0 ? gain.both : 0;
     return gain;
 }
+
+/* An interface makes jets and eddies as small as a cell, however well `speed` was chosen. So the viscosity is at least
+ * Smagorinsky's with a constant of 0.15, which a resolved flow never meets. This is as `eddy` in carom_collision. */
+#define LEAST_EDDY (18 * 1.4142135623730951 * 0.15 * 0.15)
 
 /* Layers that slide over each other resist in series, and those that are stretched in parallel. So the shear across the
  * interface has the harmonic mean of the viscosities, and the other stresses have the arithmetic one. The trace, which
@@ -152,16 +159,18 @@ CAROM_INLINE bool collide_mixture(int d, bool is_mixed, const phases_rule *rule,
     for (int k = 0; k < MOMENTS; k++) stress[k] = k < moments_in(d) ? m[k] : 0;
     add_product(d, 1, u, vec3_add_scaled(rule->gravity, u, -1), stress);
     const real tau = (real)0.5 + 3 * (mu[0] * (1 - own.share) + mu[1] * own.share) * per_density;
-    const real of_eddies = (real_sqrt(tau * tau + rule->collision.eddy * real_sqrt(stress_square(d, stress))) - tau) / 2;
+    const real size = real_rough_sqrt(stress_square(d, stress));
+    const real of_eddies = (real_sqrt(tau * tau + rule->collision.eddy * size) - tau) / 2;
+    const real least = (real)0.25 + real_rough_sqrt((real)0.0625 + (real)(LEAST_EDDY / 4) * size);
     carom_collision mixed = rule->collision;
     mixed.unit = 1;
-    mixed.kept = 1 - real_inverse(tau + of_eddies);
+    mixed.kept = 1 - real_inverse(real_max(least, tau + of_eddies));
     const bool is_sound = collide(d, VISCOSITY_CONSTANT, mixed, rule->gravity, m);
     add_to_diagonal(d, -mixed.kept * stress_trace(d, stress) * (real)(1.0 / d), m);
     add_momentum(d, vec3_scale(u, -rule->drag), m);
     if (!is_mixed) return is_sound;
     const real in_series = mu[0] * mu[1] * real_inverse(mu[1] * (1 - own.share) + mu[0] * own.share);
-    const real kept_of_shear = 1 - real_inverse((real)0.5 + 3 * in_series * per_density + of_eddies);
+    const real kept_of_shear = 1 - real_inverse(real_max(least, (real)0.5 + 3 * in_series * per_density + of_eddies));
     const vec3 n = own.interface.normal, traction = tensor_times(d, stress, n);
     const vec3 shear = vec3_add_scaled(vec3_scale(traction, vec3_dot(n, n)), n, -vec3_dot(n, traction));
     add_product(d, 1, vec3_scale(n, 2 * (kept_of_shear - mixed.kept)), shear, m);

@@ -1,5 +1,5 @@
-/* The CPU's passes over two phases. A thread takes a group of cells along x, and first copies out the rows around it, so
- * that the arithmetic runs in plain vectors whatever the storage. */
+/* The CPU's passes over two phases. A thread takes a group of cells along x, and first copies out the rows around it,
+ * so that the arithmetic runs in plain vectors whatever the storage. */
 #include "core/device/simd.h"
 #include "core/grid/denormals.h"
 #include "lattice/phases/at_walls.h"
@@ -56,7 +56,8 @@ CAROM_INLINE void stage_moments(int d, const carom_lbm_step_args *step, const ce
     const carom_cells *cells = &step->cells;
     if (!cells->slots) {
         const real *group = (const real *)(step->from + dense_cell_offset(d, false, cells, row->first));
-        for (int k = 0; k < moments_in(d); k++) memcpy(&moments[k][1], group + (ptrdiff_t)k * GROUP, sizeof(real[GROUP]));
+        for (int k = 0; k < moments_in(d); k++)
+            memcpy(&moments[k][1], group + (ptrdiff_t)k * GROUP, sizeof(real[GROUP]));
     }
     for (int place = 0; place < row->width + 2; place += cells->slots ? 1 : row->width + 1) {
         const size_t offset = cells->slots ? sparse_cell_offset(d, false, (uint32_t)row->slots[place])
@@ -152,7 +153,8 @@ CAROM_INLINE void keep_group(int d, const carom_phases_args *a, const cell_row *
 CAROM_INLINE void step_group(int d, const carom_phases_args *a, const cell_row *own, uint32_t bulk, staged_rows *s) {
     uint32_t mixed = 0;
     stage_phases(&a->flow.mixture, own, OWN_ROW, s);
-    for (int lane = 0; lane < GROUP; lane++) mixed |= (uint32_t)interface_is_near(s->curvatures[OWN_ROW][lane + 1]) << lane;
+    for (int lane = 0; lane < GROUP; lane++)
+        mixed |= (uint32_t)interface_is_near(s->curvatures[OWN_ROW][lane + 1]) << lane;
     mixed &= bulk;
     for (int row = first_row(d); row < end_row(d); row++) {
         cell_row cells;

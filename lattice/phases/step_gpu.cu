@@ -111,7 +111,8 @@ template <int D, bool SPARSE> static void launch_phases(carom_device *dev, const
     launch_early(dev, steps ? step_kernel<D, SPARSE> : interface_kernel<D, SPARSE>,
                  SPARSE ? cells.slot_end - cells.slot_begin : blocks * BLOCK, a);
     if (cells.kinds)
-        launch_early(dev, steps ? step_at_walls_kernel<D> : interface_at_walls_kernel<D>, (size_t)a.boundaries.count, a);
+        launch_early(dev, steps ? step_at_walls_kernel<D> : interface_at_walls_kernel<D>, (size_t)a.boundaries.count,
+                     a);
 }
 
 void carom_phases_gpu(carom_device *dev, carom_phases_args args) {

@@ -14,8 +14,8 @@ enum {
     SUM_OF_CURVATURE,
     SUM_OF_INTERFACE_PLACE,
     SUM_OF_PLACE = SUM_OF_INTERFACE_PLACE + 3, /* these are weighted by the second phase */
-    SUM_OF_VELOCITY = SUM_OF_PLACE + 3, /* the momentum moment is a flux of amounts already */
-    SUM_OF_TURN = SUM_OF_VELOCITY + 3, /* a cosine and a sine for each axis */
+    SUM_OF_VELOCITY = SUM_OF_PLACE + 3,        /* the momentum moment is a flux of amounts already */
+    SUM_OF_TURN = SUM_OF_VELOCITY + 3,         /* a cosine and a sine for each axis */
     PHASE_SUMS = SUM_OF_TURN + 6
 };
 
@@ -73,7 +73,8 @@ CAROM_INLINE void sum_phases(int d, const carom_phase_sweep *s, carom_cell at, s
         if (s->is_periodic[axis]) place -= REAL_FUNCTION(rint)(place);
         sums[SUM_OF_INTERFACE_PLACE + axis] += whole_counts(interface * place);
         sums[SUM_OF_PLACE + axis] += whole_counts(second * place);
-        sums[SUM_OF_VELOCITY + axis] += whole_counts(fraction * vec3_along(u, axis) * (real)(VELOCITY_COUNTS * COUNTS_IN_CELL));
+        sums[SUM_OF_VELOCITY + axis] +=
+            whole_counts(fraction * vec3_along(u, axis) * (real)(VELOCITY_COUNTS * COUNTS_IN_CELL));
         if (!s->wants_turns || !s->is_periodic[axis]) continue;
         sums[SUM_OF_TURN + 2 * axis] += whole_counts(second * REAL_FUNCTION(cos)((real)(2 * CAROM_PI) * place));
         sums[SUM_OF_TURN + 2 * axis + 1] += whole_counts(second * REAL_FUNCTION(sin)((real)(2 * CAROM_PI) * place));

@@ -1,12 +1,14 @@
 #include "lattice/reports/wall_report.h"
 
-/* Over the first phase's density. A formula may be infinite where nothing is sheared, as a power law is; the step has the same bound. */
+/* Over the first phase's density. A formula may be infinite where nothing is sheared, as a power law is; the step has
+ * the same bound. */
 static double viscosity_at_wall(const carom_wall_report *r, const carom_lbm_case *flow, size_t index,
                                 double shear_rate) {
     const carom_lbm_stage *stage = lbm_stage(flow->stage);
     if (flow->model->grid.has_second_phase) {
         const carom_second_phase *second = &stage->def.second;
-        const double share = (double)mixture_share((real)carom_wall_probe_value(&r->probes, index, VALUE_OF_FIRST_SCALAR + grid_solutes(&flow->model->grid)));
+        const double share = (double)mixture_share(
+            (real)carom_wall_probe_value(&r->probes, index, VALUE_OF_FIRST_SCALAR + grid_solutes(&flow->model->grid)));
         return (1 - share) * stage->def.viscosity + share * second->viscosity * second->density / stage->def.density;
     }
     if (!stage->viscosity.tree) return stage->def.viscosity;

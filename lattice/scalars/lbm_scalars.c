@@ -154,7 +154,10 @@ static carom_status find_neighbours(carom_lbm *f, const carom_scalar_setting *se
 carom_status carom_lbm_hold_scalars(carom_lbm *f, const carom_scalar_setting *setting, carom_error *err) {
     if (f->layout.scalars == 0 || (f->wall_count == 0 && !f->layout.is_sparse)) return CAROM_OK;
     carom_arena scratch = {0};
-    const carom_status status = grid_solutes(&f->layout) == 0 ? CAROM_OK : (f->layout.is_sparse ? find_neighbours : find_barriers)(f, setting, &scratch, err);
+    const carom_status status =
+        grid_solutes(&f->layout) == 0
+            ? CAROM_OK
+            : (f->layout.is_sparse ? find_neighbours : find_barriers)(f, setting, &scratch, err);
     carom_arena_destroy(&scratch);
     TRY(status);
     TRY(carom_moving_walls_note_barriers(f, err));
@@ -256,7 +259,8 @@ static void share_pass(carom_lbm *f, const carom_transport *t) {
 
 void carom_scalars_pass(carom_lbm *f, const carom_lbm_step_args *step) {
     int passes = 0;
-    for (int k = 0; k < grid_solutes(&f->layout); k++) passes = f->scalars[k].passes > passes ? f->scalars[k].passes : passes;
+    for (int k = 0; k < grid_solutes(&f->layout); k++)
+        passes = f->scalars[k].passes > passes ? f->scalars[k].passes : passes;
     carom_lbm_queue_maps(f, MAPS_OF_WALLS, step->order, step->order, 0);
     for (int pass = 0; pass < passes; pass++) {
         carom_lbm_queue_maps(f, MAPS_OF_SOURCES, step->order, step->order, pass);

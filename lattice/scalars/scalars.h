@@ -7,7 +7,7 @@
 typedef struct {
     carom_array cells[2], account, faces, face_diffusivities, sources;
     carom_array earlier; /* see lattice/lbm_settling.c */
-    bool is_phase; /* it has one buffer, and takes no passes: see lattice/phases/phases.h */
+    bool is_phase;       /* it has one buffer, and takes no passes: see lattice/phases/phases.h */
     int face_count;
     int passes;       /* in a step. The values are in the buffer of the parity of the step times this */
     double lead;      /* the time that a step takes it on, over the fluid's step */

@@ -53,12 +53,13 @@ def test_a_drop_at_rest_has_laplaces_pressure_and_hardly_any_current(carom, d, r
     assert np.linalg.norm(found["velocity"], axis=-1).max() * thickest / tension == pytest.approx(0, abs=1e-3)
 
 
-def sessile_drop(carom, angle, tilt, d=2, area=800):
+def sessile_drop(carom, angle, tilt, d=2):
     """The apparent angle of a drop that starts ten degrees or more away, and the results."""
     normal = np.array([-np.sin(np.radians(tilt)), np.cos(np.radians(tilt)), 0][:d])
+    area = 1500 if angle > 135 else 600
     start = np.radians(angle + (15 if angle <= 90 else -15))
     radius = np.sqrt(area / (start - np.sin(start) * np.cos(start)))
-    width = 2 * np.ceil(np.sqrt(area) * (3.2 if angle < 45 else 1.6) / (1 if angle < 45 else 1) / 1.6 + 8)
+    width = 2 * np.ceil(np.sqrt(area) * (2 if angle < 45 else 1) + 8)
     size = [width, np.ceil(width * np.sin(np.radians(tilt)) + 1.2 * np.sqrt(area) + 10), width][:d]
     foot = np.array([width / 2, 2.3 + width / 2 * np.sin(np.radians(tilt)) if tilt else 0, width / 2][:d])
     floor = {"plane": {"point": list(foot), "normal": list(normal)}} if tilt else {}
@@ -157,7 +158,7 @@ def test_a_bubble_rises_as_in_hysings_benchmark(carom, case, end, heights, speed
 
 @pytest.mark.slow
 def test_a_dam_breaks_as_martin_and_moyce_saw(carom):
-    a, g, cells = 0.05715, 9.81, 24
+    a, g, cells = 0.05715, 9.81, 32
     unit = np.sqrt(a / (2 * g))
     fluid = two_phases(0.072, block([0, 0], [a, 2 * a]), 998, (1.5e-5, 1e-6))
     scene = {
