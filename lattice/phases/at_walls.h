@@ -95,7 +95,10 @@ CAROM_INLINE uint64_t step_mixture_at_wall(int d, const carom_phases_args *a, in
     add_momentum(d, walls.refund, m);
     m[RHO] -= leaked;
     hold_back(d, momentum_of(d, cell.m), rule.gravity, walls.lags ? b->lag : 0, m);
-    const bool is_sound = collide_mixture(d, true, &rule, own, m);
+    /* Eddies die out at a wall, where they would drag a thin sheet of liquid far too much. The lighter phase needs
+     * them. */
+    const bool has_eddies = !walls.bounces || cell.density < real_max(1, rule.density);
+    const bool is_sound = collide_mixture(d, true, has_eddies, &rule, own, m);
     store_cell(d, false, step->to + cell_offset(d, false, &step->cells, at), m, 0);
     if (!keep_gain(a, cell_slot(&step->cells, at), true, gain) || !is_sound) report_fault(step, at);
     return counts_of(admitted, step);

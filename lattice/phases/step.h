@@ -59,6 +59,12 @@ CAROM_INLINE phases_rule phases_rule_of(const carom_phases_args *a) {
     return rule;
 }
 
+#ifdef __CUDACC__
+#define IS_GPU_CODE true
+#else
+#define IS_GPU_CODE false
+#endif
+
 /* A cell, as one end of a link. */
 typedef struct {
     real fraction, share;
@@ -77,9 +83,13 @@ typedef struct {
     int32_t both, second;
 } phase_gain;
 
-/* Halves go away from 0, so what one cell gains the other loses. */
+/* It rounds either sign alike, so what one cell gains the other loses. */
 CAROM_INLINE int32_t counts_in(real volume) {
+#if defined(__CUDACC__) && !defined(CAROM_DOUBLE)
+    return __float2int_rn(volume * (real)COUNTS_IN_CELL);
+#else
     return (int32_t)(volume * (real)COUNTS_IN_CELL + REAL_FUNCTION(copysign)((real)0.5, volume));
+#endif
 }
 
 /* The same as vec3_dot, without the terms that a constant direction leaves 0. */
@@ -129,7 +139,10 @@ CAROM_INLINE real second_across(const phases_rule *rule, vec3 c, real weight, li
 /* Returns what arrives, once it has crossed the link. */
 CAROM_INLINE real cross_mixed_link(int d, const phases_rule *rule, vec3 c, real weight, link_end own, link_end other,
                                    real arriving, real sent, phase_gain *gain) {
-    const real gained = scattered(d, rule, c, weight, own, other, arriving, sent), volume = (arriving - sent) + gained;
+    /* A GPU gains by leaving it out in the interface's tails, where it is 0. */
+    const bool scatters = !IS_GPU_CODE || own.share != other.share;
+    const real gained = scatters ? scattered(d, rule, c, weight, own, other, arriving, sent) : 0;
+    const real volume = (arriving - sent) + gained;
     gain->both += counts_in(volume);
     gain->second += counts_in(second_across(rule, c, weight, own, other, volume));
     return arriving + gained;
@@ -151,7 +164,8 @@ CAROM_INLINE phase_gain gain_of_pure(int d, real fraction, const real arrived[DI
 /* Layers that slide over each other resist in series, and those that are stretched in parallel. So the shear across the
  * interface has the harmonic mean of the viscosities, and the other stresses have the arithmetic one. The trace, which
  * only sound has, is not kept. */
-CAROM_INLINE bool collide_mixture(int d, bool is_mixed, const phases_rule *rule, link_end own, real m[MOMENTS]) {
+CAROM_INLINE bool collide_mixture(int d, bool is_mixed, bool has_eddies, const phases_rule *rule, link_end own,
+                                  real m[MOMENTS]) {
     const real *mu = rule->viscosities, per_density = real_inverse(mixture_density(rule->density, own.share));
     const vec3 u = vec3_add_scaled(momentum_of(d, m), rule->gravity, (real)0.5);
     real stress[MOMENTS];
@@ -159,7 +173,7 @@ CAROM_INLINE bool collide_mixture(int d, bool is_mixed, const phases_rule *rule,
     for (int k = 0; k < MOMENTS; k++) stress[k] = k < moments_in(d) ? m[k] : 0;
     add_product(d, 1, u, vec3_add_scaled(rule->gravity, u, -1), stress);
     const real tau = (real)0.5 + 3 * (mu[0] * (1 - own.share) + mu[1] * own.share) * per_density;
-    const real size = real_rough_sqrt(stress_square(d, stress));
+    const real size = has_eddies ? real_rough_sqrt(stress_square(d, stress)) : 0;
     const real of_eddies = (real_sqrt(tau * tau + rule->collision.eddy * size) - tau) / 2;
     const real least = (real)0.25 + real_rough_sqrt((real)0.0625 + (real)(LEAST_EDDY / 4) * size);
     carom_collision mixed = rule->collision;

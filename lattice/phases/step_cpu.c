@@ -118,7 +118,7 @@ CAROM_INLINE void step_lane(int d, bool is_mixed, const phases_rule *rule, const
     }
     if (!is_mixed) gain = gain_of_pure(d, own.fraction, f, sent);
     contract(d, f, m);
-    out->is_sound[lane] = collide_mixture(d, is_mixed, rule, own, m);
+    out->is_sound[lane] = collide_mixture(d, is_mixed, true, rule, own, m);
     out->both[lane] = gain.both;
     out->second[lane] = gain.second;
     UNROLLED

@@ -2,13 +2,14 @@
 #include "lattice/boundary/boundary_gpu.cuh"
 #include "lattice/phases/at_walls.h"
 
-/* A block of dense storage takes a group along x, in so many rows. */
-enum { ROWS_IN_BLOCK = BLOCK / GROUP };
+/* A block of dense storage takes a group along x, in so many rows. A warp takes half of that in two rows, and so lies
+ * across an interface less often than a whole row would. */
+enum { ROWS_IN_BLOCK = BLOCK / GROUP, WARP_WIDTH = GROUP / 2 };
 
 /* Returns false unless the thread has a cell with no cut link. */
 template <int D, bool SPARSE> CAROM_INLINE bool find_own_cell(const carom_phases_args &a, carom_cell &at) {
     const carom_cells &cells = a.flow.cells;
-    if (!is_stored_so(a.flow, SPARSE) || (a.flow.halt && *a.flow.halt)) return false;
+    if (a.flow.halt && *a.flow.halt) return false;
     if (SPARSE) {
         const uint32_t slot = cells.slot_begin + blockIdx.x * BLOCK + threadIdx.x;
         if (slot >= cells.slot_end) return false;
@@ -16,70 +17,99 @@ template <int D, bool SPARSE> CAROM_INLINE bool find_own_cell(const carom_phases
         return at.x >= 0 && cell_kind(&cells, at) == CELL_BULK;
     }
     const unsigned groups = (unsigned)(cells.size[0] + GROUP - 1) / GROUP, rows_a_layer = D == 3 ? cells.size[1] : 1;
-    const unsigned row = cells.begin * rows_a_layer + blockIdx.x / groups * ROWS_IN_BLOCK + threadIdx.x / GROUP;
-    at = cell_of((int)(blockIdx.x % groups * GROUP + threadIdx.x % GROUP), (int)(D == 3 ? row % rows_a_layer : row),
-                 (int)(D == 3 ? row / rows_a_layer : 0));
+    const unsigned warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
+    const unsigned row =
+        cells.begin * rows_a_layer + blockIdx.x / groups * ROWS_IN_BLOCK + warp / 2 * 2 + lane / WARP_WIDTH;
+    at = cell_of((int)(blockIdx.x % groups * GROUP + warp % 2 * WARP_WIDTH + lane % WARP_WIDTH),
+                 (int)(D == 3 ? row % rows_a_layer : row), (int)(D == 3 ? row / rows_a_layer : 0));
     return at.x < cells.size[0] && row < cells.end * rows_a_layer && cell_kind(&cells, at) == CELL_BULK;
 }
 
-/* As cell_beside, for a direction that the compiler knows. */
-CAROM_INLINE carom_cell neighbour_of(const int size[3], carom_cell at, int i) {
-    const auto moved = [&](int own, int axis) {
-        const int along = direction_along(i, axis);
-        return along == 0 ? own : along > 0 ? (own + 1 < size[axis] ? own + 1 : 0) : (own > 0 ? own : size[axis]) - 1;
-    };
-    return cell_of(moved(at.x, 0), moved(at.y, 1), moved(at.z, 2));
+/* Where a cell's neighbours are stored, by a direction that the compiler knows. Direction 0 is the cell itself. */
+template <int D, bool SPARSE> struct neighbours {
+    const carom_cells &cells;
+    int x[3], y[3], z[3];
+    uint32_t columns[3];
+
+    __device__ __forceinline__ neighbours(const carom_cells &all, carom_cell at) : cells(all) {
+        UNROLLED
+        for (int k = 0; k < 3; k++) {
+            x[k] = k == 1 ? at.x : wrapped(at.x + k - 1, cells.size[0]);
+            y[k] = k == 1 ? at.y : wrapped(at.y + k - 1, cells.size[1]);
+            z[k] = k == 1 || D == 2 ? at.z : wrapped(at.z + k - 1, cells.size[2]);
+            columns[k] = (uint32_t)column_offset(D, false, x[k]);
+        }
+    }
+    __device__ __forceinline__ uint32_t row(int i) const {
+        return (uint32_t)(z[1 + direction_along(i, 2)] * cells.size[1] + y[1 + direction_along(i, 1)]);
+    }
+    __device__ __forceinline__ uint32_t slot(int i) const {
+        const int along = 1 + direction_along(i, 0);
+        return SPARSE
+                   ? sparse_slot(&cells, cell_of(x[along], y[1 + direction_along(i, 1)], z[1 + direction_along(i, 2)]))
+                   : row(i) * (uint32_t)cells.size[0] + (uint32_t)x[along];
+    }
+    __device__ __forceinline__ size_t offset(int i) const {
+        return SPARSE ? sparse_cell_offset(D, false, slot(i))
+                      : (size_t)row(i) * (uint32_t)cells.pitch + columns[1 + direction_along(i, 0)];
+    }
+};
+
+template <int D, bool SPARSE>
+CAROM_INLINE link_end link_end_toward(const carom_phases_args &a, const char *moments,
+                                      const neighbours<D, SPARSE> &near, int i) {
+    const uint32_t slot = near.slot(i);
+    return link_end_of(a.flow.mixture.fractions[slot].value, a.flow.mixture.interfaces[slot],
+                       load_momentum(D, false, moments + near.offset(i)));
 }
 
-template <int D, bool SPARSE> static __global__ void __launch_bounds__(BLOCK, 5) step_kernel(carom_phases_args a) {
+template <int D, bool SPARSE>
+static __global__ void __launch_bounds__(BLOCK, SPARSE ? 4 : 5) step_kernel(carom_phases_args a) {
     await_last_kernel();
     carom_cell at;
     if (!find_own_cell<D, SPARSE>(a, at)) return;
-    const carom_cells &cells = a.flow.cells;
+    const neighbours<D, SPARSE> near(a.flow.cells, at);
     const phases_rule rule = phases_rule_of(&a);
-    const size_t offset = cell_offset(D, false, &cells, at);
-    const link_end own = load_link_end(D, &a, at);
+    const link_end own = link_end_toward(a, a.flow.from, near, 0);
     const bool is_mixed = interface_is_near(own.interface.curvature);
     real m[MOMENTS] = {}, sent[DIRECTIONS], f[DIRECTIONS];
-    load_cell(D, false, a.flow.from + offset, m);
-    expand(D, 1, m, sent);
-    f[0] = sent[0];
     UNROLLED
-    for (int i = 1; i < directions_in(D); i++) {
-        real leaving[DIRECTIONS];
-        const carom_cell source = neighbour_of(cells.size, at, direction_opposite(i));
-        load_cell(D, false, a.flow.from + cell_offset(D, false, &cells, source), m);
-        expand(D, 1, m, leaving);
-        f[i] = leaving[i];
+    for (int i = directions_in(D) - 1; i >= 0; i--) {
+        load_cell(D, false, a.flow.from + near.offset(i == 0 ? 0 : direction_opposite(i)), m);
+        expand(D, 1, m, sent);
+        f[i] = sent[i];
     }
     phase_gain gain = {};
     if (is_mixed) {
+        /* Else the compiler keeps every neighbour's velocity from above, and runs out of registers. */
+        const size_t hidden_zero = a.flow.cells.pitch % 2;
         UNROLLED
         for (int i = 1; i < directions_in(D); i++) {
             const int back = direction_opposite(i);
             const vec3 c = direction_vector(i);
             f[i] = cross_mixed_link(D, &rule, c, direction_weight(D, c), own,
-                                    load_link_end(D, &a, neighbour_of(cells.size, at, back)), f[i], sent[back], &gain);
+                                    link_end_toward(a, a.flow.from + hidden_zero, near, back), f[i], sent[back], &gain);
         }
     } else {
         gain = gain_of_pure(D, own.fraction, f, sent);
     }
     contract(D, f, m);
-    const bool is_sound = collide_mixture(D, is_mixed, &rule, own, m);
-    store_cell(D, false, a.flow.to + offset, m, 0);
-    if (!keep_gain(&a, cell_slot(&cells, at), is_mixed, gain) || !is_sound) report_fault(&a.flow, at);
+    const bool is_sound = collide_mixture(D, is_mixed, true, &rule, own, m);
+    store_cell(D, false, a.flow.to + near.offset(0), m, 0);
+    if (!keep_gain(&a, near.slot(0), is_mixed, gain) || !is_sound) report_fault(&a.flow, at);
 }
 
 template <int D, bool SPARSE> GATHERING_KERNEL interface_kernel(carom_phases_args a) {
     await_last_kernel();
     carom_cell at;
     if (!find_own_cell<D, SPARSE>(a, at)) return;
-    const size_t slot = cell_slot(&a.flow.cells, at);
+    const neighbours<D, SPARSE> near(a.flow.cells, at);
+    const uint32_t slot = near.slot(0);
     const real logit = a.logits[slot];
     real rises[DIRECTIONS] = {}, unevenness = PURE_LOGIT - real_abs(logit);
     UNROLLED
     for (int i = 1; i < directions_in(D); i++) {
-        rises[i] = a.logits[cell_slot(&a.flow.cells, neighbour_of(a.flow.cells.size, at, i))] - logit;
+        rises[i] = a.logits[near.slot(i)] - logit;
         unevenness += real_abs(rises[i]);
     }
     if (unevenness > 0)

@@ -1,8 +1,10 @@
 """A second phase in scenes: what it conserves, its openings, its outputs and its refusals."""
 
+import launching
 import numpy as np
 import pytest
 from flows import apart, ball, block, fields, last_row, refusal, resumes_to_the_bit, run, scene_file
+from PIL import Image
 from test_interfaces import ROWS, contour, sphere_through, two_phases
 
 
@@ -80,6 +82,29 @@ def test_two_phases_resume_to_the_bit(carom, seed):
     assert resumes_to_the_bit(carom, scene, 1, 33)
 
 
+@pytest.mark.parametrize(("seed", "ranks"), [(0, 2), (1, 3), (3, 2), (9, 2)])
+def test_ranks_give_the_same_bits_and_droplets(carom, seed, ranks):
+    scene = random_scene(seed) | {"run": [{"steps": 150}], "output": [{"droplets": "d.csv", "every": 75}]}
+    (carom.folder / scene_file(carom, scene)).rename(carom.folder / "scene.yaml")
+    alone, shared = (launching.run(carom, count) for count in [1, ranks])
+    assert shared.summary["state_hash"] == alone.summary["state_hash"]
+    assert (shared.folder / "d.csv").read_text() == (alone.folder / "d.csv").read_text()
+
+
+def test_a_drop_is_drawn_as_a_lit_ball_of_its_radius(carom):
+    camera = {"projection": "orthographic", "center": [16, 16, 16], "height": 40, "azimuth": 0, "elevation": 0}
+    scene = {
+        "box": {"size": [32] * 3},
+        "fluid": two_phases(0.001, ball([16] * 3, 11)),
+        "run": [{"steps": 0}],
+        "output": [{"image": "drop.png", "size": [400, 400]}],
+        "view": {"labels": False, "camera": camera},
+    }
+    picture = np.asarray(Image.open(run(carom, scene).folder / "drop.png").convert("L"), dtype=float)[60:-60, 60:-60]
+    assert np.sqrt(np.sum(picture < 200) / np.pi) == pytest.approx(110, rel=0.02)
+    assert np.ptp(picture[90:190, 90:190]) > 5
+
+
 @pytest.mark.parametrize("gravity", [[0, -1e-5], [5e-6, -1e-5]])
 def test_a_pool_rests_with_its_hydrostatic_pressure(carom, gravity):
     level = f"{gravity[0]}*(x - 16) + {gravity[1]}*(y - 20.3) > 0"
@@ -128,7 +153,7 @@ def junction(**keys):
     } | keys
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_junction_makes_equal_slugs_of_what_its_port_lets_in(carom):
     outputs = [ROWS | {"interval": 1000}, {"droplets": "drops.csv", "interval": 1000}]
     results = run(carom, junction(run=[{"time": 200000}], output=outputs))

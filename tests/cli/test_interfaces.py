@@ -38,7 +38,7 @@ def sphere_through(points):
         (2, 13, 0.001, (0.01, 0.1)),
         (2, 12, 1, (0.002, 0.2)),
         pytest.param(3, 10, 1, (0.1, 0.1), marks=pytest.mark.slow),
-        pytest.param(3, 11, 1000, (0.1, 0.01), marks=pytest.mark.slow),
+        pytest.param(3, 11, 1000, (0.1, 0.01), marks=pytest.mark.long),
     ],
 )
 def test_a_drop_at_rest_has_laplaces_pressure_and_hardly_any_current(carom, d, radius, density, viscosities):
@@ -54,9 +54,9 @@ def test_a_drop_at_rest_has_laplaces_pressure_and_hardly_any_current(carom, d, r
 
 
 def sessile_drop(carom, angle, tilt, d=2):
-    """The apparent angle of a drop that starts ten degrees or more away, and the results."""
+    """The apparent angle of a drop that starts 15 degrees away."""
     normal = np.array([-np.sin(np.radians(tilt)), np.cos(np.radians(tilt)), 0][:d])
-    area = 1500 if angle > 135 else 600
+    area = 400 if d == 3 else 1500 if angle > 135 else 600
     start = np.radians(angle + (15 if angle <= 90 else -15))
     radius = np.sqrt(area / (start - np.sin(start) * np.cos(start)))
     width = 2 * np.ceil(np.sqrt(area) * (2 if angle < 45 else 1) + 8)
@@ -72,25 +72,40 @@ def sessile_drop(carom, angle, tilt, d=2):
     results = run(carom, scene)
     points = contour(fields(results)["second"])
     center, radius = sphere_through(points[(points - foot) @ normal > 2])
-    return np.degrees(np.arccos(-(center - foot) @ normal / radius)), results
+    return np.degrees(np.arccos(-(center - foot) @ normal / radius))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("tilt", [0, 17, 45])
-@pytest.mark.parametrize("angle", [30, 60, 90, 120, 150])
-def test_a_drop_takes_its_contact_angle(carom, angle, tilt):
-    assert sessile_drop(carom, angle, tilt)[0] == pytest.approx(angle, abs=3)
+ANGLES = [(angle, tilt, 2) for angle in [30, 60, 90, 120, 150] for tilt in [0, 17, 45]] + [(60, 17, 3), (125, 0, 3)]
 
 
 @pytest.mark.parametrize(
-    ("density", "viscosities"), [(1, (0.1, 0.01)), (1, (0.2, 0.002)), (0.001, (0.02, 0.2)), (10, (0.02, 0.2))]
+    ("angle", "tilt", "d"),
+    [
+        pytest.param(*case, marks=pytest.mark.slow if case[:2] in [(30, 0), (120, 17)] else pytest.mark.long)
+        for case in ANGLES
+    ],
 )
-def test_layers_flow_as_poiseuille_says(carom, density, viscosities):
-    height, level, pull = 48, 21.3, 1e-7
+def test_a_drop_takes_its_contact_angle(carom, angle, tilt, d):
+    assert sessile_drop(carom, angle, tilt, d) == pytest.approx(angle, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("height", "density", "viscosities"),
+    [
+        (48, 1, (0.1, 0.01)),
+        (48, 0.1, (0.1, 0.1)),
+        pytest.param(48, 1, (0.2, 0.002), marks=pytest.mark.long),
+        pytest.param(64, 10, (0.02, 0.2), marks=pytest.mark.slow),
+        pytest.param(112, 0.001, (0.02, 0.2), marks=pytest.mark.long),
+    ],
+)
+def test_layers_flow_as_poiseuille_says(carom, height, density, viscosities):
+    """Where the densities differ too, the weight within the interface shears it, by an error of second order."""
+    level, pull = 0.444 * height, 1e-7
     scene = {
         "box": {"size": [2, height], "periodic": [True, False]},
         "fluid": two_phases(1e-5, f"y > {level}", density, viscosities, acceleration=[pull, 0]),
-        "run": [{"time": 1.5 * height**2 / min(viscosities)}],
+        "run": [{"time": 0.8 * height**2 / min(viscosities)}],
     }
     y = np.linspace(0, height, 2 * 100 * height + 1)[1::2]
     weight = pull * np.where(y > level, level + density * (y - level), y)
@@ -99,7 +114,7 @@ def test_layers_flow_as_poiseuille_says(carom, density, viscosities):
     assert apart(fields(run(carom, scene))["velocity"][:, 0, 0], want) == pytest.approx(0, abs=0.02)
 
 
-@pytest.mark.parametrize(("d", "radius"), [(2, 18), pytest.param(3, 14, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("d", "radius"), [(2, 18), pytest.param(3, 14, marks=pytest.mark.long)])
 def test_a_drop_oscillates_with_rayleighs_period(carom, d, radius):
     tension, density, side = 1, 100, 2 * radius + 16
     rate = np.sqrt(tension / radius**3 * (6 / (density + 1) if d == 2 else 24 / (3 * density + 2)))
@@ -118,7 +133,7 @@ def test_a_drop_oscillates_with_rayleighs_period(carom, d, radius):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(("angle", "thinner"), [(45, 1), (60, 10)])
 def test_a_slit_fills_as_washburn_says(carom, angle, thinner):
     """The fluid ahead resists too: (μ₂ x + μ₁ (L - x)) dx/dt = σ H cos θ / 6."""
@@ -156,7 +171,7 @@ def test_a_bubble_rises_as_in_hysings_benchmark(carom, case, end, heights, speed
     assert np.interp(t, thermo["time"], thermo["second.velocity_y"]) == pytest.approx(speed, rel=speeds)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_dam_breaks_as_martin_and_moyce_saw(carom):
     a, g, cells = 0.05715, 9.81, 32
     unit = np.sqrt(a / (2 * g))

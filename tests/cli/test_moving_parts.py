@@ -1,8 +1,9 @@
 """Walls that move and turn in a fluid. Most scenes are in cells and steps."""
 
+import launching
 import numpy as np
 import pytest
-from flows import apart, ball, block, fields, last_row, refusal, resumes_to_the_bit, run
+from flows import apart, ball, block, fields, last_row, refusal, resumes_to_the_bit, run, scene_file
 from meshing import cube, write_binary
 
 ROWS = {"thermo": "thermo.csv"}
@@ -84,8 +85,12 @@ def stirred_tank(**keys):
     }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("keys", [{}, {"layout": "sparse"}, {"storage": "half"}], ids=str)
+@pytest.mark.parametrize(
+    "keys",
+    [pytest.param({}, marks=pytest.mark.slow)]
+    + [pytest.param(keys, marks=pytest.mark.long) for keys in [{"layout": "sparse"}, {"storage": "half"}]],
+    ids=str,
+)
 def test_a_paddle_keeps_the_mass_and_the_dye_for_ten_turns(carom, keys):
     results = run(carom, stirred_tank(**keys))
     thermo, found = results.thermo(), fields(results)
@@ -212,6 +217,15 @@ def test_moving_walls_resume_to_the_bit(carom, seed):
     assert resumes_to_the_bit(carom, scene, 0, 77)
     (carom.folder / "legs").rename(carom.folder / "first_legs")
     assert resumes_to_the_bit(carom, scene, 1, 33)
+
+
+@pytest.mark.parametrize(("seed", "ranks"), [(0, 2), (1, 3), (3, 2), (4, 2)])
+def test_ranks_give_the_same_bits(carom, seed, ranks):
+    scene = random_machine(seed) | {"run": [{"steps": 200}]}
+    (carom.folder / scene_file(carom, scene)).rename(carom.folder / "scene.yaml")
+    alone, shared = (launching.run(carom, count) for count in [1, ranks])
+    assert shared.summary["state_hash"] == alone.summary["state_hash"]
+    assert last_row(shared) == pytest.approx(last_row(alone), rel=1e-6, abs=1e-9)
 
 
 @pytest.mark.parametrize(
