@@ -212,7 +212,7 @@ carom_status carom_lbm_configure(carom_lbm *f, const carom_lbm_def *def, const c
     /* What changes faster than sound crosses the box is taken for sound. */
     f->boundaries.sound_filter = def->absorbs_sound ? (real)(SOUND_SPEED / fmax(size[0], fmax(size[1], size[2]))) : 0;
     carom_scalars_configure(f);
-    if (f->layout.has_second_phase) TRY(carom_phases_configure(f, err));
+    if (f->layout.has_second_phase) TRY(carom_phases_configure(f, voxels, err));
     carom_lbm_drop_graphs(f);
     return carom_device_wait(f->device, err);
 }

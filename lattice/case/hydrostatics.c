@@ -75,6 +75,8 @@ static carom_status check_axis(const carom_lbm_case *flow, int index, int axis, 
 
 carom_status carom_lbm_case_check_weight(const carom_lbm_case *flow, carom_error *err) {
     const carom_model *model = flow->model;
+    /* With two phases the weight matters, and the open faces bear it. */
+    if (model->grid.has_second_phase) return CAROM_OK;
     for (int index = 0; index < model->stage_count && !model->keeps_1_0_defaults; index++)
         for (int axis = 0; axis < model->box.dimensions; axis++)
             if (!model->box.periodic[axis]) TRY(check_axis(flow, index, axis, err));

@@ -138,8 +138,12 @@ static carom_status fill_two_phases(carom_lbm_case *flow, carom_lbm_forcing driv
                                     carom_error *err) {
     carom_lbm *fluid = flow->fluid;
     double borne[3];
+    TRY(driver.acceleration(driver.context, 0, borne, err));
     for (int k = 0; k < 3; k++) {
-        borne[k] = f->gradient[k] / fluid->def.density;
+        /* Between open faces above and below, the fluid falls. */
+        const int face = flow->voxels.faces[k];
+        const carom_lbm_surface *surfaces = fluid->def.surfaces;
+        if (face < 0 || (surfaces[face].kind == SURFACE_OPEN && surfaces[face + 1].kind == SURFACE_OPEN)) borne[k] = 0;
         f->gradient[k] = 0;
     }
     TRY(carom_lbm_case_fill_second(flow, err));

@@ -28,6 +28,23 @@ CAROM_INLINE real reflected_by_opening(int d, const carom_phases_args *a, const 
     return 2 * direction_weight(d, c) * (pressure + (leaves ? inertial_part(d, c, own.velocity) : 0)) - sent;
 }
 
+/* An open face has its pressure at its middle, and the first phase's weight adds to that along it. This is what that
+ * adds to a population that takes its pressure `reach` links upstream. */
+CAROM_INLINE real head_at_opening(int d, const carom_phases_args *a, const boundary_state *cell, carom_link link,
+                                  real reach) {
+    const carom_wall_phases *wall = &a->walls[link.wall];
+    const carom_cell whole = cell_in_whole(d, &a->flow.cells, cell->listed.at);
+    const vec3 c = direction_vector(link.direction);
+    const vec3 place = vec3_add_scaled(vec3_of((real)whole.x, (real)whole.y, (real)whole.z), c, -reach);
+    const vec3 way = along_surface(vec3_add_scaled(place, wall->middle, -1), wall->normal);
+    real head = 0;
+    UNROLLED
+    for (int axis = 0; axis < d; axis++)
+        if (a->boundaries.faces[axis] >= 0)
+            head += vec3_along(a->flow.drive->acceleration, axis) * vec3_along(way, axis);
+    return 6 * direction_weight(d, c) * head / cell->density;
+}
+
 /* What has come back along a cut link takes the phases with it. Returns the volume that the wall has let in. */
 CAROM_INLINE real follow_cut_link(int d, const carom_phases_args *a, const phases_rule *rule,
                                   const boundary_state *cell, link_end own, carom_link link, real f[DIRECTIONS],
@@ -35,8 +52,12 @@ CAROM_INLINE real follow_cut_link(int d, const carom_phases_args *a, const phase
     const int i = link.direction;
     const carom_wall_drive *wall = &a->flow.walls[link.wall];
     const real sent = pick(d, cell->sent, direction_opposite(i));
-    if (wall->kind == SURFACE_OPEN && rule->density != 1 && interface_is_near(own.interface.curvature))
-        put(d, f, i, reflected_by_opening(d, a, cell, own, link, sent));
+    if (wall->kind == SURFACE_OPEN) {
+        const bool reflects = rule->density != 1 && interface_is_near(own.interface.curvature);
+        put(d, f, i,
+            (reflects ? reflected_by_opening(d, a, cell, own, link, sent) : pick(d, f, i)) +
+                head_at_opening(d, a, cell, link, reflects ? (real)0.5 : 1));
+    }
     const real volume = pick(d, f, i) - sent;
     if (link_bounces(link, wall->kind)) return volume;
     if (wall->kind == SURFACE_SLIP) {

@@ -1,4 +1,5 @@
 /* The second phase's memory and settings, and queueing its passes. */
+#include "core/arena.h"
 #include "lattice/lbm.h"
 #include "lattice/phases/sweep.h"
 
@@ -15,19 +16,41 @@ carom_status carom_phases_create(carom_lbm *f, carom_error *err) {
     return carom_array_create(f->device, CAROM_DEVICE, sizeof(uint64_t[PHASE_SUMS]), &p->sums, err);
 }
 
-carom_status carom_phases_configure(carom_lbm *f, carom_error *err) {
-    carom_wall_phases *walls = calloc((size_t)f->wall_count + 1, sizeof *walls);
-    if (!walls) return carom_out_of_memory(err);
+/* For each opening: the places of the cells beside it, and their number. */
+static carom_status sum_openings(const carom_lbm *f, const carom_voxels *o, int64_t (*sums)[4], carom_error *err) {
+    for (const carom_boundary_cell *cell = o->cells + o->own_first; cell < o->cells + o->own_end; cell++)
+        for (int side = 0; side < 2 * f->cells.dimensions; side++) {
+            const carom_link *link = voxels_link_toward(o, cell, direction_straight(side / 2, side % 2));
+            const carom_cell at = cell_in_whole(f->cells.dimensions, &f->cells, cell->at);
+            for (int k = 0; k < 4 && link && link->wall < f->opening_count; k++)
+                sums[link->wall][k] += (const int[]){at.x, at.y, at.z, 1}[k];
+        }
+    return carom_allreduce_sum_int(f->device->ranks, sums, 4 * (size_t)f->opening_count, err);
+}
+
+static carom_status describe_walls(carom_lbm *f, const carom_voxels *voxels, carom_arena *scratch, carom_error *err) {
+    carom_wall_phases *walls;
+    int64_t (*sums)[4];
+    TRY_TAKE(scratch, walls, f->wall_count, err);
+    TRY_TAKE(scratch, sums, f->wall_count, err);
+    if (f->wall_count > 0) TRY(sum_openings(f, voxels, sums, err));
     for (int k = 0; k < f->wall_count; k++) {
         const carom_lbm_surface surface = f->def.surfaces[k];
+        const double places[3] = {(double)sums[k][0], (double)sums[k][1], (double)sums[k][2]};
         double normal[3] = {0};
         if (k < f->opening_count) normal[surface.face / 2] = surface.face % 2 ? -1 : 1;
-        walls[k] = (carom_wall_phases){
-            .normal = vec3_from(normal, 1), .cosine = (real)surface.wetting, .entering = (real)surface.entering};
+        walls[k] = (carom_wall_phases){.normal = vec3_from(normal, 1),
+                                       .middle = vec3_from(places, 1 / fmax(1, (double)sums[k][3])),
+                                       .cosine = (real)surface.wetting,
+                                       .entering = (real)surface.entering};
     }
-    const carom_status status =
-        carom_array_upload(f->device, &f->phases.walls, walls, (size_t)f->wall_count * sizeof *walls, err);
-    free(walls);
+    return carom_array_upload(f->device, &f->phases.walls, walls, (size_t)f->wall_count * sizeof *walls, err);
+}
+
+carom_status carom_phases_configure(carom_lbm *f, const carom_voxels *voxels, carom_error *err) {
+    carom_arena scratch = {0};
+    const carom_status status = describe_walls(f, voxels, &scratch, err);
+    carom_arena_destroy(&scratch);
     return status;
 }
 

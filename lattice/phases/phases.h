@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/device/archive.h"
-#include "lattice/phases/interface.h"
+#include "lattice/boundary/voxelise.h"
 
 typedef struct carom_lbm carom_lbm;
 
@@ -40,7 +40,7 @@ static inline size_t phases_bytes_a_cell(void) {
 
 carom_status carom_phases_create(carom_lbm *fluid, carom_error *err);
 /* After the fluid's `def` or its voxelisation has changed. */
-carom_status carom_phases_configure(carom_lbm *fluid, carom_error *err);
+carom_status carom_phases_configure(carom_lbm *fluid, const carom_voxels *voxels, carom_error *err);
 /* Fills the cells, and gives the interface its profile. Each phase keeps the volume that it is given. */
 carom_status carom_phases_fill(carom_lbm *fluid, carom_phase_source source, void *context, carom_error *err);
 /* After loading, or configuring; the fluid's halos too. */

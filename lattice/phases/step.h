@@ -11,6 +11,7 @@
 /* What a wall does to the phases. */
 typedef struct {
     vec3 normal;   /* of a face or a port, into the fluid; 0 for a shape */
+    vec3 middle;   /* of its fluid, among the cells of the whole */
     real cosine;   /* of the contact angle */
     real entering; /* the fraction of the second phase in what comes in; negative for that of the cell */
 } carom_wall_phases;

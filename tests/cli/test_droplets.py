@@ -125,6 +125,19 @@ def test_a_pool_rests_with_its_hydrostatic_pressure(carom, gravity):
     assert borne == pytest.approx(-1e-5 * row["fluid_mass"], rel=0.01)
 
 
+def test_an_open_side_bears_the_weight_of_the_first_phase(carom):
+    """A bubble rises at first as it would in a closed box, and the liquid beside it does not spill."""
+    scene = {
+        "box": {"size": [90, 60], "periodic": False},
+        "fluid": two_phases(0.001, ball([30, 20], 8), 0.1, (0.05, 0.05), acceleration=[0, -1e-6]),
+        "run": [{"steps": 3000}],
+    }
+    closed, opened = (run(carom, scene, *settings) for settings in [[], ["walls.x_max.pressure=0"]])
+    speed = last_row(closed)["second.velocity_y"]
+    assert last_row(opened)["second.velocity_y"] == pytest.approx(speed, rel=0.03)
+    assert np.abs(fields(opened)["velocity"][:, -1]).max() < 0.1 * speed
+
+
 def test_a_weightless_drop_pulls_on_its_wall_as_much_as_it_presses(carom):
     scene = {
         "box": {"size": [64, 32], "periodic": [True, False]},
