@@ -199,6 +199,12 @@ static inline bool md_has_outside_forces(const carom_md_def *def) {
 }
 static inline bool md_changes_box(const carom_md_def *def) { return def->barostat.is_on || def->scales_box; }
 
+static inline bool md_has_active_force(const carom_md_def *def) {
+    bool has = false;
+    for (int k = 0; k < def->forces.fields.count; k++) has |= def->forces.fields.each[k].kind == FIELD_ACTIVE;
+    return has;
+}
+
 static inline bool md_scales_axis(const carom_md_def *def, int axis) {
     return def->scales_box && (!def->barostat.is_on || def->barostat.group[axis] == AXIS_AT_REST);
 }

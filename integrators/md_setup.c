@@ -187,11 +187,7 @@ static void choose_teams(carom_md *md) {
     }
 }
 
-static bool swims(const carom_md_def *def) {
-    for (int k = 0; k < def->forces.fields.count; k++)
-        if (def->forces.fields.each[k].kind == FIELD_ACTIVE) return def->dt > 0;
-    return false;
-}
+static bool swims(const carom_md_def *def) { return md_has_active_force(def) && def->dt > 0; }
 
 static carom_thermostat thermostat_of(const carom_md *md) {
     const carom_md_def *def = &md->def;

@@ -27,6 +27,12 @@ CAROM_INLINE int direction_opposite(int i) { return i % 2 ? i + 1 : i - 1; }
 /* The direction along an axis, forwards or else backwards. */
 CAROM_INLINE int direction_straight(int axis, bool is_forward) { return (axis == 2 ? 9 : 1 + 2 * axis) + !is_forward; }
 
+/* The diagonal that is the sum of two straight directions. */
+CAROM_INLINE int direction_between(int one, int other) {
+    const int first = one < other ? one : other, second = one + other - first;
+    return (second < 9 ? 5 : first < 3 ? 11 : 15) + 2 * ((first + second) % 2) + (first % 2 == 0);
+}
+
 CAROM_INLINE vec3 direction_vector(int i) {
     return vec3_of((real)direction_along(i, 0), (real)direction_along(i, 1), (real)direction_along(i, 2));
 }

@@ -1,8 +1,8 @@
 #include "core/spelling.h"
 #include "model/dynamics_keys.h"
 #include "model/sections.h"
-#include "model/wall_checks.h"
-#include "model/wall_displacement.h"
+#include "model/walls/checks.h"
+#include "model/walls/displacement.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/spelling.h"
 #include "model/sections.h"
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 
 #include <string.h>
 

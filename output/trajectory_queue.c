@@ -3,7 +3,7 @@
 #include "core/task.h"
 #include "io/lammps/lammps.h"
 #include "io/xyz/xyz.h"
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -14,7 +14,7 @@ walls:
     capsule: {from: [-0.21, 0], to: [0.71, 0], radius: 0.04}
     pivot: [0, 0]
     displacement: [0, heave*cos(omega*t)]
-    angular_velocity: -pitch*omega*cos(omega*t)
+    angular_velocity: pitch*omega*cos(omega*t)
 
 fluid: {spacing: 1/100, kinematic_viscosity: 1/reynolds, speed: 3.5, velocity: [1, 0]}
 

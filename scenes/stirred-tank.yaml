@@ -1,5 +1,5 @@
 # A Rushton turbine mixes a dye in a baffled tank, in SI units, at a Reynolds number of 1,000. The power number is
-# -2 pi `turbine.torque_z` / (density rate^2 D^5), and is near 4.
+# -2 pi `turbine.torque_z` / (density rate^2 D^5), and comes to about 3.6.
 carom: 1
 parameters: {T: 0.3, D: T/3, rate: 2, cell: T/150}
 
@@ -37,9 +37,9 @@ fluid:
   smagorinsky: 0.1
   scalars: {dye: {diffusivity: 1e-9, initial: z < 0.2*T}}
 
-run: [{time: 4/rate}]
+run: [{time: 12/rate}]
 
 output:
-  - {fields: flow.pvd, interval: 1/rate}
+  - {fields: flow.pvd, interval: 3/rate}
 
 view: {slice: {axis: y, position: 3*cell}}

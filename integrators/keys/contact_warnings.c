@@ -2,7 +2,7 @@
 
 #include "core/vector.h"
 #include "model/init/properties.h"
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 
 typedef struct {
     double mass, radius;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "integrators/keys/stage.h"
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 
 /* It borrows `time`, and fails with CAROM_RUN_FAILED. */
 carom_controls carom_stage_controls(const carom_stage_time *time);

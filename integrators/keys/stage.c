@@ -112,8 +112,7 @@ static carom_status check_free_particles(const carom_node *dynamics, const carom
                         "or compress the box with `scale_box`");
     if (!(1 + def->growth * stage->duration > 0))
         return key_fail(err, growth, "the grains would shrink to nothing within '%s'; shorten the stage", stage->name);
-    bool swims = false;
-    for (int k = 0; k < def->forces.fields.count; k++) swims |= def->forces.fields.each[k].kind == FIELD_ACTIVE;
+    const bool swims = md_has_active_force(def);
     if (has_bodies && (swims || def->baths))
         return place_fail(err, stage->rigidity_place, "rigid bodies cannot have %s; use stiff bonds",
                           swims ? "an `active` force" : "a bath that differs between types");

@@ -153,7 +153,6 @@ carom_status carom_lbm_case_observe(carom_lbm_case *flow, carom_error *err) {
         const double *volumes = flow->phase_totals.volumes;
         TRY(carom_phases_total(flow->fluid, &flow->phase_totals, err));
         totals.mass = flow->settings->density * volumes[0] + flow->settings->second_density * volumes[1];
-        flow->swelling = 0;
     }
     if (flow->correct_totals) TRY(flow->correct_totals(flow, &totals, err));
     double *values = flow->values;

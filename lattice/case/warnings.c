@@ -285,7 +285,8 @@ static void warn_if_reactions_outrun(const carom_lbm_case *flow, const carom_sta
 void carom_lbm_case_review(const carom_lbm_case *flow, int index) {
     const double speed = flow->values[FLUID_fluid_max_speed];
     const carom_lbm_stage *stage = lbm_stage(&flow->model->stages[index]);
-    if (!stage->def.is_frozen) warn_if_compressed(flow, index);
+    /* A drop that breaks or merges sways the outflow, so two phases are judged by their densities. */
+    if (!stage->def.is_frozen && !flow->model->grid.has_second_phase) warn_if_compressed(flow, index);
     if (flow->model->grid.has_second_phase) carom_lbm_case_review_phases(flow, index);
     warn_if_reactions_outrun(flow, &flow->model->stages[index]);
     if (flow->scales[index].imposed * stage->def.dt <= MAX_LATTICE_SPEED * flow->model->grid.spacing)

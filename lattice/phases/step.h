@@ -14,6 +14,7 @@ typedef struct {
     vec3 middle;   /* of its fluid, among the cells of the whole */
     real cosine;   /* of the contact angle */
     real entering; /* the fraction of the second phase in what comes in; negative for that of the cell */
+    bool sticks_at_rest;
 } carom_wall_phases;
 
 typedef enum {

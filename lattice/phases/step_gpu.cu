@@ -7,11 +7,10 @@
 enum { ROWS_IN_BLOCK = BLOCK / GROUP, WARP_WIDTH = GROUP / 2 };
 
 /* Returns false unless the thread has a cell with no cut link. */
-template <int D, bool SPARSE> CAROM_INLINE bool find_own_cell(const carom_phases_args &a, carom_cell &at) {
+template <int D, bool SPARSE> CAROM_INLINE bool find_own_cell(const carom_phases_args &a, unsigned block, carom_cell &at) {
     const carom_cells &cells = a.flow.cells;
-    if (a.flow.halt && *a.flow.halt) return false;
     if (SPARSE) {
-        const uint32_t slot = cells.slot_begin + blockIdx.x * BLOCK + threadIdx.x;
+        const uint32_t slot = cells.slot_begin + block * BLOCK + threadIdx.x;
         if (slot >= cells.slot_end) return false;
         at = a.places[slot];
         return at.x >= 0 && cell_kind(&cells, at) == CELL_BULK;
@@ -19,8 +18,8 @@ template <int D, bool SPARSE> CAROM_INLINE bool find_own_cell(const carom_phases
     const unsigned groups = (unsigned)(cells.size[0] + GROUP - 1) / GROUP, rows_a_layer = D == 3 ? cells.size[1] : 1;
     const unsigned warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
     const unsigned row =
-        cells.begin * rows_a_layer + blockIdx.x / groups * ROWS_IN_BLOCK + warp / 2 * 2 + lane / WARP_WIDTH;
-    at = cell_of((int)(blockIdx.x % groups * GROUP + warp % 2 * WARP_WIDTH + lane % WARP_WIDTH),
+        cells.begin * rows_a_layer + block / groups * ROWS_IN_BLOCK + warp / 2 * 2 + lane / WARP_WIDTH;
+    at = cell_of((int)(block % groups * GROUP + warp % 2 * WARP_WIDTH + lane % WARP_WIDTH),
                  (int)(D == 3 ? row % rows_a_layer : row), (int)(D == 3 ? row / rows_a_layer : 0));
     return at.x < cells.size[0] && row < cells.end * rows_a_layer && cell_kind(&cells, at) == CELL_BULK;
 }
@@ -63,11 +62,7 @@ CAROM_INLINE link_end link_end_toward(const carom_phases_args &a, const char *mo
                        load_momentum(D, false, moments + near.offset(i)));
 }
 
-template <int D, bool SPARSE>
-static __global__ void __launch_bounds__(BLOCK, SPARSE ? 4 : 5) step_kernel(carom_phases_args a) {
-    await_last_kernel();
-    carom_cell at;
-    if (!find_own_cell<D, SPARSE>(a, at)) return;
+template <int D, bool SPARSE> CAROM_INLINE void step_in_bulk(const carom_phases_args &a, carom_cell at) {
     const neighbours<D, SPARSE> near(a.flow.cells, at);
     const phases_rule rule = phases_rule_of(&a);
     const link_end own = link_end_toward(a, a.flow.from, near, 0);
@@ -99,10 +94,7 @@ static __global__ void __launch_bounds__(BLOCK, SPARSE ? 4 : 5) step_kernel(caro
     if (!keep_gain(&a, near.slot(0), is_mixed, gain) || !is_sound) report_fault(&a.flow, at);
 }
 
-template <int D, bool SPARSE> GATHERING_KERNEL interface_kernel(carom_phases_args a) {
-    await_last_kernel();
-    carom_cell at;
-    if (!find_own_cell<D, SPARSE>(a, at)) return;
+template <int D, bool SPARSE> CAROM_INLINE void find_interface_in_bulk(const carom_phases_args &a, carom_cell at) {
     const neighbours<D, SPARSE> near(a.flow.cells, at);
     const uint32_t slot = near.slot(0);
     const real logit = a.logits[slot];
@@ -118,31 +110,41 @@ template <int D, bool SPARSE> GATHERING_KERNEL interface_kernel(carom_phases_arg
         keep_no_interface(&a, slot, logit);
 }
 
-template <int D> static __global__ void __launch_bounds__(BLOCK, 4) step_at_walls_kernel(carom_phases_args a) {
-    await_last_kernel();
-    if (a.flow.halt && *a.flow.halt) return;
+template <int D, bool STEPS> CAROM_INLINE void visit_walls(const carom_phases_args &a) {
     const int index = thread_index();
+    if (!STEPS && index < a.boundaries.count) find_interface_at_wall(D, &a, index);
+    if (!STEPS) return;
     const uint64_t admitted = sum_over_warp(index < a.boundaries.count ? step_mixture_at_wall(D, &a, index) : 0);
     if (threadIdx.x % WARP == 0) mass_balance_add(&a.flow, mass_counts{.leaked = 0, .admitted = admitted});
     if (index == 0) mass_balance_prepare_next(&a.flow);
 }
 
-template <int D> static __global__ void __launch_bounds__(BLOCK) interface_at_walls_kernel(carom_phases_args a) {
+/* With walls, the first blocks take the cells at those, whose threads are the slowest. */
+template <int D, bool SPARSE, bool STEPS, bool HAS_WALLS>
+static __global__ void __launch_bounds__(BLOCK, !STEPS ? 8 : SPARSE || HAS_WALLS ? 4 : 5) phases_kernel(carom_phases_args a) {
     await_last_kernel();
-    if (thread_index() < a.boundaries.count && !(a.flow.halt && *a.flow.halt))
-        find_interface_at_wall(D, &a, thread_index());
+    if (!is_stored_so(a.flow, SPARSE) || (a.flow.halt && *a.flow.halt)) return;
+    const unsigned at_walls = HAS_WALLS ? (unsigned)a.boundaries.count / BLOCK + 1 : 0;
+    carom_cell at;
+    if (HAS_WALLS && blockIdx.x < at_walls)
+        visit_walls<D, STEPS>(a);
+    else if (find_own_cell<D, SPARSE>(a, blockIdx.x - at_walls, at))
+        STEPS ? step_in_bulk<D, SPARSE>(a, at) : find_interface_in_bulk<D, SPARSE>(a, at);
+}
+
+template <int D, bool SPARSE, bool STEPS> static void launch_job(carom_device *dev, const carom_phases_args &a) {
+    const carom_cells &cells = a.flow.cells;
+    const size_t rows = (size_t)(cells.end - cells.begin) * (D == 3 ? cells.size[1] : 1);
+    const size_t in_bulk = SPARSE ? blocks_for(cells.slot_end - cells.slot_begin)
+                                  : (rows + ROWS_IN_BLOCK - 1) / ROWS_IN_BLOCK * ((cells.size[0] + GROUP - 1) / GROUP);
+    if (SPARSE || cells.kinds)
+        launch_early(dev, phases_kernel<D, SPARSE, STEPS, true>, (in_bulk + a.boundaries.count / BLOCK + 1) * BLOCK, a);
+    else
+        launch_early(dev, phases_kernel<D, false, STEPS, false>, in_bulk * BLOCK, a);
 }
 
 template <int D, bool SPARSE> static void launch_phases(carom_device *dev, const carom_phases_args &a) {
-    const carom_cells &cells = a.flow.cells;
-    const size_t rows = (size_t)(cells.end - cells.begin) * (D == 3 ? cells.size[1] : 1);
-    const size_t blocks = (rows + ROWS_IN_BLOCK - 1) / ROWS_IN_BLOCK * ((cells.size[0] + GROUP - 1) / GROUP);
-    const bool steps = a.job == PHASES_STEP;
-    launch_early(dev, steps ? step_kernel<D, SPARSE> : interface_kernel<D, SPARSE>,
-                 SPARSE ? cells.slot_end - cells.slot_begin : blocks * BLOCK, a);
-    if (cells.kinds)
-        launch_early(dev, steps ? step_at_walls_kernel<D> : interface_at_walls_kernel<D>, (size_t)a.boundaries.count,
-                     a);
+    (a.job == PHASES_STEP ? launch_job<D, SPARSE, true> : launch_job<D, SPARSE, false>)(dev, a);
 }
 
 void carom_phases_gpu(carom_device *dev, carom_phases_args args) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/particle_view.h"
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 
 /* A source's state. A zeroed one is a valid start. */
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/init/placed.h"
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 
 typedef struct {
     carom_placed placed;

@@ -1,6 +1,6 @@
 /* The output `contacts`. */
 #include "io/contacts.h"
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 #include "output/measures/series.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* model/wall_displacement.h: where displaced walls stand. They never jump, within a stage or between two. */
+/* model/walls/displacement.h: where displaced walls stand. They never jump, within a stage or between two. */
 #pragma once
 
 #include "geometry/sdf/moving_walls.h"

@@ -1,4 +1,4 @@
-/* model/wall_checks.h: refusing the keys of a wall that would do nothing, or not what they say. */
+/* model/walls/checks.h: refusing the keys of a wall that would do nothing, or not what they say. */
 #pragma once
 
 #include "model/model.h"

@@ -1,4 +1,4 @@
-#include "model/wall_displacement.h"
+#include "model/walls/displacement.h"
 
 #include <stdlib.h>
 
