@@ -24,6 +24,7 @@ typedef struct {
     double pressure;       /* the farthest from 0 that is given */
     double drop, offset;   /* of the open faces' pressures: their range, and its distance from 0 */
     double pace;           /* the highest angular frequency of an inflow or a pressure */
+    double sway;           /* the same of a wall that moves to and fro */
     double throughput;     /* the highest volume in a time that the inflows pass */
     double viscosities[2]; /* the lowest and the highest, but for those of a slow shear */
     struct {

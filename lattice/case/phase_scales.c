@@ -132,6 +132,11 @@ void carom_lbm_case_describe_phases(const carom_lbm_case *flow, int index, doubl
     if (tension > 0 && tension < weight * pow(2 * dx, 2))
         fprintf(stream, "; nor are menisci, as the capillary length is %.2g", sqrt(tension / weight));
     fputc('\n', stream);
+    if (def->dt < stage->usual_dt / 2 && heavy > 4 * fmin(def->density, def->second.density))
+        fprintf(stream,
+                "           the step is %.2g times shorter than `speed` needs, as the light phase is soft; a denser "
+                "one would be faster\n",
+                stage->usual_dt / def->dt);
 }
 
 void carom_lbm_case_review_phases(const carom_lbm_case *flow, int index) {

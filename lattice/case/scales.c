@@ -40,16 +40,28 @@ static bool is_certain(const carom_stage *stage, stage_start start, int sample) 
     return start.is_certain && (sample == 0 || !stage_may_end_early(stage));
 }
 
-/* To the open faces, it is an inflow. One that only goes one way starts the flow, and no more. */
-static void survey_piston(const carom_lbm_case *flow, const carom_stage *stage, stage_start start, int wall,
-                          carom_flow_scales *scales) {
-    if (flow->voxels.cells_at_open_faces == 0) return;
+static double pace_to_and_fro(const carom_formula motion[3], const carom_stage *stage, stage_start start) {
+    double pace = 0;
+    for (int k = 0; k < 3; k++)
+        if (formulas_vary(&motion[k], 1) && carom_level_pulsates(signal_of(&motion[k]), stage, start.time))
+            pace = fmax(pace, carom_level_pace(signal_of(&motion[k]), stage, start.time));
+    return pace;
+}
+
+/* To the open faces a piston is an inflow, as wide as the wider face along its way. */
+static void survey_moving_wall(const carom_lbm_case *flow, const carom_stage *stage, stage_start start, int wall,
+                               double speed, carom_flow_scales *scales) {
+    const carom_wall_formulas *formulas = &lbm_stage(stage)->walls[wall];
+    const double pace = pace_to_and_fro(formulas->displacement, stage, start);
+    scales->sway = fmax(scales->sway, fmax(pace, pace_to_and_fro(formulas->spin, stage, start)));
+    if (flow->voxels.cells_at_open_faces == 0 || !carom_lbm_case_part_pumps(flow, stage, wall)) return;
+    double area = 0;
+    for (int face = 0; face < flow->model->face_count; face++)
+        if (formulas_vary(&formulas->displacement[flow_axis_of_face(flow, face)], 1))
+            area = fmax(area, flow_opening_area(flow, face));
     scales->drives_openings = true;
-    for (int k = 0; k < 3; k++) {
-        const carom_signal travel = signal_of(&lbm_stage(stage)->walls[wall].displacement[k]);
-        if (carom_level_pulsates(travel, stage, start.time))
-            scales->pace = fmax(scales->pace, carom_level_pace(travel, stage, start.time));
-    }
+    scales->throughput += speed * area;
+    scales->pace = fmax(scales->pace, pace);
 }
 
 /* The lowest and the highest pressure of the open faces go into `span`. */
@@ -91,7 +103,7 @@ static carom_status survey_wall(const carom_lbm_case *flow, const carom_stage *s
     const bool sweeps = flow->still_walls.each[wall].is_left_out;
     const double speed = fmax(sliding, inflow.top * top_level) + (sweeps ? carom_lbm_case_part_speed(flow, stage, wall)
                                                                          : top_turning_speed(flow, wall, top_spin));
-    if (sweeps && carom_lbm_case_part_pumps(flow, stage, wall)) survey_piston(flow, stage, start, wall, scales);
+    if (sweeps) survey_moving_wall(flow, stage, start, wall, speed, scales);
     scales->throughput += inflow.rate * top_level;
     scales->pace =
         fmax(fmax(scales->pace, inflow.pace), carom_level_pace(signal_of(&formulas->level), stage, start.time));

@@ -5,6 +5,8 @@
 
 /* In radians, behind a pulsating drive. The swing of a channel's drop in pressure is then within 2% of Womersley's. */
 static const double MAX_PHASE_LAG = 0.06;
+/* The same behind a wall that sways in the fluid, and does not fill the box. Its added mass is then within 3%. */
+static const double MAX_SWAY_LAG = 0.5;
 /* A flow has started after half as many crossings and fillings as these, and so is right in a stage's second half. */
 static const double CROSSINGS_IN_STAGE = 6, FILLINGS_IN_STAGE = 10;
 /* A difference of pressure that is switched on sets off a speed of 0.58 cells a step for each unit of density. */
@@ -23,9 +25,10 @@ static double step_for(const carom_lbm_case *flow, int index, double crossings, 
 }
 
 double carom_lbm_case_pulsating_step(const carom_lbm_case *flow, int index) {
-    const double pace = flow->scales[index].pace;
-    const carom_lbm_stage *stage = lbm_stage(&flow->model->stages[index]);
-    return pace > 0 && !stage->has_true_sound ? step_for(flow, index, 1, 1, MAX_PHASE_LAG / pace) : HUGE_VAL;
+    const carom_flow_scales *scales = &flow->scales[index];
+    if (lbm_stage(&flow->model->stages[index])->has_true_sound) return HUGE_VAL;
+    return fmin(scales->pace > 0 ? step_for(flow, index, 1, 1, MAX_PHASE_LAG / scales->pace) : HUGE_VAL,
+                scales->sway > 0 ? step_for(flow, index, 1, 0, MAX_SWAY_LAG / scales->sway) : HUGE_VAL);
 }
 
 /* Whether a stage goes on with the openings and the pressures that the one before it ended with. */
@@ -56,6 +59,7 @@ bool carom_lbm_case_carries_while_filling(const carom_lbm_case *flow, int index)
     bool fills = index == 0 || !keeps_drive(flow, index);
     for (int face = 0; face < model->opening_count; face++)
         fills |= formulas_vary(&stage->walls[face].level, 1) || stage->def.surfaces[face].is_unsteady;
+    fills |= flow->part_count > 0 && flow->scales[index].drives_openings;
     return fills && model->stages[index].steady == 0 && (model->grid.scalars > 0 || model_has_particles(model));
 }
 

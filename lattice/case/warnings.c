@@ -105,10 +105,11 @@ static void advise_on_stage(const carom_lbm_case *flow, int index) {
         scales->expected * best_dt / dx <= USUAL_LATTICE_SPEED && has_sticky_wall(model, stage) && best_dt <= prompt_dt;
     const double steady = model->stages[index].steady;
     if (dt > prompt_dt && steady == 0)
-        carom_model_warn(model, stage->pace->place,
-                         "an inflow or a pressure pulsates too fast for this time step, at which the fluid is soft and "
-                         "lags behind it; give a `dt` of %.2g or less, or give `speed` in its place",
-                         prompt_dt / 2);
+        carom_model_warn(
+            model, stage->pace->place,
+            "a wall, an inflow or a pressure pulsates too fast for this time step, at which the fluid is soft and "
+            "lags behind it; give a `dt` of %.2g or less, or give `speed` in its place",
+            prompt_dt / 2);
     warn_if_too_fast(model, stage, scales->imposed, "reaches");
     if (stage->speed == 0 && (tau > MAX_ACCURATE_RELAXATION_TIME || (is_slow && tau < MIN_SLOW_TAU)))
         carom_model_warn(

@@ -2,7 +2,7 @@
 #include "lattice/keys/settings.h"
 
 /* Beyond these the scheme is not tested, and the light phase needs a very short step. */
-static const double MAX_DENSITY_RATIO = 2000, MAX_VISCOSITY_RATIO = 1000;
+static const double MAX_DENSITY_RATIO = 2000, MAX_VISCOSITY_RATIO = 10000;
 
 typedef struct {
     carom_node *density, *initial;
@@ -13,7 +13,7 @@ static const carom_key SECOND_KEYS[] = {
     {KEY(second_keys, density, KEY_OTHER), .form = "number", .range = POSITIVE,
      .doc = "Within a factor of 2,000 of the fluid's. Default: the same."},
     {KEY(second_keys, kinematic_viscosity, KEY_NUMBER), .range = POSITIVE, .required = true,
-     .doc = "Its dynamic viscosity, which must be within a factor of 1,000 of the fluid's, over its own density."},
+     .doc = "Its dynamic viscosity, which must be within a factor of 10,000 of the fluid's, over its own density."},
     {KEY(second_keys, surface_tension, KEY_NUMBER), .range = NOT_NEGATIVE, .required = true,
      .doc = "A force per length; 0.072 for water and air in SI units."},
     {KEY(second_keys, initial, KEY_OTHER),
@@ -50,6 +50,9 @@ carom_status carom_model_read_second(carom_model *model, carom_reader *reader, c
     if (namesake) return key_fail(err, namesake, "'second' names the second phase; call this something else");
     if (model->grid.scalars == MAX_SCALARS)
         return key_fail(err, scalars, "beside a second phase there may be %d scalars; use fewer", MAX_SCALARS - 1);
+    if (keys.density && carom_node_get(fluid->node, "density")->is_default)
+        return key_fail(err, keys.density,
+                        "the first phase needs a density too; give `fluid.density`, in the same units");
     fluid->second_density = fluid->density;
     if (keys.density) TRY(carom_read_number(reader, keys.density, "density", POSITIVE, &fluid->second_density, err));
     const double ratio = fmax(fluid->second_density / fluid->density, fluid->density / fluid->second_density);

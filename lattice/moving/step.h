@@ -130,7 +130,8 @@ CAROM_INLINE void step_swept_cell(int d, bool half, const carom_moving_args *a, 
                             ? load_value(half, step->to + cell_offset(d, half, &step->cells, at), RHO)
                             : 0;
     sums->still.leaked += still.leaked;
-    sums->still.admitted += still.admitted;
+    /* To the open faces, what a piston pushes is an inflow. */
+    sums->still.admitted += still.admitted + counts_of(pushed, step);
     sums->leaked += counts_of(gained - pushed - repaid - buried, step);
     sums->pushed += counts_of(pushed, step);
     sums->swept++;

@@ -91,7 +91,8 @@ CAROM_INLINE bool bounces_plainly(const carom_phases_args *a, carom_boundary_cel
 CAROM_INLINE wall_exchange cross_walls_with_phases(int d, const carom_phases_args *a, const phases_rule *rule,
                                                    const boundary_state *cell, link_end own, real f[DIRECTIONS],
                                                    phase_gain *gain) {
-    wall_exchange walls = {.leaked = 0, .admitted = 0, .refund = vec3_of(0, 0, 0), .bounces = true, .lags = true, .is_sealed = true};
+    wall_exchange walls = {
+        .leaked = 0, .admitted = 0, .refund = vec3_of(0, 0, 0), .bounces = true, .lags = true, .is_sealed = true};
     if (bounces_plainly(a, cell->listed)) return walls;
     walls = cross_walls(d, false, &a->flow, &a->boundaries, cell, f, false);
     walls.leaked = walls.admitted = 0;
@@ -105,20 +106,24 @@ CAROM_INLINE wall_exchange cross_walls_with_phases(int d, const carom_phases_arg
     return walls;
 }
 
-/* A cut link is given plain bounce-back. It is crossed as one from the cell to itself, with no weight, so that no load waits for a branch. */
+/* A cut link is given plain bounce-back. It is crossed as one from the cell to itself, with no weight, so that no load
+ * waits for a branch. */
 CAROM_INLINE phase_gain cross_free_links(int d, const carom_phases_args *a, const phases_rule *rule,
                                          const boundary_state *cell, link_end own, real f[DIRECTIONS]) {
     phase_gain gain = {.both = 0, .second = 0};
     UNROLLED
-    for (int i = 1; i < directions_in(d); i++) f[i] = cell->listed.cut >> i & 1 ? cell->sent[direction_opposite(i)] : f[i];
+    for (int i = 1; i < directions_in(d); i++)
+        f[i] = cell->listed.cut >> i & 1 ? cell->sent[direction_opposite(i)] : f[i];
     if (!interface_is_near(own.interface.curvature)) return gain_of_pure(d, own.fraction, f, cell->sent);
     UNROLLED
     for (int i = 1; i < directions_in(d); i++) {
         const int out = direction_opposite(i);
         const bool is_cut = cell->listed.cut >> i & 1;
         const vec3 c = direction_vector(i);
-        const link_end other = load_link_end(d, a, is_cut ? cell->listed.at : cell_beside(a->flow.cells.size, cell->listed.at, out));
-        f[i] = cross_mixed_link(d, rule, c, is_cut ? 0 : direction_weight(d, c), own, other, f[i], cell->sent[out], &gain);
+        const link_end other =
+            load_link_end(d, a, is_cut ? cell->listed.at : cell_beside(a->flow.cells.size, cell->listed.at, out));
+        f[i] =
+            cross_mixed_link(d, rule, c, is_cut ? 0 : direction_weight(d, c), own, other, f[i], cell->sent[out], &gain);
     }
     return gain;
 }
@@ -140,7 +145,8 @@ CAROM_INLINE uint64_t step_mixture_at_wall(int d, const carom_phases_args *a, in
     add_momentum(d, walls.refund, m);
     m[RHO] -= walls.leaked;
     hold_back(d, momentum_of(d, cell.m), rule.gravity, walls.lags ? a->boundaries.lag : 0, m);
-    /* Eddies die out at a wall, where they would drag a thin sheet of liquid far too much. The lighter phase needs them. */
+    /* Eddies die out at a wall, where they would drag a thin sheet of liquid far too much. The lighter phase needs
+     * them. */
     const bool has_eddies = !walls.bounces || cell.density < real_max(1, rule.density);
     const bool is_sound = collide_mixture(d, true, has_eddies, &rule, own, m);
     store_cell(d, false, step->to + cell_offset(d, false, &step->cells, at), m, 0);
@@ -200,15 +206,18 @@ CAROM_INLINE void rise_into_walls(int d, const carom_phases_args *a, const carom
         per_gradient[k] = rise.per_gradient;
         UNROLLED
         for (int axis = 0; axis < d; axis++)
-            feedback[axis] = vec3_add_scaled(feedback[axis], rise.per_gradient, 3 * direction_weight(d, c) * vec3_along(c, axis));
+            feedback[axis] =
+                vec3_add_scaled(feedback[axis], rise.per_gradient, 3 * direction_weight(d, c) * vec3_along(c, axis));
     }
     real m[MOMENTS] = {0};
     differentiate(d, rises, m);
     const vec3 known = vec3_scale(momentum_of(d, m), 3);
     vec3 g = vec3_of(0, 0, 0);
     for (int round = 0; round < ROUNDS; round++)
-        g = vec3_add_scaled(known, vec3_of(vec3_dot(feedback[0], g), vec3_dot(feedback[1], g), vec3_dot(feedback[2], g)), 1);
-    for (int k = 0; k < count_bits(cell->cut); k++) rises[direction_opposite(links[k].direction)] += vec3_dot(per_gradient[k], g);
+        g = vec3_add_scaled(known,
+                            vec3_of(vec3_dot(feedback[0], g), vec3_dot(feedback[1], g), vec3_dot(feedback[2], g)), 1);
+    for (int k = 0; k < count_bits(cell->cut); k++)
+        rises[direction_opposite(links[k].direction)] += vec3_dot(per_gradient[k], g);
 }
 
 CAROM_INLINE void find_interface_at_wall(int d, const carom_phases_args *a, int index) {

@@ -42,7 +42,8 @@ static carom_status describe_walls(carom_lbm *f, const carom_voxels *voxels, car
         walls[k] = (carom_wall_phases){.normal = vec3_from(normal, 1),
                                        .middle = vec3_from(places, 1 / fmax(1, (double)sums[k][3])),
                                        .cosine = (real)surface.wetting,
-                                       .entering = (real)surface.entering, .sticks_at_rest = surface.kind == SURFACE_NO_SLIP && !surface.moves};
+                                       .entering = (real)surface.entering,
+                                       .sticks_at_rest = surface.kind == SURFACE_NO_SLIP && !surface.moves};
     }
     return carom_array_upload(f->device, &f->phases.walls, walls, (size_t)f->wall_count * sizeof *walls, err);
 }

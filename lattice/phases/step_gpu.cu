@@ -7,7 +7,8 @@
 enum { ROWS_IN_BLOCK = BLOCK / GROUP, WARP_WIDTH = GROUP / 2 };
 
 /* Returns false unless the thread has a cell with no cut link. */
-template <int D, bool SPARSE> CAROM_INLINE bool find_own_cell(const carom_phases_args &a, unsigned block, carom_cell &at) {
+template <int D, bool SPARSE>
+CAROM_INLINE bool find_own_cell(const carom_phases_args &a, unsigned block, carom_cell &at) {
     const carom_cells &cells = a.flow.cells;
     if (SPARSE) {
         const uint32_t slot = cells.slot_begin + block * BLOCK + threadIdx.x;
@@ -17,8 +18,7 @@ template <int D, bool SPARSE> CAROM_INLINE bool find_own_cell(const carom_phases
     }
     const unsigned groups = (unsigned)(cells.size[0] + GROUP - 1) / GROUP, rows_a_layer = D == 3 ? cells.size[1] : 1;
     const unsigned warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
-    const unsigned row =
-        cells.begin * rows_a_layer + block / groups * ROWS_IN_BLOCK + warp / 2 * 2 + lane / WARP_WIDTH;
+    const unsigned row = cells.begin * rows_a_layer + block / groups * ROWS_IN_BLOCK + warp / 2 * 2 + lane / WARP_WIDTH;
     at = cell_of((int)(block % groups * GROUP + warp % 2 * WARP_WIDTH + lane % WARP_WIDTH),
                  (int)(D == 3 ? row % rows_a_layer : row), (int)(D == 3 ? row / rows_a_layer : 0));
     return at.x < cells.size[0] && row < cells.end * rows_a_layer && cell_kind(&cells, at) == CELL_BULK;
@@ -121,7 +121,9 @@ template <int D, bool STEPS> CAROM_INLINE void visit_walls(const carom_phases_ar
 
 /* With walls, the first blocks take the cells at those, whose threads are the slowest. */
 template <int D, bool SPARSE, bool STEPS, bool HAS_WALLS>
-static __global__ void __launch_bounds__(BLOCK, !STEPS ? 8 : SPARSE || HAS_WALLS ? 4 : 5) phases_kernel(carom_phases_args a) {
+static __global__ void __launch_bounds__(BLOCK, !STEPS                ? 8
+                                                : SPARSE || HAS_WALLS ? 4
+                                                                      : 5) phases_kernel(carom_phases_args a) {
     await_last_kernel();
     if (!is_stored_so(a.flow, SPARSE) || (a.flow.halt && *a.flow.halt)) return;
     const unsigned at_walls = HAS_WALLS ? (unsigned)a.boundaries.count / BLOCK + 1 : 0;

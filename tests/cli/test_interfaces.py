@@ -9,7 +9,7 @@ ROWS = {"thermo": "thermo.csv"}
 
 def two_phases(tension, initial, density=1, viscosities=(0.1, 0.1), **keys):
     second = {"density": density, "kinematic_viscosity": viscosities[1], "surface_tension": tension, "initial": initial}
-    return {"spacing": 1, "kinematic_viscosity": viscosities[0], "speed": 1e-3, "second": second} | keys
+    return {"spacing": 1, "density": 1, "kinematic_viscosity": viscosities[0], "speed": 1e-3, "second": second} | keys
 
 
 def contour(fraction):

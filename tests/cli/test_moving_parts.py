@@ -36,6 +36,42 @@ def test_a_piston_pushes_out_its_own_volume(carom, d, overhang):
     )
 
 
+@pytest.mark.parametrize("stroke", ["1e-3*t", "1e-3*sin(2*t)/2"])
+def test_a_piston_meets_the_pressure_of_a_liquid_at_the_step_that_is_chosen(carom, stroke):
+    piston = {"plane": {"point": [1e-3, 0], "normal": [1, 0]}, "displacement": [stroke, 0]}
+    scene = {
+        "box": CLOSED | {"size": [8e-3, 4e-4]},
+        "walls": {"piston": piston, "x_max": {"pressure": 0}},
+        "fluid": {"spacing": 4e-5, "density": 1000, "kinematic_viscosity": 1e-6, "speed": 2e-3},
+        "run": [{"time": np.pi}],
+    }
+    row = last_row(run(carom, scene))
+    drop = 12 * 1e-3 * 1e-3 * (7e-3 - (np.pi * 1e-3 if stroke == "1e-3*t" else 0)) / 4e-4**2
+    assert row["x_max.pressure"] / drop == pytest.approx(0, abs=0.01)
+    assert row["x_max.flow_rate"] == pytest.approx(4e-7, rel=0.01)
+    # The flow turns into its profile within about a width of the piston, which is a twentieth of the way.
+    assert -row["piston.force_x"] / 4e-4 == pytest.approx(drop, rel=0.05)
+
+
+@pytest.mark.slow
+def test_a_swaying_rod_has_its_added_mass_at_the_step_that_is_chosen(carom):
+    """Stokes's solution for a rod of radius 1 in a cup of radius 4, to first order in the boundary layers."""
+    rate, sway = 20 * np.pi, 0.1
+    rod = ball([0, 0], 1) | {"displacement": [f"-{sway}*cos({rate}*t)", 0]}
+    scene = {
+        "box": CLOSED | {"size": [8.4, 8.4], "origin": [-4.2, -4.2]},
+        "walls": {"cup": ball([0, 0], 4) | {"hollow": True}, "rod": rod},
+        "fluid": {"spacing": 1 / 15, "kinematic_viscosity": 1, "speed": 2 * rate * sway},
+        "run": [{"time": 0.4}],
+        "output": [ROWS | {"interval": 0.001}],
+    }
+    thermo = run(carom, scene).thermo()
+    late = thermo["time"] > 0.2005
+    force = 2 * np.mean(thermo["rod.force_x"][late] * np.cos(rate * thermo["time"][late]))
+    want = 17 / 15 + np.sqrt(8 / rate) * (1 + 4**-3) / (1 - 4**-2) ** 2
+    assert -force / (np.pi * sway * rate**2) == pytest.approx(want, rel=0.04)
+
+
 def test_a_piston_in_a_round_bore_pushes_out_its_own_volume(carom):
     bore = {"cylinder": {"center": [0, 9.2, 8.9], "axis": [1, 0, 0], "radius": 8}, "hollow": True}
     piston = {"plane": {"point": [2, 0, 0], "normal": [1, 0, 0]}, "displacement": ["0.004*t", 0, 0]}
