@@ -1,5 +1,6 @@
 #include "geometry/sdf/distance_table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +82,7 @@ static size_t index_of(const int size[3], const int at[3]) {
 
 /* Of 27 offsets. Returns false if the neighbour lies outside. */
 static bool find_neighbour(const int size[3], size_t index, int offset, size_t *neighbour) {
+    assert(size[0] > 0 && size[1] > 0);
     const size_t row = index / (size_t)size[0];
     const int at[3] = {(int)(index % (size_t)size[0]) + offset % 3 - 1,
                        (int)(row % (size_t)size[1]) + offset / 3 % 3 - 1,
@@ -170,7 +172,7 @@ carom_status carom_distance_table_create(const carom_distances_def *def, int thr
     carom_distances_plan(def, t);
     int8_t *samples = malloc(distances_samples(t)),
            *spare[2] = {malloc(distances_samples(t)), malloc(distances_samples(t))};
-    uint8_t *is_near = calloc(distances_bricks(t), 1);
+    uint8_t *is_near = calloc(distances_bricks(t) + 1, 1);
     t->samples = samples;
     t->is_near = is_near;
     const bool has_memory = samples && is_near && spare[0] && spare[1];

@@ -106,7 +106,7 @@ carom_status carom_lbm_case_place_second(carom_lbm_case *flow, carom_error *err)
     if (status == CAROM_OK && flow->settings->second_node)
         status = (flow->settings->second_shape ? fill_shape : fill_field)(&p, err);
     TRY(carom_ranks_agree(flow->device->ranks, status, err));
-    for (size_t k = 0; k < grid_own_cells(layout); k++)
+    for (size_t k = 0; k < grid_own_cells(layout) && p.fractions; k++)
         if (voxels_is_solid(&flow->voxels, layout, grid_own_start(layout) + k)) p.fractions[k] = 0;
     return CAROM_OK;
 }

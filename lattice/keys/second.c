@@ -56,7 +56,7 @@ carom_status carom_model_read_second(carom_model *model, carom_reader *reader, c
     fluid->second_density = fluid->density;
     if (keys.density) TRY(carom_read_number(reader, keys.density, "density", POSITIVE, &fluid->second_density, err));
     const double ratio = fmax(fluid->second_density / fluid->density, fluid->density / fluid->second_density);
-    if (ratio > MAX_DENSITY_RATIO)
+    if (keys.density && ratio > MAX_DENSITY_RATIO)
         return node_fail(err, keys.density,
                          "the phases' densities are %g and %g, which differ by over %g times; give both in the same "
                          "units, or make the lighter one heavier, as it has next to no inertia anyway",

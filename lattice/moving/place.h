@@ -22,7 +22,7 @@ CAROM_INLINE void settle_moving_balance(carom_moving_balance *b) {
 
 CAROM_INLINE void list_block(int d, const carom_moving_args *a, carom_cell first) {
     const real middle = (real)(BLOCK_SIDE - 1) / 2;
-    const vec3 point = vec3_add_scaled(centre_of_cell(d, a, first), vec3_of(1, 1, d == 3), middle);
+    const vec3 point = vec3_add_scaled(centre_of_cell(d, a, first), vec3_of(1, 1, (real)(d == 3)), middle);
     carom_near_block block = {.first = first, .shapes = 0};
     for (int k = 0; k < a->shape_count; k++)
         if (a->lists_all || distances_are_near(d, &a->shapes[k].distances, point_in_shape(d, a, &a->next[k], point)))
@@ -41,7 +41,7 @@ CAROM_INLINE void set_kind(const carom_moving_args *a, carom_cell at, carom_cell
 
 /* A bit for each of the four nearest faces along an axis that a shape closes, as a cell's barriers have them. */
 CAROM_INLINE unsigned faces_closed(int d, const carom_moving_args *a, uint64_t shapes, vec3 centre, int axis) {
-    const vec3 way = vec3_of(axis == 0, axis == 1, axis == 2);
+    const vec3 way = direction_vector(direction_straight(axis, true));
     unsigned closed = 0;
     for (int side = -1; side <= 1; side += 2)
         for (int halves = 1; halves <= 4;) {

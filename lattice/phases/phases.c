@@ -135,7 +135,8 @@ static void queue_sweep(carom_lbm *f, const carom_phase_sweep *s) {
 #pragma omp parallel for schedule(static) num_threads((int)parts)
     for (size_t part = 0; part < parts; part++) {
         uint64_t sums[PHASE_SUMS] = {0};
-        sweep_phases(f->cells.dimensions, s, s->count * part / parts, s->count * (part + 1) / parts, 1, sums);
+        sweep_phases(f->cells.dimensions == 2 ? 2 : 3, s, s->count * part / parts, s->count * (part + 1) / parts, 1,
+                     sums);
         for (int k = 0; k < PHASE_SUMS; k++) atomic_add(s->sums + k, sums[k]);
     }
 }

@@ -228,7 +228,8 @@ CAROM_INLINE void visit_group(int d, const carom_phases_args *a, carom_cell firs
     if (bulk && a->job == PHASES_FIND_INTERFACE) find_in_group(d, a, &own, bulk, s);
 }
 
-CAROM_INLINE uint64_t visit_wall(int d, const carom_phases_args *a, int index) {
+CAROM_INLINE uint64_t visit_wall(int dimensions, const carom_phases_args *a, int index) {
+    const int d = dimensions == 2 ? 2 : 3;
     if (a->job == PHASES_STEP) return step_mixture_at_wall(d, a, index);
     find_interface_at_wall(d, a, index);
     return 0;
