@@ -1,7 +1,7 @@
 /* The `second` phase of a fluid, and what walls do to it. */
 #include "lattice/keys/settings.h"
 
-/* Beyond these the scheme is not tested, and the light phase needs a very short step. */
+/* Beyond these the scheme has not been tried, and the light phase needs a very short step. */
 static const double MAX_DENSITY_RATIO = 2000, MAX_VISCOSITY_RATIO = 10000;
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* lattice/phases/interface.h: the diffuse interface between two phases, and its normal and curvature, in cells.
  *
- * A cell holds an amount of each phase, in whole counts, so that both are conserved exactly. At a distance s into the
+ * A cell holds an amount of each phase, in whole counts, so that no small flux is lost. At a distance s into the
  * second phase, that is a fraction 1 / (1 + exp(-s / INTERFACE_THICKNESS)) of the two. The logit of the fraction is
  * thus a distance, whose differences give the geometry far better than the fraction's would (Jain, J. Comput. Phys.
  * 469, 111529, 2022). */

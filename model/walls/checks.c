@@ -13,9 +13,10 @@ static carom_status check_crossing(const carom_model *model, int wall, const car
     char place[96];
     snprintf(place, sizeof place, model->box.dimensions == 3 ? "(%.3g, %.3g, %.3g)" : "(%.3g, %.3g)", crossing.at[0],
              crossing.at[1], crossing.at[2]);
-    const char *remedy = motion.is_wetted ? "the fluid would pass through it there: keep the motion along all that is "
-                                            "wetted, or move the wall itself with `displacement`"
-                                          : "move the wall itself with `displacement`";
+    const char *remedy = motion.is_wetted
+                             ? "the fluid would pass through it there: keep the motion along all that is "
+                               "wetted, move the wall itself with `displacement`, or give a face an `inflow`"
+                             : "move the wall itself with `displacement`";
     if (dvec_length(motion.spin) > 0)
         remedy = "under `events` and on a face of the box a shape does not turn, so there `angular_velocity` is "
                  "for what is round about that axis: remove it, or give the round parts a wall of their own";

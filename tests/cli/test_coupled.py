@@ -76,7 +76,7 @@ def run(carom, method, *pairs, threads=1):
         ("point", "dt: 0.3", "dt: 1e-9", "14:32", "in the same units"),
         ("point", "dt: 0.3", "dt: 0.3, thermostat: {method: bussi, temperature: 1, tau: 1}", "14:37", "`fluid.kT`"),
         ("point", "dt: 0.3", "dt: 0.3, barostat: {pressure: 1, tau: 1}", "14:37", "box cannot change"),
-        ("point", "{pressure: 0}", "{pressure: 0}\n  y_min: {displacement: [0, t]}", "6:11", "stay in place"),
+        ("point", "{pressure: 0}", "{pressure: 0}\n  y_min: {displacement: [0, t]}", "6:11", "stays in place"),
         ("point", "dt: 1\n", "dt: 1\n  kT: 1\n", "11:7", "give a `dt` of 0.02 or less"),
         ("point", "dt: 1\n", "dt: 1\n  kT: 1e-4\n  storage: half\n", "11:3", "would spoil the temperature"),
         ("resolved", "diameter: 6", "diameter: 1.9", "13:12", "1.9 cells across, and under two cannot be resolved"),

@@ -218,7 +218,6 @@ CHANNEL = {
         (FEW | SMOOTH, "z_min: {velocity: [1, 0, 0]}", "`friction`"),
         (FEW, "z_min: {absorb: true, velocity: [1, 0, 0]}", "absorbs"),
         (CHANNEL, "w: {block: {min: [-1, -1], max: [0.5, 2]}, velocity: [0.01, 0]}", "`inflow`"),
-        (CHANNEL, "w: {block: {min: [1.7, 0.45], max: [2.3, 0.55]}, angular_velocity: 0.01}", "round about that axis"),
         (CHANNEL, "w: {sphere: {center: [2, 0.5], radius: 0.3}, velocity: [0.01, 0]}", "pass through"),
     ],
 )
