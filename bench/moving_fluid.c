@@ -7,7 +7,7 @@ static const char DROPS[] =
     "parameters: {n: 1}\n"
     "box: {size: [64*n, 64*n, 64*n]}\n"
     "fluid:\n"
-    "  {spacing: 1, kinematic_viscosity: 0.02, dt: 1, velocity: [0.02*sin(pi*z/(32*n)), 0, 0],\n"
+    "  {spacing: 1, density: 1, kinematic_viscosity: 0.02, dt: 1, velocity: [0.02*sin(pi*z/(32*n)), 0, 0],\n"
     "   second: {density: 0.1, kinematic_viscosity: 0.05, surface_tension: 0.002, initial:\n"
     "     {sphere: {center: [32, 32, 32], radius: 21},\n"
     "      repeat: {count: [n, n, n], step: [[64, 0, 0], [0, 64, 0], [0, 0, 64]]}}}}\n"

@@ -22,4 +22,4 @@ run: [{time: 0.006}]
 output:
   - {fields: flow.pvd, interval: 0.001}
 
-view: {walls: hidden, range: [0, 0.15], camera: {azimuth: 40}}
+view: {walls: hidden, color: pressure, colormap: viridis, camera: {azimuth: 40}}
