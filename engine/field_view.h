@@ -15,7 +15,8 @@ typedef struct {
     bool is_periodic[3];
     vec3 velocity_offset;
     real velocity_unit, pressure_unit, rate_unit; /* the scene's, for a value of 1 and for a change of 1 a cell */
-    real second_density; /* over the first phase's, if the last scalar is a second phase; else 0 */
+    const carom_scalar_cell *second;              /* the last scalar's cells, if that is a second phase; else NULL */
+    real second_density;                          /* over the first phase's */
     int scalar_count;
     carom_scalar_field scalars[MAX_SCALARS];
     carom_stored_field stored[MAX_SCALARS];
@@ -60,7 +61,7 @@ CAROM_INLINE bool field_finds_fluid(const carom_field_view *s, carom_cell *at) {
 
 /* For a cell of fluid, of a flow with two phases. */
 CAROM_INLINE real field_second_fraction(const carom_field_view *s, carom_cell at) {
-    return s->scalars[s->scalar_count - 1].cells[cell_slot(&s->cells, at)].value;
+    return s->second[cell_slot(&s->cells, at)].value;
 }
 
 CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
@@ -74,8 +75,7 @@ CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
                                 s->cells.dimensions == 3 ? load_value(half, cell, s->velocity_at[2]) : 0);
     point.velocity = vec3_add_scaled(stored, s->velocity_offset, 1);
     point.pressure = load_value(half, cell, s->pressure_at);
-    if (s->second_density > 0)
-        point.pressure *= mixture_density(s->second_density, mixture_share(field_second_fraction(s, at)));
+    if (s->second) point.pressure *= mixture_density(s->second_density, mixture_share(field_second_fraction(s, at)));
     return point;
 }
 

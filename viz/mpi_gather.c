@@ -129,6 +129,7 @@ static carom_status take_flow(carom_gathered_copy *l, carom_device *dev, const c
     TRY(take_items(dev, share, view->values, bytes, &l->values, err));
     for (int k = 0; k < view->scalar_count; k++) {
         TRY(take_items(dev, share, view->scalars[k].cells, cells * sizeof(carom_scalar_cell), &l->scalars[k], err));
+        if (view->second == view->scalars[k].cells) view->second = l->scalars[k].data;
         view->scalars[k].cells = l->scalars[k].data;
     }
     view->values = l->values.data;

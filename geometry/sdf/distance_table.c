@@ -149,7 +149,8 @@ static void survey_surface(const carom_distances_def *def, carom_distance_table 
     const int bricks[3] = {t->size[0] / BRICK_SAMPLES, t->size[1] / BRICK_SAMPLES,
                            (t->size[2] + BRICK_SAMPLES - 1) / BRICK_SAMPLES};
     const int8_t *sample = t->samples;
-    memset(holds, 0, distances_bricks(t));
+    const size_t count = distances_bricks(t);
+    memset(holds, 0, count);
     for (int z = 0; z < t->size[2]; z++)
         for (int y = 0; y < t->size[1]; y++)
             for (int x = 0; x < t->size[0]; x++, sample++) {
@@ -160,7 +161,7 @@ static void survey_surface(const carom_distances_def *def, carom_distance_table 
                     table->radii[k] = fmax(table->radii[k],
                                            hypot(arm[(k + 1) % 3], arm[(k + 2) % 3]) * def->spacing / SAMPLES_A_CELL);
             }
-    for (size_t k = 0, other; k < distances_bricks(t); k++)
+    for (size_t k = 0, other; k < count; k++)
         for (int offset = 0; offset < 27 && holds[k]; offset++)
             if (find_neighbour(bricks, k, offset, &other)) is_near[other] = 1;
 }
@@ -170,9 +171,10 @@ carom_status carom_distance_table_create(const carom_distances_def *def, int thr
     *table = (carom_distance_table){0};
     carom_distances *t = &table->table;
     carom_distances_plan(def, t);
+    assert(distances_samples(t) > 0 && distances_bricks(t) > 0);
     int8_t *samples = malloc(distances_samples(t)),
            *spare[2] = {malloc(distances_samples(t)), malloc(distances_samples(t))};
-    uint8_t *is_near = calloc(distances_bricks(t) + 1, 1);
+    uint8_t *is_near = calloc(distances_bricks(t), 1);
     t->samples = samples;
     t->is_near = is_near;
     const bool has_memory = samples && is_near && spare[0] && spare[1];

@@ -91,6 +91,13 @@ def test_ranks_give_the_same_bits_and_droplets(carom, seed, ranks):
     assert (shared.folder / "d.csv").read_text() == (alone.folder / "d.csv").read_text()
 
 
+def test_ranks_draw_the_same_interface(carom):
+    scene = random_scene(9) | {"run": [{"steps": 5}], "output": [{"image": "drop.png", "size": [200, 200]}]}
+    (carom.folder / scene_file(carom, scene | {"view": {"color": "pressure"}})).rename(carom.folder / "scene.yaml")
+    alone, shared = (np.asarray(Image.open(launching.run(carom, count).folder / "drop.png")) for count in [1, 2])
+    assert np.array_equal(shared, alone)
+
+
 def test_a_drop_is_drawn_as_a_lit_ball_of_its_radius(carom):
     camera = {"projection": "orthographic", "center": [16, 16, 16], "height": 40, "azimuth": 0, "elevation": 0}
     scene = {

@@ -213,6 +213,24 @@ def test_tracers_are_stirred_and_stay_out_of_the_paddle(carom):
     assert np.median(np.angle(last / first)[np.abs(first) < 0.2]) > 1
 
 
+@pytest.mark.parametrize(
+    "coupling", [{"method": "point", "drag": 0.5}, {"method": "resolved"}], ids=["point", "resolved"]
+)
+def test_a_piston_drives_a_particle_with_the_fluid_before_it(carom, coupling):
+    diameter = 1 if "drag" in coupling else 5
+    piston = {"plane": {"point": [2, 0, 0], "normal": [1, 0, 0]}, "displacement": ["t/200", 0, 0]}
+    scene = {
+        "box": {"size": [30, 12, 12], "periodic": [False, True, True]},
+        "walls": {"x_max": {"pressure": 0}, "piston": piston},
+        "particles": [{"positions": [[8, 6, 6]], "diameter": diameter, "masses": [diameter**3]}],
+        "dynamics": {"method": "verlet", "dt": 1},
+        "fluid": fluid(0.1, coupling=coupling),
+        "run": [{"steps": 1600}],
+        "output": [{"trajectory": "out.xyz"}],
+    }
+    assert run(carom, scene, warns=True).frames()[-1].positions[0] == pytest.approx([16, 6, 6], abs=0.3)
+
+
 def random_machine(seed):
     rng = np.random.default_rng(seed)
     d = 3 if seed % 5 == 4 else 2
