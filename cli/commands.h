@@ -4,7 +4,10 @@
 #include "cli/options.h"
 
 typedef int cli_action(const cli_options *options, carom_error *err);
-cli_action cli_run, cli_check, cli_sweep, cli_devices;
+cli_action cli_run, cli_check, cli_sweep, cli_devices, cli_scenes, cli_copy;
+
+/* Where the first operand is no file, but the bare name of a shipped scene, makes it that scene's path. */
+void cli_find_shipped_scene(cli_options *options);
 
 /* CUDA otherwise has eight for all streams, and works on no more runs at once. It counts only before CUDA starts. */
 void cli_sweep_ask_for_queues(void);

@@ -10,10 +10,9 @@
 #include <unistd.h>
 
 static int act(const cli_options *options, carom_error *err) {
-    static cli_action *const COMMANDS[COMMAND_NONE] = {[COMMAND_RUN] = cli_run,
-                                                       [COMMAND_CHECK] = cli_check,
-                                                       [COMMAND_SWEEP] = cli_sweep,
-                                                       [COMMAND_DEVICES] = cli_devices};
+    static cli_action *const COMMANDS[COMMAND_NONE] = {[COMMAND_RUN] = cli_run,       [COMMAND_CHECK] = cli_check,
+                                                       [COMMAND_SWEEP] = cli_sweep,   [COMMAND_DEVICES] = cli_devices,
+                                                       [COMMAND_SCENES] = cli_scenes, [COMMAND_COPY] = cli_copy};
     if (options->version) printf("carom %s\n", carom_version());
     if (options->help) cli_print_help(options->command, NULL);
     return options->version || options->help ? 0 : COMMANDS[options->command](options, err);

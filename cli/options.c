@@ -26,6 +26,8 @@ static const struct {
     {"sweep", " SCENE", "Run a scene for many values, and gather the averages in one table"},
     {"bench", " [CASE...]", "Measure the speed of standard scenes"},
     {"devices", "", "Say what this build can use on this machine, and why not if not"},
+    {"scenes", "", "List the shipped scenes, whose names serve as a SCENE"},
+    {"copy", " NAME", "Copy a shipped scene into this folder, with the files that it reads"},
 };
 
 typedef enum {
@@ -180,7 +182,7 @@ static carom_status check_operands(const cli_options *options, carom_error *err)
     if (options->resume && options->overwrite)
         return carom_fail(err, CAROM_BAD_INPUT,
                           "--resume keeps the results so far, and --overwrite removes them; give one of the two");
-    const int wanted = command != COMMAND_DEVICES;
+    const int wanted = command != COMMAND_DEVICES && command != COMMAND_SCENES;
     if (options->operand_count == wanted) return CAROM_OK;
     return carom_fail(err, CAROM_BAD_INPUT, "%s%.200s; write `carom %s%s`",
                       options->operand_count < wanted ? "no scene was given" : "there is no use for ",

@@ -3,6 +3,8 @@
 
 #include "core/error.h"
 
+#include <limits.h>
+
 typedef enum {
     COMMAND_RUN,
     COMMAND_VIEW,
@@ -10,6 +12,8 @@ typedef enum {
     COMMAND_SWEEP,
     COMMAND_BENCH,
     COMMAND_DEVICES,
+    COMMAND_SCENES,
+    COMMAND_COPY,
     COMMAND_NONE
 } cli_command;
 
@@ -22,6 +26,7 @@ typedef struct {
     double seconds;  /* of a benchmark's sample */
     double deadline; /* by cli_seconds, or infinite */
     bool resume, no_checkpoint, overwrite, quiet, json, help, version;
+    char shipped_scene[PATH_MAX]; /* room for the path of the first operand */
 } cli_options;
 
 /* On a clock that never goes back. */

@@ -12,6 +12,8 @@ static int dispatch(int argc, char **argv, cli_action *act, cli_options *options
     TRY(cli_world_start(options->device, err));
     TRY(parsed);
     TRY(cli_world_match(options, err));
+    if (options->operand_count > 0 && options->command != COMMAND_BENCH && options->command != COMMAND_COPY)
+        cli_find_shipped_scene(options);
     return act(options, err);
 }
 

@@ -8,6 +8,14 @@ target_link_libraries(carom_cli PUBLIC carom_warnings m)
 target_include_directories(carom_cli PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(carom_cli PUBLIC _GNU_SOURCE)
 
+# The programs find the shipped scenes from their own folder: see cli/shipped.c.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenes ${PROJECT_BINARY_DIR}/scenes SYMBOLIC)
+file(RELATIVE_PATH scenes_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/carom/scenes)
+if(SKBUILD)
+    set(scenes_from_bin ../scenes)
+endif()
+target_compile_definitions(carom_cli PRIVATE CAROM_SCENES_FROM_PROGRAM="${scenes_from_bin}")
+
 add_executable(carom_program cli/main.c)
 set_target_properties(carom_program PROPERTIES OUTPUT_NAME carom)
 target_link_libraries(carom_program PRIVATE carom_cli carom)

@@ -34,7 +34,7 @@ def test_a_package_runs_a_scene_and_builds_a_program(carom, kind, unpacking):
         f"""cpack -G {kind} --config "$BUILD/CPackConfig.cmake"
         {unpacking}
         test -f usr/share/man/man1/carom.1 -a -f usr/share/carom/scene.schema.json -a -f usr/share/doc/carom/batch.md
-        usr/bin/carom run usr/share/carom/scenes/melt.yaml --set cells=4
+        usr/bin/carom run melt --set cells=4
         usr/bin/carom bench --help
         cp usr/share/carom/examples/melt.c .
         export PKG_CONFIG_PATH=$(dirname $(find $PWD/usr -name carom.pc))

@@ -23,6 +23,28 @@ def test_every_scene_checks_without_a_warning(carom):
         assert process.stderr == ""
 
 
+def test_the_scenes_are_listed_and_run_by_name(carom):
+    *lines, _, _ = carom("scenes").stdout.splitlines()
+    assert sorted(line.split()[0] for line in lines) == sorted(scene.stem for scene in SCENES)
+    assert all(len(line.split()) > 2 and len(line) < 125 for line in lines)
+    carom("run", "melt", "--set", "cells=4", "--set", "run=[{steps: 1}]")
+    assert (carom.folder / "out/melt/summary.json").exists()
+    assert "melt.yaml" in carom("check", "melt.yaml", status=2).stderr
+    (carom.folder / "melt").write_text("carom: 1\nmine: 1\n")
+    assert "mine" in carom("check", "melt", status=2).stderr
+
+
+def test_a_scene_is_copied_with_its_files_and_replaces_none(carom):
+    assert carom("copy", "rock").stdout.split() == ["rock.yaml", "rock.tif"]
+    assert carom("copy", "imbibition.yaml").stdout.split() == ["imbibition.yaml", "rock.tif"]
+    assert (carom.folder / "rock.tif").read_bytes() == (ROOT / "scenes/rock.tif").read_bytes()
+    carom("check", "rock.yaml")
+    (carom.folder / "rock.yaml").write_text("edited")
+    assert "rename yours" in carom("copy", "rock", status=2).stderr
+    assert (carom.folder / "rock.yaml").read_text() == "edited"
+    assert "'drum'" in carom("copy", "drumm", status=2).stderr
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene.stem)
 def test_a_scene_runs_to_its_end(carom, scene):
