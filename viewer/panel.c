@@ -68,7 +68,7 @@ static double draw_name(const cursor *c, double x, double y, carom_lettering let
     } while (0)
 
 static double share_done(const viewer *v) {
-    if (viewer_is_replay(v)) return (double)v->replay.frame / fmax(1, (double)v->replay.file.frame_count - 1);
+    if (viewer_is_replay(v)) return (double)v->replay.frame / fmax(1, (double)v->replay.frame_count - 1);
     const carom_simulation *sim = v->run.sim;
     if (v->has_ended || !sim) return 1;
     double end = sim->state.start.time;
@@ -91,7 +91,7 @@ static void draw_state(cursor *c) {
         draw_name(c, c->left + c->width, y, letters(c, 1, TEXT), 16 * c->em, stage->name);
         ROW(c, stage->engine->work_unit, rate < 1e6 ? "%.0f/s" : "%.5g million/s", rate < 1e6 ? rate : 1e-6 * rate);
     } else {
-        ROW(c, "frame", "%zu, of 0 to %zu", v->replay.frame, v->replay.file.frame_count - 1);
+        ROW(c, "frame", "%zu, of 0 to %zu", v->replay.frame, v->replay.frame_count - 1);
     }
     ROW(c, "pace", "%.3g/s, %.0f frames/s", v->rates.pace, v->rates.frame_rate);
     v->slider = take_row(c, 1.6);

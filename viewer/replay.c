@@ -211,6 +211,7 @@ carom_status viewer_replay_open(viewer *v, carom_error *err) {
     if (!stream)
         return carom_fail(err, CAROM_BAD_INPUT, "%s: cannot read it: %s; check the path", path, strerror(errno));
     TRY(carom_trajectory_open(&r->file, stream, path, SIZE_MAX, err));
+    r->frame_count = r->file.frame_count;
     if (r->file.is_cut_off)
         fprintf(stderr, "warning: playing only the %zu frames before %s\n", r->file.frame_count, r->file.cut.message);
     carom_scene *scene;

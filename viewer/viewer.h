@@ -6,11 +6,10 @@
 #include "simulation/simulation.h"
 #include "viewer/plot.h"
 #include "viewer/presenter.h"
+#include "viewer/replay.h"
 #include "viz/image_writer.h"
 
 #include <sys/stat.h>
-
-typedef struct viewer viewer;
 
 /* A run, or a replay. */
 typedef struct {
@@ -35,20 +34,6 @@ typedef struct {
     bool is_zoomed;
     int quantities; /* of the ensemble that the view is for */
 } viewer_run;
-
-typedef struct {
-    carom_trajectory file;
-    carom_snapshot snapshot;
-    const char *type_names[CAROM_MAX_TYPES];
-    carom_box box; /* for frames that have none */
-    size_t frame;
-    double duration;
-    carom_device cpu;
-    carom_model model;       /* of the run that wrote the file, if that is known */
-    carom_warnings warnings; /* of that, which nobody is told */
-    bool has_plan;
-    carom_renderer renderer;
-} viewer_replay;
 
 typedef struct {
     enum { DRAG_NONE, DRAG_UNDECIDED, DRAG_ORBIT, DRAG_PAN, DRAG_STIR, DRAG_SLIDER } drag;
@@ -145,10 +130,6 @@ carom_status viewer_run_set_parameter(viewer *v, int parameter, double value, ca
 
 /* replay.c */
 extern const viewer_show viewer_replay_show;
-carom_status viewer_replay_open(viewer *v, carom_error *err);
-carom_status viewer_replay_begin(viewer *v, carom_error *err);
-carom_status viewer_replay_seek(viewer *v, double fraction, carom_error *err);
-void viewer_replay_close(viewer *v);
 
 /* keys.c, mouse.c and picking.c */
 typedef struct {
