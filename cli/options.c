@@ -21,7 +21,7 @@ static const struct {
     const char *name, *operands, *purpose;
 } COMMANDS[] = {
     {"run", " SCENE", "Run a scene, and write its results into a folder"},
-    {"view", " FILE", "Run a scene in a window, or replay a trajectory"},
+    {"view", " FILE", "Run a scene in a window, or replay a trajectory or fields"},
     {"check", " SCENE", "Validate a scene, and say what it holds and needs; run nothing"},
     {"sweep", " SCENE", "Run a scene for many values, and gather the averages in one table"},
     {"bench", " [CASE...]", "Measure the speed of standard scenes"},

@@ -35,7 +35,7 @@ int viewer_command(const cli_options *options, carom_error *err) {
     viewer *v = calloc(1, sizeof *v);
     if (!v) return carom_out_of_memory(err);
     v->options = options;
-    const int status = carom_trajectory_recognise(options->operands[0]) ? replay(v, err) : watch(v, err);
+    const int status = viewer_replay_recognise(options->operands[0]) ? replay(v, err) : watch(v, err);
     const carom_status saved = carom_encoder_wait(&v->screenshots, err);
     viewer_close(v);
     free(v);
