@@ -115,6 +115,8 @@ static carom_status read_view(viewer *v, carom_error *err) {
                                            .has_flow = cells->has_flow,
                                            .has_second_phase = cells->grid.has_second_phase,
                                            .scalar_names = cells->scalar_names};
+    /* Particles in a magnetic field take the colours for themselves. */
+    if (v->replay.has_model && !v->replay.model.has_grid) viewer_replay_drop_view_key(v, "color");
     TRY(viewer_replay_read_view(v, content, &v->view, err));
     complete_view(&v->replay, &v->view);
     return CAROM_OK;

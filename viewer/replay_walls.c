@@ -53,7 +53,7 @@ static void turn_wall(const carom_stage_time *time, int wall, double elapsed) {
 static carom_status follow_stages(const replay_walls *walls, const carom_model *model, double until,
                                   carom_stage_time *time, carom_error *err) {
     double start = 0;
-    for (int k = 0; k < model->stage_count && (k == 0 || start < until); start += walls->durations[k++]) {
+    for (int k = 0; k < model->stage_count && (k == 0 || start < until); k++) {
         const carom_stage *stage = &model->stages[k];
         TRY(carom_stage_time_provide_states(time, stage, err));
         /* A wall may seem to jump, where a stage's length is not known. */
@@ -64,6 +64,7 @@ static carom_status follow_stages(const replay_walls *walls, const carom_model *
         const double elapsed = k + 1 < model->stage_count ? fmin(walls->durations[k], until - start) : until - start;
         for (int wall = 0; wall < stage->walls.count; wall++)
             if (stage->walls.each[wall].surface.is_turned) turn_wall(time, wall, elapsed);
+        start += walls->durations[k];
     }
     return CAROM_OK;
 }
