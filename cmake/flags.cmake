@@ -1,24 +1,26 @@
 # Defines carom_warnings, and carom_flags: how all of Carom's own code is compiled and linked.
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Asserts stay on in releases: none is in a hot loop.
 set(CMAKE_C_FLAGS_RELEASE -O3)
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
 
 add_library(carom_warnings INTERFACE)
 target_compile_options(carom_warnings INTERFACE
-    "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wdouble-promotion;-Wstrict-prototypes>"
-    "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wno-missing-field-initializers;-Wno-format-truncation>"
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wdouble-promotion>"
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wno-missing-field-initializers;-Wno-format-truncation>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 if(CAROM_STRICT)
     target_compile_options(carom_warnings INTERFACE
-        $<$<COMPILE_LANGUAGE:C>:-Werror> "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
+        $<$<COMPILE_LANGUAGE:C,CXX>:-Werror> "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 if(CAROM_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-    target_compile_options(carom_warnings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g;-O2>")
+    target_compile_options(carom_warnings INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-g;-O2>")
     target_link_options(carom_warnings INTERFACE ${sanitizers})
 endif()
 if(CAROM_FUZZ)

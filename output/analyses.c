@@ -78,6 +78,16 @@ carom_status carom_analysis_finish(carom_output_run *output, carom_error *err) {
     return write_curve(output, true, err);
 }
 
+bool carom_analysis_print(FILE *stream, const void *output) {
+    carom_accumulator *accumulator = accumulator_of(output);
+    curve c = {.accumulator = accumulator,
+               .dimensions = ((const carom_output_run *)output)->state->model->box.dimensions};
+    const bool is_printed =
+        carom_accumulator_fetch(accumulator, &c.totals, NULL) == CAROM_OK && print_curve(stream, &c);
+    free(c.totals);
+    return is_printed;
+}
+
 void carom_analysis_archive(carom_output_run *output, carom_archive *a) {
     char name[64];
     carom_accumulator_archive(accumulator_of(output), a, carom_item_name(name, "outputs", output->index, "curve"));

@@ -27,5 +27,6 @@ static inline carom_analysis_def *analysis_of(const carom_output *output) {
 bool carom_analysis_skips(const carom_output_run *output);
 carom_status carom_analysis_sample(carom_output_run *output, carom_error *err);
 carom_status carom_analysis_finish(carom_output_run *output, carom_error *err);
+bool carom_analysis_print(FILE *stream, const void *output);
 void carom_analysis_archive(carom_output_run *output, carom_archive *archive);
 void carom_analysis_destroy(carom_output_run *output);

@@ -175,7 +175,8 @@ static carom_status read_profile(carom_model *model, carom_reader *reader, carom
     .name = #kind, .form = "`NAME.csv`", .ending = ".csv", .needs = (subjects), .takes_stage = true,           \
     WRITER_KEYS(table, carom_analysis_settings), .own_bytes = sizeof(carom_analysis_run), .read = read_##kind, \
     .skips = carom_analysis_skips, .write = carom_analysis_sample, .end_stage = carom_curve_end_stage,         \
-    .finish = carom_analysis_finish, .archive = carom_analysis_archive, .destroy = carom_analysis_destroy
+    .finish = carom_analysis_finish, .print_curve = carom_analysis_print, .archive = carom_analysis_archive,   \
+    .destroy = carom_analysis_destroy
 
 const carom_writer carom_rdf_output = {
     ANALYSIS(rdf, RDF_KEYS, NEEDS_PARTICLES),

@@ -1,6 +1,7 @@
 #include "output/arrivals.h"
 
 #include "output/analyses.h"
+#include "output/measures/curve_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -118,11 +119,6 @@ static bool print_histogram(FILE *stream, const void *content) {
     return !ferror(stream);
 }
 
-static carom_status write_histogram(carom_output_run *output, carom_error *err) {
-    if (!ranks_is_first(output->state->device->ranks)) return CAROM_OK;
-    return carom_file_replace(output->file->records.path, print_histogram, output, err);
-}
-
 static void archive_histogram(carom_output_run *output, carom_archive *a) {
     char name[64];
     ARCHIVE_SOME(a, carom_item_name(name, "outputs", output->index, "weights"), (uint64_t *)output->own,
@@ -134,9 +130,10 @@ carom_status carom_arrival_histogram_read(carom_model *model, carom_output *outp
     TRY_TAKE(&model->arena, writer, 1, err);
     *writer = (carom_writer){.name = output->writer->name,
                              .own_bytes = ((size_t)analysis_of(output)->bins + 2) * sizeof(uint64_t),
-                             .write = write_histogram,
+                             .write = carom_curve_write,
                              .take_arrivals = bin_times,
-                             .finish = write_histogram,
+                             .finish = carom_curve_write,
+                             .print_curve = print_histogram,
                              .archive = archive_histogram};
     output->writer = writer;
     output->needs_times = true;

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libyaml-dev libjansson-dev librandom123-dev
-    libhdf5-dev zlib1g-dev libglfw3-dev libepoxy-dev libegl1 libgl1 libpng-dev libfreetype-dev fonts-dejavu-core libgl1-mesa-dri
+    libhdf5-dev zlib1g-dev libglfw3-dev libimgui-dev libepoxy-dev libegl1 libgl1 libpng-dev libfreetype-dev fonts-dejavu-core libgl1-mesa-dri
     libopenmpi-dev openmpi-bin libsbml5-dev libfftw3-dev libtiff-dev libexpat1-dev python3-venv)
 
 # Installs those of the Debian packages that are missing. Elsewhere it lists them, and lets the build find out.
@@ -35,7 +35,8 @@ build() {
 
 use_compiler_cache() {
     command -v ccache >/dev/null || return 0
-    export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
+    export CCACHE_BASEDIR=$PWD
 }
 
 # For the tests and the lint.

@@ -1,26 +1,10 @@
 /* What the keys do. The panel's help is made from the same table. */
-#include "io/lines.h"
 #include "simulation/steering.h"
 #include "viewer/viewer.h"
 #include "viz/default_view.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <unistd.h>
-
-enum {
-    STATE = 1,
-    DEPTH = 2,
-    FIELDS = 4,
-    PARTICLES = 8,
-    RUN = 16,
-    REPLAY = 32,
-    PARAMETERS = 64,
-    PICTURE = 128,
-    SPACE = 256,
-    FLOW = 512,
-    LINES = 1024
-};
 
 #define ACTION(name) \
     static carom_status name(viewer *v, __attribute__((unused)) int argument, __attribute__((unused)) carom_error *err)
@@ -121,7 +105,7 @@ ACTION(toggle_feature) {
 
 ACTION(change_threshold) {
     double *threshold = &v->view.vortices.amount;
-    const double swirl = (view_colors_fluid(&v->view) ? v->picture.scale : v->picture.other_scale).swirl;
+    const double swirl = viewer_swirl(v);
     if (*threshold == UNSAID && swirl > 0) *threshold = swirl;
     if (*threshold > 0) {
         *threshold *= pow(1.25, argument);
@@ -168,8 +152,11 @@ ACTION(move_plane) {
 
 ACTION(change_column) {
     const int first = COLUMN_TIME + 1;
-    v->plot.column = first + cycled(v->plot.column - first, argument, v->run.sim->model.columns.count - first);
-    viewer_tell(v, "Plotting %s", v->run.sim->model.columns.names[v->plot.column]);
+    viewer_plot *plot = &v->plot;
+    if (plot->count <= first) return CAROM_OK;
+    const int from = plot->chosen >= first ? plot->chosen - first : argument > 0 ? -1 : 0;
+    viewer_plot_choose(plot, &v->run.sim->outputs, first + cycled(from, argument, plot->count - first));
+    viewer_tell(v, "Plotting %s", plot->titles[plot->chosen]);
     return CAROM_OK;
 }
 
@@ -178,22 +165,18 @@ ACTION(next_parameter) {
     return CAROM_OK;
 }
 
-/* A whole number that shapes the initial state is likely to be a count, and stays whole. */
 ACTION(nudge_parameter) {
     const double value = carom_simulation_parameter(v->run.sim, v->parameter);
     const double decade = value == 0 ? 1 : pow(10, floor(log10(fabs(value) * (argument * value < 0 ? 0.999 : 1.001))));
-    const bool is_count = value == rint(value) && value >= 2 && v->run.sim->model.last_use[v->parameter] == 0;
+    const bool is_count = viewer_parameter_is_count(v, v->parameter, value);
     const double size = fabs(value) >= 4 * decade ? decade / 2 : decade / 10;
-    return viewer_run_set_parameter(v, v->parameter, value + argument * (is_count ? ceil(size) : size), err);
+    return viewer_parameter_set(v, v->parameter, value + argument * (is_count ? ceil(size) : size), err);
 }
 
 ACTION(type_parameter) {
-    v->is_typing = !v->is_typing;
-    if (v->is_typing) *v->typed = '\0';
-    if (!*v->typed) return CAROM_OK;
-    double value;
-    if (carom_lines_number(v->typed, &value)) return viewer_run_set_parameter(v, v->parameter, value, err);
-    return carom_fail(err, CAROM_BAD_INPUT, "'%s' is not a number; type one like 1.5 or 2e-3", v->typed);
+    v->hides_panel = false;
+    v->panel.wants_typing = true;
+    return CAROM_OK;
 }
 
 ACTION(save_screenshot) {
@@ -226,7 +209,7 @@ ACTION(toggle_panel) {
 }
 
 ACTION(dismiss) {
-    v->is_typing = false;
+    v->plot.is_large = false;
     v->choice.kind = CHOSEN_NOTHING;
     if (v->renderer) *v->trouble.message = '\0';
     return CAROM_OK;
@@ -237,52 +220,58 @@ ACTION(quit) {
     return CAROM_OK;
 }
 
-const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, STATE},
-                                  {"→", "step", -GLFW_KEY_RIGHT, step, 1, STATE},
-                                  {"←", "step back", -GLFW_KEY_LEFT, step, -1, REPLAY},
-                                  {"[ ]", "slower, faster", '[', change_pace, -1, STATE},
-                                  {NULL, NULL, ']', change_pace, 1, STATE},
+const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, HAS_STATE},
+                                  {"→", "step", -GLFW_KEY_RIGHT, step, 1, HAS_STATE},
+                                  {"←", "step back", -GLFW_KEY_LEFT, step, -1, HAS_REPLAY},
+                                  {"[ ]", "pace", '[', change_pace, -1, HAS_STATE},
+                                  {NULL, NULL, ']', change_pace, 1, HAS_STATE},
                                   {"R", "restart", 'r', restart, 0, 0},
-                                  {"F", "fit", 'f', fit, 0, STATE},
-                                  {"O", "projection", 'o', change_projection, 0, STATE | DEPTH},
-                                  {"C", "colour by", 'c', change_color, 1, STATE},
-                                  {"M", "colour map", 'm', change_colormap, 0, STATE},
-                                  {"L", "lock range", 'l', hold_range, 0, STATE},
-                                  {"B", "background", 'b', change_background, 0, STATE},
-                                  {"W", "walls", 'w', change_walls, 0, STATE | SPACE},
-                                  {"T", "trails", 't', toggle_feature, 't', STATE | PARTICLES},
-                                  {"N", "streamlines", 'n', toggle_feature, 'n', STATE | LINES},
-                                  {"V", "vortices", 'v', toggle_feature, 'v', STATE | FLOW | DEPTH},
-                                  {", .", "threshold", ',', change_threshold, -1, STATE | FLOW | DEPTH},
-                                  {NULL, NULL, '.', change_threshold, 1, STATE | FLOW | DEPTH},
-                                  {"I", "slice", 'i', change_slice, 0, STATE | FIELDS | DEPTH},
-                                  {"X", "clip", 'x', toggle_clip, 0, STATE | DEPTH},
-                                  {"↑ ↓", "move plane", -GLFW_KEY_UP, move_plane, 1, STATE | DEPTH},
-                                  {NULL, NULL, -GLFW_KEY_DOWN, move_plane, -1, STATE | DEPTH},
-                                  {"G", "next plot", 'g', change_column, 1, RUN},
-                                  {NULL, NULL, 'G', change_column, -1, RUN},
-                                  {"Tab", "parameter", -GLFW_KEY_TAB, next_parameter, 0, PARAMETERS},
-                                  {"− +", "change it", '-', nudge_parameter, -1, PARAMETERS},
-                                  {NULL, NULL, '+', nudge_parameter, 1, PARAMETERS},
-                                  {NULL, NULL, '=', nudge_parameter, 1, PARAMETERS},
-                                  {"Enter", "type it", -GLFW_KEY_ENTER, type_parameter, 0, PARAMETERS},
-                                  {"S", "screenshot", 's', save_screenshot, 0, PICTURE},
-                                  {"P", "print view", 'p', print_view, 0, STATE},
+                                  {"F", "fit", 'f', fit, 0, HAS_STATE},
+                                  {"O", "projection", 'o', change_projection, 0, HAS_STATE | HAS_DEPTH},
+                                  {"C", "colour by", 'c', change_color, 1, HAS_STATE},
+                                  {"M", "colour map", 'm', change_colormap, 0, HAS_STATE},
+                                  {"L", "lock range", 'l', hold_range, 0, HAS_STATE},
+                                  {"B", "background", 'b', change_background, 0, HAS_STATE},
+                                  {"W", "walls", 'w', change_walls, 0, HAS_STATE | HAS_SPACE},
+                                  {"T", "trails", 't', toggle_feature, 't', HAS_STATE | HAS_PARTICLES},
+                                  {"N", "streamlines", 'n', toggle_feature, 'n', HAS_STATE | HAS_LINES},
+                                  {"V", "vortices", 'v', toggle_feature, 'v', HAS_STATE | HAS_FLOW | HAS_DEPTH},
+                                  {", .", "threshold", ',', change_threshold, -1, HAS_STATE | HAS_FLOW | HAS_DEPTH},
+                                  {NULL, NULL, '.', change_threshold, 1, HAS_STATE | HAS_FLOW | HAS_DEPTH},
+                                  {"I", "slice", 'i', change_slice, 0, HAS_STATE | HAS_FIELDS | HAS_DEPTH},
+                                  {"X", "clip", 'x', toggle_clip, 0, HAS_STATE | HAS_DEPTH},
+                                  {"↑ ↓", "move plane", -GLFW_KEY_UP, move_plane, 1, HAS_STATE | HAS_DEPTH},
+                                  {NULL, NULL, -GLFW_KEY_DOWN, move_plane, -1, HAS_STATE | HAS_DEPTH},
+                                  {"G", "next plot", 'g', change_column, 1, HAS_RUN},
+                                  {NULL, NULL, 'G', change_column, -1, HAS_RUN},
+                                  {"Tab", "parameter", -GLFW_KEY_TAB, next_parameter, 0, HAS_PARAMETERS},
+                                  {"− +", "change it", '-', nudge_parameter, -1, HAS_PARAMETERS},
+                                  {NULL, NULL, '+', nudge_parameter, 1, HAS_PARAMETERS},
+                                  {NULL, NULL, '=', nudge_parameter, 1, HAS_PARAMETERS},
+                                  {"Enter", "type it", -GLFW_KEY_ENTER, type_parameter, 0, HAS_PARAMETERS},
+                                  {"S", "screenshot", 's', save_screenshot, 0, HAS_PICTURE},
+                                  {"P", "print view", 'p', print_view, 0, HAS_STATE},
                                   {"H", "hide panel", 'h', toggle_panel, 0, 0},
                                   {NULL, NULL, -GLFW_KEY_ESCAPE, dismiss, 0, 0},
                                   {"Q", "quit", 'q', quit, 0, 0},
                                   {0}};
 
-bool viewer_key_applies(const viewer *v, const viewer_key *key) {
-    const unsigned has = (v->renderer ? STATE : 0) | (v->picture.finished ? PICTURE : 0) |
-                         (v->view.plot.is_shown || v->drawables.box.dimensions == 1 ? 0
-                          : v->drawables.box.dimensions == 3                        ? SPACE | DEPTH
-                                                                                    : SPACE) |
-                         (v->view.has_fields ? FIELDS : 0) | (v->view.has_flow ? FLOW : 0) |
-                         (v->view.has_flow || v->view.has_magnetic_field ? LINES : 0) |
-                         (v->view.has_particles ? PARTICLES : 0) | (v->run.sim ? RUN : 0) |
-                         (viewer_is_replay(v) ? REPLAY : 0) | (viewer_parameters(v) ? PARAMETERS : 0);
-    return (key->needs & ~has) == 0;
+bool viewer_has(const viewer *v, unsigned needs) {
+    const carom_view *view = &v->view;
+    const carom_drawables *drawn = &v->drawables;
+    const bool has_space = !view->plot.is_shown && drawn->box.dimensions > 1;
+    const bool has_bonds = v->renderer && drawn->bonds && drawn->bonds->list.count > 0;
+    const unsigned has =
+        (v->renderer ? HAS_STATE : 0) | (v->picture.finished ? HAS_PICTURE : 0) | (v->run.sim ? HAS_RUN : 0) |
+        (viewer_is_replay(v) ? HAS_REPLAY : 0) | (viewer_parameters(v) ? HAS_PARAMETERS : 0) |
+        (has_space ? HAS_SPACE : 0) | (has_space && drawn->box.dimensions == 3 ? HAS_DEPTH : 0) |
+        (view->has_fields ? HAS_FIELDS : 0) | (view->has_flow ? HAS_FLOW : 0) |
+        (view->has_second_phase ? HAS_PHASES : 0) | (view->has_flow || view->has_magnetic_field ? HAS_LINES : 0) |
+        (view->has_particles ? HAS_PARTICLES : 0) | (has_bonds ? HAS_BONDS : 0) |
+        (has_space && drawn->shapes.count > 0 ? HAS_WALLS : 0) |
+        (view->plot.is_shown || (view->color != COLOR_TYPE && (view->has_particles || view->has_fields)) ? HAS_SCALE
+                                                                                                         : 0);
+    return (needs & ~has) == 0;
 }
 
 static const viewer_key *find_key(int code) {
@@ -293,7 +282,7 @@ static const viewer_key *find_key(int code) {
 
 carom_status viewer_press(viewer *v, int code, carom_error *err) {
     const viewer_key *key = find_key(code);
-    if (!key || !viewer_key_applies(v, key)) return CAROM_OK;
+    if (!key || !viewer_has(v, key->needs)) return CAROM_OK;
     const carom_status status = key->act(v, key->argument, err);
     v->is_picture_stale = v->is_window_stale = true;
     return status;
@@ -301,28 +290,17 @@ carom_status viewer_press(viewer *v, int code, carom_error *err) {
 
 static void on_letter(GLFWwindow *window, unsigned letter) {
     viewer *v = glfwGetWindowUserPointer(window);
-    const size_t length = strlen(v->typed);
     carom_error err;
-    if (letter > 127) return;
-    if (!v->is_typing)
-        viewer_mind(v, viewer_press(v, (int)letter, &err), &err);
-    else if (length + 1 < sizeof v->typed) {
-        v->typed[length] = (char)letter;
-        v->typed[length + 1] = '\0';
-        v->is_window_stale = true;
-    }
+    if (viewer_panel_take(v, (widgets_event){.kind = EVENT_LETTER, .code = (int)letter}) || letter > 127) return;
+    viewer_mind(v, viewer_press(v, (int)letter, &err), &err);
 }
 
 static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers) {
     (void)scancode;
-    (void)modifiers;
     viewer *v = glfwGetWindowUserPointer(window);
     carom_error err;
-    if (action == GLFW_RELEASE || key < GLFW_KEY_ESCAPE) return;
-    if (key == GLFW_KEY_BACKSPACE && v->is_typing && *v->typed) {
-        v->typed[strlen(v->typed) - 1] = '\0';
-        v->is_window_stale = true;
-    }
+    const widgets_event event = {.kind = EVENT_KEY, .code = key, .modifiers = modifiers};
+    if (action == GLFW_RELEASE || viewer_panel_take(v, event) || key < GLFW_KEY_ESCAPE) return;
     viewer_mind(v, viewer_press(v, key == GLFW_KEY_KP_ENTER ? -GLFW_KEY_ENTER : -key, &err), &err);
 }
 

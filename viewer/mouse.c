@@ -35,7 +35,7 @@ static bool has_picture(const viewer *v) {
 static void on_scroll(GLFWwindow *window, double sideways, double notches) {
     (void)sideways;
     viewer *v = glfwGetWindowUserPointer(window);
-    if (!has_picture(v) || v->pointer.at[0] < viewer_panel_width(v)) return;
+    if (viewer_panel_take(v, (widgets_event){.kind = EVENT_WHEEL, .notches = notches}) || !has_picture(v)) return;
     if (v->view.plot.is_shown) {
         viewer_members_move(v, v->pointer.at, v->pointer.at, pow(ZOOM_A_NOTCH, -notches));
         return;
@@ -67,16 +67,13 @@ static void drag_camera(viewer *v, const double from[2], const double to[2]) {
     v->is_picture_stale = true;
 }
 
-static carom_status slide(viewer *v, carom_error *err) {
-    return viewer_replay_seek(v, (v->pointer.at[0] - v->slider.x) / v->slider.width, err);
-}
-
 static void on_move(GLFWwindow *window, double x, double y) {
     viewer *v = glfwGetWindowUserPointer(window);
     viewer_pointer *p = &v->pointer;
     double from[2] = {p->at[0], p->at[1]};
     p->at[0] = x * v->pixels_a_point;
     p->at[1] = y * v->pixels_a_point;
+    viewer_panel_take(v, (widgets_event){.kind = EVENT_MOVE, .at = {p->at[0], p->at[1]}});
     if (!has_picture(v)) return;
     if (p->drag == DRAG_UNDECIDED &&
         hypot(p->at[0] - p->pressed_at[0], p->at[1] - p->pressed_at[1]) > CLICK_SLACK * v->magnification) {
@@ -84,42 +81,22 @@ static void on_move(GLFWwindow *window, double x, double y) {
         from[0] = p->pressed_at[0];
         from[1] = p->pressed_at[1];
     }
-    carom_error err;
     if (p->drag == DRAG_ORBIT || p->drag == DRAG_PAN) drag_camera(v, from, p->at);
-    if (p->drag == DRAG_SLIDER) viewer_mind(v, slide(v, &err), &err);
 }
 
-static bool is_over(carom_rectangle area, const double at[2]) {
-    return at[0] >= area.x && at[0] < area.x + area.width && at[1] >= area.y && at[1] < area.y + area.height;
+static void on_crossing(GLFWwindow *window, int has_entered) {
+    viewer *v = glfwGetWindowUserPointer(window);
+    if (!has_entered && v->pointer.drag == DRAG_NONE) viewer_panel_take(v, (widgets_event){.kind = EVENT_LEAVE});
 }
 
-static carom_status press_panel(viewer *v, carom_error *err) {
-    if (viewer_is_replay(v) && is_over(v->slider, v->pointer.at)) {
-        v->pointer.drag = DRAG_SLIDER;
-        return slide(v, err);
-    }
-    for (const viewer_button *button = v->buttons; button < v->buttons + v->button_count; button++) {
-        if (!is_over(button->area, v->pointer.at)) continue;
-        if (button->parameter >= 0 && (!viewer_parameters(v) || button->parameter >= viewer_parameters(v)->count))
-            break;
-        if (button->parameter >= 0) {
-            v->parameter = button->parameter;
-            v->is_typing = false;
-        }
-        return viewer_press(v, button->code, err);
-    }
-    return CAROM_OK;
-}
-
-static carom_status press(viewer *v, int button, int modifiers, carom_error *err) {
+static void press(viewer *v, int button, int modifiers, bool is_on_panel) {
     viewer_pointer *p = &v->pointer;
     for (int k = 0; k < 2; k++) p->pressed_at[k] = p->stirred_at[k] = p->at[k];
     p->stirred_when = carom_host_seconds();
-    if (p->at[0] < viewer_panel_width(v)) return press_panel(v, err);
-    p->drag = button != GLFW_MOUSE_BUTTON_LEFT || modifiers & GLFW_MOD_CONTROL ? DRAG_PAN
-              : modifiers & GLFW_MOD_SHIFT && !viewer_is_replay(v)             ? DRAG_STIR
-                                                                               : DRAG_UNDECIDED;
-    return CAROM_OK;
+    p->drag = is_on_panel                                                        ? DRAG_PANEL
+              : button != GLFW_MOUSE_BUTTON_LEFT || modifiers & GLFW_MOD_CONTROL ? DRAG_PAN
+              : modifiers & GLFW_MOD_SHIFT && !viewer_is_replay(v)               ? DRAG_STIR
+                                                                                 : DRAG_UNDECIDED;
 }
 
 static carom_status release(viewer *v, carom_error *err) {
@@ -138,7 +115,13 @@ static carom_status release(viewer *v, carom_error *err) {
 static void on_button(GLFWwindow *window, int button, int action, int modifiers) {
     viewer *v = glfwGetWindowUserPointer(window);
     carom_error err;
-    viewer_mind(v, action == GLFW_PRESS ? press(v, button, modifiers, &err) : release(v, &err), &err);
+    const bool is_on_panel = viewer_panel_take(
+        v, (widgets_event){
+               .kind = action == GLFW_PRESS ? EVENT_PRESS : EVENT_RELEASE, .code = button, .modifiers = modifiers});
+    if (action == GLFW_PRESS)
+        press(v, button, modifiers, is_on_panel);
+    else
+        viewer_mind(v, release(v, &err), &err);
 }
 
 /* A hand that crosses the picture in three seconds moves at the scene's own speed, whatever the pace. */
@@ -154,12 +137,12 @@ carom_status viewer_stir(viewer *v, carom_error *err) {
     p->stirred_at[1] = p->at[1];
     p->stirred_when = now;
     if (length == 0) return CAROM_OK;
-    const dvec sample_particle = projection.spread > 0 ? dvec_sub(at, projection.eye) : projection.forward;
+    const dvec sight = projection.spread > 0 ? dvec_sub(at, projection.eye) : projection.forward;
     const double speed = v->view.typical_speed * fmin(3 * length / height / seconds, 6);
     v->is_picture_stale = true;
     return carom_simulation_stir(v->run.sim,
                                  (carom_stir){.point = dvec_add_scaled(at, move, -0.5),
-                                              .axis = dvec_scale(sample_particle, 1 / dvec_length(sample_particle)),
+                                              .axis = dvec_scale(sight, 1 / dvec_length(sight)),
                                               .radius = (viewer_paints(v) ? BRUSH : ROD) * height,
                                               .field = v->view.color - COLOR_SCALAR,
                                               .velocity = dvec_scale(move, speed / length)},
@@ -168,6 +151,7 @@ carom_status viewer_stir(viewer *v, carom_error *err) {
 
 void viewer_listen_to_mouse(viewer *v) {
     glfwSetCursorPosCallback(v->window, on_move);
+    glfwSetCursorEnterCallback(v->window, on_crossing);
     glfwSetMouseButtonCallback(v->window, on_button);
     glfwSetScrollCallback(v->window, on_scroll);
 }

@@ -1,17 +1,44 @@
-/* viewer/plot.h: the thermo columns of a run so far, and a small plot of one. A zeroed plot is an empty one. */
+/* viewer/plot.h: what the panel can plot: the thermo columns of a run so far, and the curves that its outputs
+ * accumulate. A zeroed plot is an empty one. */
 #pragma once
 
-#include "viz/gl/canvas.h"
+#include "output/outputs.h"
 
 typedef struct {
     double *rows;
     int count, columns;
-    int column;     /* the one that is drawn */
-    double spacing; /* in time, below which a row replaces the last */
+} viewer_table;
+
+/* One column of a table against another. */
+typedef struct {
+    int output; /* or THERMO */
+    int x, y;
+    const char *x_name, *y_name;
+} viewer_series;
+
+enum { THERMO = -1 };
+
+typedef struct {
+    viewer_table thermo, curve;
+    double spacing;    /* in time, below which a thermo row replaces the last */
+    int curve_output;  /* whose curve that is */
+    double curve_time; /* simulated, when it was read */
+    double curve_due;  /* by the host's clock, when it may be read again */
+    carom_arena arena;
+    viewer_series *series; /* the thermo columns come first */
+    const char **titles;   /* of those */
+    int count, chosen;
+    bool is_log[2], is_large;
 } viewer_plot;
 
-carom_status viewer_plot_add(viewer_plot *plot, const double *row, int columns, carom_error *err);
-void viewer_plot_draw(const viewer_plot *plot, carom_canvas *canvas, carom_rectangle area, carom_lettering lettering,
-                      carom_rgba color);
-/* It keeps its column. */
-void viewer_plot_clear(viewer_plot *plot);
+/* Empties it, and lists the series of another run. If that is alike, the choice stays. */
+carom_status viewer_plot_begin(viewer_plot *plot, const carom_outputs *outputs, bool is_alike, carom_error *err);
+carom_status viewer_plot_add(viewer_plot *plot, const double *row, carom_error *err);
+void viewer_plot_choose(viewer_plot *plot, const carom_outputs *outputs, int series);
+/* Reads the chosen curve again if the run has moved: a few times a second, or at once if that has come to rest. */
+carom_status viewer_plot_follow(viewer_plot *plot, const carom_outputs *outputs, bool is_at_rest, carom_error *err);
+void viewer_plot_destroy(viewer_plot *plot);
+
+static inline double *table_row(const viewer_table *table, int row) {
+    return table->rows + (size_t)row * (size_t)table->columns;
+}

@@ -21,7 +21,7 @@ static void *present(void *context) {
     pthread_mutex_lock(&p->lock);
     while (!p->is_dismissed) {
         if (!p->has_frame) {
-            pthread_cond_wait(&p->hydro_states, &p->lock);
+            pthread_cond_wait(&p->changed, &p->lock);
             continue;
         }
         pthread_mutex_unlock(&p->lock);
@@ -37,8 +37,7 @@ static void *present(void *context) {
 }
 
 carom_status viewer_presenter_start(viewer_presenter *p, GLFWwindow *window, carom_error *err) {
-    *p = (viewer_presenter){
-        .window = window, .lock = PTHREAD_MUTEX_INITIALIZER, .hydro_states = PTHREAD_COND_INITIALIZER};
+    *p = (viewer_presenter){.window = window, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     glCreateFramebuffers(1, &p->framebuffer);
     p->is_running = pthread_create(&p->thread, NULL, present, p) == 0;
     return p->is_running
@@ -68,7 +67,7 @@ GLuint viewer_presenter_begin_frame(viewer_presenter *p, const int size[2]) {
 static void signal_with(viewer_presenter *p, bool *flag) {
     pthread_mutex_lock(&p->lock);
     *flag = true;
-    pthread_cond_signal(&p->hydro_states);
+    pthread_cond_signal(&p->changed);
     pthread_mutex_unlock(&p->lock);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     int size[2];
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t hydro_states;
+    pthread_cond_t changed;
     bool is_running, has_frame, is_awaited, is_dismissed;
 } viewer_presenter;
 

@@ -1,9 +1,9 @@
 /* Showing a run: starting it, again too, and following its scene file. */
 #include "simulation/checkpoint.h"
-#include "simulation/steering.h"
 #include "viewer/viewer.h"
 #include "viz/default_view.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const double SECONDS_BETWEEN_POLLS = 0.15;
@@ -28,14 +28,14 @@ carom_status viewer_run_until(carom_simulation *sim, double until, double deadli
 static carom_status note_progress(viewer *v, carom_error *err) {
     viewer_run *run = &v->run;
     carom_simulation *sim = run->sim;
-    const bool has_moved = sim->state.now.time != v->time || v->plot.count == 0;
+    const bool has_moved = sim->state.now.time != v->time || v->plot.thermo.count == 0;
     v->time = sim->state.now.time;
     v->has_ended = sim->state.outcome != RUN_GOING;
     v->is_picture_stale |= has_moved || v->has_ended;
     cli_progress_update(&run->progress, sim);
     if (!has_moved) return CAROM_OK;
     TRY(carom_simulation_thermo(sim, err));
-    return viewer_plot_add(&v->plot, sim->state.row, sim->model.columns.count, err);
+    return viewer_plot_add(&v->plot, sim->state.row, err);
 }
 
 static carom_status advance(viewer *v, double until, double deadline, carom_error *err) {
@@ -82,17 +82,17 @@ carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view,
     v->run.quantities = sim->model.members.quantities;
     if (!keeps_view || !is_alike) v->view = sim->outputs.image_writer->view;
 
-    if (!is_alike || v->plot.column >= sim->model.columns.count) v->plot.column = sim->model.columns.headline;
     v->show = &RUN_SHOW;
     v->run.sim = sim;
     v->run.steps_a_second = 0;
     v->renderer = &sim->outputs.image_writer->renderer;
     v->picture.scale.is_set = false;
     v->due = sim->state.now.time;
-    v->is_typing = false;
+    v->run.changes++;
+    v->panel.edit.phase = EDIT_NONE;
     *v->trouble.message = '\0';
     if (!viewer_parameters(v) || v->parameter >= viewer_parameters(v)->count) v->parameter = 0;
-    viewer_plot_clear(&v->plot);
+    TRY(viewer_plot_begin(&v->plot, &sim->outputs, keeps_view || is_alike, err));
     TRY(carom_simulation_run(sim, 0, err));
     TRY(note_progress(v, err));
     TRY(lend(v, err));
@@ -143,7 +143,14 @@ static carom_status prepare(viewer *v, const carom_scene *scene, carom_simulatio
     return carom_image_writer_create(&(*sim)->outputs, false, err);
 }
 
-static carom_status start(viewer *v, const carom_scene *scene, bool keeps_view, carom_error *err) {
+/* It can be had only before the run begins. */
+static void keep_plan(viewer_run *run, carom_simulation *sim) {
+    const char *plan;
+    free(run->plan);
+    run->plan = carom_simulation_describe(sim, CAROM_PLAN, 0, &plan, NULL) == CAROM_OK ? strdup(plan) : NULL;
+}
+
+carom_status viewer_run_start(viewer *v, const carom_scene *scene, bool keeps_view, carom_error *err) {
     carom_simulation *sim = NULL;
     const bool is_repeat = v->window;
     carom_scene to_run = *scene;
@@ -154,6 +161,7 @@ static carom_status start(viewer *v, const carom_scene *scene, bool keeps_view, 
     carom_status status = prepare(v, &to_run, &sim, err);
     if (status == CAROM_OK) {
         drop_run(v);
+        keep_plan(&v->run, sim);
         carom_device_enter(&sim->device);
         status = carom_simulation_record_as(sim, &options, err);
     }
@@ -169,7 +177,7 @@ static carom_status start(viewer *v, const carom_scene *scene, bool keeps_view, 
 }
 
 static carom_status restart(viewer *v, carom_error *err) {
-    TRY(start(v, v->run.scene, true, err));
+    TRY(viewer_run_start(v, v->run.scene, true, err));
     viewer_tell(v, "Started again, into %s", v->run.folder);
     return CAROM_OK;
 }
@@ -178,7 +186,7 @@ carom_status viewer_run_begin(viewer *v, carom_error *err) {
     stat(v->options->operands[0], &v->run.read_file);
     TRY(cli_open_scene(v->options, &v->run.scene, err));
     v->run.as_read = v->run.scene->root;
-    return start(v, v->run.scene, false, err);
+    return viewer_run_start(v, v->run.scene, false, err);
 }
 
 /* Leaves out a key of the two maps themselves. */
@@ -215,7 +223,7 @@ static carom_status take_scene(viewer *v, carom_scene *scene, carom_error *err) 
     for (int k = 0; goes_on && !is_same_view && k < sim->model.output_count; k++)
         goes_on = !output_is_picture(&sim->model.outputs[k]);
     if (!goes_on) {
-        TRY(start(v, scene, is_same_view, err));
+        TRY(viewer_run_start(v, scene, is_same_view, err));
         viewer_tell(v, "The scene has changed, and starts again, into %s", v->run.folder);
         return CAROM_OK;
     }
@@ -260,29 +268,4 @@ carom_status viewer_run_watch_file(viewer *v, carom_error *err) {
         run->as_read = as_read;
     }
     return status;
-}
-
-const carom_node *viewer_parameters(const viewer *v) {
-    const carom_node *parameters = v->run.sim ? carom_node_get(v->run.sim->model.root, "parameters") : NULL;
-    return parameters && parameters->count > 0 ? parameters : NULL;
-}
-
-carom_status viewer_run_set_parameter(viewer *v, int parameter, double value, carom_error *err) {
-    carom_scene *scene = v->run.scene;
-    char assignment[256];
-    snprintf(assignment, sizeof assignment, "%.200s=%.15g", viewer_parameters(v)->items[parameter]->key, value);
-    const bool is_live = carom_simulation_can_change(v->run.sim, parameter);
-    if (is_live) TRY(carom_simulation_change(v->run.sim, &(const char *){assignment}, 1, true, err));
-    carom_node *earlier = scene->root;
-    TRY(carom_scene_set(scene, assignment, err));
-    const carom_status status = is_live ? CAROM_OK : start(v, scene, true, err);
-    if (status == CAROM_BAD_INPUT) scene->root = earlier;
-    TRY(status);
-    *v->trouble.message = '\0';
-    v->is_picture_stale = true;
-    if (is_live)
-        viewer_tell(v, "%s from time %g", assignment, v->time);
-    else
-        viewer_tell(v, "Started again with %s, into %s", assignment, v->run.folder);
-    return CAROM_OK;
 }

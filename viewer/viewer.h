@@ -4,6 +4,7 @@
 
 #include "cli/launch.h"
 #include "simulation/simulation.h"
+#include "viewer/panel.h"
 #include "viewer/plot.h"
 #include "viewer/presenter.h"
 #include "viewer/replay.h"
@@ -26,6 +27,8 @@ typedef struct {
     carom_scene *scene;        /* as last read, with the parameters that have been changed by hand */
     const carom_node *as_read; /* its root before those changes */
     char folder[PATH_MAX];
+    char *plan;     /* what `carom check` would print, or NULL */
+    size_t changes; /* counts the starts, and the changes of parameters */
     cli_progress progress;
     double steps_a_second;
     struct stat read_file, polled_file;
@@ -36,7 +39,7 @@ typedef struct {
 } viewer_run;
 
 typedef struct {
-    enum { DRAG_NONE, DRAG_UNDECIDED, DRAG_ORBIT, DRAG_PAN, DRAG_STIR, DRAG_SLIDER } drag;
+    enum { DRAG_NONE, DRAG_UNDECIDED, DRAG_ORBIT, DRAG_PAN, DRAG_STIR, DRAG_PANEL } drag;
     double at[2], pressed_at[2];
     double stirred_at[2], stirred_when;
 } viewer_pointer;
@@ -53,13 +56,7 @@ typedef struct {
     carom_survey survey;
 } viewer_choice;
 
-typedef struct {
-    carom_rectangle area;
-    int code;      /* of the key that it stands for */
-    int parameter; /* which it chooses first, or -1 */
-} viewer_button;
-
-enum { WINDOW_WIDTH = 1280, WINDOW_HEIGHT = 800, MAX_BUTTONS = 56 };
+enum { WINDOW_WIDTH = 1280, WINDOW_HEIGHT = 800 };
 
 struct viewer {
     const cli_options *options;
@@ -92,12 +89,8 @@ struct viewer {
     viewer_pointer pointer;
     viewer_choice choice;
     viewer_plot plot;
-    viewer_button buttons[MAX_BUTTONS];
-    int button_count;
-    carom_rectangle slider;
-    int parameter; /* the one that keys change */
-    bool is_typing;
-    char typed[32];
+    viewer_panel panel;
+    int parameter;               /* the one that keys change */
     carom_error notice, trouble; /* one fades, and the other stays */
     double notice_until;
     carom_encoder screenshots;
@@ -122,16 +115,45 @@ carom_status viewer_run_until(carom_simulation *sim, double until, double deadli
 /* Shows a simulation that has an image writer, and has not begun. */
 carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view, carom_error *err);
 carom_status viewer_run_begin(viewer *v, carom_error *err);
+/* In place of the present run, which goes on if the scene is refused. */
+carom_status viewer_run_start(viewer *v, const carom_scene *scene, bool keeps_view, carom_error *err);
 carom_status viewer_run_watch_file(viewer *v, carom_error *err);
 /* Stops the run if it is going, and returns the exit status. */
 int viewer_run_end(viewer *v, carom_error *err);
+
+/* parameters.c */
 const carom_node *viewer_parameters(const viewer *v); /* may be NULL */
-carom_status viewer_run_set_parameter(viewer *v, int parameter, double value, carom_error *err);
+bool viewer_parameter_is_count(const viewer *v, int parameter, double value);
+/* Changes the run if it can, or else starts it again; and says so. */
+carom_status viewer_parameter_set(viewer *v, int parameter, double value, carom_error *err);
+/* The first of those, in silence. The summary lists a change that goes on from the last as one with it. */
+carom_status viewer_parameter_change(viewer *v, int parameter, double value, bool goes_on, carom_error *err);
+void viewer_parameter_tell(viewer *v, int parameter);
 
 /* replay.c */
 extern const viewer_show viewer_replay_show;
 
 /* keys.c, mouse.c and picking.c */
+/* What a key or a control may need. */
+enum {
+    HAS_STATE = 1 << 0,
+    HAS_PICTURE = 1 << 1,
+    HAS_RUN = 1 << 2,
+    HAS_REPLAY = 1 << 3,
+    HAS_PARAMETERS = 1 << 4,
+    HAS_SPACE = 1 << 5,
+    HAS_DEPTH = 1 << 6,
+    HAS_FIELDS = 1 << 7,
+    HAS_FLOW = 1 << 8,
+    HAS_PHASES = 1 << 9,
+    HAS_LINES = 1 << 10, /* of a flow or a magnetic field */
+    HAS_PARTICLES = 1 << 11,
+    HAS_BONDS = 1 << 12,
+    HAS_WALLS = 1 << 13, /* besides the faces of the box */
+    HAS_SCALE = 1 << 14  /* of colours */
+};
+bool viewer_has(const viewer *v, unsigned needs);
+
 typedef struct {
     const char *label, *help; /* NULL where an earlier row tells of the key */
     int code;                 /* a letter, or the negative of GLFW's number for a key that has none */
@@ -140,7 +162,6 @@ typedef struct {
     unsigned needs;
 } viewer_key;
 extern const viewer_key viewer_keys[]; /* ends with one that has no action */
-bool viewer_key_applies(const viewer *v, const viewer_key *key);
 carom_status viewer_press(viewer *v, int code, carom_error *err);
 void viewer_listen_to_keys(viewer *v);
 void viewer_listen_to_mouse(viewer *v);
@@ -157,11 +178,21 @@ void viewer_members_point(viewer *v);
 /* Computes a map again, if it has been moved. */
 carom_status viewer_members_follow(viewer *v, carom_error *err);
 
-/* panel.c and overlay.c */
-int viewer_letter_size(const viewer *v);
-int viewer_panel_width(const viewer *v);
-void viewer_draw_panel(viewer *v);
+/* overlay.c */
 void viewer_draw_overlay(const viewer *v);
+
+static inline int viewer_letter_size(const viewer *v) { return (int)lround(13 * v->magnification); }
+
+/* A row, and a margin of an em on each side. */
+static inline int viewer_panel_width(const viewer *v) {
+    const int width = (WIDGETS_ROW + 2) * viewer_letter_size(v);
+    return v->hides_panel || v->size[0] < 2 * width ? 0 : width;
+}
+
+/* The threshold of vortices that the last picture has chosen, or 0. */
+static inline double viewer_swirl(const viewer *v) {
+    return (view_colors_fluid(&v->view) ? v->picture.scale : v->picture.other_scale).swirl;
+}
 
 static inline bool viewer_is_replay(const viewer *v) { return v->show == &viewer_replay_show; }
 

@@ -40,6 +40,7 @@ const char *viewer_state(const viewer *v) {
 }
 
 carom_status viewer_find_display(carom_error *err) {
+    TRY(viewer_panel_require(err));
     if (glfwInit()) return CAROM_OK;
     const char *why = "";
     glfwGetError(&why);
@@ -98,6 +99,20 @@ static carom_status refuse_opengl(carom_error *err) {
     return status;
 }
 
+/* One that is too large leaves room for a title bar. The window's size is yet to be scaled, as X11 counts pixels. */
+static void fit_screen(int *width, int *height) {
+    enum { TITLE_BAR = 40 };
+    GLFWmonitor *monitor = glfwGetPrimaryMonitor();
+    int room[2] = {0};
+    float scale[2] = {1, 1};
+    if (!monitor) return;
+    glfwGetMonitorWorkarea(monitor, NULL, NULL, &room[0], &room[1]);
+    glfwGetMonitorContentScale(monitor, &scale[0], &scale[1]);
+    const int across = (int)((float)room[0] / scale[0]), down = (int)((float)room[1] / scale[1]);
+    if (*width > across && across > 0) *width = across;
+    if (*height > down && down > TITLE_BAR) *height = down - TITLE_BAR;
+}
+
 carom_status viewer_open(viewer *v, int width, int height, carom_error *err) {
     glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, GL_MAJOR);
     glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, GL_MINOR);
@@ -109,10 +124,12 @@ carom_status viewer_open(viewer *v, int width, int height, carom_error *err) {
     glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
     GLFWwindow *studio = glfwCreateWindow(1, 1, "", NULL, NULL);
     glfwWindowHint(GLFW_VISIBLE, GLFW_TRUE);
+    fit_screen(&width, &height);
     if (studio) v->window = glfwCreateWindow(width, height, "Carom", NULL, studio);
     if (!v->window) return refuse_opengl(err);
     glfwMakeContextCurrent(studio);
     TRY(viewer_presenter_start(&v->presenter, v->window, err));
+    TRY(viewer_panel_open(v, err));
     listen_to_window(v);
     viewer_listen_to_keys(v);
     viewer_listen_to_mouse(v);
@@ -127,7 +144,9 @@ void viewer_close(viewer *v) {
         carom_canvas_destroy(v->canvas);
         carom_programs_destroy(&v->programs);
     }
-    viewer_plot_clear(&v->plot);
+    viewer_panel_close(v);
+    viewer_plot_destroy(&v->plot);
+    free(v->run.plan);
     glfwTerminate();
 }
 
@@ -165,8 +184,8 @@ static carom_status draw_window(viewer *v, carom_error *err) {
                                left + (int)lround(scale * size[0]), (int)lround(scale * size[1]), GL_COLOR_BUFFER_BIT,
                                scale == 1 ? GL_NEAREST : GL_LINEAR);
     viewer_draw_overlay(v);
-    viewer_draw_panel(v);
     TRY(carom_canvas_flush(v->canvas, &v->programs, v->size, err));
+    viewer_panel_draw(v);
     viewer_presenter_end_frame(&v->presenter);
     name_window(v);
     return CAROM_OK;
@@ -208,6 +227,7 @@ void viewer_turn(viewer *v) {
         glfwPollEvents();
     const double elapsed = carom_host_seconds() - v->clock;
     v->clock += elapsed;
+    viewer_panel_follow(v);
     if (v->run.scene) viewer_mind(v, viewer_run_watch_file(v, &err), &err);
     viewer_mind(v, viewer_members_follow(v, &err), &err);
     if (v->pointer.drag == DRAG_STIR) viewer_mind(v, viewer_stir(v, &err), &err);

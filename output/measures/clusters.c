@@ -128,10 +128,6 @@ static bool print_sizes(FILE *stream, const void *output) {
     return !ferror(stream);
 }
 
-static carom_status finish_sizes(carom_output_run *output, carom_error *err) {
-    return carom_curve_write(output, print_sizes, err);
-}
-
 static void archive_sizes(carom_output_run *output, carom_archive *a) {
     distribution *d = output->own;
     char name[64];
@@ -148,6 +144,7 @@ const carom_writer carom_cluster_sizes_output = {CURVE_WRITER(cluster_sizes),
                                                  .own_bytes = sizeof(distribution),
                                                  .read = read_keys,
                                                  .write = sample_sizes,
-                                                 .finish = finish_sizes,
+                                                 .finish = carom_curve_write,
+                                                 .print_curve = print_sizes,
                                                  .archive = archive_sizes,
                                                  .destroy = destroy_sizes};

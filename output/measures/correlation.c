@@ -119,8 +119,6 @@ static bool print(FILE *stream, const void *content) {
     return !ferror(stream);
 }
 
-static carom_status finish(carom_output_run *output, carom_error *err) { return carom_curve_write(output, print, err); }
-
 static void archive(carom_output_run *output, carom_archive *a) {
     const int count = ((const settings *)output->def->settings)->columns.count;
     run *r = output->own;
@@ -149,6 +147,7 @@ const carom_writer carom_correlation_output = {
     .own_bytes = sizeof(run),
     .read = read_keys,
     .write = sample,
-    .finish = finish,
+    .finish = carom_curve_write,
+    .print_curve = print,
     .archive = archive,
     .destroy = destroy};

@@ -28,7 +28,7 @@ carom_status carom_curve_refresh(carom_output_run *output, double *written_at, c
     return output->def->writer->finish(output, err);
 }
 
-carom_status carom_curve_write(const carom_output_run *output, bool (*print)(FILE *, const void *), carom_error *err) {
+carom_status carom_curve_write(carom_output_run *output, carom_error *err) {
     if (!ranks_is_first(output->state->device->ranks)) return CAROM_OK;
-    return carom_file_replace(output->file->records.path, print, output, err);
+    return carom_file_replace(output->file->records.path, output->def->writer->print_curve, output, err);
 }

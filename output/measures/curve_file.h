@@ -8,8 +8,8 @@ bool carom_curve_skips(const carom_output_run *output);
 carom_status carom_curve_end_stage(carom_output_run *output, bool shows_all, carom_error *err);
 /* After a sample: calls the writer's `finish` unless the file is fresh. `written_at` is by the host's clock. */
 carom_status carom_curve_refresh(carom_output_run *output, double *written_at, carom_error *err);
-/* `print` is given the output. Only the first rank writes. */
-carom_status carom_curve_write(const carom_output_run *output, bool (*print)(FILE *, const void *), carom_error *err);
+/* A `finish` that writes what `print_curve` prints. Only the first rank writes. */
+carom_status carom_curve_write(carom_output_run *output, carom_error *err);
 
 #define SECONDS_BETWEEN_WRITES 10.0
 

@@ -86,8 +86,6 @@ static bool print(FILE *stream, const void *output) {
     return !ferror(stream);
 }
 
-static carom_status finish(carom_output_run *output, carom_error *err) { return carom_curve_write(output, print, err); }
-
 static void archive(carom_output_run *output, carom_archive *a) {
     carom_structure_factor_archive(factor_of(output), a, output->index);
 }
@@ -102,6 +100,7 @@ const carom_writer carom_structure_factor_output = {
     .own_bytes = sizeof(run),
     .read = read_keys,
     .write = sample,
-    .finish = finish,
+    .finish = carom_curve_write,
+    .print_curve = print,
     .archive = archive,
     .destroy = destroy};

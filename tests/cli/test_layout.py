@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-SOURCE = (".c", ".h", ".cu", ".cuh")
+SOURCE = (".c", ".h", ".cpp", ".cu", ".cuh")
 NOT_THE_PRODUCT = {"tests", "tools", "examples"}
 PROGRAMS = {"cli", "viewer", "bench"}
 ENGINES = {"integrators", "collisions", "lattice", "coupling", "ensemble"}
@@ -62,6 +62,12 @@ def test_every_source_keeps_the_rules(root):
     paths = [path for folder in order for path in sorted((root / folder).rglob("*")) if path.suffix in SOURCE]
     assert paths
     assert [each for path in paths for each in offences(order, str(path.relative_to(root)), path.read_text())] == []
+
+
+def test_one_file_is_cpp_and_only_it_knows_dear_imgui(root):
+    paths = [path for folder in folders_in_order(root) for path in (root / folder).rglob("*") if path.suffix in SOURCE]
+    knowing = [path for path in paths if any("imgui" in header for header in INCLUDE.findall(path.read_text()))]
+    assert knowing == [path for path in paths if path.suffix == ".cpp"] == [root / "viewer/widgets.cpp"]
 
 
 def test_no_folder_is_crowded(root):

@@ -34,9 +34,9 @@ def title_of(window):
 
 
 @contextlib.contextmanager
-def virtual_screen():
+def virtual_screen(size="2600x1700"):
     read, write = os.pipe()
-    command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "2600x1700x24", "-nolisten", "tcp", "-noreset"]
+    command = ["Xvfb", "-displayfd", str(write), "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
     with running(command, pass_fds=[write], stderr=subprocess.DEVNULL):
         os.close(write)
         with os.fdopen(read) as told:
@@ -46,7 +46,7 @@ def virtual_screen():
 class Window:
     def __init__(self, carom, screen, arguments):
         self.folder = carom.folder
-        self.environment = os.environ | LEAKS_PASS | {"DISPLAY": screen}
+        self.environment = os.environ | LEAKS_PASS | {"DISPLAY": screen, "CAROM_PANEL_PLACES": "places"}
         self.display = Xlib.display.Display(screen)
         with (self.folder / "stdout").open("w") as out, (self.folder / "stderr").open("w") as err:
             command = [carom.program, "view", *map(str, arguments)]
@@ -105,6 +105,20 @@ class Window:
         """Events are taken in order, so once this is answered, all earlier ones have had their effect."""
         self.printed = self.answer(lambda: self.press(*keys, "p"))
         return json.loads(re.sub(r"(?<![\w.])(?!true|false)([a-z_]+)", r'"\1"', self.printed.removeprefix("view: ")))
+
+    def widgets(self, kind):
+        """The names of those in sight, once all earlier events have had their effect, each with its rectangle."""
+        self.view()
+        rows = [line.split(" ", 5) for line in (self.folder / "places").read_text().splitlines()]
+        return {row[5]: tuple(map(int, row[1:5])) for row in rows if row[0] == kind}
+
+    def widget(self, kind, name, across=0.5):
+        x, y, width, height = self.widgets(kind)[name]
+        return round(x + across * width), y + height // 2
+
+    def choose(self, name, item):
+        self.click(self.widget("list", name))
+        self.click(self.widget("item", item))
 
     def values_at(self, place):
         line = self.answer(lambda: self.click(place))
