@@ -1,6 +1,7 @@
 /* The panel's sections of text: the scene's warnings, and what `carom check` says of it. */
 #include "viewer/viewer.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,21 +43,36 @@ static const char *next_line(const char *line) {
 
 static bool begins_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
-static void show_line(const char *line) {
-    const int length = (int)strcspn(line, "\n");
-    char subject[SUBJECT + 1], rest[512];
-    if (length <= SUBJECT) return;
-    snprintf(subject, sizeof subject, "%.*s", (int)strcspn(line, " "), line);
-    snprintf(rest, sizeof rest, "%.*s", length - SUBJECT, line + SUBJECT);
-    widgets_text(subject, 5, 0, INK_FAINT);
-    widgets_paragraph(rest, INK_TEXT);
+/* A clause ends at a semicolon, or before a number that bears someone's name. */
+static int clause_length(const char *text) {
+    int length = 0;
+    for (; text[length] && text[length] != '\n'; length++)
+        if (strchr(";,:", text[length]) && text[length + 1] == ' ' &&
+            (text[length] == ';' ||
+             (isupper((unsigned char)text[length + 2]) && islower((unsigned char)text[length + 3]))))
+            break;
+    return length;
+}
+
+static void show_line(const char *line, bool has_subject) {
+    const char *end = strchrnul(line, '\n');
+    char text[512];
+    for (const char *clause = line; end - line > SUBJECT && clause < end;) {
+        snprintf(text, sizeof text, "%.*s", clause == line ? (int)strcspn(line, " ") : 0, line);
+        if (has_subject) widgets_text(text, 5, 0, INK_FAINT);
+        if (clause == line) clause += SUBJECT;
+        const int length = clause_length(clause);
+        snprintf(text, sizeof text, "%.*s%s", length, clause, clause[length] == ':' ? ":" : "");
+        widgets_paragraph(text, INK_TEXT);
+        clause += length + (clause + length < end ? 2 : 0);
+    }
 }
 
 void viewer_panel_numbers(viewer *v) {
     if (!widgets_section("Numbers", "Numbers of the scene", INK_TEXT, true, false)) return;
-    for (const char *line = describe_stage(v); line && *line; line = next_line(line)) show_line(line);
+    for (const char *line = describe_stage(v); line && *line; line = next_line(line)) show_line(line, false);
     if (!v->run.plan) return;
     widgets_text("At the start", WIDGETS_ROW, 0, INK_ACCENT);
     for (const char *line = next_line(v->run.plan); *line && !begins_with(line, "stage "); line = next_line(line))
-        if (!begins_with(line, "walls ")) show_line(line);
+        if (!begins_with(line, "walls ")) show_line(line, true);
 }

@@ -281,9 +281,7 @@ void widgets_begin_window(const char *name, widgets_area area) {
 void widgets_begin_scrolling(void) {
     ImGui::SetCursorPosX(0);
     ImGui::PushClipRect({0, 0}, ImGui::GetIO().DisplaySize, false);
-    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {0, 0});
-    ImGui::BeginChild("rows", {ImGui::GetWindowWidth(), 0});
-    ImGui::PopStyleVar();
+    ImGui::BeginChild("rows", {ImGui::GetWindowWidth(), 0}, false, ImGuiWindowFlags_AlwaysVerticalScrollbar);
     ui.used = 0;
 }
 
@@ -301,11 +299,11 @@ bool widgets_section(const char *name, const char *title, widgets_ink ink, bool 
     ui.has_section = true;
     ui.used = 0;
     ImGui::Dummy({0, 0});
+    ImGui::SetCursorPosX(pixels(0.75));
     if (must_open) ImGui::SetNextItemOpen(true);
-    const bool is_open = ImGui::CollapsingHeader("##title", ImGuiTreeNodeFlags_SpanFullWidth |
-                                                                (starts_open ? ImGuiTreeNodeFlags_DefaultOpen : 0));
+    const bool is_open = ImGui::CollapsingHeader("##title", starts_open ? ImGuiTreeNodeFlags_DefaultOpen : 0);
     note_item("section", name);
-    caption(title, pixels(2.3), 0, 0, ink);
+    caption(title, pixels(1.9), 0, 0, ink);
     return is_open;
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from mesa import OLD_DRIVER, needs_mesa
 from PIL import Image
-from window import LEAKS_PASS, PANEL, SIZE, Window, set_dots_an_inch, virtual_screen, wait_for
+from window import LEAKS_PASS, PANEL, SIZE, set_dots_an_inch, virtual_screen, wait_for, watching
 
 pytestmark = pytest.mark.slow
 
@@ -41,22 +41,8 @@ def screen():
 
 @pytest.fixture
 def watch(carom, screen):
-    windows = []
-
-    def open_window(*arguments, size=SIZE, **keys):
-        if keys:
-            arguments = (carom.scene(**keys), "-o", "run", "--device", carom.device, *arguments)
-        windows.append(Window(carom, screen, arguments))
-        windows[-1].find()
-        if size:
-            windows[-1].resize(*size)
-        return windows[-1]
-
-    yield open_window
-    for window in windows:
-        window.process.kill()
-        window.process.wait()
-        window.display.close()
+    with watching(carom, screen) as open_window:
+        yield open_window
 
 
 def is_blue(pixel):
@@ -153,7 +139,7 @@ def test_pause_step_pace_and_restart_and_closing_leaves_the_output_whole(watch):
     paused = w.time_when("paused")
     w.press("Right")
     assert w.time_when("paused", other_than=paused) == pytest.approx(paused + 0.005)
-    w.click((88, 150))
+    w.click(w.widget("button", "Step"))
     stepped = w.time_when("paused", other_than=round(paused + 0.005, 8))
     assert stepped == pytest.approx(paused + 0.01)
     assert w.view("bracketleft")["pace"] == 0.1
@@ -371,7 +357,7 @@ def test_a_trajectory_plays_with_its_walls_and_follows_the_slider(watch, carom):
     w = watch(results.folder / "out.xyz", "--set", "view.pace=20")
     assert w.time_when("finished") == 5
     w.await_pixels(lambda pixels: 150 < at(pixels, w.place(0, 84)).max() < 240, "the wall")
-    w.drag((20, 97), (13 + 104, 97))
+    w.drag(w.widget("slider", "frame", 0.03), w.widget("slider", "frame", 0.4))
     w.await_title("paused at 2 ")
     assert w.values_at(w.place(-42, 0))["position"] == pytest.approx([-1, 0], abs=1e-4)
     w.press("Left", "Left", "Right")

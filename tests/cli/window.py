@@ -164,6 +164,29 @@ class Window:
         return json.loads((self.folder / folder / "summary.json").read_text())
 
 
+@contextlib.contextmanager
+def watching(carom, screen):
+    """Gives a function that opens a window, on a file or on the keys of a scene."""
+    windows = []
+
+    def open_window(*arguments, size=SIZE, **keys):
+        if keys:
+            arguments = (carom.scene(**keys), "-o", "run", "--device", carom.device, *arguments)
+        windows.append(Window(carom, screen, arguments))
+        windows[-1].find()
+        if size:
+            windows[-1].resize(*size)
+        return windows[-1]
+
+    try:
+        yield open_window
+    finally:
+        for window in windows:
+            window.process.kill()
+            window.process.wait()
+            window.display.close()
+
+
 def set_dots_an_inch(screen, dots):
     display = Xlib.display.Display(screen)
     display.screen().root.change_property(Xatom.RESOURCE_MANAGER, Xatom.STRING, 8, f"Xft.dpi: {dots}\n".encode())
