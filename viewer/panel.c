@@ -18,17 +18,27 @@ static void show_pace(const viewer *v) {
     show_value("pace", 4, "%.3g/s, %.0f frames/s", v->rates.pace, v->rates.frame_rate);
 }
 
+/* Of the whole run's time; or of the stage's steps, if no time passes in it. */
+static double share_done(const viewer *v) {
+    const carom_simulation *sim = v->run.sim;
+    const carom_stage *stage = present_stage(&sim->state);
+    double end = sim->state.start.time;
+    for (int k = sim->state.stage; k < sim->model.stage_count; k++) end += sim->model.stages[k].duration;
+    return stage->duration > 0 ? v->time / end : (double)sim->position / fmax(1, (double)stage->steps);
+}
+
 static void show_run(const viewer *v) {
     const carom_simulation *sim = v->run.sim;
     const carom_stage *stage = present_stage(&sim->state);
     const double rate = v->rates.work_rate;
-    double end = sim->state.start.time;
-    for (int k = sim->state.stage; k < sim->model.stage_count; k++) end += sim->model.stages[k].duration;
-    show_value("time", 4, "%.6g", v->time);
+    if (v->time == 0 && sim->state.now.step > 0)
+        show_value("step", 4, "%.0f", (double)sim->state.now.step);
+    else
+        show_value("time", 4, "%.6g", v->time);
     show_value("stage", 4, "%s (%d of %d)", stage->name, (int)(stage - sim->model.stages) + 1, sim->model.stage_count);
     show_value(stage->engine->work_unit, 10, rate < 1e6 ? "%.0f/s" : "%.5g million/s", rate < 1e6 ? rate : 1e-6 * rate);
     show_pace(v);
-    widgets_progress(v->has_ended ? 1 : fmin(1, v->time / fmax(end, DBL_MIN)));
+    widgets_progress(v->has_ended ? 1 : fmin(1, share_done(v)));
 }
 
 static void show_replay(viewer *v) {

@@ -32,7 +32,7 @@ widgets_grip viewer_panel_slider(const char *name, viewer_span span, double *val
 bool viewer_panel_field(viewer *v, const char *name, double ems, bool takes_keyboard, double *value) {
     char text[64] = "";
     for (int digits = 8; digits > 1 && !isnan(*value); digits--) {
-        snprintf(text, sizeof text, "%.*g", digits, *value);
+        snprintf(text, sizeof text, "%.*g", digits, *value + 0.0);
         if (widgets_measure(text) < (ems - 0.6) * viewer_letter_size(v)) break;
     }
     if (!widgets_input(name, ems, text, sizeof text, takes_keyboard)) return false;

@@ -59,7 +59,7 @@ static void show_line(const char *line, bool has_subject) {
     char text[512];
     for (const char *clause = line; end - line > SUBJECT && clause < end;) {
         snprintf(text, sizeof text, "%.*s", clause == line ? (int)strcspn(line, " ") : 0, line);
-        if (has_subject) widgets_text(text, 5, 0, INK_FAINT);
+        if (has_subject) widgets_text(text, 5.5, 0, INK_FAINT);
         if (clause == line) clause += SUBJECT;
         const int length = clause_length(clause);
         snprintf(text, sizeof text, "%.*s%s", length, clause, clause[length] == ':' ? ":" : "");

@@ -155,7 +155,7 @@ static void draw_names(const chart *c, widgets_area whole, const viewer_series *
     char x[256], y[256];
     snprintf(x, sizeof x, "%s", series->x_name);
     snprintf(y, sizeof y, "%s", series->y_name);
-    if (values && is_pointed_at) snprintf(x, sizeof x, "%s = %.6g", series->x_name, values[series->x]);
+    if (values && is_pointed_at) snprintf(x, sizeof x, "%s = %.6g", series->x_name, values[c->axes[0].column]);
     if (values && (is_pointed_at || series->output == THERMO))
         snprintf(y, sizeof y, "%s = %.6g", series->y_name, values[series->y]);
     /* A long name gives way to its value. */
@@ -165,14 +165,15 @@ static void draw_names(const chart *c, widgets_area whole, const viewer_series *
 
 static void draw_chart(const viewer *v, double ems) {
     const viewer_plot *plot = &v->plot;
-    const viewer_series *series = &plot->series[plot->chosen];
-    const bool is_read = series->output == THERMO || series->output == plot->curve_output;
+    viewer_series series = plot->series[plot->chosen];
+    if (series.output == THERMO) series.x_name = plot->titles[plot->clock];
+    const bool is_read = series.output == THERMO || series.output == plot->curve_output;
     double pointer[2], place[2];
     const widgets_area whole = widgets_canvas(ems, pointer);
-    chart c = {
-        .table = series->output == THERMO ? &plot->thermo : &plot->curve,
-        .axes = {{.column = series->x, .is_log = plot->is_log[0]}, {.column = series->y, .is_log = plot->is_log[1]}},
-        .em = viewer_letter_size(v)};
+    chart c = {.table = series.output == THERMO ? &plot->thermo : &plot->curve,
+               .axes = {{.column = series.output == THERMO ? plot->clock : 0, .is_log = plot->is_log[0]},
+                        {.column = series.y, .is_log = plot->is_log[1]}},
+               .em = viewer_letter_size(v)};
     if (!is_read || !fit_axes(&c)) {
         const bool has_rows = is_read && c.table->count > 0;
         widgets_fill(whole, INK_PAPER);
@@ -187,7 +188,7 @@ static void draw_chart(const viewer *v, double ems) {
     const int row = draw_series(&c, pointer[0]);
     const bool is_pointed_at = !isnan(pointer[0]) && row >= 0 && find_place(&c, row, place);
     if (is_pointed_at) draw_dot(&c, place, INK_TEXT);
-    draw_names(&c, whole, series, row, is_pointed_at);
+    draw_names(&c, whole, &series, row, is_pointed_at);
 }
 
 static void follow_curve(viewer *v) {
@@ -198,7 +199,7 @@ static void follow_curve(viewer *v) {
 
 void viewer_panel_plot(viewer *v) {
     viewer_plot *plot = &v->plot;
-    if (plot->count == 0 || !widgets_section("Plot", "Plot", INK_TEXT, true, false)) return;
+    if (plot->count <= COLUMN_TIME + 1 || !widgets_section("Plot", "Plot", INK_TEXT, true, false)) return;
     int chosen = plot->chosen;
     if (widgets_list("plot", 10.4, plot->titles, plot->count, &chosen))
         viewer_plot_choose(plot, &v->run.sim->outputs, chosen);

@@ -73,8 +73,7 @@ static carom_status list_series(viewer_plot *plot, const carom_outputs *outputs,
     TRY_TAKE(&plot->arena, plot->series, count, err);
     TRY_TAKE(&plot->arena, plot->titles, count, err);
     for (int k = 0; k < columns->count; k++) {
-        const viewer_series series = {
-            .output = THERMO, .x = COLUMN_TIME, .y = k, .x_name = "time", .y_name = columns->names[k]};
+        const viewer_series series = {.output = THERMO, .y = k, .y_name = columns->names[k]};
         TRY(add_series(plot, series, series.y_name, err));
     }
     for (int k = 0; k < outputs->count; k++)
@@ -104,13 +103,15 @@ carom_status viewer_plot_add(viewer_plot *plot, const double *row, carom_error *
     viewer_table *t = &plot->thermo;
     const size_t bytes = (size_t)t->columns * sizeof *row;
     if (!t->rows) return carom_out_of_memory(err);
+    const int clock = t->count > 0 && row[COLUMN_TIME] == t->rows[COLUMN_TIME] ? COLUMN_STEP : COLUMN_TIME;
+    if (clock != plot->clock) plot->spacing = 0;
+    plot->clock = clock;
     if (t->count == MAX_THERMO_ROWS) {
         t->count /= 2;
         for (int k = 1; k < t->count; k++) memcpy(table_row(t, k), table_row(t, 2 * k), bytes);
-        plot->spacing = (row[COLUMN_TIME] - t->rows[COLUMN_TIME]) / t->count;
+        plot->spacing = (row[clock] - t->rows[clock]) / t->count;
     }
-    if (t->count > 1 &&
-        table_row(t, t->count - 1)[COLUMN_TIME] - table_row(t, t->count - 2)[COLUMN_TIME] < plot->spacing)
+    if (t->count > 1 && table_row(t, t->count - 1)[clock] - table_row(t, t->count - 2)[clock] < plot->spacing)
         t->count--;
     memcpy(table_row(t, t->count++), row, bytes);
     return CAROM_OK;
@@ -140,11 +141,12 @@ static carom_status read_table(const char *csv, viewer_table *table, carom_error
 
 carom_status viewer_plot_follow(viewer_plot *plot, const carom_outputs *outputs, bool is_at_rest, carom_error *err) {
     const int index = plot->count > 0 ? plot->series[plot->chosen].output : THERMO;
-    const double time = outputs->state->now.time, began = carom_host_seconds();
-    const bool is_stale = time != plot->curve_time && (is_at_rest || began >= plot->curve_due);
+    const carom_moment now = outputs->state->now;
+    const double began = carom_host_seconds();
+    const bool is_stale = moments_differ(now, plot->curve_moment) && (is_at_rest || began >= plot->curve_due);
     if (index == THERMO || (index == plot->curve_output && !is_stale)) return CAROM_OK;
     plot->curve_output = index;
-    plot->curve_time = time;
+    plot->curve_moment = now;
     plot->curve.count = 0;
     char *text = print_curve(&outputs->each[index]);
     const carom_status status = text ? read_table(text, &plot->curve, err) : refuse_curve(&outputs->each[index], err);

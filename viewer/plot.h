@@ -9,10 +9,10 @@ typedef struct {
     int count, columns;
 } viewer_table;
 
-/* One column of a table against another. */
+/* One column of a table: against the first in a curve, or else against the plot's clock. */
 typedef struct {
     int output; /* or THERMO */
-    int x, y;
+    int y;
     const char *x_name, *y_name;
 } viewer_series;
 
@@ -20,10 +20,11 @@ enum { THERMO = -1 };
 
 typedef struct {
     viewer_table thermo, curve;
-    double spacing;    /* in time, below which a thermo row replaces the last */
-    int curve_output;  /* whose curve that is */
-    double curve_time; /* simulated, when it was read */
-    double curve_due;  /* by the host's clock, when it may be read again */
+    int clock;        /* the thermo column that the others are plotted against: the step, until time has passed */
+    double spacing;   /* in that, below which a thermo row replaces the last */
+    int curve_output; /* whose curve that is */
+    carom_moment curve_moment; /* of the run, when it was read */
+    double curve_due;          /* by the host's clock, when it may be read again */
     carom_arena arena;
     viewer_series *series; /* the thermo columns come first */
     const char **titles;   /* of those */
@@ -38,6 +39,8 @@ void viewer_plot_choose(viewer_plot *plot, const carom_outputs *outputs, int ser
 /* Reads the chosen curve again if the run has moved: a few times a second, or at once if that has come to rest. */
 carom_status viewer_plot_follow(viewer_plot *plot, const carom_outputs *outputs, bool is_at_rest, carom_error *err);
 void viewer_plot_destroy(viewer_plot *plot);
+
+static inline bool moments_differ(carom_moment a, carom_moment b) { return a.step != b.step || a.time != b.time; }
 
 static inline double *table_row(const viewer_table *table, int row) {
     return table->rows + (size_t)row * (size_t)table->columns;

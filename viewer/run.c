@@ -28,7 +28,9 @@ carom_status viewer_run_until(carom_simulation *sim, double until, double deadli
 static carom_status note_progress(viewer *v, carom_error *err) {
     viewer_run *run = &v->run;
     carom_simulation *sim = run->sim;
-    const bool has_moved = sim->state.now.time != v->time || v->plot.thermo.count == 0;
+    /* Photons and the minimiser take steps in which no time passes. */
+    const bool has_moved = moments_differ(sim->state.now, run->shown) || v->plot.thermo.count == 0;
+    run->shown = sim->state.now;
     v->time = sim->state.now.time;
     v->has_ended = sim->state.outcome != RUN_GOING;
     v->is_picture_stale |= has_moved || v->has_ended;

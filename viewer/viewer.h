@@ -29,6 +29,7 @@ typedef struct {
     char folder[PATH_MAX];
     char *plan;     /* what `carom check` would print, or NULL */
     size_t changes; /* counts the starts, and the changes of parameters */
+    carom_moment shown;
     cli_progress progress;
     double steps_a_second;
     struct stat read_file, polled_file;

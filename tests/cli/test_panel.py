@@ -30,13 +30,13 @@ ENGINES = {
     "ensemble": (
         "x.mean",
         {
-            "ensemble": "{copies: 4, variables: {x: 0}, rates: {x: k}}",
+            "ensemble": "{copies: 4, variables: {x: 0, y: 1}, rates: {x: k, y: -y}}",
             "dynamics": None,
             "run": "[{time: 1e6}]",
             "output": "[{thermo: thermo.csv}]",
         },
     ),
-    "grid": ("u.mean", FLOW | {"grid": "{spacing: 1, dt: 0.01, fields: {u: {initial: 0, rate: k}}}"}),
+    "grid": ("u.total", FLOW | {"grid": "{spacing: 1, dt: 0.01, fields: {u: {initial: 0, rate: k}}}"}),
     "photons": (
         "absorbed",
         {
@@ -63,7 +63,7 @@ def screen():
 @pytest.fixture
 def watch(carom, screen):
     with watching(carom, screen) as open_window:
-        yield lambda *arguments, **keys: open_window(*arguments, **{"size": TALL} | keys)
+        yield lambda **keys: open_window(**{"size": TALL} | keys)
 
 
 def rows_of(path):
@@ -79,7 +79,8 @@ def shown_value(w, name):
 
 def type_into(w, name, text):
     w.click(w.widget("input", name))
-    w.do("type", "--delay", 0, "--", text + "\n")
+    w.do("type", "--delay", 0, "--", text)
+    w.press("Return")
 
 
 def test_any_column_is_plotted_in_two_clicks_in_a_small_window(watch):
@@ -104,6 +105,7 @@ def test_any_column_is_plotted_in_two_clicks_in_a_small_window(watch):
     for name in ("fluid_mass", "fluid_max_speed", "post.force_x"):
         # Both clicks come at once, sooner than any frame.
         w.do("mousemove", *button, "click", 1, "mousemove", items[name][0] + 9, items[name][1] + 9, "click", 1)
+        w.do("mousemove", 2, 2)
         assert shown_value(w, name) == pytest.approx(last[name], rel=1e-5)
     assert {"time", "0", "0.2", "0.4", "0.6", "0.8", "1"} <= set(w.widgets("text"))
     w.close(0)
@@ -176,22 +178,22 @@ def test_a_slider_that_restarts_acts_on_release_and_so_changes_coils_alone(watch
 def test_fields_take_the_keyboard_counts_stay_whole_and_a_refused_value_changes_nothing(watch):
     w = watch(
         **ENDLESS | GAS | {"particles": "[{lattice: square, cells: [n, 6], density: 0.5}]"},
-        parameters="{n: 6, step: 0.005}",
-        dynamics="{method: verlet, dt: step}",
+        parameters="{n: 6, h: 0.005}",
+        dynamics="{method: verlet, dt: h}",
     )
-    type_into(w, "step", "qr")
+    type_into(w, "h", "qr")
     w.await_message("'qr' is not a number")
-    type_into(w, "step", "-1")
-    w.click(w.widget("input", "step"))
+    type_into(w, "h", "-1")
+    w.click(w.widget("input", "h"))
     w.press("7", "Escape")
     w.await_title("running, with an error")
     assert "0.005" in w.widgets("text")
-    type_into(w, "step", "0.0012345")
+    type_into(w, "h", "0.0012345")
     w.click(w.widget("slider", "n", 0.7))
     w.await_message("Started again with n=9, into run.2")
     assert "54 (A: 54)" in w.widgets("text")
     w.close(75)
-    assert [change["change"] for change in w.summary()["changed_by_hand"]] == ["step=0.0012345"]
+    assert [change["change"] for change in w.summary()["changed_by_hand"]] == ["h=0.0012345"]
 
 
 def test_checkboxes_lists_and_sliders_change_the_view(watch):

@@ -118,7 +118,7 @@ class Window:
 
     def choose(self, name, item):
         self.click(self.widget("list", name))
-        self.click(self.widget("item", item))
+        self.do("mousemove", *self.widget("item", item), "click", 1, "mousemove", 2, 2)
 
     def values_at(self, place):
         line = self.answer(lambda: self.click(place))
@@ -182,6 +182,8 @@ def watching(carom, screen):
         yield open_window
     finally:
         for window in windows:
+            # A test that fails may leave it down for the next.
+            window.do("mouseup", 1)
             window.process.kill()
             window.process.wait()
             window.display.close()
