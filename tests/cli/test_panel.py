@@ -132,7 +132,7 @@ def test_curves_are_plotted_as_they_accumulate_and_their_files_stay_as_they_were
     w.click(w.widget("button", "large"))
     for file, (_, x, y) in curves.items():
         w.choose("plot", f"{file}: {y}")
-        w.do("mousemove", *w.widget("canvas", "", 0.999))
+        w.do("mousemove", *w.widget("canvas", "", 0.99))
         last = rows_of(w.folder / "run" / file)[-1]
         assert (shown_value(w, x), shown_value(w, y)) == pytest.approx((next(iter(last.values())), last[y]), rel=1e-5)
     w.close(0)

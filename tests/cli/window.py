@@ -108,7 +108,7 @@ class Window:
 
     def widgets(self, kind):
         """The names of those in sight, once all earlier events have had their effect, each with its rectangle."""
-        self.view()
+        self.answer(lambda: self.press("p"))
         rows = [line.split(" ", 5) for line in (self.folder / "places").read_text().splitlines()]
         return {row[5]: tuple(map(int, row[1:5])) for row in rows if row[0] == kind}
 
