@@ -18,7 +18,7 @@ typedef struct {
 static carom_status draw(render_loop *b, carom_error *err) {
     carom_image_writer *image_writer = b->sim->outputs.image_writer;
     carom_drawables drawables;
-    TRY(carom_drawables_of_run(&b->sim->state, image_writer->standing_walls, &drawables, err));
+    TRY(carom_image_writer_lend(image_writer, &image_writer->view, &drawables, err));
     TRY(carom_renderer_draw(&image_writer->renderer, &drawables, &image_writer->view, &b->picture, err));
     glFinish();
     b->frames++;

@@ -203,6 +203,7 @@ const carom_engine carom_coupled_engine = {
     .stir = stir,
     .end_stage = end_stage,
     .hash = hash,
+    .choose_saved_view = carom_lbm_choose_saved_view,
     .destroy = destroy,
     .memory = carom_lbm_case_needs,
     .describe = carom_lbm_case_describe,

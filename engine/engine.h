@@ -71,9 +71,9 @@ typedef struct {
      * the present positions and it is not told to; the second is given the search's cutoff and indices. */
     void (*call_back)(void *self, bool even_if_current);
     carom_status (*list_pairs)(void *self, carom_pair_search search, carom_pair_list *pairs, carom_error *err);
-    /* Optional: replaces the list with the contacts between grains whose first is the rank's own, in the order of ids.
-     */
-    carom_status (*list_contacts)(void *self, carom_contact_loads *contacts, carom_error *err);
+    /* Optional: puts the contacts between grains whose first is the rank's own into an array on the device, as
+     * carom_contact_load, in any order. */
+    carom_status (*list_contacts)(void *self, carom_array *contacts, size_t *count, carom_error *err);
 } carom_particle_access;
 
 /* For the fields that an engine has declared in the model. */
@@ -168,6 +168,8 @@ typedef struct carom_engine {
     void (*report)(const carom_stage *stage, const carom_stage_record *record, bool is_quiet, FILE *stream);
     /* Adds to a stage's object in summary.json. */
     void (*summarise)(const carom_stage *stage, const carom_stage_record *record, struct json_t *object);
+    /* Completes a view of a saved flow, from a model that is not prepared, the kind of each cell and the top speed. */
+    void (*choose_saved_view)(const carom_model *model, const uint8_t *kinds, double speed, struct carom_view *view);
 } carom_engine;
 
 /* Memory that belongs to one engine, in a list of such. NULL is an empty list. */

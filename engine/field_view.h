@@ -17,6 +17,7 @@ typedef struct {
     real velocity_unit, pressure_unit, rate_unit; /* the scene's, for a value of 1 and for a change of 1 a cell */
     const carom_scalar_cell *second;              /* the last scalar's cells, if that is a second phase; else NULL */
     real second_density;                          /* over the first phase's */
+    real viscosity, second_viscosity;             /* dynamic, in the scene's units; 0 where that is a formula */
     int scalar_count;
     carom_scalar_field scalars[MAX_SCALARS];
     carom_stored_field stored[MAX_SCALARS];
@@ -151,6 +152,7 @@ CAROM_INLINE vec3 field_slope(const carom_field_view *s, carom_cell at, vec3 own
 typedef struct {
     real vorticity; /* about z in two dimensions, and its magnitude in three */
     real swirl;     /* the root of Q, the excess of rotation over strain, where that is positive */
+    real shear_rate;
 } field_turning;
 
 CAROM_SHARED field_turning field_turning_at(const carom_field_view *s, carom_cell at, vec3 own, int reach) {
@@ -160,6 +162,8 @@ CAROM_SHARED field_turning field_turning_at(const carom_field_view *s, carom_cel
     const vec3 curl = vec3_of(y.z - z.y, z.x - x.z, x.y - y.x);
     const real q = -(x.x * x.x + y.y * y.y + z.z * z.z) / 2 - x.y * y.x - x.z * z.x - y.z * z.y;
     const field_turning turning = {.vorticity = (is_flat ? curl.z : real_sqrt(vec3_dot(curl, curl))) * s->rate_unit,
-                                   .swirl = real_sqrt(real_max(q, 0)) * s->rate_unit};
+                                   .swirl = real_sqrt(real_max(q, 0)) * s->rate_unit,
+                                   /* As Q is a quarter of the curl's square less the shear rate's. */
+                                   .shear_rate = real_sqrt(real_max(vec3_dot(curl, curl) - 4 * q, 0)) * s->rate_unit};
     return turning;
 }

@@ -80,32 +80,6 @@ carom_term carom_input(carom_tree *tree, int group, int slot) {
     return term_of(tree, operation);
 }
 
-double carom_operate(carom_op op, double a, double b, double c) {
-#define CALL(name) \
-    case OP_##name: return name(a);
-    switch (op) {
-        CAROM_FUNCTIONS(CALL)
-    case OP_NEGATE: return -a;
-    case OP_ADD: return a + b;
-    case OP_SUBTRACT: return a - b;
-    case OP_MULTIPLY: return a * b;
-    case OP_DIVIDE: return a / b;
-    case OP_POWER: return b == 2 ? a * a : pow(a, b);
-    case OP_ATAN2: return atan2(a, b);
-    case OP_LESS: return a < b;
-    case OP_LESS_OR_EQUAL: return a <= b;
-    case OP_EQUAL: return a == b;
-    case OP_UNEQUAL: return a != b;
-    case OP_AND: return a != 0 && b != 0;
-    case OP_OR: return a != 0 || b != 0;
-    case OP_SELECT: return a != 0 ? b : c;
-    case OP_NUMBER:
-    case OP_PARAMETER:
-    case OP_INPUT: break;
-    }
-    abort();
-}
-
 static bool is_root(const carom_tree *tree, carom_op op, carom_term exponent) {
     if (op != OP_POWER) return op == OP_sqrt || op == OP_cbrt || op == OP_asin || op == OP_acos || op == OP_acosh;
     const carom_operation power = term_operation(tree, exponent);
@@ -123,7 +97,7 @@ carom_term carom_apply(carom_tree *tree, carom_op op, carom_term a, carom_term b
     if (operation.uses & USES_INPUTS)
         operation.uses |= is_root(tree, op, b) ? USES_ROOTS : 0;
     else
-        operation.value = carom_operate(op, values[0], values[1], values[2]);
+        operation.value = operation_value(op, values[0], values[1], values[2]);
     return operation.uses ? term_of(tree, operation) : carom_number(tree, operation.value);
 }
 
@@ -207,7 +181,7 @@ void carom_tree_evaluate(const carom_tree *tree, size_t count, const double *con
         else if (o->op == OP_INPUT)
             values[k] = inputs[o->group] ? inputs[o->group][o->slot] : 0;
         else
-            values[k] = carom_operate(o->op, values[o->of[0]], o->of[1] < 0 ? 0 : values[o->of[1]],
-                                      o->of[2] < 0 ? 0 : values[o->of[2]]);
+            values[k] = operation_value(o->op, values[o->of[0]], o->of[1] < 0 ? 0 : values[o->of[1]],
+                                        o->of[2] < 0 ? 0 : values[o->of[2]]);
     }
 }

@@ -4,36 +4,7 @@
 #pragma once
 
 #include "core/dynarray.h"
-
-/* The functions of one argument, by their names in formulas and in the C library. */
-/* clang-format off */
-#define CAROM_FUNCTIONS(X)                                                                                 \
-    X(sqrt) X(cbrt) X(exp) X(log) X(log10) X(log2) X(erf) X(erfc) X(floor) X(ceil) X(round) X(sin) X(cos) \
-    X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)
-/* clang-format on */
-
-#define FUNCTION_OP(name) OP_##name,
-typedef enum {
-    OP_NUMBER,
-    OP_PARAMETER, /* a number that is left out of compiled source, so that it can change */
-    OP_INPUT,
-    OP_NEGATE,
-    OP_ADD,
-    OP_SUBTRACT,
-    OP_MULTIPLY,
-    OP_DIVIDE,
-    OP_POWER,
-    OP_ATAN2,
-    OP_LESS, /* this and the next five give 1 or 0 */
-    OP_LESS_OR_EQUAL,
-    OP_EQUAL,
-    OP_UNEQUAL,
-    OP_AND,
-    OP_OR,
-    OP_SELECT, /* the second operand if the first is not 0, and else the third */
-    CAROM_FUNCTIONS(FUNCTION_OP)
-} carom_op;
-#undef FUNCTION_OP
+#include "formula/operations.h"
 
 typedef int32_t carom_term;
 enum { ZERO, ONE, NO_TERM = -1, MAX_TERMS = 500000 };
@@ -97,8 +68,6 @@ void carom_pass_begin(carom_tree *tree);
 /* Adds those that a term needs, but does not look inside one that uses none of `within`. */
 void carom_pass_add(carom_tree *tree, carom_term term, unsigned within);
 
-/* The value of an operation that is neither a number nor an input. */
-double carom_operate(carom_op op, double a, double b, double c);
 /* Gives `values` those of the first `count` terms. A group whose `inputs` are NULL is all 0. Any thread may call it. */
 void carom_tree_evaluate(const carom_tree *tree, size_t count, const double *const inputs[INPUT_GROUPS],
                          double *values);

@@ -149,7 +149,7 @@ carom_status carom_md_expose(carom_md *md, carom_particles *particles, carom_err
 carom_status carom_md_expose_loads(carom_md *md, carom_particles *particles, const carom_particle_load **loads,
                                    carom_error *err);
 /* As in carom_particle_access. */
-carom_status carom_md_list_contacts(carom_md *md, carom_contact_loads *contacts, carom_error *err);
+carom_status carom_md_list_contacts(carom_md *md, carom_array *contacts, size_t *count, carom_error *err);
 double carom_md_shear_rate(const carom_md *md);
 carom_box carom_md_box(const carom_md *md);
 /* At the present step: see carom_face_insets. */

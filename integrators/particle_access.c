@@ -92,8 +92,8 @@ static carom_status list_pairs(void *self, carom_pair_search search, carom_pair_
     return carom_pair_list_fill(pairs, &md->list, search, err);
 }
 
-static carom_status list_contacts(void *self, carom_contact_loads *contacts, carom_error *err) {
-    return carom_md_list_contacts(((carom_md_run *)self)->md, contacts, err);
+static carom_status list_contacts(void *self, carom_array *contacts, size_t *count, carom_error *err) {
+    return carom_md_list_contacts(((carom_md_run *)self)->md, contacts, count, err);
 }
 
 const carom_particle_access carom_md_particles = {.read = read_frame,

@@ -174,6 +174,7 @@ const carom_engine carom_lbm_engine = {
     .stir = stir,
     .end_stage = end_stage,
     .hash = hash,
+    .choose_saved_view = carom_lbm_choose_saved_view,
     .destroy = carom_lbm_case_destroy,
     .memory = carom_lbm_case_needs,
     .describe = carom_lbm_case_describe,

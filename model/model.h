@@ -64,6 +64,7 @@ struct carom_model {
     carom_contact_history *history; /* that checkpoints bring, once the particles are placed; or NULL */
 
     bool has_grid, has_flow, has_photons, has_magnetic_field;
+    bool has_viscosity_formula; /* in some stage */
     carom_grid grid;
     carom_grid_field *fields; /* on the grid */
     int field_count;

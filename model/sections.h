@@ -11,7 +11,7 @@
     X(box) X(type) X(source) X(template) X(diameter) X(lognormal) X(servo) X(shape) CAROM_SHAPES(X) \
     X(rotation) X(repeat) X(wall) X(dynamics) X(thermostat) X(barostat) X(well) X(gravity)
 #define CAROM_STAGE_SECTIONS(X) X(stage) X(steady)
-#define CAROM_VIEW_SECTIONS(X) X(every) X(view) X(camera) X(slice) X(clip)
+#define CAROM_VIEW_SECTIONS(X) X(every) X(view) X(camera) X(slice) X(clip) X(isosurface) X(scale_bar)
 /* clang-format on */
 
 #define DECLARE_SECTION(name) extern const carom_section carom_##name##_section;

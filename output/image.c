@@ -4,7 +4,7 @@
 /* An image has only the first. */
 static const carom_key PICTURE_KEYS[] = {
     {KEY(carom_picture_settings, size, KEY_LIST), .form = "[width, height]",
-     .doc = "In pixels. Default: [1920, 1080]."},
+     .doc = "In pixels, up to 32,000 each, or 8,192 for a video. Default: [1920, 1080]."},
     {KEY(carom_picture_settings, frame_rate, KEY_NUMBER), .range = POSITIVE, .fallback = "30",
      .doc = "Frames in a second of playing."},
 };
@@ -13,14 +13,15 @@ static carom_status read_picture(carom_model *model, carom_reader *reader, carom
     carom_picture_settings *settings = output->settings;
     const carom_node *entry = output->node;
     const bool is_video = settings->frame_rate > 0;
+    const int longest = is_video ? LONGEST_VIDEO_SIDE : LONGEST_PICTURE_SIDE;
     int64_t size[2] = {1920, 1080};
     if (settings->size) TRY(carom_expect_list(settings->size, "size", 2, err));
     for (int k = 0; k < 2 && settings->size; k++) {
         const carom_node *side = settings->size->items[k];
         TRY(carom_read_integer(reader, side, "size", POSITIVE, &size[k], err));
-        if (size[k] < SHORTEST_PICTURE_SIDE || size[k] > LONGEST_PICTURE_SIDE)
-            return node_fail(err, side, "a picture's side has from %d to %d pixels; give such a size",
-                             SHORTEST_PICTURE_SIDE, LONGEST_PICTURE_SIDE);
+        if (size[k] < SHORTEST_PICTURE_SIDE || size[k] > longest)
+            return node_fail(err, side, "a %s's side has from %d to %d pixels; give such a size",
+                             is_video ? "video" : "picture", SHORTEST_PICTURE_SIDE, longest);
         if (is_video && size[k] % 2)
             return node_fail(err, side, "players need a video's sides to be even; make this %d", (int)size[k] + 1);
     }

@@ -8,7 +8,7 @@ typedef struct carom_image_writer carom_image_writer;
 struct carom_outputs;
 struct carom_view;
 
-enum { SHORTEST_PICTURE_SIDE = 16, LONGEST_PICTURE_SIDE = 8192 };
+enum { SHORTEST_PICTURE_SIDE = 16, LONGEST_PICTURE_SIDE = 32000, LONGEST_VIDEO_SIDE = 8192 };
 
 typedef struct {
     struct carom_node *size;

@@ -3,7 +3,7 @@
 
 #include "model/fixed_types.h"
 #include "model/init/placing.h"
-#include "output/writer.h"
+#include "output/measures/series.h"
 #include "simulation/engines.h"
 #include "simulation/stage_repeats.h"
 #include "state/particle_columns.h"
@@ -160,8 +160,7 @@ static carom_status read_system(carom_model *model, carom_reader *reader, scene_
     reader->has_particles = engine->has_particles;
     if (engine->has_particles) TRY(read_particles(model, reader, keys.particles, err));
     if (engine->read_scene) TRY(engine->read_scene(model, reader, err));
-    TRY(carom_model_read_outputs(model, reader, err));
-    return carom_model_read_view(model, reader, keys.view, &model->view, err);
+    return carom_model_read_outputs(model, reader, err);
 }
 
 carom_status carom_model_read(carom_model *model, const carom_scene *scene, carom_warnings *warnings,
@@ -197,11 +196,29 @@ carom_status carom_model_read(carom_model *model, const carom_scene *scene, caro
     TRY(carom_run_expand(&model->arena, &reader, keys.run, err));
     TRY(read_system(model, &reader, keys, err));
     TRY(carom_model_read_stages(model, keys.run, err));
+    TRY(carom_model_read_view(model, &reader, keys.view, &model->view, err));
     for (int k = 0; parameters && k < parameters->count; k++)
         if (!model->last_use[k] && reader.scope.of[k].state == PARAMETER_UNUSED)
             carom_model_warn(model, parameters->items[k]->key_place, "nothing uses the parameter '%s'",
                              parameters->items[k]->key);
     return CAROM_OK;
+}
+
+static uint64_t optional_colors_of_particles(const carom_model *model) {
+    bool is_hard = false, absorbs = false;
+    for (const carom_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++) {
+        is_hard |= stage->has_hard_cores;
+        for (int k = 0; k < stage->walls.count; k++) absorbs |= stage->walls.each[k].surface.absorbs;
+    }
+    const unsigned attributes =
+        model->census.attributes | (model->census.groups[BONDS] > 0 ? ATTRIBUTE_BIT(molecule) : 0);
+    uint64_t colors = ORDER_COLORS;
+    if (!is_hard) colors |= LOAD_COLORS | (uint64_t)attributes << COLOR_ATTRIBUTE;
+    if (!is_hard && model_has_force(model, "contact")) colors |= SPIN_COLORS | color_bit(COLOR_CONTACT_FORCE);
+    if (!is_hard || carom_model_cluster_links(model).cutoff > 0) colors |= LINK_COLORS;
+    /* Otherwise only the host knows the particles' numbers. */
+    if (!absorbs && !(is_hard && attributes & ATTRIBUTE_BIT(user_id))) colors |= color_bit(COLOR_ID);
+    return colors;
 }
 
 carom_status carom_model_read_view(const carom_model *model, carom_reader *reader, carom_node *node, carom_view *view,
@@ -211,6 +228,9 @@ carom_status carom_model_read_view(const carom_model *model, carom_reader *reade
         return node ? key_fail(err, node, "the scene has nothing to draw; remove 'view'") : CAROM_OK;
     reader->has_magnetic_field = model->has_magnetic_field;
     reader->has_second_phase = model->grid.has_second_phase;
+    reader->type_names = model->type_names;
+    reader->optional_colors = (reader->has_particles ? optional_colors_of_particles(model) : 0) |
+                              (model->has_flow && !model->has_viscosity_formula ? color_bit(COLOR_SHEAR_STRESS) : 0);
     return carom_view_read(reader, node, &model->box, reader->has_particles, model->has_flow,
                            model->has_grid ? model->scalar_names : NULL, view, err);
 }

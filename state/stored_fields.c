@@ -103,7 +103,8 @@ void carom_stored_fields_choose_view(void *self, carom_view *view) {
     view_choose(&view->camera.up, 2);
     view_choose(&view->slice.is_shown, true);
     view_choose(&view->slice.axis, 1);
-    view->streamlines.is_shown = view->vortices.is_shown = false;
+    view_choose(&view->streamlines.is_shown, false);
+    view->vortices.is_shown = false;
     if (!view->slice.has_position)
         view->slice.position = box->origin[view->slice.axis] + box->size[view->slice.axis] / 2;
     view_choose_pace(view, box, model_duration(model), 0, false);

@@ -28,7 +28,7 @@ static void draw(carom_simulation *sim) {
     carom_drawables drawables;
     CHECK_OK(carom_offscreen_enter(&image_writer->offscreen, &failure));
     CHECK_OK(carom_picture_resize(&picture, (const int[2]){WIDTH, HEIGHT}, &failure));
-    CHECK_OK(carom_drawables_of_run(&sim->state, image_writer->standing_walls, &drawables, &failure));
+    CHECK_OK(carom_image_writer_lend(image_writer, &image_writer->view, &drawables, &failure));
     CHECK_OK(carom_renderer_draw(&image_writer->renderer, &drawables, &image_writer->view, &picture, &failure));
     uint8_t *read = carom_picture_read(&picture);
     memcpy(pixels, read, sizeof pixels);

@@ -1,9 +1,10 @@
 /* What the keys do. The panel's help is made from the same table. */
 #include "simulation/steering.h"
 #include "viewer/viewer.h"
-#include "viz/default_view.h"
+#include "viz/print_view.h"
 
 #include <ctype.h>
+#include <string.h>
 #include <unistd.h>
 
 #define ACTION(name) \
@@ -47,6 +48,7 @@ ACTION(fit) {
     viewer_members_fit(v);
     v->view.camera.has_center = false;
     v->view.camera.height = 0;
+    memset(v->view.motions, 0, (MOTION_HEIGHT + 1) * sizeof *v->view.motions);
     return CAROM_OK;
 }
 
@@ -62,7 +64,9 @@ ACTION(change_color) {
         v->view.plot.color = first + cycled(v->view.plot.color - first, argument, v->run.quantities - first);
         return CAROM_OK;
     }
-    do v->view.color = cycled(v->view.color, argument, COLORS);
+    v->view.ticks.count = UNSAID;
+    if (v->view.color >= COMMON_COLORS) v->view.color = COMMON_COLORS - 1;
+    do v->view.color = cycled(v->view.color, argument, COMMON_COLORS);
     while (!carom_color_applies(&v->view, (carom_color)v->view.color, v->drawables.box.dimensions));
     return CAROM_OK;
 }
@@ -179,7 +183,7 @@ ACTION(type_parameter) {
     return CAROM_OK;
 }
 
-ACTION(save_screenshot) {
+static carom_status save_picture(viewer *v, carom_error *err) {
     TRY(viewer_draw_picture(v, err));
     char pattern[PATH_MAX], path[PATH_MAX];
     snprintf(pattern, sizeof pattern, "%s/screenshot{}.png", viewer_is_replay(v) ? "." : v->run.folder);
@@ -188,6 +192,15 @@ ACTION(save_screenshot) {
     TRY(carom_encoder_write_png(&v->screenshots, &v->picture, path, err));
     viewer_tell(v, "Saving %s", path);
     return CAROM_OK;
+}
+
+/* The window itself shows a transparent background in its colour. */
+ACTION(save_screenshot) {
+    v->picture.has_alpha = v->view.is_transparent && v->renderer;
+    v->is_picture_stale |= v->picture.has_alpha;
+    const carom_status status = save_picture(v, err);
+    v->picture.has_alpha = false;
+    return status;
 }
 
 ACTION(print_view) {
@@ -266,11 +279,15 @@ bool viewer_has(const viewer *v, unsigned needs) {
         (viewer_is_replay(v) ? HAS_REPLAY : 0) | (viewer_parameters(v) ? HAS_PARAMETERS : 0) |
         (has_space ? HAS_SPACE : 0) | (has_space && drawn->box.dimensions == 3 ? HAS_DEPTH : 0) |
         (view->has_fields ? HAS_FIELDS : 0) | (view->has_flow ? HAS_FLOW : 0) |
-        (view->has_second_phase ? HAS_PHASES : 0) | (view->has_flow || view->has_magnetic_field ? HAS_LINES : 0) |
+        (view->has_second_phase ? HAS_PHASES : 0) |
+        (has_space && (view->has_fields || view->has_magnetic_field) ? HAS_LINES : 0) |
         (view->has_particles ? HAS_PARTICLES : 0) | (has_bonds ? HAS_BONDS : 0) |
+        (view->optional_colors & color_bit(COLOR_CONTACT_FORCE) ? HAS_CONTACTS : 0) |
+        (view->optional_colors & color_bit(COLOR_ORIENTATION_X) ? HAS_ORIENTATIONS : 0) |
         (has_space && drawn->shapes.count > 0 ? HAS_WALLS : 0) |
-        (view->plot.is_shown || (view->color != COLOR_TYPE && (view->has_particles || view->has_fields)) ? HAS_SCALE
-                                                                                                         : 0);
+        (view->plot.is_shown || (!color_is_categorical(view->color) && (view->has_particles || view->has_fields))
+             ? HAS_SCALE
+             : 0);
     return (needs & ~has) == 0;
 }
 

@@ -2,6 +2,8 @@
 #include "simulation/steering.h"
 #include "viewer/viewer.h"
 
+#include <string.h>
+
 static const double DEGREES_ACROSS_PICTURE = 180, ZOOM_A_NOTCH = 1.15, CLICK_SLACK = 4;
 /* Radii, as shares of the picture's height. */
 static const double ROD = 0.07, BRUSH = 0.025;
@@ -11,9 +13,10 @@ static void to_camera(const viewer *v, const double place[2], double pixel[2]) {
     pixel[1] = v->size[1] - place[1];
 }
 
-/* The picture may be older than the camera, as events come faster than it is drawn. */
+/* The picture may be older than the camera, as events come faster than it is drawn. The mouse stops one that moves. */
 static carom_projection fix_camera(viewer *v) {
     v->view.camera = carom_camera_fitted(&v->view, &v->drawables.box, v->picture.size);
+    memset(v->view.motions, 0, sizeof v->view.motions);
     return carom_projection_of(&v->view, &v->drawables.box, v->picture.size);
 }
 

@@ -14,7 +14,7 @@ static double value_at(viewer_span span, double share) {
     enum { STOPS = 100 };
     const double exact =
         span.is_log ? span.low * pow(span.high / span.low, share) : span.low + share * (span.high - span.low);
-    const double fine = plot_round_step(span.is_log ? 2 * exact : span.high - span.low, STOPS);
+    const double fine = carom_round_step(span.is_log ? 2 * exact : span.high - span.low, STOPS);
     const double step = span.is_whole ? fmax(1, fine) : fine;
     /* Through text, so that three tenths are 0.3. */
     char text[32];

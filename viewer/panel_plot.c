@@ -78,7 +78,7 @@ static void choose_ticks(axis *a, double room) {
     const bool has_decades = a->is_log && floor(a->high) > ceil(a->low), is_warped = a->is_log && !has_decades;
     const double low = is_warped ? pow(10, a->low) : a->low, high = is_warped ? pow(10, a->high) : a->high;
     const double most = fmax(2, fmin(room, MAX_TICKS / 2.0));
-    const double step = fmax(has_decades, plot_round_step(high - low, is_warped ? fmin(most, 4) : most));
+    const double step = fmax(has_decades, carom_round_step(high - low, is_warped ? fmin(most, 4) : most));
     const double digits = floor(log10(fmax(fabs(low), fabs(high)))) - floor(log10(step)) + 1;
     for (a->count = 0; a->count < MAX_TICKS; a->count++) {
         const double at = (ceil(low / step - 1e-9) + a->count) * step + 0.0;

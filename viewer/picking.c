@@ -102,7 +102,8 @@ carom_status viewer_follow_choice(viewer *v, carom_error *err) {
 }
 
 static carom_status choose_particle(viewer *v, carom_pointer pointer, carom_error *err) {
-    carom_gather gather = v->drawables.gather;
+    carom_gather gather;
+    TRY(carom_renderer_gather(v->renderer, &v->drawables, &v->view, &gather, err));
     gather.job = GATHER_PICKED;
     gather.pointer = pointer;
     const carom_report *report;

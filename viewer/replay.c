@@ -48,10 +48,10 @@ carom_status viewer_replay_seek(viewer *v, double fraction, carom_error *err) {
 }
 
 static carom_status lend(viewer *v, carom_error *err) {
-    (void)err;
     v->replay.format->lend(v);
     v->drawables.time = v->time;
-    return CAROM_OK;
+    return carom_measures_take(&v->replay.renderer.measures, NULL, carom_view_colors_used(&v->view), &v->drawables,
+                               err);
 }
 
 const viewer_show viewer_replay_show = {.advance = advance, .step = step, .restart = restart, .lend = lend};

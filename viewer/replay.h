@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     carom_trajectory file;
     carom_snapshot snapshot;
-    const char *type_names[CAROM_MAX_TYPES];
+    const char *type_names[CAROM_MAX_TYPES + 1];
     carom_box box; /* for frames that have none */
 } viewer_saved_particles;
 
@@ -68,6 +68,8 @@ typedef struct {
     const carom_box *box;
     bool has_flow, has_second_phase;
     const char *const *scalar_names; /* NULL for particles */
+    const char *const *type_names;   /* these two are as in carom_reader */
+    uint64_t optional_colors;
 } viewer_replay_content;
 /* As much of the scene's view as the content serves, with the command's --set, and a pace. */
 carom_status viewer_replay_read_view(viewer *v, viewer_replay_content content, carom_view *view, carom_error *err);

@@ -93,7 +93,8 @@ static bool take_flow(replay_cells *c, int components, int first_word, int count
     const carom_cells cells = layout_of(c);
     const int words = flow_words(c), rows = cells.size[1] * cells.size[2];
     bool is_finite = true;
-#pragma omp parallel for schedule(static) num_threads(c->cpu->threads) reduction(& : is_finite)
+    float top = 0;
+#pragma omp parallel for schedule(static) num_threads(c->cpu->threads) reduction(& : is_finite) reduction(max : top)
     for (int row = 0; row < rows; row++) {
         const float *saved = (const float *)c->as_saved.data + (size_t)row * (size_t)cells.size[0] * (size_t)components;
         for (int x = 0; x < cells.size[0]; x++, saved += components) {
@@ -101,9 +102,11 @@ static bool take_flow(replay_cells *c, int components, int first_word, int count
             for (int k = 0; k < count; k++) {
                 cell[(size_t)(first_word + k) * GROUP] = (real)saved[k];
                 is_finite &= isfinite(saved[k]) != 0;
+                top = fabsf(saved[k]) > top ? fabsf(saved[k]) : top;
             }
         }
     }
+    if (first_word == VELOCITY_WORD && is_finite) c->top_speed = fmax(c->top_speed, (double)top);
     return is_finite;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     bool has_flow, has_fluence;
     int velocity, pressure; /* a flow's arrays */
     int carried;            /* how many of the first scalars a flow carried; any that follow are derived */
+    double top_speed;       /* along any axis, in the frames read so far */
     int left_out;           /* scalars for which there is no room */
     replay_scalar scalars[MAX_SCALARS];
     const char *scalar_names[MAX_SCALARS + 1];

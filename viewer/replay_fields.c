@@ -25,7 +25,7 @@ static carom_status read_frame(viewer *v, size_t frame, carom_error *err) {
     if (f->walls.durations) return replay_walls_place(&f->walls, &r->model, v->time, err);
     if (r->has_model || f->cells.grid.box.dimensions < 3 || f->walls_version == f->cells.solid_version) return CAROM_OK;
     f->walls_version = f->cells.solid_version;
-    r->renderer.has_walls = false;
+    for (int k = 0; k < WALL_MESHES; k++) r->renderer.walls[k].key = 0;
     return replay_walls_fill_cells(&f->walls, &f->cells.grid, f->cells.kinds.data, err);
 }
 
@@ -36,17 +36,10 @@ static void lend(viewer *v) {
     carom_drawables *drawables = &v->drawables;
     *drawables = carom_drawables_of_frame(&r->cpu, &(carom_frame){.box = grid->box});
     drawables->clock = f->has_time ? "time" : "frame";
-    drawables->grid = grid;
-    drawables->scalar_names = f->cells.scalar_names;
+    carom_drawables_set_grid(drawables, grid, f->cells.scalar_names);
     if (r->has_model) carom_drawables_set_walls(drawables, &r->model);
     if (f->walls.placed.each) drawables->shapes = f->walls.placed;
-    carom_gather *gather = &drawables->gather;
-    double first[3];
-    grid_point(grid, 0, 0, 0, first);
-    gather->fields = replay_cells_view(&f->cells);
-    gather->first_cell =
-        vec3_of_dvec(dvec_scale(dvec_sub(dvec_from(first), gather->space.center), 1 / gather->space.radius));
-    gather->cell_size = (real)(grid->spacing / gather->space.radius);
+    drawables->gather.fields = replay_cells_view(&f->cells);
 }
 
 static carom_status check_cells_agree(const viewer_replay *r, carom_error *err) {
@@ -86,7 +79,7 @@ static bool is_signed(const replay_cells *cells, int scalar) {
     return ending ? carom_name_is_among(ending, ENDINGS) : has_scalar(cells, name, ".rate");
 }
 
-/* From the arrays alone. */
+/* What the run's engine does not choose follows from the arrays. */
 static void complete_view(const viewer_replay *r, carom_view *view) {
     enum { STREAMLINES = 40 };
     const replay_cells *cells = &r->fields.cells;
@@ -97,11 +90,14 @@ static void complete_view(const viewer_replay *r, carom_view *view) {
     if (!cells->has_flow || cells->carried > 0) view_choose(&view->color, COLOR_SCALAR + cells->has_fluence);
     if (view->has_second_phase && !view->shows_interface)
         view_choose(&view->color, COLOR_SCALAR + grid_solutes(&cells->grid));
+    const carom_engine *engine = r->has_model ? r->model.stages->engine : NULL;
+    const bool is_chosen = cells->has_flow && engine && engine->choose_saved_view;
+    if (is_chosen) engine->choose_saved_view(&r->model, cells->kinds.data, cells->top_speed, view);
     view_choose(&view->color, COLOR_SPEED);
     view_choose(&view->vortices.is_shown, false);
     view_choose(&view->slice.is_shown, !view->shows_interface && !view->vortices.is_shown);
     view_choose(&view->slice.axis, 1);
-    if (!view->slice.has_position)
+    if (!view->slice.has_position && !is_chosen)
         view->slice.position = box->origin[view->slice.axis] + box->size[view->slice.axis] / 2;
     view_choose_feature(&view->streamlines, false, STREAMLINES);
     view_choose_feature(&view->trails, false, r->duration);
@@ -139,10 +135,10 @@ static carom_status open_series(viewer *v, carom_error *err) {
     bool has_scene;
     TRY(viewer_replay_open_scene(v, "fields", &has_scene, err));
     if (has_scene) TRY(read_walls(v, err));
-    TRY(read_view(v, err));
-    /* A scalar's colours hold still, so they span its last values too. */
-    if (cells->carried > 0 && r->frame_count > 1) read_cells(v, r->frame_count - 1, NULL);
-    return read_frame(v, 0, err);
+    /* The view of a flow suits its last speeds and scalars too. */
+    if (cells->has_flow && r->frame_count > 1) read_cells(v, r->frame_count - 1, NULL);
+    TRY(read_frame(v, 0, err));
+    return read_view(v, err);
 }
 
 static void describe(const viewer *v, FILE *stream) {

@@ -99,12 +99,19 @@ static carom_status read_view(viewer *v, carom_error *err) {
     const viewer_replay *r = &v->replay;
     const viewer_saved_particles *p = &r->particles;
     carom_view asked;
-    TRY(viewer_replay_read_view(v, (viewer_replay_content){.box = &p->box}, &asked, err));
-    if (asked.color >= COLOR_SPEED && asked.color <= COLOR_VELOCITY_Z && !p->snapshot.file.has_velocities &&
+    const carom_frame *frame = &p->snapshot.frame;
+    const bool has_bonds = p->snapshot.topology.of[BONDS].list.count > 0;
+    const viewer_replay_content content = {
+        .box = &p->box,
+        .type_names = p->type_names,
+        .optional_colors = (uint64_t)frame->attributes << COLOR_ATTRIBUTE | color_bit(COLOR_ID) |
+                           (has_bonds ? color_bit(COLOR_MOLECULE) : 0) | (frame->has_spins ? SPIN_COLORS : 0)};
+    TRY(viewer_replay_read_view(v, content, &asked, err));
+    if (carom_view_colors_used(&asked) & VELOCITY_COLORS && !p->snapshot.file.has_velocities &&
         p->file.format != FORMAT_GSD)
         return node_fail(err, carom_node_get(r->scene->root, "view"),
                          "the file has no velocities; colour by type or diameter");
-    v->view = carom_default_view_of_frame(&p->snapshot.frame, p->snapshot.type_count, r->duration, asked);
+    v->view = carom_default_view_of_frame(frame, p->snapshot.type_count, r->duration, asked);
     return CAROM_OK;
 }
 

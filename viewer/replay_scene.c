@@ -47,7 +47,7 @@ carom_status viewer_replay_read_model(viewer *v, const char *const *changes, car
 
 void viewer_replay_drop_view_key(viewer *v, const char *key) {
     carom_node *view = carom_node_get(v->replay.scene->root, "view");
-    const char *const keys[] = {key, "colormap", "range"};
+    const char *const keys[] = {key, "colormap", "range", "ticks"};
     for (size_t k = 0; k < (strcmp(key, "color") == 0 ? COUNT_OF(keys) : 1); k++) {
         const int index = carom_node_find(view, keys[k]);
         if (index >= 0) carom_node_remove(view, index);
@@ -59,7 +59,9 @@ static carom_status read_view(carom_scene *scene, carom_node *node, viewer_repla
     const bool has_particles = !content.scalar_names;
     carom_reader reader = {.dimensions = content.box->dimensions,
                            .has_particles = has_particles,
-                           .has_second_phase = content.has_second_phase};
+                           .has_second_phase = content.has_second_phase,
+                           .optional_colors = content.optional_colors,
+                           .type_names = content.type_names};
     TRY(carom_scope_create(&scene->arena, carom_node_get(scene->root, "parameters"), true, &reader.scope, err));
     return carom_view_read(&reader, node, content.box, has_particles, content.has_flow, content.scalar_names, view,
                            err);

@@ -61,15 +61,15 @@ static carom_status lend(viewer *v, carom_error *err) {
     const carom_view *chosen = &v->run.sim->outputs.image_writer->view;
     carom_trails_keep(&v->renderer->trails, &v->view, &v->run.sim->model.box,
                       chosen->trails.is_shown * chosen->trails.amount);
-    return carom_drawables_of_run(&v->run.sim->state, v->run.sim->outputs.image_writer->standing_walls, &v->drawables,
-                                  err);
+    return carom_image_writer_lend(v->run.sim->outputs.image_writer, &v->view, &v->drawables, err);
 }
 
 static carom_status restart(viewer *v, carom_error *err);
 static const viewer_show RUN_SHOW = {.advance = advance, .step = step, .restart = restart, .lend = lend};
 
 static bool show_the_same_things(const carom_view *a, const carom_view *b) {
-    return a->has_particles == b->has_particles && a->has_fields == b->has_fields && a->scalars == b->scalars;
+    return a->has_particles == b->has_particles && a->has_fields == b->has_fields && a->scalars == b->scalars &&
+           a->has_flow == b->has_flow && a->optional_colors == b->optional_colors;
 }
 
 carom_status viewer_run_adopt(viewer *v, carom_simulation *sim, bool keeps_view, carom_error *err) {

@@ -147,11 +147,13 @@ enum {
     HAS_FIELDS = 1 << 7,
     HAS_FLOW = 1 << 8,
     HAS_PHASES = 1 << 9,
-    HAS_LINES = 1 << 10, /* of a flow or a magnetic field */
+    HAS_LINES = 1 << 10, /* of fields, or of a magnetic field */
     HAS_PARTICLES = 1 << 11,
     HAS_BONDS = 1 << 12,
     HAS_WALLS = 1 << 13, /* besides the faces of the box */
-    HAS_SCALE = 1 << 14  /* of colours */
+    HAS_SCALE = 1 << 14, /* of colours */
+    HAS_CONTACTS = 1 << 15,
+    HAS_ORIENTATIONS = 1 << 16
 };
 bool viewer_has(const viewer *v, unsigned needs);
 

@@ -158,6 +158,7 @@ carom_status viewer_draw_picture(viewer *v, carom_error *err) {
     TRY(carom_picture_resize(&v->picture, size, err));
     TRY(v->show->lend(v, err));
     TRY(viewer_follow_choice(v, err));
+    TRY(carom_view_move_camera(&v->view, v->drawables.time, err));
     v->frames++;
     return carom_renderer_draw(v->renderer, &v->drawables, &v->view, &v->picture, err);
 }

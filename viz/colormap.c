@@ -57,6 +57,18 @@ carom_rgba carom_type_color_in(const carom_view *view, int dimensions, int type)
     return blend(hue, 0x808080, round ? 0.25 + 0.3 / round : 0);
 }
 
+carom_rgba carom_palette_color(const carom_coloring *coloring, const carom_view *view, int entry) {
+    if (!color_is_categorical((int)coloring->color))
+        return carom_colormap_at(coloring->map, entry / (PALETTE_SIZE - 1.0));
+    const bool is_gray = coloring->is_gray || (entry == NO_CATEGORY && coloring->color != COLOR_TYPE);
+    return is_gray ? blend(0xb4b8be, 0, 0) : carom_type_color_in(view, view->dimensions, entry);
+}
+
+carom_rgba carom_background_of(const carom_view *view, double opacity) {
+    return (carom_rgba){(float)view->background[0], (float)view->background[1], (float)view->background[2],
+                        (float)opacity};
+}
+
 carom_rgba carom_ink_on(const double background[3], double opacity) {
     const bool is_light = 0.3 * background[0] + 0.6 * background[1] + 0.1 * background[2] > 0.5;
     carom_rgba ink = blend(0xe8eaee, 0x20242c, is_light);
@@ -65,8 +77,17 @@ carom_rgba carom_ink_on(const double background[3], double opacity) {
 }
 
 static bool has_sign(carom_color color, int dimensions) {
-    return color == COLOR_VELOCITY_X || color == COLOR_VELOCITY_Y || color == COLOR_VELOCITY_Z ||
-           color == COLOR_PRESSURE || (color == COLOR_VORTICITY && dimensions == 2);
+    const uint64_t those = COLORS_FROM(COLOR_VELOCITY_X, COLOR_VORTICITY) | COLORS_FROM(COLOR_SPIN_X, COLOR_FORCE) |
+                           COLORS_FROM(COLOR_FORCE_X, COLOR_ENERGY) | COLORS_FROM(COLOR_STRESS_XY, COLOR_ORDER) |
+                           color_bit(COLOR_ORDER_SECOND) | color_bit(COLOR_CHARGE) |
+                           COLORS_FROM(COLOR_ORIENTATION_X, COLOR_ORIENTATION_X + 3);
+    return color_bit((int)color) & those || (color == COLOR_VORTICITY && dimensions == 2);
+}
+
+/* Whether its values are best seen from their least, and not from 0. */
+static bool has_no_zero(carom_color color) {
+    return color_is_formula((int)color) || color == COLOR_MASS || color == COLOR_ORDER || color == COLOR_COORDINATION ||
+           color == COLOR_ID || color_bit((int)color) & COLORS_FROM(COLOR_ENERGY, COLOR_STRESS_XY);
 }
 
 carom_colormap carom_colormap_of(const carom_view *view, int dimensions) {
@@ -87,7 +108,13 @@ static carom_coloring coloring_asked(const carom_view *view, int dimensions) {
 }
 
 carom_coloring carom_coloring_of_particles(const carom_view *view, int dimensions) {
+    if (view->color == COLOR_CONTACT_FORCE) return (carom_coloring){.color = COLOR_TYPE, .is_gray = true};
     return view_colors_fluid(view) ? (carom_coloring){.color = COLOR_TYPE} : coloring_asked(view, dimensions);
+}
+
+carom_coloring carom_coloring_of_contacts(const carom_view *view) {
+    return view->color == COLOR_CONTACT_FORCE ? coloring_asked(view, view->dimensions)
+                                              : (carom_coloring){.color = COLOR_CONTACT_FORCE};
 }
 
 carom_coloring carom_coloring_of_fluid(const carom_view *view, int dimensions, const double (*scalar_spans)[2]) {
@@ -132,7 +159,7 @@ static void follow_range(carom_scale *scale, bool is_of_fluid, int dimensions, c
     range[0] = has_sign(scale->color, dimensions) ? -range[1] : 0;
     /* A pressure is often all on one side of the fluid at rest. */
     if (scale->color == COLOR_PRESSURE && low > -0.01 * top && top > 0) range[0] = 0;
-    if (color_is_scalar(scale->color) && low < 0) range[0] = -range[1];
+    if (color_is_scalar((int)scale->color) && low < 0) range[0] = -range[1];
     if (scale->color == COLOR_DIAMETER && sorted[0] < sorted[count - 1]) {
         range[0] = sorted[0];
         range[1] = sorted[count - 1];
@@ -159,27 +186,31 @@ void carom_scale_follow(carom_scale *scale, const carom_coloring *coloring, int 
         *scale = (carom_scale){.is_set = true, .color = coloring->color};
     float values[SAMPLES];
     int count = 0;
-    double weights = 0, squares = 0;
+    double sum = 0, weights = 0, squares = 0;
     for (int k = 0; k < SAMPLES; k++) {
         if (!(fabsf(samples[k].value) < NO_VALUE)) continue;
         values[count++] = samples[k].value;
+        sum += (double)samples[k].value;
         weights += (double)samples[k].weight;
         squares += (double)samples[k].weight * (double)samples[k].weight;
     }
     if (count > 0) {
+        qsort(values, (size_t)count, sizeof *values, by_value);
+        scale->mean = sum / count;
+        scale->large = values[count - 1 - count / 20];
         scale->diameter = weights / count;
         scale->swirl = 1.8 * sqrt(squares / count);
     }
-    if (coloring->color == COLOR_TYPE) {
+    if (color_is_categorical((int)coloring->color)) {
         scale->range[0] = 0;
         scale->range[1] = PALETTE_SIZE - 1;
     } else if (coloring->range[0] < coloring->range[1]) {
         scale->range[0] = coloring->range[0];
         scale->range[1] = coloring->range[1];
     } else if (count > 0) {
-        qsort(values, (size_t)count, sizeof *values, by_value);
-        if (coloring->is_of_fluid && !coloring->is_of_flow)
-            follow_span(scale->range, coloring->map == MAP_COOLWARM, values[0], values[count - 1]);
+        const int outliers = coloring->is_of_fluid ? 0 : count / 100;
+        if (has_no_zero(coloring->color) || (coloring->is_of_fluid && !coloring->is_of_flow))
+            follow_span(scale->range, coloring->map == MAP_COOLWARM, values[outliers], values[count - 1 - outliers]);
         else
             follow_range(scale, coloring->is_of_fluid, dimensions, values, count);
     }

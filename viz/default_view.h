@@ -1,4 +1,4 @@
-/* viz/default_view.h: completing a view with what suits the scene, and printing one as a scene's keys. */
+/* viz/default_view.h: completing a view with what suits the scene. */
 #pragma once
 
 #include "state/state.h"
@@ -7,5 +7,3 @@
 carom_view carom_default_view_of_run(const carom_state *state, carom_view view);
 /* For frames that span `duration`. */
 carom_view carom_default_view_of_frame(const carom_frame *frame, int type_count, double duration, carom_view asked);
-/* One line of YAML. */
-void carom_view_print(FILE *stream, const carom_view *view, int dimensions, const char *const *scalar_names);

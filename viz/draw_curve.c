@@ -1,5 +1,5 @@
 /* A field on a line, as a curve between axes. */
-#include "viz/renderer.h"
+#include "viz/drawing.h"
 
 typedef struct {
     const carom_drawing *d;
@@ -17,19 +17,19 @@ static void place_of(const chart *c, double x, double y, double place[2]) {
 static void draw_axis(const chart *c, int axis) {
     carom_canvas *canvas = c->d->renderer->canvas;
     const double em = c->lettering.size, *span = c->span[axis];
-    const double step =
-        plot_round_step(span[1] - span[0], fmax(2, axis ? c->area.height / (3 * em) : c->area.width / (5 * em)));
+    const carom_ticks ticks =
+        carom_ticks_between(span[0], span[1], (axis ? c->area.height : c->area.width) / em, !axis);
     const carom_rgba faint = carom_ink_on(c->d->view->background, 0.18);
     carom_lettering lettering = c->lettering;
     lettering.align = axis ? 1 : 0.5;
-    for (int k = 0; k < 100; k++) {
-        const double at = (ceil(span[0] / step - 1e-6) + k) * step + 0.0;
-        if (at > span[1] + 1e-6 * step) break;
+    for (int k = 0; k < ticks.count; k++) {
+        const double at = ticks_value(&ticks, k);
         double ends[2][2];
         for (int end = 0; end < 2; end++)
             place_of(c, axis ? c->span[0][end] : at, axis ? at : c->span[1][end], ends[end]);
         carom_canvas_line(canvas, ends[0], ends[1], picture_stroke(c->d->picture), faint);
-        carom_canvas_text(canvas, ends[0][0] - 0.5 * em * axis, ends[0][1] + 0.9 * em * !axis, lettering, "%.6g", at);
+        carom_canvas_text(canvas, ends[0][0] - 0.5 * em * axis, ends[0][1] + 0.9 * em * !axis, lettering, "%.*g",
+                          ticks.digits, at);
     }
 }
 
@@ -53,5 +53,5 @@ void carom_draw_curve(const carom_drawing *d, const carom_texel samples[SAMPLES]
     }
     if (d->view->labels)
         carom_canvas_text(d->renderer->canvas, c.area.x, 1.3 * em, c.lettering, "%s at time %.4g",
-                          color_name(d->coloring.color, d->drawables->scalar_names), d->drawables->time);
+                          view_color_title(d->view, d->drawables->scalar_names), d->drawables->time);
 }

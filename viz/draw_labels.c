@@ -1,5 +1,5 @@
 /* The time, and the key to the colours, along the foot of a picture. */
-#include "viz/renderer.h"
+#include "viz/drawing.h"
 
 #include <string.h>
 
@@ -32,45 +32,57 @@ static void draw_types(const carom_drawing *d, carom_lettering lettering, double
     if (shown < d->drawables->type_count) carom_canvas_text(canvas, x - em, y, lettering, "…");
 }
 
-/* A scalar may vary by little about a large value. */
-static int digits_for(carom_color color, const double range[2]) {
-    if (!color_is_scalar(color) || !(range[0] < range[1])) return 4;
-    return (int)fmax(4, fmin(9, ceil(log10(fmax(-range[0], range[1]) / (range[1] - range[0]))) + 3));
+static void draw_tick(const carom_drawing *d, carom_rectangle bar, double value, int digits) {
+    const double *range = d->scale->range, stroke = picture_stroke(d->picture);
+    const double share = range[1] > range[0] ? (value - range[0]) / (range[1] - range[0]) : 0;
+    if (fabs(share - 0.5) > 0.5 + 1e-6) return;
+    carom_lettering lettering = drawing_lettering(d, 0.8);
+    lettering.align = 0.5;
+    const double x = bar.x + share * (bar.width - stroke), foot = bar.y + bar.height;
+    carom_canvas_fill(d->renderer->canvas,
+                      (carom_rectangle){.x = x, .y = foot, .width = stroke, .height = fmax(2, 0.3 * lettering.size)},
+                      lettering.color);
+    carom_canvas_text(d->renderer->canvas, x, foot + 0.95 * lettering.size, lettering, "%.*g", digits, value);
 }
 
 /* Returns its left end. */
-static double draw_bar(const carom_drawing *d, carom_lettering lettering, double left, double right, double y) {
+static double draw_bar(const carom_drawing *d, const char *title, double left, double right, double y) {
     carom_canvas *canvas = d->renderer->canvas;
-    const double em = lettering.size, *range = d->scale->range, length = fmin(11 * em, (right - left) / 3);
-    const int digits = digits_for(d->coloring.color, range);
-    lettering.align = 1;
-    const double end = right - carom_canvas_text(canvas, right, y, lettering, "%.*g", digits, range[1]) - 0.4 * em;
+    carom_lettering lettering = drawing_lettering(d, 1);
+    const double em = lettering.size, *range = d->scale->range, length = round(fmin(17 * em, (right - left) / 2.4));
+    const carom_rectangle bar = {
+        .x = round(right - em - length), .y = y - 0.85 * em, .width = length, .height = 0.6 * em};
     for (int k = 0; k < BAR_STEPS; k++)
-        carom_canvas_fill(canvas,
-                          (carom_rectangle){.x = end - length + length * k / BAR_STEPS,
-                                            .y = y - 0.4 * em,
-                                            .width = length / BAR_STEPS,
-                                            .height = 0.8 * em},
-                          carom_colormap_at(d->coloring.map, k / (BAR_STEPS - 1.0)));
-    double x = end - length - 0.4 * em;
-    x -= carom_canvas_text(canvas, x, y, lettering, "%.*g", digits, range[0] + 0.0) + em;
-    return x -
-           carom_canvas_text(canvas, x, y, lettering, "%s", color_name(d->coloring.color, d->drawables->scalar_names));
+        carom_canvas_fill(
+            canvas,
+            (carom_rectangle){
+                .x = bar.x + length * k / BAR_STEPS, .y = bar.y, .width = length / BAR_STEPS, .height = bar.height},
+            carom_colormap_at(d->coloring.map, k / (BAR_STEPS - 1.0)));
+    const carom_ticks ticks = carom_ticks_between(range[0], range[1], length / drawing_lettering(d, 0.8).size, 1);
+    for (int k = 0; k < ticks.count && d->view->ticks.count == UNSAID; k++)
+        draw_tick(d, bar, ticks_value(&ticks, k), ticks.digits);
+    for (int k = 0; k < d->view->ticks.count; k++) draw_tick(d, bar, d->view->ticks.values[k] + 0.0, 10);
+    lettering.align = 1;
+    const double end = bar.x - 1.8 * em, width = carom_canvas_measure(canvas, lettering.size, title, strlen(title));
+    /* A formula may be long. */
+    if (width > end - left - em) lettering.size = (int)fmax(6, em * (end - left - em) / width);
+    return end - carom_canvas_text(canvas, end, y, lettering, "%s", title);
 }
 
-void carom_draw_labels(const carom_drawing *d) {
+void carom_draw_labels(const carom_drawing *d, const char *title) {
     carom_canvas *canvas = d->renderer->canvas;
     const int *size = d->picture->size;
-    const double *background = d->view->background;
-    const double em = carom_label_size(size), y = size[1] - LABEL_ROWS / 2 * em;
-    const carom_lettering lettering = {.size = (int)em, .align = 0, .color = carom_ink_on(background, 1)};
-    carom_canvas_fill(
-        canvas, (carom_rectangle){.x = 0, .y = size[1] - LABEL_ROWS * em, .width = size[0], .height = LABEL_ROWS * em},
-        (carom_rgba){(float)background[0], (float)background[1], (float)background[2], 0.8F});
+    const carom_lettering lettering = drawing_lettering(d, 1);
+    const double em = lettering.size, y = size[1] - LABEL_ROWS / 2 * em;
+    if (!d->picture->has_alpha)
+        carom_canvas_fill(
+            canvas,
+            (carom_rectangle){.x = 0, .y = size[1] - LABEL_ROWS * em, .width = size[0], .height = LABEL_ROWS * em},
+            carom_background_of(d->view, 0.8));
     const double left = 1.2 * em + carom_canvas_text(canvas, 1.2 * em, y, lettering, "%s %.4g", d->drawables->clock,
                                                      d->drawables->time);
     double right = size[0] - 1.2 * em;
-    if (d->coloring.color != COLOR_TYPE) right = draw_bar(d, lettering, left, right, y) - 1.5 * em;
+    if (title) right = draw_bar(d, title, left, right, y) - 1.5 * em;
     const bool shows_types = d->coloring.color == COLOR_TYPE || (d->coloring.is_of_fluid && d->view->has_particles);
     if (shows_types && d->drawables->type_count > 1) draw_types(d, lettering, left, right, y);
 }

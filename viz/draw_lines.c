@@ -1,5 +1,5 @@
-/* Lines: the box's edges, the trails, and coils with their field. */
-#include "viz/renderer.h"
+/* Lines: the box's edges, the trails, force chains, and coils with their field. */
+#include "viz/drawing.h"
 
 #include <stdlib.h>
 
@@ -10,10 +10,11 @@ void carom_draw_lines(const carom_drawing *d, GLuint buffer, size_t vertices, ca
     carom_programs_set_int(d->programs, "style", (int)style);
     SET_UNIFORM(d->programs, "width", width * picture_stroke(d->picture));
     SET_UNIFORM(d->programs, "tint", tint.r, tint.g, tint.b, tint.a);
-    glVertexArrayVertexBuffer(d->renderer->line_vertices, 0, buffer, 0, sizeof(carom_vertex));
+    const int stride = style == LINE_CHAIN ? 2 : 1;
+    glVertexArrayVertexBuffer(d->renderer->line_vertices, 0, buffer, 0, stride * (GLsizei)sizeof(carom_vertex));
     glBindVertexArray(d->renderer->line_vertices);
     glEnable(GL_CLIP_DISTANCE0);
-    glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, (GLsizei)vertices - 1);
+    glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, (GLsizei)((vertices - 2) / (size_t)stride + 1));
     glDisable(GL_CLIP_DISTANCE0);
 }
 
@@ -79,4 +80,28 @@ carom_status carom_draw_coils(const carom_drawing *d, carom_error *err) {
     TRY(d->drawables->trace_lines(d->drawables->line_owner, wanted.is_shown ? (int)wanted.amount : 0, &lines, err));
     TRY(draw_points(d, &lines->lines, 1.3, STEEL, err));
     return draw_points(d, &lines->wires, 4.5, COPPER, err);
+}
+
+carom_status carom_gather_force_chains(const carom_drawing *d, carom_error *err) {
+    carom_gather gather = d->gather;
+    gather.job = GATHER_CONTACT_SAMPLES;
+    TRY(carom_draw_follow(d, gather, &d->coloring, d->scale, err));
+    gather.job = GATHER_CONTACTS;
+    gather.count = gather.measures.contact_count;
+    /* Their number wavers, and a new buffer is slow to share. */
+    const size_t bytes = gather.count * sizeof(carom_vertex[2]), room = d->renderer->contacts.bytes;
+    return gather.count == 0 ? CAROM_OK
+                             : carom_gl_buffer_fill_buffer(&d->renderer->contacts, &d->renderer->route, gather,
+                                                           bytes > room ? bytes + bytes / 4 : bytes, err);
+}
+
+/* Each is as wide as its force is large. */
+void carom_draw_force_chains(const carom_drawing *d, double diameter) {
+    const carom_rgba tint = carom_ink_on(d->view->background, d->view->color != COLOR_CONTACT_FORCE);
+    carom_programs_use(d->programs, PROGRAM_LINES);
+    SET_UNIFORM(d->programs, "chain", d->view->force_chains.amount * d->scale->mean * (1 - 1e-4), d->scale->range[1],
+                0.36 * diameter / d->gather.space.radius);
+    glEnable(GL_DEPTH_TEST);
+    carom_draw_lines(d, d->renderer->contacts.name, 2 * d->gather.measures.contact_count, LINE_CHAIN, 1, tint);
+    if (d->is_flat) glDisable(GL_DEPTH_TEST);
 }

@@ -1,5 +1,5 @@
 /* An ensemble's bins as pixels, with their axes. */
-#include "viz/renderer.h"
+#include "viz/drawing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,12 +8,13 @@ typedef struct {
     uint8_t channel[4];
 } pixel;
 
-static pixel pixel_of(carom_rgba color, const double background[3], double opacity) {
-    const float channels[3] = {color.r, color.g, color.b};
-    pixel mixed = {{0, 0, 0, 255}};
-    for (int k = 0; k < 3; k++)
-        mixed.channel[k] = (uint8_t)lround(255 * (background[k] + opacity * ((double)channels[k] - background[k])));
-    return mixed;
+static pixel pixel_of(carom_rgba color) {
+    return (pixel){
+        {(uint8_t)lroundf(255 * color.r), (uint8_t)lroundf(255 * color.g), (uint8_t)lroundf(255 * color.b), 255}};
+}
+
+static pixel empty_pixel(const carom_drawing *d) {
+    return d->picture->has_alpha ? (pixel){{0}} : pixel_of(carom_background_of(d->view, 1));
 }
 
 /* Without a colour, a cloud's bins go by the logarithm of their counts, and the fullest stand out most. */
@@ -32,8 +33,7 @@ static void color_bins(const carom_drawing *d, const carom_member_plot *p, pixel
         const double share = p->binning.value >= 0 ? (double)p->bins[count + k] / fmax(1, members) / VALUE_STEPS
                              : is_light            ? 0.7 * (1 - fullness)
                                                    : 0.3 + 0.7 * fullness;
-        colors[k] = members > 0 ? pixel_of(carom_colormap_at(d->coloring.map, share), background, 1)
-                                : pixel_of((carom_rgba){0}, background, 0);
+        colors[k] = members > 0 ? pixel_of(carom_colormap_at(d->coloring.map, share)) : empty_pixel(d);
     }
 }
 
@@ -47,22 +47,25 @@ static int bin_under(const carom_member_plot *p, int axis, int at) {
 }
 
 static carom_status paint(const carom_drawing *d, const carom_member_plot *p, carom_arena *scratch, carom_error *err) {
-    const int width = (int)p->area.width, height = (int)p->area.height;
+    const carom_picture *picture = d->picture;
+    /* The area's bottom left corner in the tile, and the part of it that lies there. */
+    const int left = (int)p->area.x - picture->origin[0];
+    const int bottom = picture->size[1] - (int)p->area.y - (int)p->area.height - picture->origin[1];
+    const int x0 = (int)fmax(0, left), width = (int)fmin(picture->tile[0], left + (int)p->area.width) - x0;
+    const int y0 = (int)fmax(0, bottom), height = (int)fmin(picture->tile[1], bottom + (int)p->area.height) - y0;
+    if (width <= 0 || height <= 0) return CAROM_OK;
     pixel *colors, *image;
     int *columns;
     TRY_TAKE(scratch, colors, binning_words(&p->binning), err);
     TRY_TAKE(scratch, image, (size_t)width * (size_t)height, err);
     TRY_TAKE(scratch, columns, width, err);
     color_bins(d, p, colors);
-    const pixel empty = pixel_of((carom_rgba){0}, d->view->background, 0);
-    for (int x = 0; x < width; x++) columns[x] = bin_under(p, 0, x);
+    const pixel empty = empty_pixel(d);
+    for (int x = 0; x < width; x++) columns[x] = bin_under(p, 0, x0 - left + x);
     for (int y = 0; y < height; y++)
-        for (int x = 0, row = bin_under(p, 1, y); x < width; x++)
+        for (int x = 0, row = bin_under(p, 1, y0 - bottom + y); x < width; x++)
             image[y * width + x] = row < 0 || columns[x] < 0 ? empty : colors[row * p->binning.size[0] + columns[x]];
-    const int bottom = d->picture->size[1] - (int)p->area.y - height;
-    if (bottom >= 0 && p->area.x + width <= d->picture->size[0])
-        glTextureSubImage2D(d->picture->colors, 0, (int)p->area.x, bottom, width, height, GL_RGBA, GL_UNSIGNED_BYTE,
-                            image);
+    glTextureSubImage2D(picture->colors, 0, x0, y0, width, height, GL_RGBA, GL_UNSIGNED_BYTE, image);
     return CAROM_OK;
 }
 
@@ -84,7 +87,7 @@ static void draw_ticks(const carom_drawing *d, const carom_member_plot *p, int a
     carom_canvas *canvas = d->renderer->canvas;
     const double em = lettering.size, low = p->span[axis][0], span = p->span[axis][1] - low;
     const bool is_plain = !plot_is_log(p, axis) && !plot_is_by_index(p, axis);
-    double step = plot_round_step(span, fmax(2, axis ? p->area.height / (3 * em) : p->area.width / (5 * em)));
+    double step = carom_round_step(span, fmax(2, axis ? p->area.height / (3 * em) : p->area.width / (5 * em)));
     if (plot_is_by_index(p, axis) || (plot_is_log(p, axis) && span > 2)) step = fmax(1, step);
     const double first = ceil(low / step) * step, offset = is_plain && fabs(first) > 1e3 * span ? first : 0;
     for (int k = 0; first + k * step <= low + span + 1e-6 * step && k < 100; k++) {
@@ -107,8 +110,8 @@ static void draw_ticks(const carom_drawing *d, const carom_member_plot *p, int a
 }
 
 static void draw_axes(const carom_drawing *d, const carom_member_plot *p) {
-    const carom_lettering lettering = {
-        .size = (int)carom_label_size(d->picture->size), .align = 0.5, .color = carom_ink_on(d->view->background, 1)};
+    carom_lettering lettering = drawing_lettering(d, 1);
+    lettering.align = 0.5;
     draw_frame(d, p);
     for (int axis = 0; axis < 2 && p->plot.count == 2; axis++) draw_ticks(d, p, axis, lettering);
     for (int axis = 0; axis < 3 && p->plot.count == 3; axis++) {
@@ -123,11 +126,7 @@ static void draw_axes(const carom_drawing *d, const carom_member_plot *p) {
 
 carom_status carom_draw_members(carom_drawing d, carom_error *err) {
     const carom_member_plot *p = &d.renderer->members;
-    const bool has_color = p->plot.color != UNSAID;
-    carom_drawables drawables = *d.drawables;
-    drawables.scalar_names = has_color ? p->set->names + p->plot.color : NULL;
-    d.drawables = &drawables;
-    d.coloring = (carom_coloring){.color = has_color ? COLOR_SCALAR : COLOR_TYPE, .map = carom_colormap_of(d.view, 2)};
+    d.coloring = (carom_coloring){.color = COLOR_SCALAR, .map = carom_colormap_of(d.view, 2)};
     d.scale = &d.picture->scale;
     memcpy(d.scale->range, p->binning.range, sizeof d.scale->range);
     carom_arena scratch = {0};
@@ -135,6 +134,6 @@ carom_status carom_draw_members(carom_drawing d, carom_error *err) {
     carom_arena_destroy(&scratch);
     if (!d.view->labels) return status;
     draw_axes(&d, p);
-    carom_draw_labels(&d);
+    carom_draw_labels(&d, p->plot.color != UNSAID ? p->set->names[p->plot.color] : NULL);
     return status;
 }

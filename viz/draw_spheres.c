@@ -1,6 +1,6 @@
 /* Particles. Compute shaders draw them, as a GPU made for computing has little hardware for triangles: see
  * shaders/hits.glsl and shaders/spheres.glsl. */
-#include "viz/renderer.h"
+#include "viz/drawing.h"
 
 enum { THREADS = 64, GROUPS_IN_ROW = 32768, MAX_TILES = 1 << 21 };
 
@@ -38,13 +38,13 @@ bool carom_spheres_are_haze(const carom_drawing *d) { return d->spheres > 0 && o
 static void use(const carom_drawing *d, carom_program program) {
     carom_programs_use(d->programs, program);
     carom_programs_set_int(d->programs, "sphere_count", (int)d->spheres);
-    SET_UNIFORM(d->programs, "least_radius", min_radius(d));
+    SET_UNIFORM(d->programs, "least_radius", min_radius(d) / (d->is_overview ? drawing_overview_scale(d) : 1));
     SET_UNIFORM(d->programs, "dot_opacity", opacity_of_dots(d));
 }
 
 static void clear_counts(carom_picture *p) {
     if (!p->counts) {
-        p->counts = carom_gl_texture(GL_TEXTURE_2D, GL_R32UI, (const int[3]){p->size[0], p->size[1]}, 1);
+        p->counts = carom_gl_texture(GL_TEXTURE_2D, GL_R32UI, (const int[3]){p->tile[0], p->tile[1]}, 1);
         /* A texture of integers that filters is incomplete, even as an image. */
         glTextureParameteri(p->counts, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
         glTextureParameteri(p->counts, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
@@ -70,8 +70,18 @@ static void survey_relief(const carom_drawing *d) {
     const carom_picture *p = d->picture;
     carom_programs_use(d->programs, PROGRAM_RELIEF);
     glBindImageTexture(2, p->relief, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RG32F);
-    carom_gl_each_pixel((p->size[0] + 1) / 2, (p->size[1] + 1) / 2);
+    carom_gl_each_pixel((p->tile[0] + 1) / 2, (p->tile[1] + 1) / 2);
     glGenerateTextureMipmap(p->relief);
+}
+
+carom_status carom_gather_places(const carom_drawing *d, carom_gather *gather, carom_error *err) {
+    carom_gather placing = d->gather;
+    placing.job = GATHER_PLACES;
+    placing.count = (size_t)placing.particles.count;
+    TRY(carom_array_reserve(d->drawables->device, placing.count * sizeof(int), &d->renderer->places, err));
+    gather->sticks.places = placing.sticks.places = d->renderer->places.data;
+    carom_gather_run(d->drawables->device, &placing);
+    return CAROM_OK;
 }
 
 static carom_status prepare_sticks(const carom_drawing *d, carom_gather *gather, carom_error *err) {
@@ -83,19 +93,15 @@ static carom_status prepare_sticks(const carom_drawing *d, carom_gather *gather,
     const size_t count = d->drawables->bonds->list.count;
     if (r->bonds_from != bonds || !dev->is_gpu)
         TRY(carom_array_upload(dev, &r->bonds, bonds, count * sizeof *bonds, err));
-    TRY(carom_array_reserve(dev, gather->count * sizeof(int), &r->places, err));
     r->bonds_from = bonds;
     gather->sticks = (carom_sticks){.bonds = r->bonds.data,
-                                    .places = r->places.data,
                                     .beads = (int)fmax(1, fmin(SMOOTH_BEADS, MAX_BEADS / (2 * (double)count)))};
-    gather->job = GATHER_PLACES;
-    carom_gather_run(dev, gather);
     gather->count += 2 * count * (size_t)gather->sticks.beads;
-    return CAROM_OK;
+    return carom_gather_places(d, gather, err);
 }
 
 carom_status carom_gather_spheres(carom_drawing *d, carom_error *err) {
-    enum { BYTES_EACH = sizeof(carom_vertex) + sizeof(float) };
+    const size_t bytes_each = sizeof(carom_vertex) + sizeof(float) + (d->view->orientations ? sizeof(uint32_t) : 0);
     carom_renderer *r = d->renderer;
     carom_gather gather = d->gather;
     gather.count = (size_t)gather.particles.count;
@@ -105,16 +111,16 @@ carom_status carom_gather_spheres(carom_drawing *d, carom_error *err) {
     d->spheres = gather.count;
     GLint64 max_bytes;
     glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &max_bytes);
-    if (gather.count > (size_t)max_bytes / BYTES_EACH)
+    if (gather.count > (size_t)max_bytes / bytes_each)
         return carom_fail(err, CAROM_RUN_FAILED,
                           "%.100s draws at most %zu particles; use fewer, or a GPU that holds more",
-                          (const char *)glGetString(GL_RENDERER), (size_t)max_bytes / BYTES_EACH);
+                          (const char *)glGetString(GL_RENDERER), (size_t)max_bytes / bytes_each);
     if (!r->tiles) {
         glCreateBuffers(1, &r->tiles);
         glNamedBufferData(r->tiles, MAX_TILES * sizeof(GLuint[2]), NULL, GL_DYNAMIC_COPY);
     }
     /* The buffer is read as whole vertices too. */
-    return carom_gl_buffer_fill_buffer(&r->spheres, &r->route, gather, (gather.count + 3) / 4 * 4 * BYTES_EACH, err);
+    return carom_gl_buffer_fill_buffer(&r->spheres, &r->route, gather, (gather.count + 3) / 4 * 4 * bytes_each, err);
 }
 
 void carom_shade_spheres(const carom_drawing *d) {
@@ -127,7 +133,8 @@ void carom_shade_spheres(const carom_drawing *d) {
     use(d, PROGRAM_HITS);
     find_hits(d, false);
     if (!carom_gl_has_wide_atomics()) find_hits(d, true);
-    if (!d->is_flat) survey_relief(d);
+    if (!d->is_flat && d->is_overview == picture_is_tiled(p)) survey_relief(d);
+    if (d->is_overview) return;
     use(d, PROGRAM_SPHERES);
     SET_UNIFORM(d->programs, "diameter", d->scale->diameter / d->gather.space.radius);
     SET_UNIFORM(d->programs, "opacity",
@@ -135,6 +142,7 @@ void carom_shade_spheres(const carom_drawing *d) {
                     ? fmax(0.22, fmin(1, 3000.0 / d->gather.particles.count))
                     : 1);
     carom_programs_set_int(d->programs, "is_flat", d->is_flat);
+    carom_programs_set_int(d->programs, "has_orientations", d->view->orientations);
     glBindTextureUnit(1, p->relief);
-    carom_gl_each_pixel(p->size[0], p->size[1]);
+    carom_gl_each_pixel(p->tile[0], p->tile[1]);
 }

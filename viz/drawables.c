@@ -42,20 +42,21 @@ void carom_drawables_set_walls(carom_drawables *drawables, const carom_model *mo
         if (!model->box.periodic[k / 2]) drawables->absorbs[k / 2][k % 2] = all.each[face++].surface.absorbs;
 }
 
-static void lend_fields(const carom_state *state, carom_drawables *drawables) {
-    const carom_grid *grid = drawables->grid = &state->model->grid;
+void carom_drawables_set_grid(carom_drawables *drawables, const carom_grid *grid, const char *const *scalar_names) {
     carom_gather *gather = &drawables->gather;
-    drawables->scalar_names = state->model->scalar_names;
-    state->fields->view(state->field_owner, &gather->fields);
+    drawables->grid = grid;
+    drawables->scalar_names = scalar_names;
     double first[3];
     grid_point(grid, 0, 0, 0, first);
+    gather->first_center = dvec_from(first);
+    gather->spacing = grid->spacing;
     gather->first_cell =
         vec3_of_dvec(dvec_scale(dvec_sub(dvec_from(first), gather->space.center), 1 / gather->space.radius));
     gather->cell_size = (real)(grid->spacing / gather->space.radius);
 }
 
-carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom_drawables *drawables,
-                                    carom_error *err) {
+carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom_view_need need,
+                                    carom_drawables *drawables, carom_error *err) {
     const carom_model *model = state->model;
     if (model_has_members(model)) {
         *drawables = drawables_in(state->device, &(carom_box){.dimensions = model->view.plot.count, .size = {1, 1, 1}});
@@ -63,7 +64,7 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
         return CAROM_OK;
     }
     carom_particle_view particles = {0};
-    if (state->particles) TRY(state->particles->view(state->particle_owner, NEEDS_VELOCITIES, &particles, err));
+    if (state->particles) TRY(state->particles->view(state->particle_owner, need, &particles, err));
     *drawables = drawables_in(state->device, model->has_grid ? &model->box : &state->frame.box);
     carom_drawables_set_walls(drawables, model);
     drawables->type_names = model->type_names;
@@ -71,7 +72,10 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
     drawables->time = model->has_photons ? (double)state->now.step : state->now.time;
     if (model->has_photons) drawables->clock = "photons";
     drawables->bonds = &model->topology.of[BONDS];
-    if (model->has_grid) lend_fields(state, drawables);
+    if (model->has_grid) {
+        carom_drawables_set_grid(drawables, &model->grid, model->scalar_names);
+        state->fields->view(state->field_owner, &drawables->gather.fields);
+    }
     drawables->trace_lines = state->trace_lines;
     drawables->line_owner = state->field_owner;
     if (state->particles) drawables->gather.particles = particles;
@@ -88,9 +92,12 @@ carom_status carom_survey_take(carom_survey *survey, carom_device *dev, carom_ga
     if (!survey->on_host.data) TRY(carom_array_create(dev, CAROM_PINNED, sizeof **report, &survey->on_host, err));
     carom_report *out = gather.out = survey->on_device.data;
     gather.serial = ++survey->serial;
-    gather.count = gather.job == GATHER_SAMPLES ? SAMPLES
-                   : gather.job == GATHER_CELL  ? (size_t)(COLOR_SCALAR + gather.fields.scalar_count)
-                                                : (size_t)gather.particles.count;
+    if (gather.job == GATHER_CONTACT_SAMPLES)
+        carom_gather_run(dev, &(carom_gather){.job = GATHER_SAMPLES, .count = SAMPLES, .out = out});
+    gather.count = gather.job == GATHER_SAMPLES || gather.job == GATHER_ARROW_SAMPLES ? SAMPLES
+                   : gather.job == GATHER_CONTACT_SAMPLES                             ? gather.measures.contact_count
+                   : gather.job == GATHER_CELL ? (size_t)(COLOR_SCALAR + gather.fields.scalar_count)
+                                               : (size_t)gather.particles.count;
     if (gather.job == GATHER_PICKED) carom_copy(dev, &out->picked, &NONE_PICKED, sizeof NONE_PICKED);
     carom_gather_run(dev, &gather);
     carom_array_copy(&survey->on_host, &survey->on_device);

@@ -25,11 +25,13 @@ typedef struct {
 } carom_drawables;
 
 /* The run must have begun, and not have failed. `walls` is room for those of the model. */
-carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom_drawables *drawables,
-                                    carom_error *err);
+carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom_view_need need,
+                                    carom_drawables *drawables, carom_error *err);
 /* The device must be the CPU. The caller adds the names, the walls and the time. */
 carom_drawables carom_drawables_of_frame(carom_device *cpu, const carom_frame *frame);
 void carom_drawables_set_walls(carom_drawables *drawables, const carom_model *model);
+/* The caller adds the view of the fields. */
+void carom_drawables_set_grid(carom_drawables *drawables, const carom_grid *grid, const char *const *scalar_names);
 carom_unit_space carom_unit_space_of(const carom_box *box);
 
 /* Room for a report, on the device and on the host. A zeroed one is a valid start. */

@@ -11,7 +11,7 @@ static bool print_png(FILE *stream, const void *content) {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)e->size[0],
                        .height = (png_uint_32)e->size[1],
-                       .format = PNG_FORMAT_RGB};
+                       .format = e->has_alpha ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB};
     return png_image_write_to_stdio(&image, stream, false, e->pixels, 0, NULL);
 }
 
@@ -33,11 +33,14 @@ static carom_status finish(carom_encoding *e, carom_error *err) {
 static carom_status begin(carom_encoder *encoder, const carom_picture *picture, const char *path, carom_video *video,
                           carom_error *err) {
     carom_encoding *next = &encoder->encodings[encoder->count++ % MAX_ENCODINGS];
-    /* What goes to one file must go in order. */
+    /* What goes to one file must go in order, and a picture in tiles is too large to keep several of. */
     for (carom_encoding *e = encoder->encodings; e < encoder->encodings + MAX_ENCODINGS; e++)
-        if (e == next || (video ? e->video == video : strcmp(e->path, path) == 0)) TRY(finish(e, err));
-    *next = (carom_encoding){
-        .pixels = carom_picture_read(picture), .size = {picture->size[0], picture->size[1]}, .video = video};
+        if (e == next || picture_is_tiled(picture) || (video ? e->video == video : strcmp(e->path, path) == 0))
+            TRY(finish(e, err));
+    *next = (carom_encoding){.pixels = carom_picture_read(picture),
+                             .size = {picture->size[0], picture->size[1]},
+                             .has_alpha = picture->has_alpha,
+                             .video = video};
     if (!next->pixels) return carom_out_of_memory(err);
     snprintf(next->path, sizeof next->path, "%s", path);
     if (carom_task_start(&next->task, encode, next, "write a picture", err) == CAROM_OK) return CAROM_OK;

@@ -11,6 +11,7 @@ typedef struct {
     carom_task task;
     uint8_t *pixels;
     int size[2];
+    bool has_alpha;
     char path[PATH_MAX];
     carom_video *video;
 } carom_encoding;

@@ -12,9 +12,11 @@ static carom_status create_pictures(carom_image_writer *p, carom_error *err) {
     const carom_model *model = p->run->state->model;
     TRY(carom_renderer_create(&p->renderer, p->run->state->device, err));
     carom_trails_keep(&p->renderer.trails, &p->view, &model->box, 0);
-    for (int k = 0; k < model->output_count; k++)
-        if (output_is_picture(&model->outputs[k]))
-            TRY(carom_picture_resize(&p->outputs[k].picture, settings_of(p, k)->pixels, err));
+    for (int k = 0; k < model->output_count; k++) {
+        if (!output_is_picture(&model->outputs[k])) continue;
+        p->outputs[k].picture.has_alpha = p->view.is_transparent && settings_of(p, k)->frame_rate == 0;
+        TRY(carom_picture_resize(&p->outputs[k].picture, settings_of(p, k)->pixels, err));
+    }
     return CAROM_OK;
 }
 
@@ -58,9 +60,17 @@ carom_status carom_image_writer_provide(carom_outputs *run, carom_error *err) {
     return CAROM_OK;
 }
 
-static carom_status find_drawables(carom_image_writer *p, carom_drawables *drawables, carom_error *err) {
-    TRY(carom_drawables_of_run(p->run->state, p->standing_walls, drawables, err));
+static carom_status lend(carom_image_writer *p, uint64_t colors, carom_drawables *drawables, carom_error *err) {
+    carom_state *state = p->run->state;
+    TRY(carom_drawables_of_run(state, p->standing_walls, colors & LOAD_COLORS ? NEEDS_LOADS : NEEDS_VELOCITIES,
+                               drawables, err));
+    TRY(carom_measures_take(&p->renderer.measures, state, colors, drawables, err));
     return carom_gathered_copy_take(&p->gathered_copy, drawables, err);
+}
+
+carom_status carom_image_writer_lend(carom_image_writer *p, const carom_view *view, carom_drawables *drawables,
+                                     carom_error *err) {
+    return lend(p, carom_view_colors_used(view), drawables, err);
 }
 
 static carom_status draw(carom_image_writer *p, int output, carom_drawables drawables, carom_error *err) {
@@ -84,7 +94,7 @@ static carom_status draw(carom_image_writer *p, int output, carom_drawables draw
 
 carom_status carom_image_writer_draw(carom_image_writer *p, int output, carom_error *err) {
     carom_drawables drawables;
-    TRY(find_drawables(p, &drawables, err));
+    TRY(carom_image_writer_lend(p, &p->view, &drawables, err));
     if (p->view.plot.is_shown)
         TRY(carom_member_plot_take(&p->renderer.members, p->run->state, &p->view, settings_of(p, output)->pixels, err));
     if (p->is_idle) return CAROM_OK;
@@ -113,7 +123,7 @@ carom_status carom_image_draw(carom_outputs *run, const carom_view *view, const 
     carom_image_writer *p = run->image_writer;
     const carom_view completed = carom_default_view_of_run(run->state, *view);
     carom_drawables drawables;
-    TRY(find_drawables(p, &drawables, err));
+    TRY(carom_image_writer_lend(p, &completed, &drawables, err));
     if (completed.plot.is_shown) TRY(carom_member_plot_take(&p->renderer.members, run->state, &completed, size, err));
     TRY(carom_offscreen_enter(&p->offscreen, err));
     const carom_status status = draw_pixels(p, &drawables, &completed, size, pixels, err);
@@ -142,7 +152,7 @@ double carom_image_writer_next_trail_time(const carom_image_writer *p, double pi
 carom_status carom_image_writer_record_trails(carom_image_writer *p, carom_error *err) {
     if (p->renderer.trails.duration == 0) return CAROM_OK;
     carom_drawables drawables;
-    TRY(find_drawables(p, &drawables, err));
+    TRY(lend(p, 0, &drawables, err));
     return p->is_idle ? CAROM_OK : carom_trails_note(&p->renderer.trails, &drawables, err);
 }
 
@@ -206,6 +216,7 @@ void carom_image_writer_destroy(carom_image_writer *p) {
     if (!p) return;
     carom_gathered_copy_destroy(&p->gathered_copy);
     carom_member_plot_destroy(&p->renderer.members);
+    carom_measures_destroy(&p->renderer.measures);
     if (p->is_idle) return;
     carom_image_writer_finish(p, NULL);
     if (carom_offscreen_enter(&p->offscreen, NULL) == CAROM_OK) {

@@ -29,3 +29,6 @@ struct carom_image_writer {
 /* Gives the outputs of a run that has not begun an image writer, whether or not it has pictures. One that is not
  * offscreen uses the current context, which must stay so for its life. */
 carom_status carom_image_writer_create(carom_outputs *run, bool is_offscreen, carom_error *err);
+/* Lends the present state, with what a view needs measured. All ranks call it; the first gets the whole. */
+carom_status carom_image_writer_lend(carom_image_writer *p, const carom_view *view, carom_drawables *drawables,
+                                     carom_error *err);

@@ -2,6 +2,7 @@
 
 #include "analysis/moments.h"
 #include "viz/camera.h"
+#include "viz/print_view.h"
 
 #include <stdlib.h>
 
@@ -27,7 +28,7 @@ static carom_status fit_range(carom_member_plot *p, carom_device *dev, const car
                  high = has_values ? fmin(m.high, m.mean + reach) : 0;
     const double size = fmax(fabs(low), fabs(high)), least = size > 1e-300 ? 1e-9 * size : 1;
     const double margin = high - low > least ? 0 : fmax(least, 0.1 * size);
-    const double step = plot_round_step(fmin(DBL_MAX, high - low + 2 * margin), STEPS);
+    const double step = carom_round_step(fmin(DBL_MAX, high - low + 2 * margin), STEPS);
     range[0] = step * floor((low - margin) / step);
     range[1] = step * ceil((high + margin) / step);
     return CAROM_OK;
@@ -162,7 +163,6 @@ void carom_plot_print(FILE *stream, const carom_member_plot *p, const carom_view
     if (p->plot.color != UNSAID)
         fprintf(stream, ", color: %s, range: [%.8g, %.8g]", names[p->plot.color], p->binning.range[0],
                 p->binning.range[1]);
-    if (view->colormap != UNSAID) fprintf(stream, ", colormap: %s", carom_colormap_names[view->colormap]);
-    fprintf(stream, ", background: [%.8g, %.8g, %.8g]}\n", view->background[0], view->background[1],
-            view->background[2]);
+    carom_view_print_common(stream, view);
+    fputs("}\n", stream);
 }

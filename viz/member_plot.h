@@ -5,6 +5,7 @@
 #include "analysis/binning.h"
 #include "state/state.h"
 #include "viz/gl/canvas.h"
+#include "viz/ticks.h"
 
 /* A zeroed one is a valid start. */
 typedef struct {
@@ -39,9 +40,4 @@ static inline bool plot_is_by_index(const carom_member_plot *p, int axis) {
     return p->plot.is_map &&
            (!plot_varied(p, axis)->is_range ||
             plot_varied(p, axis)->values[0] == plot_varied(p, axis)->values[plot_varied(p, axis)->count - 1]);
-}
-/* 1, 2 or 5 times a power of ten, of which a span holds at most about so many. */
-static inline double plot_round_step(double span, double most) {
-    const double decade = pow(10, floor(log10(span / most))), needed = span / most / decade;
-    return decade * (needed > 5 ? 10 : needed > 2 ? 5 : needed > 1 ? 2 : 1);
 }

@@ -40,8 +40,12 @@ static carom_status make_room(carom_device *dev, carom_space space, size_t bytes
 static carom_status take_particles(carom_gathered_copy *l, carom_device *dev, carom_particle_view *particle_view,
                                    carom_error *err) {
     const carom_particles own = particle_view->packed;
-    carom_particles all = {
-        .count = own.total, .total = own.total, .common_mass = own.common_mass, .common_diameter = own.common_diameter};
+    carom_particles all = {.count = own.total,
+                           .total = own.total,
+                           .common_mass = own.common_mass,
+                           .common_diameter = own.common_diameter,
+                           .has = {.spins = own.has.spins},
+                           .attributes = own.attributes};
     TRY(make_room(dev, CAROM_DEVICE, carom_particles_lay_out(&all, NULL), &l->particles, err));
     carom_particles_lay_out(&all, l->particles.data);
     const size_t count = (size_t)own.count;
@@ -50,8 +54,26 @@ static carom_status take_particles(carom_gathered_copy *l, carom_device *dev, ca
     TRY(gather(dev, own.id, count * sizeof *own.id, all.id, err));
     if (own.mass) TRY(gather(dev, own.mass, count * sizeof *own.mass, all.mass, err));
     if (own.diameter) TRY(gather(dev, own.diameter, count * sizeof *own.diameter, all.diameter, err));
+    if (own.has.spins) TRY(gather(dev, own.spin, count * sizeof *own.spin, all.spin, err));
+#define GATHER(X, name, ...) \
+    if (own.attributes & ATTRIBUTE_BIT(name)) TRY(gather(dev, own.name, count * sizeof *own.name, all.name, err));
+    CAROM_ATTRIBUTES(GATHER, )
+#undef GATHER
     particle_view->packed = all;
     particle_view->count = all.count;
+    return CAROM_OK;
+}
+
+static carom_status take_contacts(carom_gathered_copy *l, carom_device *dev, carom_particle_measures *measures,
+                                  carom_error *err) {
+    const size_t own = measures->contact_count, bytes = sizeof *measures->contacts;
+    size_t before, after;
+    TRY(carom_exscan(dev->ranks, own, &before, &after, err));
+    measures->contact_count = before + own + after;
+    if (measures->contact_count == 0) return CAROM_OK;
+    TRY(make_room(dev, CAROM_DEVICE, measures->contact_count * bytes, &l->contacts, err));
+    TRY(gather(dev, measures->contacts, own * bytes, l->contacts.data, err));
+    measures->contacts = l->contacts.data;
     return CAROM_OK;
 }
 
@@ -156,6 +178,7 @@ carom_status carom_gathered_copy_take(carom_gathered_copy *l, carom_drawables *d
     if (!drawables->device->ranks) return CAROM_OK;
     if (drawables->gather.particles.packed.total > 0)
         TRY(take_particles(l, drawables->device, &drawables->gather.particles, err));
+    TRY(take_contacts(l, drawables->device, &drawables->gather.measures, err));
     return drawables->grid ? take_fields(l, drawables->device, drawables->grid, &drawables->gather.fields, err)
                            : CAROM_OK;
 }
@@ -163,6 +186,7 @@ carom_status carom_gathered_copy_take(carom_gathered_copy *l, carom_drawables *d
 void carom_gathered_copy_destroy(carom_gathered_copy *l) {
     carom_array_destroy(&l->own_kinds);
     carom_array_destroy(&l->particles);
+    carom_array_destroy(&l->contacts);
     carom_array_destroy(&l->values);
     carom_array_destroy(&l->kinds);
     carom_array_destroy(&l->slots);

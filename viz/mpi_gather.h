@@ -6,7 +6,7 @@
 
 /* A zeroed one is a valid start. */
 typedef struct {
-    carom_array particles, values, kinds, own_kinds, slots, scalars[MAX_SCALARS];
+    carom_array particles, contacts, values, kinds, own_kinds, slots, scalars[MAX_SCALARS];
 } carom_gathered_copy;
 
 /* All ranks call it, with what their runs have lent. The first one's then shows the whole. */

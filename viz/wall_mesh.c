@@ -6,12 +6,13 @@
 
 enum { DEEPEST = 28, MAX_TRIMMED_PRIMITIVES = 5000, MAX_TRIMMED_TRIANGLES = 20000 };
 /* In radii of the box: how far a facet may stray from its surface, and the triangles at which trimming ends. */
-static const double SAG = 4e-4, FINEST[] = {[2] = 1.0 / 700, [3] = 1.0 / 100};
+static const double SAG = 4e-4, FINEST[] = {[2] = 1.0 / 700, [3] = 1.0 / 100}, FINEST_IN_SECTION = 1.0 / 200;
 
 typedef carom_corner corner;
 
 typedef struct {
     const carom_box *box;
+    const carom_wall_section_def *section; /* or NULL */
     carom_unit_space space;
     double finest, area;
     float tone;
@@ -82,7 +83,8 @@ static void emit_kept_part(mesher *m, const carom_csg_tree *tree, const corner t
         kept[count++] = between(from, to, share);
         cut[keeps[k]] = unit_vertex(m->space, kept[count - 1].at, 0);
     }
-    const bool is_outline = m->box->dimensions == 2 && (keeps[0] != keeps[1] || keeps[1] != keeps[2]);
+    const bool is_outline = (m->box->dimensions == 2 || m->section) && is_in_box(m, middle.at, 0) &&
+                            (keeps[0] != keeps[1] || keeps[1] != keeps[2]);
     for (int k = 0; k < 3 && is_outline; k++) m->has_failed |= !APPEND(m->mesh->outline, cut[k]);
     for (int k = 2; k < count; k++) emit(m, kept[0], kept[k - 1], kept[k]);
 }
@@ -161,7 +163,16 @@ static void add_surface(mesher *m, const carom_csg *csg, const carom_csg_primiti
     primitive->type->tessellate(primitive, &m->tessellator);
 }
 
-/* Where the wall meets the box's faces; in two dimensions, the plane. */
+static void add_plane(mesher *m) {
+    const dvec normal = m->section->normal;
+    const dvec a = dvec_unit(dvec_cross(normal, fabs(normal.x) < 0.7 ? dvec_of(1, 0, 0) : dvec_of(0, 1, 0)));
+    const dvec center =
+        dvec_add_scaled(m->space.center, normal, dvec_dot(dvec_sub(m->section->point, m->space.center), normal));
+    carom_tessellate_parallelogram(&m->tessellator, center, dvec_scale(a, m->space.radius),
+                                   dvec_scale(dvec_cross(normal, a), m->space.radius));
+}
+
+/* Where the wall meets the section's plane, or else the box's faces; in two dimensions, the plane. */
 static void add_sections(mesher *m, const carom_csg *csg) {
     dvec halves[3];
     double center[3];
@@ -172,9 +183,10 @@ static void add_sections(mesher *m, const carom_csg *csg) {
     m->tessellator.is_curved = false;
     m->trims = true;
     carom_csg_prune(&csg->whole, center, 1.1 * m->space.radius, &m->trees[0]);
+    if (m->section) add_plane(m);
     if (m->box->dimensions == 2) carom_tessellate_parallelogram(&m->tessellator, m->space.center, halves[0], halves[1]);
     /* A little within the box, as a wall may end on its face. */
-    for (int k = 0; k < 6 && m->box->dimensions == 3; k++)
+    for (int k = 0; k < 6 && m->box->dimensions == 3 && !m->section; k++)
         carom_tessellate_parallelogram(&m->tessellator,
                                        dvec_add_scaled(m->space.center, halves[k % 3], k < 3 ? -0.9999 : 0.9999),
                                        halves[(k + 1) % 3], halves[(k + 2) % 3]);
@@ -188,7 +200,7 @@ static bool is_container(const carom_shape *shape) {
 
 static carom_status add_wall(mesher *m, const carom_wall *wall, carom_error *err) {
     const int dimensions = m->box->dimensions;
-    const double resolution = FINEST[dimensions] * m->space.radius;
+    const double resolution = (m->section ? FINEST_IN_SECTION : FINEST[dimensions]) * m->space.radius;
     carom_csg csg;
     /* In two dimensions a wall of no thickness is given some, or it would not be seen. */
     const carom_status status = carom_csg_create(m->box, resolution, (carom_wall_set){.each = wall, .count = 1}, 0,
@@ -198,26 +210,27 @@ static carom_status add_wall(mesher *m, const carom_wall *wall, carom_error *err
     for (int k = 0; k <= DEEPEST && status == CAROM_OK; k++)
         m->has_failed |= !carom_csg_tree_reserve(&csg.whole, &m->trees[k]);
     if (status == CAROM_OK && !m->has_failed) {
-        for (size_t k = 0; k < csg.primitive_count && dimensions == 3; k++) add_surface(m, &csg, &csg.primitives[k]);
-        if (dimensions == 2 || !is_container(&wall->shape)) add_sections(m, &csg);
+        for (size_t k = 0; k < csg.primitive_count && dimensions == 3 && !m->section; k++)
+            add_surface(m, &csg, &csg.primitives[k]);
+        if (dimensions == 2 || m->section || !is_container(&wall->shape)) add_sections(m, &csg);
     }
     for (int k = 0; k <= DEEPEST; k++) carom_csg_tree_destroy(&m->trees[k]);
     carom_csg_destroy(&csg);
     return m->has_failed ? carom_out_of_memory(err) : status;
 }
 
-carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, carom_wall_mesh *mesh,
-                                    carom_error *err) {
-    mesher m = {.box = box, .space = carom_unit_space_of(box), .mesh = mesh};
+carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, const carom_wall_section_def *section,
+                                    carom_wall_mesh *mesh, carom_error *err) {
+    mesher m = {.box = box, .section = section, .space = carom_unit_space_of(box), .mesh = mesh};
     m.tessellator =
         (carom_tessellator){.add = add_triangle, .context = &m, .radius = m.space.radius, .sag = SAG * m.space.radius};
-    for (int k = 0; k < shapes.count; k++)
+    for (int k = 0; k < shapes.count && (!section || section->cuts[0]); k++)
         if (!is_container(&shapes.each[k].shape)) TRY(add_wall(&m, &shapes.each[k], err));
     /* A surface's mean shadow is in proportion to its area (Cauchy). */
     const double *size = box->size;
     mesh->obstacles_hide = m.area > 0.8 * (size[0] * size[1] + size[1] * size[2] + size[2] * size[0]);
     mesh->obstacle_vertices = mesh->vertices.count;
-    for (int k = 0; k < shapes.count; k++)
+    for (int k = 0; k < shapes.count && (!section || section->cuts[1]); k++)
         if (is_container(&shapes.each[k].shape)) TRY(add_wall(&m, &shapes.each[k], err));
     return CAROM_OK;
 }

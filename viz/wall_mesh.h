@@ -13,11 +13,16 @@ typedef struct {
 
 typedef struct {
     DYNARRAY(carom_wall_vertex) vertices; /* of the obstacles, and then of the containers */
-    DYNARRAY(carom_vertex) outline;       /* in two dimensions: a broken line */
+    DYNARRAY(carom_vertex) outline;       /* of a section, as all is in two dimensions: a broken line */
     size_t obstacle_vertices;
     bool obstacles_hide; /* most lines through the box meet one */
 } carom_wall_mesh;
 
-/* Fills a zeroed mesh. Free its two lists after a failure too. */
-carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, carom_wall_mesh *mesh,
-                                    carom_error *err);
+typedef struct {
+    dvec point, normal;
+    bool cuts[2]; /* the obstacles, and the containers */
+} carom_wall_section_def;
+
+/* Fills a zeroed mesh, with a section if one is given. Free its two lists after a failure too. */
+carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, const carom_wall_section_def *section,
+                                    carom_wall_mesh *mesh, carom_error *err);

@@ -93,6 +93,7 @@ carom_status carom_lbm_case_note_advance(carom_lbm_case *flow, carom_status stat
 void carom_lbm_case_describe_numbers(const carom_lbm_case *flow, const carom_stage *stage, FILE *stream);
 carom_stir carom_lbm_case_limit_stir(const carom_lbm_case *flow, carom_stir stir);
 void carom_lbm_case_choose_view(void *self, carom_view *chosen);
+void carom_lbm_choose_saved_view(const carom_model *model, const uint8_t *kinds, double speed, carom_view *chosen);
 /* Brings `distance` up to date, which is relative, and is infinite while nothing can be said. Call it at equal
  * intervals from the start of the stage. */
 carom_status carom_lbm_case_estimate_distance(carom_lbm_case *flow, carom_error *err);

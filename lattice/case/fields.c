@@ -22,6 +22,10 @@ static void view(void *self, carom_field_view *view) {
                                .host_kinds = flow->voxels.kinds,
                                .has_moving_walls = flow->part_count > 0,
                                .scalar_spans = (const carom_scalar_span *)flow->shown_spans};
+    if (!flow->model->has_viscosity_formula) {
+        view->viscosity = (real)(f->def.viscosity * f->def.density);
+        view->second_viscosity = (real)(f->def.second.viscosity * f->def.second.density);
+    }
     for (int k = 0; k < f->layout.scalars; k++) {
         view->scalars[k] = carom_lbm_scalar(f, k);
         for (int end = 0; end < 2; end++)

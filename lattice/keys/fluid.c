@@ -219,6 +219,7 @@ carom_status carom_lbm_read_stage(carom_model *model, carom_reader *reader, cons
                                  .seed = model->seed};
     fluid->shear_rate = typical_shear_rate(keys, model->grid.spacing);
     TRY(carom_model_read_viscosity(model, reader, keys.kinematic_viscosity, fluid, err));
+    model->has_viscosity_formula |= fluid->viscosity.tree != NULL;
     if (keys.second || model->grid.has_second_phase)
         TRY(carom_model_read_second_stage(model, reader, keys.second, fluid, err));
     TRY(choose_step(model, keys, stage, err));

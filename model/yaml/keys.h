@@ -74,6 +74,9 @@ typedef struct carom_reader {
     bool allows_line;     /* a box of one dimension */
     bool needs_closed_meshes, has_particles, has_second_phase, has_magnetic_field;
     bool leaves_meshes_unwelded; /* in a run of release 1.0 */
+    /* For a view: which of the colours that not every scene has this one does, and its types' names or NULL. */
+    uint64_t optional_colors;
+    const char *const *type_names;
 } carom_reader;
 
 /* Fills `out`, and leaves its members for absent keys. It adds defaults to the map, and drops keys set to null. */

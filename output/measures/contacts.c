@@ -32,8 +32,9 @@ static carom_status write_heading(carom_output_run *output, carom_error *err) {
     return carom_records_commit(records, err);
 }
 
-/* All that one moment needs on the host. */
+/* All that one moment needs. */
 typedef struct {
+    carom_array on_device;
     carom_contact_loads contacts;
     int64_t *frame_ids; /* those that users see, in the order of a frame */
     carom_arena scratch;
@@ -44,10 +45,15 @@ static int by_ids(const void *first, const void *second) {
     return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : (a->other > b->other) - (a->other < b->other);
 }
 
-static carom_status list_all(const carom_state *state, carom_contact_loads *contacts, carom_error *err) {
-    if (state->particles->list_contacts) TRY(state->particles->list_contacts(state->particle_owner, contacts, err));
-    if (!state->device->ranks) return CAROM_OK;
-    size_t bytes = contacts->count * sizeof *contacts->items;
+static carom_status list_all(const carom_state *state, listing *l, carom_error *err) {
+    carom_contact_loads *contacts = &l->contacts;
+    size_t count = 0;
+    if (state->particles->list_contacts)
+        TRY(state->particles->list_contacts(state->particle_owner, &l->on_device, &count, err));
+    size_t bytes = count * sizeof *contacts->items;
+    contacts->items = malloc(bytes + 1);
+    if (!contacts->items) return carom_out_of_memory(err);
+    if (count > 0) TRY(carom_download(state->device, contacts->items, l->on_device.data, bytes, err));
     TRY(carom_allgatherv(state->device->ranks, (void **)&contacts->items, &bytes, err));
     contacts->count = contacts->capacity = bytes / sizeof *contacts->items;
     if (contacts->count > 0) qsort(contacts->items, contacts->count, sizeof *contacts->items, by_ids);
@@ -78,7 +84,7 @@ static carom_status write_listing(carom_output_run *output, listing *l, carom_er
     carom_state *state = output->state;
     carom_records *records = &output->file->records;
     int64_t *user_ids;
-    TRY(list_all(state, &l->contacts, err));
+    TRY(list_all(state, l, err));
     TRY(find_user_ids(output, l, &user_ids, err));
     if (!records->stream) return CAROM_OK;
     const carom_box shown = carom_stage_shown_box(&state->stage_time, state->now, &state->frame.box);
@@ -97,6 +103,7 @@ static carom_status write_listing(carom_output_run *output, listing *l, carom_er
 static carom_status write_contacts(carom_output_run *output, carom_error *err) {
     listing l = {0};
     const carom_status status = write_listing(output, &l, err);
+    carom_array_destroy(&l.on_device);
     free(l.contacts.items);
     free(l.frame_ids);
     carom_arena_destroy(&l.scratch);

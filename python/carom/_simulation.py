@@ -205,7 +205,7 @@ class Simulation:
         import PIL.Image
 
         text = _scene.Writer(has_files=False).text(view, "view") if view else ffi.NULL
-        pixels = ffi.new("uint8_t[]", 3 * math.prod(min(max(side, 1), 1 << 14) for side in size))
+        pixels = ffi.new("uint8_t[]", 3 * math.prod(min(max(side, 1), 1 << 15) for side in size))
         self._handle.call(lib.carom_simulation_draw, text, *size, pixels, bad_input=SceneError)
         return PIL.Image.frombytes("RGB", size, ffi.buffer(pixels))
 

@@ -215,7 +215,7 @@ def test_a_picture_that_cannot_be_written_fails_the_run(carom, liquid, output):
         ({"run": "[{steps: 1, set: {view.color: speed}}]"}, "one for the whole run"),
         ({"output": "[{image: a.jpg}]"}, "end its name with .png"),
         ({"output": "[{image: a{}.png}]"}, "quotes"),
-        ({"output": "[{image: a.png, size: [100000, 100]}]"}, "from 16 to 8192"),
+        ({"output": "[{image: a.png, size: [100000, 100]}]"}, "from 16 to 32000"),
         ({"output": "[{video: a.mp4, size: [101, 100]}]"}, "make this 102"),
         ({"output": "[{video: 'a{}.mp4'}]"}, "are numbered"),
         ({"output": "[{thermo: a.csv, size: [100, 100]}]"}, "no use with 'thermo'"),

@@ -11,6 +11,8 @@
 
 /* The atlas holds glyphs on shelves, to the right of a corner in which one texel is white. */
 enum { ATLAS = 2048, CORNER = 4, SLOTS = 2048 };
+/* Larger letters are magnified, and the shader sharpens them. */
+enum { LARGEST_GLYPH = 128 };
 static const float WHITE_TEXEL = 1.5F;
 
 typedef struct {
@@ -31,6 +33,7 @@ struct carom_canvas {
     GLuint atlas, buffer, vertex_array;
     glyph glyphs[SLOTS];
     int glyph_count, shelf_x, shelf_y, shelf_height;
+    int corner[2];
     DYNARRAY(vertex) vertices;
     bool is_out_of_memory;
 };
@@ -69,6 +72,7 @@ void carom_canvas_destroy(carom_canvas *c) {
 }
 
 static glyph glyph_of(carom_canvas *c, uint32_t letter, int size) {
+    if (size > LARGEST_GLYPH) size = LARGEST_GLYPH;
     size_t slot = ((size_t)letter * 31 + (size_t)size * 977) % SLOTS;
     while (c->glyphs[slot].size && (c->glyphs[slot].letter != letter || c->glyphs[slot].size != size))
         slot = (slot + 1) % SLOTS;
@@ -149,10 +153,12 @@ static uint32_t next_letter(const char **text) {
     return letter;
 }
 
+static double magnification_of(int size) { return fmax(1, (double)size / LARGEST_GLYPH); }
+
 double carom_canvas_measure(carom_canvas *c, int size, const char *text, size_t bytes) {
     double width = 0;
     for (const char *end = text + bytes; text < end;) width += glyph_of(c, next_letter(&text), size).advance;
-    return width;
+    return width * magnification_of(size);
 }
 
 double carom_canvas_text(carom_canvas *c, double x, double y, carom_lettering lettering, const char *format, ...) {
@@ -162,15 +168,24 @@ double carom_canvas_text(carom_canvas *c, double x, double y, carom_lettering le
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     const double width = carom_canvas_measure(c, lettering.size, text, strlen(text));
-    const double base = round(y + 0.36 * lettering.size);
+    const double base = round(y + 0.36 * lettering.size), scale = magnification_of(lettering.size);
     x = round(x - lettering.align * width);
     for (const char *at = text; *at;) {
         const glyph g = glyph_of(c, next_letter(&at), lettering.size);
-        add_area(c, (carom_rectangle){.x = x + g.left, .y = base - g.top, .width = g.width, .height = g.height},
+        add_area(c,
+                 (carom_rectangle){.x = x + scale * g.left,
+                                   .y = base - scale * g.top,
+                                   .width = scale * g.width,
+                                   .height = scale * g.height},
                  (carom_rectangle){.x = g.x, .y = g.y, .width = g.width, .height = g.height}, lettering.color);
-        x += g.advance;
+        x += scale * g.advance;
     }
     return width;
+}
+
+void carom_canvas_set_corner(carom_canvas *c, int x, int y) {
+    c->corner[0] = x;
+    c->corner[1] = y;
 }
 
 carom_status carom_canvas_flush(carom_canvas *c, carom_programs *programs, const int size[2], carom_error *err) {
@@ -181,6 +196,7 @@ carom_status carom_canvas_flush(carom_canvas *c, carom_programs *programs, const
     glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
     carom_programs_use(programs, PROGRAM_CANVAS);
     SET_UNIFORM(programs, "canvas_size", size[0], size[1]);
+    SET_UNIFORM(programs, "corner", c->corner[0], c->corner[1]);
     glNamedBufferData(c->buffer, (GLsizeiptr)(c->vertices.count * sizeof(vertex)), c->vertices.items, GL_STREAM_DRAW);
     glBindTextureUnit(1, c->atlas);
     glBindVertexArray(c->vertex_array);

@@ -24,6 +24,8 @@ void carom_canvas_line(carom_canvas *canvas, const double from[2], const double 
 double carom_canvas_text(carom_canvas *canvas, double x, double y, carom_lettering lettering, const char *format, ...)
     CAROM_PRINTF(5, 6);
 double carom_canvas_measure(carom_canvas *canvas, int size, const char *text, size_t bytes);
+/* For a framebuffer whose top left corner lies at that place. */
+void carom_canvas_set_corner(carom_canvas *canvas, int x, int y);
 /* Draws all that has been added, into the bound framebuffer. */
 carom_status carom_canvas_flush(carom_canvas *canvas, carom_programs *programs, const int size[2], carom_error *err);
 void carom_canvas_destroy(carom_canvas *canvas); /* accepts NULL */

@@ -1,19 +1,24 @@
 #include "viz/gl/gl.h"
 
+#include "embedded_arrows_shader.h"
 #include "embedded_canvas_shader.h"
 #include "embedded_common_shader.h"
 #include "embedded_hits_shader.h"
+#include "embedded_isosurface_shader.h"
 #include "embedded_layer_shader.h"
 #include "embedded_lines_shader.h"
+#include "embedded_marching_shader.h"
 #include "embedded_relief_shader.h"
+#include "embedded_shadows_shader.h"
 #include "embedded_sheet_shader.h"
 #include "embedded_spheres_shader.h"
+#include "embedded_volume_shader.h"
 #include "embedded_vortices_shader.h"
 #include "embedded_walls_shader.h"
 
-static const char *const SOURCES[PROGRAMS] = {HITS_SHADER,     RELIEF_SHADER, SPHERES_SHADER,
-                                              VORTICES_SHADER, LAYER_SHADER,  SHEET_SHADER,
-                                              WALLS_SHADER,    LINES_SHADER,  CANVAS_SHADER};
+static const char *const SOURCES[PROGRAMS] = {
+    HITS_SHADER,  RELIEF_SHADER, SPHERES_SHADER, VORTICES_SHADER, ISOSURFACE_SHADER, VOLUME_SHADER, SHADOWS_SHADER,
+    WALLS_SHADER, LAYER_SHADER,  SHEET_SHADER,   ARROWS_SHADER,   LINES_SHADER,      CANVAS_SHADER};
 
 carom_status carom_gl_refuse(const char *version, const char *renderer, carom_error *err) {
     static const char REMEDY[] =
@@ -42,6 +47,7 @@ static void attach(carom_programs *p, carom_program program, GLenum kind, const 
                                  stage,
                                  program == PROGRAM_HITS && carom_gl_has_wide_atomics() ? "#define WIDE_ATOMICS\n" : "",
                                  COMMON_SHADER,
+                                 program >= PROGRAM_VORTICES && program <= PROGRAM_WALLS ? MARCHING_SHADER : "",
                                  "#line 1\n",
                                  SOURCES[program]};
     const GLuint shader = glCreateShader(kind);
@@ -57,7 +63,7 @@ static void attach(carom_programs *p, carom_program program, GLenum kind, const 
 
 static void build(carom_programs *p, carom_program program) {
     const GLuint name = p->names[program] = glCreateProgram();
-    if (program < PROGRAM_LAYER) {
+    if (program < PROGRAM_WALLS) {
         attach(p, program, GL_COMPUTE_SHADER, "#define COMPUTE\n");
     } else {
         attach(p, program, GL_VERTEX_SHADER, "#define VERTEX\n");

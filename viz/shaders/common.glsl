@@ -4,12 +4,15 @@
 #extension GL_NV_shader_atomic_int64 : require
 #endif
 
-// As `shared_values` in renderer.c.
+// As `shared_values` in shared_values.c.
 layout(std140, binding = 0) uniform Shared {
     vec4 eye, right, up, forward;
     vec4 clip; // a point is kept where dot(clip, vec4(point, 1)) is not negative
     vec4 ink, background;
-    vec2 size;
+    vec2 size, middle; // of the tile that is drawn; and the picture's centre, counted from its corner
+    vec2 whole;        // the picture's size
+    float stroke;      // the pixels across a fine line
+    float overview;    // the pixels across one of a tile that holds the whole picture
     float pitch, spread, near, far;
     float lowest, per_value; // of the palette
 };
@@ -26,16 +29,28 @@ float clip_side(vec3 point) { return dot(clip, vec4(point, 1)); }
 
 vec4 project(vec3 in_view) {
     float z = mix(-pixel_at(near), pixel_at(far), (in_view.z - near) / (far - near));
-    return vec4(in_view.xy * 2 / size, z, pixel_at(in_view.z)) / pixel_at(1);
+    return vec4((in_view.xy * 2 + (2 * middle - size) * pixel_at(in_view.z)) / size, z, pixel_at(in_view.z)) / pixel_at(1);
 }
 
 // The line of sight through a point of the picture, which goes on by 1 in depth.
-vec3 ray_start(vec2 at) { return vec3((at - size / 2) * pitch, 0); }
-vec3 ray_way(vec2 at) { return vec3((at - size / 2) * spread, 1); }
+vec3 ray_start(vec2 at) { return vec3((at - middle) * pitch, 0); }
+vec3 ray_way(vec2 at) { return vec3((at - middle) * spread, 1); }
 
 vec3 paint(float value) {
     return textureLod(palette, vec2((clamp((value - lowest) * per_value, 0, 1) * 255 + 0.5) / 256, 0.5), 0).rgb;
 }
+
+vec2 in_picture(vec2 at) { return at - middle + whole / 2; }
+
+// A cut through a solid is hatched, as no colour map is.
+vec3 hatched(vec3 color, vec2 at) {
+    vec2 place = in_picture(at);
+    float from_line = abs(mod(place.x - place.y, 9 * stroke) - 4.5 * stroke) * 0.7071;
+    return mix(color, ink.rgb, 0.22 * clamp(0.5 * stroke + 0.5 - from_line, 0, 1));
+}
+
+// From 0 to 1, and unlike in neighbouring pixels: Jimenez's interleaved gradient noise.
+float noise_at(vec2 at) { return fract(52.9829189 * fract(dot(mod(in_picture(at), 256), vec2(0.06711056, 0.00583715)))); }
 
 // Light adds up in the squares of the colours, near enough.
 vec3 lit(vec3 color, vec3 normal, float exposure, float gloss) {
@@ -45,9 +60,10 @@ vec3 lit(vec3 color, vec3 normal, float exposure, float gloss) {
 }
 
 #ifdef COMPUTE
-// The vertices of the spheres, and after them their values. Two names share one buffer.
+// The vertices of the spheres, and after them their values and orientations. Three names share one buffer.
 layout(std430, binding = 0) readonly buffer Spheres { vec4 spheres[]; };
 layout(std430, binding = 0) readonly buffer Values { float values[]; };
+layout(std430, binding = 0) readonly buffer Orientations { uint orientations[]; };
 uniform int sphere_count;
 uniform float least_radius; // in pixels
 // If each is less than opaque, the spheres that cover a pixel are counted.

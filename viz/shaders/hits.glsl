@@ -45,7 +45,7 @@ vec2 extent(float x, float z, float radius) {
 // The first pixel whose centre it may cover, and the one past the last.
 ivec4 bounds(vec4 sphere) {
     vec2 x = extent(sphere.x, sphere.z, sphere.w), y = extent(sphere.y, sphere.z, sphere.w);
-    return ivec4(clamp(vec4(x.x, y.x, x.y, y.y) + size.xyxy / 2 + vec4(0.49, 0.49, 0.51, 0.51), vec4(0), size.xyxy));
+    return ivec4(clamp(vec4(x.x, y.x, x.y, y.y) + middle.xyxy + vec4(0.49, 0.49, 0.51, 0.51), vec4(0), size.xyxy));
 }
 
 bool list_tiles(uint index, ivec4 box) {

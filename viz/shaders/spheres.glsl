@@ -4,13 +4,14 @@ layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = 1) uniform sampler2D relief;
 uniform float diameter; // the mean
 uniform float opacity;
-uniform bool is_flat;
+uniform bool is_flat, has_orientations;
 
 const vec2 RAYS[4] = vec2[](vec2(0.375, 0.125), vec2(0.875, 0.375), vec2(0.625, 0.875), vec2(0.125, 0.625));
 
 // The light that reaches a point: less in a hollow, and less where the heap as a whole faces away from it.
 float exposure_at(vec2 at, float depth) {
-    float pixel = pixel_at(depth), across = max(diameter / pixel, 3), exposure = 1;
+    at = in_picture(at) / overview;
+    float pixel = overview * pixel_at(depth), across = max(diameter / pixel, 3), exposure = 1;
     vec2 per_pixel = 0.5 / textureSize(relief, 0);
     for (int level = 0; level < 3; level++) {
         float reach = across * (level == 0 ? 0.6 : level == 1 ? 2 : 6), detail = log2(reach) - 1;
@@ -25,7 +26,7 @@ float exposure_at(vec2 at, float depth) {
         exposure *= 1 - 0.42 * hollow / (hollow + 1);
         if (level != 1) continue;
         vec3 facing = normalize(vec3(sunk.x - sunk.y, sunk.z - sunk.w, -2));
-        float heap = (1 - smoothstep(0.015, 0.05, across / size.y)) * dot(covered, vec4(0.25));
+        float heap = (1 - smoothstep(0.015, 0.05, across * overview / whole.y)) * dot(covered, vec4(0.25));
         exposure *= mix(1, 0.42 + 0.85 * max(dot(facing, KEY_LIGHT), 0), heap);
     }
     return 1.2 * exposure;
@@ -33,6 +34,10 @@ float exposure_at(vec2 at, float depth) {
 
 vec3 shade(uint index, vec3 normal, float radius_in_pixels, float exposure) {
     vec3 color = paint(values[4 * sphere_count + index]);
+    if (has_orientations) {
+        float ahead = dot(normal, turn_to_view(unpackSnorm4x8(orientations[5 * sphere_count + index]).xyz));
+        color = mix(color, vec3(0.1, 0.11, 0.14), clamp((ahead - (is_flat ? 0.35 : 0.55)) * radius_in_pixels + 0.5, 0, 1));
+    }
     if (!is_flat) return lit(color, mix(vec3(0, 0, -1), normal, smoothstep(0.5, 2.0, radius_in_pixels)), exposure, 0.3);
     float from_edge = (1 - length(normal.xy)) * radius_in_pixels, rim = 0.6 + 0.05 * radius_in_pixels;
     return color * (1 - 0.35 * smoothstep(-0.5, 0.5, rim - from_edge) * smoothstep(2.0, 5.0, radius_in_pixels));
