@@ -57,7 +57,7 @@ typedef struct carom_writer {
     carom_status (*end_stage)(carom_output_run *output, bool shows_all, carom_error *err);
     /* At the end of a recorded run, however it ends. */
     carom_status (*finish)(carom_output_run *output, carom_error *err);
-    /* Of a curve: prints its file as it would be now, and changes nothing. It is given the carom_output_run. */
+    /* Of a curve: prints it so far as CSV, abscissa first, and changes nothing. It is given the carom_output_run. */
     bool (*print_curve)(FILE *stream, const void *output);
     void (*archive)(carom_output_run *output, carom_archive *archive);
     void (*destroy)(carom_output_run *output);

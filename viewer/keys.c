@@ -222,7 +222,6 @@ ACTION(toggle_panel) {
 }
 
 ACTION(dismiss) {
-    v->plot.is_large = false;
     v->choice.kind = CHOSEN_NOTHING;
     if (v->renderer) *v->trouble.message = '\0';
     return CAROM_OK;
@@ -253,7 +252,7 @@ const viewer_key viewer_keys[] = {{"Space", "pause", ' ', pause_or_go, 0, HAS_ST
                                   {NULL, NULL, '.', change_threshold, 1, HAS_STATE | HAS_FLOW | HAS_DEPTH},
                                   {"I", "slice", 'i', change_slice, 0, HAS_STATE | HAS_FIELDS | HAS_DEPTH},
                                   {"X", "clip", 'x', toggle_clip, 0, HAS_STATE | HAS_DEPTH},
-                                  {"↑ ↓", "move plane", -GLFW_KEY_UP, move_plane, 1, HAS_STATE | HAS_DEPTH},
+                                  {"↑ ↓", "plane", -GLFW_KEY_UP, move_plane, 1, HAS_STATE | HAS_DEPTH},
                                   {NULL, NULL, -GLFW_KEY_DOWN, move_plane, -1, HAS_STATE | HAS_DEPTH},
                                   {"G", "next plot", 'g', change_column, 1, HAS_RUN},
                                   {NULL, NULL, 'G', change_column, -1, HAS_RUN},

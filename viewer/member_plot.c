@@ -7,7 +7,8 @@ static carom_member_plot *plot_of(const viewer *v) { return &v->renderer->member
 
 static double share_under(const viewer *v, int axis, const double place[2]) {
     const carom_rectangle area = plot_of(v)->area;
-    return axis ? 1 - (place[1] - area.y) / area.height : (place[0] - viewer_panel_width(v) - area.x) / area.width;
+    return axis ? 1 - (place[1] - viewer_plot_height(v) - area.y) / area.height
+                : (place[0] - viewer_panel_width(v) - area.x) / area.width;
 }
 
 void viewer_members_move(viewer *v, const double from[2], const double to[2], double factor) {

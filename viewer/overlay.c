@@ -66,5 +66,5 @@ static double draw_banner(const viewer *v, const char *text, double top, carom_r
 
 void viewer_draw_overlay(const viewer *v) {
     if (v->choice.kind != CHOSEN_NOTHING) draw_choice(v);
-    draw_banner(v, v->notice.message, draw_banner(v, v->trouble.message, 0, ALARM), PLATE);
+    draw_banner(v, v->notice.message, draw_banner(v, v->trouble.message, viewer_plot_height(v), ALARM), PLATE);
 }

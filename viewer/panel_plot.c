@@ -167,7 +167,8 @@ static void draw_chart(const viewer *v, double ems) {
     const viewer_plot *plot = &v->plot;
     viewer_series series = plot->series[plot->chosen];
     if (series.output == THERMO) series.x_name = plot->titles[plot->clock];
-    const bool is_read = series.output == THERMO || series.output == plot->curve_output;
+    const bool is_read =
+        series.output == THERMO || (series.output == plot->curve_output && series.y < plot->curve.columns);
     double pointer[2], place[2];
     const widgets_area whole = widgets_canvas(ems, pointer);
     chart c = {.table = series.output == THERMO ? &plot->thermo : &plot->curve,
@@ -205,19 +206,20 @@ void viewer_panel_plot(viewer *v) {
         viewer_plot_choose(plot, &v->run.sim->outputs, chosen);
     plot->is_log[0] ^= widgets_button("log x", 3.2, plot->is_log[0]);
     plot->is_log[1] ^= widgets_button("log y", 3.2, plot->is_log[1]);
-    plot->is_large ^= widgets_button("large", 3.2, plot->is_large);
-    if (plot->is_large) return;
+    if (widgets_button("large", 3.2, plot->is_large)) {
+        plot->is_large = !plot->is_large;
+        v->is_picture_stale = true;
+    }
+    if (viewer_plot_height(v) > 0) return;
     follow_curve(v);
     draw_chart(v, HEIGHT_IN_EMS);
 }
 
-/* Over the lower half of the picture, so that the run can still be seen. */
 void viewer_panel_large_plot(viewer *v) {
-    if (!v->plot.is_large || v->plot.count == 0) return;
-    const double left = viewer_panel_width(v), height = fmax(round(0.55 * v->size[1]), 12 * viewer_letter_size(v));
+    const double left = viewer_panel_width(v), height = viewer_plot_height(v);
+    if (height == 0 || v->plot.count == 0) return;
     follow_curve(v);
-    widgets_begin_window(
-        "plot", (widgets_area){.x = left, .y = v->size[1] - height, .width = v->size[0] - left, .height = height});
+    widgets_begin_window("plot", (widgets_area){.x = left, .width = v->size[0] - left, .height = height});
     draw_chart(v, 0);
     widgets_end_window();
 }

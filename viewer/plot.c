@@ -8,7 +8,7 @@ static const double SECONDS_BETWEEN_READS = 0.25;
 
 static bool has_curve(const carom_output_run *output) { return output->def->writer->print_curve; }
 
-/* As its file would have it. Returns NULL on failure; free it. */
+/* Returns NULL on failure; free it. */
 static char *print_curve(const carom_output_run *output) {
     char *text = NULL;
     size_t length;
@@ -127,13 +127,14 @@ void viewer_plot_choose(viewer_plot *plot, const carom_outputs *outputs, int ser
 }
 
 static carom_status read_table(const char *csv, viewer_table *table, carom_error *err) {
-    const int rows = count_letter(csv, strlen(csv), '\n') - 1;
+    char *separator = strchr(csv, '\n');
+    const int rows = separator ? count_letter(separator + 1, strlen(separator + 1), '\n') : 0;
     free(table->rows);
     *table = (viewer_table){.columns = count_columns(csv)};
     const size_t cells = (size_t)rows * (size_t)table->columns;
-    table->rows = calloc(cells + 1, sizeof *table->rows);
+    if (cells == 0) return CAROM_OK;
+    table->rows = calloc(cells, sizeof *table->rows);
     if (!table->rows) return carom_out_of_memory(err);
-    char *separator = strchr(csv, '\n');
     for (size_t k = 0; k < cells && *separator; k++) table->rows[k] = strtod(separator + 1, &separator);
     table->count = rows;
     return CAROM_OK;

@@ -30,23 +30,23 @@ static bool walls(viewer *v, const viewer_control *c) {
 /* For a bool. */
 static bool flag(viewer *v, const viewer_control *c) {
     bool *is_on = member_of(v, c);
-    const bool is_clicked = widgets_checkbox(c->name, HALF_ROW, *is_on);
+    const bool is_clicked = widgets_checkbox(c->name, NAME_EMS, *is_on);
     *is_on ^= is_clicked;
     return is_clicked;
 }
 
-static bool switch_int(const char *name, double ems, int *is_on) {
-    const bool is_clicked = widgets_checkbox(name, ems, *is_on > 0);
+static bool switch_int(const char *name, int *is_on) {
+    const bool is_clicked = widgets_checkbox(name, NAME_EMS, *is_on > 0);
     if (is_clicked) *is_on = *is_on <= 0;
     return is_clicked;
 }
 
 /* For an int that may be UNSAID. */
-static bool part(viewer *v, const viewer_control *c) { return switch_int(c->name, HALF_ROW, member_of(v, c)); }
+static bool part(viewer *v, const viewer_control *c) { return switch_int(c->name, member_of(v, c)); }
 
 /* For what has `is_on` and a `key`. */
 static bool keyed(viewer *v, const viewer_control *c) {
-    if (widgets_checkbox(c->name, HALF_ROW, c->is_on(&v->view))) v->panel.key = c->key;
+    if (widgets_checkbox(c->name, NAME_EMS, c->is_on(&v->view))) v->panel.key = c->key;
     return false;
 }
 
@@ -54,7 +54,7 @@ static bool keyed(viewer *v, const viewer_control *c) {
 static bool feature(viewer *v, const viewer_control *c) {
     carom_feature *f = member_of(v, c);
     widgets_end_row();
-    bool has_changed = switch_int(c->name, NAME_EMS, &f->is_shown);
+    bool has_changed = switch_int(c->name, &f->is_shown);
     const viewer_span span = c->span(v);
     double amount = f->amount != UNSAID ? f->amount
                     : span.is_log       ? sqrt(span.low * span.high)
@@ -78,7 +78,7 @@ static bool slice(viewer *v, const viewer_control *c) {
     const carom_box *box = &v->drawables.box;
     int *axis = &v->view.slice.axis;
     widgets_end_row();
-    const bool is_clicked = switch_int(c->name, NAME_EMS, &v->view.slice.is_shown);
+    const bool is_clicked = switch_int(c->name, &v->view.slice.is_shown);
     if (v->view.slice.is_shown <= 0) return is_clicked;
     const bool is_turned = widgets_list(c->name, WIDGETS_ROW - NAME_EMS, ACROSS, 3, axis);
     if (is_turned) v->view.slice.position = box->origin[*axis] + box->size[*axis] / 2;
@@ -123,7 +123,7 @@ static bool isosurface(viewer *v, const viewer_control *c) {
     const double *range = v->picture.level_scale.range;
     double level = v->view.isosurface.count > 0 ? v->view.isosurface.levels[0] : (range[0] + range[1]) / 2;
     widgets_end_row();
-    const bool is_clicked = switch_int(c->name, NAME_EMS, &v->view.isosurface.is_shown);
+    const bool is_clicked = switch_int(c->name, &v->view.isosurface.is_shown);
     if (!v->view.isosurface.is_shown) return is_clicked;
     const bool has_moved = viewer_control_amount(v, c->name, (viewer_span){.low = range[0], .high = range[1]}, &level);
     if (has_moved) v->view.isosurface.levels[0] = level;

@@ -3,8 +3,6 @@
 
 #include "viewer/viewer.h"
 
-#define HALF_ROW (WIDGETS_ROW / 2.0)
-
 typedef struct viewer_control viewer_control;
 struct viewer_control {
     const char *name;

@@ -192,6 +192,13 @@ static inline int viewer_panel_width(const viewer *v) {
     return v->hides_panel || v->size[0] < 2 * width ? 0 : width;
 }
 
+/* Of the large plot, which lies above the picture. */
+static inline int viewer_plot_height(const viewer *v) {
+    const int height = 9 * v->size[1] / 20;
+    return v->plot.is_large && v->run.sim && viewer_panel_width(v) > 0 && height > 8 * viewer_letter_size(v) ? height
+                                                                                                             : 0;
+}
+
 /* The threshold of vortices that the last picture has chosen, or 0. */
 static inline double viewer_swirl(const viewer *v) {
     return (view_colors_fluid(&v->view) ? v->picture.scale : v->picture.other_scale).swirl;

@@ -37,12 +37,12 @@ void set_colors(ImGuiStyle &style) {
         for (const ImGuiCol part : parts) style.Colors[part] = ImGui::ColorConvertU32ToFloat4(color);
     };
     paint(INKS[INK_TEXT], {ImGuiCol_Text, ImGuiCol_SliderGrabActive});
-    paint(INKS[INK_ACCENT], {ImGuiCol_CheckMark, ImGuiCol_SliderGrab, ImGuiCol_PlotHistogram});
+    paint(INKS[INK_ACCENT], {ImGuiCol_CheckMark, ImGuiCol_SliderGrab});
     paint(BACK, {ImGuiCol_WindowBg, ImGuiCol_PopupBg, ImGuiCol_ScrollbarBg});
     paint(RAISED, {ImGuiCol_FrameBg, ImGuiCol_Button});
     paint(IM_COL32(40, 44, 54, 255), {ImGuiCol_Header});
     paint(HOVERED, {ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_ButtonHovered, ImGuiCol_HeaderHovered,
-                    ImGuiCol_Border, ImGuiCol_ScrollbarGrab});
+                    ImGuiCol_Border, ImGuiCol_Separator, ImGuiCol_ScrollbarGrab});
     paint(LIT, {ImGuiCol_ButtonActive, ImGuiCol_HeaderActive, ImGuiCol_TextSelectedBg});
 }
 
@@ -279,7 +279,9 @@ void widgets_begin_window(const char *name, widgets_area area) {
 
 /* It spans the margins, so that its bar takes no room from the rows. */
 void widgets_begin_scrolling(void) {
-    ImGui::SetCursorPosX(0);
+    ImGui::Spacing();
+    ImGui::Separator();
+    ImGui::SetCursorPos({0, ImGui::GetCursorPosY() - pixels(0.3) + 1});
     ImGui::PushClipRect({0, 0}, ImGui::GetIO().DisplaySize, false);
     ImGui::BeginChild("rows", {ImGui::GetWindowWidth(), 0}, false, ImGuiWindowFlags_AlwaysVerticalScrollbar);
     ui.used = 0;
@@ -329,7 +331,11 @@ void widgets_paragraph(const char *text, widgets_ink ink) {
 }
 
 void widgets_progress(double share) {
-    ImGui::ProgressBar(static_cast<float>(share), {take_room(WIDGETS_ROW), pixels(0.4)}, "");
+    ImGui::Dummy({take_room(WIDGETS_ROW), pixels(0.3)});
+    const ImVec2 low = ImGui::GetItemRectMin(), high = ImGui::GetItemRectMax();
+    ImGui::GetWindowDrawList()->AddRectFilled(low, high, RAISED);
+    ImGui::GetWindowDrawList()->AddRectFilled(low, {low.x + static_cast<float>(share) * (high.x - low.x), high.y},
+                                              INKS[INK_ACCENT]);
 }
 
 bool widgets_button(const char *name, double ems, bool is_lit) {

@@ -154,7 +154,7 @@ carom_status viewer_draw_picture(viewer *v, carom_error *err) {
     if (!v->is_picture_stale || !v->renderer) return CAROM_OK;
     v->is_picture_stale = false;
     v->is_window_stale = true;
-    const int size[2] = {v->size[0] - viewer_panel_width(v), v->size[1]};
+    const int size[2] = {v->size[0] - viewer_panel_width(v), v->size[1] - viewer_plot_height(v)};
     TRY(carom_picture_resize(&v->picture, size, err));
     TRY(v->show->lend(v, err));
     TRY(viewer_follow_choice(v, err));
@@ -179,7 +179,8 @@ static carom_status draw_window(viewer *v, carom_error *err) {
     glClearColor(0.1F, 0.11F, 0.13F, 1);
     if (!v->renderer) glClear(GL_COLOR_BUFFER_BIT);
     /* The last picture of a failed run cannot be drawn again, and is scaled to fit. */
-    const double scale = fmin((v->size[0] - left) / fmax(1, size[0]), v->size[1] / fmax(1, size[1]));
+    const double scale =
+        fmin((v->size[0] - left) / fmax(1, size[0]), (v->size[1] - viewer_plot_height(v)) / fmax(1, size[1]));
     if (v->picture.finished)
         glBlitNamedFramebuffer(v->picture.finished, frame, 0, 0, size[0], size[1], left, 0,
                                left + (int)lround(scale * size[0]), (int)lround(scale * size[1]), GL_COLOR_BUFFER_BIT,

@@ -31,6 +31,17 @@ carom_status carom_series_write_row(carom_output_run *output, const double *valu
     return carom_records_commit(records, err);
 }
 
+/* Only the file holds them. */
+bool carom_series_print(FILE *stream, const void *output) {
+    const carom_output_file *file = ((const carom_output_run *)output)->file;
+    FILE *rows = file ? fopen(file->records.path, "re") : NULL;
+    if (!rows) return true;
+    for (char row[512]; fgets(row, sizeof row, rows);)
+        if (strchr(row, ',')) fputs(strchr(row, ',') + 1, stream);
+    fclose(rows);
+    return !ferror(stream);
+}
+
 carom_status carom_output_check_cutoff(const carom_model *model, const carom_output *output, double cutoff,
                                        carom_error *err) {
     const double half = carom_box_narrowest_period(&model->box) / 2;

@@ -14,6 +14,8 @@ void carom_output_count_workspace(const carom_model *model, carom_output *output
 /* Each follows `step` and `time`. The heading is written only into an empty file. */
 carom_status carom_series_write_heading(carom_output_run *output, const char *names, carom_error *err);
 carom_status carom_series_write_row(carom_output_run *output, const double *values, int count, carom_error *err);
+/* A `print_curve`: the rows so far, without their steps. */
+bool carom_series_print(FILE *stream, const void *output);
 carom_status carom_output_check_cutoff(const carom_model *model, const carom_output *output, double cutoff,
                                        carom_error *err);
 
@@ -28,4 +30,4 @@ carom_link_def carom_model_coordination_links(const carom_model *model);
 
 #define SERIES_WRITER(key)                                                                         \
     .name = #key, .form = "`NAME.csv`", .ending = ".csv", .needs = NEEDS_PARTICLES, .grows = true, \
-    .takes_stage = true, .end_stage = carom_output_end_own_stage
+    .takes_stage = true, .end_stage = carom_output_end_own_stage, .print_curve = carom_series_print

@@ -120,6 +120,7 @@ def test_curves_are_plotted_as_they_accumulate_and_their_files_stay_as_they_were
         "p.csv": ("profile: p.csv, axis: x, bins: 4", "x", "temperature"),
         "s.csv": ("structure_factor: s.csv, bins: 8, vectors: 50", "q", "s"),
         "c.csv": ("correlation: c.csv, of: [pressure]", "time", "integral"),
+        "n.csv": ("coordination: n.csv, cutoff: 1.5", "time", "coordination"),
     }
     outputs = ", ".join(f"{{{keys}, every: 5}}" for keys, _, _ in curves.values())
     keys = GAS | {"run": "[{steps: 2000}]", "output": f"[{outputs}]", "view": "{pace: 0.1}"}
@@ -133,8 +134,10 @@ def test_curves_are_plotted_as_they_accumulate_and_their_files_stay_as_they_were
     for file, (_, x, y) in curves.items():
         w.choose("plot", f"{file}: {y}")
         w.do("mousemove", *w.widget("canvas", "", 0.99))
-        last = rows_of(w.folder / "run" / file)[-1]
-        assert (shown_value(w, x), shown_value(w, y)) == pytest.approx((next(iter(last.values())), last[y]), rel=1e-5)
+        rows = rows_of(w.folder / "run" / file)
+        curve = [(row.get(x, next(iter(row.values()))), row[y]) for row in rows]
+        point = pytest.approx((shown_value(w, x), shown_value(w, y)), rel=1e-5)
+        assert point in curve[int(0.97 * len(curve)) :]
     w.close(0)
     unseen = carom.run(**keys)
     assert w.summary()["state_hash"] == unseen.summary["state_hash"]
@@ -156,6 +159,23 @@ def test_a_slider_changes_a_running_scene_while_it_is_held_and_is_listed_once(wa
     w.close(75)
     assert [change["change"] for change in w.summary()["changed_by_hand"]] == ["k=1"]
     assert not (w.folder / "run.2").exists()
+
+
+def test_photons_are_plotted_against_their_number_and_so_are_their_arrivals(watch, carom):
+    keys = ENGINES["photons"][1] | {
+        "photons": "{medium: {scattering: 1}, sources: [{position: [0, 0, 0]}], speed: 1, cells: [4, 4, 4]}",
+        "run": "[{photons: 2e5}]",
+        "output": "[{histogram: times.csv, range: [0, 4], bins: 4}]",
+    }
+    w = watch(**keys)
+    w.await_title("finished")
+    w.do("mousemove", *w.widget("canvas", "", 0.99))
+    assert shown_value(w, "step") == 2e5
+    w.choose("plot", "times.csv: received")
+    w.do("mousemove", *w.widget("canvas", "", 0.99))
+    assert shown_value(w, "received") == pytest.approx(rows_of(w.folder / "run/times.csv")[-1]["received"], rel=1e-5)
+    w.close(0)
+    assert w.summary()["state_hash"] == carom.run(**keys).summary["state_hash"]
 
 
 def test_a_slider_that_restarts_acts_on_release_and_so_changes_coils_alone(watch):
