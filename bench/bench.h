@@ -23,6 +23,7 @@ typedef struct {
     enum { FLOW_PERIODIC, FLOW_CAVITY, FLOW_CHANNEL } walls;
     enum { WITH_SCALAR, WITH_NOISE, WITH_TRACERS, WITH_POINTS, WITH_SPHERES, WITH_BEADS } coupled;
     enum { NOT_RENDERED, RENDER_ALONE, RENDER_WHILE_RUNNING, RENDER_IN_WINDOW } rendering;
+    const char *view; /* of a vortex that is drawn in place of the melt */
 } bench_case;
 
 /* The last has no name. */

@@ -1,5 +1,6 @@
-/* Timing pictures of the melt, and what they cost its run. docs/performance.md gives the method. */
+/* Timing pictures of the melt and of a vortex, and what they cost the run. docs/performance.md gives the method. */
 #include "bench/bench.h"
+#include "embedded_vortex_scene.h"
 #include "viewer/viewer.h"
 
 #include <stdlib.h>
@@ -90,15 +91,16 @@ static carom_status measure(render_loop *b, bench_run *run, carom_error *err) {
         shares[k] /= unseen;
     }
     TRY(check_picture(b->viewer ? &b->viewer->picture : &b->picture, &b->sim->model.box, &covered, err));
-    /* Spheres reach out of the box by their radius, and the labels add a little. */
-    if (!(covered > 0.98 && covered < 1.1))
+    /* Spheres reach out of the box by their radius, and the labels add a little. Fields cover a part of it. */
+    if (!(covered > (run->spec->view ? 0.1 : 0.98) && covered < 1.1))
         return carom_fail(
             err, CAROM_RUN_FAILED,
-            "%s failed its check, as the spheres cover %.3g of their box, so its rate is withheld; run the tests",
+            "%s failed its check, as the picture covers %.3g of the box, so its rate is withheld; run the tests",
             run->spec->name, covered);
     bench_record(run, "{ss sI so sf}", "drawn_with", carom_image_writer_describe(b->sim->outputs.image_writer),
-                 "particles", (json_int_t)b->sim->state.particle_count, "frames_per_second",
-                 bench_rate_json(bench_rate_of(frames)), "box_covered", covered);
+                 run->spec->view ? "cells" : "particles",
+                 (json_int_t)(run->spec->view ? grid_cells(&b->sim->model.grid) : b->sim->state.particle_count),
+                 "frames_per_second", bench_rate_json(bench_rate_of(frames)), "box_covered", covered);
     if (runs) bench_record(run, "{so}", "share_of_speed", bench_rate_json(bench_rate_of(shares)));
     return CAROM_OK;
 }
@@ -124,7 +126,12 @@ static carom_status time_in_window(render_loop *b, bench_run *run, carom_error *
 }
 
 carom_status bench_render(bench_run *run, carom_error *err) {
-    TRY(bench_create_melt(run, SHIFTED_LJ, err));
+    /* The vortex is slow, so that it keeps its shape however long it is timed. */
+    TRY(run->spec->view
+            ? bench_create(run, err, VORTEX_SCENE,
+                           "cells=%d;fluid.speed=1000;fluid.smagorinsky=0;run=[{steps: 1e12}];output=[];view=%s",
+                           run->spec->size[0], run->spec->view)
+            : bench_create_melt(run, SHIFTED_LJ, err));
     run->sim->model.view.pace = HUGE_VAL;
     render_loop b = {.seconds = run->seconds, .sim = run->sim};
     if (run->spec->rendering != RENDER_IN_WINDOW) return time_offscreen(&b, run, err);

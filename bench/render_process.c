@@ -57,7 +57,7 @@ carom_status bench_rendering(bench_run *run, carom_error *err) {
     const bool needs_process = run->spec->rendering == RENDER_IN_WINDOW && !run->is_alone;
     TRY(needs_process ? render_apart(run, err) : bench_render(run, err));
     const bench_rate frames = rate_at(run->result, "frames_per_second"), share = rate_at(run->result, "share_of_speed");
-    bench_print(run, "%-16s %10.0f ", run->spec->name, number_at(run->result, "particles"));
+    bench_print(run, "%-16s %10.0f ", run->spec->name, number_at(run->result, run->spec->view ? "cells" : "particles"));
     if (run->spec->rendering == RENDER_ALONE)
         bench_print(run, "%9.3g (%.3g to %.3g) ms a frame", 1e3 / frames.median, 1e3 / frames.most, 1e3 / frames.least);
     else

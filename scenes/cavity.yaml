@@ -10,3 +10,4 @@ output:
   - {fields: flow.pvd}
   - {probe: vertical.csv, line: {from: [0.5, 0], to: [0.5, 1], count: 129}}
   - {probe: horizontal.csv, line: {from: [0, 0.5], to: [1, 0.5], count: 129}}
+view: {axes: true}

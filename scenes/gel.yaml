@@ -21,3 +21,5 @@ output:
   - {rdf: rdf.csv, r_max: 4, bins: 200, interval: 0.01, stage: arrested}
   - {msd: msd.csv, interval: 0.001, stage: arrested, remove_drift: true}
   - {trajectory: gel.gsd, interval: 0.25}
+
+view: {color: z, colormap: viridis}

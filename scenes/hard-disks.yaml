@@ -17,4 +17,4 @@ output:
   - {thermo: thermo.csv, interval: 5}
   - {trajectory: disks.xyz, interval: 10}
 
-view: {color: type}
+view: {color: order, colormap: viridis}

@@ -30,4 +30,4 @@ output:
   - {rdf: rdf.csv, every: 500, r_max: 4, stage: melt}
   - {trajectory: melt.data}
 
-view: {color: speed}
+view: {color: molecule}

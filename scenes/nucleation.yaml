@@ -22,3 +22,5 @@ run:
 output:
   - {order: order.csv, l: 6, interval: 2}
   - {trajectory: frames.xyz, with: [order], interval: 20}
+
+view: {color: order, colormap: viridis}

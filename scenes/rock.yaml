@@ -16,3 +16,5 @@ run: [{time: 1, until: {steady: 1e-4}}]
 
 output:
   - {fields: flow.pvd}
+
+view: {scale_bar: {length: 1e-4, label: 100 µm}, camera: {azimuth: -25, elevation: 15}}

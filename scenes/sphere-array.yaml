@@ -9,4 +9,4 @@ fluid: {cells: [cells, cells, cells], kinematic_viscosity: 1, speed: g/4, accele
 run: [{time: 10, until: {steady: 1e-4}}]
 output:
   - {fields: flow.pvd}
-view: {slice: false}
+view: {surface: true, streamlines: 60}

@@ -32,4 +32,4 @@ output:
   - {thermo: thermo.csv, interval: 0.1/rate}
   - {profile: layers.csv, axis: z, bins: 64, interval: 0.05/rate, stage: measure}
 
-view: {color: velocity_x, streamlines: false}
+view: {color: velocity_x/(rate*side), colormap: coolwarm, slice: false, streamlines: false, camera: {azimuth: -20, elevation: 12}}

@@ -20,3 +20,5 @@ run:
 output:
   - {clusters: clusters.csv, cutoff: 1.1, interval: 0.2}
   - {trajectory: swimmers.xyz, with: [cluster]}
+
+view: {color: order, colormap: viridis, orientations: true}

@@ -27,4 +27,4 @@ output:
   - {fields: flow.pvd}
   - {probe: outlet.csv, line: {from: [length, -width/2, depth/2], to: [length, width/2, depth/2], count: 41}}
 
-view: {color: dye, slice: {axis: z}, streamlines: false, camera: {azimuth: -15, elevation: 55}}
+view: {color: dye, slice: {axis: z}, arrows: 250, scale_bar: {length: 100*um, label: 100 µm}, camera: {azimuth: 0, elevation: 65}}

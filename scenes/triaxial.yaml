@@ -35,4 +35,4 @@ output:
   - {thermo: thermo.csv, every: 500}
   - {contacts: contacts.csv}
 
-view: {color: diameter}
+view: {force_chains: 1.5}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/view_keys.h"
-#include "viz/gather.h"
+#include "viz/gather/gather.h"
 
 typedef struct {
     float r, g, b, a;

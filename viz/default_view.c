@@ -2,7 +2,7 @@
 
 #include "core/vector.h"
 #include "model/view_choices.h"
-#include "viz/gather.h"
+#include "viz/gather/gather.h"
 
 #include <string.h>
 

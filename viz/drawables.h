@@ -2,7 +2,7 @@
 #pragma once
 
 #include "state/state.h"
-#include "viz/gather.h"
+#include "viz/gather/gather.h"
 
 /* Valid until its source changes. */
 typedef struct {

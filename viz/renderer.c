@@ -1,4 +1,4 @@
-#include "viz/draw_space.h"
+#include "viz/draw/space.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include "core/dynarray.h"
 #include "geometry/sdf/walls.h"
-#include "viz/gather.h"
+#include "viz/gather/gather.h"
 
 typedef struct {
     float position[3], normal[3];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/device/array.h"
-#include "viz/gather.h"
+#include "viz/gather/gather.h"
 #include "viz/gl/gl.h"
 
 typedef struct {

@@ -5,6 +5,11 @@ uniform float opacity;
 float level_number(int k) { return k < 4 ? low_levels[k] : high_levels[k - 4]; }
 int levels_below(float value) { return int(dot(step(low_levels, vec4(value)) + step(high_levels, vec4(value)), vec4(1))); }
 
+float gap_to_level(float value) {
+    vec4 gaps = min(abs(low_levels - value), abs(high_levels - value));
+    return min(min(gaps.x, gaps.y), min(gaps.z, gaps.w));
+}
+
 // Over two texels. Beside a solid it is one-sided.
 vec3 rise_at(vec3 point, float own) {
     vec3 rise;
@@ -46,13 +51,13 @@ void main() {
     vec4 sum = vec4(0);
     int steps = to > from ? int(ceil((to - from) * length(way) / (0.8 * texel))) : 0;
     float first = far, stride = (to - from) / max(steps, 1), before = sampled(start + from * way).y;
-    // The closest that the ray comes to the first level before it meets any, which smooths the outline.
-    float miss = 1e30, miss_depth = 0;
+    // The closest that the ray comes to a level before it meets any, which smooths the outline.
+    float miss = 1e30, miss_depth = 0, gap = gap_to_level(before);
     bool was_closing = false;
     for (int k = 1, band = levels_below(before); k <= steps && sum.a < 0.99; k++) {
-        float depth = from + k * stride, value = sampled(start + depth * way).y, gap = abs(before - low_levels.x);
+        float depth = from + k * stride, value = sampled(start + depth * way).y, next_gap = gap_to_level(value);
         int next = levels_below(value);
-        bool is_closing = abs(value - low_levels.x) < gap;
+        bool is_closing = next_gap < gap;
         if (!is_value(value) || !is_value(before)) band = next, is_closing = was_closing = false;
         if (was_closing && !is_closing && band == next && first == far && gap < miss) miss = gap, miss_depth = depth - stride;
         while (band != next) {
@@ -61,7 +66,7 @@ void main() {
             sum += (1 - sum.a) * shade(start + at * way, rise_at(start + at * way, level), way);
             first = min(first, at);
         }
-        was_closing = is_closing, before = value;
+        was_closing = is_closing, before = value, gap = next_gap;
     }
     if (miss < 1e30) {
         vec3 point = start + miss_depth * way, rise = rise_at(point, sampled(point).y);

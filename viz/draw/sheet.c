@@ -1,5 +1,5 @@
 /* A plane of cells: the whole of two dimensions, or a slice of three. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 /* A larger one is drawn from every second cell, or every third. */
 enum { LONGEST_SHEET = 4096 };

@@ -1,6 +1,6 @@
 /* A view's vector, as streamlines and as arrows. */
 #include "model/view_choices.h"
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 static size_t cells_in(const carom_grid_part *part) {
     return (size_t)part->size[0] * (size_t)part->size[1] * (size_t)part->size[2];

@@ -1,8 +1,8 @@
-/* viz/gather_particles.h: the passes of viz/gather.h that read particles and their contacts. */
+/* viz/gather/particles.h: the passes of viz/gather/gather.h that read particles and their contacts. */
 #pragma once
 
 #include "core/hash.h"
-#include "viz/gather.h"
+#include "viz/gather/gather.h"
 
 CAROM_INLINE double attribute_of(const carom_particle_view *view, int attribute, size_t i) {
     if (view->storage == VIEW_OF_FRAME)

@@ -1,4 +1,4 @@
-#include "viz/draw_space.h"
+#include "viz/draw/space.h"
 
 /* The slice covers what lies behind it, but for the particles that no wall hides, which show through. */
 static void draw_veiling_slice(const carom_space_drawing *s) {

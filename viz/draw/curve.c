@@ -1,5 +1,5 @@
 /* A field on a line, as a curve between axes. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 typedef struct {
     const carom_drawing *d;

@@ -1,5 +1,5 @@
 /* What gives a picture its scale: numbers along the box's edges, and a bar. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 #include <string.h>
 

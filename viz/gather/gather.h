@@ -1,4 +1,4 @@
-/* viz/gather.h: the passes that turn the state into what OpenGL draws. They run on the device that holds it.
+/* viz/gather/gather.h: the passes that turn the state into what OpenGL draws. They run on the device that holds it.
  * Drawn positions are in the unit space, in which the box lies within 1 of the point 0. */
 #pragma once
 

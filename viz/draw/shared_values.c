@@ -1,5 +1,5 @@
 /* What every part of a picture does with the shaders. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 /* As `Shared` in shaders/common.glsl. */
 typedef struct {

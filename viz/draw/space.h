@@ -1,7 +1,7 @@
-/* viz/draw_space.h: a picture of a box of two or three dimensions, with its parts in their order. */
+/* viz/draw/space.h: a picture of a box of two or three dimensions, with its parts in their order. */
 #pragma once
 
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 /* It points into itself. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "viz/gather_jobs.h"
+#include "viz/gather/jobs.h"
 
 enum { MIN_FOR_THREADS = 4096 };
 

@@ -1,5 +1,5 @@
 #include "core/device/launch.cuh"
-#include "viz/gather_jobs.h"
+#include "viz/gather/jobs.h"
 
 template <carom_gather_job JOB> static __global__ void gather_kernel(const __grid_constant__ carom_gather gather) {
     if ((size_t)thread_index() < gather.count) gather_item(&gather, JOB, (size_t)thread_index());

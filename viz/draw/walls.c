@@ -1,7 +1,7 @@
 /* The walls, which are made into triangles when they are first drawn, and whenever they have moved. */
 #include "core/exact_random.h"
 #include "core/hash.h"
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 #include "viz/wall_mesh.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Fields of three dimensions, through which rays are marched: vortices, an interface, isosurfaces and a fog. */
 #include "model/view_choices.h"
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Particles. Compute shaders draw them, as a GPU made for computing has little hardware for triangles: see
  * shaders/hits.glsl and shaders/spheres.glsl. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 enum { THREADS = 64, GROUPS_IN_ROW = 32768, MAX_TILES = 1 << 21 };
 

@@ -1,5 +1,5 @@
 /* An ensemble's bins as pixels, with their axes. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 #include <stdlib.h>
 #include <string.h>

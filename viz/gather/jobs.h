@@ -1,7 +1,7 @@
-/* viz/gather_jobs.h: one item of each pass of viz/gather.h, for the two back ends. */
+/* viz/gather/jobs.h: one item of each pass of viz/gather/gather.h, for the two back ends. */
 #pragma once
 
-#include "viz/gather_vectors.h"
+#include "viz/gather/vectors.h"
 
 CAROM_INLINE carom_texel gather_sample(const carom_gather *g, size_t k) {
     const int *size = g->fields.cells.size;

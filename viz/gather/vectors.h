@@ -1,8 +1,8 @@
-/* viz/gather_vectors.h: the passes of viz/gather.h that follow a view's vector: arrows and streamlines. */
+/* viz/gather/vectors.h: the passes of viz/gather/gather.h that follow a view's vector: arrows and streamlines. */
 #pragma once
 
-#include "viz/gather_fields.h"
-#include "viz/gather_particles.h"
+#include "viz/gather/fields.h"
+#include "viz/gather/particles.h"
 
 /* Over two cells, or one beside a wall. It is 0 where a logarithm has nothing to show. */
 CAROM_INLINE real fall_along(const carom_gather *g, carom_cell at, int axis) {

@@ -1,5 +1,5 @@
 /* Lines: the box's edges, the trails, force chains, and coils with their field. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The time, and the key to the colours, along the foot of a picture. */
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-/* viz/gather_fields.h: the passes of viz/gather.h that read the values of cells. */
+/* viz/gather/fields.h: the passes of viz/gather/gather.h that read the values of cells. */
 #pragma once
 
 #include "core/grid/mixture.h"
-#include "viz/gather.h"
+#include "viz/gather/gather.h"
 
 CAROM_INLINE carom_cell cell_of_part(const carom_grid_part *part, size_t k) {
     const carom_cell at = cell_at_index(part->size, k), first = part->first;

@@ -1,6 +1,6 @@
 /* Soft shadows, from the depths of the scene as the light sees it. */
 #include "geometry/csg/primitive.h"
-#include "viz/drawing.h"
+#include "viz/draw/drawing.h"
 
 enum { MAP_SIDE = 1536 };
 /* In radii of the box, which particles may reach out of. */

@@ -1,5 +1,6 @@
-/* viz/drawing.h: what the renderer's own files share. A picture first gathers all that it needs from the state, as each
- * change between CUDA and OpenGL costs a tenth of a millisecond; then it draws that, for the light and for each tile.
+/* viz/draw/drawing.h: what the renderer's own files share. A picture first gathers all that it needs from the state, as
+ * each change between CUDA and OpenGL costs a tenth of a millisecond; then it draws that, for the light and for each
+ * tile.
  */
 #pragma once
 
@@ -59,7 +60,7 @@ void carom_draw_set_plane(const carom_drawing *d, const char *name, dvec point, 
 carom_status carom_draw_follow(const carom_drawing *d, carom_gather gather, const carom_coloring *coloring,
                                carom_scale *scale, carom_error *err);
 
-/* draw_spheres.c */
+/* spheres.c */
 carom_status carom_gather_spheres(carom_drawing *d, carom_error *err);
 /* Gives a gather the index of each id. */
 carom_status carom_gather_places(const carom_drawing *d, carom_gather *gather, carom_error *err);
@@ -67,7 +68,7 @@ carom_status carom_gather_places(const carom_drawing *d, carom_gather *gather, c
 void carom_shade_spheres(const carom_drawing *d);
 bool carom_spheres_are_haze(const carom_drawing *d);
 
-/* draw_sheet.c. The cells of the plane or the slice at even steps; or without a plane, of the box. */
+/* sheet.c. The cells of the plane or the slice at even steps; or without a plane, of the box. */
 carom_grid_part carom_cells_every(const carom_drawing *d, int stride, bool in_plane);
 static inline int drawing_plane_axis(const carom_drawing *d) { return d->is_flat ? 2 : d->view->slice.axis; }
 /* The lowest corner of the plane or the slice. */
@@ -75,20 +76,20 @@ dvec carom_sheet_corner(const carom_drawing *d);
 carom_status carom_gather_sheet(const carom_drawing *d, carom_error *err);
 void carom_draw_sheet(const carom_drawing *d);
 
-/* draw_volumes.c. The first gives the cells between those that volumes are drawn from. */
+/* volumes.c. The first gives the cells between those that volumes are drawn from. */
 int carom_volume_stride(const carom_grid *grid);
 carom_status carom_gather_volumes(const carom_drawing *d, carom_error *err);
 /* For a program that begins with marching.glsl. */
 void carom_draw_bind_volume(const carom_drawing *d, int volume);
 void carom_draw_volumes(const carom_drawing *d, bool translucent);
 
-/* draw_vectors.c */
+/* vectors.c */
 carom_status carom_gather_streamlines(carom_drawing *d, carom_error *err);
 void carom_draw_streamlines(const carom_drawing *d);
 carom_status carom_gather_arrows(carom_drawing *d, carom_error *err);
 void carom_draw_arrows(const carom_drawing *d);
 
-/* draw_lines.c. A width is in strokes. */
+/* lines.c. A width is in strokes. */
 typedef enum { LINE_INK, LINE_TUBE, LINE_TRAIL, LINE_WIRE, LINE_CHAIN, LINE_OUTLINE } carom_line_style;
 void carom_draw_lines(const carom_drawing *d, GLuint buffer, size_t vertices, carom_line_style style, double width,
                       carom_rgba tint);
@@ -99,12 +100,12 @@ carom_status carom_draw_coils(const carom_drawing *d, carom_error *err);
 carom_status carom_gather_force_chains(const carom_drawing *d, carom_error *err);
 void carom_draw_force_chains(const carom_drawing *d, double diameter);
 
-/* draw_walls.c */
+/* walls.c */
 carom_status carom_mesh_walls(const carom_drawing *d, carom_error *err);
 void carom_draw_walls(const carom_drawing *d, bool glass);
 void carom_draw_wall_sections(const carom_drawing *d);
 
-/* draw_shadows.c. The first gives the renderer's `light` its size and its projection. */
+/* shadows.c. The first gives the renderer's `light` its size and its projection. */
 carom_status carom_aim_light(const carom_drawing *d, carom_error *err);
 void carom_draw_shadows(const carom_drawing *d);
 
