@@ -18,4 +18,4 @@ run: [{photons: count}]
 output:
   - {hits: hits.csv, walls: [near_string, far_strings]}
   - {histogram: arrivals.csv, of: time, range: [0, 1500], bins: 50, walls: [near_string]}
-view: {range: [-7, -2], volume: 10, background: black}
+view: {range: [-7, -2], volume: 25, background: black}

@@ -3,8 +3,10 @@
 import csv
 import re
 
+import numpy as np
 import pytest
-from window import virtual_screen, wait_for, watching
+from PIL import Image
+from window import PANEL, virtual_screen, wait_for, watching
 
 pytestmark = pytest.mark.slow
 
@@ -259,3 +261,58 @@ def test_the_window_fits_a_small_screen_and_scrolls_to_numbers_that_follow_the_r
         w.click((100, 300), button=5, times=20)
         assert "hide panel" in w.widgets("text")
         w.close(75)
+
+
+def again_from_printed_view(w, carom, keys):
+    """The screenshot, and the image that a run gives with the printed view."""
+    printed = w.answer(lambda: w.press("s", "p")).removeprefix("view: ")
+    w.close(0)
+    output = f"[{{image: again.png, size: [{w.size[0] - PANEL}, {w.size[1]}]}}]"
+    again = carom.run(**keys | {"view": printed, "output": output}).folder / "again.png"
+    shot, image = (np.array(Image.open(path), int) for path in (w.folder / "run/screenshot000000.png", again))
+    # The camera is printed to six digits, which may move a ray across an edge.
+    assert (np.abs(shot - image) > 2).mean() < 1e-3
+    return printed
+
+
+def test_the_fields_controls_make_a_figure_that_the_printed_view_repeats(watch, carom):
+    keys = {
+        "box": "{size: [8, 8, 8], origin: -4}",
+        "walls": "{ball: {sphere: {center: [0, 0, 0], radius: 2}}}",
+        "fluid": "{spacing: 0.5, kinematic_viscosity: 0.1, speed: 1, velocity: [0.1*z, 0, 0]}",
+        "dynamics": None,
+        "output": None,
+        "view": """{streamlines: false, camera: {azimuth: 20 + t}, scale_bar: {length: 2, label: 'a "b" \\ µ'}}""",
+    }
+    w = watch(**keys, size=(600, 1200))
+    for name in ("isosurface", "volume", "arrows", "paint walls", "axes", "transparent"):
+        w.click(w.widget("checkbox", name))
+    for name, text in [("by formula", "speed*x"), ("of", "x^2 + z^2"), ("isosurface", "9"), ("opacity", "0.5")]:
+        type_into(w, name, text)
+    printed = again_from_printed_view(w, carom, keys)
+    for part in ('color: "speed*x"', '{opacity: 0.5, level: [9], of: "x^2 + z^2"}', "volume: 6", "arrows: true"):
+        assert part in printed
+    for part in ("surface: true", "axes: true", "background: [1, 1, 1, 0]", 'azimuth: "20 + t"'):
+        assert part in printed
+
+
+def test_the_particles_controls_do_too_and_a_bad_formula_is_refused(watch, carom):
+    keys = {
+        "box": "{size: [8, 8, 8], origin: -4}",
+        "particles": "[{positions: [[0, 0, 0], [0.9, 0, 0], [0, 0, 0.8], [0, -2, 0]]}]",
+        "forces": "[{contact: hooke, stiffness: 100}]",
+        "view": "{camera: {center: [0, 0, 0], height: 10, azimuth: 0, elevation: 0}}",
+    }
+    w = watch(**keys, size=(600, 1200))
+    type_into(w, "hide if", "y < -1 &&")
+    w.await_title("with an error")
+    assert w.values_at(w.place())["particle"] == [3]
+    type_into(w, "hide if", "y < -1")
+    assert w.values_at(w.place())["particle"] == [0]
+    for name in ("force chains", "arrows"):
+        w.click(w.widget("checkbox", name))
+    w.choose("vector", "force")
+    w.click(w.widget("checkbox", "shadows"))
+    printed = again_from_printed_view(w, carom, keys)
+    for part in ('hide: "y < -1"', "force_chains: 1", "color: contact_force", "vector: force", "shadows: true"):
+        assert part in printed

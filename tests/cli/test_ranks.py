@@ -271,6 +271,22 @@ def test_pictures_show_the_whole_system(carom, name):
     assert (shared.folder / "film.mp4").stat().st_size > 1000
 
 
+@pytest.mark.parametrize(
+    ("name", "view"),
+    [
+        ("grains", "{force_chains: true, range: [0, 100]}"),
+        ("grains", "{color: spin + force + coordination, range: [0, 10], hide: order > 0.4, arrows: 100}"),
+        ("polymers", "{color: molecule, hide: id > 400}"),
+    ],
+)
+def test_pictures_show_what_is_measured_of_the_whole_system(carom, name, view):
+    write_scene(carom, PARTICLES[name] + HUNDRED_STEPS)
+    settings = ["output=[{image: last.png, size: [200, 150]}]", f"view={view}"]
+    theirs, ours = (np.asarray(Image.open(run(carom, n, *settings).folder / "last.png"), float) for n in (1, 3))
+    assert theirs.std() > 20
+    assert np.abs(ours - theirs).mean() <= 0.5
+
+
 @pytest.mark.long
 def test_no_particle_is_lost_or_doubled_in_a_long_run(carom):
     """A drop falls through the cuts, which must follow it. Each particle is known by its diameter."""

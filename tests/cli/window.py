@@ -104,7 +104,9 @@ class Window:
     def view(self, *keys):
         """Events are taken in order, so once this is answered, all earlier ones have had their effect."""
         self.printed = self.answer(lambda: self.press(*keys, "p"))
-        return json.loads(re.sub(r"(?<![\w.])(?!true|false)([a-z_]+)", r'"\1"', self.printed.removeprefix("view: ")))
+        # Words are quoted, and what is in quotes stays as it is.
+        words = r'("(?:[^"\\]|\\.)*")|(?<![\w.])(?!true|false)([a-z_]+)'
+        return json.loads(re.sub(words, lambda found: found[1] or f'"{found[2]}"', self.printed.removeprefix("view: ")))
 
     def widgets(self, kind):
         """The names of those in sight, once all earlier events have had their effect, each with its rectangle."""

@@ -37,7 +37,7 @@ CAROM_SELDOM real field_formula(const carom_gather *g, int formula, carom_cell a
                                                : (double)field_quantity(&g->fields, slot, at, point);
     }
     const double value = bytecode_value(code, inputs);
-    return (real)(value > (double)NO_LEVEL ? smaller(value, -(double)NO_LEVEL) : (double)-FLT_MAX);
+    return (real)(value > (double)LEAST_TEXEL ? smaller(value, -(double)LEAST_TEXEL) : (double)-FLT_MAX);
 }
 
 CAROM_INLINE real field_color(const carom_gather *g, carom_color color, int formula, carom_cell at, field_point point) {
@@ -50,7 +50,7 @@ CAROM_INLINE real value_of_fluid(const carom_gather *g, carom_cell at, field_poi
 }
 
 /* The logarithm of nothing must stay finite when it is blended. */
-CAROM_INLINE real kept_finite(real value) { return real_max(value, (real)NO_LEVEL); }
+CAROM_INLINE real kept_finite(real value) { return real_max(value, (real)LEAST_TEXEL); }
 
 CAROM_INLINE carom_texel vortex_texel(const carom_gather *g, carom_cell at, real value_in_solid) {
     const field_point point = field_at(&g->fields, at);
@@ -69,7 +69,8 @@ CAROM_INLINE real interface_weight(real fraction) {
     return 1 + real_max(-farthest, real_min(farthest, logit));
 }
 
-/* A solid cell takes the mean of the fluid around it, so that surfaces run on smoothly into the true wall. */
+/* A solid cell takes the mean of the fluid around it, so that surfaces run on smoothly into the true wall. Deeper ones
+ * have no number, as blending would turn any into false levels. */
 CAROM_INLINE carom_texel surface_texel(const carom_gather *g, carom_gather_job job, carom_cell at) {
     enum { AROUND = 27, OWN = 13 };
     const bool is_solid = cell_kind(&g->fields.cells, at) == CELL_SOLID;
@@ -88,7 +89,7 @@ CAROM_INLINE carom_texel surface_texel(const carom_gather *g, carom_gather_job j
         count++;
     }
     if (count > 0) return texel_of(values / count, weights / count);
-    return job == GATHER_INTERFACE ? texel_of(0, interface_weight(0)) : texel_of((real)NO_LEVEL, (real)NO_LEVEL);
+    return job == GATHER_INTERFACE ? texel_of(0, interface_weight(0)) : texel_of((real)NAN, (real)NAN);
 }
 
 /* Goes along x from a cell to the next one of fluid that has a solid beside it in that row. */

@@ -13,8 +13,8 @@ enum { SAMPLES = 2048, TRAILED = 64, STREAMLINE_POINTS = 128 };
 enum { EDDY_TILES = 16, MAX_EDDIES = 24, EDDY_RINGS = 3 };
 /* Categories take the first colours of a palette in turn, and what belongs to none takes the last. */
 enum { PALETTE_SIZE = 256, CATEGORIES = 24, NO_CATEGORY = PALETTE_SIZE - 1 };
-/* A texel without a value, which stays far larger than any when it is blended. */
-#define NO_LEVEL (-1e30F)
+/* It stands for the logarithm of nothing. */
+#define LEAST_TEXEL (-1e30F)
 /* As a vertex's value, it breaks a line; as a sample, it is none. */
 #define NO_VALUE FLT_MAX
 

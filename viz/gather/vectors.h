@@ -15,7 +15,7 @@ CAROM_INLINE real fall_along(const carom_gather *g, carom_cell at, int axis) {
         ends[end] = value_of_fluid(g, is_fluid ? near : at, field_at(&g->fields, is_fluid ? near : at));
         span += is_fluid;
     }
-    return span > 0 && real_min(ends[0], ends[1]) > (real)NO_LEVEL ? (ends[0] - ends[1]) / (real)span : 0;
+    return span > 0 && real_min(ends[0], ends[1]) > (real)LEAST_TEXEL ? (ends[0] - ends[1]) / (real)span : 0;
 }
 
 /* For a cell of fluid, in the box. */

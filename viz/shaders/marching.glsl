@@ -4,8 +4,8 @@ uniform vec3 volume_low, volume_size;
 uniform float texel;
 
 vec2 sampled(vec3 point) { return textureLod(volume, (point - volume_low) / volume_size, 0).xy; }
-// Deep in a solid there is none: see NO_LEVEL.
-bool is_value(float value) { return abs(value) < 1e24; }
+// There is none deep in a solid, or beside LEAST_TEXEL.
+bool is_value(float value) { return !isnan(value) && value > -1e22; }
 
 #ifdef COMPUTE
 layout(local_size_x = 8, local_size_y = 8) in;

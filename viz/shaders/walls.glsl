@@ -40,7 +40,7 @@ void main() {
     vec3 plain = is_flat ? mix(background.rgb, ink.rgb, 0.2) : vec3(0.74, 0.76, 0.8);
     vec3 base = mix(plain, vec3(0.62, 0.2, 0.22), surface.w);
     if (is_hatched) base = hatched(base, gl_FragCoord.xy);
-    float value = is_painted ? value_on_wall(eye.xyz + turn_from_view(in_view), turn_from_view(normal)) : 1e30;
+    float value = is_painted ? value_on_wall(eye.xyz + turn_from_view(in_view), turn_from_view(normal)) : -1e30;
     if (is_value(value)) base = paint(value);
     float opacity = is_glass ? 0.1 + 0.45 * pow(1 - min(abs(dot(normal, way)), 1), 3) : 1;
     if (is_glass && !is_painted) base *= vec3(0.6, 0.7, 0.85);
