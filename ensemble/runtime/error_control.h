@@ -63,6 +63,14 @@ CAROM_INLINE number step_factor(number norm) {
     return least(N(10), greatest(N(0.2), (scalar)0.85 * root));
 }
 
+/* Nor can a step follow a variable more finely than it changes in the least time that the clock resolves. */
+CAROM_INLINE void raise_scales_to_clock(members *m) {
+    EACH (i, VARIABLES) {
+        const number blur = magnitude(m->slope[i]) * clock_resolution(m) / (scalar)m->job->absolute_tolerance;
+        m->scale[i] = pick(blur > m->scale[i], least(N(1), blur), m->scale[i]);
+    }
+}
+
 /* The first step changes no variable by much more than a hundredth of the largest, each over its allowed error. */
 CAROM_INLINE void method_restart(members *m, workings *w) {
     (void)w;
@@ -70,15 +78,16 @@ CAROM_INLINE void method_restart(members *m, workings *w) {
     EACH (i, VARIABLES) given = greatest(given, magnitude(m->y[i]));
     EACH (i, VARIABLES) m->scale[i] = pick(given > 0, N(IS_COMPENSATED ? 1e-20 : 1e-100), N(1e-12));
     EACH (i, VARIABLES) m->scale[i] = m->job->scales_tolerance ? m->scale[i] : N(1);
+    EVALUATE(rates, m, m->y, m->time.high, m->y, m->slope);
+    raise_scales_to_clock(m);
     raise_scales(m, true);
     number size = N(1), speed = N(0);
-    EVALUATE(rates, m, m->y, m->time.high, m->y, m->slope);
     EACH (i, SIZE) {
         const number allowed = allowed_error(m, i, magnitude(m->y[i]));
         size = greatest(size, magnitude(m->y[i]) / allowed);
         speed = greatest(speed, magnitude(m->slope[i]) / allowed);
     }
-    m->step = least(N(m->job->longest_step), size / (100 * speed));
+    m->step = first_step(m, least(N(m->job->longest_step), size / (100 * speed)));
 }
 
 CAROM_INLINE void method_prepare(const members *m, const workings *w, int thread) {

@@ -98,7 +98,7 @@ CAROM_INLINE truth take_timed_step(members *m, network *net, truth busy, number 
 /* The first timed step is short, lest it span whole periods of a propensity, and take that for a constant. */
 CAROM_INLINE void method_restart(members *m, const workings *w) {
     (void)w;
-    m->step = N(m->job->longest_step * 0x1p-16);
+    m->step = first_step(m, N(m->job->longest_step * 0x1p-16));
     check_counts(is_running(m), m);
 }
 

@@ -3,8 +3,16 @@
 
 #include "ensemble/runtime/members.h"
 
-CAROM_INLINE truth is_stuck(const members *m) {
-    return m->step < (IS_COMPENSATED ? (scalar)1e-12 : 4 * SCALAR_EPSILON) * m->time.high + 1024 * SCALAR_TINY;
+CAROM_INLINE number clock_resolution(const members *m) {
+    return (IS_COMPENSATED ? (scalar)1e-12 : 4 * SCALAR_EPSILON) * m->time.high;
+}
+
+CAROM_INLINE truth is_stuck(const members *m) { return m->step < clock_resolution(m) + 1024 * SCALAR_TINY; }
+
+/* A first step is a guess. After a change within a stage, too short a one would be stuck before it was tried. */
+CAROM_INLINE number first_step(const members *m, number guess) {
+    const number shortest = 16 * clock_resolution(m);
+    return pick(guess < shortest, shortest, guess);
 }
 
 /* The busy lanes that have a step to take. One that is stuck just at the target has reached it, as where the equations
