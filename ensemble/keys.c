@@ -69,10 +69,9 @@ bool carom_ensemble_is_initial_key(const char *path) {
     return carom_name_is_among(first, INITIAL);
 }
 
-static carom_status read_keys(carom_reader *reader, const carom_node *scene, carom_ensemble_keys *keys,
-                              carom_error *err) {
+static carom_status read_keys(carom_reader *reader, carom_node *node, carom_ensemble_keys *keys, carom_error *err) {
     *keys = (carom_ensemble_keys){.method = -1};
-    TRY(carom_keys_read(reader, carom_node_get(scene, carom_ensemble_key.name), &carom_ensemble_section, keys, err));
+    TRY(carom_keys_read(reader, node, &carom_ensemble_section, keys, err));
     const carom_node *beside = keys->rates ? keys->rates : keys->reactions;
     if (keys->sbml && beside)
         return key_fail(err, beside, "the SBML file gives the equations; remove '%s' or 'sbml'", beside->key);
@@ -84,7 +83,7 @@ carom_status carom_ensemble_read_scene(carom_model *model, carom_reader *reader,
         carom_part_add(&model->arena, &model->settings, &carom_ensemble_engine, sizeof *ensemble);
     if (!ensemble) return carom_out_of_memory(err);
     carom_ensemble_keys *keys = &ensemble->keys;
-    TRY(read_keys(reader, model->root, keys, err));
+    TRY(read_keys(reader, carom_node_get(model->root, carom_ensemble_key.name), keys, err));
     ensemble->is_double = keys->precision == 0;
     ensemble->scope = reader->scope;
     if (keys->sbml) TRY(carom_ensemble_read_sbml(model, ensemble, err));
@@ -147,6 +146,15 @@ static carom_status choose_limits(carom_system *s, const carom_stage *stage, car
     return CAROM_OK;
 }
 
+/* Without the numbers that size the ensemble, whose parameters a stage does not use. */
+static carom_status read_stage_keys(carom_system *s, carom_reader *reader, carom_error *err) {
+    carom_node *node = carom_node_copy(s->arena, s->node, false);
+    if (!node) return carom_out_of_memory(err);
+    for (const char *const *key = (const char *const[]){"copies", "lyapunov", NULL}; *key; key++)
+        if (carom_node_get(node, *key)) carom_node_remove(node, carom_node_find(node, *key));
+    return read_keys(reader, node, &s->keys, err);
+}
+
 carom_status carom_ensemble_read_stage(carom_model *model, carom_reader *reader, const carom_node *scene,
                                        carom_stage *stage, carom_error *err) {
     carom_ensemble *ensemble = part_of(model->settings, &carom_ensemble_engine);
@@ -157,7 +165,7 @@ carom_status carom_ensemble_read_stage(carom_model *model, carom_reader *reader,
                         .arena = &model->arena,
                         .size = model->members.variables * (1 + model->members.exponents),
                         .is_double = ensemble->is_double};
-    TRY(read_keys(reader, scene, &s->keys, err));
+    TRY(read_stage_keys(s, reader, err));
     if (ensemble->sbml) TRY(carom_ensemble_add_sbml(&model->arena, ensemble, reader->scope.parameters, &s->keys, err));
     TRY(choose_method(s, err));
     stage->has_steps = method_has_steps(s->method);

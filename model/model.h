@@ -75,7 +75,8 @@ struct carom_model {
     carom_node *run; /* from which the stages were read */
     carom_stage *stages;
     int stage_count;
-    int *last_use; /* for each parameter, the number of the last stage that uses it, from 1; or 0 */
+    int *last_use;      /* for each parameter, the number of the last stage that uses it, from 1; or 0 */
+    int *last_live_use; /* the same, but what a stage does as it begins counts for the one before */
     carom_columns columns;
     carom_output *outputs; /* at least one is thermo */
     int output_count;
@@ -129,6 +130,9 @@ carom_status carom_model_apply_changes(carom_model *model, const carom_node *sta
                                        carom_error *err);
 /* Once all stages are read: fails if one sets a parameter that none uses from there on. */
 carom_status carom_model_check_changes_matter(const carom_model *model, carom_error *err);
+/* The same for a map of changes to a stage that has begun. */
+carom_status carom_model_check_live_changes(const carom_model *model, const carom_node *set, int stage,
+                                            carom_error *err);
 carom_status carom_model_read_schedules(carom_model *model, carom_reader *reader, carom_node *outputs,
                                         carom_stage *stage, carom_error *err);
 

@@ -69,8 +69,13 @@ int64_t carom_stage_parts_at(double duration, double elapsed) {
 static carom_status read_schedule(carom_reader *reader, const carom_section *section, carom_node *node,
                                   const carom_stage *stage, carom_schedule *schedule, carom_error *err) {
     carom_schedule_keys keys = {0};
-    TRY(carom_keys_read(reader, node, section, &keys, err));
+    /* Of an output's keys, only those of its schedule follow the stage's parameters. */
+    carom_reader aside = *reader;
+    TRY(carom_scope_fork(&reader->scope, &aside.scope, err));
+    TRY(carom_keys_read(&aside, node, section, &keys, err));
     if (keys.stage && strcmp(keys.stage, stage->name) != 0) return CAROM_OK;
+    if (keys.interval > 0)
+        TRY(carom_formula_number(&reader->scope, carom_node_get(node, "interval"), &keys.interval, err));
     if (keys.interval > 0 && (stage->dt > 0 || !stage->has_steps))
         *schedule = (carom_schedule){.kind = EVERY_OF_TIME,
                                      .every = llround(fmin(fmax(1, keys.interval / stage->dt), 1e18)),

@@ -101,12 +101,32 @@ static carom_status read_rates(carom_model *model, carom_reader *reader, const c
     return CAROM_OK;
 }
 
+static void note_uses(const carom_scope *scope, int index, int *last_use) {
+    for (int k = 0; scope->parameters && k < scope->parameters->count; k++)
+        if (scope->of[k].state == PARAMETER_USED && last_use[k] <= index) last_use[k] = index + 1;
+}
+
+/* Of a stage's own numbers, only its length matters once it has begun. */
+static carom_status read_own_keys(carom_model *model, carom_reader *reader, int index, carom_node *node,
+                                  stage_keys *keys, carom_error *err) {
+    static const char *const LENGTHS[] = {"steps", "time", "photons", NULL};
+    carom_reader beginning = *reader;
+    TRY(carom_scope_fork(&reader->scope, &beginning.scope, err));
+    TRY(carom_keys_read(&beginning, node, &carom_stage_section, keys, err));
+    note_uses(&beginning.scope, index, model->last_use);
+    note_uses(&beginning.scope, index - 1, model->last_live_use);
+    for (int k = 0; k < node->count; k++)
+        if (carom_name_is_among(node->items[k]->key, LENGTHS))
+            TRY(carom_formula_number(&reader->scope, node->items[k], &(double){0}, err));
+    return CAROM_OK;
+}
+
 static carom_status read_stage(carom_model *model, carom_reader *reader, const carom_node *root, int index,
                                carom_node *node, carom_error *err) {
     carom_stage *stage = &model->stages[index];
     stage_keys keys = {0};
     stage->node = node;
-    TRY(carom_keys_read(reader, node, &carom_stage_section, &keys, err));
+    TRY(read_own_keys(model, reader, index, node, &keys, err));
     TRY(name_stage(model, index, node, err));
     stage->scales_velocities = carom_node_get(node, "scale_velocities");
     stage->velocity_scale = keys.scale_velocities;
@@ -193,6 +213,7 @@ carom_status carom_model_read_stages(carom_model *model, carom_node *run, carom_
     TRY_TAKE(&model->arena, versions, run->count, err);
     const carom_node *parameters = carom_node_get(model->root, "parameters");
     TRY_TAKE(&model->arena, model->last_use, parameters ? parameters->count : 0, err);
+    TRY_TAKE(&model->arena, model->last_live_use, parameters ? parameters->count : 0, err);
     model->run = run;
     model->stage_count = run->count;
     carom_node *root = model->root;
@@ -210,9 +231,8 @@ carom_status carom_model_read_stages(carom_model *model, carom_node *run, carom_
         const carom_scope *scope = model->stages[index].scope = &versions[index].reader.scope;
         TRY(read_until(model, &versions[index].reader, &model->stages[index], err));
         TRY(carom_dynamics_check_used(versions[index].root, err));
-
-        for (int k = 0; scope->parameters && k < scope->parameters->count; k++)
-            if (scope->of[k].state == PARAMETER_USED) model->last_use[k] = index + 1;
+        note_uses(scope, index, model->last_use);
+        note_uses(scope, index, model->last_live_use);
     }
     return check_stages(model, err);
 }

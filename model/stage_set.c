@@ -71,17 +71,27 @@ carom_status carom_model_apply_changes(carom_model *model, const carom_node *sta
     return CAROM_OK;
 }
 
-carom_status carom_model_check_changes_matter(const carom_model *model, carom_error *err) {
-    for (int index = 0; index < model->stage_count; index++) {
-        const carom_node *set = carom_node_get(model->stages[index].node, "set");
-        for (int k = 0; set && k < set->count; k++) {
-            const int parameter = parameter_set_by(model, set->items[k]->key);
-            if (parameter >= 0 && model->last_use[parameter] <= index)
-                return key_fail(
-                    err, set->items[k],
-                    "no stage from here on uses '%s'; use it in a key that a stage can set, or remove it here",
-                    set->items[k]->key);
-        }
+static carom_status check_set_matters(const carom_model *model, const carom_node *set, const int *last_use, int stage,
+                                      carom_error *err) {
+    for (int k = 0; set && k < set->count; k++) {
+        const int parameter = parameter_set_by(model, set->items[k]->key);
+        if (parameter >= 0 && last_use[parameter] <= stage)
+            return key_fail(err, set->items[k],
+                            "no stage from here on uses '%s'; use it in a key that a stage can set, or remove it here",
+                            set->items[k]->key);
     }
     return CAROM_OK;
+}
+
+carom_status carom_model_check_changes_matter(const carom_model *model, carom_error *err) {
+    /* Release 1.0 let some such changes pass, and its runs must resume. */
+    if (model->keeps_1_0_defaults) return CAROM_OK;
+    for (int k = 0; k < model->stage_count; k++)
+        TRY(check_set_matters(model, carom_node_get(model->stages[k].node, "set"), model->last_use, k, err));
+    return CAROM_OK;
+}
+
+carom_status carom_model_check_live_changes(const carom_model *model, const carom_node *set, int stage,
+                                            carom_error *err) {
+    return check_set_matters(model, set, model->last_live_use, stage, err);
 }

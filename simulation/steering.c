@@ -56,7 +56,10 @@ double carom_simulation_parameter(const carom_simulation *sim, int parameter) {
 }
 
 bool carom_simulation_can_change(const carom_simulation *sim, int parameter) {
-    return sim->state.outcome == RUN_GOING && sim->model.last_use[parameter] > sim->state.stage;
+    /* A change begins the first stage, if nothing else has. */
+    const bool has_begun = sim->state.stage_has_begun || sim->state.stage == 0;
+    const int *last_use = has_begun ? sim->model.last_live_use : sim->model.last_use;
+    return sim->state.outcome == RUN_GOING && last_use[parameter] > sim->state.stage;
 }
 
 /* Replaces an item by a shallow copy, and returns that. */
@@ -89,11 +92,14 @@ static double place_in(const carom_simulation *sim) {
                                                                   : round(time_in_stage(sim) / stage->dt);
 }
 
-static carom_status revise(carom_simulation *sim, carom_node *run, bool walls_may_jump, carom_error *err) {
+/* `changes` are those of the present stage's `set` that are new, or NULL. */
+static carom_status revise(carom_simulation *sim, carom_node *run, const carom_node *changes, bool walls_may_jump,
+                           carom_error *err) {
     carom_model *model = &sim->model;
     const carom_columns columns = model->columns;
     const carom_stage *earlier = model->stages;
     TRY(carom_model_read_stages(model, run, err));
+    if (sim->state.stage_has_begun) TRY(carom_model_check_live_changes(model, changes, sim->state.stage, err));
     for (int k = sim->state.stage; k < model->stage_count; k++) {
         const carom_stage *stage = &model->stages[k];
         if (stage->engine != earlier[k].engine || stage->has_steps != earlier[k].has_steps ||
@@ -123,7 +129,7 @@ carom_status carom_simulation_restore_changes(carom_simulation *sim, const carom
         if (!set) return carom_out_of_memory(err);
         *set = *given;
     }
-    return run ? revise(sim, run, true, err) : carom_out_of_memory(err);
+    return run ? revise(sim, run, NULL, true, err) : carom_out_of_memory(err);
 }
 
 /* Finds the present in a stage whose length or time step has changed. */
@@ -178,15 +184,18 @@ static carom_status revise_with(carom_simulation *sim, const char *const *assign
     carom_model *model = &sim->model;
     carom_arena *arena = &model->arena;
     carom_node *run = carom_node_copy(arena, model->run, true), *set = own_set(arena, run, sim->state.stage);
-    if (!set || !carom_node_own_strings(arena, run, model->path, model->path)) return carom_out_of_memory(err);
+    carom_node *changes = carom_node_create(arena, NODE_MAP, "", model->run->place);
+    if (!set || !changes || !carom_node_own_strings(arena, run, model->path, model->path))
+        return carom_out_of_memory(err);
     for (int k = 0; k < count; k++) {
         carom_node *value;
         TRY(carom_assignment_parse(arena, assignments[k], &value, err));
         TRY(hold_wall(sim, &value, err));
         if (carom_node_get(set, value->key)) carom_node_remove(set, carom_node_find(set, value->key));
-        if (!carom_node_append(arena, set, value)) return carom_out_of_memory(err);
+        if (!carom_node_append(arena, set, value) || !carom_node_append(arena, changes, value))
+            return carom_out_of_memory(err);
     }
-    return revise(sim, run, walls_may_jump, err);
+    return revise(sim, run, changes, walls_may_jump, err);
 }
 
 /* An engine lets go of the stages that it had once it is reconfigured. Those of an earlier stage must stay. */

@@ -8,7 +8,7 @@ carom_status carom_simulation_stir(carom_simulation *sim, carom_stir stir, carom
 
 /* In the present stage. Parameters count in the scene's order. */
 double carom_simulation_parameter(const carom_simulation *sim, int parameter);
-/* Whether this stage or a later one uses it. */
+/* Whether what is left of the run uses it. */
 bool carom_simulation_can_change(const carom_simulation *sim, int parameter);
 /* As carom_simulation_set. In the window, a wall goes at once wherever a parameter puts it. */
 carom_status carom_simulation_change(carom_simulation *sim, const char *const *assignments, int count,

@@ -20,6 +20,10 @@ carom_status carom_scope_create(carom_arena *arena, const carom_node *parameters
     return CAROM_OK;
 }
 
+carom_status carom_scope_fork(const carom_scope *scope, carom_scope *fork, carom_error *err) {
+    return carom_scope_create(scope->arena, scope->parameters, scope->chains_comparisons, fork, err);
+}
+
 carom_status carom_scope_parameter(carom_scope *scope, int index, double *value, carom_error *err) {
     struct carom_parameter *parameter = &scope->of[index];
     const carom_node *node = scope->parameters->items[index];

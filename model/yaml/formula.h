@@ -29,6 +29,8 @@ typedef struct {
 
 carom_status carom_scope_create(carom_arena *arena, const carom_node *parameters, bool keeps_1_0_defaults,
                                 carom_scope *scope, carom_error *err);
+/* The same parameters, with none used yet: for reading what must not count as a use of them. */
+carom_status carom_scope_fork(const carom_scope *scope, carom_scope *fork, carom_error *err);
 carom_status carom_scope_parameter(carom_scope *scope, int index, double *value, carom_error *err);
 
 /* A letter, and then letters, digits and underscores. */

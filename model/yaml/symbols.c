@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,16 +85,46 @@ static carom_status read_definition(carom_symbols *symbols, carom_symbol *symbol
     return CAROM_OK;
 }
 
+/* An idle definition is not read again, so its parameters are found in its text. */
+static carom_status note_use(carom_symbols *symbols, carom_symbol *symbol, carom_error *err) {
+    if (!symbol->is_idle) return CAROM_OK;
+    symbol->is_idle = false;
+    for (const char *at = symbol->definition->text; *at;) {
+        const size_t length = carom_name_length(at);
+        char name[LONGEST_NAME + 1];
+        snprintf(name, sizeof name, "%.*s", (int)length, at);
+        at += length ? length : 1;
+        carom_symbol *used = carom_symbols_find(symbols, name);
+        const int parameter = carom_node_find(symbols->scope->parameters, name);
+        if (used) TRY(note_use(symbols, used, err));
+        if (parameter >= 0) TRY(carom_scope_parameter(symbols->scope, parameter, &(double){0}, err));
+    }
+    return CAROM_OK;
+}
+
 carom_status carom_symbols_term_of(carom_symbols *symbols, const char *name, carom_term *term, carom_error *err) {
     carom_symbol *symbol = carom_symbols_find(symbols, name);
     TRY(read_definition(symbols, symbol, err));
     *term = symbol->term;
+    return note_use(symbols, symbol, err);
+}
+
+static carom_status read_idle_definitions(carom_symbols *symbols, carom_error *err) {
+    bool *is_idle;
+    TRY_TAKE(symbols->scope->arena, is_idle, symbols->all.count, err);
+    for (size_t k = 0; k < symbols->all.count; k++) is_idle[k] = symbols->all.items[k]->term == NO_TERM;
+    for (size_t k = 0; k < symbols->all.count; k++) TRY(read_definition(symbols, symbols->all.items[k], err));
+    for (size_t k = 0; k < symbols->all.count; k++) symbols->all.items[k]->is_idle = is_idle[k];
     return CAROM_OK;
 }
 
 carom_status carom_symbols_check(carom_symbols *symbols, carom_error *err) {
-    for (size_t k = 0; k < symbols->all.count; k++) TRY(read_definition(symbols, symbols->all.items[k], err));
-    return CAROM_OK;
+    carom_scope *scope = symbols->scope, fork;
+    TRY(carom_scope_fork(scope, &fork, err));
+    symbols->scope = &fork;
+    const carom_status status = read_idle_definitions(symbols, err);
+    symbols->scope = scope;
+    return status;
 }
 
 static carom_status refuse_name(const carom_symbols *symbols, const char *name, carom_error *err) {

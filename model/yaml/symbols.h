@@ -9,6 +9,7 @@ typedef struct {
     carom_term term;              /* NO_TERM until a definition has been read */
     const carom_node *definition; /* or NULL */
     bool is_being_read;
+    bool is_idle; /* its definition has been read only for its faults */
 } carom_symbol;
 
 typedef struct {
@@ -30,7 +31,7 @@ carom_status carom_symbols_offer(carom_symbols *symbols, const char *name, carom
 carom_status carom_symbols_declare(carom_symbols *symbols, const carom_node *node, carom_term term, carom_error *err);
 /* Declares each key of a `define`, which may be NULL. */
 carom_status carom_symbols_define(carom_symbols *symbols, const carom_node *define, carom_error *err);
-/* Reads the definitions that no formula has used, for their faults. */
+/* Reads the definitions that no formula has used, for their faults. That is no use of a parameter. */
 carom_status carom_symbols_check(carom_symbols *symbols, carom_error *err);
 /* Of a name that it has. */
 carom_status carom_symbols_term_of(carom_symbols *symbols, const char *name, carom_term *term, carom_error *err);
