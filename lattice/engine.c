@@ -75,10 +75,11 @@ static carom_status revise(void *self, carom_model *model, carom_error *err) {
     if (status != CAROM_OK) {
         flow->scales = scales;
         lbm_settings(model)->longest_steps = longest_steps;
-    } else if (flow->state->stage_has_begun) {
-        keep_up_with_fluid(flow, model);
+        return status;
     }
-    return status;
+    if (flow->state->stage_has_begun) keep_up_with_fluid(flow, model);
+    carom_lbm_case_advise_on_stages(flow, flow->state->stage);
+    return CAROM_OK;
 }
 
 static void archive_choices(void *self, carom_model *model, carom_archive *a) {

@@ -1,6 +1,8 @@
 #include "simulation/steering.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A loop may make millions of changes. So one without a value that is made again is listed once, from its first time to
@@ -210,6 +212,35 @@ static void keep_revision(carom_simulation *sim, carom_arena revision) {
     *r = (carom_revisions){.present = revision, .before = r->present, .stage = stage};
 }
 
+/* Passes over a number, unless it is part of a name, or a line or a column. */
+static const char *past_quantity(const char *text, const char *at) {
+    const bool is_attached = at > text && (isalnum((unsigned char)at[-1]) || at[-1] == '_' || at[-1] == ':');
+    if (is_attached || !isdigit((unsigned char)at[*at == '-'])) return at;
+    char *end;
+    (void)strtod(at, &end);
+    return end;
+}
+
+static bool differ_only_in_quantities(const char *first, const char *second) {
+    for (const char *a = first, *b = second;; a++, b++) {
+        a = past_quantity(first, a);
+        b = past_quantity(second, b);
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+
+/* Each step of a dragged slider earns the same warning, with other numbers in it. */
+static void drop_repeated_warnings(carom_warnings *warnings, int first_new) {
+    int kept = first_new;
+    for (int k = first_new; k < warnings->count; k++) {
+        bool is_repeated = false;
+        for (int earlier = 0; earlier < kept && !is_repeated; earlier++)
+            is_repeated = differ_only_in_quantities(warnings->each[earlier].message, warnings->each[k].message);
+        if (!is_repeated) warnings->each[kept++] = warnings->each[k];
+    }
+    warnings->count = kept;
+}
+
 carom_status carom_simulation_change(carom_simulation *sim, const char *const *assignments, int count,
                                      bool walls_may_jump, carom_error *err) {
     TRY(carom_simulation_expect_going(sim, err));
@@ -221,7 +252,9 @@ carom_status carom_simulation_change(carom_simulation *sim, const char *const *a
     sim->model.arena = earlier.arena;
     if (status == CAROM_OK) {
         keep_revision(sim, revision);
-        return carom_simulation_settle(sim, adopt_stage(sim, assignments, count, &sim->state.failure), err);
+        const carom_status adopted = adopt_stage(sim, assignments, count, &sim->state.failure);
+        drop_repeated_warnings(&sim->warnings, warnings);
+        return carom_simulation_settle(sim, adopted, err);
     }
     carom_arena_destroy(&revision);
     sim->model = earlier;

@@ -188,6 +188,8 @@ carom_status carom_lbm_case_check_weight(const carom_lbm_case *flow, carom_error
 double carom_lbm_case_spacing_within(const carom_lbm_case *flow, double limit);
 void carom_lbm_case_warn_of_bypass(const carom_lbm_case *flow);
 void carom_lbm_case_advise(const carom_lbm_case *flow);
+/* The part of that which a change in the run can alter, from one stage on. */
+void carom_lbm_case_advise_on_stages(const carom_lbm_case *flow, int first);
 /* Warns if the values, as observed at the end of a stage, show that its results are poor. */
 void carom_lbm_case_review(const carom_lbm_case *flow, int index);
 /* The width of a wall's narrowest part that is neither flat nor thin by design; infinite if it has none. */

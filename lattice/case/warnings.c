@@ -194,6 +194,11 @@ carom_status carom_lbm_case_check_pressures(const carom_lbm_case *flow, carom_er
     return CAROM_OK;
 }
 
+void carom_lbm_case_advise_on_stages(const carom_lbm_case *flow, int first) {
+    for (int k = first; k < flow->model->stage_count; k++)
+        if (!lbm_stage(&flow->model->stages[k])->def.is_frozen) advise_on_stage(flow, k);
+}
+
 void carom_lbm_case_advise(const carom_lbm_case *flow) {
     advise_on_walls(flow);
     carom_lbm_case_warn_of_bypass(flow);
@@ -202,8 +207,7 @@ void carom_lbm_case_advise(const carom_lbm_case *flow) {
         if (wall->shape.image && carom_lbm_has_permeability(flow->model)) advise_on_sample(flow, wall);
     for (int k = 0; k < flow->model->output_count && flow->model->walls.count > flow->model->opening_count; k++)
         if (flow->model->outputs[k].points) advise_on_probe(flow, &flow->model->outputs[k]);
-    for (int k = 0; k < flow->model->stage_count; k++)
-        if (!lbm_stage(&flow->model->stages[k])->def.is_frozen) advise_on_stage(flow, k);
+    carom_lbm_case_advise_on_stages(flow, 0);
 }
 
 /* The lattice's fluid is far softer than a liquid. */
