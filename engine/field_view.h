@@ -80,62 +80,14 @@ CAROM_INLINE field_point field_at(const carom_field_view *s, carom_cell at) {
     return point;
 }
 
-CAROM_INLINE carom_cell field_cell_of(vec3 at) {
-    return cell_of((int)real_round(at.x), (int)real_round(at.y), (int)real_round(at.z));
-}
-
-/* Of the cells around a point, the one at the low end of each axis. */
-CAROM_INLINE carom_cell field_cell_below(const carom_field_view *s, vec3 at) {
-    return field_cell_of(vec3_add_scaled(at, vec3_of(1, 1, (real)(s->cells.dimensions == 3)), (real)-0.5));
-}
-
 CAROM_INLINE carom_cell field_corner(carom_cell low, int k) {
     return cell_of(low.x + (k & 1), low.y + (k >> 1 & 1), low.z + (k >> 2));
-}
-
-CAROM_INLINE real field_corner_weight(carom_cell low, int k, vec3 at) {
-    const vec3 f = vec3_of(at.x - (real)low.x, at.y - (real)low.y, at.z - (real)low.z);
-    return (k & 1 ? f.x : 1 - f.x) * (k & 2 ? f.y : 1 - f.y) * (k & 4 ? f.z : 1 - f.z);
-}
-
-/* Whole numbers give the centres of cells. It interpolates between those that are fluid. */
-CAROM_SHARED field_point field_between(const carom_field_view *s, vec3 at) {
-    const carom_cell low = field_cell_below(s, at);
-    field_point sum = {.velocity = {0, 0, 0}, .pressure = 0, .is_fluid = false};
-    real total = 0;
-    for (int k = 0; k < 1 << s->cells.dimensions; k++) {
-        const field_point corner = field_at(s, field_corner(low, k));
-        const real weight = field_corner_weight(low, k, at);
-        sum.velocity = vec3_add_scaled(sum.velocity, corner.velocity, weight);
-        sum.pressure += corner.pressure * weight;
-        total += corner.is_fluid ? weight : 0;
-    }
-    sum.is_fluid = total > (real)0.5;
-    if (sum.is_fluid) {
-        sum.velocity = vec3_scale(sum.velocity, 1 / total);
-        sum.pressure /= total;
-    }
-    return sum;
 }
 
 /* In the scene's units. The cell must be fluid, and in the box. */
 CAROM_INLINE real field_scalar(const carom_field_view *s, int scalar, carom_cell at) {
     const size_t index = cell_slot(&s->cells, at);
     return (real)(s->values ? scalar_value(&s->scalars[scalar], index) : stored_value(&s->stored[scalar], index));
-}
-
-/* At a point where field_between finds fluid. */
-CAROM_SHARED real field_scalar_between(const carom_field_view *s, int scalar, vec3 at) {
-    const carom_cell low = field_cell_below(s, at);
-    real sum = 0, total = 0;
-    for (int k = 0; k < 1 << s->cells.dimensions; k++) {
-        carom_cell corner = field_corner(low, k);
-        if (!field_finds_fluid(s, &corner)) continue;
-        const real weight = field_corner_weight(low, k, at);
-        sum += weight * field_scalar(s, scalar, corner);
-        total += weight;
-    }
-    return sum / total;
 }
 
 /* The change of the velocity a cell, from the cells `step` away on each side that has fluid. */

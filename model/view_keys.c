@@ -11,7 +11,7 @@ const char *const carom_axis_names[] = {"x", "y", "z", NULL};
 
 static const carom_key VIEW_KEYS[] = {
     {KEY(carom_view_keys, color, KEY_OTHER),
-     .form = "a [quantity](viewer.md#colours) or a formula of them; or a column of an ensemble's `members`",
+     .form = "a [quantity](pictures.md#colours) or a formula of them; or a column of an ensemble's `members`",
      .doc = "With particles in a fluid, the fluid takes what it has, and the particles then go by type."},
     {KEY(carom_view_keys, colormap, KEY_CHOICE), .choices = carom_colormap_names,
      .doc = "Default: `coolwarm` for what has a sign or a buoyancy, else `plasma` for particles and `viridis` for a "
@@ -76,7 +76,7 @@ static const carom_key VIEW_KEYS[] = {
 const carom_section carom_view_section = {.title = "view",
                                           .noun = "'view'",
                                           .doc = "How the window, images and videos are drawn: see [the "
-                                                 "guide](viewer.md). What has no default here is chosen to "
+                                                 "guide](pictures.md). What has no default here is chosen to "
                                                  "suit the scene.",
                                           KEYS(VIEW_KEYS)};
 

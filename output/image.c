@@ -46,7 +46,7 @@ static double seconds(const carom_output_run *output) {
 const carom_writer carom_image_output = {
     .name = "image",
     .form = "`NAME.png`",
-    .doc = "A [picture](viewer.md#images-and-videos), drawn as `view` says. In the name, `{}` stands for its number; "
+    .doc = "A [picture](pictures.md#images-and-videos), drawn as `view` says. In the name, `{}` stands for its number; "
            "without that, each replaces the last.",
     .ending = ".png",
     .needs = NEEDS_PARTICLES | NEEDS_FIELDS | NEEDS_MEMBERS,

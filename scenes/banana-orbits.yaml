@@ -41,4 +41,4 @@ output:
   - {thermo: thermo.csv, every: 1000}
   - {trajectory: orbits.xyz, every: 20}
 
-view: {trails: 120, streamlines: false, camera: {elevation: 35}}
+view: {trails: 120, streamlines: false, camera: {elevation: 90, azimuth: 0, projection: orthographic}}

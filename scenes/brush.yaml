@@ -30,3 +30,5 @@ run:
 output:
   - {thermo: thermo.csv, every: 500}
   - {profile: density.csv, axis: z, bins: 64, every: 100, stage: measure}
+
+view: {color: molecule}

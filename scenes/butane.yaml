@@ -33,3 +33,5 @@ run:
 output:
   - {thermo: thermo.csv, every: 100}
   - {trajectory: butane.gsd, every: 1000}
+
+view: {color: molecule, bonds: false}

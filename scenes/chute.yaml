@@ -28,4 +28,4 @@ output:
   - {thermo: thermo.csv, every: 100}
   - {profile: profile.csv, axis: z, bins: 60, type: grain, every: 100, stage: flow}
 
-view: {color: velocity_x}
+view: {color: velocity_x, colormap: plasma}

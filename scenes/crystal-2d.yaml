@@ -29,4 +29,4 @@ output:
   - {thermo: thermo.csv, interval: 0.5}
   - {trajectory: crystal.xyz, interval: 5}
 
-view: {color: order, colormap: viridis}
+view: {color: order, colormap: viridis, range: [0, 1]}

@@ -30,4 +30,4 @@ output:
   - {thermo: thermo.csv, interval: 0.25}
   - {trajectory: droplet.xyz, interval: 2}
 
-view: {camera: {height: 0.9 * L}}
+view: {color: energy, colormap: viridis, camera: {height: 0.9 * L}}

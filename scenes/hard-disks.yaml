@@ -17,4 +17,4 @@ output:
   - {thermo: thermo.csv, interval: 5}
   - {trajectory: disks.xyz, interval: 10}
 
-view: {color: order, colormap: viridis}
+view: {color: order, colormap: viridis, range: [0, 1]}

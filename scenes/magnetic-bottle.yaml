@@ -27,4 +27,4 @@ output:
   - {thermo: thermo.csv, every: 200}
   - {probe: axis.csv, line: {from: [-2.5, 0, 0], to: [2.5, 0, 0], count: 101}}
 
-view: {trails: 6}
+view: {color: type, trails: 6, camera: {azimuth: -15, elevation: 12}}

@@ -28,4 +28,4 @@ output:
   - {fields: flow.pvd}
   - {surface: wall.vtp}
 
-view: {color: velocity_x, slice: {axis: y}}
+view: {color: velocity_x, slice: {axis: y}, streamlines: 20, camera: {center: [1.5*R, 0, 0], height: 6*R, azimuth: -20, elevation: 10}}

@@ -21,4 +21,4 @@ output:
   - {clusters: clusters.csv, cutoff: 1.1, interval: 0.2}
   - {trajectory: swimmers.xyz, with: [cluster]}
 
-view: {color: order, colormap: viridis, orientations: true}
+view: {color: order, colormap: viridis, range: [0, 1], orientations: true}

@@ -15,4 +15,8 @@ fluid: {spacing: 1/cells_a_metre, density: 1.2, kinematic_viscosity: 1.5e-5, spe
 run: [{name: start, time: 0.15}, {name: measure, time: 0.15}]
 output:
   - {fields: flow.pvd, interval: 0.05}
-view: {surface: true, range: [-500, 500], isosurface: {of: (x > 1)*vorticity, level: 4*U}, camera: {center: [1, 0, 0.15], height: 1.4, azimuth: -35}}
+view:
+  surface: true
+  range: [-500, 500]
+  isosurface: {of: "vorticity * min(1, max(0, 4*(x - 0.8))) * (z > 0.04)", level: U*cells_a_metre/12}    # the wake alone
+  camera: {center: [1, 0, 0.15], height: 1.6, azimuth: -30}

@@ -148,17 +148,18 @@ static double steadied(double bound, double wanted) {
     return wanted > 1.15 * bound || wanted < 0.4 * bound ? round_up(wanted) : bound;
 }
 
-static void follow_range(carom_scale *scale, bool is_of_fluid, int dimensions, const float *sorted, int count) {
+static void follow_range(carom_scale *scale, const carom_coloring *coloring, int dimensions, const float *sorted,
+                         int count) {
     /* Vorticity peaks at walls, and thermal speeds have a tail, far above what is worth seeing. */
-    const int outliers = count / (scale->color == COLOR_VORTICITY || !is_of_fluid ? 40 : 400);
+    const int outliers = count / (scale->color == COLOR_VORTICITY || !coloring->is_of_fluid ? 40 : 400);
     const double low = sorted[outliers], high = sorted[count - 1 - outliers];
     double top = fmax(-low, high);
     if (top == 0) top = fmax(-(double)sorted[0], (double)sorted[count - 1]);
     double *range = scale->range;
     range[1] = steadied(range[1], top);
     range[0] = has_sign(scale->color, dimensions) ? -range[1] : 0;
-    /* A pressure is often all on one side of the fluid at rest. */
-    if (scale->color == COLOR_PRESSURE && low > -0.01 * top && top > 0) range[0] = 0;
+    /* A pressure is often all on one side of the fluid at rest, and only a map that diverges needs 0 in its middle. */
+    if ((scale->color == COLOR_PRESSURE || coloring->map != MAP_COOLWARM) && low > -0.01 * top && top > 0) range[0] = 0;
     if (color_is_scalar((int)scale->color) && low < 0) range[0] = -range[1];
     if (scale->color == COLOR_DIAMETER && sorted[0] < sorted[count - 1]) {
         range[0] = sorted[0];
@@ -212,6 +213,6 @@ void carom_scale_follow(carom_scale *scale, const carom_coloring *coloring, int 
         if (has_no_zero(coloring->color) || (coloring->is_of_fluid && !coloring->is_of_flow))
             follow_span(scale->range, coloring->map == MAP_COOLWARM, values[outliers], values[count - 1 - outliers]);
         else
-            follow_range(scale, coloring->is_of_fluid, dimensions, values, count);
+            follow_range(scale, coloring, dimensions, values, count);
     }
 }

@@ -1,4 +1,4 @@
-/* viz/renderer.h: draws a run or a frame as a view says, for the window and for files alike. docs/viewer.md has the
+/* viz/renderer.h: draws a run or a frame as a view says, for the window and for files alike. docs/pictures.md has the
  * method. */
 #pragma once
 

@@ -79,8 +79,10 @@ void carom_draw_labels(const carom_drawing *d, const char *title) {
             canvas,
             (carom_rectangle){.x = 0, .y = size[1] - LABEL_ROWS * em, .width = size[0], .height = LABEL_ROWS * em},
             carom_background_of(d->view, 0.8));
-    const double left = 1.2 * em + carom_canvas_text(canvas, 1.2 * em, y, lettering, "%s %.4g", d->drawables->clock,
-                                                     d->drawables->time);
+    const int digits =
+        d->drawables->time >= 9999 && d->drawables->time < 1e6 ? (int)log10(d->drawables->time + 1) + 1 : 4;
+    const double left = 1.2 * em + carom_canvas_text(canvas, 1.2 * em, y, lettering, "%s %.*g", d->drawables->clock,
+                                                     digits, d->drawables->time);
     double right = size[0] - 1.2 * em;
     if (title) right = draw_bar(d, title, left, right, y) - 1.5 * em;
     const bool shows_types = d->coloring.color == COLOR_TYPE || (d->coloring.is_of_fluid && d->view->has_particles);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viz/gather/fields.h"
+#include "viz/gather/interpolation.h"
 #include "viz/gather/particles.h"
 
 /* Over two cells, or one beside a wall. It is 0 where a logarithm has nothing to show. */
@@ -113,12 +114,13 @@ CAROM_INLINE void gather_eddy(const carom_gather *g, size_t k, int *tiles) {
 CAROM_INLINE real eddy_reach(const carom_gather *g, vec3 center, vec3 way, vec3 across) {
     const real step = (real)g->part.stride;
     const real sense = vec3_dot(vector_between(g, vec3_add_scaled(center, way, step)).velocity, across);
-    int steps = 1;
-    for (; steps < 2 * STREAMLINE_POINTS; steps++) {
+    int reached = 0;
+    for (int steps = 1; steps < 2 * STREAMLINE_POINTS; steps += 1 + steps / 8) {
         const field_point point = vector_between(g, vec3_add_scaled(center, way, (real)steps * step));
         if (!point.is_fluid || !(sense * vec3_dot(point.velocity, across) > 0)) break;
+        reached = steps;
     }
-    return ((real)steps - (real)0.5) * step;
+    return ((real)reached + (real)0.5) * step;
 }
 
 /* Gives one of the rings of an eddy its seed, and returns the length of each half of it; or 0 if there is none. */
@@ -164,18 +166,20 @@ CAROM_INLINE vec3 seed_of(const carom_gather *g, size_t index) {
 }
 
 CAROM_INLINE vec3 heading_of(field_point point) {
-    const dvec vector = dvec_of_vec3(point.velocity);
-    const double length = dvec_length(vector);
-    return length > 0 && length < DBL_MAX ? vec3_of_dvec(dvec_scale(vector, 1 / length)) : vec3_of(0, 0, 0);
+    const vec3 v = point.velocity;
+    /* A gradient's square may be out of range. */
+    const real largest = real_max(real_abs(v.x), real_max(real_abs(v.y), real_abs(v.z)));
+    if (!(largest > (real)FLT_MIN && largest < (real)FLT_MAX)) return vec3_of(0, 0, 0);
+    const vec3 scaled = vec3_scale(v, 1 / largest);
+    return vec3_scale(scaled, 1 / real_sqrt(vec3_dot(scaled, scaled)));
 }
 
 CAROM_INLINE float value_on_streamline(const carom_gather *g, vec3 at) {
     if (color_is_scalar((int)g->color))
         return (float)field_scalar_between(&g->fields, (int)g->color - COLOR_SCALAR, at);
     carom_cell cell = field_cell_of(at);
-    const bool is_of_cell = g->color > COLOR_PRESSURE;
-    if (is_of_cell && !field_finds_fluid(&g->fields, &cell)) return NO_VALUE;
-    return (float)value_of_fluid(g, cell, field_between(&g->fields, at));
+    if (g->color < COLOR_PRESSURE) return (float)value_of_fluid(g, cell, field_between(&g->fields, at));
+    return field_finds_fluid(&g->fields, &cell) ? (float)value_of_fluid(g, cell, field_at(&g->fields, cell)) : NO_VALUE;
 }
 
 /* Each seed has two halves of a line, upstream and down, which follow the vector by the midpoint rule. */
@@ -186,7 +190,7 @@ CAROM_INLINE void gather_streamline(const carom_gather *g, size_t half, carom_ve
     const real whole =
         half / 2 < g->seeds ? real_max(size.x, real_max(size.y, size.z)) : seed_ring(g, half / 2 - g->seeds, &at);
     const real length = whole / STREAMLINE_POINTS;
-    const int substeps = length > 8 ? 4 : (int)(length / 2) + 1;
+    const int substeps = length > 8 ? 4 : length > 2 ? (int)REAL_FUNCTION(ceil)(length / 2) : 1;
     const real step = (half % 2 ? length : -length) / (real)substeps;
     field_point point = vector_between(g, at);
     for (int k = 0; k < STREAMLINE_POINTS; k++) {
