@@ -73,8 +73,9 @@ struct carom_stage {
     bool minimizes;                         /* so that only its last state is a result */
     bool may_jam;                           /* and so end early */
     bool has_hard_cores;                    /* the particles never overlap */
-    bool has_spins;                         /* they can turn */
-    bool is_passive;                        /* they only go with a flow */
+    const bool *holds_fluid_still; /* for each wall: it is at rest, and nothing slips on it. NULL without a fluid */
+    bool has_spins;                /* they can turn */
+    bool is_passive;               /* they only go with a flow */
     bool changes_box;
     bool wets_walls; /* a fluid sticks to them */
 };

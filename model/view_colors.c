@@ -84,7 +84,11 @@ static const char *why_lacking(const carom_view *view, carom_color color) {
     if (color_bit(color) & LOAD_COLORS) return "hard particles and saved frames have none, so choose another";
     if (color_bit(color) & LINK_COLORS) return "for hard particles, add a `clusters` output with a `cutoff`";
     if (color == COLOR_ID) return "it is lost where walls absorb particles, so choose another";
-    return "give it to time-stepped particles, or choose another";
+    if (color >= COLOR_ORIENTATION_X && color < COLOR_ORIENTATION_X + 3)
+        return "that comes with an `active` force, so add one";
+    if (color == COLOR_MOLECULE)
+        return "time-stepped particles have one if they have bonds or ids of molecules, so add those";
+    return "give it to the particles, or choose another; hard ones keep none";
 }
 
 carom_status carom_view_expect_color(const carom_view_reading *r, const carom_node *node, carom_color color,

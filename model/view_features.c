@@ -179,9 +179,14 @@ carom_status carom_view_read_features(const carom_view_reading *r, const carom_n
     if (keys->clip) TRY(read_clip(r->reader, keys->clip, r->box, view, err));
     if (keys->axes) TRY(carom_read_boolean(keys->axes, "axes", &view->axes, err));
     TRY(read_scale_bar(r->reader, keys->scale_bar, view, err));
+    if (view->scale_bar.amount > 2 * box_longest_side(r->box))
+        return node_fail(err, keys->scale_bar,
+                         "the bar is over twice as long as the box, which is %g; give its length in the scene's units",
+                         box_longest_side(r->box));
     TRY(read_extra(r->reader, keys->arrows, UNSAID, &view->arrows, err));
     TRY(expect_count(keys->arrows, view->arrows, MAX_ARROWS, err));
     TRY(read_fields(r, err));
+    if (keys->vector && !keys->arrows && !keys->streamlines) view->arrows.is_shown = true;
     if (view->arrows.is_shown && !view_has_particle_vector(view) && !view->has_magnetic_field)
         view_choose(&view->streamlines.is_shown, false);
     return read_particles(r, map, err);

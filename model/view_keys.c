@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const carom_colormap_names[] = {"viridis", "plasma", "inferno", "cividis", "coolwarm", "gray", NULL};
+const char *const carom_colormap_names[] = {"viridis",  "plasma", "inferno",  "cividis",
+                                            "coolwarm", "gray",   "twilight", NULL};
 const char *const carom_wall_style_names[] = {"auto", "solid", "glass", "hidden", "cut", NULL};
 const char *const carom_projection_names[] = {"perspective", "orthographic", NULL};
 const char *const carom_axis_names[] = {"x", "y", "z", NULL};
@@ -14,7 +15,8 @@ static const carom_key VIEW_KEYS[] = {
      .form = "a [quantity](pictures.md#colours) or a formula of them; or a column of an ensemble's `members`",
      .doc = "With particles in a fluid, the fluid takes what it has, and the particles then go by type."},
     {KEY(carom_view_keys, colormap, KEY_CHOICE), .choices = carom_colormap_names,
-     .doc = "Default: `coolwarm` for what has a sign or a buoyancy, else `plasma` for particles and `viridis` for a "
+     .doc = "Default: `coolwarm` for what has a sign or a buoyancy, `twilight` for `order_angle`, else `plasma` for "
+            "particles and `viridis` for a "
             "fluid."},
     {KEY(carom_view_keys, range, KEY_LIST), .form = "[low, high]",
      .doc = "The values at the ends of the colour bar. Without it they follow the state; those of a scalar span its "
@@ -49,7 +51,8 @@ static const carom_key VIEW_KEYS[] = {
     {KEY(carom_view_keys, streamlines, KEY_OTHER), .form = "`true`, `false` or their number",
      .doc = "Of the fields' `vector`, or of a magnetic field. Each eddy in the plane or the slice gets some more."},
     {KEY(carom_view_keys, vector, KEY_OTHER), .form = "`velocity`, `force`, `spin`, `orientation`, or a list of fields",
-     .doc = "Default: the velocity, or the magnetic field, or else the way down the gradient of `color`."},
+     .doc = "Alone, it turns on `arrows`. Default: the velocity, or the magnetic field, or else the way down the "
+            "gradient of `color`."},
     {KEY(carom_view_keys, vortices, KEY_OTHER), .form = "`true`, `false` or a threshold",
      .doc = "Of a fluid of three dimensions: where the square root of Q, a rate of turning, is above the threshold."},
     {KEY(carom_view_keys, interface, KEY_OTHER), .form = "`true` or `false`",
@@ -137,8 +140,11 @@ static carom_status read_color_bar(const carom_view_reading *r, const carom_node
     if (ticks) TRY(carom_read_numbers(r->reader, ticks, "ticks", ANY_VALUE, ticks->count, view->ticks.values, err));
     if (!range) return CAROM_OK;
     TRY(carom_read_numbers(r->reader, range, "range", ANY_VALUE, 2, view->range, err));
-    return view->range[0] < view->range[1] ? CAROM_OK
-                                           : node_fail(err, range, "the range is empty; give the low end first");
+    if (!(view->range[0] < view->range[1])) return node_fail(err, range, "the range is empty; give the low end first");
+    for (int k = 0; ticks && k < ticks->count; k++)
+        if (view->ticks.values[k] < view->range[0] || view->ticks.values[k] > view->range[1])
+            return node_fail(err, ticks->items[k], "this tick lies outside the `range`; remove it, or widen that");
+    return CAROM_OK;
 }
 
 static carom_status read_background(const carom_view_reading *r, carom_error *err) {

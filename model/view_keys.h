@@ -18,6 +18,7 @@ typedef enum {
     MAP_CIVIDIS,
     MAP_COOLWARM,
     MAP_GRAY,
+    MAP_TWILIGHT,
     COLORMAPS,
     MAP_PALE = COLORMAPS
 } carom_colormap;

@@ -25,4 +25,4 @@ output:
   - {thermo: thermo.csv, interval: 0.25}
   - {profile: profile.csv, axis: z, bins: 96, interval: 0.25, stage: measure}
 
-view: {color: energy, colormap: viridis, camera: {up: x, azimuth: -12, elevation: 12}}
+view: {color: energy, colormap: viridis, camera: {up: x, azimuth: -75, elevation: 12}}

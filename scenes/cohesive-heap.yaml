@@ -32,4 +32,4 @@ output:
   - {coordination: coordination.csv, interval: 2}
   - {trajectory: heap.xyz}
 
-view: {color: diameter, camera: {center: [0, 0, 5], height: 22, elevation: 12}}
+view: {color: diameter, camera: {center: [0, 0, 5], height: 33, elevation: 12}}

@@ -25,4 +25,4 @@ output:
   - {histogram: heights.csv, of: z, bins: 36, interval: 5, stage: rest}
   - {trajectory: heap.xyz}
 
-view: {color: diameter, camera: {center: [0, 0, 4], height: 24, elevation: 15}}
+view: {color: diameter, camera: {center: [0, 0, 3], height: 32, elevation: 15}}

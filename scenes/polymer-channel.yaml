@@ -37,4 +37,4 @@ output:
   - {profile: across.csv, axis: z, bins: 32, interval: 0.5, stage: flow}
   - {trajectory: chains.gsd, interval: 4}
 
-view: {color: molecule, streamlines: false}
+view: {color: molecule, slice: false, streamlines: false, vortices: false}

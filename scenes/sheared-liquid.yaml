@@ -21,4 +21,4 @@ run:
 output:
   - {thermo: thermo.csv, every: 20}
 
-view: {color: velocity_x, colormap: plasma, camera: {azimuth: 0, elevation: 70}}
+view: {color: velocity_x, camera: {azimuth: 0, elevation: 70}}

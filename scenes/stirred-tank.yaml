@@ -42,4 +42,4 @@ run: [{time: 12/rate}]
 output:
   - {fields: flow.pvd, interval: 3/rate}
 
-view: {slice: {axis: y, position: 3*cell}, walls: cut, camera: {azimuth: -20, elevation: 15}}
+view: {slice: {axis: y, position: 3*cell}}

@@ -18,5 +18,5 @@ output:
 view:
   surface: true
   range: [-500, 500]
-  isosurface: {of: "vorticity * min(1, max(0, 4*(x - 0.8))) * (z > 0.04)", level: U*cells_a_metre/12}    # the wake alone
-  camera: {center: [1, 0, 0.15], height: 1.6, azimuth: -30}
+  isosurface: {of: "vorticity * min(1, max(0, 4*(x - 0.8))) * (z > 0.04)", level: 25*U/3}    # the wake alone
+  camera: {center: [0.85, 0, 0.15], height: 1.9, azimuth: -30}

@@ -231,6 +231,10 @@ carom_status carom_model_read_view(const carom_model *model, carom_reader *reade
     reader->type_names = model->type_names;
     reader->optional_colors = (reader->has_particles ? optional_colors_of_particles(model) : 0) |
                               (model->has_flow && !model->has_viscosity_formula ? color_bit(COLOR_SHEAR_STRESS) : 0);
+    const carom_node *surface = carom_node_get(node, "surface");
+    if (surface && model->has_grid && model->walls.count == model->face_count && strcmp(surface->text, "false") != 0)
+        return key_fail(err, surface,
+                        "'surface' paints walls that are shapes, and the scene has none; use a `slice` near a face");
     return carom_view_read(reader, node, &model->box, reader->has_particles, model->has_flow,
                            model->has_grid ? model->scalar_names : NULL, view, err);
 }

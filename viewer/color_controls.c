@@ -97,10 +97,11 @@ typedef enum { TYPED_NOTHING, TYPED_BLANK, TYPED_FORMULA } typing;
 static typing show_formula(viewer *v, const char *name, const char *within, const char *key, const char *shown,
                            carom_view *read) {
     char text[WIDGETS_LONGEST_INPUT];
-    snprintf(text, sizeof text, "%s", shown);
+    snprintf(text, sizeof text, "%s", v->panel.refused.field == name ? v->panel.refused.text : shown);
     widgets_end_row();
     widgets_label(name, NAME_EMS, within ? 0.7 : 0, within ? INK_FAINT : INK_TEXT);
     if (!widgets_input(name, WIDGETS_ROW - NAME_EMS, text, sizeof text, false)) return TYPED_NOTHING;
+    v->panel.refused.field = NULL;
     for (char *end = strchr(text, '\0'); end > text && end[-1] == ' ';) *--end = '\0';
     if (!*text) return TYPED_BLANK;
     carom_arena arena = {0};
@@ -108,8 +109,13 @@ static typing show_formula(viewer *v, const char *name, const char *within, cons
     const carom_status status = read_typed(v, &arena, within, key, text + strspn(text, " "), read, &err);
     carom_arena_destroy(&arena);
     viewer_mind(v, status, &err);
-    if (status == CAROM_OK) *v->trouble.message = '\0';
-    return status == CAROM_OK ? TYPED_FORMULA : TYPED_NOTHING;
+    if (status == CAROM_OK) {
+        *v->trouble.message = '\0';
+        return TYPED_FORMULA;
+    }
+    v->panel.refused.field = name;
+    memcpy(v->panel.refused.text, text, sizeof text);
+    return TYPED_NOTHING;
 }
 
 bool viewer_control_formula(viewer *v, const viewer_control *c) {

@@ -21,7 +21,11 @@ typedef struct {
     int key; /* that a widget stands for, or 0 */
     viewer_edit edit;
     DYNARRAY(double) middles; /* of the parameters' sliders */
-    char *stage_text;         /* as `carom check` words it */
+    struct {
+        const char *field; /* its name, or NULL */
+        char text[WIDGETS_LONGEST_INPUT];
+    } refused;        /* a formula, which stays to be mended */
+    char *stage_text; /* as `carom check` words it */
     int described_stage;
     size_t described_changes;
 } viewer_panel;

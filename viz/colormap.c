@@ -5,9 +5,9 @@
 enum { STOPS = 17 };
 
 /* Even samples of the published maps: viridis, plasma and inferno (van der Walt, Smith and Firing), cividis (Nuñez,
- * Anderton and Renslow) and Moreland's cool to warm. */
+ * Anderton and Renslow), Moreland's cool to warm, and twilight (Bechtold). */
 /* clang-format off */
-static const uint32_t MAPS[MAP_GRAY][STOPS] = {
+static const uint32_t MAPS[COLORMAPS][STOPS] = {
     {0x440154, 0x48186a, 0x472d7b, 0x424086, 0x3b528b, 0x33638d, 0x2c728e, 0x26828e, 0x21918c,
      0x1fa088, 0x28ae80, 0x3fbc73, 0x5ec962, 0x84d44b, 0xaddc30, 0xd8e219, 0xfde725},
     {0x0d0887, 0x310597, 0x4c02a1, 0x6600a7, 0x7e03a8, 0x9511a1, 0xaa2395, 0xbc3587, 0xcc4778,
@@ -17,7 +17,10 @@ static const uint32_t MAPS[MAP_GRAY][STOPS] = {
     {0x00224e, 0x002e6a, 0x1a386f, 0x32436d, 0x434e6c, 0x535a6d, 0x61656f, 0x6f7073, 0x7d7c78,
      0x8c8878, 0x9b9476, 0xaba072, 0xbcae6c, 0xcdbb63, 0xdec958, 0xf0d846, 0xfee838},
     {0x3b4cc0, 0x4e68d8, 0x6282ea, 0x779af7, 0x8db0fe, 0xa3c2fe, 0xb9d0f9, 0xccd9ed, 0xdddcdc,
-     0xecd3c5, 0xf5c4ac, 0xf7b093, 0xf4987a, 0xeb7d62, 0xdd5f4b, 0xca3b37, 0xb40426}};
+     0xecd3c5, 0xf5c4ac, 0xf7b093, 0xf4987a, 0xeb7d62, 0xdd5f4b, 0xca3b37, 0xb40426},
+    [MAP_TWILIGHT] =
+    {0xe2d9e2, 0xc4ced4, 0x95b5c7, 0x7297c1, 0x6276ba, 0x5e51ad, 0x592a8f, 0x45135c, 0x2f1436,
+     0x4a1342, 0x741e4f, 0x983550, 0xb25652, 0xc27c63, 0xcca389, 0xd8c7be, 0xe2d9e2}};
 /* clang-format on */
 
 static carom_rgba blend(uint32_t from, uint32_t to, double share) {
@@ -90,9 +93,12 @@ static bool has_no_zero(carom_color color) {
            color == COLOR_ID || color_bit((int)color) & COLORS_FROM(COLOR_ENERGY, COLOR_STRESS_XY);
 }
 
+static bool is_angle(const carom_view *view) { return view->color == COLOR_ORDER_SECOND && view->dimensions == 2; }
+
 carom_colormap carom_colormap_of(const carom_view *view, int dimensions) {
     if (view->colormap != UNSAID) return (carom_colormap)view->colormap;
     if (view->plot.is_shown) return view->plot.is_map ? MAP_VIRIDIS : MAP_PLASMA;
+    if (is_angle(view)) return MAP_TWILIGHT;
     if (color_is_scalar(view->color) && view->is_signed[view->color - COLOR_SCALAR]) return MAP_COOLWARM;
     return has_sign((carom_color)view->color, dimensions) ? MAP_COOLWARM
            : view_colors_fluid(view)                      ? MAP_VIRIDIS
@@ -100,11 +106,13 @@ carom_colormap carom_colormap_of(const carom_view *view, int dimensions) {
 }
 
 static carom_coloring coloring_asked(const carom_view *view, int dimensions) {
-    return (carom_coloring){.color = (carom_color)view->color,
-                            .map = carom_colormap_of(view, dimensions),
-                            .range = {view->range[0], view->range[1]},
-                            .is_of_fluid = view_colors_fluid(view),
-                            .is_of_flow = view->has_flow};
+    const bool is_whole_turn = is_angle(view) && view->range[0] == view->range[1];
+    return (carom_coloring){
+        .color = (carom_color)view->color,
+        .map = carom_colormap_of(view, dimensions),
+        .range = {is_whole_turn ? -CAROM_PI : view->range[0], is_whole_turn ? CAROM_PI : view->range[1]},
+        .is_of_fluid = view_colors_fluid(view),
+        .is_of_flow = view->has_flow};
 }
 
 carom_coloring carom_coloring_of_particles(const carom_view *view, int dimensions) {

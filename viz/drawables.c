@@ -2,6 +2,8 @@
 
 #include "core/vector.h"
 
+#include <string.h>
+
 carom_unit_space carom_unit_space_of(const carom_box *box) {
     const double depth = box->dimensions == 3 ? 0.5 : 0;
     double center[3], radius = 0;
@@ -35,11 +37,19 @@ carom_drawables carom_drawables_of_frame(carom_device *cpu, const carom_frame *f
 void carom_drawables_set_walls(carom_drawables *drawables, const carom_model *model) {
     /* Only a stage knows which walls absorb particles. */
     const carom_wall_set all = model->stages->walls;
+    drawables->stage = model->stages;
     if (all.count > model->face_count)
         drawables->shapes =
             (carom_wall_set){.each = all.each + model->face_count, .count = all.count - model->face_count};
     for (int k = 0, face = 0; k < 2 * model->box.dimensions && face < model->face_count; k++)
         if (!model->box.periodic[k / 2]) drawables->absorbs[k / 2][k % 2] = all.each[face++].surface.absorbs;
+}
+
+bool carom_shape_holds_fluid_still(const carom_drawables *drawables, const carom_wall *shape) {
+    const carom_stage *stage = drawables->stage;
+    for (int k = 0; stage && stage->holds_fluid_still && shape->name && k < stage->walls.count; k++)
+        if (strcmp(stage->walls.each[k].name, shape->name) == 0) return stage->holds_fluid_still[k];
+    return false;
 }
 
 void carom_drawables_set_grid(carom_drawables *drawables, const carom_grid *grid, const char *const *scalar_names) {
@@ -67,6 +77,7 @@ carom_status carom_drawables_of_run(carom_state *state, carom_wall *walls, carom
     if (state->particles) TRY(state->particles->view(state->particle_owner, need, &particles, err));
     *drawables = drawables_in(state->device, model->has_grid ? &model->box : &state->frame.box);
     carom_drawables_set_walls(drawables, model);
+    drawables->stage = &model->stages[state->stage < model->stage_count ? state->stage : model->stage_count - 1];
     drawables->type_names = model->type_names;
     drawables->type_count = model->type_count;
     drawables->time = model->has_photons ? (double)state->now.step : state->now.time;

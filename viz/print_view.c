@@ -135,7 +135,8 @@ void carom_view_print(FILE *stream, const carom_view *view, int dimensions, cons
     if (dimensions > 1 && (view->has_fields || view->has_magnetic_field))
         print_feature(stream, "streamlines", view->streamlines);
     if (view->arrows.is_shown) print_feature(stream, "arrows", view->arrows);
-    if (dimensions > 1) print_view_vector(stream, view, scalar_names);
+    if (view->arrows.is_shown || (view->has_fields && view->streamlines.is_shown))
+        print_view_vector(stream, view, scalar_names);
     if (view->has_particles) print_particles(stream, view);
     fputs(", color: ", stream);
     print_quantity(stream, view, view->color, &view->color_formula, scalar_names);

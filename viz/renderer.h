@@ -19,7 +19,14 @@ typedef struct {
 } carom_wall_buffers;
 
 enum { WALL_SURFACES, SECTION_AT_SLICE, SECTION_AT_CLIP, WALL_MESHES };
-enum { VOLUME_OF_VORTICES, VOLUME_OF_INTERFACE, VOLUME_OF_LEVELS, VOLUMES };
+/* The velocity takes two. */
+enum {
+    VOLUME_OF_VORTICES,
+    VOLUME_OF_INTERFACE,
+    VOLUME_OF_LEVELS,
+    VOLUME_OF_VELOCITY,
+    VOLUMES = VOLUME_OF_VELOCITY + 2
+};
 
 /* It serves one device, and one set of walls. */
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include "geometry/csg/build.h"
 #include "viz/camera.h"
-#include "viz/drawables.h"
 
 enum { DEEPEST = 28, MAX_TRIMMED_PRIMITIVES = 5000, MAX_TRIMMED_TRIANGLES = 20000 };
 /* In radii of the box: how far a facet may stray from its surface, and the triangles at which trimming ends. */
@@ -11,6 +10,7 @@ static const double SAG = 4e-4, FINEST[] = {[2] = 1.0 / 700, [3] = 1.0 / 100}, F
 typedef carom_corner corner;
 
 typedef struct {
+    const carom_drawables *drawables;
     const carom_box *box;
     const carom_wall_section_def *section; /* or NULL */
     carom_unit_space space;
@@ -205,7 +205,7 @@ static carom_status add_wall(mesher *m, const carom_wall *wall, carom_error *err
     /* In two dimensions a wall of no thickness is given some, or it would not be seen. */
     const carom_status status = carom_csg_create(m->box, resolution, (carom_wall_set){.each = wall, .count = 1}, 0,
                                                  &(const bool){false}, dimensions == 2 ? 0.75 : FLUID_SKIN, &csg, err);
-    m->tone = wall->surface.absorbs;
+    m->tone = (float)(wall->surface.absorbs + 2 * carom_shape_holds_fluid_still(m->drawables, wall));
     m->finest = resolution * fmax(1, (double)csg.primitive_count / MAX_TRIMMED_PRIMITIVES);
     for (int k = 0; k <= DEEPEST && status == CAROM_OK; k++)
         m->has_failed |= !carom_csg_tree_reserve(&csg.whole, &m->trees[k]);
@@ -219,9 +219,12 @@ static carom_status add_wall(mesher *m, const carom_wall *wall, carom_error *err
     return m->has_failed ? carom_out_of_memory(err) : status;
 }
 
-carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, const carom_wall_section_def *section,
+carom_status carom_wall_mesh_create(const carom_drawables *drawables, const carom_wall_section_def *section,
                                     carom_wall_mesh *mesh, carom_error *err) {
-    mesher m = {.box = box, .section = section, .space = carom_unit_space_of(box), .mesh = mesh};
+    const carom_wall_set shapes = drawables->shapes;
+    const carom_box *box = &drawables->box;
+    mesher m = {
+        .drawables = drawables, .box = box, .section = section, .space = carom_unit_space_of(box), .mesh = mesh};
     m.tessellator =
         (carom_tessellator){.add = add_triangle, .context = &m, .radius = m.space.radius, .sag = SAG * m.space.radius};
     for (int k = 0; k < shapes.count && (!section || section->cuts[0]); k++)

@@ -4,11 +4,11 @@
 
 #include "core/dynarray.h"
 #include "geometry/sdf/walls.h"
-#include "viz/gather/gather.h"
+#include "viz/drawables.h"
 
 typedef struct {
     float position[3], normal[3];
-    float tone; /* 1 in a wall that absorbs particles, else 0 */
+    float tone; /* 1 in a wall that absorbs particles, and 2 more if a fluid is at rest on it */
 } carom_wall_vertex;
 
 typedef struct {
@@ -24,5 +24,5 @@ typedef struct {
 } carom_wall_section_def;
 
 /* Fills a zeroed mesh, with a section if one is given. Free its two lists after a failure too. */
-carom_status carom_wall_mesh_create(carom_wall_set shapes, const carom_box *box, const carom_wall_section_def *section,
+carom_status carom_wall_mesh_create(const carom_drawables *drawables, const carom_wall_section_def *section,
                                     carom_wall_mesh *mesh, carom_error *err);

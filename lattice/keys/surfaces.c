@@ -105,7 +105,15 @@ carom_status carom_model_read_fluid_surfaces(carom_model *model, carom_reader *r
     for (int k = 0, cursor = 0; k < model->walls.count; k++)
         TRY(read_fluid_surface(model, reader, carom_next_wall_node(named, &model->walls.each[k], &cursor), k, stage,
                                &surfaces[k], err));
-    for (int k = 0; k < model->walls.count; k++) surfaces[k].face_wall = wall_of_face(model, k);
+    bool *is_still;
+    TRY_TAKE(&model->arena, is_still, model->walls.count, err);
+    stage->holds_fluid_still = is_still;
+    for (int k = 0; k < model->walls.count; k++) {
+        const carom_surface *surface = &stage->walls.each[k].surface;
+        surfaces[k].face_wall = wall_of_face(model, k);
+        is_still[k] =
+            surfaces[k].kind == SURFACE_NO_SLIP && !surfaces[k].moves && !surface->is_displaced && !surface->is_turned;
+    }
     if (stage == model->stages) return CAROM_OK;
     const carom_lbm_def *before = &lbm_stage(stage - 1)->def;
     for (int k = 0; k < model->walls.count; k++)

@@ -307,7 +307,8 @@ def test_the_particles_controls_do_too_and_a_bad_formula_is_refused(watch, carom
     type_into(w, "hide if", "y < -1 &&")
     w.await_title("with an error")
     assert w.values_at(w.place())["particle"] == [3]
-    type_into(w, "hide if", "y < -1")
+    w.click(w.widget("input", "hide if"))
+    w.press("End", "BackSpace", "BackSpace", "Return")
     assert w.values_at(w.place())["particle"] == [0]
     for name in ("force chains", "arrows"):
         w.click(w.widget("checkbox", name))

@@ -117,6 +117,30 @@ def test_a_pipe_is_painted_with_the_shear_stress_and_pressure_of_poiseuille_flow
     assert np.abs(painted("pressure") - painted("0.1*x + 0*pressure")).max() <= 1
 
 
+def test_the_shear_on_a_sphere_follows_a_thin_boundary_layer(device):
+    """The speed along the sphere is sin(angle) (1 - exp(-height / 0.75)), in a layer three cells thick."""
+    r = "sqrt(x^2 + y^2 + z^2)"
+    layer = f"(1 - exp((3.5 - {r})/0.75))/{r}^2"
+    velocity = [f"(y^2 + z^2)*{layer}", f"-x*y*{layer}", f"-x*z*{layer}"]
+    ball = {"sphere": {"center": [0, 0, 0], "radius": 3.5}}
+    simulation = simulate(device, fluid=fluid(velocity=velocity), walls={"ball": ball})
+    view = {"surface": True, "colormap": "gray", "range": [0, 1.6]}
+    painted = draw(simulation, color="shear_rate", **view)[:, :, 0]
+    exact = draw(simulation, color=f"sqrt(y^2 + z^2)/{r}/0.75 + 0*pressure", **view)[:, :, 0]
+    # A parabola is 3% short on this profile, and blending across a curved wall may cost as much again.
+    for near, far in [(0, 1), (1, 2), (2, 3)]:
+        band = (near <= abs(RIGHT)) & (abs(RIGHT) < far) & (np.hypot(RIGHT, UP) < 3.2)
+        assert painted[band].mean() == pytest.approx(exact[band].mean(), rel=0.07)
+
+
+def test_what_is_no_number_is_grey_and_a_volume_of_both_signs_is_clear_at_zero(device):
+    plane = draw(simulate(device, 2, grid=still_fields(u="x")), color="log(u)")
+    assert at(plane, -3, 0) == pytest.approx([140] * 3, abs=1)
+    assert np.ptp(at(plane, 3, 0)) > 50
+    fog = cover(simulate(device, grid=still_fields(u="(x > 2) - (x < -2)")), volume=2)
+    assert [at(fog, x, 0) for x in (-4, 0, 4)] == pytest.approx(1 - np.exp([-2, 0, -2]), abs=0.01)
+
+
 def test_a_formula_of_fields_colours_the_plane(device):
     simulation = simulate(device, 2, fluid=fluid(velocity=["0.5*y", 0], density=2), parameters={"k": 3})
     places = [(2.025, 3.025), (-3.025, -1.025)]
@@ -153,6 +177,9 @@ def test_a_cut_shows_the_true_section_of_a_solid_against_any_colour(device, view
         ({"color": "+".join(f"sin({k}*x)" for k in range(2, 25))}, "at most 255 characters and 64 terms"),
         ({"vector": ["speed", "w", "speed"]}, "'w' is no field"),
         ({"arrows": 2.5}, "whole number of arrows"),
+        ({"surface": True}, "walls that are shapes"),
+        ({"range": [0, 1], "ticks": [0, 2]}, "outside the `range`"),
+        ({"scale_bar": 100}, "twice as long as the box"),
         ({"hide": "x > 0"}, "is for particles"),
         ({"axes": ["x", "y"]}, "axes: true"),
     ],

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawing import FRONT, RIGHT, SCALE, UP, at, circle_of, cover, draw, simulate, value_at
+from drawing import FLAT, FRONT, RIGHT, SCALE, UP, at, circle_of, cover, draw, simulate, value_at
 
 import carom
 
@@ -60,6 +60,17 @@ def test_a_condition_hides_just_the_particles_that_meet_it(device, method):
     assert [at(shown, *place) for place in places] == pytest.approx(1.0 * ~hidden)
 
 
+def test_a_hidden_particle_leaves_no_trail(device):
+    moving = [{"positions": [[-4, 2], [-4, -2]], "velocity": [6, 0]}]
+    view = {"camera": FLAT, "labels": False, "trails": 1}
+    simulation = simulate(device, 2, particles=moving, view=view)
+    for _ in range(5):
+        simulation.advance(time=0.15)
+        shown = cover(simulation, hide="y < 0")
+    assert at(shown, -1.5, 2) > 0.2
+    assert shown[UP < 0].max() == 0
+
+
 def test_each_molecule_has_one_colour_and_a_hidden_end_takes_its_bond(device):
     template = {"types": ["A", "A"], "positions": [[0, 0], [2, 0]], "bonds": [[0, 1]]}
     bonded = {"forces": [{"bond": "harmonic", "k": 1, "r0": 2}], "types": {"A": {}}}
@@ -79,14 +90,15 @@ def test_force_chains_join_the_centres_and_are_as_wide_as_their_force(device):
     places = [[-2, 2.5], [1.9, 2.5], [-2, -2.5], [1.7, -2.5]]
     simulation = simulate(device, 2, particles=[{"positions": places, "diameter": 4}], forces=TRIO["forces"])
 
-    def chains(threshold):
-        pixels = draw(simulation, force_chains=threshold, colormap="viridis", range=[0, 12])
+    def chains(threshold, **view):
+        pixels = draw(simulation, force_chains=threshold, **view, colormap="viridis", range=[0, 12])
         return np.ptp(pixels, axis=2) > 35
 
     both, strong = chains(0.1), chains(True)
     column = both[:, both.shape[1] // 2]
     assert [column[:100].sum(), column[100:].sum()] == pytest.approx([0.36 * 4 * SCALE / 3, 0.36 * 4 * SCALE], abs=1.5)
     assert not strong[UP > 0].any()
+    assert np.array_equal(chains(0.1, hide="id == 2"), strong)
     assert (RIGHT[strong].mean(), UP[strong].mean()) == pytest.approx((-0.15, -2.5), abs=0.05)
 
 

@@ -41,19 +41,36 @@ static edge outer_edge(const carom_drawing *d, int axis) {
     return best;
 }
 
-/* Beyond a place by a gap, on the edge's outer side. Returns how far out the text reaches. */
-static double write_outside(const carom_drawing *d, const edge *e, const double place[2], double gap,
-                            carom_lettering lettering, const char *text) {
+/* Those that have been written. */
+typedef struct {
+    carom_rectangle areas[48];
+    size_t count;
+} label_list;
+
+static bool take_room(label_list *labels, carom_rectangle area) {
+    for (const carom_rectangle *other = labels->areas; other < labels->areas + labels->count; other++)
+        if (area.x < other->x + other->width && other->x < area.x + area.width && area.y < other->y + other->height &&
+            other->y < area.y + area.height)
+            return false;
+    if (labels->count < COUNT_OF(labels->areas)) labels->areas[labels->count++] = area;
+    return true;
+}
+
+/* Beyond a place by a gap, on the edge's outer side, unless another is there. Returns how far out the text reaches. */
+static double write_outside(const carom_drawing *d, label_list *labels, const edge *e, const double place[2],
+                            double gap, carom_lettering lettering, const char *text) {
     const double half[2] = {carom_canvas_measure(d->renderer->canvas, lettering.size, text, strlen(text)) / 2,
                             lettering.size / 2.0};
     const double reach = fabs(e->outward[0]) * half[0] + fabs(e->outward[1]) * half[1];
     lettering.align = 0.5;
-    carom_canvas_text(d->renderer->canvas, place[0] + (gap + reach) * e->outward[0],
-                      place[1] + (gap + reach) * e->outward[1], lettering, "%s", text);
+    const double x = place[0] + (gap + reach) * e->outward[0], y = place[1] + (gap + reach) * e->outward[1];
+    const double wide = half[0] + 0.3 * lettering.size, high = 0.8 * half[1];
+    if (take_room(labels, (carom_rectangle){.x = x - wide, .y = y - high, .width = 2 * wide, .height = 2 * high}))
+        carom_canvas_text(d->renderer->canvas, x, y, lettering, "%s", text);
     return gap + 2 * reach;
 }
 
-static void draw_axis(const carom_drawing *d, int axis) {
+static void draw_axis(const carom_drawing *d, label_list *labels, int axis) {
     const carom_lettering lettering = drawing_lettering(d, 0.72);
     const edge e = outer_edge(d, axis);
     const double em = lettering.size, low = d->drawables->box.origin[axis], size = d->drawables->box.size[axis];
@@ -68,14 +85,15 @@ static void draw_axis(const carom_drawing *d, int axis) {
         const double end[2] = {place[0] + 0.35 * em * e.outward[0], place[1] + 0.35 * em * e.outward[1]};
         carom_canvas_line(d->renderer->canvas, place, end, picture_stroke(d->picture), lettering.color);
         snprintf(text, sizeof text, "%.*g", ticks.digits, ticks_value(&ticks, k));
-        reach = fmax(reach, write_outside(d, &e, place, 0.6 * em, lettering, text));
+        reach = fmax(reach, write_outside(d, labels, &e, place, 0.6 * em, lettering, text));
     }
-    write_outside(d, &e, e.middle, reach + (0.2 + 0.5 * fabs(e.outward[0])) * em, drawing_lettering(d, 0.9),
+    write_outside(d, labels, &e, e.middle, reach + (0.25 + 0.6 * fabs(e.outward[0])) * em, drawing_lettering(d, 0.9),
                   carom_axis_names[axis]);
 }
 
 void carom_draw_axes(const carom_drawing *d) {
-    for (int axis = 0; axis < d->drawables->box.dimensions; axis++) draw_axis(d, axis);
+    label_list labels = {0};
+    for (int axis = 0; axis < d->drawables->box.dimensions; axis++) draw_axis(d, &labels, axis);
 }
 
 void carom_draw_scale_bar(const carom_drawing *d) {
@@ -92,17 +110,13 @@ void carom_draw_scale_bar(const carom_drawing *d) {
     const double bar = fmin(length / pixel, 2.0 * size[0]), left = round(1.2 * em);
     const double width = fmax(bar, carom_canvas_measure(canvas, lettering.size, label, strlen(label)));
     const double foot = size[1] - (view->labels ? LABEL_ROWS + 0.4 : 1) * em;
-    if (!d->picture->has_alpha)
-        carom_canvas_fill(
-            canvas,
-            (carom_rectangle){
-                .x = left - 0.4 * em, .y = foot - 1.8 * em, .width = width + 0.8 * em, .height = 2.2 * em},
-            carom_background_of(view, 0.8));
+    carom_draw_plate(d, (carom_rectangle){
+                            .x = left - 0.4 * em, .y = foot - 1.8 * em, .width = width + 0.8 * em, .height = 2.2 * em});
     carom_canvas_fill(
         canvas,
         (carom_rectangle){
             .x = round(left + (width - bar) / 2), .y = foot - 0.28 * em, .width = bar, .height = 0.28 * em},
         lettering.color);
     lettering.align = 0.5;
-    carom_canvas_text(canvas, left + width / 2, foot - em, lettering, "%s", label);
+    carom_canvas_text(canvas, left + fmin(width, size[0] - 2 * left) / 2, foot - em, lettering, "%s", label);
 }

@@ -38,6 +38,10 @@ static inline bool drawing_has_walls(const carom_drawing *d) {
     return d->drawables->shapes.count > 0 && d->view->walls != WALLS_HIDDEN;
 }
 
+static inline bool drawing_paints_shear(const carom_drawing *d) {
+    return d->view->surface && (d->view->color == COLOR_SHEAR_RATE || d->view->color == COLOR_SHEAR_STRESS);
+}
+
 static inline double drawing_overview_scale(const carom_drawing *d) {
     return fmax((double)d->picture->size[0] / d->picture->tile[0], (double)d->picture->size[1] / d->picture->tile[1]);
 }
@@ -115,5 +119,9 @@ carom_status carom_draw_members(carom_drawing d, carom_error *err);
 void carom_draw_curve(const carom_drawing *d, const carom_texel samples[SAMPLES]);
 /* For the drawing that takes the view's colour. Without a title there is no colour bar. */
 void carom_draw_labels(const carom_drawing *d, const char *title);
+/* Names the vector of a drawing's arrows, and gives the size of the longest. */
+void carom_draw_arrow_key(const carom_drawing *d);
+/* Veils the picture behind a label. */
+void carom_draw_plate(const carom_drawing *d, carom_rectangle area);
 void carom_draw_axes(const carom_drawing *d);
 void carom_draw_scale_bar(const carom_drawing *d);

@@ -5,6 +5,10 @@
 
 enum { BAR_STEPS = 128 };
 
+void carom_draw_plate(const carom_drawing *d, carom_rectangle area) {
+    if (!d->picture->has_alpha) carom_canvas_fill(d->renderer->canvas, area, carom_background_of(d->view, 0.8));
+}
+
 static void draw_types(const carom_drawing *d, carom_lettering lettering, double left, double right, double y) {
     carom_canvas *canvas = d->renderer->canvas;
     const double em = lettering.size;
@@ -74,11 +78,8 @@ void carom_draw_labels(const carom_drawing *d, const char *title) {
     const int *size = d->picture->size;
     const carom_lettering lettering = drawing_lettering(d, 1);
     const double em = lettering.size, y = size[1] - LABEL_ROWS / 2 * em;
-    if (!d->picture->has_alpha)
-        carom_canvas_fill(
-            canvas,
-            (carom_rectangle){.x = 0, .y = size[1] - LABEL_ROWS * em, .width = size[0], .height = LABEL_ROWS * em},
-            carom_background_of(d->view, 0.8));
+    carom_draw_plate(
+        d, (carom_rectangle){.x = 0, .y = size[1] - LABEL_ROWS * em, .width = size[0], .height = LABEL_ROWS * em});
     const int digits =
         d->drawables->time >= 9999 && d->drawables->time < 1e6 ? (int)log10(d->drawables->time + 1) + 1 : 4;
     const double left = 1.2 * em + carom_canvas_text(canvas, 1.2 * em, y, lettering, "%s %.*g", d->drawables->clock,
@@ -87,4 +88,28 @@ void carom_draw_labels(const carom_drawing *d, const char *title) {
     if (title) right = draw_bar(d, title, left, right, y) - 1.5 * em;
     const bool shows_types = d->coloring.color == COLOR_TYPE || (d->coloring.is_of_fluid && d->view->has_particles);
     if (shows_types && d->drawables->type_count > 1) draw_types(d, lettering, left, right, y);
+}
+
+void carom_draw_arrow_key(const carom_drawing *d) {
+    const carom_view *view = d->view;
+    if (d->arrows == 0) return;
+    const char *const *scalars = d->drawables->scalar_names;
+    const int last = view->vector[2] != UNSAID ? view->vector[2] : view->vector[1];
+    char text[2 * VIEW_TEXT];
+    if (last == UNSAID) {
+        snprintf(text, sizeof text, "arrows: −∇ %s", view_color_title(view, scalars));
+    } else {
+        const char *name = carom_color_name((carom_color)last, view->dimensions, scalars), *ending = strrchr(name, '_');
+        snprintf(text, sizeof text, "arrows: %.*s, up to %.2g", ending ? (int)(ending - name) : 6,
+                 ending ? name : "vector", d->largest_vector);
+    }
+    carom_lettering lettering = drawing_lettering(d, 0.8);
+    const double em = carom_label_size(d->picture->size), right = d->picture->size[0] - 1.2 * em;
+    const double y = d->picture->size[1] - (LABEL_ROWS + 0.6) * em;
+    const double width = carom_canvas_measure(d->renderer->canvas, lettering.size, text, strlen(text));
+    carom_draw_plate(
+        d, (carom_rectangle){
+               .x = right - width - 0.4 * em, .y = y - 0.6 * em, .width = width + 0.8 * em, .height = 1.2 * em});
+    lettering.align = 1;
+    carom_canvas_text(d->renderer->canvas, right, y, lettering, "%s", text);
 }

@@ -44,10 +44,15 @@ void carom_draw_box(const carom_drawing *d) {
 carom_status carom_draw_trails(const carom_drawing *d, carom_error *err) {
     carom_trails *trails = &d->renderer->trails;
     TRY(carom_trails_note(trails, d->drawables, err));
+    carom_gather gather = d->gather;
+    gather.job = GATHER_FOLLOWED;
+    const carom_report *report = NULL;
+    if (gather.hides) TRY(carom_survey_take(&d->renderer->survey, d->drawables->device, gather, &report, err));
     carom_polyline line = {0};
     bool has_memory = true;
     const int count = drawing_follows_points(d) ? TRAILED / 4 : TRAILED;
     for (int id = 0; id < count && trails->each && has_memory; id++) {
+        if (report && report->is_hidden[id]) continue;
         const carom_trail *trail = &trails->each[id];
         line.count = 0;
         has_memory = carom_trail_trace(trail, d->drawables, d->view->trails.amount, &line);
@@ -86,6 +91,7 @@ carom_status carom_gather_force_chains(const carom_drawing *d, carom_error *err)
     carom_gather gather = d->gather;
     gather.job = GATHER_CONTACT_SAMPLES;
     TRY(carom_draw_follow(d, gather, &d->coloring, d->scale, err));
+    if (gather.hides && gather.measures.contact_count > 0) TRY(carom_gather_places(d, &gather, err));
     gather.job = GATHER_CONTACTS;
     gather.count = gather.measures.contact_count;
     /* Their number wavers, and a new buffer is slow to share. */

@@ -75,6 +75,7 @@ static void draw_labels(const carom_space_drawing *s) {
         carom_draw_labels(colored, color_is_categorical(view->color)
                                        ? NULL
                                        : view_color_title(view, colored->drawables->scalar_names));
+    if (view->labels) carom_draw_arrow_key(view_has_particle_vector(view) ? &s->particles : &s->fields);
     if (view->scale_bar.is_shown) carom_draw_scale_bar(colored);
 }
 
@@ -107,7 +108,14 @@ static carom_status gather_fields(carom_drawing *d, carom_error *err) {
     const carom_view *view = d->view;
     carom_gather samples = d->gather;
     samples.samples_walls = view->surface && drawing_has_walls(d);
+    samples.samples_shear = samples.samples_walls && drawing_paints_shear(d);
+    for (int k = 0; k < d->drawables->shapes.count && samples.samples_shear; k++)
+        samples.samples_shear = carom_shape_holds_fluid_still(d->drawables, &d->drawables->shapes.each[k]);
     TRY(carom_draw_follow(d, samples, &d->coloring, d->scale, err));
+    /* A field that turns out to have both signs must be clear where it is 0. */
+    const double *range = d->scale->range;
+    if (view->volume.is_shown && view->colormap == UNSAID && fabs(range[0] + range[1]) < 0.5 * (range[1] - range[0]))
+        d->coloring.map = MAP_COOLWARM;
     if (samples.samples_walls && view->vortices.is_shown) {
         carom_scale in_bulk = {0};
         TRY(carom_draw_follow(d, d->gather, &d->coloring, &in_bulk, err));

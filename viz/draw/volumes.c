@@ -50,6 +50,8 @@ carom_status carom_gather_volumes(const carom_drawing *d, carom_error *err) {
     if (view->isosurface.is_shown) TRY(follow_levels(d, err));
     if (vortex_threshold(d) > 0) TRY(gather_volume(d, VOLUME_OF_VORTICES, GATHER_VORTICES, err));
     if (has_interface(view)) TRY(gather_volume(d, VOLUME_OF_INTERFACE, GATHER_INTERFACE, err));
+    for (int k = 0; k < 2 && drawing_paints_shear(d); k++)
+        TRY(gather_volume(d, VOLUME_OF_VELOCITY + k, k ? GATHER_VELOCITY_Z : GATHER_VELOCITY_XY, err));
     const bool has_levels = view->isosurface.is_shown || view->volume.is_shown || view->surface;
     return has_levels ? gather_volume(d, VOLUME_OF_LEVELS, GATHER_LEVELS, err) : CAROM_OK;
 }

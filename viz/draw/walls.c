@@ -13,7 +13,7 @@ static carom_status load(carom_wall_buffers *b, const carom_drawables *drawables
                          uint64_t key, carom_error *err) {
     if (b->key == key) return CAROM_OK;
     carom_wall_mesh mesh = {0};
-    const carom_status status = carom_wall_mesh_create(drawables->shapes, &drawables->box, section, &mesh, err);
+    const carom_status status = carom_wall_mesh_create(drawables, section, &mesh, err);
     b->key = status == CAROM_OK ? key : 0;
     b->obstacles_hide = mesh.obstacles_hide;
     b->obstacle_vertices = (GLsizei)mesh.obstacle_vertices;
@@ -29,7 +29,7 @@ static carom_status load(carom_wall_buffers *b, const carom_drawables *drawables
 }
 
 static uint64_t hash_place(const carom_drawables *drawables) {
-    uint64_t hash = 0;
+    uint64_t hash = drawables->stage && drawables->stage->holds_fluid_still ? (uintptr_t)drawables->stage : 0;
     for (int axis = 0; axis < 3; axis++) {
         hash = hash_mix(hash + bits_of_double(drawables->box.size[axis]));
         for (int k = 0; k < drawables->shapes.count; k++)
@@ -90,7 +90,10 @@ static void use_walls(const carom_drawing *d, const carom_wall_buffers *b, bool 
     carom_programs_set_int(d->programs, "is_hatched", is_section && (d->view->has_fields || !d->is_flat));
     carom_programs_set_int(d->programs, "is_glass", glass);
     carom_programs_set_int(d->programs, "is_painted", d->view->surface && !is_section);
+    carom_programs_set_int(d->programs, "shows_shear", drawing_paints_shear(d));
     if (d->view->surface) carom_draw_bind_volume(d, VOLUME_OF_LEVELS);
+    for (int k = 0; k < 2 && drawing_paints_shear(d); k++)
+        glBindTextureUnit(4 + (GLuint)k, d->renderer->volumes[VOLUME_OF_VELOCITY + k].name);
     glVertexArrayVertexBuffer(vertex_array, 0, b->triangles, 0, sizeof(carom_wall_vertex));
     carom_gl_attribute(vertex_array, 0, 3, 0);
     carom_gl_attribute(vertex_array, 1, 4, offsetof(carom_wall_vertex, normal));

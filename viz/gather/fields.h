@@ -37,7 +37,9 @@ CAROM_SELDOM real field_formula(const carom_gather *g, int formula, carom_cell a
                                                : (double)field_quantity(&g->fields, slot, at, point);
     }
     const double value = bytecode_value(code, inputs);
-    return (real)(value > (double)LEAST_TEXEL ? smaller(value, -(double)LEAST_TEXEL) : (double)-FLT_MAX);
+    return (real)(value < (double)LEAST_TEXEL    ? (double)-FLT_MAX
+                  : value > -(double)LEAST_TEXEL ? -(double)LEAST_TEXEL
+                                                 : value);
 }
 
 CAROM_INLINE real field_color(const carom_gather *g, carom_color color, int formula, carom_cell at, field_point point) {
@@ -50,7 +52,7 @@ CAROM_INLINE real value_of_fluid(const carom_gather *g, carom_cell at, field_poi
 }
 
 /* The logarithm of nothing must stay finite when it is blended. */
-CAROM_INLINE real kept_finite(real value) { return real_max(value, (real)LEAST_TEXEL); }
+CAROM_INLINE real kept_finite(real value) { return value < (real)LEAST_TEXEL ? (real)LEAST_TEXEL : value; }
 
 CAROM_INLINE carom_texel vortex_texel(const carom_gather *g, carom_cell at, real value_in_solid) {
     const field_point point = field_at(&g->fields, at);
@@ -92,6 +94,18 @@ CAROM_INLINE carom_texel surface_texel(const carom_gather *g, carom_gather_job j
     return job == GATHER_INTERFACE ? texel_of(0, interface_weight(0)) : texel_of((real)NAN, (real)NAN);
 }
 
+CAROM_INLINE real shear_a_slope(const carom_gather *g, carom_cell at, bool is_fluid) {
+    const real viscosity = is_fluid ? viscosity_in(&g->fields, at) : g->fields.viscosity;
+    return g->fields.rate_unit * (g->color == COLOR_SHEAR_STRESS ? viscosity : 1);
+}
+
+CAROM_INLINE carom_texel velocity_texel(const carom_gather *g, carom_gather_job job, carom_cell at) {
+    const field_point point = field_at(&g->fields, at);
+    return job == GATHER_VELOCITY_XY
+               ? texel_of(point.velocity.x, point.velocity.y)
+               : texel_of(point.velocity.z, shear_a_slope(g, at, point.is_fluid) / (real)g->part.stride);
+}
+
 /* Goes along x from a cell to the next one of fluid that has a solid beside it in that row. */
 CAROM_INLINE bool find_wall(const carom_cells *cells, carom_cell *at) {
     for (int k = 0; k < cells->size[0]; k++) {
@@ -111,6 +125,10 @@ CAROM_INLINE carom_texel field_sample_texel(const carom_gather *g, size_t index)
     carom_cell at = first;
     if (g->samples_walls && !find_wall(cells, &at) && cell_kind(cells, first) != CELL_BOUNDARY)
         return texel_of(NO_VALUE, NO_VALUE);
+    const field_point point = field_at(&g->fields, at);
+    /* The cells that are furthest from the wall, at about a cell, set the range. */
+    if (g->samples_shear && point.is_fluid)
+        return texel_of(value_of_velocity(COLOR_SPEED, point.velocity) * shear_a_slope(g, at, true), 0);
     return vortex_texel(g, at, NO_VALUE);
 }
 

@@ -38,26 +38,28 @@ typedef struct {
     int64_t followed_at[TRAILED + 1];            /* the serial number of the pass that last found each */
     uint64_t picked;                             /* the bits of a depth, above an id */
     real cell[COLORS];
-    bool cell_is_fluid;
+    bool cell_is_fluid, is_hidden[TRAILED];
 } carom_report;
 
-#define CAROM_GATHER_JOBS(X)                                                                                           \
-    /* A vertex with the radius for each particle and bead of a stick; then their values, and any orientations */      \
-    X(GATHER_SPHERES)                                                                                                  \
-    X(GATHER_PLACES) /* the index of each id, for the sticks */                                                        \
-    X(GATHER_FOLLOWED)                                                                                                 \
-    X(GATHER_PICKED)                                                                                                   \
-    X(GATHER_SAMPLES)         /* of the fields, or without those of the particles */                                   \
-    X(GATHER_CONTACT_SAMPLES) /* into samples that are empty */                                                        \
-    X(GATHER_ARROW_SAMPLES)                                                                                            \
-    X(GATHER_CONTACTS)  /* two vertices each, with the force */                                                        \
-    X(GATHER_ARROWS)    /* the same: the place with the magnitude, and the direction */                                \
-    X(GATHER_SHEET)     /* the value, times a weight that is 1 in the fluid */                                         \
-    X(GATHER_VORTICES)  /* the value, and the swirl */                                                                 \
-    X(GATHER_INTERFACE) /* the value, and a weight that passes 1 into the second phase */                              \
-    X(GATHER_LEVELS)    /* the value, and that of the isosurface */                                                    \
-    X(GATHER_EDDIES)    /* for each tile of a cleared array: a cell of the part, counted from 1, at which one turns */ \
-    X(GATHER_STREAMLINES)                                                                                              \
+#define CAROM_GATHER_JOBS(X)                                                                                        \
+    /* A vertex with the radius for each particle and bead of a stick; then their values, and any orientations */   \
+    X(GATHER_SPHERES)                                                                                               \
+    X(GATHER_PLACES) /* the index of each id, for the sticks */                                                     \
+    X(GATHER_FOLLOWED)                                                                                              \
+    X(GATHER_PICKED)                                                                                                \
+    X(GATHER_SAMPLES)         /* of the fields, or without those of the particles */                                \
+    X(GATHER_CONTACT_SAMPLES) /* into samples that are empty */                                                     \
+    X(GATHER_ARROW_SAMPLES)                                                                                         \
+    X(GATHER_CONTACTS)    /* two vertices each, with the force */                                                   \
+    X(GATHER_ARROWS)      /* the same: the place with the magnitude, and the direction */                           \
+    X(GATHER_SHEET)       /* the value, times a weight that is 1 in the fluid */                                    \
+    X(GATHER_VORTICES)    /* the value, and the swirl */                                                            \
+    X(GATHER_INTERFACE)   /* the value, and a weight that passes 1 into the second phase */                         \
+    X(GATHER_LEVELS)      /* the value, and that of the isosurface */                                               \
+    X(GATHER_VELOCITY_XY) /* 0 in solids */                                                                         \
+    X(GATHER_VELOCITY_Z)  /* with the colour's value for a slope of 1 a cell */                                     \
+    X(GATHER_EDDIES) /* for each tile of a cleared array: a cell of the part, counted from 1, at which one turns */ \
+    X(GATHER_STREAMLINES)                                                                                           \
     X(GATHER_CELL)
 #define ENUMERATE(job) job,
 typedef enum { CAROM_GATHER_JOBS(ENUMERATE) } carom_gather_job;
@@ -108,6 +110,7 @@ typedef struct {
     const carom_bytecode *formulas; /* on the device */
     bool hides, has_orientations;
     bool samples_walls; /* and no other cells */
+    bool samples_shear; /* on those, which are at rest */
     double time;
     dvec first_center; /* of the cells, in the scene */
     double spacing;

@@ -39,6 +39,8 @@ CAROM_INLINE void gather_item(const carom_gather *g, carom_gather_job job, size_
     case GATHER_VORTICES: texels[k] = vortex_texel(g, cell_of_part(&g->part, k), 0); break;
     case GATHER_INTERFACE:
     case GATHER_LEVELS: texels[k] = surface_texel(g, job, cell_of_part(&g->part, k)); break;
+    case GATHER_VELOCITY_XY:
+    case GATHER_VELOCITY_Z: texels[k] = velocity_texel(g, job, cell_of_part(&g->part, k)); break;
     case GATHER_EDDIES: gather_eddy(g, k, (int *)g->out); break;
     case GATHER_STREAMLINES: gather_streamline(g, k, vertices + k * STREAMLINE_POINTS); break;
     case GATHER_CELL: gather_cell(g, (int)k, report); break;

@@ -148,6 +148,7 @@ CAROM_INLINE void gather_particle(const carom_gather *g, carom_gather_job job, s
     if (job != GATHER_FOLLOWED || seen.is_absorbed) return;
     if (seen.id < TRAILED) {
         report->followed[seen.id] = seen;
+        report->is_hidden[seen.id] = is_left_out(g, k, &seen);
         report->followed_at[seen.id] = g->serial;
     }
     if (seen.id == g->chosen) {
@@ -160,6 +161,9 @@ CAROM_INLINE void gather_contact(const carom_gather *g, size_t k, carom_vertex e
     const carom_contact_load *contact = &g->measures.contacts[k];
     const dvec from = dvec_add_scaled(g->particles.origin, contact->position, 1);
     ends[0] = unit_vertex(g->space, from, dvec_length(contact->force));
+    for (int end = 0; end < 2 && g->hides; end++)
+        if (particle_formula(g, FORMULA_OF_HIDING, (size_t)g->sticks.places[end ? contact->other : contact->id]) != 0)
+            ends[0].w = NO_VALUE;
     ends[1] = unit_vertex(g->space, dvec_add_scaled(from, contact->branch, 1), (double)ends[0].w);
 }
 

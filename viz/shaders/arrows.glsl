@@ -10,7 +10,7 @@ flat out float span, head;
 
 void main() {
     vec3 way = way_and_radius.xyz - dot(way_and_radius.xyz, plane_normal) * plane_normal;
-    vec3 arrow = way * longest * min(place_and_size.w / largest_size, 1.15);
+    vec3 arrow = way * longest * min(place_and_size.w / largest_size, 1);
     vec3 tail = place_and_size.xyz + (is_centered ? -arrow / 2 : is_flat ? vec3(0) : way * way_and_radius.w);
     vec3 a = to_view(tail), b = to_view(tail + arrow), point = gl_VertexID >= 2 ? b : a;
     vec2 along = b.xy / pixel_at(b.z) - a.xy / pixel_at(a.z);

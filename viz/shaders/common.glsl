@@ -36,7 +36,9 @@ vec4 project(vec3 in_view) {
 vec3 ray_start(vec2 at) { return vec3((at - middle) * pitch, 0); }
 vec3 ray_way(vec2 at) { return vec3((at - middle) * spread, 1); }
 
+// What is not a number is grey.
 vec3 paint(float value) {
+    if (isnan(value)) return vec3(0.55);
     return textureLod(palette, vec2((clamp((value - lowest) * per_value, 0, 1) * 255 + 0.5) / 256, 0.5), 0).rgb;
 }
 

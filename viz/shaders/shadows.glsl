@@ -34,12 +34,15 @@ void main() {
     if (any(greaterThanEqual(pixel, ivec2(size)))) return;
     vec3 start = eye.xyz + turn_from_view(ray_start(pixel + 0.5)), way = turn_from_view(ray_way(pixel + 0.5));
     float descent = -dot(floor_plane.xyz, way), height = dot(floor_plane, vec4(start, 1)), dark = 0;
+    // The floor's shadow fades before the picture ends, where it would be cut off.
+    vec2 margins = min(in_picture(pixel + 0.5), whole - in_picture(pixel + 0.5));
+    float on_floor = FLOOR_DARKNESS * smoothstep(0, 0.1 * min(whole.x, whole.y), min(margins.x, margins.y));
     for (int k = 0; k < 4; k++) {
         float turn = (k + noise_at(pixel + 0.5)) / 4;
         if (texelFetch(drawn_depths, pixel, k).x < 1)
             dark += DARKNESS * shadow_at(start + depth_drawn(pixel, k) * way, turn);
         else if (descent > 1e-3)
-            dark += FLOOR_DARKNESS * shadow_at(start + height / descent * way, turn);
+            dark += on_floor * shadow_at(start + height / descent * way, turn);
     }
     imageStore(layer_colors, pixel, vec4(0, 0, 0, dark / 4));
     imageStore(layer_depths, pixel, vec4(near + 1e-4 * (far - near)));

@@ -19,28 +19,44 @@ void main() {
     gl_ClipDistance[5] = fractions.z + MARGIN, gl_ClipDistance[6] = 1 + MARGIN - fractions.z;
 }
 #else
-uniform bool is_flat, is_hatched, is_glass, is_painted;
+uniform bool is_flat, is_hatched, is_glass, is_painted, shows_shear;
+layout(binding = 4) uniform sampler3D velocities[2];
 in vec3 in_view;
 in vec4 surface;
 out vec4 color;
 
-// The colour's value, carried to the wall from two points in the fluid, on whichever side that is. The cells that touch
-// the wall have no central differences. In a narrow pore the nearest cells must do.
-float value_on_wall(vec3 point, vec3 normal) {
-    for (float side = 1; side >= -1; side -= 2) {
-        float nearer = sampled(point + 1.5 * side * texel * normal).x, further = sampled(point + 2.5 * side * texel * normal).x;
-        if (is_value(nearer) && is_value(further)) return 2.5 * nearer - 1.5 * further;
-    }
-    return sampled(point).x;
+// The normal, turned to the side that has fluid; or 0 in a narrow pore.
+vec3 into_fluid(vec3 point, vec3 normal) {
+    for (float side = 1; side >= -1; side -= 2)
+        if (is_value(sampled(point + 1.5 * side * texel * normal).x + sampled(point + 2.5 * side * texel * normal).x))
+            return side * normal;
+    return vec3(0);
+}
+
+vec4 velocity_at(vec3 point) {
+    vec3 place = (point - volume_low) / volume_size;
+    return vec4(textureLod(velocities[0], place, 0).xy, textureLod(velocities[1], place, 0).xy);
+}
+
+// On a wall at rest, shear is the slope of the parabola through no slip and two velocities. Other values are carried to
+// the wall along a line, from beyond the cells that touch it, which have no central differences.
+float value_on_wall(vec3 point, vec3 normal, bool is_still) {
+    vec3 out_of_wall = into_fluid(point, normal), cell = texel * out_of_wall;
+    if (!shows_shear || !is_still || cell == vec3(0))
+        return 2.5 * sampled(point + 1.5 * cell).x - 1.5 * sampled(point + 2.5 * cell).x;
+    vec4 nearer = velocity_at(point + cell);
+    // Blending adds a twelfth of the second difference on average, without which the factors would be 2 and 1/2.
+    vec3 slope = 2.25 * nearer.xyz - 0.625 * velocity_at(point + 2 * cell).xyz;
+    return nearer.w * length(slope - dot(slope, out_of_wall) * out_of_wall);
 }
 
 void main() {
     vec3 way = normalize(ray_way(gl_FragCoord.xy)), normal = normalize(surface.xyz);
     normal = faceforward(normal, way, normal);
     vec3 plain = is_flat ? mix(background.rgb, ink.rgb, 0.2) : vec3(0.74, 0.76, 0.8);
-    vec3 base = mix(plain, vec3(0.62, 0.2, 0.22), surface.w);
+    vec3 base = mix(plain, vec3(0.62, 0.2, 0.22), mod(round(surface.w), 2));
     if (is_hatched) base = hatched(base, gl_FragCoord.xy);
-    float value = is_painted ? value_on_wall(eye.xyz + turn_from_view(in_view), turn_from_view(normal)) : -1e30;
+    float value = is_painted ? value_on_wall(eye.xyz + turn_from_view(in_view), turn_from_view(normal), surface.w > 1.5) : -1e30;
     if (is_value(value)) base = paint(value);
     float opacity = is_glass ? 0.1 + 0.45 * pow(1 - min(abs(dot(normal, way)), 1), 3) : 1;
     if (is_glass && !is_painted) base *= vec3(0.6, 0.7, 0.85);
