@@ -95,6 +95,7 @@ float take_room(double ems) {
 /* In the middle, as long names often differ at their ends. */
 std::string shortened(const std::string &text, float room) {
     const auto is_inside_letter = [&](size_t at) { return (text[at] & 0xC0) == 0x80; };
+    if (width_of(text) <= width_of("…")) return text;
     std::string shown = text;
     for (size_t kept = std::min<size_t>(text.size() / 2, 100); kept > 0 && width_of(shown) > room; kept--) {
         size_t head = kept, tail = text.size() - kept;

@@ -62,11 +62,12 @@ def test_a_transparent_picture_gives_the_opaque_one_when_it_is_laid_on_white(car
 
 @pytest.mark.parametrize("is_wide", [True, False])
 def test_a_picture_in_tiles_is_the_whole_one_and_more(carom, is_wide):
+    places = [[k * is_wide, k % 2, k * (not is_wide)] for k in range(-205, 206)]
+    axis = [1, 0, 0] if is_wide else [0, 0, 1]
     keys = {
         "box": "{size: [420, 4, 420], origin: [-210, -2, -210]}",
-        "particles": f"[{{positions: {[[k * is_wide, k % 2, k * (not is_wide)] for k in range(-205, 206)]}, diameter: 1.3}}]",
-        "walls": "{rod: {cylinder: {center: [1, 0, 1], axis: %s, radius: 0.3}}}"
-        % ([1, 0, 0] if is_wide else [0, 0, 1]),
+        "particles": f"[{{positions: {places}, diameter: 1.3}}]",
+        "walls": f"{{rod: {{cylinder: {{center: [1, 0, 1], axis: {axis}, radius: 0.3}}}}}}",
     }
 
     def strip(length):

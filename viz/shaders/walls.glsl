@@ -38,16 +38,24 @@ vec4 velocity_at(vec3 point) {
     return vec4(textureLod(velocities[0], place, 0).xy, textureLod(velocities[1], place, 0).xy);
 }
 
-// On a wall at rest, shear is the slope of the parabola through no slip and two velocities. Other values are carried to
-// the wall along a line, from beyond the cells that touch it, which have no central differences.
+// The slope of the parabola through no slip and two velocities. Blending adds a twelfth of their second difference on
+// average, without which the factors would be 2 and 1/2. Four places along the wall even out the steps of its cells.
+float shear_at(vec3 point, vec3 normal) {
+    vec3 cell = texel * normal, slope = vec3(0);
+    vec3 first = normalize(cross(normal, abs(normal.x) < 0.7 ? vec3(1, 0, 0) : vec3(0, 1, 0))), second = cross(normal, first);
+    for (int k = 0; k < 4; k++) {
+        vec3 foot = point + texel * (((k & 1) - 0.5) * first + ((k >> 1) - 0.5) * second);
+        slope += (2.25 * velocity_at(foot + cell).xyz - 0.625 * velocity_at(foot + 2 * cell).xyz) / 4;
+    }
+    return velocity_at(point + cell).w * length(slope - dot(slope, normal) * normal);
+}
+
+// Other values are carried to the wall along a line, from beyond the cells that touch it, which have no central
+// differences.
 float value_on_wall(vec3 point, vec3 normal, bool is_still) {
-    vec3 out_of_wall = into_fluid(point, normal), cell = texel * out_of_wall;
-    if (!shows_shear || !is_still || cell == vec3(0))
-        return 2.5 * sampled(point + 1.5 * cell).x - 1.5 * sampled(point + 2.5 * cell).x;
-    vec4 nearer = velocity_at(point + cell);
-    // Blending adds a twelfth of the second difference on average, without which the factors would be 2 and 1/2.
-    vec3 slope = 2.25 * nearer.xyz - 0.625 * velocity_at(point + 2 * cell).xyz;
-    return nearer.w * length(slope - dot(slope, out_of_wall) * out_of_wall);
+    normal = into_fluid(point, normal);
+    if (shows_shear && is_still && normal != vec3(0)) return shear_at(point, normal);
+    return 2.5 * sampled(point + 1.5 * texel * normal).x - 1.5 * sampled(point + 2.5 * texel * normal).x;
 }
 
 void main() {
