@@ -45,10 +45,12 @@ void carom_drawables_set_walls(carom_drawables *drawables, const carom_model *mo
         if (!model->box.periodic[k / 2]) drawables->absorbs[k / 2][k % 2] = all.each[face++].surface.absorbs;
 }
 
-bool carom_shape_holds_fluid_still(const carom_drawables *drawables, const carom_wall *shape) {
+bool carom_shape_holds_fluid_still(const carom_drawables *drawables, const carom_wall *shape, int *cursor) {
     const carom_stage *stage = drawables->stage;
-    for (int k = 0; stage && stage->holds_fluid_still && shape->name && k < stage->walls.count; k++)
-        if (strcmp(stage->walls.each[k].name, shape->name) == 0) return stage->holds_fluid_still[k];
+    for (int k = 0; stage && stage->holds_fluid_still && shape->name && k < stage->walls.count; k++) {
+        if (strcmp(stage->walls.each[*cursor].name, shape->name) == 0) return stage->holds_fluid_still[*cursor];
+        *cursor = (*cursor + 1) % stage->walls.count;
+    }
     return false;
 }
 

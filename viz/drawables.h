@@ -33,8 +33,8 @@ carom_drawables carom_drawables_of_frame(carom_device *cpu, const carom_frame *f
 void carom_drawables_set_walls(carom_drawables *drawables, const carom_model *model);
 /* The caller adds the view of the fields. */
 void carom_drawables_set_grid(carom_drawables *drawables, const carom_grid *grid, const char *const *scalar_names);
-/* Whether a fluid is at rest on one of the shapes. */
-bool carom_shape_holds_fluid_still(const carom_drawables *drawables, const carom_wall *shape);
+/* Whether a fluid is at rest on one of the shapes. Asked in their order, with one cursor from 0, all take one pass. */
+bool carom_shape_holds_fluid_still(const carom_drawables *drawables, const carom_wall *shape, int *cursor);
 carom_unit_space carom_unit_space_of(const carom_box *box);
 
 /* Room for a report, on the device and on the host. A zeroed one is a valid start. */

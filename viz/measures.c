@@ -71,6 +71,10 @@ carom_status carom_measures_take(carom_measures *room, carom_state *state, uint6
     carom_particle_measures *lent = &drawables->gather.measures;
     const carom_groups *bonds = drawables->bonds;
     if (state && !state->particles) return CAROM_OK;
+    const bool lacks_loads =
+        colors & LOAD_COLORS && !drawables->gather.particles.loads && drawables->gather.particles.count > 0;
+    if (lacks_loads || (state && colors & color_bit(COLOR_CONTACT_FORCE) && !state->particles->list_contacts))
+        return carom_fail(err, CAROM_RUN_FAILED, "this stage's engine gives no forces to draw; choose another `color`");
     if (state && colors & (LOAD_COLORS | ORDER_COLORS | LINK_COLORS))
         TRY(measure_neighbours(room, state, colors, &drawables->gather, err));
     if (state && colors & color_bit(COLOR_CONTACT_FORCE)) {

@@ -16,6 +16,7 @@ typedef struct {
     carom_unit_space space;
     double finest, area;
     float tone;
+    int wall_cursor;
     /* Whose surface is being cut; NULL for a section, which keeps what lies in the wall. */
     const carom_csg_primitive *primitive;
     carom_tessellator tessellator;
@@ -205,7 +206,7 @@ static carom_status add_wall(mesher *m, const carom_wall *wall, carom_error *err
     /* In two dimensions a wall of no thickness is given some, or it would not be seen. */
     const carom_status status = carom_csg_create(m->box, resolution, (carom_wall_set){.each = wall, .count = 1}, 0,
                                                  &(const bool){false}, dimensions == 2 ? 0.75 : FLUID_SKIN, &csg, err);
-    m->tone = (float)(wall->surface.absorbs + 2 * carom_shape_holds_fluid_still(m->drawables, wall));
+    m->tone = (float)(wall->surface.absorbs + 2 * carom_shape_holds_fluid_still(m->drawables, wall, &m->wall_cursor));
     m->finest = resolution * fmax(1, (double)csg.primitive_count / MAX_TRIMMED_PRIMITIVES);
     for (int k = 0; k <= DEEPEST && status == CAROM_OK; k++)
         m->has_failed |= !carom_csg_tree_reserve(&csg.whole, &m->trees[k]);

@@ -109,8 +109,8 @@ static carom_status gather_fields(carom_drawing *d, carom_error *err) {
     carom_gather samples = d->gather;
     samples.samples_walls = view->surface && drawing_has_walls(d);
     samples.samples_shear = samples.samples_walls && drawing_paints_shear(d);
-    for (int k = 0; k < d->drawables->shapes.count && samples.samples_shear; k++)
-        samples.samples_shear = carom_shape_holds_fluid_still(d->drawables, &d->drawables->shapes.each[k]);
+    for (int k = 0, cursor = 0; k < d->drawables->shapes.count && samples.samples_shear; k++)
+        samples.samples_shear = carom_shape_holds_fluid_still(d->drawables, &d->drawables->shapes.each[k], &cursor);
     TRY(carom_draw_follow(d, samples, &d->coloring, d->scale, err));
     /* A field that turns out to have both signs must be clear where it is 0. */
     const double *range = d->scale->range;
