@@ -154,7 +154,7 @@ carom_status carom_view_read_formula(const carom_view_reading *r, const carom_no
                                      carom_view_formula *formula, carom_error *err) {
     const variable_list list = list_variables(r, variables);
     carom_formula compiled;
-    carom_term emitted[LONGEST_BYTECODE];
+    carom_term emitted[LONGEST_BYTECODE] = {0};
     TRY(carom_formula_compile(&r->reader->scope, node, list.names, &compiled, err));
     *formula = (carom_view_formula){0};
     if (!compiled.tree) formula->code = (carom_bytecode){.count = 1, .each = {{.value = compiled.constant}}};

@@ -2,22 +2,24 @@
 
 #include "output/measures/series.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-static int root_of(int *parents, int id) {
+static uint32_t root_of(uint32_t *parents, uint32_t id) {
     while (parents[id] != id) id = parents[id] = parents[parents[id]];
     return id;
 }
 
 /* They count from 1, by their lowest ids. A particle without a bond has 0. */
-static void number_molecules(const carom_group *bonds, size_t count, int ids, int *parents, int *numbers) {
-    for (int id = 0; id < ids; id++) parents[id] = id;
+static void number_molecules(const carom_group *bonds, size_t count, size_t ids, uint32_t *parents, uint32_t *numbers) {
+    for (uint32_t id = 0; id < ids; id++) parents[id] = id;
     for (size_t k = 0; k < count; k++) {
-        const int a = root_of(parents, (int)bonds[k].member[0]), b = root_of(parents, (int)bonds[k].member[1]);
+        assert(bonds[k].member[0] < ids && bonds[k].member[1] < ids);
+        const uint32_t a = root_of(parents, bonds[k].member[0]), b = root_of(parents, bonds[k].member[1]);
         parents[a > b ? a : b] = a > b ? b : a;
         numbers[a] = numbers[b] = 1;
     }
-    for (int id = 0, last = 0; id < ids; id++)
+    for (uint32_t id = 0, last = 0; id < ids; id++)
         if (numbers[id]) numbers[id] = parents[id] == id ? ++last : numbers[root_of(parents, id)];
 }
 
@@ -27,9 +29,9 @@ static carom_status find_molecules(carom_measures *room, carom_device *dev, cons
     size_t ids = 0;
     for (size_t k = 0; k < 2 * groups->list.count; k++)
         if (bonds[k / 2].member[k % 2] >= ids) ids = (size_t)bonds[k / 2].member[k % 2] + 1;
-    int *numbers = calloc(2 * ids + 1, sizeof *numbers);
+    uint32_t *numbers = calloc(2 * ids + 1, sizeof *numbers);
     if (!numbers) return carom_out_of_memory(err);
-    number_molecules(bonds, groups->list.count, (int)ids, numbers + ids, numbers);
+    number_molecules(bonds, groups->list.count, ids, numbers + ids, numbers);
     const carom_status status = carom_array_upload(dev, &room->molecules, numbers, ids * sizeof *numbers, err);
     free(numbers);
     room->molecules_from = status == CAROM_OK ? bonds : NULL;

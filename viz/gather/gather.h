@@ -72,7 +72,7 @@ typedef struct {
     const carom_particle_load *loads;
     const double *orders;
     const int *cluster_roots, *cluster_sizes, *degrees;
-    const int *molecules; /* that bonds make, for the first so many ids */
+    const uint32_t *molecules; /* that bonds make, for the first so many ids */
     uint32_t bonded_ids;
     const carom_contact_load *contacts; /* in any order */
     size_t contact_count;

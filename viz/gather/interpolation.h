@@ -33,7 +33,7 @@ CAROM_SHARED field_point field_between(const carom_field_view *s, vec3 at) {
     }
     if (s->cells.kinds) {
         UNROLLED
-        for (int k = 0; k < 8; k++) weights[k] *= cell_kind(&s->cells, corners[k]) != CELL_SOLID;
+        for (int k = 0; k < 8; k++) weights[k] = cell_kind(&s->cells, corners[k]) == CELL_SOLID ? 0 : weights[k];
     }
     UNROLLED
     for (int k = 0; k < 8; k++) total += weights[k];

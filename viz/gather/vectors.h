@@ -81,7 +81,7 @@ CAROM_INLINE void gather_arrow(const carom_gather *g, size_t k, carom_vertex arr
 /* Of the two axes that a plane spans. */
 CAROM_INLINE vec3 plane_edge(const carom_gather *g, int edge) {
     const int axis = (g->plane_axis + 1 + edge) % 3;
-    return vec3_of(axis == 0, axis == 1, axis == 2);
+    return vec3_of_cell(cell_of(axis == 0, axis == 1, axis == 2));
 }
 
 /* An eddy turns where the vector's part in the plane vanishes within a square of four cells, and the gradient of that
