@@ -61,10 +61,13 @@ def test_each_kind_of_result_fills_its_cells_and_no_other(project):
         melt("melt-4k", 9.996e6),
         {"case": "sinai-10m", "device": H100, "collisions_per_second": rate(1.5e6)},
         {"case": "fluid-500", "device": H100, "cell_updates_per_second": rate(1.23456e10), "bytes_per_cell": 7},
+    ]
+    drawn = [
         {"case": "draw-1m", "frames_per_second": rate(8)},
         {"case": "watch-1m", "frames_per_second": rate(12.2), "share_of_speed": rate(0.123)},
     ]
     project.write("H100", results)
+    project.write("H200", drawn)
     assert project.changes() == {
         ("melt-32k", "Million particle-steps a second"): "1,235",
         ("melt-32k", "Bytes a particle"): "1,234",
